@@ -1,0 +1,174 @@
+// Package transcript translates between agent transcripts and neutral blocks.
+//
+// Reading has three steps, so that a growing file costs only its new tail:
+// [Split] cuts bytes into records, [Parse] outlines one record without looking
+// at any other, and [Resolve] works out from the outlines what the model sees.
+// Outlines hold positions, not text; [Block.Text] decodes text on demand.
+package transcript
+
+// A Format names a kind of transcript. The names are stored in commits.
+type Format string
+
+// The formats, which are told apart by content.
+const (
+	Pi       Format = "pi"
+	Claude   Format = "claude"
+	Codex    Format = "codex"
+	OpenCode Format = "opencode"
+	// Chat is a list of OpenAI chat, OpenAI Responses or Anthropic messages.
+	Chat Format = "chat"
+)
+
+// A Piece is one record and the bytes that precede it.
+type Piece struct {
+	Gap    []byte
+	Record []byte
+}
+
+// A Document is a transcript cut into records.
+// Its pieces, followed by its tail, are the input byte for byte.
+type Document struct {
+	Format Format
+	// Lines is set for JSON Lines, where [SplitLines] can cut what is appended later.
+	Lines  bool
+	Pieces []Piece
+	// Tail follows the last record. It includes a half-written last line.
+	Tail []byte
+	Meta Meta
+}
+
+// Meta is what a transcript says about its session. Any field may be empty.
+type Meta struct {
+	// Session is the host's id for the session, and Agent that of a subagent within it.
+	Session, Agent string
+	// Folder is the session's working directory.
+	Folder string
+	// Parent is the id of the session that this one was forked or resumed from.
+	Parent string
+	// ParentBytes is how much of the parent's file a fork relies on without copying it.
+	ParentBytes int64
+}
+
+// An Entry outlines one record. It is plain data, so that it can be cached.
+type Entry struct {
+	// Type, ID, Parent, Reply and Refs are the format's own links, which [Resolve] follows.
+	Type, ID, Parent, Reply string
+	Refs                    []string
+
+	// Broken marks a record that is not a JSON value of the expected kind.
+	Broken bool
+	// Compaction marks a record with which the host replaced earlier history.
+	Compaction bool
+	// Time is in Unix milliseconds, or zero.
+	Time   int64
+	Model  string
+	Usage  Usage
+	Blocks []Block
+}
+
+// Usage is what the provider billed for one request. The input counts do not overlap.
+type Usage struct {
+	Uncached, CacheRead int
+	// CacheWrite lasts the provider's default lifetime, and CacheWriteHour one hour.
+	CacheWrite, CacheWriteHour int
+	Output                     int
+}
+
+// Input returns the size of the whole request.
+func (u Usage) Input() int { return u.Uncached + u.CacheRead + u.CacheWrite + u.CacheWriteHour }
+
+// A Role is the author of a block.
+type Role uint8
+
+// The roles. Every result has the role Tool, whichever message carries it.
+const (
+	System Role = iota
+	User
+	Assistant
+	Tool
+)
+
+// A Kind is what a block holds.
+type Kind uint8
+
+// The kinds. Opaque is anything of unknown type.
+const (
+	Opaque Kind = iota
+	Text
+	Summary
+	Thinking
+	Call
+	Result
+	Image
+)
+
+// A Span is a range of bytes in a record.
+type Span struct{ Start, End int }
+
+// A Block is one part of a message.
+type Block struct {
+	Kind Kind
+	Role Role
+	// CallID is the source's id of a call, or of the call that a result answers.
+	CallID string
+	// Tool names a call's tool. [Resolve] copies it to the call's result.
+	Tool string
+	// Failed marks a result that the host flagged as an error or gave a non-zero exit status.
+	Failed bool
+	// Media marks a result that also holds an image or another part that is not text.
+	Media bool
+	// Injected marks user text that the host added, which nobody typed.
+	Injected bool
+	// Signature fingerprints the signature of Anthropic thinking, redacted or not. Otherwise it is empty.
+	Signature string
+	// Whole is the block's JSON value, and Value that of its text or arguments.
+	Whole, Value Span
+}
+
+// An Item is a block that the model sees, and the index of the record that holds it.
+type Item struct {
+	Block
+	Record int
+}
+
+// A Context is the live part of a transcript.
+type Context struct {
+	// Items are in the order in which they are sent.
+	Items []Item
+	// Records are the indexes, in file order, of the records that make up this context in the source's own format.
+	Records []int
+	// Model is the model that was last in use.
+	Model string
+}
+
+// An Edit changes how an item is written.
+type Edit struct {
+	// Text replaces the text of a result or of assistant text.
+	Text string
+	// Drop omits the item: thinking, or a call together with its result.
+	Drop bool
+}
+
+// A View is a context with the edits to apply to it.
+type View struct {
+	Format Format
+	Lines  bool
+	// Entries outline every record. Pieces and Tail are the document's; a piece that is not live may be empty.
+	Entries []Entry
+	Pieces  []Piece
+	Tail    []byte
+	Context Context
+	// Edits are keyed by index into Context.Items.
+	Edits map[int]Edit
+}
+
+// An Output is a format in which a view can be written.
+type Output string
+
+// The outputs.
+const (
+	AsNative    Output = "native"
+	AsOpenAI    Output = "openai"
+	AsAnthropic Output = "anthropic"
+	AsText      Output = "text"
+)

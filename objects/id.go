@@ -1,0 +1,69 @@
+// Package objects stores immutable objects under their hashes, and refs that name them.
+//
+// An [ID] is the BLAKE3 hash of an object's type and uncompressed bytes, so
+// tuning compression never renames anything. Whatever is read is hashed again.
+package objects
+
+import (
+	"encoding/hex"
+	"fmt"
+
+	"github.com/zeebo/blake3"
+)
+
+// A Type says what an object holds. Its value is the first byte that is hashed.
+type Type byte
+
+// The object types.
+const (
+	// Message is one transcript record.
+	Message Type = 'm'
+	// Gap is the bytes between two records.
+	Gap Type = 'g'
+	// Text is the text of a tool result or a command's output.
+	Text    Type = 't'
+	Verdict Type = 'v'
+	Commit  Type = 'c'
+)
+
+// An Object is a type and its bytes.
+type Object struct {
+	Type Type
+	Data []byte
+}
+
+// An ID names an object. The zero ID names none.
+type ID [32]byte
+
+// ShortLength is the number of hex digits that markers and listings show.
+const ShortLength = 12
+
+// Sum returns the id of an object.
+func Sum(kind Type, data []byte) ID {
+	hash := blake3.New()
+	_, _ = hash.Write([]byte{byte(kind)})
+	_, _ = hash.Write(data)
+	var id ID
+	hash.Sum(id[:0])
+	return id
+}
+
+// IsZero reports whether id names no object.
+func (id ID) IsZero() bool { return id == ID{} }
+
+func (id ID) String() string { return hex.EncodeToString(id[:]) }
+
+// Short returns the abbreviation that people and models see.
+func (id ID) Short() string { return hex.EncodeToString(id[:ShortLength/2]) }
+
+// MarshalText encodes id in hex.
+func (id ID) MarshalText() ([]byte, error) { return hex.AppendEncode(nil, id[:]), nil }
+
+// UnmarshalText decodes a whole id from hex.
+func (id *ID) UnmarshalText(text []byte) error {
+	if len(text) != hex.EncodedLen(len(id)) {
+		return fmt.Errorf("id %q is not %d hex digits", text, hex.EncodedLen(len(id)))
+	}
+	_, err := hex.Decode(id[:], text)
+	return err
+}
