@@ -7,6 +7,7 @@ package objects
 import (
 	"encoding/hex"
 	"fmt"
+	"sync"
 
 	"github.com/zeebo/blake3"
 )
@@ -40,13 +41,18 @@ const ShortLength = 12
 
 // Sum returns the id of an object.
 func Sum(kind Type, data []byte) ID {
-	hash := blake3.New()
+	hash := hashes.Get().(*blake3.Hasher)
+	defer hashes.Put(hash)
+	hash.Reset()
 	_, _ = hash.Write([]byte{byte(kind)})
 	_, _ = hash.Write(data)
 	var id ID
 	hash.Sum(id[:0])
 	return id
 }
+
+// hashes are reused because each is larger than most objects.
+var hashes = sync.Pool{New: func() any { return blake3.New() }}
 
 // IsZero reports whether id names no object.
 func (id ID) IsZero() bool { return id == ID{} }
@@ -66,4 +72,11 @@ func (id *ID) UnmarshalText(text []byte) error {
 	}
 	_, err := hex.Decode(id[:], text)
 	return err
+}
+
+// newHash returns a hash that, given an object's bytes, sums to its id.
+func newHash(kind Type) *blake3.Hasher {
+	hash := blake3.New()
+	_, _ = hash.Write([]byte{byte(kind)})
+	return hash
 }

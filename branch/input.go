@@ -1,0 +1,174 @@
+package branch
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// MaxInputSize is the limit on a transcript or log, once decompressed.
+const MaxInputSize = 4 << 30
+
+const (
+	// A bomb is refused by how far it expands, long before it reaches MaxInputSize.
+	// Real transcripts and logs expand 5 to 50 times.
+	maxExpansion   = 200
+	expansionGrace = 128 << 20
+	// maxWindow is the most that the zstd command itself accepts unasked.
+	maxWindow = 128 << 20
+	// heldSize is how much of a stream is read into memory before its length is known.
+	heldSize = 64 << 20
+)
+
+// ErrInputTooLarge reports input past [MaxInputSize], or a decompression bomb.
+var ErrInputTooLarge = errors.New("input is too large")
+
+var errPastLimit = objects.WithHint(fmt.Errorf("%w: the limit is 4 GiB, once decompressed", ErrInputTooLarge), "split it into smaller files")
+
+// OpenInput opens a file, or stdin for "-", and decompresses it if it starts as gzip or zstd does.
+func OpenInput(path string, stdin io.Reader) (io.ReadCloser, error) {
+	in, err := openInput(path, stdin)
+	if err != nil {
+		return nil, err
+	}
+	return in, nil
+}
+
+// ReadInput returns all that [OpenInput] would read.
+func ReadInput(path string, stdin io.Reader) ([]byte, error) {
+	in, err := openInput(path, stdin)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	var held bytes.Buffer
+	held.Grow(int(min(in.sizeHint, heldSize)) + bytes.MinRead)
+	if n, err := held.ReadFrom(io.LimitReader(in, heldSize)); err != nil || n < heldSize {
+		return held.Bytes(), err
+	}
+	return readLong(held.Bytes(), in)
+}
+
+// readLong keeps the rest of a stream compressed until it is known to end within the limits.
+func readLong(start []byte, rest io.Reader) ([]byte, error) {
+	var packed bytes.Buffer
+	encoder, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	if err != nil {
+		return nil, err
+	}
+	n, err := io.Copy(encoder, rest)
+	if err = errors.Join(err, encoder.Close()); err != nil {
+		return nil, err
+	}
+	decoder, err := zstd.NewReader(&packed)
+	if err != nil {
+		return nil, err
+	}
+	defer decoder.Close()
+	data := make([]byte, int64(len(start))+n)
+	_, err = io.ReadFull(decoder, data[copy(data, start):])
+	return data, err
+}
+
+// An input counts the bytes on both sides of its decompressor.
+type input struct {
+	name     string
+	source   countingReader
+	text     countingReader
+	sizeHint int64
+	closers  []io.Closer
+}
+
+func openInput(path string, stdin io.Reader) (*input, error) {
+	in := &input{name: "stdin", source: countingReader{Reader: stdin}}
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		in.name, in.source.Reader, in.closers = path, file, []io.Closer{file}
+	}
+	if file, ok := in.source.Reader.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			in.sizeHint = info.Size()
+		}
+	}
+	err := errPastLimit
+	if in.sizeHint <= MaxInputSize {
+		err = in.decompress()
+	}
+	if err != nil {
+		_ = in.Close()
+		return nil, fmt.Errorf("read %s: %w", in.name, err)
+	}
+	return in, nil
+}
+
+func (in *input) decompress() error {
+	buffered := bufio.NewReader(&in.source)
+	in.text.Reader = buffered
+	magic, err := buffered.Peek(4)
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return err
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
+		in.text.Reader, err = gzip.NewReader(buffered)
+		in.sizeHint *= 4
+		return err
+	// The second is the skippable frame that pzstd starts with.
+	case string(magic) == "\x28\xb5\x2f\xfd", string(magic) == "\x50\x2a\x4d\x18":
+		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderMaxWindow(maxWindow), zstd.WithDecoderMaxMemory(maxWindow))
+		if err != nil {
+			return err
+		}
+		in.text.Reader, in.closers = decoder, append(in.closers, decoder.IOReadCloser())
+		in.sizeHint *= 4
+	}
+	return nil
+}
+
+func (in *input) Read(data []byte) (int, error) {
+	n, err := in.text.Read(data)
+	switch size := in.text.count.Load(); {
+	case size > MaxInputSize:
+		err = errPastLimit
+	case size > expansionGrace && size > maxExpansion*in.source.count.Load():
+		err = objects.WithHint(fmt.Errorf("%w: past 128 MiB it may expand at most %d times, and the limit is 4 GiB", ErrInputTooLarge, maxExpansion),
+			"if it is no decompression bomb, decompress it first")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		err = fmt.Errorf("the compressed data is cut short: %w", err)
+	}
+	if err != nil && err != io.EOF { //nolint:errorlint // Readers return io.EOF itself.
+		err = fmt.Errorf("read %s: %w", in.name, err)
+	}
+	return n, err
+}
+
+func (in *input) Close() error {
+	var err error
+	for _, closer := range in.closers {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}
+
+// A countingReader's count is atomic because zstd reads ahead in a goroutine.
+type countingReader struct {
+	io.Reader
+	count atomic.Int64
+}
+
+func (r *countingReader) Read(data []byte) (int, error) {
+	n, err := r.Reader.Read(data)
+	r.count.Add(int64(n))
+	return n, err
+}

@@ -1,0 +1,74 @@
+package objects
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// A Batch is a set of changes for [Store.Write]. The zero Batch is empty and ready to use.
+type Batch struct {
+	objects  []namedObject
+	size     int
+	seen     map[ID]bool
+	long     []*longText
+	links    []entry
+	refs     []Ref
+	expected []Ref
+}
+
+type namedObject struct {
+	id ID
+	Object
+}
+
+// Put adds an object and returns its id. The batch keeps data, which must not change afterwards.
+func (b *Batch) Put(kind Type, data []byte) ID {
+	id := Sum(kind, data)
+	b.add(id, Object{kind, data})
+	return id
+}
+
+func (b *Batch) add(id ID, object Object) {
+	if b.seen[id] {
+		return
+	}
+	if b.seen == nil {
+		b.seen = map[ID]bool{}
+	}
+	b.seen[id] = true
+	b.objects = append(b.objects, namedObject{id, object})
+	b.size += len(object.Data)
+}
+
+// Link records that the text named id lives inside the object holder, so that it need not be stored twice.
+func (b *Batch) Link(id, holder ID) {
+	b.links = append(b.links, entry{id: id, kind: linkEntry, holder: &holder})
+}
+
+// SetRef sets a ref, or deletes it if value is nil.
+func (b *Batch) SetRef(name string, value []byte) {
+	b.refs = append(b.refs, Ref{name, bytes.Clone(value)})
+}
+
+// Expect makes the write fail with [ErrConflict] unless the ref holds old or, if old is nil, is absent.
+func (b *Batch) Expect(name string, old []byte) {
+	b.expected = append(b.expected, Ref{name, bytes.Clone(old)})
+}
+
+func (b *Batch) empty() bool { return len(b.objects)+len(b.long)+len(b.links)+len(b.refs) == 0 }
+
+func (b *Batch) checkExpected(store backend) error {
+	for _, want := range b.expected {
+		values, err := store.refs(want.Name, true)
+		if err != nil {
+			return err
+		}
+		if !sameValue(values[want.Name], want.Value) {
+			return fmt.Errorf("%s: %w", want.Name, ErrConflict)
+		}
+	}
+	return nil
+}
+
+// sameValue tells an absent ref from an empty one.
+func sameValue(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

@@ -1,0 +1,142 @@
+package objects
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+)
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func newStore(t testing.TB) *Store {
+	s := Open(filepath.Join(t.TempDir(), "store"))
+	t.Cleanup(s.Release)
+	return s
+}
+
+// prose returns compressible text that differs from seed to seed.
+func prose(seed uint64, size int) []byte {
+	random := rand.New(rand.NewPCG(seed, 0))
+	text := fmt.Appendf(nil, "%d:", seed)
+	for len(text) < size {
+		text = fmt.Appendf(text, "step %d of the build is done\n", random.IntN(1000))
+	}
+	return text[:size]
+}
+
+func bothKinds(t *testing.T, test func(*testing.T, *Store)) {
+	t.Run("disk", func(t *testing.T) { test(t, newStore(t)) })
+	t.Run("memory", func(t *testing.T) { test(t, Memory()) })
+}
+
+func TestWhatIsWrittenIsRead(t *testing.T) {
+	bothKinds(t, func(t *testing.T, s *Store) {
+		var batch Batch
+		message, gap := batch.Put(Message, []byte("hello")), batch.Put(Gap, nil)
+		text := Sum(Text, []byte("ell"))
+		batch.Link(text, message)
+		batch.SetRef("a/empty", []byte{})
+		batch.SetRef("a/head", message[:])
+		batch.SetRef("b", []byte("x"))
+		check(t, s.Write(&batch))
+		s.Release()
+
+		data, err := s.GetAll([]ID{message, gap, message})
+		if check(t, err); string(bytes.Join(data, []byte("|"))) != "hello||hello" {
+			t.Errorf("GetAll = %q", data)
+		}
+		if _, err := s.Get(text); !errors.Is(err, ErrNotFound) {
+			t.Errorf("Get of a link = %v", err)
+		}
+		if holder, ok, err := s.Holder(text); holder != message || !ok || err != nil {
+			t.Errorf("Holder = %v, %v, %v", holder, ok, err)
+		}
+		if ids, err := s.Find(text.String()[:7]); !slices.Equal(ids, []ID{text}) || err != nil {
+			t.Errorf("Find = %v, %v", ids, err)
+		}
+		if refs, err := s.Refs("a/"); len(refs) != 2 || refs[0].Value == nil || refs[1].Name != "a/head" || err != nil {
+			t.Errorf("Refs = %v, %v", refs, err)
+		}
+	})
+}
+
+func TestAFailedExpectWritesNothing(t *testing.T) {
+	bothKinds(t, func(t *testing.T, s *Store) {
+		var batch Batch
+		batch.Expect("head", nil)
+		batch.SetRef("head", []byte{})
+		check(t, s.Write(&batch))
+		id := batch.Put(Message, []byte("late"))
+		if err := s.Write(&batch); !errors.Is(err, ErrConflict) {
+			t.Fatalf("Write = %v", err)
+		}
+		if has, _ := s.Has(id); has {
+			t.Error("the object was stored")
+		}
+	})
+}
+
+func TestReadingAMissingStoreCreatesNothing(t *testing.T) {
+	s := newStore(t)
+	if _, err := s.Get(ID{1}); !errors.Is(err, ErrNotFound) {
+		t.Errorf("Get = %v", err)
+	}
+	if refs, err := s.Refs(""); len(refs) != 0 || err != nil || s.Damaged() || s.ReadCache("x") != nil {
+		t.Errorf("Refs = %v, %v", refs, err)
+	}
+	check(t, s.Tidy())
+	check(t, s.Write(&Batch{}))
+	if _, err := os.Stat(s.Dir()); err == nil {
+		t.Error("the store was created")
+	}
+}
+
+func TestTextsOfAnyLength(t *testing.T) {
+	bothKinds(t, func(t *testing.T, s *Store) {
+		for _, size := range []int{0, 10, longTextSize, longTextSize + 1, 3*longTextSize + 77} {
+			text := prose(uint64(size), size)
+			writer := s.NewText()
+			for piece := range slices.Chunk(text, 70001) {
+				_, _ = writer.Write(piece)
+			}
+			var batch Batch
+			id, err := writer.Finish(&batch)
+			if check(t, err); id != Sum(Text, text) {
+				t.Fatalf("%d bytes have the wrong id", size)
+			}
+			check(t, s.Write(&batch))
+			reader, err := s.OpenText(id)
+			check(t, err)
+			s.Release()
+			streamed, err := io.ReadAll(reader)
+			check(t, errors.Join(err, reader.Close()))
+			object, err := s.Get(id)
+			if check(t, err); !bytes.Equal(streamed, text) || !bytes.Equal(object.Data, text) {
+				t.Errorf("%d bytes came back changed", size)
+			}
+		}
+	})
+}
+
+func TestCachesTakeAnyName(t *testing.T) {
+	bothKinds(t, func(t *testing.T, s *Store) {
+		for _, name := range []string{"", "../../up", "a/b", "nul\x00"} {
+			check(t, s.WriteCache(name, []byte("old")))
+			check(t, s.WriteCache(name, []byte(name+"!")))
+			if got := s.ReadCache(name); string(got) != name+"!" {
+				t.Errorf("ReadCache(%q) = %q", name, got)
+			}
+		}
+	})
+}

@@ -1,0 +1,177 @@
+package objects
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/zeebo/blake3"
+	"github.com/zeebo/xxh3"
+)
+
+// longTextSize is the size past which a text is streamed rather than held.
+const longTextSize = 1 << 20
+
+// A longText is a compressed text that waits in a scratch file for its batch to be written.
+type longText struct {
+	id   ID
+	pack pack
+}
+
+// A TextWriter stores a [Text] of any length in bounded memory.
+//
+// Write never fails, so it cannot stop the command whose output it copies; Finish reports what went wrong.
+type TextWriter struct {
+	disk    *disk
+	pending []byte
+	size    int64
+	hash    *blake3.Hasher
+
+	// A goroutine at a time compresses one piece to the spool while the next piece fills.
+	busy   chan []byte
+	spool  *os.File
+	packed []byte
+	sum    *xxh3.Hasher
+	stored int64
+	err    error
+}
+
+// NewText returns a writer for one text.
+func (s *Store) NewText() *TextWriter {
+	d, _ := s.backend.(*disk)
+	return &TextWriter{disk: d}
+}
+
+func (w *TextWriter) Write(data []byte) (int, error) {
+	total := len(data)
+	for w.disk != nil && len(w.pending)+len(data) > longTextSize {
+		room := longTextSize - len(w.pending)
+		w.pending, data = append(w.pending, data[:room]...), data[room:]
+		w.spill()
+	}
+	w.pending = append(w.pending, data...)
+	return total, nil
+}
+
+func (w *TextWriter) spill() {
+	if w.busy == nil {
+		w.hash, w.sum, w.busy = newHash(Text), xxh3.New(), make(chan []byte, 1)
+		w.spool, w.err = w.disk.newSpool()
+		w.busy <- nil
+	}
+	piece := w.pending
+	_, _ = w.hash.Write(piece)
+	w.size += int64(len(piece))
+	w.pending = (<-w.busy)[:0]
+	go func() {
+		if w.err == nil {
+			w.packed = quickPacking.encoder().EncodeAll(piece, w.packed[:0])
+			_, w.err = io.MultiWriter(w.spool, w.sum).Write(w.packed)
+			w.stored += int64(len(w.packed))
+		}
+		w.busy <- piece
+	}()
+}
+
+// newSpool returns a file that goes when it is closed or collected. Windows keeps it until the next upkeep.
+func (d *disk) newSpool() (*os.File, error) {
+	if err := d.makeFolder(); err != nil {
+		return nil, err
+	}
+	file, err := os.CreateTemp(d.root, scratchPrefix)
+	if err == nil {
+		_ = os.Remove(file.Name())
+	}
+	return file, err
+}
+
+// Finish adds the text to a batch and returns its id. The writer must not be used again.
+func (w *TextWriter) Finish(batch *Batch) (ID, error) {
+	if w.busy == nil {
+		return batch.Put(Text, w.pending), nil
+	}
+	w.spill()
+	<-w.busy
+	if w.err != nil {
+		_ = w.spool.Close()
+		return ID{}, writeError(w.err)
+	}
+	id := ID(w.hash.Sum(nil))
+	batch.long = append(batch.long, &longText{id, pack{stored: w.stored, count: 1, size: w.size, sum: w.sum.Sum64(), source: w.spool}})
+	return id, nil
+}
+
+// OpenText reads an object of any length in bounded memory. Its stored bytes are checked before
+// the first is returned, and its hash at the end. The reader outlives [Store.Release].
+func (s *Store) OpenText(id ID) (io.ReadCloser, error) {
+	if reader, err := s.openLong(id); reader != nil || err != nil {
+		return reader, err
+	}
+	object, err := s.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	return io.NopCloser(bytes.NewReader(object.Data)), nil
+}
+
+// long reports whether the entry is a pack of its own that is better streamed than held.
+func (e *entry) long() bool { return e.pack.count == 1 && e.size > longTextSize }
+
+// openLong returns nil for an object that is not long.
+func (s *Store) openLong(id ID) (io.ReadCloser, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d, ok := s.backend.(*disk)
+	if !ok {
+		return nil, nil
+	}
+	v, err := d.current()
+	if err != nil {
+		return nil, err
+	}
+	place, err := v.locate(id)
+	if place == nil || !place.long() {
+		return nil, err
+	}
+	if err := d.tryCopies(id, func(e *entry) bool { place = e; return e.pack.sound(v.log) }); err != nil || !place.long() {
+		return nil, err
+	}
+	reader, err := newLongReader(v.log, place)
+	if err != nil {
+		return nil, err
+	}
+	// The reader takes over the view, whose log stays open even if gc replaces it.
+	reader.view, d.view = v, nil
+	return reader, nil
+}
+
+type longReader struct {
+	id      ID
+	decoder *zstd.Decoder
+	hash    *blake3.Hasher
+	view    *view
+}
+
+func newLongReader(log io.ReaderAt, e *entry) (*longReader, error) {
+	decoder, err := zstd.NewReader(io.NewSectionReader(log, e.pack.offset, e.pack.stored))
+	return &longReader{id: e.id, decoder: decoder, hash: newHash(e.kind)}, err
+}
+
+func (r *longReader) Read(data []byte) (int, error) {
+	n, err := r.decoder.Read(data)
+	_, _ = r.hash.Write(data[:n])
+	if err != nil && (!errors.Is(err, io.EOF) || ID(r.hash.Sum(nil)) != r.id) {
+		err = objectError(r.id, ErrCorrupt)
+	}
+	return n, err
+}
+
+func (r *longReader) Close() error {
+	r.decoder.Close()
+	if r.view != nil {
+		r.view.close()
+	}
+	return nil
+}
