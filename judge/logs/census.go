@@ -1,0 +1,190 @@
+package logs
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+)
+
+// A census counts the lines of a text by what they look like.
+type census struct {
+	lines int // that are not blank
+	// Lines of a log.
+	logged, results, closing int
+	// Lines of other things.
+	code, prose, headings, hunks, changes, data, records, events, matches, rows int
+	// opening is the kind that the first lines declare, if any.
+	opening Kind
+
+	columns [3]int // the commas, tabs and bars of the last line
+	inHunk  bool
+}
+
+var plainLexicon = sync.OnceValue(func() *lexicon { return newLexicon("") })
+
+func takeCensus(raw []byte) *census {
+	c := new(census)
+	var text []byte
+	for midLine := false; len(raw) > 0; {
+		var n int
+		text, n, _ = nextPiece(text[:0], raw)
+		if t := plainLexicon().read(text, false); !t.has(blank) && !midLine {
+			c.count(text, t)
+		}
+		raw, midLine = raw[n:], raw[n-1] != '\n' && raw[n-1] != '\r'
+	}
+	return c
+}
+
+func (c *census) kind() Kind {
+	share := func(n int) float64 { return float64(n) / float64(max(1, c.lines)) }
+	isLog := share(c.logged) >= 0.3 || c.closing > 0 && c.results >= 3 && share(c.logged) >= 0.1
+	switch {
+	case c.opening != "":
+		return c.opening
+	case share(c.events) >= 0.8:
+		return Unknown // a structured log: JSON that is read line by line
+	case share(c.records) >= 0.8, share(c.data) >= 0.6:
+		return JSON
+	case c.hunks > 0 && share(c.changes) >= 0.5 && c.closing == 0:
+		return Diff
+	case share(c.rows) >= 0.7, share(c.matches) >= 0.6:
+		return Listing
+	case c.closing == 0 && share(c.code) >= 0.3 && c.code > c.logged:
+		return Source
+	case c.closing == 0 && c.headings >= 3 && share(c.logged) < 0.5 && share(c.prose) >= 0.1:
+		return Document
+	case isLog:
+		return Log
+	case c.closing == 0 && share(c.prose) >= 0.5:
+		return Document
+	}
+	return Unknown
+}
+
+func (c *census) count(line []byte, t traits) {
+	c.lines++
+	text := bytes.TrimSpace(line)
+	if len(text) == 0 {
+		return
+	}
+	if c.lines == 1 {
+		c.opening = declared(text)
+	}
+	c.countData(line, text)
+	if !t.has(stamped) && isCode(withoutLineNumber(text)) {
+		c.code++
+		return
+	}
+	result := t.has(passed | alarm)
+	tally(&c.results, result)
+	tally(&c.closing, t.has(totals|exited) && !isProse(text))
+	tally(&c.logged, result || t.has(stamped|routine|totals|exited) || line[len(line)-1] == '\r' || isProgress(text))
+	tally(&c.matches, t.has(located) && !t.has(stamped|indented) && startsWithLocation(text))
+	tally(&c.headings, startsWithAny(line, "# ", "## ", "### ", "```"))
+	tally(&c.prose, !t.has(stamped|routine) && !result && isProse(text))
+}
+
+func (c *census) countData(line, text []byte) {
+	header := startsWithAny(line, "@@ -", "diff --git ")
+	c.inHunk = header || c.inHunk && startsWithAny(line, "+", "-", " ", "\\", "index ")
+	tally(&c.hunks, header)
+	tally(&c.changes, c.inHunk)
+
+	record := startsWithAny(text, `{"`, `[{`, `["`, `[[`)
+	tally(&c.records, record)
+	tally(&c.events, record && containsAny(text, `"level":`, `"severity":`, `"Action":`) && text[0] == '{' && text[len(text)-1] == '}')
+	tally(&c.data, text[0] == '"' || len(bytes.Trim(text, "{}[],.-0123456789")) == 0 && containsAny(text, ",", "{", "}", "[", "]"))
+
+	// A CI service's own columns, before its timestamp, do not make a table.
+	body, _ := afterStamp(line)
+	columns := [3]int{bytes.Count(body, []byte(",")), bytes.Count(body, []byte("\t")), bytes.Count(body, []byte("|"))}
+	row := false
+	for i, n := range columns {
+		row = row || n >= 2 && n == c.columns[i]
+	}
+	tally(&c.rows, row)
+	c.columns = columns
+}
+
+func tally(n *int, when bool) {
+	if when {
+		*n++
+	}
+}
+
+// declared returns the kind that a text's first line gives away, if any.
+func declared(first []byte) Kind {
+	first = bytes.TrimPrefix(first, []byte("\ufeff"))
+	switch {
+	case startsWithAny(first, "diff --git ", "--- a/", "diff -", "Index: "):
+		return Diff
+	case startsWithAny(first, "#!/"):
+		return Source
+	case startsWithAny(first, "<?xml", "<!DOCTYPE", "<!doctype", "<html", "<svg", "Usage:", "usage:", "%PDF", "apiVersion:"):
+		return Document
+	}
+	return ""
+}
+
+func withoutLineNumber(text []byte) []byte {
+	if rest := bytes.TrimLeft(text, "0123456789"); len(rest) < len(text) && startsWithAny(rest, "\t", "→") {
+		return bytes.TrimLeft(rest, "\t→ ")
+	}
+	return text
+}
+
+func isCode(text []byte) bool {
+	if len(text) == 0 {
+		return false
+	}
+	switch text[len(text)-1] {
+	case '{', '}', ';', '(', ',', '[':
+		return true
+	case '>':
+		return text[0] == '<'
+	}
+	return startsWithAny(text, "//", "/*", "* @", "#include", "#define", `"""`, ")", "}", "def ", "class ", "import ", "from ", "return ", "if ", "elif ",
+		"else", "for ", "while ", "try:", "except ", "raise ", "with ", "self.", "assert ", "func ", "fn ", "let ", "const ", "var ", "export ", "echo ") ||
+		isAssignment(text) || string(text) == "end" || string(text) == "fi"
+}
+
+func isAssignment(text []byte) bool {
+	_, rest, _ := bytes.Cut(text, []byte(" "))
+	return startsWithAny(rest, "= ", ":= ", "+= ")
+}
+
+// isProse reports whether a line is mostly small words, as sentences are.
+func isProse(text []byte) bool {
+	letters := 0
+	for _, c := range text {
+		tally(&letters, isLower(c) || c == ' ' || c >= 0x80)
+	}
+	return len(text) >= 50 && letters*100 >= len(text)*88
+}
+
+// isProgress recognises a counter such as "[12/80]" or "[ 45%]" at either end of a line, or a build step such as "#7".
+func isProgress(text []byte) bool {
+	if len(text) > 2 && text[0] == '#' && isDigit(text[1]) {
+		return true
+	}
+	counter, _, closed := bytes.Cut(text, []byte("]"))
+	return bytes.HasSuffix(text, []byte("%]")) ||
+		closed && text[0] == '[' && containsAny(counter, "/", "%") && len(bytes.Trim(counter, "[ 0123456789/%")) == 0
+}
+
+// startsWithLocation recognises a search hit or a linter's finding: "path:line:".
+func startsWithLocation(text []byte) bool {
+	name, rest, _ := bytes.Cut(text, []byte(":"))
+	return len(rest) > 0 && isDigit(rest[0]) && !bytes.Contains(name, []byte(" "))
+}
+
+func startsWithAny(text []byte, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(p string) bool {
+		return len(text) >= len(p) && text[0] == p[0] && string(text[:len(p)]) == p
+	})
+}
+
+func containsAny(text []byte, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(p string) bool { return bytes.Contains(text, []byte(p)) })
+}

@@ -1,0 +1,160 @@
+package logs
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+)
+
+const (
+	// markerBytes is about what a gap costs to mark.
+	markerBytes = 40
+	// poolBytes is how much text from earlier windows stays in the running.
+	poolBytes = 512 << 10
+	// longLine is the length past which a line must be worth more to be kept.
+	longLine = 240
+)
+
+// A Selection is what to keep of a log.
+type Selection struct {
+	// Kept is in the log's order.
+	Kept []Line
+	// Lines and Bytes measure the whole log.
+	Lines int
+	Bytes int64
+
+	candidates []candidate
+}
+
+type candidate struct {
+	Line
+	score float32
+	shape uint64
+	blank bool
+	kept  bool
+}
+
+func (p *piece) candidate() candidate {
+	score := p.score
+	if excess := float32(len(p.Text) - longLine); excess > 0 && p.own < firm {
+		score /= 1 + excess/pieceText
+	}
+	return candidate{Line: p.Line, score: score, shape: p.shape, blank: p.has(blank)}
+}
+
+// A pool holds the best candidates of the windows that have passed, in order.
+type pool struct {
+	candidates     []candidate
+	size, capacity int
+	// bar is the score that a candidate must beat, once the pool has filled.
+	bar float32
+}
+
+func (p *pool) offer(from *piece) {
+	if from.score < floor || from.score <= p.bar {
+		return
+	}
+	c := from.candidate()
+	c.Text = bytes.Clone(c.Text)
+	p.candidates = append(p.candidates, c)
+	if p.size += len(c.Text) + markerBytes; p.size/2 < p.capacity {
+		return
+	}
+	p.size = 0
+	for _, i := range ranked(p.candidates, 0) {
+		if c := &p.candidates[i]; p.size < p.capacity {
+			p.size, p.bar = p.size+len(c.Text)+markerBytes, c.score
+		} else {
+			c.Text = nil
+		}
+	}
+	p.candidates = slices.DeleteFunc(p.candidates, func(c candidate) bool { return c.Text == nil })
+}
+
+// ranked returns the indexes of the candidates that score at least least, best first.
+func ranked(candidates []candidate, least float32) []int {
+	var order []int
+	for i := range candidates {
+		if candidates[i].score >= least {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(candidates[b].score, candidates[a].score), a-b)
+	})
+	return order
+}
+
+// choose keeps the best candidates that fit the budget. Weak ones may fill only a part of it.
+func choose(s Selection, budget int, failed bool) Selection {
+	for i := range s.candidates {
+		// What stopped a run is more often late in its log than early.
+		c := &s.candidates[i]
+		c.score *= 0.85 + 0.15*float32(c.Number)/float32(s.Lines)
+	}
+	weakBudget := budget / 2
+	if failed {
+		weakBudget = budget / 3 * 2
+	}
+	used := markerBytes
+	for _, i := range ranked(s.candidates, floor) {
+		limit := budget
+		if s.candidates[i].score < firm {
+			limit = weakBudget
+		}
+		if !s.candidates[i].blank {
+			used += s.keep(i, limit-used)
+		}
+	}
+	s.collect()
+	return s
+}
+
+// keep keeps candidate i if that takes no more than room bytes, and returns what it took.
+func (s *Selection) keep(i, room int) int {
+	first, before := s.bridge(i, -1)
+	last, after := s.bridge(i, +1)
+	cost := len(s.candidates[i].Text) + before + after - markerBytes
+	if s.candidates[i].kept || cost > room {
+		return 0
+	}
+	for j := first; j <= last; j++ {
+		s.candidates[j].kept = true
+	}
+	return cost
+}
+
+// bridge looks to one side of candidate i for a gap that is cheaper to show than to mark, or is only blank lines.
+// It returns the farthest candidate to keep along with i, and the cost of that side.
+func (s *Selection) bridge(i, step int) (farthest, cost int) {
+	visible := 0
+	for j := i; visible <= markerBytes && cost <= 3*markerBytes; j += step {
+		c := &s.candidates[j]
+		if step < 0 && c.Start == 0 || step > 0 && c.End == s.Bytes {
+			return j, cost
+		}
+		if j+step < 0 || j+step >= len(s.candidates) {
+			break
+		}
+		next := &s.candidates[j+step]
+		if next.Start != c.End && next.End != c.Start {
+			break
+		}
+		if next.kept {
+			return j, cost
+		}
+		if cost += len(next.Text); !next.blank {
+			visible += len(next.Text)
+		}
+	}
+	return i, markerBytes
+}
+
+func (s *Selection) collect() {
+	s.Kept = nil
+	for i := range s.candidates {
+		if s.candidates[i].kept {
+			s.Kept = append(s.Kept, s.candidates[i].Line)
+		}
+	}
+}

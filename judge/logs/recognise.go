@@ -1,0 +1,69 @@
+package logs
+
+import (
+	"bytes"
+	"unicode/utf8"
+)
+
+// A Kind is what a text appears to be.
+type Kind string
+
+// The kinds. Only a Log is pruned without being asked.
+const (
+	Log      Kind = "log"
+	Unknown  Kind = "text"
+	Listing  Kind = "search or listing"
+	Source   Kind = "source code"
+	Diff     Kind = "diff"
+	JSON     Kind = "JSON"
+	Document Kind = "document"
+	Binary   Kind = "binary data"
+	Recalled Kind = "recalled text"
+)
+
+// Prunable reports whether text of this kind is pruned when a user asks for that.
+// The other kinds are useless with lines missing.
+func (k Kind) Prunable() bool { return k == Log || k == Unknown || k == Listing }
+
+// SampleBytes is how much of a text's start decides its kind.
+const SampleBytes = 256 << 10
+
+const (
+	shortLines = 60
+	shortBytes = 16 << 10
+)
+
+// Short reports whether output is too short to be worth pruning: 60 lines of ordinary length, or 16 KB from a command that failed.
+func Short(text []byte, failed bool) bool {
+	if len(text) > shortBytes {
+		return false
+	}
+	return failed || bytes.Count(bytes.TrimSuffix(text, []byte{'\n'}), []byte{'\n'}) < shortLines
+}
+
+// Recognise says what a text is, from its first [SampleBytes] and the shell command that printed it, which may be empty.
+// It answers Log only on positive evidence, since a file or a search that is cut by mistake misleads its reader.
+func Recognise(text []byte, command string) Kind {
+	text = text[:min(len(text), SampleBytes)]
+	purpose := purposeOf(command)
+	if purpose == Recalled {
+		return Recalled
+	}
+	if isBinary(text) {
+		return Binary
+	}
+	kind := takeCensus(text).kind()
+	if purpose != Unknown && kind.Prunable() {
+		return purpose
+	}
+	return kind
+}
+
+// isBinary allows a few stray bytes, which real logs have.
+func isBinary(text []byte) bool {
+	odd := bytes.Count(text, []byte{0})
+	if !utf8.Valid(text) {
+		odd += len(text) - len(bytes.ToValidUTF8(text, nil))
+	}
+	return odd*50 > len(text)
+}

@@ -1,0 +1,217 @@
+package logs
+
+import (
+	"math"
+	"math/bits"
+)
+
+// Scores run from 0 to about 1.
+const (
+	// floor is the least score worth showing, however much room is left.
+	floor = 0.15
+	// firm is the least score that may use the last part of the budget.
+	firm = 0.4
+	// common is how often a shape must occur to be noise.
+	common = 6
+
+	headLines = 3
+	tailLines = 3
+	// maxRemembered bounds the memory of errors already seen.
+	maxRemembered = 1 << 17
+)
+
+// A piece is a line, or a part of one, in the window being scored.
+type piece struct {
+	traits
+	Line
+	// own is the piece's weight as an error, which spreads to the block around it.
+	own float32
+	// repeat marks an error that was reported before.
+	repeat bool
+	// shapes counts the pieces of the window that have this one's shape, and leads those with its lead.
+	shapes, leads int32
+	score         float32
+}
+
+// memory counts what has been seen, and forgets it all when full.
+type memory map[uint64]int32
+
+// note returns how often key was seen before.
+func (m memory) note(key uint64) int32 {
+	if len(m) >= maxRemembered {
+		clear(m)
+	}
+	m[key]++
+	return m[key] - 1
+}
+
+// weigh sets a piece's weight as an error. The first of each kind weighs most, and a repeat nothing.
+func (s *Selector) weigh(p *piece) {
+	switch {
+	case p.has(overflow) && !p.has(alarm):
+		return
+	case p.has(exited), p.has(totals) && p.has(alarm):
+		p.own = 1.1
+	case p.has(alarm) && !(p.has(warned) && p.has(routine)):
+		p.own = 1
+	case p.has(warned):
+		p.own = 0.3
+	case p.has(mention) && p.has(complaint|located):
+		p.own = 0.75
+	case p.has(mention), p.has(complaint) && p.has(located):
+		p.own = 0.65
+	case p.has(complaint):
+		p.own = 0.45
+	default:
+		return
+	}
+	if s.errors.note(p.gist) > 0 && !p.has(totals) {
+		p.own, p.repeat = 0, true
+		return
+	}
+	alike := float32(s.errors.note(^p.shape))
+	p.own *= 0.3 + 0.7/(1+alike/6)
+}
+
+// scoreWindow scores every piece of the window. The log ends with it if last is set.
+func (s *Selector) scoreWindow(last bool) {
+	s.countShapes()
+	w := s.window
+	for i := range w {
+		w[i].score = max(w[i].own, s.standing(i))
+	}
+	carry := s.carry
+	for i := range w {
+		if i == len(w)-overlap {
+			s.carry = carry
+		}
+		carry = w[i].inherit(carry * s.hold(i, true))
+	}
+	carry = 0
+	if last {
+		carry = 0.6
+	}
+	for i := len(w) - 1; i >= 0; i-- {
+		carry = w[i].inherit(carry * s.hold(i, false))
+	}
+	for i, left := len(w)-1, tailLines; last && i >= 0 && left > 0; i-- {
+		if !w[i].has(blank) {
+			w[i].score = max(w[i].score, 0.9)
+			left--
+		}
+	}
+}
+
+// inherit gives a piece the weight of the error block that it is in, and returns the weight to pass on.
+func (p *piece) inherit(carry float32) float32 {
+	if carry < floor/2 {
+		return p.own
+	}
+	p.score = max(p.score, carry)
+	return max(carry, min(p.own, 1))
+}
+
+func (s *Selector) countShapes() {
+	clear(s.counts)
+	clear(s.termSets)
+	for i := range s.window {
+		p := &s.window[i]
+		s.counts[p.shape]++
+		s.counts[^p.lead]++
+		if p.terms != 0 {
+			s.termSets[p.terms]++
+		}
+	}
+	for i := range s.window {
+		p := &s.window[i]
+		p.shapes, p.leads = s.counts[p.shape], s.counts[^p.lead]
+	}
+}
+
+// noisy reports whether the piece is one of many alike.
+func (p *piece) noisy() bool {
+	return p.has(passed|redrawn) || p.shapes >= common || p.leads >= 3*common && p.shapes > 1
+}
+
+// hold is the share of an error's weight that reaches piece i from its neighbour.
+// Details follow an error more often than they precede it, and are indented more often than not.
+func (s *Selector) hold(i int, forward bool) float32 {
+	p := &s.window[i]
+	frame := i+1 < len(s.window) && s.window[i+1].has(located) && s.window[i+1].has(indented)
+	detail := p.has(indented|located) || frame
+	var share float32
+	switch {
+	case p.has(passed | redrawn):
+		return 0.12
+	case p.has(blank):
+		share = 0.97
+	case p.has(overflow), p.repeat:
+		share = 0.8
+	case p.noisy() && (!detail || p.has(routine)):
+		share = 0.55
+	case p.own > 0 && p.noisy():
+		share = 0.85
+	case p.noisy():
+		share = 0.96
+	case detail:
+		share = 0.98
+	default:
+		share = 0.93
+	}
+	if !forward {
+		share *= 0.97
+	}
+	return share
+}
+
+// standing is what a piece is worth apart from any error: for its place, its rarity and the task.
+func (s *Selector) standing(i int) float32 {
+	p := &s.window[i]
+	if p.has(blank | redrawn) {
+		return 0
+	}
+	score := s.relevance(p)
+	switch {
+	case p.Number <= headLines && !p.has(overflow):
+		return max(score, 0.7)
+	case p.has(totals) && p.shapes < common:
+		return max(score, 0.6)
+	case p.repeat || p.noisy() || p.has(overflow):
+		return score
+	}
+	rarity := 0.3 / float32(p.shapes)
+	if p.leads >= common {
+		rarity *= 0.6
+	}
+	return max(score, rarity*(1+s.contrast(i)))
+}
+
+// contrast is near 1 for a piece that interrupts noise, and 0 for one among other rare pieces.
+func (s *Selector) contrast(i int) float32 {
+	const reach = 4
+	var noisy float32
+	for j := max(0, i-reach); j < min(len(s.window), i+reach+1); j++ {
+		if s.window[j].noisy() && !s.window[j].has(blank) {
+			noisy++
+		}
+	}
+	noisy /= 2 * reach
+	return noisy * noisy
+}
+
+// relevance is high for a piece that matches the task in a way that few others do.
+func (s *Selector) relevance(p *piece) float32 {
+	if p.terms == 0 {
+		return 0
+	}
+	total := float64(s.pieces)
+	expected := total
+	for terms := p.terms; terms != 0; terms &= terms - 1 {
+		expected *= float64(s.termCounts[bits.TrailingZeros64(terms)]) / total
+	}
+	matches := max(expected, float64(s.termSets[p.terms]))
+	if matches > 60 || matches > total/5 {
+		return 0
+	}
+	return float32(0.7 / math.Sqrt(max(1, matches/8)))
+}

@@ -1,0 +1,161 @@
+// Package logs picks the lines of a log that matter, and tells logs from other text.
+//
+// It knows logs in general and no tool in particular: repeated shapes are noise, rare lines are signal,
+// an error is kept with the block around it, and a repeated error is kept once.
+// The result depends only on the bytes and the options, not on how the bytes arrive.
+package logs
+
+import (
+	"bytes"
+	"math/bits"
+)
+
+// DefaultBudget is the size in bytes to which a log is cut unless another is asked for.
+const DefaultBudget = 13000
+
+const (
+	// A window is scored and emptied when it holds this many pieces or bytes.
+	windowPieces = 1 << 15
+	windowBytes  = 4 << 20
+	// overlap is how many pieces are scored again with the next window, so that no error block is split.
+	overlap = 512
+)
+
+// Options say what a log is read for.
+type Options struct {
+	// Task is what the reader is trying to do. It may be empty.
+	Task string
+	// Budget is the most bytes to keep, markers included. Zero means [DefaultBudget].
+	Budget int
+}
+
+// A Line is a line of a log. A very long line, or one redrawn with carriage returns, comes as several.
+type Line struct {
+	// Number counts newlines, from 1.
+	Number int
+	// Start and End are byte offsets in the log.
+	Start, End int64
+	// Text is those bytes, line ending included, without terminal escapes.
+	Text []byte
+}
+
+// A Selector reads a log as a stream, in memory that does not grow with the log.
+type Selector struct {
+	budget  int
+	lexicon *lexicon
+
+	pending []byte // input too short to cut a piece from
+	offset  int64
+	lines   int // newlines so far
+	pieces  int
+	midLine bool // the last piece was cut for its length
+
+	window []piece
+	text   []byte // backs the window's pieces
+	carry  float32
+	pool   pool
+
+	errors           memory
+	counts, termSets map[uint64]int32
+	termCounts       [maxTerms]int
+}
+
+// NewSelector returns a selector to write a log to.
+func NewSelector(o Options) *Selector {
+	if o.Budget <= 0 {
+		o.Budget = DefaultBudget
+	}
+	return &Selector{
+		budget: o.Budget, lexicon: newLexicon(o.Task), pool: pool{capacity: max(poolBytes, o.Budget)},
+		errors: memory{}, counts: map[uint64]int32{}, termSets: map[uint64]int32{},
+	}
+}
+
+// Select picks the lines to keep from a log in memory. See [Selector.Finish] for failed.
+func Select(text string, failed bool, o Options) Selection {
+	s := NewSelector(o)
+	s.consume([]byte(text), 0)
+	return s.Finish(failed)
+}
+
+// Write reads more of the log. It never fails.
+func (s *Selector) Write(p []byte) (int, error) {
+	s.pending = append(s.pending, p...)
+	if len(s.pending) >= 2*lookahead {
+		s.pending = append(s.pending[:0], s.consume(s.pending, lookahead)...)
+	}
+	return len(p), nil
+}
+
+// Finish ends the log and picks its lines.
+// The log of a command that failed keeps more of what is merely unusual, since the cause may be worded in any way.
+func (s *Selector) Finish(failed bool) Selection {
+	s.consume(s.pending, 0)
+	s.scoreWindow(true)
+	lines := s.lines
+	if n := len(s.window); n > 0 {
+		lines = s.window[n-1].Number
+	}
+	candidates := s.pool.candidates
+	for i := range s.window {
+		candidates = append(candidates, s.window[i].candidate())
+	}
+	return choose(Selection{Lines: lines, Bytes: s.offset, candidates: candidates}, s.budget, failed)
+}
+
+// consume cuts pieces from raw until no more than reserve bytes are left, and returns those.
+func (s *Selector) consume(raw []byte, reserve int) []byte {
+	for len(raw) > reserve {
+		if len(s.window) >= windowPieces || len(s.text) >= windowBytes {
+			s.slide()
+		}
+		start := len(s.text)
+		var n int
+		var red bool
+		s.text, n, red = nextPiece(s.text, raw)
+		s.add(s.text[start:len(s.text):len(s.text)], n, red)
+		raw = raw[n:]
+	}
+	return raw
+}
+
+func (s *Selector) add(text []byte, size int, red bool) {
+	s.window = append(s.window, piece{
+		traits: s.lexicon.read(text, red),
+		Line:   Line{Number: s.lines + 1, Start: s.offset, End: s.offset + int64(size), Text: text},
+	})
+	p := &s.window[len(s.window)-1]
+	if s.midLine {
+		p.cues |= overflow
+	}
+	s.midLine = false
+	switch {
+	case bytes.HasSuffix(text, []byte{'\n'}):
+		s.lines++
+	case bytes.HasSuffix(text, []byte{'\r'}):
+		p.cues |= redrawn
+	default:
+		s.midLine = true
+	}
+	for terms := p.terms; terms != 0; terms &= terms - 1 {
+		s.termCounts[bits.TrailingZeros64(terms)]++
+	}
+	s.offset = p.End
+	s.pieces++
+	s.weigh(p)
+}
+
+// slide moves the window's best pieces to the pool, and starts the next window with the overlap.
+func (s *Selector) slide() {
+	s.scoreWindow(false)
+	done := len(s.window) - overlap
+	for i := range s.window[:done] {
+		s.pool.offer(&s.window[i])
+	}
+	s.window, s.text = append(s.window[:0], s.window[done:]...), s.text[:0]
+	for i := range s.window {
+		start := len(s.text)
+		s.text = append(s.text, s.window[i].Text...)
+		s.window[i].Text = s.text[start:len(s.text):len(s.text)]
+	}
+}
