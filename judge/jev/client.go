@@ -1,0 +1,97 @@
+// Package jev puts typed questions to TypeSafe's Jev, or to any server with the same API.
+//
+// A [Client] redacts every field that it sends, and returns only answers that
+// it has checked. A question that went unanswered has a nil answer, never a
+// zero, so a failure cannot be read as "irrelevant".
+package jev
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// The defaults of the official SDK, and of jevctx for the timeout.
+const (
+	DefaultBaseURL = "https://api.typesafe.ai"
+	DefaultModel   = "jev-latest"
+	DefaultTimeout = 30 * time.Second
+)
+
+// A Config says whom a client asks.
+type Config struct {
+	// BaseURL is required, and leaves out /v1.
+	BaseURL string
+	// Key may be empty for a server that needs none.
+	Key   string
+	Model string
+	// Timeout bounds one call of [Client.Ask], with all its requests and retries.
+	Timeout time.Duration
+	// PauseDir is where a pause is kept between processes. With none, the client never pauses.
+	PauseDir string
+}
+
+// A Client is safe for concurrent use.
+type Client struct {
+	config Config
+	http   *http.Client
+}
+
+// New returns a client. It makes no connection.
+func New(config Config) (*Client, error) {
+	var err error
+	if config.BaseURL, err = CleanURL(config.BaseURL); err != nil {
+		return nil, err
+	}
+	config.Key = strings.TrimSpace(config.Key)
+	if strings.ContainsFunc(config.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return nil, errors.New("the Jev key holds a space or a character that no key has")
+	}
+	config.Model = cmp.Or(strings.TrimSpace(config.Model), DefaultModel)
+	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	return &Client{config, &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: parallel,
+			IdleConnTimeout:     time.Minute,
+		},
+		// A redirect would take the key and the text to a place that the user did not choose.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}, nil
+}
+
+// BaseURL returns the endpoint that the client asks.
+func (c *Client) BaseURL() string { return c.config.BaseURL }
+
+// Model returns the model that the client asks for, which may be an alias.
+func (c *Client) Model() string { return c.config.Model }
+
+// CleanURL checks a base URL and returns it in the form in which endpoints are compared.
+// Its errors do not repeat the URL, which may hold a password.
+func CleanURL(base string) (string, error) {
+	u, err := url.Parse(strings.TrimSpace(base))
+	switch {
+	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
+		return "", fmt.Errorf("the Jev endpoint is not a URL such as %s", DefaultBaseURL)
+	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
+		return "", errors.New("the Jev endpoint must not hold a user, a password or a query")
+	}
+	u.Host = strings.ToLower(u.Host)
+	if u.Scheme == "http" && !isLoopback(u.Hostname()) {
+		return "", fmt.Errorf("the Jev endpoint %s needs https: plain http goes only to this machine", u.Host)
+	}
+	path := strings.TrimRight(u.EscapedPath(), "/")
+	path = strings.TrimSuffix(strings.TrimSuffix(path, askPath), "/v1")
+	return u.Scheme + "://" + u.Host + path, nil
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && address.IsLoopback()
+}

@@ -1,0 +1,111 @@
+package jev
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// The environment variables of the official SDK.
+const (
+	KeyVariable   = "TYPESAFE_API_KEY"
+	URLVariable   = "TYPESAFE_BASE_URL"
+	ModelVariable = "TYPESAFE_DEFAULT_MODEL"
+)
+
+// A Login is the endpoint that the user chose, and the key that goes to it and to no other.
+type Login struct {
+	BaseURL string `json:"base_url"`
+	Key     string `json:"key,omitempty"`
+	Model   string `json:"model,omitempty"`
+}
+
+// ReadLogin returns the login stored at path, or the zero Login if there is none.
+func ReadLogin(path string) (Login, error) {
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Login{}, nil
+	}
+	if err != nil {
+		return Login{}, fmt.Errorf("read the Jev login: %w", err)
+	}
+	var login Login
+	// The decoder's own message could quote the key.
+	if json.Unmarshal(data, &login) != nil || login.BaseURL == "" {
+		return Login{}, objects.WithHint(fmt.Errorf("the Jev login in %s is damaged", path), "run 'jevctx login' to replace it")
+	}
+	login.BaseURL, err = CleanURL(login.BaseURL)
+	return login, err
+}
+
+// Write stores the login at path, for its owner alone.
+func (l Login) Write(path string) error {
+	data, _ := json.MarshalIndent(l, "", "  ") // Strings always encode.
+	if err := writePrivate(path, append(data, '\n')); err != nil {
+		return fmt.Errorf("store the Jev login: %w", err)
+	}
+	return nil
+}
+
+// Config combines the login with the environment. The stored key goes only to the stored endpoint.
+//
+// With trusted false, as in a hook, a project may have set the environment. It
+// then names no endpoint or model, and its key is used only where the user has
+// not logged in and the key is not meant for another endpoint.
+func (l Login) Config(getenv func(string) string, trusted bool) (Config, error) {
+	variable := func(name string) string { return strings.TrimSpace(getenv(name)) }
+	config := Config{BaseURL: cmp.Or(l.BaseURL, DefaultBaseURL), Key: l.Key, Model: l.Model}
+	named, err := CleanURL(cmp.Or(variable(URLVariable), config.BaseURL))
+	switch {
+	case !trusted:
+		if l.BaseURL == "" && named == config.BaseURL {
+			config.Key = variable(KeyVariable)
+		}
+		return config, nil
+	case err != nil:
+		return Config{}, fmt.Errorf("%s: %w", URLVariable, err)
+	case named != config.BaseURL:
+		config = Config{BaseURL: named}
+	}
+	// A TypeSafe key in the environment must not follow a login to another service.
+	if variable(URLVariable) != "" || config.BaseURL == DefaultBaseURL {
+		config.Key = cmp.Or(variable(KeyVariable), config.Key)
+	}
+	config.Model = cmp.Or(variable(ModelVariable), config.Model)
+	return config, nil
+}
+
+// Check ends any pause and puts one fixed question, which holds nothing of the user's.
+// Unlike a list of models, that proves the key, the credit and the model's name on every compatible server.
+func (c *Client) Check(ctx context.Context) (Usage, error) {
+	if err := c.Resume(); err != nil {
+		return Usage{}, err
+	}
+	result, err := c.Ask(ctx, "ping", []Question{Noul("Is the text one word?", "It is one word", "It is several words")})
+	return result.Usage, err
+}
+
+// writePrivate replaces a file in one step with one that only its owner can read.
+func writePrivate(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".jev-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

@@ -1,0 +1,79 @@
+package jev
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+const (
+	// failuresToPause calls in a row without one answer pause the client for outagePause.
+	failuresToPause = 3
+	outagePause     = 15 * time.Minute
+)
+
+// A streak is the calls that have failed since the last answer.
+type streak struct {
+	Last     Error     `json:"last"`
+	Failures int       `json:"failures"`
+	Time     time.Time `json:"time"`
+	// NotBefore is when the server's Retry-After ends.
+	NotBefore time.Time `json:"not_before"`
+}
+
+// pauseFile is named after the endpoint, the model and the key, so a change to any of them starts afresh.
+func (c *Client) pauseFile() string {
+	sum := sha256.Sum256([]byte(c.config.BaseURL + "\n" + c.config.Model + "\n" + c.config.Key))
+	return filepath.Join(c.config.PauseDir, fmt.Sprintf("jev-pause-%x.json", sum[:4]))
+}
+
+// streak reads the pause file. One that is absent or damaged pauses nothing.
+func (c *Client) streak() (s streak) {
+	if c.config.PauseDir == "" {
+		return streak{}
+	}
+	data, err := os.ReadFile(c.pauseFile())
+	if err != nil || json.Unmarshal(data, &s) != nil {
+		return streak{}
+	}
+	return s
+}
+
+func (c *Client) paused() *Error {
+	s := c.streak()
+	outage := s.Failures >= failuresToPause && time.Since(s.Time).Abs() < outagePause
+	if !s.Last.Cause.needsUser() && !outage && !time.Now().Before(s.NotBefore) {
+		return nil
+	}
+	s.Last.Paused = true
+	return &s.Last
+}
+
+// remember records how a call ended. If it cannot, the next call simply tries again.
+func (c *Client) remember(answered bool, failure *Error) {
+	switch {
+	case c.config.PauseDir == "", failure != nil && failure.Cause == Canceled:
+	case failure == nil, answered && !failure.Cause.needsUser():
+		_ = c.Resume()
+	default:
+		now := time.Now()
+		data, _ := json.Marshal(streak{*failure, c.streak().Failures + 1, now, now.Add(failure.retryAfter)})
+		_ = writePrivate(c.pauseFile(), data)
+	}
+}
+
+// Resume ends a pause.
+func (c *Client) Resume() error {
+	if c.config.PauseDir == "" {
+		return nil
+	}
+	if err := os.Remove(c.pauseFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("end the pause of Jev: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,331 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// A sensitivity says what a name reveals about its value.
+type sensitivity uint8
+
+const (
+	harmless sensitivity = iota
+	// A doubtful name, such as key, hides a value only if that looks generated.
+	doubtful
+	// A token is one word.
+	token
+	// A phrase, such as a password or a header, may hold spaces.
+	phrase
+)
+
+// Sensitive reports whether a field of this name, such as password or X-Api-Key, holds a secret.
+func Sensitive(name string) bool { return sensitivityOf(name) >= token }
+
+func sensitivityOf(name string) sensitivity {
+	if len(name) < 3 || len(name) > 80 {
+		return harmless
+	}
+	last, before := lastPart(strings.TrimRight(name, "0123456789_-"))
+	var buffer [80]byte
+	part := buffer[:len(last)]
+	for i := range part {
+		part[i] = last[i] | 0x20
+	}
+	ends := func(suffix string) bool {
+		return len(part) >= len(suffix) && string(part[len(part)-len(suffix):]) == suffix
+	}
+	switch string(part) {
+	case "authorization", "cookie", "passcode", "mnemonic":
+		return phrase
+	case "credential", "credentials", "auth", "cvv", "cvc":
+		return token
+	case "pass", "pwd", "pw":
+		// Test runners print PASS, and shells set PWD.
+		if name == "PASS" || name == "Pass" || name == "PWD" {
+			return doubtful
+		}
+		return token
+	case "key":
+		qualifier, _ := lastPart(before)
+		if before != "" && kindsIn(name)&lower == 0 || slices.Contains(keyQualifiers, strings.ToLower(qualifier)) {
+			return token
+		}
+		return doubtful
+	case "sig", "signature", "salt", "session", "sessionid", "pat", "dsn", "bearer", "basic":
+		return doubtful
+	}
+	switch {
+	case ends("password"), ends("passwd"), ends("passphrase"):
+		return phrase
+	case ends("secret"), ends("token"), ends("apikey"), ends("secretkey"), ends("accesskey"), ends("privatekey"):
+		return token
+	case before == "" || before == name:
+		return harmless
+	case sensitivityOf(before) < token:
+		return harmless
+	case kindsIn(name)&lower == 0 && !slices.Contains(aboutSecrets, last):
+		return token // As in DB_PASSWORD_PROD.
+	}
+	return doubtful
+}
+
+var (
+	keyQualifiers = []string{"api", "secret", "access", "private", "auth", "signing", "encryption", "license", "master", "account", "app", "client", "subscription", "shared"}
+	aboutSecrets  = []string{"FILE", "PATH", "DIR", "URL", "NAME", "TYPE", "LENGTH", "LIMIT", "SIZE", "COUNT", "TTL", "ENABLED", "SOCK"}
+)
+
+// lastPart splits the last word off a name in snake, kebab or camel case.
+func lastPart(name string) (last, before string) {
+	i := len(name)
+	for i > 0 && !is(name[i-1], joiner|dot|blank) {
+		if i--; is(name[i], upper) && (at(name, i-1, lower) || at(name, i+1, lower)) {
+			break
+		}
+	}
+	before = name[:i]
+	for before != "" && is(before[len(before)-1], joiner|dot|blank) {
+		before = before[:len(before)-1]
+	}
+	return name[i:], before
+}
+
+// namedValue finds the value given to the name text[start:end], if that names a secret.
+func namedValue(text string, start, end int) Span {
+	if end == len(text) || strings.IndexByte(" \t:=\"'`\\]>%\x1b", text[end]) < 0 {
+		return Span{}
+	}
+	name := text[start:end]
+	level := sensitivityOf(name)
+	if level == harmless {
+		return Span{}
+	}
+	from, assigned := afterSeparator(text, end)
+	switch {
+	case assigned && text[from-1] == '>' && text[from-2] != '=':
+		if start == 0 || text[start-1] != '<' {
+			return Span{}
+		}
+		content := window(text, from, 512)
+		content, _, closed := strings.Cut(content, "</")
+		if !closed || strings.Contains(content, "<") || level == doubtful && !looksGenerated(content) {
+			return Span{}
+		}
+		return Span{from, from + len(content)}
+	case assigned:
+		// Spaces end an unquoted value in a shell assignment and in a URL.
+		return value(text, from, level, level == phrase && text[from-1] != '=')
+	case !at(text, end, blank):
+		return Span{}
+	}
+	from = skip(text, end, blank)
+	if name[0] == '-' || level >= token && kindsIn(name)&lower == 0 && strings.Contains(name, "_") && follows(text, start, "ENV ", "ARG ", "setenv ", "define ") {
+		if strings.HasPrefix(text[from:], "-") {
+			return Span{}
+		}
+		return value(text, from, level, false)
+	}
+	return mentioned(text, from, name, level)
+}
+
+func follows(text string, i int, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(text[:i], word) })
+}
+
+// mentioned finds a secret that follows its name in prose, in a .netrc or in an authorization scheme.
+func mentioned(text string, from int, name string, level sensitivity) Span {
+	for _, verb := range []string{"is ", "is: ", "was ", "to "} {
+		if strings.HasPrefix(text[from:], verb) {
+			from += len(verb)
+			break
+		}
+	}
+	rest := window(text, from, 256)
+	candidate := strings.TrimRight(rest[:until(rest, 0, blank|newline)], ".,;:)")
+	kinds := kindsIn(candidate)
+	unlikeProse := len(candidate) >= 6 && kinds&digit != 0 && (level == phrase || kinds&letter != 0 && len(candidate) >= 12)
+	switch {
+	case level == phrase && (at(rest, 0, quote) && !at(rest, 1, blank) || strings.Contains(text[max(0, from-80):from], "login ") && name == "password" && strings.Contains(text[max(0, from-160):from], "machine ")),
+		strings.EqualFold(name, "bearer") && (unlikeProse || len(candidate) >= 16 || kinds&joiner != 0),
+		name == "Basic" && len(candidate) >= 12 && kinds&(digit|padding) != 0,
+		level >= token && unlikeProse:
+		return value(text, from, token, false)
+	}
+	return value(text, from, doubtful, false)
+}
+
+// afterSeparator returns where the value starts, if what follows the name at i assigns one.
+func afterSeparator(text string, i int) (int, bool) {
+	rest := window(text, i, 120)
+	j, quoted := 0, false
+	for j < len(rest) && (is(rest[j], quote|blank) || rest[j] == ']' || rest[j] == '\\' || rest[j] == escape) {
+		quoted = quoted || is(rest[j], quote)
+		j += max(1, escapeLength(rest[j:]))
+	}
+	// Kubernetes and HAR files put the name and the value in separate fields.
+	if field := strings.TrimLeft(rest[j:], ", \t\r\n\"\\0123456789→"); len(field) < len(rest) && strings.HasPrefix(field, "value") {
+		return afterSeparator(text, i+len(rest)-len(field)+len("value"))
+	}
+	separator := j
+	switch tail := rest[j:]; {
+	case strings.HasPrefix(tail, "::"):
+		return 0, false
+	case strings.HasPrefix(tail, "%3D"):
+		j += len("%3D")
+	case strings.HasPrefix(tail, ">") && j == 0:
+		return i + 1, true
+	case strings.HasPrefix(tail, ",") && quoted && at(tail, skip(tail, 1, blank), quote):
+		j++
+	case strings.HasPrefix(tail, "=>"), strings.HasPrefix(tail, ":="), strings.HasPrefix(tail, "?="), strings.HasPrefix(tail, "=="):
+		j += 2
+	case strings.HasPrefix(tail, ":"), strings.HasPrefix(tail, "="):
+		j++
+	}
+	assigned := j > separator
+	j = skip(rest, j, blank)
+	// A type may stand between a name and its value.
+	if typeEnd := skip(rest, j, letter); isKeyword(rest[j:typeEnd]) && strings.HasPrefix(rest[typeEnd:], " = ") {
+		return i + typeEnd + len(" = "), true
+	}
+	return i + j, assigned
+}
+
+// value finds the secret that starts at from. With toLineEnd, spaces do not end it.
+func value(text string, from int, level sensitivity, toLineEnd bool) Span {
+	for from < len(text) && text[from] == escape {
+		from = skip(text, from+max(1, escapeLength(text[from:])), blank)
+	}
+	if level == doubtful {
+		for at(text, from, quote) || strings.HasPrefix(text[from:], `\"`) {
+			from++
+		}
+		if end := skip(window(text, from, 256), 0, word|base64|padding); looksGenerated(text[from : from+end]) {
+			return Span{from, skip(text, from, word|base64|padding)}
+		}
+		return Span{}
+	}
+	if block := blockScalar(text, from); block.End > 0 {
+		return block
+	}
+	if prefix := skip(text, from, lower); prefix-from == 1 && at(text, prefix, quote) && strings.IndexByte("bfru", text[from]) >= 0 {
+		from = prefix
+	}
+	if opening := skip(text, from, quote); opening > from || strings.HasPrefix(text[from:], `\"`) {
+		return quotedValue(text, from)
+	}
+	if isReference(text, from) {
+		return Span{}
+	}
+	end := until(text, from, blank|newline)
+	if toLineEnd {
+		end = until(text, end, newline)
+	}
+	// What closes the string or the list around the value is not part of it.
+	for i := from; i < end; i++ {
+		if is(text[i], quote) && !at(text, i+1, word) {
+			end = i
+		}
+	}
+	return Span{from, from + len(strings.TrimRight(text[from:end], ",;\\ "))}
+}
+
+func quotedValue(text string, from int) Span {
+	mark := text[from : from+1]
+	if mark == `\` {
+		mark = `\"`
+	} else if triple := strings.Repeat(mark, 3); strings.HasPrefix(text[from:], triple) {
+		mark = triple
+	}
+	from += len(mark)
+	if isPlaceholder(text[from:]) || strings.HasPrefix(text[from:], "-----BEGIN") {
+		return Span{}
+	}
+	end := from
+	for end < len(text) && (len(mark) == 3 || !is(text[end], newline)) && !strings.HasPrefix(text[end:], mark) {
+		if text[end] == '\\' && !at(text, end+1, newline) {
+			end++
+		}
+		end++
+	}
+	return Span{from, min(end, len(text))}
+}
+
+// blockScalar finds the line after a YAML block indicator at i.
+func blockScalar(text string, i int) Span {
+	if i == len(text) || text[i] != '|' && text[i] != '>' {
+		return Span{}
+	}
+	end := skip(text, i+1, joiner|base64)
+	from := skip(text, end, newline|blank)
+	if !at(text, end, newline) || strings.Contains(window(text, from, 24), "-----BEGIN") {
+		return Span{}
+	}
+	return Span{from, until(text, from, newline)}
+}
+
+// isReference recognises an unquoted value that is code or a variable, and so no secret itself.
+func isReference(text string, from int) bool {
+	rest := window(text, from, 120)
+	if rest == "" || isPlaceholder(rest) || strings.HasPrefix(rest, "-----BEGIN") || strings.IndexByte("{[(", rest[0]) >= 0 && !at(rest, 1, word) {
+		return true
+	}
+	end := skip(rest, 0, letter|joiner|dot)
+	name, after := rest[:end], rest[end:]
+	if after != "" && strings.IndexByte("([", after[0]) >= 0 && end > 0 {
+		return !at(text, from-1, padding) || strings.Contains(name, ".")
+	}
+	ended := after == "" || is(after[0], blank|newline) || strings.IndexByte(",;)}", after[0]) >= 0
+	return ended && (isKeyword(name) || strings.HasPrefix(name, "process.env.") || strings.HasPrefix(name, "self.") || strings.HasPrefix(name, "this."))
+}
+
+func isPlaceholder(text string) bool {
+	if strings.HasPrefix(text, "$") {
+		end := skip(text, 1, upper|joiner)
+		return strings.HasPrefix(text, "${{") || strings.HasPrefix(text, "$(") || end > 3 && !at(text, end, lower|digit)
+	}
+	return strings.HasPrefix(text, "{{")
+}
+
+func isKeyword(name string) bool {
+	switch name {
+	case "string", "String", "str", "bytes", "int", "bool", "boolean", "number", "any", "null", "nil", "None", "undefined",
+		"true", "false", "True", "False", "await", "new":
+		return true
+	}
+	return false
+}
+
+func looksGenerated(text string) bool {
+	kinds := kindsIn(text)
+	return len(text) >= 20 && kinds&digit != 0 && kinds&letter != 0 && longestRun(text, letter|digit) >= 12
+}
+
+// commandPassword finds a password that a command takes under a short flag, where text[start:end] is that flag.
+func commandPassword(text string, start, end int) Span {
+	flag := text[start:end]
+	if flag[0] != '-' && flag != "IDENTIFIED" || len(flag) < 2 {
+		return Span{}
+	}
+	line := text[max(0, start-200):start]
+	runs := func(commands ...string) bool {
+		line = line[strings.LastIndexAny(line, "\n|;&")+1:]
+		return slices.ContainsFunc(commands, func(command string) bool { return strings.Contains(line, command) })
+	}
+	from := skip(text, end, blank|padding)
+	switch {
+	case flag == "IDENTIFIED" && strings.HasPrefix(text[from:], "BY "):
+		return value(text, from+len("BY "), token, false)
+	case flag == "-u" || flag == "--user" || flag == "--proxy-user":
+		rest := window(text, from, 200)
+		user, password, found := strings.Cut(rest[:until(rest, 0, blank|newline)], ":")
+		if found && !strings.HasPrefix(password, "//") && kindsIn(user)&letter != 0 {
+			return value(text, from, token, false)
+		}
+	case flag == "-p" && !at(text, end, blank) && runs("mysql", "mariadb"):
+		return value(text, end, token, false)
+	case flag == "-p" && runs("sshpass", " login", "mongo"), flag == "-a" && runs("redis-cli"), flag == "-P" && runs("sqlcmd"):
+		return value(text, from, token, false)
+	case len(flag) > 2 && flag[1] == 'p' && runs("mysql", "mariadb", "sshpass"):
+		return value(text, start+2, token, false)
+	}
+	return Span{}
+}

@@ -1,0 +1,170 @@
+package redact
+
+import (
+	"sort"
+	"strings"
+)
+
+// Find returns the secrets in text, in order and without overlaps.
+func Find(text string) []Span {
+	s := scanner{text: text}
+	for i := 0; i < len(text); {
+		i = s.step(i)
+	}
+	return s.found
+}
+
+type scanner struct {
+	text  string
+	found []Span
+	// randomChecked is the end of the last run tested for randomness, so that no run is read twice.
+	randomChecked int
+}
+
+// step looks for a secret that is announced at i, and returns where to look next.
+func (s *scanner) step(i int) int {
+	text := s.text
+	switch c := text[i]; {
+	case is(c, word):
+		return s.word(i)
+	case c == '@':
+		return s.mark(email(text, i), i+1)
+	case c == ':':
+		return s.mark(urlPassword(text, i), i+1)
+	case c == '$':
+		return s.mark(passwordHash(text, i), i+1)
+	case c == '\\' || c == '%' || c == escape:
+		return i + max(1, escapeLength(text[i:]))
+	}
+	return i + 1
+}
+
+func (s *scanner) word(start int) int {
+	text := s.text
+	end := skip(text, start, word)
+	if end-start >= 13 || is(text[start], digit) {
+		if secret := cardNumber(text, start); secret.End > 0 {
+			return s.mark(secret, end)
+		}
+	}
+	if strings.HasSuffix(text[start:end], "-BEGIN") || text[start:end] == "Private-Lines" {
+		return s.mark(privateKey(text, end), end)
+	}
+	if secret := vendorToken(text, start); secret.End > 0 {
+		return s.mark(secret, end)
+	}
+	if start >= s.randomChecked {
+		s.randomChecked = skip(text, end, word|base64)
+		if looksRandom(text[start:s.randomChecked]) {
+			return s.mark(Span{start, skip(text, s.randomChecked, padding)}, end)
+		}
+	}
+	if secret := commandPassword(text, start, end); secret.End > 0 {
+		return s.mark(secret, end)
+	}
+	return s.mark(namedValue(text, start, end), end)
+}
+
+// mark records a secret, joined with any that it overlaps. The zero Span is none.
+func (s *scanner) mark(secret Span, next int) int {
+	if secret.End <= secret.Start {
+		return next
+	}
+	for n := len(s.found); n > 0 && s.found[n-1].End >= secret.Start; n-- {
+		secret.Start = min(secret.Start, s.found[n-1].Start)
+		s.found = s.found[:n-1]
+	}
+	s.found = append(s.found, secret)
+	return secret.End
+}
+
+func firstEndingAfter(secrets []Span, offset int) int {
+	return sort.Search(len(secrets), func(i int) bool { return secrets[i].End > offset })
+}
+
+const escape = 0x1b
+
+// escapeLength measures a terminal, backslash or percent escape, whose last letter must not join the next word.
+func escapeLength(text string) int {
+	switch {
+	case len(text) < 3:
+		return 0
+	case text[0] == escape && text[1] == '[':
+		end := 2
+		for end < len(text)-1 && (is(text[end], digit) || text[end] == ';') {
+			end++
+		}
+		return end + 1
+	case text[0] == '\\' && strings.IndexByte("nrt", text[1]) >= 0:
+		return 2
+	case text[0] == '%' && (text[1] == '2' || text[1] == '3') && is(text[2], digit|letter):
+		return 3
+	}
+	return 0
+}
+
+// A class is a set of kinds of byte.
+type class uint16
+
+const (
+	lower class = 1 << iota
+	upper
+	digit
+	joiner
+	base64
+	padding
+	dot
+	blank
+	newline
+	quote
+	nonASCII
+
+	letter = lower | upper
+	word   = letter | digit | joiner
+)
+
+var classes = func() (table [256]class) {
+	for kind, members := range [...]string{
+		"abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789", "_-", "+/", "=", ".", " \t", "\r\n", "\"'`",
+	} {
+		for _, c := range []byte(members) {
+			table[c] = 1 << kind
+		}
+	}
+	for c := 0x80; c < len(table); c++ {
+		table[c] = nonASCII
+	}
+	return table
+}()
+
+func is(c byte, kinds class) bool { return classes[c]&kinds != 0 }
+
+// at reports whether text has a byte of these kinds at i.
+func at(text string, i int, kinds class) bool { return i >= 0 && i < len(text) && is(text[i], kinds) }
+
+// skip returns the first offset from i on whose byte is not of these kinds.
+func skip(text string, i int, kinds class) int {
+	for i < len(text) && is(text[i], kinds) {
+		i++
+	}
+	return i
+}
+
+// until returns the first offset from i on whose byte is of these kinds.
+func until(text string, i int, kinds class) int {
+	for i < len(text) && !is(text[i], kinds) {
+		i++
+	}
+	return i
+}
+
+// kindsIn returns the kinds of byte that text holds.
+func kindsIn(text string) (kinds class) {
+	for i := range len(text) {
+		kinds |= classes[text[i]]
+	}
+	return kinds
+}
+
+// window returns at most size bytes of text from i on, which bounds a search ahead.
+func window(text string, i, size int) string { return text[i:min(len(text), i+size)] }

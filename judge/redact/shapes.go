@@ -1,0 +1,215 @@
+package redact
+
+import "strings"
+
+// vendorPrefixes lists how tokens begin, by their first byte.
+var vendorPrefixes = [256][]string{
+	'A': {"AKIA", "ASIA", "ABIA", "ACCA", "AIza", "AGE-SECRET-KEY-", "ATATT", "AKCp"},
+	'E': {"EAAA"},
+	'G': {"GOCSPX-", "GR1348941"},
+	'N': {"NRAK-"},
+	'P': {"PMAK-"},
+	'S': {"SG."},
+	'a': {"apikey_"},
+	'd': {"dop_v1_", "doo_v1_", "dor_v1_", "dapi", "dckr_pat_", "dp.pt.", "dp.st."},
+	'e': {"eyJ"},
+	'f': {"figd_", "fo1_"},
+	'g': {"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glptt-", "glrt-", "gldt-", "glsa_", "glc_", "gsk_"},
+	'h': {"hf_", "hvs.", "hvb."},
+	'k': {"key-"},
+	'l': {"lin_api_", "lsv2_"},
+	'n': {"npm_", "ntn_", "nfp_", "nvapi-"},
+	'p': {"pypi-", "pplx-", "pul-", "pscale_", "pk_live_"},
+	'r': {"rk_live_", "rk_test_", "r8_", "rubygems_"},
+	's': {"sk-", "sk_", "shpat_", "shpss_", "shpca_", "shppa_", "sq0atp-", "sq0csp-", "sbp_", "sb_secret_", "sntrys_", "sntryu_", "secret_"},
+	't': {"tskey-", "tvly-", "ts_"},
+	'v': {"vck_"},
+	'w': {"whsec_"},
+	'x': {"xoxa-", "xoxb-", "xoxe-", "xoxp-", "xoxr-", "xoxs-", "xapp-", "xai-"},
+	'y': {"ya29."},
+}
+
+// vendorToken finds a token by its prefix. What follows must be long and unlike a name such as npm_config_user_agent.
+func vendorToken(text string, start int) Span {
+	for _, prefix := range vendorPrefixes[text[start]] {
+		if !strings.HasPrefix(text[start:], prefix) {
+			continue
+		}
+		from := start + len(prefix)
+		body := text[from:skip(text, from, word)]
+		longest := 0
+		for i := 0; i < len(body); i++ {
+			end := until(body, i, joiner)
+			longest, i = max(longest, end-i), end
+		}
+		dotted := prefix == "eyJ" || strings.HasSuffix(prefix, ".")
+		if longest < 16 && (len(body) < 12 || kindsIn(body)&digit == 0 && !dotted) {
+			continue
+		}
+		end := from + len(body)
+		for dotted && at(text, end, dot|base64) && at(text, end+1, word) {
+			end = skip(text, end+1, word)
+		}
+		return Span{start, end}
+	}
+	return Span{}
+}
+
+// looksRandom recognises generated base64 and base62, which change between cases and digits far more often than names do.
+// Hex is left alone, since it is mostly commit ids and checksums.
+func looksRandom(run string) bool {
+	if len(run) < 32 {
+		return false
+	}
+	var uppers, lowers, changes int
+	var previous class
+	for i := range len(run) {
+		kind := classes[run[i]] & (letter | digit)
+		switch kind {
+		case upper:
+			uppers++
+		case lower:
+			lowers++
+		}
+		if kind != previous && kind != 0 && previous != 0 && (previous != upper || kind != lower) {
+			changes++
+		}
+		previous = kind
+	}
+	return min(uppers, lowers)*6 >= len(run) && changes*100 >= len(run)*27
+}
+
+// privateKey finds the body of a PEM, PGP or PuTTY private key whose first word ends at i.
+// A key that was cut short is masked for as long as its lines last.
+func privateKey(text string, i int) Span {
+	header := window(text, i, 48)
+	header = header[:until(header, 0, newline)]
+	start := i + len(header)
+	if label := strings.Index(header, "PRIVATE KEY"); label >= 0 {
+		start = skip(text, i+label, upper|blank)
+		start = skip(text, start, joiner)
+	} else if !strings.HasPrefix(header, ":") {
+		return Span{}
+	}
+	end := start
+	for short := 0; end < len(text) && short < 5; {
+		lineEnd := skip(text, end, newline)
+		for lineEnd < len(text) && !is(text[lineEnd], newline) {
+			if strings.HasPrefix(text[lineEnd:], "---END ") {
+				return Span{start, start + len(strings.TrimRight(text[start:lineEnd], "-"))}
+			}
+			lineEnd++
+		}
+		if short++; longestRun(text[end:lineEnd], word|base64) >= 40 {
+			short = 0
+		}
+		end = lineEnd
+	}
+	if strings.Contains(window(text, start, end-start), Mask) || longestRun(text[start:end], word|base64) < 16 {
+		return Span{}
+	}
+	return Span{start, end}
+}
+
+func longestRun(text string, kinds class) (longest int) {
+	for i := 0; i < len(text); i++ {
+		end := skip(text, i, kinds)
+		longest, i = max(longest, end-i), end
+	}
+	return longest
+}
+
+// passwordHash finds a crypt(3) hash, as in /etc/shadow and .htpasswd.
+func passwordHash(text string, i int) Span {
+	scheme, _, found := strings.Cut(window(text, i+1, 9), "$")
+	switch scheme {
+	case "1", "2a", "2b", "2y", "5", "6", "y", "apr1", "argon2i", "argon2id":
+		rest := window(text, i, 200)
+		if end := until(rest, 0, blank|newline|quote); found && end >= 30 {
+			return Span{i, i + end}
+		}
+	}
+	return Span{}
+}
+
+// email finds the address around the @ at i.
+func email(text string, i int) Span {
+	start := i
+	for start > 0 && (is(text[start-1], word|dot|nonASCII) || text[start-1] == '+') {
+		start--
+	}
+	if start > 0 && text[start-1] == '\\' && escapeLength(text[start-1:]) > 0 {
+		start++
+	}
+	end := skip(text, i+1, word|dot|nonASCII)
+	domain := strings.TrimRight(text[i+1:end], ".-_")
+	// Versions such as react@18.2.0 and images such as logo@2x.png are not addresses.
+	for last := strings.LastIndexByte(domain, '.'); last > 0 && start < i; last = strings.LastIndexByte(domain, '.') {
+		if suffix := domain[last+1:]; len(suffix) >= 2 && at(suffix, 0, letter|nonASCII) && at(suffix, 1, letter|nonASCII) {
+			if at(domain, 0, digit) && (at(domain, 1, dot) || at(domain, 2, dot)) {
+				break
+			}
+			return Span{start, i + 1 + len(domain)}
+		}
+		domain = domain[:last]
+	}
+	return Span{}
+}
+
+// urlPassword finds the user and password, or the lone token, of the URL whose scheme ends at i.
+func urlPassword(text string, i int) Span {
+	if !strings.HasPrefix(text[i:], "://") {
+		return Span{}
+	}
+	start := i + len("://")
+	rest := window(text, start, 512)
+	rest = rest[:until(rest, 0, blank|newline|quote)]
+	if strings.HasPrefix(rest, "hooks.slack.com/") || strings.HasPrefix(rest, "discord.com/api/webhooks/") {
+		return Span{start + strings.IndexByte(rest, '/') + 1, start + len(rest)}
+	}
+	first := strings.IndexByte(rest, '@')
+	if first < 0 {
+		return Span{}
+	}
+	user, password, hasPassword := strings.Cut(rest[:first], ":")
+	port := skip(password, 0, digit)
+	if strings.Contains(user, "/") || !hasPassword && len(user) < 16 || port > 0 && strings.HasPrefix(password[port:], "/") {
+		return Span{}
+	}
+	authority, _, _ := strings.Cut(rest[first:], "/")
+	return Span{start, start + first + strings.LastIndexByte(authority, '@')}
+}
+
+// cardNumber finds 13 to 19 digits, whole or in groups, that begin like a card and pass its checksum.
+func cardNumber(text string, start int) (card Span) {
+	if text[start] < '2' || text[start] > '6' || at(text, start-1, dot) && at(text, start-2, digit) {
+		return Span{}
+	}
+	digits := make([]byte, 0, 19)
+	for i := start; ; i++ {
+		end := skip(text, i, digit)
+		if end-i < 3 || len(digits)+end-i > 19 {
+			return card
+		}
+		digits = append(digits, text[i:end]...)
+		if len(digits) >= 13 && !at(text, end, letter) && luhn(digits) && (digits[0] != '2' || len(digits) == 16 && digits[1] >= '2') {
+			card = Span{start, end}
+		}
+		if end == len(text) || text[end] != ' ' && text[end] != '-' || end-i < 4 {
+			return card
+		}
+		i = end
+	}
+}
+
+func luhn(digits []byte) bool {
+	sum := 0
+	for i, c := range digits {
+		value := int(c - '0')
+		if (len(digits)-i)%2 == 0 {
+			value = value*2%10 + value/5
+		}
+		sum += value
+	}
+	return sum%10 == 0
+}
