@@ -11,12 +11,13 @@ type census struct {
 	lines int // that are not blank
 	// Lines of a log.
 	logged, results, closing int
+	lastClosing              int
 	// Lines of other things.
-	code, prose, headings, hunks, changes, data, records, events, matches, rows int
+	code, prose, headings, keys, nested, hunks, patches, changes, data, records, events, matches, rows int
 	// opening is the kind that the first lines declare, if any.
 	opening Kind
 
-	columns [3]int // the commas, tabs and bars of the last line
+	columns [4]int // the commas, semicolons, tabs and bars of the last line
 	inHunk  bool
 }
 
@@ -38,9 +39,11 @@ func takeCensus(raw []byte) *census {
 
 func (c *census) kind() Kind {
 	share := func(n int) float64 { return float64(n) / float64(max(1, c.lines)) }
-	isLog := share(c.logged) >= 0.3 || c.closing > 0 && c.results >= 3 && share(c.logged) >= 0.1
+	// Source and documents speak of errors and totals too, but seldom, and do not end with them.
+	ran := c.closing > 0 && c.lines-c.lastClosing < 30 || share(c.results) >= 0.02
+	isLog := share(c.logged) >= 0.3 || c.closing > 0 && c.results >= 3 && share(c.logged+c.results) >= 0.1
 	switch {
-	case c.opening != "":
+	case c.opening != "" && (c.closing == 0 || !isLog):
 		return c.opening
 	case share(c.events) >= 0.8:
 		return Unknown // a structured log: JSON that is read line by line
@@ -50,13 +53,19 @@ func (c *census) kind() Kind {
 		return Diff
 	case share(c.rows) >= 0.7, share(c.matches) >= 0.6:
 		return Listing
-	case c.closing == 0 && share(c.code) >= 0.3 && c.code > c.logged:
+	case share(c.code) >= 0.3 && c.code > c.logged && !ran:
 		return Source
 	case c.closing == 0 && c.headings >= 3 && share(c.logged) < 0.5 && share(c.prose) >= 0.1:
 		return Document
-	case isLog:
+	case share(c.matches) >= 0.03 && c.matches > c.logged:
+		return Listing // a linter's findings, each of which is work to do
+	case isLog && c.patches == 0:
 		return Log
-	case c.closing == 0 && share(c.prose) >= 0.5:
+	case ran:
+		return Unknown
+	case share(c.code) >= 0.12 && c.code > 2*c.logged:
+		return Source
+	case share(c.prose) >= 0.4, share(c.keys) >= 0.7 && c.nested > 0, c.headings >= 3 && share(c.logged) < 0.1:
 		return Document
 	}
 	return Unknown
@@ -64,6 +73,7 @@ func (c *census) kind() Kind {
 
 func (c *census) count(line []byte, t traits) {
 	c.lines++
+	line = bytes.TrimPrefix(line, []byte("\ufeff"))
 	text := bytes.TrimSpace(line)
 	if len(text) == 0 {
 		return
@@ -76,19 +86,25 @@ func (c *census) count(line []byte, t traits) {
 		c.code++
 		return
 	}
-	result := t.has(passed | alarm)
+	prose := isProse(text)
+	result := t.has(passed|alarm) && !t.has(quoted)
 	tally(&c.results, result)
-	tally(&c.closing, t.has(totals|exited) && !isProse(text))
-	tally(&c.logged, result || t.has(stamped|routine|totals|exited) || line[len(line)-1] == '\r' || isProgress(text))
+	if t.has(totals|exited) && !t.has(quoted) && !prose {
+		c.closing, c.lastClosing = c.closing+1, c.lines
+	}
+	tally(&c.logged, t.has(passed|stamped|levelled|totals|exited) || t.has(routine) && !prose || line[len(line)-1] == '\r' || isProgress(text))
 	tally(&c.matches, t.has(located) && !t.has(stamped|indented) && startsWithLocation(text))
+	tally(&c.keys, isKey(text))
+	tally(&c.nested, t.has(indented))
 	tally(&c.headings, startsWithAny(line, "# ", "## ", "### ", "```"))
-	tally(&c.prose, !t.has(stamped|routine) && !result && isProse(text))
+	tally(&c.prose, prose && !result && !t.has(stamped|levelled))
 }
 
 func (c *census) countData(line, text []byte) {
 	header := startsWithAny(line, "@@ -", "diff --git ")
 	c.inHunk = header || c.inHunk && startsWithAny(line, "+", "-", " ", "\\", "index ")
 	tally(&c.hunks, header)
+	tally(&c.patches, startsWithAny(line, "diff --git "))
 	tally(&c.changes, c.inHunk)
 
 	record := startsWithAny(text, `{"`, `[{`, `["`, `[[`)
@@ -98,13 +114,13 @@ func (c *census) countData(line, text []byte) {
 
 	// A CI service's own columns, before its timestamp, do not make a table.
 	body, _ := afterStamp(line)
-	columns := [3]int{bytes.Count(body, []byte(",")), bytes.Count(body, []byte("\t")), bytes.Count(body, []byte("|"))}
-	row := false
-	for i, n := range columns {
+	row := len(body) < len(line) && startsWithAny(body, ",", ";", "\t")
+	for i, separator := range []byte(",;\t|") {
+		n := bytes.Count(body, []byte{separator})
 		row = row || n >= 2 && n == c.columns[i]
+		c.columns[i] = n
 	}
 	tally(&c.rows, row)
-	c.columns = columns
 }
 
 func tally(n *int, when bool) {
@@ -115,11 +131,10 @@ func tally(n *int, when bool) {
 
 // declared returns the kind that a text's first line gives away, if any.
 func declared(first []byte) Kind {
-	first = bytes.TrimPrefix(first, []byte("\ufeff"))
 	switch {
 	case startsWithAny(first, "diff --git ", "--- a/", "diff -", "Index: "):
 		return Diff
-	case startsWithAny(first, "#!/"):
+	case startsWithAny(first, "#!/", "//", "/*", `"""`, "# Copyright", "<?php"):
 		return Source
 	case startsWithAny(first, "<?xml", "<!DOCTYPE", "<!doctype", "<html", "<svg", "Usage:", "usage:", "%PDF", "apiVersion:"):
 		return Document
@@ -151,7 +166,13 @@ func isCode(text []byte) bool {
 
 func isAssignment(text []byte) bool {
 	_, rest, _ := bytes.Cut(text, []byte(" "))
-	return startsWithAny(rest, "= ", ":= ", "+= ")
+	return startsWithAny(bytes.TrimLeft(rest, " "), "= ", ":= ", "+= ")
+}
+
+// isKey recognises a line of YAML.
+func isKey(text []byte) bool {
+	word, _, _ := bytes.Cut(text, []byte(" "))
+	return string(word) == "-" || isLower(word[0]) && word[len(word)-1] == ':' && bytes.Count(word, []byte(":")) == 1
 }
 
 // isProse reports whether a line is mostly small words, as sentences are.
@@ -163,9 +184,10 @@ func isProse(text []byte) bool {
 	return len(text) >= 50 && letters*100 >= len(text)*88
 }
 
-// isProgress recognises a counter such as "[12/80]" or "[ 45%]" at either end of a line, or a build step such as "#7".
+// isProgress recognises a counter such as "[12/80]" or "[ 45%]" at either end of a line, a build step such as "#7",
+// and the echo of a command with many flags.
 func isProgress(text []byte) bool {
-	if len(text) > 2 && text[0] == '#' && isDigit(text[1]) {
+	if len(text) > 2 && text[0] == '#' && isDigit(text[1]) || bytes.Count(text, []byte(" -")) >= 6 {
 		return true
 	}
 	counter, _, closed := bytes.Cut(text, []byte("]"))

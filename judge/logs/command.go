@@ -45,6 +45,8 @@ func programOf(stage string) (program string, args []string) {
 	return "", nil
 }
 
+var gitViews = []string{"diff", "show", "log", "status", "blame", "grep", "ls-files", "ls-tree", "branch", "tag", "reflog", "cat-file"}
+
 func shows(program string, args []string) bool {
 	switch program {
 	case "cat", "bat", "head", "tail", "sed", "awk", "nl", "less", "more", "zcat", "cut", "sort", "uniq", "jq", "yq", "xxd", "od", "strings",
@@ -52,9 +54,13 @@ func shows(program string, args []string) bool {
 		"get-content", "select-string", "get-childitem", "findstr", "dir":
 		return true
 	case "git":
-		return slices.ContainsFunc(args, func(arg string) bool {
-			return slices.Contains([]string{"diff", "show", "log", "status", "blame", "grep", "ls-files", "ls-tree", "branch", "tag", "reflog"}, arg)
-		})
+		for len(args) > 1 && args[0][0] == '-' {
+			if args[0] == "-C" || args[0] == "-c" {
+				args = args[1:]
+			}
+			args = args[1:]
+		}
+		return len(args) > 0 && slices.Contains(gitViews, args[0])
 	}
 	return slices.ContainsFunc(args, func(arg string) bool {
 		return slices.Contains([]string{"--help", "--list", "-list", "list", "--collect-only"}, arg)

@@ -61,7 +61,10 @@ func Recognise(text []byte, command string) Kind {
 
 // isBinary allows a few stray bytes, which real logs have.
 func isBinary(text []byte) bool {
-	odd := bytes.Count(text, []byte{0})
+	odd := 0
+	for control := range byte('\a') {
+		odd += bytes.Count(text, []byte{control})
+	}
 	if !utf8.Valid(text) {
 		odd += len(text) - len(bytes.ToValidUTF8(text, nil))
 	}

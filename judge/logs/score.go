@@ -9,10 +9,15 @@ import (
 const (
 	// floor is the least score worth showing, however much room is left.
 	floor = 0.15
+	// faint is the score of a line that is shown only because nothing says that it is noise.
+	faint = 0.18
 	// firm is the least score that may use the last part of the budget.
 	firm = 0.4
 	// common is how often a shape must occur to be noise.
 	common = 6
+
+	// fewVariants is how many errors that differ only in numbers are still taken for separate ones.
+	fewVariants = 10
 
 	headLines = 3
 	tailLines = 3
@@ -28,6 +33,10 @@ type piece struct {
 	own float32
 	// repeat marks an error that was reported before.
 	repeat bool
+	// variant is the weight of a repeat with other numbers, should there turn out to be few such.
+	variant float32
+	// example marks the first piece of the window with its lead, which stands for the rest.
+	example bool
 	// shapes counts the pieces of the window that have this one's shape, and leads those with its lead.
 	shapes, leads int32
 	score         float32
@@ -47,30 +56,44 @@ func (m memory) note(key uint64) int32 {
 
 // weigh sets a piece's weight as an error. The first of each kind weighs most, and a repeat nothing.
 func (s *Selector) weigh(p *piece) {
+	s.crowd *= 0.99
+	if s.crowd < 0.01 {
+		s.crowd = 0 // subnormal numbers are slow
+	}
 	switch {
 	case p.has(overflow) && !p.has(alarm):
 		return
-	case p.has(exited), p.has(totals) && p.has(alarm):
+	case p.has(quoted) && p.has(mention|complaint):
+		p.own = 0.25
+	case p.has(exited), p.has(totals) && p.has(alarm|reported):
 		p.own = 1.1
 	case p.has(alarm) && !(p.has(warned) && p.has(routine)):
 		p.own = 1
 	case p.has(warned):
 		p.own = 0.3
-	case p.has(mention) && p.has(complaint|located):
-		p.own = 0.75
+	case p.has(reported), p.has(mention) && p.has(complaint|located):
+		p.own = 0.85
 	case p.has(mention), p.has(complaint) && p.has(located):
-		p.own = 0.65
+		p.own = 0.6
 	case p.has(complaint):
 		p.own = 0.45
 	default:
 		return
 	}
-	if s.errors.note(p.gist) > 0 && !p.has(totals) {
+	if same := s.errors.note(mix(p.gist, p.numbers+1)) > 0; s.errors.note(p.gist) > 0 && !p.has(totals) || same {
+		if !same {
+			p.variant = p.own * 0.7
+		}
 		p.own, p.repeat = 0, true
 		return
 	}
 	alike := float32(s.errors.note(^p.shape))
 	p.own *= 0.3 + 0.7/(1+alike/6)
+	if p.own >= firm && !p.has(totals|exited) {
+		// One burst of errors must not push all others out.
+		p.own *= 0.75 + 0.25/(1+s.crowd/6)
+		s.crowd++
+	}
 }
 
 // scoreWindow scores every piece of the window. The log ends with it if last is set.
@@ -78,6 +101,9 @@ func (s *Selector) scoreWindow(last bool) {
 	s.countShapes()
 	w := s.window
 	for i := range w {
+		if w[i].variant > 0 && s.errors[w[i].gist] <= fewVariants {
+			w[i].own, w[i].repeat = w[i].variant, false
+		}
 		w[i].score = max(w[i].own, s.standing(i))
 	}
 	carry := s.carry
@@ -86,20 +112,49 @@ func (s *Selector) scoreWindow(last bool) {
 			s.carry = carry
 		}
 		carry = w[i].inherit(carry * s.hold(i, true))
+		if w[i].has(exited) {
+			carry = min(carry, 0.7) // what follows is as likely to be cleanup as detail
+		}
 	}
 	carry = 0
-	if last {
-		carry = 0.6
-	}
 	for i := len(w) - 1; i >= 0; i-- {
 		carry = w[i].inherit(carry * s.hold(i, false))
 	}
-	for i, left := len(w)-1, tailLines; last && i >= 0 && left > 0; i-- {
-		if !w[i].has(blank) {
-			w[i].score = max(w[i].score, 0.9)
-			left--
+	s.scoreEndings(last)
+}
+
+// scoreEndings favours what comes just before an exit status or the log's end, whatever it looks like.
+func (s *Selector) scoreEndings(last bool) {
+	var carry float32
+	tail := 0
+	if last {
+		carry, tail = 0.6, tailLines
+	}
+	for i := len(s.window) - 1; i >= 0; i-- {
+		switch p := &s.window[i]; {
+		case p.has(exited):
+			carry = max(carry, p.own)
+		case p.has(blank):
+		case tail > 0:
+			p.score = max(p.score, 0.9)
+			tail--
+		case carry >= floor:
+			carry *= p.endingHold()
+			p.score = max(p.score, carry)
 		}
 	}
+}
+
+func (p *piece) endingHold() float32 {
+	switch {
+	case p.has(passed | redrawn), p.variant > 0 && p.repeat:
+		return 0.3
+	case p.noisy() && p.has(routine|overflow), p.repeat:
+		return 0.7
+	case p.noisy():
+		return 0.85
+	}
+	return 0.96
 }
 
 // inherit gives a piece the weight of the error block that it is in, and returns the weight to pass on.
@@ -118,6 +173,7 @@ func (s *Selector) countShapes() {
 		p := &s.window[i]
 		s.counts[p.shape]++
 		s.counts[^p.lead]++
+		p.example = s.counts[^p.lead] == 1
 		if p.terms != 0 {
 			s.termSets[p.terms]++
 		}
@@ -141,10 +197,14 @@ func (s *Selector) hold(i int, forward bool) float32 {
 	detail := p.has(indented|located) || frame
 	var share float32
 	switch {
-	case p.has(passed | redrawn):
+	case p.has(passed|redrawn) && p.leads+p.shapes > common:
+		return 0.12
+	case p.repeat && i > 0 && s.window[i-1].gist == p.gist:
 		return 0.12
 	case p.has(blank):
 		share = 0.97
+	case p.has(overflow) && !forward:
+		return 0.3
 	case p.has(overflow), p.repeat:
 		share = 0.8
 	case p.noisy() && (!detail || p.has(routine)):
@@ -176,14 +236,14 @@ func (s *Selector) standing(i int) float32 {
 		return max(score, 0.7)
 	case p.has(totals) && p.shapes < common:
 		return max(score, 0.6)
-	case p.repeat || p.noisy() || p.has(overflow):
+	case p.repeat || p.has(overflow|passed), p.noisy() && !p.example:
 		return score
 	}
 	rarity := 0.3 / float32(p.shapes)
-	if p.leads >= common {
+	if p.leads >= common || p.has(indented) {
 		rarity *= 0.6
 	}
-	return max(score, rarity*(1+s.contrast(i)))
+	return max(score, rarity*(1+s.contrast(i)), faint)
 }
 
 // contrast is near 1 for a piece that interrupts noise, and 0 for one among other rare pieces.

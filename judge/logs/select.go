@@ -51,8 +51,9 @@ type Selector struct {
 	midLine bool // the last piece was cut for its length
 
 	window []piece
-	text   []byte // backs the window's pieces
-	carry  float32
+	text   []byte  // backs the window's pieces
+	carry  float32 // the weight of the error block that reaches into the window
+	crowd  float32 // about how many errors the last hundred pieces held
 	pool   pool
 
 	errors           memory

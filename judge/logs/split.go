@@ -141,6 +141,9 @@ func stampSize(text []byte) int {
 		return 0
 	}
 	for i += 8; i < len(text) && (text[i] >= '+' && text[i] <= ':' || text[i] == 'Z' || text[i] == ']'); {
+		if text[i] == ',' && (i+1 == len(text) || !isDigit(text[i+1])) {
+			break
+		}
 		i++
 	}
 	if i < len(text) && text[i] == ' ' {

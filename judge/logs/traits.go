@@ -11,6 +11,8 @@ type cue uint32
 const (
 	alarm     cue = 1 << iota // announces a failure: "error:", "FAILED", "TypeError:"
 	mention                   // has a failure word in passing
+	reported                  // says in passing that something failed
+	quoted                    // is code, such as a script that CI echoes
 	complaint                 // "cannot", "not found", or red text
 	warned
 	passed  // reports a test that needs no attention
@@ -20,6 +22,7 @@ const (
 	indented
 	blank
 	stamped  // starts with a time
+	levelled // starts with a log level
 	routine  // starts with a log level or a word of progress
 	redrawn  // was overwritten after a carriage return
 	overflow // continues a line that was too long for one piece
@@ -35,6 +38,8 @@ type traits struct {
 	lead, shape uint64
 	// gist hashes all the words, and the numbers that are part of a name or a location.
 	gist uint64
+	// numbers hashes all the numbers.
+	numbers uint64
 	// terms has a bit for each term of the task that the line holds.
 	terms uint64
 }
@@ -83,7 +88,7 @@ func (l *lexicon) read(line []byte, red bool) traits {
 		r.otherScripts()
 	}
 	if r.has(passed) && !(r.has(totals) && r.has(alarm)) {
-		r.cues &^= alarm | mention | complaint | warned | exited
+		r.cues &^= alarm | mention | reported | complaint | warned | exited
 	}
 	return r.traits
 }
@@ -172,6 +177,7 @@ func (r *reader) numeral(hash uint64, start, end int) {
 	if location || isLetter(before) || before == '_' {
 		r.gist = mix(r.gist, hash)
 	}
+	r.numbers = mix(r.numbers, hash)
 	r.set(located, location)
 	r.number = before == ' ' && r.at(end) == ' '
 	r.zero = end-start == 1 && r.text[start] == '0' && before != '.' && before != ':'
@@ -205,15 +211,20 @@ func (r *reader) word(s sense, start, end int) {
 	}
 	capitals, opens := isUpper(r.text[end-1]), r.words == 0
 	r.set(totals, s&counted != 0 && r.number)
-	r.set(routine, s&activity != 0 && r.plain == 0 || s&level != 0 && r.plain == 0 && (capitals || before == '['))
+	r.set(routine, s&activity != 0 && r.plain == 0)
+	r.set(routine|levelled, s&level != 0 && r.plain == 0 && (capitals || before == '['))
+	r.set(quoted, s&scripted != 0 && opens && isLower(r.text[start]))
 	r.set(warned, s&caution != 0)
 	r.set(complaint, s&trouble != 0 || s&lacking != 0 && r.previous&negation != 0)
 	if s&success != 0 && r.previous&negation == 0 && !r.number && !r.has(alarm) {
-		r.set(passed, capitals && (opens || s&filler == 0) || s&lacking != 0 && (opens || r.at(start-2) == '.'))
+		dotted, short := r.at(start-2) == '.' && r.at(start-3) == '.', end-start == len("ok")
+		r.set(passed, dotted || opens && (capitals || short) || capitals && !short && !r.has(complaint))
 	}
+	r.set(passed, s&underway != 0 && opens && capitals && r.fields > 0)
 	if s&failure != 0 && !r.zero && r.previous&negation == 0 && !r.countsNone(end) {
 		labelled := after == ':' || after == '[' || after == ']' || after == '!'
 		r.cues |= mention
+		r.set(reported, s&happened != 0)
 		r.set(alarm, capitals || labelled || opens || r.number || before == '.' || r.has(located) && r.plain == 0)
 	}
 }
@@ -244,10 +255,10 @@ func (r *reader) opening(text []byte) {
 		r.cues |= passed
 	case '✗', '✘', '✕', '✖', '×', '❌', '●', '⨯':
 		r.cues = r.cues&^passed | alarm
-	case 'E':
-		r.set(alarm, bytes.HasPrefix(text, []byte("E  ")) || bytes.HasPrefix(text, []byte("E: ")))
-	case 'n', '(':
-		r.set(alarm, bytes.HasPrefix(text, []byte("not ok")) || bytes.HasPrefix(text, []byte("(fail)")))
+	case 'E', 'n':
+		if startsWithAny(text, "E  ", "E: ", "not ok") {
+			r.cues = r.cues&^passed | alarm
+		}
 	}
 }
 

@@ -7,14 +7,16 @@ import (
 )
 
 // A sense is what a word can say about its line.
-type sense uint16
+type sense uint32
 
 const (
 	failure  sense = 1 << iota // names a failure outright
+	happened                   // says that something did fail
 	thrown                     // ends the name of an exception
 	trouble                    // often part of a complaint
 	caution                    // a warning
 	success                    // a test that needs no attention
+	underway                   // a test that has started
 	counted                    // follows a number in closing totals
 	negation                   // "no" and "not"
 	lacking                    // a complaint after a negation
@@ -22,6 +24,7 @@ const (
 	status                     // follows "exit"
 	level                      // a logger's level
 	activity                   // starts a line of progress
+	scripted                   // starts a line of code that only speaks of a failure
 	filler                     // says nothing about a task
 )
 
@@ -33,6 +36,7 @@ var vocabulary = [...]struct {
 	{failure, `error errors err fail fails failed failure failures failing fatal panic panicked exception traceback
 		segfault segmentation aborted killed crashed critical severe unhandled uncaught assertion deadlock
 		sigsegv sigabrt sigkill sigbus sigill fehler erreur errore erro fehlgeschlagen`},
+	{happened, `failed fatal panicked crashed aborted killed segmentation segfault`},
 	{thrown, `error exception failure fault sanitizer`},
 	{trouble, `cannot unable denied refused missing undefined unresolved invalid unexpected unexpectedly mismatch mismatched
 		timeout timed conflict conflicts conflicting expected received actual illegal unknown unsupported unrecognized problem
@@ -40,7 +44,8 @@ var vocabulary = [...]struct {
 		rejected incompatible violation terminated dumped couldn nothing bad wrong leak race oom insufficient
 		enoent eacces eperm econnrefused econnreset etimedout eaddrinuse enospc enomem enotfound eresolve epipe emfile`},
 	{caution, `warning warnings warn deprecated deprecation`},
-	{success, `ok pass passed skip skipped xfail ignored run cont pause`},
+	{success, `ok pass passed skip skipped xfail ignored`},
+	{underway, `run cont pause`},
 	{counted, `passed failed passing failing tests errors error failures failure problems warnings examples specs vulnerabilities pass fail`},
 	{negation, `no not without`},
 	{lacking, `found such match matching exist find space module defined installed permitted allowed supported satisfied
@@ -50,7 +55,8 @@ var vocabulary = [...]struct {
 	{level, `info debug trace warn warning error notice`},
 	{activity, `compiling building downloading downloaded installing installed fetching collecting checking running linking
 		unpacking preparing selecting setting processing resolving extracting pulling copying creating generating
-		starting finished updating uploading loading receiving get cc cxx gcc make`},
+		starting finished updating uploading loading receiving verifying upgrading get cc cxx gcc make gmake libtool`},
+	{scripted, `echo printf print raise throw trap catch except if elif`},
 	{filler, `the and for that this with from what why how when where which who out find fix make run see check look show
 		please can could should would does did has have are was were will all any not but you your our its into about then
 		them they there now just also let use using get job test tests log logs output build command code file files
