@@ -153,7 +153,8 @@ type Edit struct {
 type View struct {
 	Format Format
 	Lines  bool
-	// Entries outline every record. Pieces and Tail are the document's; a piece that is not live may be empty.
+	// Entries outline every record. Pieces and Tail are the document's. A record that is not live may be empty,
+	// and so may every gap if Lines is set.
 	Entries []Entry
 	Pieces  []Piece
 	Tail    []byte

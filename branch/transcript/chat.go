@@ -1,0 +1,139 @@
+package transcript
+
+import "cmp"
+
+// The types of a message list's records. They tell a native render which dialect to answer a call in.
+const (
+	// chatSystem is a request's "system" or "instructions" member, which is sent first wherever it stands.
+	chatSystem    = "system"
+	chatOpenAI    = "openai"
+	chatResponses = "responses"
+)
+
+func isChatMessage(message value) bool {
+	kind := message.get("type")
+	return message.get("role").isString() && message.either("content", "tool_calls", "function_call").exists() ||
+		message.get("call_id").exists() && (kind.endsWith("_call") || kind.endsWith("_call_output")) ||
+		kind.is("reasoning") && message.get("summary").isArray()
+}
+
+// parseChatMember outlines a record that is an object's member, such as `"system": "Be brief."`.
+func parseChatMember(record []byte) Entry {
+	// The opening brace shifts every position by one.
+	t := scan(append(append([]byte("{"), record...), '}'), outlineDepth)
+	defer t.release()
+	var e Entry
+	if system := t.only().either("system", "instructions"); system.exists() {
+		e.Type, e.Blocks = chatSystem, appendContent(nil, System, system)
+	} else {
+		input := t.only().get("input")
+		e.Broken, e.Blocks = !input.isString(), appendText(nil, User, input)
+	}
+	for i := range e.Blocks {
+		for _, span := range []*Span{&e.Blocks[i].Whole, &e.Blocks[i].Value} {
+			*span = Span{max(0, span.Start-1), max(0, span.End-1)}
+		}
+	}
+	return e
+}
+
+func parseChat(message value) Entry {
+	response := message.get("extra").get("response")
+	e := Entry{
+		Model:  cmp.Or(message.get("model").str(), response.get("model").str()),
+		Time:   cmp.Or(message.get("timestamp").millis(), response.get("created").integer()),
+		Usage:  openAIUsage(response.get("usage")),
+		Blocks: appendItem(nil, message),
+	}
+	// Message lists count in seconds or in milliseconds. As milliseconds, this is 1973.
+	if e.Time > 0 && e.Time < 1e11 {
+		e.Time *= 1000
+	}
+	if usage := message.get("usage"); usage.get("cache_read_input_tokens").exists() && !usage.get("prompt_tokens").exists() {
+		e.Usage = anthropicUsage(usage)
+	} else if usage.exists() {
+		e.Usage = openAIUsage(usage)
+	}
+	if message.either("tool_calls", "function_call").exists() {
+		e.Type = chatOpenAI
+	} else if !message.get("role").exists() {
+		e.Type = chatResponses
+	}
+	return e
+}
+
+// appendItem outlines an OpenAI chat message, an Anthropic message or a Responses item.
+func appendItem(blocks []Block, item value) []Block {
+	kind := item.get("type")
+	switch {
+	case kind.is("additional_tools"), kind.is("ghost_snapshot"):
+		return blocks
+	case item.get("role").isString():
+		return appendMessage(blocks, item)
+	case !kind.isString():
+		return blocks
+	case kind.is("agent_message"):
+		return append(blocks, injected(appendContent(nil, User, item.get("content")))...)
+	case kind.is("reasoning"):
+		return append(blocks, thinkingBlock(item, item.get("summary")))
+	case kind.endsWith("_call_output"):
+		result := resultBlock(item, item.get("call_id"), item.get("output"))
+		result.Failed = reportsFailure(item.get("output"))
+		return append(blocks, result)
+	case kind.is("function_call"), kind.endsWith("_call") && !kind.is("tool_search_call") && item.get("call_id").exists():
+		tool := item.either("name", "type").str()
+		if namespace := item.get("namespace"); namespace.startsWith("mcp__") {
+			tool = namespace.str() + "__" + tool
+		}
+		return append(blocks, callBlock(item, item.get("call_id"), tool, item.either("arguments", "input", "action", "operation")))
+	case kind.startsWith("compaction"):
+		return append(blocks, Block{Kind: Opaque, Role: User, Injected: true, Whole: item.span()})
+	}
+	return append(blocks, Block{Kind: Opaque, Role: Assistant, Whole: item.span()})
+}
+
+func appendMessage(blocks []Block, message value) []Block {
+	content := message.get("content")
+	switch string(message.get("role").inner()) {
+	case "system", "developer":
+		return appendContent(blocks, System, content)
+	case "tool", "function", "toolResult":
+		id := message.either("tool_call_id", "toolCallId")
+		if !id.exists() {
+			id = message.get("tool_call_ids").first()
+		}
+		result := resultBlock(message, id, content)
+		result.Failed = message.either("is_error", "isError").isTrue() || reportsFailure(content)
+		return append(blocks, result)
+	case "assistant":
+		return appendReply(blocks, message)
+	}
+	return appendContent(blocks, User, content)
+}
+
+func appendReply(blocks []Block, message value) []Block {
+	if signed := message.get("thinking_blocks"); signed.first().exists() {
+		blocks = appendContent(blocks, Assistant, signed)
+	} else if reasoning := message.either("reasoning_content", "reasoning"); reasoning.hasText() {
+		blocks = append(blocks, thinkingBlock(reasoning, reasoning))
+	}
+	blocks = appendContent(blocks, Assistant, message.either("content", "refusal"))
+	for call := range message.get("tool_calls").elements {
+		function := call.either("function", "custom")
+		blocks = append(blocks, callBlock(call, call.get("id"), function.get("name").str(), function.either("arguments", "input")))
+	}
+	if call := message.get("function_call"); call.isObject() {
+		blocks = append(blocks, callBlock(call, value{}, call.get("name").str(), call.get("arguments")))
+	}
+	return blocks
+}
+
+func (h *history) resolveChat() {
+	for _, system := range []bool{true, false} {
+		for i := range h.entries {
+			if e := &h.entries[i]; !e.Broken && (e.Type == chatSystem) == system {
+				h.send(i)
+			}
+		}
+	}
+}

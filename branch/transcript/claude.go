@@ -1,0 +1,121 @@
+package transcript
+
+import "slices"
+
+// The types of Claude Code's rows, as far as resolving tells them apart. Rows outside the conversation have none.
+const (
+	claudePrompt = "prompt"
+	claudeReply  = "reply"
+	// claudeAside belongs to the row that it follows: results, attachments, summaries and bookkeeping.
+	claudeAside = "aside"
+	// claudeStripped notes that the host no longer sends the thinking before it.
+	claudeStripped = "stripped"
+	// A boundary's Refs are its anchor and then the rows that it preserves: all of them, or for a range the first and last.
+	claudeBoundary      = "boundary"
+	claudeRangeBoundary = "range"
+	// claudeSidechain precedes the type of a subagent's row.
+	claudeSidechain = "side "
+)
+
+func isClaudeRow(row value) bool {
+	kind := row.get("type")
+	return kind.isString() && !row.get("role").exists() && (row.either("sessionId", "leafUuid").exists() ||
+		row.get("uuid").exists() && row.either("parentUuid", "session_id").exists() ||
+		kind.is("file-history-snapshot") ||
+		(kind.is("user") || kind.is("assistant")) && row.get("message").isObject())
+}
+
+func readClaudeMeta(row value, meta *Meta) bool {
+	if session := row.either("sessionId", "session_id"); session.exists() {
+		meta.Session = session.str()
+	}
+	if !row.get("uuid").exists() {
+		return false
+	}
+	meta.Folder, meta.Parent = row.get("cwd").str(), row.get("forkedFrom").get("sessionId").str()
+	if row.get("isSidechain").isTrue() {
+		meta.Agent = row.either("agentId", "uuid").str()
+	}
+	return true
+}
+
+func parseClaude(row value) Entry {
+	e := Entry{Type: claudeAside, ID: row.get("uuid").str(), Parent: parentOf(row.get("parentUuid")), Time: row.get("timestamp").millis()}
+	kind, subtype, message := row.get("type"), row.get("subtype"), row.get("message")
+	switch {
+	case kind.is("assistant"):
+		e.Type, e.Reply, e.Usage = claudeReply, message.get("id").str(), anthropicUsage(message.get("usage"))
+		if model := message.get("model"); !model.is("<synthetic>") {
+			e.Model = model.str()
+		}
+		if !row.get("isApiErrorMessage").isTrue() {
+			e.Blocks = appendContent(nil, Assistant, message.get("content"))
+		}
+	case kind.is("user"):
+		parseClaudeUser(&e, row)
+	case subtype.is("thinking_stripped"), row.get("attachment").get("type").is("thinking_stripped"):
+		e.Type = claudeStripped
+	case e.ID == "":
+		return Entry{Time: e.Time}
+	case kind.is("attachment"):
+		e.Blocks = claudeAttachment(row)
+	case subtype.is("local_command"):
+		e.Blocks = injected(appendText(nil, User, row.get("content")))
+	case subtype.is("compact_boundary"):
+		parseClaudeBoundary(&e, row.get("compactMetadata"))
+	}
+	if row.get("isSidechain").isTrue() || row.get("parent_tool_use_id").exists() {
+		e.Type = claudeSidechain + e.Type
+	}
+	return e
+}
+
+func parseClaudeUser(e *Entry, row value) {
+	e.Blocks = appendContent(nil, User, row.get("message").get("content"))
+	switch {
+	case row.get("isCompactSummary").isTrue():
+		summarized(e.Blocks)
+	case row.get("isMeta").isTrue():
+		injected(e.Blocks)
+	case !slices.ContainsFunc(e.Blocks, func(b Block) bool { return b.Kind == Result }):
+		e.Type = claudePrompt
+	}
+}
+
+// claudeAttachment outlines what an attachment shows the model. Older versions do not record that,
+// so there it is the text of the kinds that are sent as they stand.
+func claudeAttachment(row value) []Block {
+	attachment := row.get("attachment")
+	kind := attachment.get("type")
+	role := User
+	if row.get("renderedRole").is("system") {
+		role = System
+	}
+	var blocks []Block
+	for message := range row.get("rendered").elements {
+		blocks = appendContent(blocks, role, message.get("content"))
+	}
+	switch {
+	case kind.is("queued_command") && !attachment.get("commandMode").is("task-notification"):
+		if blocks == nil {
+			blocks = appendContent(nil, User, attachment.get("prompt"))
+		}
+		return blocks
+	case blocks == nil && (kind.is("skill_listing") || kind.is("hook_additional_context") || kind.is("queued_command")):
+		blocks = appendContent(nil, User, attachment.either("content", "prompt"))
+	}
+	return injected(blocks)
+}
+
+func parseClaudeBoundary(e *Entry, metadata value) {
+	e.Type, e.Compaction = claudeBoundary, true
+	if list := metadata.get("preservedMessages"); list.exists() {
+		e.Refs = []string{list.get("anchorUuid").str()}
+		for id := range list.get("uuids").elements {
+			e.Refs = append(e.Refs, id.str())
+		}
+	} else if segment := metadata.get("preservedSegment"); segment.exists() {
+		e.Type = claudeRangeBoundary
+		e.Refs = []string{segment.get("anchorUuid").str(), segment.get("headUuid").str(), segment.get("tailUuid").str()}
+	}
+}

@@ -1,0 +1,201 @@
+package transcript
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf8"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+const (
+	maxRecord = 64 << 20
+	// probeRecords is how many records may precede the first that gives a format away.
+	probeRecords = 1000
+	// probeDepth reaches the fields of a message in a list in a wrapper.
+	probeDepth = 4
+
+	formatsHint = "jevctx reads Pi, Claude Code and Codex sessions, OpenCode exports, and OpenAI or Anthropic message lists; for a log, use 'jevctx prune'"
+)
+
+var (
+	// ErrNoConversation reports a transcript that holds no message, or none yet.
+	ErrNoConversation = objects.WithHint(errors.New("it holds no conversation"), "import it again once the session has a message")
+
+	errTooLarge = fmt.Errorf("a record is larger than the limit of %d MiB", maxRecord>>20)
+
+	byteOrderMark = []byte("\ufeff")
+	newline       = []byte("\n")
+)
+
+// Split tells a transcript's format by its content and cuts it into records, without copying.
+func Split(data []byte) (Document, error) {
+	start := skipGap(data, 0)
+	switch {
+	case start == len(data):
+		return Document{}, fmt.Errorf("the file is empty: %w", ErrNoConversation)
+	case uint64(len(data)) > math.MaxUint32:
+		return Document{}, overLimit(errors.New("the transcript is larger than the limit of 4 GiB"))
+	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		return Document{}, objects.WithHint(errors.New("the text is UTF-16, but a transcript is UTF-8"), "save the file as UTF-8")
+	}
+	t := scan(data[start:], probeDepth)
+	defer t.release()
+	first := t.root()
+	if formatOf(first) == "" {
+		if lists := messageLists(first); len(lists) > 0 {
+			return splitDocument(data, start, first, lists)
+		}
+	}
+	if errors.Is(t.err, errTooDeep) {
+		return Document{}, overLimit(t.err)
+	}
+
+	doc := Document{Lines: !opensIndented(data[start:]) && !bytes.Contains(first.raw(), newline)}
+	next := nextLine
+	if !doc.Lines {
+		next = nextIndented
+	}
+	// A damaged JSON document must not pass for a stream of the messages in it.
+	if t.err == nil || doc.Lines {
+		doc.Format, doc.Meta = probe(data, next)
+	}
+	if doc.Format == "" {
+		return Document{}, refusal(data, start, t)
+	}
+	var err error
+	doc.Pieces, doc.Tail, err = cut(data, next)
+	return doc, err
+}
+
+// SplitLines cuts the bytes that follow the last record of a JSON Lines document.
+func SplitLines(data []byte) (pieces []Piece, tail []byte, err error) {
+	return cut(data, nextLine)
+}
+
+// A finder returns the first complete record at or after an offset.
+type finder func(data []byte, from int) (record Span, ok bool)
+
+func nextLine(data []byte, from int) (Span, bool) {
+	start := skipGap(data, from)
+	length := bytes.IndexByte(data[start:], '\n')
+	if length >= 0 {
+		return trimmed(data, start, start+length), true
+	}
+	t := scan(data[start:], 0)
+	defer t.release()
+	return trimmed(data, start, len(data)), t.only().isObject()
+}
+
+// nextIndented finds records that span lines. A broken one ends where the next opens at the margin.
+func nextIndented(data []byte, from int) (Span, bool) {
+	start := skipGap(data, from)
+	length := bytes.Index(data[start:], []byte("\n{"))
+	t := scan(data[start:], 0)
+	defer t.release()
+	if t.root().isObject() {
+		return Span{start, start + t.pos}, true
+	}
+	return trimmed(data, start, start+max(length, 0)), length >= 0
+}
+
+// opensIndented reports whether the first line opens a value that continues below it.
+func opensIndented(data []byte) bool {
+	line, _, _ := bytes.Cut(data, newline)
+	line = bytes.TrimSpace(line)
+	return len(line) > 0 && (line[0] == '{' || line[0] == '[') && (len(line) == 1 || line[len(line)-1] == '[' || line[0] == '[' && line[len(line)-1] == ',')
+}
+
+func cut(data []byte, next finder) ([]Piece, []byte, error) {
+	var pieces []Piece
+	for end := 0; ; {
+		span, ok := next(data, end)
+		if !ok {
+			span.End = len(data)
+		}
+		if err := checkLimits(span.in(data)); err != nil {
+			return nil, nil, overLimit(err)
+		}
+		if !ok {
+			return pieces, data[end:], nil
+		}
+		pieces = append(pieces, Piece{Gap: data[end:span.Start], Record: span.in(data)})
+		end = span.End
+	}
+}
+
+func checkLimits(record []byte) error {
+	if len(record) > maxRecord {
+		return errTooLarge
+	}
+	// Counting brackets is far quicker than scanning, and clears nearly every record.
+	if len(record) <= maxDepth || bytes.Count(record, []byte("{"))+bytes.Count(record, []byte("[")) <= maxDepth {
+		return nil
+	}
+	t := scan(record, 0)
+	defer t.release()
+	if errors.Is(t.err, errTooDeep) {
+		return t.err
+	}
+	return nil
+}
+
+func overLimit(err error) error {
+	return objects.WithHint(err, "import a copy of the file without the oversized part")
+}
+
+// probe reads records until the format and the session are known.
+// The first telling record decides, so the answer holds as the file grows.
+func probe(data []byte, next finder) (format Format, meta Meta) {
+	for n, end, done := 0, 0, false; n < probeRecords && !done; n++ {
+		span, ok := next(data, end)
+		if !ok {
+			break
+		}
+		t := scan(span.in(data), probeDepth)
+		if format == "" {
+			format = formatOf(t.only())
+		}
+		done = format != "" && readMeta(format, t.only(), &meta)
+		t.release()
+		end = span.End
+	}
+	return format, meta
+}
+
+// refusal explains why data, whose first value was scanned into t, is no transcript.
+func refusal(data []byte, start int, t *tree) error {
+	head := data[:min(len(data), 4096)]
+	line := 1 + bytes.Count(data[:start+t.pos], newline)
+	cause := "the JSON holds no messages of a known format"
+	switch {
+	case t.err == nil && (t.root().isObject() || t.root().isArray()):
+	case data[start] != '{' && data[start] != '[':
+		cause = "it is text, not JSON"
+		if bytes.IndexByte(head, 0) >= 0 || len(data) == len(head) && !utf8.Valid(head) {
+			cause = "it is binary data, not JSON"
+		}
+	case errors.Is(t.err, errTruncated):
+		return objects.WithHint(fmt.Errorf("the JSON is cut short at line %d", line), "import it again once it is written in full")
+	default:
+		cause = fmt.Sprintf("invalid JSON at line %d", line)
+	}
+	return objects.WithHint(fmt.Errorf("not a transcript: %s", cause), formatsHint)
+}
+
+// skipGap passes white space and byte-order marks.
+func skipGap(data []byte, i int) int {
+	for i = skipSpace(data, i); bytes.HasPrefix(data[i:], byteOrderMark); {
+		i = skipSpace(data, i+len(byteOrderMark))
+	}
+	return i
+}
+
+func trimmed(data []byte, start, end int) Span {
+	for end > start && isSpace(data[end-1]) {
+		end--
+	}
+	return Span{start, end}
+}

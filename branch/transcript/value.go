@@ -1,0 +1,168 @@
+package transcript
+
+import (
+	"bytes"
+	"strconv"
+	"time"
+)
+
+// A value is a node of a tree. The zero value is missing, and every method accepts it,
+// so that paths can be followed without checks.
+type value struct {
+	t *tree
+	i uint32
+}
+
+func (v value) span() Span {
+	if v.t == nil {
+		return Span{}
+	}
+	n := &v.t.nodes[v.i]
+	return Span{int(n.start), int(n.end)}
+}
+
+func (v value) raw() []byte {
+	if v.t == nil {
+		return nil
+	}
+	return v.span().in(v.t.data)
+}
+
+// member returns the span of a value together with its key, if it has one.
+func (v value) member() Span {
+	span := v.span()
+	if v.t != nil && v.t.nodes[v.i].keyEnd > 0 {
+		span.Start = int(v.t.nodes[v.i].key)
+	}
+	return span
+}
+
+func (v value) key() []byte {
+	n := &v.t.nodes[v.i]
+	if n.keyEnd == 0 {
+		return nil
+	}
+	return v.t.data[n.key+1 : n.keyEnd-1]
+}
+
+func (v value) lead() byte {
+	if v.t == nil {
+		return 0
+	}
+	return v.t.data[v.t.nodes[v.i].start]
+}
+
+func (v value) isString() bool { return v.lead() == '"' }
+func (v value) isObject() bool { return v.lead() == '{' }
+func (v value) isArray() bool  { return v.lead() == '[' }
+func (v value) isTrue() bool   { return v.lead() == 't' }
+func (v value) isNull() bool   { return v.lead() == 'n' }
+
+// exists reports whether the value is neither missing nor null.
+func (v value) exists() bool { return v.t != nil && !v.isNull() }
+
+// hasText reports whether the value is a string that is not empty.
+func (v value) hasText() bool { return len(v.inner()) > 0 }
+
+// children yields the elements of an array or the values of an object.
+func (v value) children(yield func(value) bool) {
+	if v.t == nil {
+		return
+	}
+	for i := v.i + 1; i < v.t.nodes[v.i].next && yield(value{v.t, i}); {
+		i = v.t.nodes[i].next
+	}
+}
+
+// elements yields the elements of an array, and nothing for any other value.
+func (v value) elements(yield func(value) bool) {
+	if v.isArray() {
+		v.children(yield)
+	}
+}
+
+func (v value) first() value {
+	for element := range v.elements {
+		return element
+	}
+	return value{}
+}
+
+func (v value) get(key string) value {
+	if !v.isObject() {
+		return value{}
+	}
+	nodes := v.t.nodes
+	for i, end := v.i+1, nodes[v.i].next; i < end; i = nodes[i].next {
+		if n := &nodes[i]; int(n.keyEnd-n.key) == len(key)+2 && string(v.t.data[n.key+1:n.keyEnd-1]) == key {
+			return value{v.t, i}
+		}
+	}
+	return value{}
+}
+
+// either returns the value of the first key that exists.
+func (v value) either(keys ...string) value {
+	for _, key := range keys {
+		if found := v.get(key); found.exists() {
+			return found
+		}
+	}
+	return value{}
+}
+
+// inner returns what is between a string's quotes, still escaped.
+func (v value) inner() []byte {
+	if !v.isString() {
+		return nil
+	}
+	raw := v.raw()
+	return raw[1 : len(raw)-1]
+}
+
+func (v value) is(word string) bool { return string(v.inner()) == word }
+
+func (v value) startsWith(prefixes ...string) bool {
+	inner := v.inner()
+	for _, prefix := range prefixes {
+		if len(inner) >= len(prefix) && string(inner[:len(prefix)]) == prefix {
+			return true
+		}
+	}
+	return false
+}
+
+func (v value) endsWith(suffix string) bool { return bytes.HasSuffix(v.inner(), []byte(suffix)) }
+
+// str returns a decoded string, or "" for any other value.
+func (v value) str() string { return unescape(v.inner()) }
+
+// integer returns a number without its fraction, or zero for any other value.
+func (v value) integer() int64 {
+	if v.lead() != '-' && v.lead()-'0' > 9 {
+		return 0
+	}
+	whole, _, _ := bytes.Cut(v.raw(), []byte("."))
+	n, err := strconv.ParseInt(string(whole), 10, 64)
+	if err != nil {
+		return 0
+	}
+	return n
+}
+
+// count returns a number of tokens.
+func (v value) count() int { return int(min(max(v.integer(), 0), 1<<28)) }
+
+// millis returns an RFC 3339 time, or a number of milliseconds, as Unix milliseconds.
+func (v value) millis() int64 {
+	if !v.isString() {
+		return v.integer()
+	}
+	var t time.Time
+	if t.UnmarshalText(v.inner()) != nil {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func (s Span) in(data []byte) []byte { return data[s.Start:s.End] }
