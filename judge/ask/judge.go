@@ -1,0 +1,133 @@
+// Package ask puts typed decisions to Jev: which passages help, whether a search
+// is done, what a running job needs, and which of some options fits.
+//
+// Every result says which judge made it. Without Jev a decision gives a cautious
+// fallback or an error, and never a made-up probability.
+package ask
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+
+	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// RefPrefix starts the name of each ref that holds the id of a cached verdict.
+const RefPrefix = "asks/"
+
+// The judges that a result may name.
+const (
+	ByJev   = "jev"
+	ByLocal = "local"
+)
+
+// ErrNotChosen is why a Judge without a client gives no answers.
+var ErrNotChosen = objects.WithHint(errors.New("the judge is not Jev"), "run 'jevctx login' to choose Jev")
+
+// A Judge asks Jev, and keeps its answers. The zero Judge has no Jev.
+type Judge struct {
+	Client *jev.Client
+	// Store, if set, caches answers. It is released before Jev is asked.
+	Store *objects.Store
+}
+
+// A verdict holds Jev's answers to one set of questions, and nothing of their text.
+type verdict struct {
+	// Subject is the hash of the endpoint and of the requests, which hold the wording of each question.
+	Subject objects.ID    `json:"subject"`
+	Judge   string        `json:"judge"`
+	Usage   jev.Usage     `json:"usage"`
+	Answers []*jev.Answer `json:"answers"`
+}
+
+// Ask returns one answer for each question, nil where there is none, and asks only for those not yet stored.
+// The error is nil only if every question has its answer.
+func (j Judge) Ask(ctx context.Context, state any, questions []jev.Question) ([]*jev.Answer, error) {
+	v := verdict{Judge: ByJev, Answers: make([]*jev.Answer, len(questions))}
+	if j.Client == nil {
+		return v.Answers, ErrNotChosen
+	}
+	bodies, err := j.Client.Preview(state, questions)
+	if err != nil {
+		return v.Answers, err
+	}
+	v.Subject = objects.Sum(objects.Verdict, bytes.Join(append(bodies, []byte(j.Client.BaseURL())), []byte("\n")))
+	if cached, ok := j.cached(v.Subject); ok && len(cached.Answers) == len(questions) {
+		v = cached
+	}
+	var open []jev.Question
+	var places []int
+	for i, answer := range v.Answers {
+		if answer == nil {
+			open, places = append(open, questions[i]), append(places, i)
+		}
+	}
+	result, err := j.Client.Ask(ctx, state, open)
+	learned := false
+	for i, answer := range result.Answers {
+		v.Answers[places[i]] = answer
+		learned = learned || answer != nil
+	}
+	if learned {
+		v.Usage.Add(result.Usage)
+		j.keep(v)
+	}
+	return v.Answers, err
+}
+
+// cached takes any trouble with the store for a miss.
+func (j Judge) cached(subject objects.ID) (v verdict, ok bool) {
+	if j.Store == nil {
+		return v, false
+	}
+	defer j.Store.Release()
+	id, err := j.Store.Ref(RefPrefix + subject.String())
+	if err != nil || len(id) != len(objects.ID{}) {
+		return v, false
+	}
+	object, err := j.Store.Get(objects.ID(id))
+	return v, err == nil && json.Unmarshal(object.Data, &v) == nil
+}
+
+// keep does not fail: an answer that cannot be cached is still an answer.
+func (j Judge) keep(v verdict) {
+	data, err := json.Marshal(v)
+	if j.Store == nil || err != nil {
+		return
+	}
+	defer j.Store.Release()
+	var batch objects.Batch
+	id := batch.Put(objects.Verdict, data)
+	batch.SetRef(RefPrefix+v.Subject.String(), id[:])
+	_ = j.Store.Write(&batch)
+}
+
+// The values of [Outcome.Status].
+const (
+	StatusOK       = "ok"
+	StatusPartial  = "partial"
+	StatusFailOpen = "fail_open"
+)
+
+// An Outcome says how far a result rests on Jev.
+type Outcome struct {
+	Status string `json:"status"`
+	Judge  string `json:"judge"`
+	// Error says why Jev left something unanswered.
+	Error string `json:"error,omitempty"`
+}
+
+func outcome(answered bool, err error) Outcome {
+	switch {
+	case err == nil && answered:
+		return Outcome{Status: StatusOK, Judge: ByJev}
+	case err == nil:
+		return Outcome{Status: StatusOK, Judge: ByLocal}
+	case answered:
+		return Outcome{StatusPartial, ByJev, err.Error()}
+	}
+	return Outcome{StatusFailOpen, ByLocal, err.Error()}
+}

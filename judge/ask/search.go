@@ -1,0 +1,115 @@
+package ask
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/ask/schema"
+	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/judge/redact"
+)
+
+const searchSchema = `{"type":"object","required":["question","results"],"properties":{
+"question":{"type":"string","minLength":1},
+"results":{"type":"array","maxItems":480,"items":{"type":"object","required":["id"],"properties":{
+	"id":{"type":"string"},"title":{"type":"string"},"url":{"type":"string"},"snippet":{"type":"string"}}}},
+"queries_tried":{"type":"array","maxItems":20,"items":{"type":"string"}},
+"candidate_queries":{"type":"array","maxItems":5,"items":{"type":"string","minLength":1}},
+"round_index":{"type":"integer","minimum":0,"description":"From 1"},
+"max_rounds":{"type":"integer","minimum":1,"description":"Default 3"},
+"top_k":{"type":"integer","minimum":1,"description":"Default 6"},
+"reading_failed":{"type":"boolean","description":"Pages would not open"}}}`
+
+const searchQueryLimit = 300
+
+type searchResult struct{ ID, Title, URL, Snippet string }
+
+type searchRequest struct {
+	Question      string         `json:"question"`
+	Results       []searchResult `json:"results"`
+	Tried         []string       `json:"queries_tried"`
+	Candidates    []string       `json:"candidate_queries"`
+	Round         int            `json:"round_index"`
+	MaxRounds     int            `json:"max_rounds"`
+	TopK          int            `json:"top_k"`
+	ReadingFailed bool           `json:"reading_failed"`
+}
+
+// A SearchStep is the result of search.
+type SearchStep struct {
+	// Decision is answer, answer_from_what_we_have, search_more, propose_queries or unknown.
+	Decision string `json:"decision"`
+	// Sufficient and Sufficiency are nil unless Jev said.
+	Sufficient  *bool    `json:"sufficient"`
+	Sufficiency *float64 `json:"sufficiency"`
+	// NextQuery is one of the caller's candidates, for the decision search_more.
+	NextQuery *string `json:"next_query"`
+	*Ranking
+}
+
+func search(ctx context.Context, judge Judge, arguments []byte) (any, error) {
+	request := searchRequest{MaxRounds: 3, TopK: 6}
+	if err := schema.Decode(searchSchema, arguments, &request); err != nil {
+		return nil, err
+	}
+	if err := checkDistinct("results", request.Results, func(r searchResult) string { return r.ID }); err != nil {
+		return nil, err
+	}
+	passages := make([]passage, len(request.Results))
+	for i, r := range request.Results {
+		passages[i] = passage{r.ID, strings.TrimSpace(r.Title + "\n" + r.URL + "\n" + r.Snippet)}
+	}
+	ranking, state := rank(ctx, judge, rerankRequest{request.Question, passages, request.TopK, evenOdds, evenOdds})
+	step := &SearchStep{Ranking: ranking}
+	var next *string
+	if ranking.Status != StatusFailOpen {
+		next = request.chooseQuery(ctx, judge, ranking, state)
+	}
+	if step.Sufficiency = ranking.Answerable; step.Sufficiency != nil {
+		step.Sufficient = new(*step.Sufficiency >= evenOdds)
+	}
+	switch round := max(request.Round, 1); {
+	case step.Sufficient != nil && *step.Sufficient:
+		step.Decision = "answer"
+	case round >= request.MaxRounds || request.ReadingFailed && round >= 2:
+		step.Decision = "answer_from_what_we_have"
+	case next != nil:
+		step.Decision, step.NextQuery = "search_more", next
+	case step.Sufficient != nil && ranking.Status == StatusOK:
+		step.Decision = "propose_queries"
+	default:
+		step.Decision = "unknown"
+	}
+	return step, nil
+}
+
+// chooseQuery asks for the next query in the same request as for sufficiency.
+func (s searchRequest) chooseQuery(ctx context.Context, judge Judge, ranking *Ranking, state queryState) *string {
+	for _, query := range s.Tried {
+		state.Tried = append(state.Tried, redact.Head(query, searchQueryLimit))
+	}
+	var untried []string
+	var options []jev.Option
+	for _, query := range s.Candidates {
+		same := func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(query)) }
+		if !slices.ContainsFunc(s.Tried, same) && !slices.ContainsFunc(untried, same) {
+			untried = append(untried, query)
+			options = append(options, jev.Option{Label: "query " + strconv.Itoa(len(untried)), Description: redact.Head(query, searchQueryLimit)})
+		}
+	}
+	if len(untried) == 0 {
+		ranking.followUp(ctx, judge, state)
+		return nil
+	}
+	options = append(options, jev.Option{Label: "none", Description: "None of these would find what is missing"})
+	answer := ranking.followUp(ctx, judge, state, jev.Choice("Which search would best find what is still needed to answer `query`?", options...))[0]
+	if answer == nil {
+		return nil
+	}
+	if i := winner(answer, options); i < len(untried) {
+		return &untried[i]
+	}
+	return nil
+}

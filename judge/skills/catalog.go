@@ -1,0 +1,49 @@
+// Package skills finds an agent's skills and picks the ones that a task needs.
+//
+// A skill that is closed to model invocation is never ranked, hinted at or
+// loaded, and a broken one never blocks another. Only names and descriptions
+// are ever sent to Jev.
+package skills
+
+// A Skill is one SKILL.md file, or one entry of a host's own list.
+type Skill struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Path is empty for a skill that is built into its host.
+	Path string `json:"path"`
+	// Closed means that only the user may invoke the skill.
+	Closed bool `json:"closed,omitempty"`
+	// content is the text of the skill, where the host's list holds it.
+	content string
+}
+
+// A Catalog holds skills with distinct names, in order of precedence.
+type Catalog struct {
+	Skills []Skill
+	// Problems has one error, naming the file, for each skill that was left out.
+	Problems []error
+}
+
+// newCatalog keeps the first skill of each name, as hosts let a project's skill replace the user's.
+func newCatalog(found []Skill, problems []error) *Catalog {
+	seen := make(map[string]bool, len(found))
+	kept := found[:0]
+	for _, skill := range found {
+		if !seen[skill.Name] {
+			seen[skill.Name] = true
+			kept = append(kept, skill)
+		}
+	}
+	return &Catalog{Skills: kept, Problems: problems}
+}
+
+// Offered returns the skills that a model may use.
+func (c *Catalog) Offered() []Skill {
+	offered := make([]Skill, 0, len(c.Skills))
+	for _, skill := range c.Skills {
+		if !skill.Closed {
+			offered = append(offered, skill)
+		}
+	}
+	return offered
+}

@@ -1,0 +1,156 @@
+package skills
+
+import (
+	"errors"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var errUnclosed = errors.New("front matter has no closing --- line")
+
+// splitFrontMatter returns the text between the fences, and what follows them.
+// A file without front matter is all body.
+func splitFrontMatter(text string) (front, body string, err error) {
+	start := strings.TrimSpace(text)
+	// Generators and licence tools put a comment above the fence.
+	for strings.HasPrefix(start, "<!--") {
+		_, after, _ := strings.Cut(start, "-->")
+		start = strings.TrimSpace(after)
+	}
+	first, rest, _ := strings.Cut(start, "\n")
+	if !isFence(first) {
+		return "", text, nil
+	}
+	offset := 0
+	for line := range strings.Lines(rest) {
+		if isFence(line) || strings.TrimRight(line, " \t\n") == "..." {
+			return rest[:offset], rest[offset+len(line):], nil
+		}
+		offset += len(line)
+	}
+	return "", "", errUnclosed
+}
+
+func isFence(line string) bool {
+	return strings.HasPrefix(line, "---") && strings.TrimSpace(strings.TrimLeft(line, "-")) == ""
+}
+
+// fields maps each key of a YAML mapping, lowercased and with "_" as "-", to the source of its value.
+//
+// Front matter is cut into fields before any YAML is parsed because much of it
+// is not YAML ("description: Use when: ..."), hosts accept it all the same, and
+// a slip in one field should not cost the others.
+type fields map[string]string
+
+func splitFields(front string) fields {
+	found := fields{}
+	key, start, offset, margin := "", 0, 0, -1
+	for line := range strings.Lines(front) {
+		text := strings.TrimLeft(line, " \t")
+		indent := len(line) - len(text)
+		if name, ok := fieldName(text); ok && (margin < 0 || indent <= margin) {
+			found[key] = front[start:offset]
+			key, start, margin = name, offset+strings.IndexByte(line, ':')+1, indent
+		} else if indent <= max(margin, 0) && strings.HasPrefix(text, "#") {
+			found[key] = front[start:offset]
+			key, start = "", offset
+		}
+		offset += len(line)
+	}
+	found[key] = front[start:]
+	return found
+}
+
+func fieldName(line string) (string, bool) {
+	name, value, ok := strings.Cut(line, ":")
+	name = strings.Trim(name, "\"' \t")
+	if !ok || name == "" || strings.HasPrefix(value, "//") || strings.ContainsAny(name, " #") {
+		return "", false
+	}
+	return strings.ReplaceAll(strings.ToLower(name), "_", "-"), true
+}
+
+// text returns a field as one line of prose. A "#" in it is text, as in "fixes #12".
+func (f fields) text(key string) string {
+	source := strings.TrimSpace(f[key])
+	if source == "" || source == "~" || source == "null" {
+		return ""
+	}
+	switch first := source[0]; first {
+	case '|', '>':
+		header, block, _ := strings.Cut(source, "\n")
+		if header, _, _ = strings.Cut(header, "#"); strings.Trim(header[1:], "+-0123456789 \t") == "" {
+			return oneLine(block)
+		}
+	case '"', '\'':
+		// Most quoted values hold no escape, and the parser costs more than reading the file.
+		if inner, ok := strings.CutSuffix(source[1:], source[:1]); ok && strings.IndexByte(inner, first) < 0 && !strings.Contains(inner, `\`) {
+			return oneLine(inner)
+		}
+		var value string
+		if yaml.Unmarshal([]byte(source), &value) == nil {
+			return oneLine(value)
+		}
+		if inner, ok := strings.CutSuffix(source[1:], source[:1]); ok {
+			return oneLine(inner)
+		}
+	case '[', '-':
+		var items []string
+		if yaml.Unmarshal([]byte(f[key]), &items) == nil {
+			return oneLine(strings.Join(items, ", "))
+		}
+	}
+	return oneLine(source)
+}
+
+// word returns a short field without the comment that may follow it.
+func (f fields) word(key string) string {
+	word, _, _ := strings.Cut(f.text(key), " #")
+	return word
+}
+
+func (f fields) isTrue(key string) bool { return f.isOneOf(key, "true", "yes", "on", "1") }
+
+func (f fields) isFalse(key string) bool { return f.isOneOf(key, "false", "no", "off", "0") }
+
+func (f fields) isOneOf(key string, spellings ...string) bool {
+	word := f.word(key)
+	for _, spelling := range spellings {
+		if strings.EqualFold(word, spelling) {
+			return true
+		}
+	}
+	return false
+}
+
+// nested returns the mapping that a field holds, in block or flow style.
+func (f fields) nested(key string) fields {
+	if flow, ok := strings.CutPrefix(strings.TrimSpace(f[key]), "{"); ok {
+		return splitFields(" " + strings.NewReplacer(", ", "\n ", ",", "\n ", "}", "").Replace(strings.TrimSpace(flow)))
+	}
+	if f[key] == "" {
+		return nil
+	}
+	return splitFields(f[key])
+}
+
+// oneLine collapses white space and drops control characters, which could drive a terminal or forge a line.
+func oneLine(text string) string {
+	if isOneLine(text) {
+		return strings.TrimSpace(text)
+	}
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r)
+	}), " ")
+}
+
+func isOneLine(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == ' ' && i > 0 && text[i-1] == ' ' {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,98 @@
+package skills
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jevctx/jevctx/judge/ask"
+	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/judge/redact"
+)
+
+const (
+	// DefaultLimit is how many skills a search returns unless told otherwise.
+	DefaultLimit = 3
+
+	taskLimit        = 2000
+	descriptionLimit = 1200
+	// strongMatch is the lexical score from which a skill is worth naming unasked.
+	strongMatch = 0.66
+)
+
+// A Hit is a skill with its score for a task.
+type Hit struct {
+	Skill
+	// Score is from 0 to 2 by Jev. A lexical score has no upper bound.
+	Score float64 `json:"score"`
+	// Confidence is how sure Jev was of the score.
+	Confidence float64 `json:"confidence,omitempty"`
+	// Judge is [ask.ByJev] or [ask.ByLocal].
+	Judge string `json:"judge"`
+}
+
+// A Ranking holds every skill that qualifies for a task, best first.
+type Ranking struct {
+	Hits []Hit
+	// Notice, if set, says which skills were ranked by their words alone, and why.
+	Notice string
+}
+
+// Search has Jev score every offered skill, and returns those at or above floor.
+// Skills that Jev does not score are ranked by the words that they share with the task.
+func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, floor float64) Ranking {
+	offered := c.Offered()
+	if judge.Client == nil {
+		return Ranking{rankByWords(offered, task), "ranked by words, without Jev"}
+	}
+	state := struct {
+		Task string `json:"task"`
+	}{redact.Clip(task, taskLimit)}
+	answers, err := judge.Ask(ctx, state, questionsAbout(offered))
+
+	var r Ranking
+	unjudged := map[string]bool{}
+	for i, answer := range answers {
+		if answer == nil {
+			unjudged[offered[i].Name] = true
+		} else if answer.Score >= floor {
+			r.Hits = append(r.Hits, Hit{offered[i], answer.Score, answer.Confidence, ask.ByJev})
+		}
+	}
+	slices.SortFunc(r.Hits, compareHits)
+	switch len(unjudged) {
+	case 0:
+	case len(offered):
+		return Ranking{rankByWords(offered, task), fmt.Sprintf("ranked by words (%v)", err)}
+	default:
+		r.Notice = fmt.Sprintf("%d of %d skills ranked by words (%v)", len(unjudged), len(offered), err)
+		for _, hit := range rankByWords(offered, task) {
+			if unjudged[hit.Name] && hit.Score >= strongMatch {
+				r.Hits = append(r.Hits, hit)
+			}
+		}
+	}
+	return r
+}
+
+func questionsAbout(skills []Skill) []jev.Question {
+	type about struct {
+		Question    string `json:"question"`
+		Skill       string `json:"skill"`
+		Description string `json:"description"`
+	}
+	questions := make([]jev.Question, len(skills))
+	for i, skill := range skills {
+		questions[i] = jev.Score(about{"How well does `skill` fit `task`?", skill.Name, redact.Head(skill.Description, descriptionLimit)},
+			"Unrelated to the task", "On a nearby subject, but not needed for the task", "Directly applicable to the task")
+	}
+	return questions
+}
+
+func compareHits(a, b Hit) int {
+	if order := cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Confidence, a.Confidence)); order != 0 {
+		return order
+	}
+	return cmp.Compare(a.Name, b.Name)
+}
