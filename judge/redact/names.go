@@ -91,7 +91,7 @@ func lastPart(name string) (last, before string) {
 
 // namedValue finds the value given to the name text[start:end], if that names a secret.
 func namedValue(text string, start, end int) Span {
-	if end == len(text) || strings.IndexByte(" \t:=\"'`\\]>%\x1b", text[end]) < 0 {
+	if end == len(text) || strings.IndexByte(" \t\r\n:=\"'`\\]>%\x1b", text[end]) < 0 {
 		return Span{}
 	}
 	name := text[start:end]
@@ -139,12 +139,13 @@ func mentioned(text string, from int, name string, level sensitivity) Span {
 			break
 		}
 	}
-	rest := window(text, from, 256)
+	before, rest := text[max(0, from-160):from], window(text, from, 256)
 	candidate := strings.TrimRight(rest[:until(rest, 0, blank|newline)], ".,;:)")
 	kinds := kindsIn(candidate)
 	unlikeProse := len(candidate) >= 6 && kinds&digit != 0 && (level == phrase || kinds&letter != 0 && len(candidate) >= 12)
 	switch {
-	case level == phrase && (at(rest, 0, quote) && !at(rest, 1, blank) || strings.Contains(text[max(0, from-80):from], "login ") && name == "password" && strings.Contains(text[max(0, from-160):from], "machine ")),
+	case level == phrase && at(rest, 0, quote) && !at(rest, 1, blank),
+		name == "password" && strings.Contains(before, "machine ") && strings.Contains(before, "login "),
 		strings.EqualFold(name, "bearer") && (unlikeProse || len(candidate) >= 16 || kinds&joiner != 0),
 		name == "Basic" && len(candidate) >= 12 && kinds&(digit|padding) != 0,
 		level >= token && unlikeProse:
@@ -162,8 +163,8 @@ func afterSeparator(text string, i int) (int, bool) {
 		j += max(1, escapeLength(rest[j:]))
 	}
 	// Kubernetes and HAR files put the name and the value in separate fields.
-	if field := strings.TrimLeft(rest[j:], ", \t\r\n\"\\0123456789→"); len(field) < len(rest) && strings.HasPrefix(field, "value") {
-		return afterSeparator(text, i+len(rest)-len(field)+len("value"))
+	if field := strings.TrimLeft(rest[j:], ", \t\r\n\"\\0123456789→"); strings.HasPrefix(field, "value:") || strings.HasPrefix(field, `value"`) {
+		j = skip(rest, len(rest)-len(field)+len("value"), quote)
 	}
 	separator := j
 	switch tail := rest[j:]; {
@@ -215,15 +216,14 @@ func value(text string, from int, level sensitivity, toLineEnd bool) Span {
 	if isReference(text, from) {
 		return Span{}
 	}
-	end := until(text, from, blank|newline)
+	stop := blank | newline
 	if toLineEnd {
-		end = until(text, end, newline)
+		stop = newline
 	}
 	// What closes the string or the list around the value is not part of it.
-	for i := from; i < end; i++ {
-		if is(text[i], quote) && !at(text, i+1, word) {
-			end = i
-		}
+	end := until(text, from, stop|quote)
+	for at(text, end, quote) && at(text, end+1, word) {
+		end = until(text, end+1, stop|quote)
 	}
 	return Span{from, from + len(strings.TrimRight(text[from:end], ",;\\ "))}
 }

@@ -17,8 +17,10 @@ func Find(text string) []Span {
 type scanner struct {
 	text  string
 	found []Span
-	// randomChecked is the end of the last run tested for randomness, so that no run is read twice.
-	randomChecked int
+	// These say how far the searches for random text and for private keys have read, so that nothing is read twice.
+	randomChecked, keyChecked int
+	// escapeEnd is the end of the last escape, which is no part of an address.
+	escapeEnd int
 }
 
 // step looks for a secret that is announced at i, and returns where to look next.
@@ -28,13 +30,16 @@ func (s *scanner) step(i int) int {
 	case is(c, word):
 		return s.word(i)
 	case c == '@':
-		return s.mark(email(text, i), i+1)
+		return s.mark(email(text, s.escapeEnd, i), i+1)
 	case c == ':':
-		return s.mark(urlPassword(text, i), i+1)
+		if secret := urlPassword(text, i); secret.End > 0 {
+			return min(len(text), s.mark(secret, i)+len("@"))
+		}
 	case c == '$':
 		return s.mark(passwordHash(text, i), i+1)
 	case c == '\\' || c == '%' || c == escape:
-		return i + max(1, escapeLength(text[i:]))
+		s.escapeEnd = i + max(1, escapeLength(text[i:]))
+		return s.escapeEnd
 	}
 	return i + 1
 }
@@ -47,8 +52,15 @@ func (s *scanner) word(start int) int {
 			return s.mark(secret, end)
 		}
 	}
-	if strings.HasSuffix(text[start:end], "-BEGIN") || text[start:end] == "Private-Lines" {
-		return s.mark(privateKey(text, end), end)
+	if start >= s.keyChecked && (strings.HasSuffix(text[start:end], "-BEGIN") || text[start:end] == "Private-Lines") {
+		body := privateKey(text, end)
+		if s.keyChecked = body.End; longestRun(text[body.Start:body.End], word|base64) >= 16 {
+			return s.mark(body, end)
+		}
+	}
+	if text[start:end] == "-----END" && strings.Contains(window(text, end, 32), "PRIVATE KEY") {
+		s.mark(lastKeyLine(text, start), end)
+		return end
 	}
 	if secret := vendorToken(text, start); secret.End > 0 {
 		return s.mark(secret, end)
@@ -58,6 +70,9 @@ func (s *scanner) word(start int) int {
 		if looksRandom(text[start:s.randomChecked]) {
 			return s.mark(Span{start, skip(text, s.randomChecked, padding)}, end)
 		}
+	}
+	if looksRandom(text[start:end]) {
+		return s.mark(Span{start, end}, end)
 	}
 	if secret := commandPassword(text, start, end); secret.End > 0 {
 		return s.mark(secret, end)
@@ -72,6 +87,7 @@ func (s *scanner) mark(secret Span, next int) int {
 	}
 	for n := len(s.found); n > 0 && s.found[n-1].End >= secret.Start; n-- {
 		secret.Start = min(secret.Start, s.found[n-1].Start)
+		secret.End = max(secret.End, s.found[n-1].End)
 		s.found = s.found[:n-1]
 	}
 	s.found = append(s.found, secret)
@@ -117,7 +133,6 @@ const (
 	blank
 	newline
 	quote
-	nonASCII
 
 	letter = lower | upper
 	word   = letter | digit | joiner
@@ -130,9 +145,6 @@ var classes = func() (table [256]class) {
 		for _, c := range []byte(members) {
 			table[c] = 1 << kind
 		}
-	}
-	for c := 0x80; c < len(table); c++ {
-		table[c] = nonASCII
 	}
 	return table
 }()

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // vendorPrefixes lists how tokens begin, by their first byte.
 var vendorPrefixes = [256][]string{
@@ -76,7 +80,11 @@ func looksRandom(run string) bool {
 		}
 		previous = kind
 	}
-	return min(uppers, lowers)*6 >= len(run) && changes*100 >= len(run)*27
+	percent := 27
+	if len(run) >= 60 && uppers*3 >= len(run) {
+		percent = 15 // The lines of a key have stretches of zeros.
+	}
+	return min(uppers, lowers)*6 >= len(run) && changes*100 >= len(run)*percent
 }
 
 // privateKey finds the body of a PEM, PGP or PuTTY private key whose first word ends at i.
@@ -105,10 +113,18 @@ func privateKey(text string, i int) Span {
 		}
 		end = lineEnd
 	}
-	if strings.Contains(window(text, start, end-start), Mask) || longestRun(text[start:end], word|base64) < 16 {
-		return Span{}
-	}
 	return Span{start, end}
+}
+
+// lastKeyLine finds the line before the end of a private key at i, which may be too short to look random.
+func lastKeyLine(text string, i int) Span {
+	from := max(0, i-100)
+	before := strings.TrimRight(strings.TrimRight(text[from:i], "0123456789 \t→"), "\r\n")
+	start := len(before)
+	for at(before, start-1, letter|digit|base64|padding) {
+		start--
+	}
+	return Span{from + start, from + len(before)}
 }
 
 func longestRun(text string, kinds class) (longest int) {
@@ -132,28 +148,31 @@ func passwordHash(text string, i int) Span {
 	return Span{}
 }
 
-// email finds the address around the @ at i.
-func email(text string, i int) Span {
-	start := i
-	for start > 0 && (is(text[start-1], word|dot|nonASCII) || text[start-1] == '+') {
-		start--
-	}
-	if start > 0 && text[start-1] == '\\' && escapeLength(text[start-1:]) > 0 {
-		start++
-	}
-	end := skip(text, i+1, word|dot|nonASCII)
-	domain := strings.TrimRight(text[i+1:end], ".-_")
+// email finds the address around the @ at i, which starts no earlier than floor.
+func email(text string, floor, i int) Span {
+	local := text[floor:i]
+	local = local[len(strings.TrimRightFunc(local, inAddress)):]
+	domain := text[i+1:]
+	domain = domain[:len(domain)-len(strings.TrimLeftFunc(domain, inAddress))]
 	// Versions such as react@18.2.0 and images such as logo@2x.png are not addresses.
-	for last := strings.LastIndexByte(domain, '.'); last > 0 && start < i; last = strings.LastIndexByte(domain, '.') {
-		if suffix := domain[last+1:]; len(suffix) >= 2 && at(suffix, 0, letter|nonASCII) && at(suffix, 1, letter|nonASCII) {
-			if at(domain, 0, digit) && (at(domain, 1, dot) || at(domain, 2, dot)) {
-				break
-			}
-			return Span{start, i + 1 + len(domain)}
+	if local == "" || at(domain, 0, digit) && (at(domain, 1, dot) || at(domain, 2, dot)) {
+		return Span{}
+	}
+	for last := strings.LastIndexByte(domain, '.'); last > 0; last = strings.LastIndexByte(domain, '.') {
+		if suffix := domain[last+1:]; len(suffix) >= 2 && kindsIn(suffix[:2])&^letter == 0 {
+			return Span{i - len(local), i + 1 + len(domain)}
 		}
 		domain = domain[:last]
 	}
 	return Span{}
+}
+
+// inAddress leaves out the scripts that are written without spaces, where an address would swallow its sentence.
+func inAddress(r rune) bool {
+	if r < utf8.RuneSelf {
+		return is(byte(r), word|dot) || r == '+'
+	}
+	return unicode.In(r, unicode.Latin, unicode.Greek, unicode.Cyrillic)
 }
 
 // urlPassword finds the user and password, or the lone token, of the URL whose scheme ends at i.

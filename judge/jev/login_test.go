@@ -1,0 +1,80 @@
+package jev_test
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/jevctx/jevctx/judge/jev"
+)
+
+func TestCleanURL(t *testing.T) {
+	for base, want := range map[string]string{
+		" https://API.example.com// ":        "https://api.example.com",
+		"https://example.com/api/v1":         "https://example.com/api",
+		"https://example.com/v1/systemone":   "https://example.com",
+		"http://localhost:11434":             "http://localhost:11434",
+		"http://[::1]:80/":                   "http://[::1]:80",
+		"http://example.com":                 "",
+		"http://127.0.0.1.example.com":       "",
+		"https://bo:hunter2@example.com":     "",
+		"https://example.com/?key=hunter2":   "",
+		"example.com":                        "",
+		"ftp://example.com/hunter2":          "",
+		"https://example.com:hunter2/broken": "",
+	} {
+		got, err := jev.CleanURL(base)
+		if got != want || (err != nil) != (want == "") || err != nil && strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("CleanURL(%q) = %q, %v", base, got, err)
+		}
+	}
+}
+
+func TestAKeyGoesOnlyToItsOwnEndpoint(t *testing.T) {
+	const mine, other = "https://mine.example", "https://other.example"
+	stored := jev.Login{BaseURL: mine, Key: "stored", Model: "m"}
+	for name, c := range map[string]struct {
+		login    jev.Login
+		url, key string
+		trusted  bool
+		want     jev.Config
+	}{
+		"login alone":                       {stored, "", "", true, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
+		"same endpoint, spelt differently":  {stored, mine + "/", " ", true, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
+		"other endpoint":                    {stored, other, "", true, jev.Config{BaseURL: other}},
+		"other endpoint with its key":       {stored, other, "env", true, jev.Config{BaseURL: other, Key: "env"}},
+		"TypeSafe key beside another login": {stored, "", "env", true, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
+		"no login":                          {jev.Login{}, "", "env", true, jev.Config{BaseURL: jev.DefaultBaseURL, Key: "env"}},
+		"hook":                              {stored, other, "env", false, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
+		"hook with a broken variable":       {stored, "::", "", false, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
+		"hook without a login":              {jev.Login{}, "", "env", false, jev.Config{BaseURL: jev.DefaultBaseURL, Key: "env"}},
+		"hook with another endpoint's key":  {jev.Login{}, other, "env", false, jev.Config{BaseURL: jev.DefaultBaseURL}},
+	} {
+		env := map[string]string{jev.URLVariable: c.url, jev.KeyVariable: c.key}
+		if got, err := c.login.Config(func(name string) string { return env[name] }, c.trusted); err != nil || got != c.want {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestALoginIsForItsOwnerAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "login.json")
+	if err := os.WriteFile(path, []byte(`{"key":hunter2}`), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := jev.ReadLogin(path); err == nil || !strings.HasSuffix(err.Error(), "is damaged") {
+		t.Errorf("a damaged login gave %v", err)
+	}
+	want := jev.Login{BaseURL: "https://mine.example", Key: "k"}
+	if err := want.Write(path); err != nil {
+		t.Fatal(err)
+	}
+	if got, err := jev.ReadLogin(path); got != want {
+		t.Errorf("read %+v, %v", got, err)
+	}
+	if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Errorf("the mode is %v", info.Mode())
+	}
+}

@@ -1,0 +1,157 @@
+package redact_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/jevctx/jevctx/judge/redact"
+)
+
+// Every secret here is made up, and built from parts so that scanners leave this file alone.
+var (
+	tokenBody = "a1B2c3D4e5F6g7H8i9J0"
+	keyLine   = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"
+	beginKey  = "-----BEGIN RSA PRIVATE" + " KEY-----"
+)
+
+// In a case, «» mark what must go.
+var leaks = []string{
+	"«gh" + "p_" + tokenBody + "»", "«github_" + "pat_11AAA_" + tokenBody + "»", "«sk-" + "ant-api03-" + tokenBody + "»",
+	"«sk-" + "proj-abcdefghijklmnopqrstuvwx»", "«AK" + "IAIOSFODNN7EXAMPLE»", "«xo" + "xb-1234-5678-abcdefgh»", "«sk_" + "live_" + tokenBody + "»",
+	"«ey" + "JhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl»", "«wJalrXUtnFEMI/K7MDENG/bPxRfiCY3x9AmPl3K1»",
+	"//registry.example.com/:_authToken=«0f9e8d7c-aaaa»", "export DB_PASSWORD=«hunter2» && make", "DB_PASSWORD_PROD=«hunter2»",
+	"STRIPE_KEY=«abc»", "SECRET_KEY_BASE=«abc»", "PGPASSWORD=«abc» psql", "db.password = «correct horse»", "password: «correct horse battery»",
+	`{"password": "«a \"b\" c»", "user": "x"}`, `{\"apiKey\":\"«abc»\"}`, `password = '«pässwörd»'`, `clientSecret: "«abc»"`, `'token' => '«abc»'`,
+	`os.environ["API_KEY"] = "«abc»"`, `password: str = "«abc»"`, `var token string = "«abc»"`, `SECRET = b"«abc»"`, `set("password", "«abc»")`,
+	`curl -H "Authorization: «Bearer abc»" localhost`, `curl -H 'X-Api-Key: «abc»'`, "Cookie: «a=1; b=2»", "use Bearer «abc-def»",
+	"curl -u «bob:hunter2» localhost", "mysql -uroot -p«hunter2!» db", "sshpass -p «hunter2» ssh", "login --password «hunter2»", "cli --token=«abc»",
+	"postgres://«bob:p@ss:word»@db.example.com/x", "redis://«:hunter2»@localhost:6379", "/cb?access_token=«abc»", "x%26password%3D«abc»",
+	"<password>«hunter2»</password>", "- name: DB_PASSWORD\n  value: «hunter2»", `{"name": "Authorization", "value": "«abc»"}`,
+	"password: |\n  «hunter two»", "machine h login bob password «hunter»", "my password is «hunter2»", "ENV API_TOKEN «abc»",
+	"CREATE USER b IDENTIFIED BY '«abc»'", "key=«0123456789abcdef0123456789abcdef»", "\x1b[31mpassword\x1b[0m=«abc»",
+	"root:«$6$salt$abcdefghijklmnopqrstuvwxyz:19000»", "https://hooks.slack.com/«services/T0/B0/abc»",
+	"Author: Bo <«bo.b+x@mail.example.co.uk»>", "«josé@exämple.org».", "请联系«bo@example.com»谢谢", "«4111111111111111»", "«4111 1111 1111 1111» 12/30", "«3782-822463-10005»",
+	beginKey + "\n«" + keyLine + "»\n«abc=»\n-----END RSA PRIVATE KEY-----",
+	beginKey + "\r\n«     2\t" + keyLine + "»\r\n-----END RSA PRIVATE KEY-----",
+	`"private_key": "` + beginKey + `«\n` + keyLine + `\nabc=\n»-----END PRIVATE KEY-----\n"`,
+}
+
+func split(marked string) (text, want string) {
+	text = strings.NewReplacer("«", "", "»", "").Replace(marked)
+	for {
+		before, rest, found := strings.Cut(marked, "«")
+		if want += before; !found {
+			return text, want
+		}
+		_, marked, _ = strings.Cut(rest, "»")
+		want += redact.Mask
+	}
+}
+
+func TestSecretsAreMaskedWhereverTheyStand(t *testing.T) {
+	for _, marked := range leaks {
+		for _, frame := range []string{"%s", "before\n%s\nafter", "   12→%s\r\n", `line\n%s`, "\x1b[1;32m%s", "日本語: %s"} {
+			text, want := split(fmt.Sprintf(frame, marked))
+			got := redact.Text(text)
+			if got != want {
+				t.Errorf("Text(%q)\n got %q\nwant %q", text, got, want)
+			}
+			if again := redact.Text(got); again != got {
+				t.Errorf("redacting %q again gave %q", got, again)
+			}
+		}
+	}
+}
+
+func TestOrdinaryTextStays(t *testing.T) {
+	for _, text := range []string{
+		"--- PASS: TestParse (0.00s)", "PWD=/home/bo/src", "max_tokens: 4096", "token := lexer.Next()", "password: string;",
+		"password = os.getenv('X')", "token: ${{ secrets.CI }}", "TOKEN=$CI_TOKEN", "the password field is required", "key: value",
+		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "123e4567-e89b-12d3-a456-426614174000", "npm_config_user_agent",
+		"react@18.2.0-beta.rc", "@scope/name", "logo@2x.png", "http://localhost:8080/@me", "1700000000000", "0.4111111111111111", "4111111111111112",
+		"TestUnmarshalJSONWithInvalidUTF8ReturnsAnError", "src/main/java/com/Example/HTTPServerV2Factory", "docker run -u 1000:1000 -p 80:80 x",
+		"auth::login(user)", "-----BEGIN CERTIFICATE-----", "sk-learn-is-a-library-for-python", "func f(token string) {",
+	} {
+		if got := redact.Text(text); got != text {
+			t.Errorf("Text(%q) = %q", text, got)
+		}
+	}
+}
+
+func TestAKeyCutShortIsMasked(t *testing.T) {
+	for _, text := range []string{beginKey + "\n" + keyLine + "\n" + keyLine[:20], keyLine + "\n" + keyLine[:12] + "\n-----END PRIVATE KEY-----"} {
+		if got := redact.Text(text); strings.Contains(got, keyLine[:10]) {
+			t.Errorf("Text(%q) = %q", text, got)
+		}
+	}
+}
+
+func TestNoCutExposesPartOfASecret(t *testing.T) {
+	text := "é password=" + "ZZZZZZZZ" + " and gh" + "p_ZZZZZZZZZZZZZZZZZZZZ é"
+	secrets := redact.Find(text)
+	for limit := range len(text) + 1 {
+		for _, clip := range []func(string, int) string{redact.Clip, redact.Head, redact.Tail} {
+			if got := clip(text, limit); strings.Contains(got, "Z") || utf8.RuneCountInString(got) > limit || !utf8.ValidString(got) {
+				t.Errorf("clipping to %d gave %q", limit, got)
+			}
+		}
+		if got := redact.Slice(text, secrets, 0, limit) + redact.Slice(text, secrets, limit, len(text)); strings.Contains(got, "Z") {
+			t.Errorf("slicing at %d gave %q", limit, got)
+		}
+	}
+}
+
+func checkInvariants(t *testing.T, text string) {
+	t.Helper()
+	end := 0
+	for _, secret := range redact.Find(text) {
+		if secret.Start < end || secret.End <= secret.Start || secret.End > len(text) {
+			t.Fatalf("Find(%q) has the bad span %v", text, secret)
+		}
+		end = secret.End
+	}
+	got := redact.Text(text)
+	if strings.Count(got, "\n") != strings.Count(text, "\n") || utf8.ValidString(text) && !utf8.ValidString(got) {
+		t.Fatalf("Text(%q) = %q", text, got)
+	}
+}
+
+func TestLinesAndCharactersSurviveAnyMixture(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20_000 {
+		var text strings.Builder
+		for range 3 {
+			part := []rune(leaks[random.IntN(len(leaks))])
+			start := random.IntN(len(part)) * random.IntN(2)
+			text.WriteString(string(part[start : start+random.IntN(len(part)-start+1)]))
+		}
+		checkInvariants(t, text.String())
+	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, marked := range leaks {
+		text, _ := split(marked)
+		f.Add(text)
+	}
+	f.Fuzz(checkInvariants)
+}
+
+// BenchmarkText includes repeated openings that never close, which must cost no more than linear time.
+func BenchmarkText(b *testing.B) {
+	for _, unit := range []string{
+		"ok  \texample.com/pkg/store\t0.012s coverage: 81.2% of statements\n", "a", "a@", "a.", "://", "a/", "4111 ", "token ", "password:", `token="`, `token=a"`,
+		"sk-", "-----BEGIN PRIVATE KEY ", "token value ", "-p ", "$6$", "key=", "a+", `\n`,
+	} {
+		text := strings.Repeat(unit, 1<<20/len(unit))
+		b.Run(unit[:min(len(unit), 12)], func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				redact.Text(text)
+			}
+		})
+	}
+}
