@@ -49,7 +49,7 @@ func (c *census) kind() Kind {
 		return Unknown // a structured log: JSON that is read line by line
 	case share(c.records) >= 0.8, share(c.data) >= 0.6:
 		return JSON
-	case c.hunks > 0 && share(c.changes) >= 0.5 && c.closing == 0:
+	case c.hunks > 0 && (share(c.changes) >= 0.5 || c.patches > 0 && !isLog) && c.closing == 0:
 		return Diff
 	case share(c.rows) >= 0.7, share(c.matches) >= 0.6:
 		return Listing
@@ -81,7 +81,9 @@ func (c *census) count(line []byte, t traits) {
 	if c.lines == 1 {
 		c.opening = declared(text)
 	}
-	c.countData(line, text)
+	if c.countData(line, text); c.inHunk {
+		return
+	}
 	if !t.has(stamped) && isCode(withoutLineNumber(text)) {
 		c.code++
 		return

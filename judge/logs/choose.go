@@ -24,12 +24,15 @@ type Selection struct {
 	Bytes int64
 
 	candidates []candidate
+	budget     int
+	failed     bool
+	// complete says that every line of the log is a candidate.
+	complete bool
 }
 
 type candidate struct {
 	Line
 	score float32
-	shape uint64
 	blank bool
 	kept  bool
 }
@@ -39,7 +42,7 @@ func (p *piece) candidate() candidate {
 	if excess := float32(len(p.Text) - longLine); excess > 0 && p.own < firm {
 		score /= 1 + excess/pieceText
 	}
-	return candidate{Line: p.Line, score: score, shape: p.shape, blank: p.has(blank)}
+	return candidate{Line: p.Line, score: score, blank: p.has(blank)}
 }
 
 // A pool holds the best candidates of the windows that have passed, in order.
@@ -86,19 +89,17 @@ func ranked(candidates []candidate, least float32) []int {
 }
 
 // choose keeps the best candidates that fit the budget. Weak ones may fill only a part of it.
-func choose(s Selection, budget int, failed bool) Selection {
+func (s *Selection) choose() {
 	for i := range s.candidates {
-		// What stopped a run is more often late in its log than early.
-		c := &s.candidates[i]
-		c.score *= 0.85 + 0.15*float32(c.Number)/float32(s.Lines)
+		s.candidates[i].kept = false
 	}
-	weakBudget := budget / 2
-	if failed {
-		weakBudget = budget / 3 * 2
+	weakBudget := s.budget / 2
+	if s.failed {
+		weakBudget = s.budget / 3 * 2
 	}
 	used := markerBytes
 	for _, i := range ranked(s.candidates, floor) {
-		limit := budget
+		limit := s.budget
 		if s.candidates[i].score < firm {
 			limit = weakBudget
 		}
@@ -106,8 +107,12 @@ func choose(s Selection, budget int, failed bool) Selection {
 			used += s.keep(i, limit-used)
 		}
 	}
-	s.collect()
-	return s
+	s.Kept = nil
+	for i := range s.candidates {
+		if s.candidates[i].kept {
+			s.Kept = append(s.Kept, s.candidates[i].Line)
+		}
+	}
 }
 
 // keep keeps candidate i if that takes no more than room bytes, and returns what it took.
@@ -148,13 +153,4 @@ func (s *Selection) bridge(i, step int) (farthest, cost int) {
 		}
 	}
 	return i, markerBytes
-}
-
-func (s *Selection) collect() {
-	s.Kept = nil
-	for i := range s.candidates {
-		if s.candidates[i].kept {
-			s.Kept = append(s.Kept, s.candidates[i].Line)
-		}
-	}
 }

@@ -67,7 +67,7 @@ func (s *Selector) weigh(p *piece) {
 		p.own = 0.25
 	case p.has(exited), p.has(totals) && p.has(alarm|reported):
 		p.own = 1.1
-	case p.has(alarm) && !(p.has(warned) && p.has(routine)):
+	case p.has(alarm) && !p.hasAll(warned|levelled):
 		p.own = 1
 	case p.has(warned):
 		p.own = 0.3
@@ -232,7 +232,7 @@ func (s *Selector) standing(i int) float32 {
 	}
 	score := s.relevance(p)
 	switch {
-	case p.Number <= headLines && !p.has(overflow):
+	case p.Number <= headLines && !p.Continues:
 		return max(score, 0.7)
 	case p.has(totals) && p.shapes < common:
 		return max(score, 0.6)

@@ -8,6 +8,7 @@ package logs
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 )
 
 // DefaultBudget is the size in bytes to which a log is cut unless another is asked for.
@@ -15,8 +16,8 @@ const DefaultBudget = 13000
 
 const (
 	// A window is scored and emptied when it holds this many pieces or bytes.
-	windowPieces = 1 << 15
-	windowBytes  = 4 << 20
+	windowPieces = 1 << 16
+	windowBytes  = 8 << 20
 	// overlap is how many pieces are scored again with the next window, so that no error block is split.
 	overlap = 512
 )
@@ -33,6 +34,8 @@ type Options struct {
 type Line struct {
 	// Number counts newlines, from 1.
 	Number int
+	// Continues is set for every part of a line but the first.
+	Continues bool
 	// Start and End are byte offsets in the log.
 	Start, End int64
 	// Text is those bytes, line ending included, without terminal escapes.
@@ -48,7 +51,6 @@ type Selector struct {
 	offset  int64
 	lines   int // newlines so far
 	pieces  int
-	midLine bool // the last piece was cut for its length
 
 	window []piece
 	text   []byte  // backs the window's pieces
@@ -97,11 +99,18 @@ func (s *Selector) Finish(failed bool) Selection {
 	if n := len(s.window); n > 0 {
 		lines = s.window[n-1].Number
 	}
-	candidates := s.pool.candidates
+	selection := Selection{Lines: lines, Bytes: s.offset, budget: s.budget, failed: failed, complete: s.pieces == len(s.window)}
+	selection.candidates = slices.Grow(s.pool.candidates, len(s.window))
 	for i := range s.window {
-		candidates = append(candidates, s.window[i].candidate())
+		selection.candidates = append(selection.candidates, s.window[i].candidate())
 	}
-	return choose(Selection{Lines: lines, Bytes: s.offset, candidates: candidates}, s.budget, failed)
+	for i := range selection.candidates {
+		// What stopped a run is more often late in its log than early.
+		c := &selection.candidates[i]
+		c.score *= 0.85 + 0.15*float32(c.Number)/float32(lines)
+	}
+	selection.choose()
+	return selection
 }
 
 // consume cuts pieces from raw until no more than reserve bytes are left, and returns those.
@@ -126,17 +135,16 @@ func (s *Selector) add(text []byte, size int, red bool) {
 		Line:   Line{Number: s.lines + 1, Start: s.offset, End: s.offset + int64(size), Text: text},
 	})
 	p := &s.window[len(s.window)-1]
-	if s.midLine {
-		p.cues |= overflow
+	if n := len(s.window); n > 1 && s.window[n-2].Number == p.Number {
+		if p.Continues = true; !s.window[n-2].has(redrawn) {
+			p.cues |= overflow
+		}
 	}
-	s.midLine = false
 	switch {
 	case bytes.HasSuffix(text, []byte{'\n'}):
 		s.lines++
 	case bytes.HasSuffix(text, []byte{'\r'}):
 		p.cues |= redrawn
-	default:
-		s.midLine = true
 	}
 	for terms := p.terms; terms != 0; terms &= terms - 1 {
 		s.termCounts[bits.TrailingZeros64(terms)]++

@@ -44,7 +44,8 @@ type traits struct {
 	terms uint64
 }
 
-func (t *traits) has(c cue) bool { return t.cues&c != 0 }
+func (t *traits) has(c cue) bool    { return t.cues&c != 0 }
+func (t *traits) hasAll(c cue) bool { return t.cues&c == c }
 
 // A reader works out the traits of one line, in one pass.
 type reader struct {
@@ -87,7 +88,7 @@ func (l *lexicon) read(line []byte, red bool) traits {
 	if r.wide {
 		r.otherScripts()
 	}
-	if r.has(passed) && !(r.has(totals) && r.has(alarm)) {
+	if r.has(passed) && !r.hasAll(totals|alarm) {
 		r.cues &^= alarm | mention | reported | complaint | warned | exited
 	}
 	return r.traits

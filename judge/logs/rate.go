@@ -1,0 +1,95 @@
+package logs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/judge/redact"
+)
+
+const (
+	// Chunks are sized to give about aimQuestions. One round of parallel requests holds maxQuestions.
+	aimQuestions = 512
+	maxQuestions = 1024
+	chunkBytes   = 1500
+	// ratedScore ranks what Jev wants above unusual lines and far context, but below errors.
+	ratedScore = 0.5
+)
+
+// ErrTooLong reports a log that is not held whole, and so cannot be redacted safely.
+var ErrTooLong = errors.New("the log is too long to send")
+
+// A Rating says what Jev is to judge a log's lines by.
+type Rating struct {
+	Task, Command string
+	// Threshold is the score that lines must pass to be kept.
+	Threshold float64
+}
+
+// A chunk is a run of hidden candidates, and their place in the log's text.
+type chunk struct {
+	first, last, start, end int
+	best                    float32
+}
+
+// Rate asks Jev about the lines that the selection hides, and adds those that it wants, within the budget.
+// Errors stay whatever Jev answers. On any failure the selection is unchanged.
+func (s *Selection) Rate(ctx context.Context, client *jev.Client, rating Rating) (jev.Usage, error) {
+	if !s.complete {
+		return jev.Usage{}, ErrTooLong
+	}
+	if err := client.Ready(); err != nil {
+		return jev.Usage{}, err
+	}
+	text, chunks := s.hiddenChunks()
+	secrets := redact.Find(text)
+	questions := make([]jev.Question, len(chunks))
+	for i, c := range chunks {
+		questions[i] = jev.Noul(struct {
+			Question string `json:"question"`
+			Output   string `json:"output"`
+		}{"Does the agent need to read these lines of the command's output to do its task?", redact.Slice(text, secrets, c.start, c.end)},
+			"They hold a cause, a result, a name or a value that bears on the task.",
+			"They are routine progress, passing checks or setup that the task is not about.")
+	}
+	state := struct {
+		Task    string `json:"task"`
+		Command string `json:"command,omitempty"`
+	}{redact.Clip(cmp.Or(rating.Task, "Understand how the command went."), 2000), redact.Clip(rating.Command, 500)}
+	result, err := client.Ask(ctx, state, questions)
+	if err != nil {
+		return result.Usage, err
+	}
+	for i, c := range chunks {
+		for j := c.first; j <= c.last && result.Answers[i].Noul > rating.Threshold; j++ {
+			s.candidates[j].score = max(s.candidates[j].score, ratedScore+float32(result.Answers[i].Noul)/10)
+		}
+	}
+	s.choose()
+	return result.Usage, nil
+}
+
+// hiddenChunks returns the log's text and the chunks to ask about: single lines if there are few, else the most promising runs.
+func (s *Selection) hiddenChunks() (string, []chunk) {
+	var text strings.Builder
+	var chunks []chunk
+	size := (len(s.candidates)-len(s.Kept))/aimQuestions + 1
+	for i, c := range s.candidates {
+		start := text.Len()
+		text.Write(c.Text)
+		if c.kept {
+			continue
+		}
+		if n := len(chunks) - 1; n >= 0 && chunks[n].last == i-1 && i-chunks[n].first < size && text.Len()-chunks[n].start <= chunkBytes {
+			chunks[n].last, chunks[n].end, chunks[n].best = i, text.Len(), max(chunks[n].best, c.score)
+		} else if !c.blank {
+			chunks = append(chunks, chunk{i, i, start, text.Len(), c.score})
+		}
+	}
+	slices.SortStableFunc(chunks, func(a, b chunk) int { return cmp.Compare(b.best, a.best) })
+	return text.String(), chunks[:min(len(chunks), maxQuestions)]
+}
