@@ -55,6 +55,21 @@ func (b *Batch) Expect(name string, old []byte) {
 	b.expected = append(b.expected, Ref{name, bytes.Clone(old)})
 }
 
+// The limits on a ref, which keep it inside an index's table.
+const (
+	maxRefName = 4 << 10
+	maxRefSize = 128 << 10
+)
+
+func (b *Batch) checkSizes() error {
+	for _, ref := range b.refs {
+		if len(ref.Name) > maxRefName || len(ref.Value) > maxRefSize {
+			return fmt.Errorf("ref %.40q is past the limit of 4 KiB for a name or 128 KiB for a value", ref.Name)
+		}
+	}
+	return nil
+}
+
 func (b *Batch) empty() bool { return len(b.objects)+len(b.long)+len(b.links)+len(b.refs) == 0 }
 
 func (b *Batch) checkExpected(store backend) error {

@@ -1,6 +1,8 @@
 package objects
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -30,5 +32,18 @@ func (d *disk) writeCache(name string, data []byte) error {
 	// ext4 flushes a file that is renamed over another, which a cache does not need.
 	path := d.cachePath(name)
 	_ = os.Remove(path)
-	return writeError(d.replaceFile(path, false, data, le.AppendUint64(nil, xxh3.Hash(data))))
+	err := replaceFile(path, false, data, le.AppendUint64(nil, xxh3.Hash(data)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // gc has just dropped the caches, this one with them.
+	}
+	return writeError(err)
+}
+
+// dropCaches moves the folder away first, since other processes may be adding to it.
+func (d *disk) dropCaches() error {
+	err := os.Rename(d.path(cacheFolder), d.path(scratchPrefix+cacheFolder))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }

@@ -32,6 +32,8 @@ const (
 type disk struct {
 	root string
 	view *view
+	// untidy remembers that a released view had a long tail.
+	untidy bool
 }
 
 func newDisk(dir string) *disk { return &disk{root: filepath.Join(dir, "objects")} }
@@ -73,14 +75,14 @@ func (d *disk) create(generation int) error {
 	if exists, err := d.checkFormat(); err != nil {
 		return err
 	} else if !exists {
-		if err := d.replaceFile(d.path(formatFile), true, fmt.Appendf(nil, formatText, formatVersion)); err != nil {
+		if err := replaceFile(d.path(formatFile), true, fmt.Appendf(nil, formatText, formatVersion)); err != nil {
 			return err
 		}
 	}
 	if generation > 0 {
 		return nil
 	}
-	if err := d.replaceFile(d.logPath(1), true, encodeMark(logStart)); err != nil {
+	if err := replaceFile(d.logPath(1), true, encodeMark(logStart)); err != nil {
 		return err
 	}
 	// The folders may be as new as the log, and the one above them need not be ours to open.
@@ -90,8 +92,8 @@ func (d *disk) create(generation int) error {
 }
 
 // replaceFile puts a whole file in place, or nothing.
-func (d *disk) replaceFile(path string, durable bool, parts ...[]byte) error {
-	file, err := os.CreateTemp(d.root, scratchPrefix)
+func replaceFile(path string, durable bool, parts ...[]byte) error {
+	file, err := os.CreateTemp(filepath.Dir(path), scratchPrefix)
 	if err != nil {
 		return err
 	}

@@ -90,6 +90,10 @@ func (f *frame) encodeHead(offset int64) []byte {
 		h.packs += p.stored
 	}
 	f.offset, f.end = offset, offset+h.packsStart()+h.packs
+	return h.join(offset, refs, directory)
+}
+
+func (h header) join(offset int64, refs, directory []byte) []byte {
 	encoded := h.encode(offset)
 	return slices.Concat(encoded, encoded, refs, refs, directory)
 }

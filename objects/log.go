@@ -162,3 +162,18 @@ func (l logFile) append(f *frame, offset int64) error {
 	_, _ = l.WriteAt(encodeMark(f.end), 0)
 	return nil
 }
+
+// reopen returns the log of a reader, opened for writing.
+func (l logFile) reopen() (logFile, error) {
+	file, err := os.OpenFile(l.Name(), os.O_RDWR, 0)
+	return logFile{file}, err
+}
+
+// flush syncs a reader's log, whose last frames may be those of a writer that died before it could.
+func (l logFile) flush() error {
+	log, err := l.reopen()
+	if err != nil {
+		return err
+	}
+	return errors.Join(log.Sync(), log.Close())
+}

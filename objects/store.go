@@ -118,8 +118,13 @@ func (s *Store) Find(hexPrefix string) ([]ID, error) {
 			ids = append(ids, e.id)
 		}
 	}
+	return sortedIDs(ids), err
+}
+
+// sortedIDs sorts ids in place and drops repeats.
+func sortedIDs(ids []ID) []ID {
 	slices.SortFunc(ids, func(a, b ID) int { return slices.Compare(a[:], b[:]) })
-	return slices.Compact(ids), err
+	return slices.Compact(ids)
 }
 
 // Holder returns the object that a linked id lives in: the newest, if there are several.
@@ -153,6 +158,9 @@ func (s *Store) Refs(prefix string) ([]Ref, error) {
 
 // Write applies all of a batch or none of it. When it returns nil the batch is on disk.
 func (s *Store) Write(batch *Batch) error {
+	if err := batch.checkSizes(); err != nil {
+		return err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.backend.write(batch, s.Wait)

@@ -1,4 +1,105 @@
 package objects
 
-// Tidy does routine upkeep. It costs nothing when there is nothing to do, and never waits for a lock.
-func (s *Store) Tidy() error { return nil }
+import (
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// Every process reads the log's tail, so it is indexed once it passes either size.
+	tailFrames  = 96
+	tailEntries = 4096
+	// Every lookup opens every index, so each is kept this many times larger than the next.
+	indexRatio = 8
+	// An index below this size is merged whenever the tail is.
+	smallIndex = 16 << 10
+	// No index is merged past this size, which bounds the time that upkeep adds to a command.
+	largeIndex = 512 << 10
+	// A scratch file of this age belongs to no live process.
+	scratchAge = time.Hour
+)
+
+// Tidy does routine upkeep, if this Store has seen a need for it. It never waits for a lock, and holds up no other process.
+func (s *Store) Tidy() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	d, ok := s.backend.(*disk)
+	if !ok || !d.untidy && (d.view == nil || !d.view.untidy()) {
+		return nil
+	}
+	unlock, err := d.lock(upkeepLock, 0)
+	if err != nil {
+		// Another process is at it, or the store is read-only. Either way it works as it is.
+		return nil //nolint:nilerr
+	}
+	defer unlock()
+	d.release()
+	defer func() { d.release(); d.untidy = false }()
+	v, err := d.current()
+	if err != nil || !v.untidy() {
+		return err
+	}
+	if err := d.indexTail(v); err != nil && !errors.Is(err, errNoRoom) {
+		return writeError(err)
+	}
+	return nil
+}
+
+func (v *view) untidy() bool { return len(v.tail) > tailFrames || v.tailEntries > tailEntries }
+
+// indexTail replaces the smaller indexes with one that covers the tail too. The caller holds the upkeep lock.
+func (d *disk) indexTail(v *view) error {
+	// An index must never promise more than a power cut would leave.
+	if err := v.log.flush(); err != nil {
+		return err
+	}
+	from, weight := v.indexed(), v.tailEntries+len(v.tailRefs)
+	for _, x := range slices.Backward(v.indexes) {
+		if x.entries > max(smallIndex, indexRatio*weight) || x.entries+weight > largeIndex {
+			break
+		}
+		from, weight = x.from, weight+x.entries
+	}
+	x, err := draftIndex(v.log, v.generation, from, v.end)
+	if err != nil || x.flawed {
+		d.noteDamage()
+	}
+	if err != nil {
+		// The old indexes know what the log has lost.
+		if x, err = draftIndex(v.log, v.generation, v.indexed(), v.end); err != nil {
+			return err
+		}
+	}
+	if err := d.saveIndex(x); err != nil {
+		return err
+	}
+	d.release()
+	// A process that still has a replaced file open keeps it.
+	_ = d.sweep(scratchAge)
+	return nil
+}
+
+// sweep removes replaced logs and indexes, and the scratch of killed processes. The caller holds the upkeep lock.
+func (d *disk) sweep(age time.Duration) error {
+	generation, names, err := d.list()
+	chain := chainIndexes(d.root, generation, names)
+	for _, name := range names {
+		path := d.path(name)
+		stale := logGeneration(name) > 0 && logGeneration(name) < generation
+		if parseIndexName(d.root, name) != nil {
+			stale = !slices.ContainsFunc(chain, func(x *index) bool { return x.path == path })
+		}
+		if strings.HasPrefix(name, scratchPrefix) {
+			// Only upkeep makes folders, so those are always stale.
+			info, err := os.Lstat(path)
+			stale = err == nil && (info.IsDir() || time.Since(info.ModTime()) >= age)
+		}
+		if stale {
+			err = errors.Join(err, os.RemoveAll(path))
+		}
+	}
+	return err
+}

@@ -20,6 +20,8 @@ type view struct {
 	log        logFile
 	end        int64
 	indexes    []*index
+	// err is why the log could not be read to its end. Such a view would show old refs.
+	err error
 
 	tail        []*frame
 	tailRefs    map[string][]byte
@@ -84,7 +86,7 @@ func (d *disk) openLog() (*view, []string, error) {
 // current returns the view that reads see.
 func (d *disk) current() (*view, error) {
 	if d.view != nil {
-		return d.view, nil
+		return d.view, d.view.err
 	}
 	v, names, err := d.openLog()
 	if err != nil {
@@ -107,8 +109,9 @@ func (d *disk) refresh() (*view, error) {
 		if err != nil {
 			return nil, err
 		}
-		if generation == d.view.generation {
-			return d.view, d.view.catchUp()
+		if generation == d.view.generation && d.view.err == nil {
+			d.view.err = d.view.catchUp()
+			return d.view, d.view.err
 		}
 		d.release()
 	}
@@ -117,6 +120,7 @@ func (d *disk) refresh() (*view, error) {
 
 func (d *disk) release() {
 	if d.view != nil {
+		d.untidy = d.view.untidy()
 		d.view.close()
 		d.view = nil
 	}
@@ -206,8 +210,8 @@ func (v *view) consult(ask func(*index) (done bool, err error)) error {
 		}
 		v.indexes, v.tail, v.tailEntries = v.indexes[:i], nil, 0
 		clear(v.tailRefs)
-		if v.end, err = v.log.scan(x.from, v.end, v.extend); err != nil {
-			return err
+		if v.end, v.err = v.log.scan(x.from, v.end, v.extend); v.err != nil {
+			return v.err
 		}
 	}
 	return nil

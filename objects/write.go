@@ -1,7 +1,6 @@
 package objects
 
 import (
-	"os"
 	"slices"
 	"time"
 )
@@ -47,17 +46,21 @@ func (d *disk) write(batch *Batch, wait time.Duration) error {
 			return err
 		}
 	}
-	file, err := os.OpenFile(v.log.Name(), os.O_WRONLY, 0)
-	if err != nil {
-		return writeError(err)
-	}
-	defer file.Close()
+	return writeError(v.append(f))
+}
+
+// append adds a frame to the log. The caller holds the write lock, and the view is of the present.
+func (v *view) append(f *frame) error {
 	if len(f.entries)+len(f.refs) == 0 {
-		// The copies that the batch relies on may be a killed writer's, and unsynced.
-		return writeError(file.Sync())
+		return v.log.flush()
 	}
-	if err := (logFile{file}).append(f, v.end); err != nil {
-		return writeError(err)
+	log, err := v.log.reopen()
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if err := log.append(f, v.end); err != nil {
+		return err
 	}
 	for _, p := range f.packs {
 		p.source = nil

@@ -1,0 +1,182 @@
+package objects
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+)
+
+// indexNow indexes the tail, however short it is.
+func indexNow(t testing.TB, s *Store) {
+	t.Helper()
+	s.Release()
+	check(t, s.onDisk(func(d *disk, v *view) error {
+		if len(v.tail) == 0 {
+			return nil
+		}
+		return d.indexTail(v)
+	}))
+}
+
+// idsInRefs is the reachability of these tests: a ref's value is a list of ids.
+func idsInRefs(refs []Ref) (ids []ID, _ error) {
+	for _, ref := range refs {
+		for id := range slices.Chunk(ref.Value, len(ID{})) {
+			ids = append(ids, ID(id))
+		}
+	}
+	return ids, nil
+}
+
+// keep writes a message, and a ref that keeps it.
+func keep(t testing.TB, s *Store, name string, data []byte) ID {
+	t.Helper()
+	var batch Batch
+	id := batch.Put(Message, data)
+	batch.SetRef(name, id[:])
+	check(t, s.Write(&batch))
+	return id
+}
+
+func TestTheDiskAgreesWithAModel(t *testing.T) {
+	for seed := range uint64(2) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		s, model := newStore(t), Memory()
+		for range 60 {
+			switch random.IntN(12) {
+			case 0, 1:
+				indexNow(t, s)
+			case 2:
+				check(t, s.Repack(idsInRefs))
+			case 3:
+				// A large index is not merged, so that later ones stand on top of it.
+				var batch Batch
+				for i := range smallIndex + 1 {
+					batch.Put(Gap, fmt.Append(nil, seed, i))
+				}
+				check(t, s.Write(&batch))
+				check(t, s.Tidy())
+			default:
+				batch := randomBatch(random)
+				check(t, errors.Join(s.Write(batch), model.Write(batch)))
+			}
+			if random.IntN(2) == 0 {
+				s.Release()
+			}
+			compareStores(t, s, model)
+		}
+	}
+}
+
+func randomBatch(random *rand.Rand) *Batch {
+	batch := &Batch{}
+	var value []byte
+	for range random.IntN(4) {
+		n := random.Uint64N(40)
+		id := batch.Put([]Type{Message, Text, Commit}[n%3], prose(n, int(n*n*30)))
+		batch.Link(Sum(Text, id[:]), id)
+		value = append(value, id[:]...)
+	}
+	batch.SetRef("ref/"+strconv.Itoa(random.IntN(12)), value)
+	return batch
+}
+
+func compareStores(t *testing.T, s, model *Store) {
+	t.Helper()
+	for n := range 12 {
+		want, _ := model.Ref("ref/" + strconv.Itoa(n))
+		if got, err := s.Ref("ref/" + strconv.Itoa(n)); !sameValue(got, want) || err != nil {
+			t.Fatalf("ref %d = %x, %v; want %x", n, got, err, want)
+		}
+	}
+	want, _ := model.Refs("ref/")
+	if got, err := s.Refs("ref/"); !reflect.DeepEqual(got, want) || err != nil {
+		t.Fatalf("Refs = %v, %v; want %v", got, err, want)
+	}
+	ids, _ := idsInRefs(want)
+	for i, id := range ids {
+		if found, err := s.Find(id.String()[:3+i%9]); !slices.Contains(found, id) || err != nil {
+			t.Fatalf("Find misses %v: %v", id, err)
+		}
+		if holder, _, err := s.Holder(Sum(Text, id[:])); holder != id || err != nil {
+			t.Fatalf("Holder = %v, %v; want %v", holder, err, id)
+		}
+		want, _ := model.Get(id)
+		if got, err := s.Get(id); got.Type != want.Type || !bytes.Equal(got.Data, want.Data) || err != nil {
+			t.Fatalf("Get(%v) is wrong: %v", id, err)
+		}
+	}
+}
+
+func TestWritersLoseNothingToUpkeep(t *testing.T) {
+	const writers, turns = 6, 40
+	s := newStore(t)
+	var group sync.WaitGroup
+	for writer := range writers {
+		group.Go(func() {
+			own := Open(s.Dir())
+			defer own.Release()
+			for turn := 0; turn < turns; own.Release() {
+				old, err := own.Ref("list")
+				var batch Batch
+				// Other turns have stored the same text under a ref that is gone, for gc to race with.
+				id := batch.Put(Message, prose(uint64(turn*writers+writer), 40<<10))
+				batch.Put(Message, prose(uint64((turn+1)*writers+writer), 40<<10))
+				batch.Expect("list", old)
+				batch.SetRef("list", slices.Concat(old, id[:]))
+				if err = errors.Join(err, own.Write(&batch), own.Tidy()); err == nil {
+					turn++
+				} else if !errors.Is(err, ErrConflict) {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	done := make(chan struct{})
+	go func() { group.Wait(); close(done) }()
+	for working := true; working; {
+		select {
+		case <-done:
+			working = false
+		default:
+			check(t, s.Repack(idsInRefs))
+		}
+	}
+	refs, err := s.Refs("")
+	check(t, err)
+	ids, _ := idsInRefs(refs)
+	if _, err := s.GetAll(ids); len(ids) != writers*turns || err != nil {
+		t.Errorf("%d of %d writes are left: %v", len(ids), writers*turns, err)
+	}
+}
+
+// A bad index is silently replaced by the log, so nothing else would notice if none worked.
+func TestTidyKeepsTheTailShortAndTheIndexesFew(t *testing.T) {
+	s := newStore(t)
+	first := keep(t, s, "first", []byte("first"))
+	for round := range 12 {
+		var batch Batch
+		for i := range tailEntries + 1 {
+			batch.Put(Gap, fmt.Append(nil, round, i))
+		}
+		check(t, s.Write(&batch))
+		s.Release()
+		check(t, s.Tidy())
+		wantRef(t, s, "first", first)
+		inventory, err := s.Check()
+		if check(t, err); len(inventory.Flaws) > 0 {
+			t.Fatal(inventory.Flaws)
+		}
+		_, names, _ := newDisk(s.Dir()).list()
+		if v := s.backend.(*disk).view; len(v.tail) > 0 || len(v.indexes) > 2 || len(names) != 4+len(v.indexes) {
+			t.Fatalf("round %d left a tail of %d and the files %v", round, len(v.tail), names)
+		}
+	}
+}

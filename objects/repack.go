@@ -1,0 +1,284 @@
+package objects
+
+import (
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// frameEntries bounds the directories that gc writes, since a lookup reads a whole one.
+const frameEntries = 2048
+
+// Repack rewrites the store with only the objects that are wanted, packed tightly in the order given.
+// The others leave the disk, and the caches with them. Ids that jevctx prints give [ErrForgotten] from then on.
+//
+// Other processes carry on meanwhile, and wait only while the last of their own writes are copied.
+// wanted is called with all refs, then again with those that have changed since. It may read the store,
+// and need not return an id twice; nothing else may use this Store meanwhile.
+// If Repack fails or dies, the store is as it was.
+func (s *Store) Repack(wanted func(refs []Ref) ([]ID, error)) error {
+	d, ok := s.backend.(*disk)
+	if !ok {
+		return errInMemory
+	}
+	s.Release()
+	defer s.Release()
+	if err := s.onDisk(func(*disk, *view) error { return nil }); err != nil || d.view.generation == 0 {
+		return err
+	}
+	unlock, err := d.lock(upkeepLock, s.Wait)
+	if err != nil {
+		return writeError(err)
+	}
+	defer unlock()
+	s.Release()
+
+	// A killed gc may have left an index for the log that this one is about to write.
+	if err := d.sweep(scratchAge); err != nil {
+		return writeError(err)
+	}
+	scratch, err := os.MkdirTemp(d.root, scratchPrefix)
+	if err != nil {
+		return writeError(err)
+	}
+	defer os.RemoveAll(scratch)
+	file, err := os.CreateTemp(scratch, "log")
+	if err != nil {
+		return writeError(err)
+	}
+	defer file.Close()
+	r := &repacker{
+		store: s, disk: d, wanted: wanted, log: logFile{file}, end: logStart, read: logStart,
+		kept: map[ID]bool{}, linked: map[ID]bool{}, links: map[ID][]ID{},
+	}
+	if err := r.run(); err != nil {
+		return writeError(err)
+	}
+	s.Release()
+	return errors.Join(d.dropCaches(), d.sweep(scratchAge))
+}
+
+// A repacker copies what is wanted from the current log to the next.
+type repacker struct {
+	store  *Store
+	disk   *disk
+	wanted func([]Ref) ([]ID, error)
+
+	log logFile
+	end int64
+	// read is how much of the old log has been dealt with.
+	read int64
+	// started says that the first round, which drops objects, is over.
+	started bool
+	// kept and linked hold the objects and linked ids in the new log.
+	kept, linked map[ID]bool
+	// links holds the links that are not there yet, by holder.
+	links map[ID][]ID
+}
+
+func (r *repacker) run() error {
+	if err := r.catchUp(tightPacking); err != nil {
+		return err
+	}
+	generation := r.disk.view.generation + 1
+	x, err := draftIndex(r.log, generation, logStart, r.end)
+	if err != nil {
+		return err
+	}
+	// A small log is quicker to read than an index is to open.
+	if x.entries > tailEntries {
+		if err := r.disk.saveIndex(x); err != nil && !errors.Is(err, errNoRoom) {
+			return err
+		}
+	}
+	// Once unlocked, so that little is left to copy and sync under the lock.
+	if err := r.catchUp(quickPacking); err != nil {
+		return err
+	}
+	unlock, err := r.disk.lock(writeLock, r.store.Wait)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := r.catchUp(quickPacking); err != nil {
+		return err
+	}
+	if err := r.log.Close(); err != nil {
+		return err
+	}
+	if err := os.Rename(r.log.Name(), r.disk.logPath(generation)); err != nil {
+		return err
+	}
+	return syncFolder(r.disk.root)
+}
+
+// catchUp brings the new log level with the old one, and syncs it.
+func (r *repacker) catchUp(how packing) error {
+	v, err := r.disk.refresh()
+	if err != nil {
+		return err
+	}
+	first := !r.started
+	if !first && v.end == r.read {
+		return nil
+	}
+	r.started = true
+	changed := map[string][]byte{}
+	var fresh, printed []ID
+	r.read, err = v.log.scan(r.read, v.end, func(f *frame) {
+		for _, ref := range f.refs {
+			changed[ref.Name] = slices.Clone(ref.Value)
+		}
+		for _, e := range f.entries {
+			if e.kind == linkEntry && !slices.Contains(r.links[*e.holder], e.id) {
+				r.links[*e.holder] = append(r.links[*e.holder], e.id)
+			}
+			switch {
+			case first && slices.Contains([]Type{Text, Commit, linkEntry, forgottenEntry}, e.kind):
+				printed = append(printed, e.id)
+			case !first && e.pack != nil:
+				// What was written during gc stays, for its ref may be yet to come.
+				fresh = append(fresh, e.id)
+			}
+		}
+	})
+	if err != nil {
+		return err
+	}
+	ids, err := r.wanted(liveRefs(maps.Clone(changed)))
+	if err != nil {
+		return err
+	}
+	if err := r.copyObjects(v, append(ids, fresh...), how); err != nil {
+		return err
+	}
+	last := &frame{refs: sortedRefs(changed)}
+	if first {
+		last.refs = liveRefs(changed)
+	}
+	for holder := range r.links {
+		if r.kept[holder] {
+			r.addLinks(last, holder)
+		}
+	}
+	if err := errors.Join(r.forget(printed), r.write(last)); err != nil {
+		return err
+	}
+	if _, err := r.log.WriteAt(encodeMark(r.end), 0); err != nil {
+		return err
+	}
+	return r.log.Sync()
+}
+
+func (r *repacker) write(f *frame) error {
+	err := r.log.writeFrame(f, r.end)
+	r.end = f.end
+	return err
+}
+
+func (r *repacker) addLinks(f *frame, holder ID) {
+	for _, id := range r.links[holder] {
+		f.entries = append(f.entries, entry{id: id, kind: linkEntry, holder: &holder})
+		r.linked[id] = true
+	}
+	delete(r.links, holder)
+}
+
+// forget leaves a tombstone for each of the ids that is not in the new log.
+func (r *repacker) forget(ids []ID) error {
+	ids = slices.DeleteFunc(ids, func(id ID) bool { return r.kept[id] || r.linked[id] })
+	for some := range slices.Chunk(sortedIDs(ids), frameEntries) {
+		f := &frame{}
+		for _, id := range some {
+			f.entries = append(f.entries, entry{id: id, kind: forgottenEntry})
+		}
+		if err := r.write(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyObjects writes a frame for each pack's worth of the objects, compressing several at a time.
+func (r *repacker) copyObjects(v *view, ids []ID, how packing) error {
+	var groups [][]ID
+	var size int64
+	for _, id := range ids {
+		if r.kept[id] {
+			continue
+		}
+		r.kept[id] = true
+		e, err := v.locate(id)
+		if err != nil {
+			return err
+		}
+		if e == nil {
+			return objectError(id, ErrCorrupt)
+		}
+		if e.pack.count == 1 && e.size > int64(tightPacking.size) {
+			if err := r.copyPack(v, id); err != nil {
+				return err
+			}
+			continue
+		}
+		if size += e.size; len(groups) == 0 || size > int64(how.size) || len(groups[len(groups)-1]) == frameEntries {
+			groups, size = append(groups, nil), e.size
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], id)
+	}
+	for round := range slices.Chunk(groups, workers()) {
+		if err := r.copyGroups(round, how); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *repacker) copyGroups(groups [][]ID, how packing) error {
+	frames := make([]frame, len(groups))
+	var packers errgroup.Group
+	for i, ids := range groups {
+		found, err := r.disk.get(ids)
+		if err != nil {
+			return err
+		}
+		objects := make([]namedObject, len(ids))
+		for n, id := range ids {
+			objects[n] = namedObject{id, found[n]}
+		}
+		packers.Go(func() error { frames[i].addObjects(objects, how); return nil })
+	}
+	_ = packers.Wait()
+	for i, ids := range groups {
+		for _, id := range ids {
+			r.addLinks(&frames[i], id)
+		}
+		if err := r.write(&frames[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyPack copies an object that is too long to share a pack, as it is stored.
+func (r *repacker) copyPack(v *view, id ID) error {
+	f := &frame{}
+	err := r.disk.tryCopies(id, func(e *entry) bool {
+		if e.pack.count > 1 || !e.pack.sound(v.log) {
+			return false
+		}
+		p := *e.pack
+		p.source = io.NewSectionReader(v.log, p.offset, p.stored)
+		f.addPack(id, e.kind, p)
+		return true
+	})
+	if err != nil {
+		return err
+	}
+	r.addLinks(f, id)
+	return r.write(f)
+}
