@@ -136,7 +136,7 @@ func declared(first []byte) Kind {
 	switch {
 	case startsWithAny(first, "diff --git ", "--- a/", "diff -", "Index: "):
 		return Diff
-	case startsWithAny(first, "#!/", "//", "/*", `"""`, "# Copyright", "<?php"):
+	case startsWithAny(first, "#!/", "//", "/*", `"""`, "# Copyright", "<?php"), startsWithAny(first, "package ") && len(bytes.Fields(first)) == 2:
 		return Source
 	case startsWithAny(first, "<?xml", "<!DOCTYPE", "<!doctype", "<html", "<svg", "Usage:", "usage:", "%PDF", "apiVersion:"):
 		return Document
