@@ -77,7 +77,7 @@ func splitDocument(data []byte, start int, root value, lists []value) (Document,
 			described = described || readMeta(doc.Format, element, &doc.Meta)
 		}
 	}
-	if info := root.get("info"); doc.Format == OpenCode || len(spans) == 0 && info.get("projectID").exists() {
+	if info := root.get("info"); doc.Format == OpenCode || len(spans) == 0 && info.either("directory", "location").exists() {
 		doc.Format, doc.Meta = OpenCode, openCodeMeta(info)
 	}
 	end := 0
