@@ -14,6 +14,7 @@ type Batch struct {
 	links    []entry
 	refs     []Ref
 	expected []Ref
+	needed   []ID
 }
 
 type namedObject struct {
@@ -55,6 +56,9 @@ func (b *Batch) Expect(name string, old []byte) {
 	b.expected = append(b.expected, Ref{name, bytes.Clone(old)})
 }
 
+// Need makes the write fail with [ErrConflict] if gc has taken an object since the caller saw it.
+func (b *Batch) Need(id ID) { b.needed = append(b.needed, id) }
+
 // The limits on a ref, which keep it inside an index's table.
 const (
 	maxRefName = 4 << 10
@@ -80,6 +84,13 @@ func (b *Batch) checkExpected(store backend) error {
 		}
 		if !sameValue(values[want.Name], want.Value) {
 			return fmt.Errorf("%s: %w", want.Name, ErrConflict)
+		}
+	}
+	for _, id := range b.needed {
+		if has, err := store.has(id); err != nil {
+			return err
+		} else if !has && !b.seen[id] {
+			return objectError(id, ErrConflict)
 		}
 	}
 	return nil

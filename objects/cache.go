@@ -38,12 +38,3 @@ func (d *disk) writeCache(name string, data []byte) error {
 	}
 	return writeError(err)
 }
-
-// dropCaches moves the folder away first, since other processes may be adding to it.
-func (d *disk) dropCaches() error {
-	err := os.Rename(d.path(cacheFolder), d.path(scratchPrefix+cacheFolder))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
-}

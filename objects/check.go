@@ -100,13 +100,13 @@ func (s *Store) Check() (inventory *Inventory, err error) {
 				members := entries[:p.count]
 				entries = entries[p.count:]
 				group.Go(func() error {
-					ids := soundMembers(v.log, members)
+					ids, intact := soundMembers(v.log, members), p.sound(v.log)
 					mu.Lock()
 					defer mu.Unlock()
 					for _, id := range ids {
 						sound[id] = true
 					}
-					if len(ids) < len(members) {
+					if !intact {
 						badPacks++
 					}
 					return nil
@@ -124,11 +124,12 @@ func (s *Store) Check() (inventory *Inventory, err error) {
 			}
 		}
 		if healed {
-			inventory.Flaws = append(inventory.Flaws, "some objects have a damaged copy beside a sound one")
+			inventory.Flaws = append(inventory.Flaws, "the log has damaged bytes, but a sound copy of every object")
 		}
 		return v.consult(func(x *index) (bool, error) {
 			err := x.scan(nil, func(key, _ []byte) bool { return key[0] != lastKey })
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			// One that is gone was replaced by upkeep.
+			if _, gone := os.Stat(x.path); err != nil && gone == nil {
 				inventory.Flaws = append(inventory.Flaws, fmt.Sprintf("%s was damaged, and is rebuilt from the log", x.path))
 			}
 			return false, err
@@ -144,6 +145,7 @@ func soundMembers(log logFile, members []entry) (ids []ID) {
 	}
 	first := &members[0]
 	if first.long() {
+		// A stream cannot be taken back, so it is refused for any damage at all.
 		if !first.pack.sound(log) {
 			return nil
 		}

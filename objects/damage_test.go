@@ -319,3 +319,27 @@ func FuzzFrame(f *testing.F) {
 		}
 	})
 }
+
+func TestAWriteCannotBuildOnWhatGCTook(t *testing.T) {
+	s := newStore(t)
+	var parent, child Batch
+	child.Need(parent.Put(Commit, []byte("parent")))
+	child.SetRef("head", []byte{})
+	check(t, errors.Join(s.Write(&parent), s.Write(&child), Open(s.Dir()).Repack(idsInRefs)))
+	if err := s.Write(&child); !errors.Is(err, ErrConflict) {
+		t.Errorf("Write = %v", err)
+	}
+}
+
+func TestDamageSparesTheEarlierObjectsOfAPack(t *testing.T) {
+	s := newStore(t)
+	var batch Batch
+	first, last := batch.Put(Message, prose(1, 300<<10)), batch.Put(Message, prose(2, 300<<10))
+	check(t, s.Write(&batch))
+	path := logPath(t, s)
+	overwrite(t, path, len(readFile(t, path))-99, []byte("damage"))
+	s.Release()
+	if inventory, err := s.Check(); err != nil || inventory.Objects[first].Damaged || !inventory.Objects[last].Damaged {
+		t.Errorf("Check = %+v, %v", inventory, err)
+	}
+}

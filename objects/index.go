@@ -131,7 +131,7 @@ func (x *index) close() {
 // discard removes an index, if it may. Upkeep builds another from the log.
 func (x *index) discard() {
 	x.close()
-	_ = os.RemoveAll(x.path)
+	_ = removeWhole(x.path)
 }
 
 // scan visits the keys that start with prefix, for as long as visit wants more.

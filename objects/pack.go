@@ -94,17 +94,13 @@ func groupObjects(objects []namedObject, limit int) [][]namedObject {
 	return groups
 }
 
-// inflate returns the pack's objects end to end, or nil if it is damaged.
+// inflate returns the pack's objects end to end. It gives what it can of a damaged pack,
+// since the hash of each object says whether that one survived.
 func (p *pack) inflate(log io.ReaderAt) []byte {
 	stored := make([]byte, p.stored)
-	if _, err := log.ReadAt(stored, p.offset); err != nil || xxh3.Hash(stored) != p.sum {
-		return nil
-	}
+	n, _ := log.ReadAt(stored, p.offset)
 	// With some room to spare, zstd copies in whole words.
-	data, err := inflater().DecodeAll(stored, make([]byte, 0, p.size+64))
-	if err != nil || int64(len(data)) != p.size {
-		return nil
-	}
+	data, _ := inflater().DecodeAll(stored[:n], make([]byte, 0, p.size+64))
 	return data
 }
 
@@ -117,7 +113,7 @@ func (p *pack) sound(log io.ReaderAt) bool {
 
 // cut returns the entry's object from its inflated pack, if it hashes to the entry's id.
 func (e *entry) cut(inflated []byte) (Object, bool) {
-	if inflated == nil {
+	if inflated == nil || int64(len(inflated)) < e.start+e.size {
 		return Object{}, false
 	}
 	data := inflated[e.start : e.start+e.size : e.start+e.size]

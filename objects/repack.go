@@ -38,7 +38,7 @@ func (s *Store) Repack(wanted func(refs []Ref) ([]ID, error)) error {
 	s.Release()
 
 	// A killed gc may have left an index for the log that this one is about to write.
-	if err := d.sweep(scratchAge); err != nil {
+	if err := d.sweep(); err != nil {
 		return writeError(err)
 	}
 	scratch, err := os.MkdirTemp(d.root, scratchPrefix)
@@ -59,7 +59,9 @@ func (s *Store) Repack(wanted func(refs []Ref) ([]ID, error)) error {
 		return writeError(err)
 	}
 	s.Release()
-	return errors.Join(d.dropCaches(), d.sweep(scratchAge))
+	// All that was copied was rehashed.
+	s.SetDamaged(false)
+	return errors.Join(removeWhole(d.path(cacheFolder)), d.sweep())
 }
 
 // A repacker copies what is wanted from the current log to the next.

@@ -1,8 +1,11 @@
 package objects
 
 import (
+	"crypto/rand"
 	"errors"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -78,12 +81,12 @@ func (d *disk) indexTail(v *view) error {
 	}
 	d.release()
 	// A process that still has a replaced file open keeps it.
-	_ = d.sweep(scratchAge)
+	_ = d.sweep()
 	return nil
 }
 
 // sweep removes replaced logs and indexes, and the scratch of killed processes. The caller holds the upkeep lock.
-func (d *disk) sweep(age time.Duration) error {
+func (d *disk) sweep() error {
 	generation, names, err := d.list()
 	chain := chainIndexes(d.root, generation, names)
 	for _, name := range names {
@@ -93,13 +96,27 @@ func (d *disk) sweep(age time.Duration) error {
 			stale = !slices.ContainsFunc(chain, func(x *index) bool { return x.path == path })
 		}
 		if strings.HasPrefix(name, scratchPrefix) {
-			// Only upkeep makes folders, so those are always stale.
+			// A folder is never in use without the upkeep lock.
 			info, err := os.Lstat(path)
-			stale = err == nil && (info.IsDir() || time.Since(info.ModTime()) >= age)
+			stale = err == nil && (info.IsDir() || time.Since(info.ModTime()) >= scratchAge)
 		}
 		if stale {
-			err = errors.Join(err, os.RemoveAll(path))
+			err = errors.Join(err, removeWhole(path))
 		}
 	}
 	return err
+}
+
+// removeWhole removes a file or folder so that no reader, and no crash, finds part of it under its name.
+func removeWhole(path string) error {
+	if err := os.Remove(path); err == nil {
+		return nil
+	}
+	doomed := filepath.Join(filepath.Dir(path), scratchPrefix+rand.Text())
+	if err := os.Rename(path, doomed); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return os.RemoveAll(doomed)
 }
