@@ -99,7 +99,7 @@ func namedValue(text string, start, end int) Span {
 	if level == harmless {
 		return Span{}
 	}
-	from, assigned := afterSeparator(text, end)
+	from, assigned := afterSeparator(text, end, follows(text, start, `("`, "('"))
 	switch {
 	case assigned && text[from-1] == '>' && text[from-2] != '=':
 		if start == 0 || text[start-1] != '<' {
@@ -155,7 +155,8 @@ func mentioned(text string, from int, name string, level sensitivity) Span {
 }
 
 // afterSeparator returns where the value starts, if what follows the name at i assigns one.
-func afterSeparator(text string, i int) (int, bool) {
+// A name that is the first argument of a call is given the second.
+func afterSeparator(text string, i int, firstArgument bool) (int, bool) {
 	rest := window(text, i, 120)
 	j, quoted := 0, false
 	for j < len(rest) && (is(rest[j], quote|blank) || rest[j] == ']' || rest[j] == '\\' || rest[j] == escape) {
@@ -168,13 +169,18 @@ func afterSeparator(text string, i int) (int, bool) {
 	}
 	separator := j
 	switch tail := rest[j:]; {
+	case strings.HasPrefix(strings.TrimLeft(tail, ":?.+="), " ") || strings.HasPrefix(tail, "::="):
+		j = len(rest) - len(strings.TrimLeft(tail, ":?.+="))
+		if rest[j-1] != '=' && rest[j-1] != ':' {
+			return 0, false
+		}
 	case strings.HasPrefix(tail, "::"):
 		return 0, false
 	case strings.HasPrefix(tail, "%3D"):
 		j += len("%3D")
 	case strings.HasPrefix(tail, ">") && j == 0:
 		return i + 1, true
-	case strings.HasPrefix(tail, ",") && quoted && at(tail, skip(tail, 1, blank), quote):
+	case strings.HasPrefix(tail, ",") && quoted && at(tail, skip(tail, 1, blank), quote) && firstArgument:
 		j++
 	case strings.HasPrefix(tail, "=>"), strings.HasPrefix(tail, ":="), strings.HasPrefix(tail, "?="), strings.HasPrefix(tail, "=="):
 		j += 2
@@ -317,7 +323,7 @@ func commandPassword(text string, start, end int) Span {
 	case flag == "-u" || flag == "--user" || flag == "--proxy-user":
 		rest := window(text, from, 200)
 		user, password, found := strings.Cut(rest[:until(rest, 0, blank|newline)], ":")
-		if found && !strings.HasPrefix(password, "//") && kindsIn(user)&letter != 0 {
+		if found && !strings.HasPrefix(password, "//") && kindsIn(user+password)&letter != 0 {
 			return value(text, from, token, false)
 		}
 	case flag == "-p" && !at(text, end, blank) && runs("mysql", "mariadb"):

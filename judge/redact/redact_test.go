@@ -25,7 +25,7 @@ var leaks = []string{
 	"//registry.example.com/:_authToken=«0f9e8d7c-aaaa»", "export DB_PASSWORD=«hunter2» && make", "DB_PASSWORD_PROD=«hunter2»",
 	"STRIPE_KEY=«abc»", "SECRET_KEY_BASE=«abc»", "PGPASSWORD=«abc» psql", "db.password = «correct horse»", "password: «correct horse battery»",
 	`{"password": "«a \"b\" c»", "user": "x"}`, `{\"apiKey\":\"«abc»\"}`, `password = '«pässwörd»'`, `clientSecret: "«abc»"`, `'token' => '«abc»'`,
-	`os.environ["API_KEY"] = "«abc»"`, `password: str = "«abc»"`, `var token string = "«abc»"`, `SECRET = b"«abc»"`, `set("password", "«abc»")`,
+	`os.environ["API_KEY"] = "«abc»"`, `password: str = "«abc»"`, `var token string = "«abc»"`, `SECRET = b"«abc»"`, `set("password", "«abc»")`, `API_TOKEN ::= «abc»`, `$token .= "«abc»"`,
 	`curl -H "Authorization: «Bearer abc»" localhost`, `curl -H 'X-Api-Key: «abc»'`, "Cookie: «a=1; b=2»", "use Bearer «abc-def»",
 	"curl -u «bob:hunter2» localhost", "mysql -uroot -p«hunter2!» db", "sshpass -p «hunter2» ssh", "login --password «hunter2»", "cli --token=«abc»",
 	"postgres://«bob:p@ss:word»@db.example.com/x", "redis://«:hunter2»@localhost:6379", "/cb?access_token=«abc»", "x%26password%3D«abc»",
@@ -73,7 +73,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "123e4567-e89b-12d3-a456-426614174000", "npm_config_user_agent",
 		"react@18.2.0-beta.rc", "@scope/name", "logo@2x.png", "http://localhost:8080/@me", "1700000000000", "0.4111111111111111", "4111111111111112",
 		"TestUnmarshalJSONWithInvalidUTF8ReturnsAnError", "src/main/java/com/Example/HTTPServerV2Factory", "docker run -u 1000:1000 -p 80:80 x",
-		"auth::login(user)", "-----BEGIN CERTIFICATE-----", "sk-learn-is-a-library-for-python", "func f(token string) {",
+		"auth::login(user)", `{"bucket":"pass","link":"x"}`, "bad token. Retry", "-----BEGIN CERTIFICATE-----", "sk-learn-is-a-library-for-python", "func f(token string) {",
 	} {
 		if got := redact.Text(text); got != text {
 			t.Errorf("Text(%q) = %q", text, got)

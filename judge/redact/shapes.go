@@ -8,7 +8,7 @@ import (
 
 // vendorPrefixes lists how tokens begin, by their first byte.
 var vendorPrefixes = [256][]string{
-	'A': {"AKIA", "ASIA", "ABIA", "ACCA", "AIza", "AGE-SECRET-KEY-", "ATATT", "AKCp"},
+	'A': {"AKIA", "ASIA", "ABIA", "ABSK", "ACCA", "AIza", "AGE-SECRET-KEY-", "ATATT", "AKCp"},
 	'E': {"EAAA"},
 	'G': {"GOCSPX-", "GR1348941"},
 	'N': {"NRAK-"},
@@ -17,15 +17,16 @@ var vendorPrefixes = [256][]string{
 	'a': {"apikey_"},
 	'd': {"dop_v1_", "doo_v1_", "dor_v1_", "dapi", "dckr_pat_", "dp.pt.", "dp.st."},
 	'e': {"eyJ"},
-	'f': {"figd_", "fo1_"},
-	'g': {"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glptt-", "glrt-", "gldt-", "glsa_", "glc_", "gsk_"},
+	'f': {"figd_", "fo1_", "fm2_"},
+	'g': {"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glptt-", "glrt-", "gldt-", "glcbt-", "glft-", "gloas-", "glsoat-", "glagent-", "glsa_", "glc_", "gsk_"},
 	'h': {"hf_", "hvs.", "hvb."},
 	'k': {"key-"},
 	'l': {"lin_api_", "lsv2_"},
 	'n': {"npm_", "ntn_", "nfp_", "nvapi-"},
 	'p': {"pypi-", "pplx-", "pul-", "pscale_", "pk_live_"},
+	'o': {"ops_"},
 	'r': {"rk_live_", "rk_test_", "r8_", "rubygems_"},
-	's': {"sk-", "sk_", "shpat_", "shpss_", "shpca_", "shppa_", "sq0atp-", "sq0csp-", "sbp_", "sb_secret_", "sntrys_", "sntryu_", "secret_"},
+	's': {"sk-", "sk_", "shpat_", "shpss_", "shpca_", "shppa_", "sq0atp-", "sq0csp-", "sbp_", "sgp_", "sb_secret_", "sntrys_", "sntryu_", "secret_"},
 	't': {"tskey-", "tvly-", "ts_"},
 	'v': {"vck_"},
 	'w': {"whsec_"},
