@@ -1,0 +1,126 @@
+package branch
+
+import (
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
+const cacheVersion = 1
+
+// cacheEvery is how much history a load may have to replay before the state is cached again.
+var cacheEvery = work{commits: 16, bytes: 256 << 10}
+
+// cached returns a branch's cached state, or an empty one. The cache only saves work: commits are the truth.
+func (r *Repo) cached(name string) *Session {
+	session := r.newSession("")
+	data := r.Store.ReadCache(branchRefs + name)
+	if data == nil {
+		return session
+	}
+	c := &codec{in: string(data), reading: true}
+	if c.session(session); c.failed {
+		return r.newSession("")
+	}
+	return session
+}
+
+func (s *Session) refreshCache() {
+	if s.uncached.commits < cacheEvery.commits && s.uncached.bytes < cacheEvery.bytes {
+		return
+	}
+	c := &codec{out: make([]byte, 0, 256*len(s.Records))}
+	c.session(s)
+	// Without the cache the next load is merely slower.
+	_ = s.repo.Store.WriteCache(branchRefs+s.Name, c.out)
+	s.uncached = work{}
+}
+
+func (c *codec) session(s *Session) {
+	version := cacheVersion
+	if c.int(&version); version != cacheVersion {
+		c.failed = true
+		return
+	}
+	c.id(&s.Head)
+	c.state(&s.State)
+}
+
+func (c *codec) state(s *State) {
+	c.json(&s.Source)
+	c.json(&s.Settings)
+	c.json(&s.Outputs)
+	c.bools(&s.Suspended, &s.Planned, &s.EverPlanned)
+	codeSlice(c, &s.Records, c.record)
+	codeSlice(c, &s.Entries, c.entry)
+	c.id(&s.Tail)
+	codeNumber(c, &s.Seen.Size)
+	codeNumber(c, &s.Seen.XXH3)
+	codeSlice(c, &s.Verdicts, c.id)
+	codeMap(c, s.Decisions, c.key, c.decision)
+	c.looks(&s.Looks)
+}
+
+func (c *codec) record(r *Record) {
+	c.id(&r.ID)
+	c.id(&r.Gap)
+	codeSlice(c, &r.Measures, func(m *Measure) {
+		c.id(&m.ID)
+		c.ints(&m.Tokens, &m.Lines)
+		codeSlice(c, &m.Sketch, func(hash *uint32) { codeNumber(c, hash) })
+	})
+}
+
+func (c *codec) entry(e *transcript.Entry) {
+	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model)
+	codeSlice(c, &e.Refs, c.string)
+	c.bools(&e.Broken, &e.Compaction)
+	codeNumber(c, &e.Time)
+	c.ints(&e.Usage.Uncached, &e.Usage.CacheRead, &e.Usage.CacheWrite, &e.Usage.CacheWriteHour, &e.Usage.Output)
+	codeSlice(c, &e.Blocks, func(b *transcript.Block) {
+		codeNumber(c, &b.Kind)
+		codeNumber(c, &b.Role)
+		c.strings(&b.CallID, &b.Tool, &b.Signature)
+		c.bools(&b.Failed, &b.Media, &b.Injected)
+		c.ints(&b.Whole.Start, &b.Whole.End, &b.Value.Start, &b.Value.End)
+	})
+}
+
+func (c *codec) key(k *Key) {
+	c.id(&k.ID)
+	c.string(&k.CallID)
+	c.int(&k.Nth)
+}
+
+func (c *codec) decision(d *Decision) {
+	c.key(&d.Key)
+	c.strings((*string)(&d.Action), (*string)(&d.Cause), &d.Reason, &d.Shown)
+	c.int(&d.Tokens)
+	codeSlice(c, &d.Kept, func(r *LineRange) { c.ints(&r.First, &r.Last) })
+	codeSlice(c, &d.Needs, c.key)
+	c.id(&d.Verdict)
+}
+
+func (c *codec) looks(l *Looks) {
+	c.ints(&l.Epoch, &l.Sent, &l.Era.Compactions, &l.Era.Surfaces)
+	c.string(&l.Surface)
+	codeMap(c, l.History, c.key, func(history *[]LookChange) {
+		codeSlice(c, history, func(change *LookChange) {
+			c.int(&change.Epoch)
+			codeNumber(c, &change.Look)
+		})
+	})
+	codeMap(c, l.Made, c.string, func(m *Making) { c.ints(&m.First, &m.Last, &m.Era.Compactions, &m.Era.Surfaces) })
+}
+
+func (c *codec) id(id *objects.ID) {
+	present := !id.IsZero()
+	if c.bools(&present); !present {
+		return
+	}
+	if c.reading {
+		copy(id[:], c.take(len(id)))
+	} else {
+		c.out = append(c.out, id[:]...)
+	}
+}

@@ -1,0 +1,125 @@
+package branch
+
+import (
+	"encoding/binary"
+	"encoding/json"
+)
+
+// A codec reads or writes the cached state, so that one function describes each type's layout.
+// Every hook call decodes the state, so this uses no reflection and copies no string.
+type codec struct {
+	reading, failed bool
+	in              string
+	out             []byte
+}
+
+func (c *codec) take(size int) string {
+	if size < 0 || size > len(c.in) {
+		c.failed, c.in = true, ""
+		return ""
+	}
+	taken := c.in[:size]
+	c.in = c.in[size:]
+	return taken
+}
+
+func codeNumber[T ~int | ~int64 | ~uint8 | ~uint32 | ~uint64](c *codec, n *T) {
+	if !c.reading {
+		c.out = binary.AppendUvarint(c.out, uint64(*n))
+		return
+	}
+	var value uint64
+	for i := 0; i < len(c.in) && i < binary.MaxVarintLen64; i++ {
+		value |= uint64(c.in[i]&0x7f) << (7 * i)
+		if c.in[i] < 0x80 {
+			*n, c.in = T(value), c.in[i+1:]
+			return
+		}
+	}
+	c.failed, c.in = true, ""
+}
+
+func (c *codec) int(n *int) { codeNumber(c, n) }
+
+func (c *codec) ints(numbers ...*int) {
+	for _, n := range numbers {
+		codeNumber(c, n)
+	}
+}
+
+func (c *codec) bools(flags ...*bool) {
+	bits := 0
+	for i, flag := range flags {
+		if *flag {
+			bits |= 1 << i
+		}
+	}
+	c.int(&bits)
+	for i, flag := range flags {
+		*flag = bits&(1<<i) != 0
+	}
+}
+
+// length codes a count of things that take at least a byte each.
+func (c *codec) length(count int) int {
+	if c.int(&count); c.reading && (count < 0 || count > len(c.in)) {
+		c.failed = true
+		return 0
+	}
+	return count
+}
+
+func (c *codec) string(s *string) {
+	if size := c.length(len(*s)); c.reading {
+		*s = c.take(size)
+	} else {
+		c.out = append(c.out, *s...)
+	}
+}
+
+func (c *codec) strings(texts ...*string) {
+	for _, s := range texts {
+		c.string(s)
+	}
+}
+
+// json codes a small value whose speed does not matter.
+func (c *codec) json(value any) {
+	data, err := json.Marshal(value)
+	text := string(data)
+	if c.string(&text); c.reading {
+		err = json.Unmarshal([]byte(text), value)
+	}
+	c.failed = c.failed || err != nil
+}
+
+func codeSlice[T any](c *codec, slice *[]T, code func(*T)) {
+	if count := c.length(len(*slice)); c.reading && count > 0 {
+		// The spare room lets a long list take a turn's records without being copied.
+		*slice = make([]T, count, count+count/16)
+	}
+	for i := range *slice {
+		code(&(*slice)[i])
+	}
+}
+
+func codeMap[K comparable, V any](c *codec, m map[K]V, codeKey func(*K), codeValue func(*V)) {
+	count := c.length(len(m))
+	var pair, empty struct {
+		key   K
+		value V
+	}
+	if !c.reading {
+		for pair.key, pair.value = range m {
+			codeKey(&pair.key)
+			codeValue(&pair.value)
+		}
+		return
+	}
+	for range count {
+		pair = empty
+		codeKey(&pair.key)
+		codeValue(&pair.value)
+		m[pair.key] = pair.value
+	}
+}

@@ -1,0 +1,159 @@
+// Package branch keeps sessions as histories of commits.
+//
+// A commit says what changed: messages, verdicts, decisions or settings. A
+// [Session] is the state that a chain of commits leads to. History is only ever
+// appended to, and a branch moves by compare-and-set, so no writer loses another's work.
+package branch
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// An Op is the operation that made a commit.
+type Op string
+
+// The operations.
+const (
+	OpImport  Op = "import"
+	OpRewrite Op = "rewrite"
+	OpFork    Op = "fork"
+	OpJudge   Op = "judge"
+	OpSweep   Op = "sweep"
+	OpCompact Op = "compact"
+	OpRestore Op = "restore"
+	OpHide    Op = "hide"
+	OpConfig  Op = "config"
+)
+
+// A Commit is one step in a session's history. Its fields take effect in the order of their declaration.
+type Commit struct {
+	Parents []objects.ID `json:"parents,omitempty"`
+	Op      Op           `json:"op"`
+	Time    time.Time    `json:"time"`
+	// Reason says why the planner swept or waited, or what the user asked for.
+	Reason string `json:"reason,omitempty"`
+
+	Source *Source `json:"source,omitempty"`
+	// Settings change the branch's settings. An empty value removes one.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Suspended, when present, says whether decisions go unapplied from here on.
+	Suspended *bool `json:"suspended,omitempty"`
+	// FellBack, when present, is the epoch of an older view that a plugin sent because its hook failed.
+	FellBack *int      `json:"fell_back,omitempty"`
+	Messages *Messages `json:"messages,omitempty"`
+	// Surface, when present, fingerprints what a plugin adds to the tools and system prompt from here on.
+	Surface  string       `json:"surface,omitempty"`
+	Outputs  []Linked     `json:"outputs,omitempty"`
+	Verdicts []objects.ID `json:"verdicts,omitempty"`
+	Changes  []Decision   `json:"changes,omitempty"`
+	// Planned says that the planner has looked at every message so far.
+	Planned bool `json:"planned,omitempty"`
+	// Sent says that the next request carries this commit's view.
+	Sent bool `json:"sent,omitempty"`
+
+	Tokens Tokens `json:"tokens"`
+}
+
+// Tokens are estimates of a context's size, as they were when the commit was made.
+type Tokens struct {
+	// Raw is the size with no decision applied.
+	Raw int `json:"raw"`
+	// Before and After are the sizes without and with the commit's own decisions.
+	Before int `json:"before"`
+	After  int `json:"after"`
+}
+
+// A Source says where a branch's messages come from.
+type Source struct {
+	Format transcript.Format `json:"format"`
+	Lines  bool              `json:"lines,omitempty"`
+	// Path is absolute, or empty where the transcript came through a pipe.
+	Path    string `json:"path,omitempty"`
+	Session string `json:"session,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	// Folder is where the agent worked, and ImportedIn where the user named the file.
+	Folder     string `json:"folder,omitempty"`
+	ImportedIn string `json:"imported_in,omitempty"`
+	// Host names the agent whose hooks feed the branch, if any does.
+	Host string `json:"host,omitempty"`
+	// Passive says that the host cannot apply sweeps.
+	Passive bool `json:"passive,omitempty"`
+	// Borrowed counts the leading records that a fork relies on but its file does not hold.
+	Borrowed int `json:"borrowed,omitempty"`
+}
+
+// Messages is a change to the transcript. A zero id for a gap or the tail stands for one newline.
+type Messages struct {
+	// Keep is how many of the parent's records stay. It is fewer than all after a rewrite.
+	Keep   int          `json:"keep"`
+	Append []objects.ID `json:"append,omitempty"`
+	// Gaps sets the bytes before a record, by the record's index.
+	Gaps map[int]objects.ID `json:"gaps,omitempty"`
+	Tail objects.ID         `json:"tail,omitzero"`
+	Seen Fingerprint        `json:"seen"`
+}
+
+// A Fingerprint covers a file up to the end of its last record. It tells an append from a rewrite.
+type Fingerprint struct {
+	Size int64  `json:"size"`
+	XXH3 uint64 `json:"xxh3,string"`
+}
+
+// Linked ties a stored command output to the call that produced it.
+type Linked struct {
+	CallID string     `json:"call_id"`
+	ID     objects.ID `json:"id"`
+	Tokens int        `json:"tokens"`
+	// Replaced says that the host stored a hook's shortened text, so the transcript lacks the rest.
+	Replaced bool   `json:"replaced,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// ReadCommit returns a stored commit.
+func (r *Repo) ReadCommit(id objects.ID) (*Commit, error) {
+	object, err := r.Store.Get(id)
+	if err != nil {
+		return nil, err
+	}
+	if object.Type != objects.Commit {
+		return nil, objects.WithHint(fmt.Errorf("%s is not a commit", id.Short()), "run 'jevctx log' to list commits")
+	}
+	var commit Commit
+	if err := json.Unmarshal(object.Data, &commit); err != nil {
+		return nil, fmt.Errorf("commit %s: %w", id.Short(), err)
+	}
+	return &commit, nil
+}
+
+// Parent returns the commit's first parent, or the zero id for a root.
+func (c *Commit) Parent() objects.ID {
+	if len(c.Parents) == 0 {
+		return objects.ID{}
+	}
+	return c.Parents[0]
+}
+
+// A Logged is a commit with its id.
+type Logged struct {
+	ID objects.ID `json:"id"`
+	*Commit
+}
+
+// Log returns the commits from head backwards, up to but without stop, and no more than limit if that is positive.
+func (r *Repo) Log(head, stop objects.ID, limit int) ([]Logged, error) {
+	var log []Logged
+	for id := head; !id.IsZero() && id != stop && (limit <= 0 || len(log) < limit); {
+		commit, err := r.ReadCommit(id)
+		if err != nil {
+			return nil, err
+		}
+		log = append(log, Logged{id, commit})
+		id = commit.Parent()
+	}
+	return log, nil
+}

@@ -1,0 +1,77 @@
+package branch
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// A Key names one occurrence of a text. It holds no position, so it outlives rewrites, forks and copies.
+type Key struct {
+	ID     objects.ID `json:"id"`
+	CallID string     `json:"call_id,omitempty"`
+	// Nth counts earlier live items with the same text and call id.
+	Nth int `json:"nth,omitempty"`
+}
+
+// An Action is what a decision does to its occurrence.
+type Action string
+
+// The actions.
+const (
+	// Clear withdraws an earlier decision.
+	Clear Action = "clear"
+	// Shorten shows the decision's text in place of the original.
+	Shorten Action = "shorten"
+	// Drop leaves out a result with its call. Another decision's marker must name it.
+	Drop Action = "drop"
+	// Pin keeps the original whole from now on.
+	Pin Action = "pin"
+	// Expand pins the whole linked output in place of the text that a hook left in the transcript.
+	Expand Action = "expand"
+)
+
+// A Cause is the occasion of a decision.
+type Cause string
+
+// The causes.
+const (
+	Admission  Cause = "admission"
+	Sweep      Cause = "sweep"
+	Compaction Cause = "compaction"
+	ByUser     Cause = "user"
+)
+
+// A LineRange is a run of lines, counted from 1, both ends included.
+type LineRange struct {
+	First int `json:"first"`
+	Last  int `json:"last"`
+}
+
+// A Decision is what policy made of one occurrence.
+type Decision struct {
+	Key
+	Action Action `json:"action"`
+	Cause  Cause  `json:"cause,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Shown is the exact replacement, markers included, so that no upgrade can change a render.
+	Shown  string `json:"shown,omitempty"`
+	Tokens int    `json:"tokens,omitempty"`
+	// Kept are the original's lines that Shown holds.
+	Kept []LineRange `json:"kept,omitempty"`
+	// Needs are the occurrences that a pointer in Shown refers to.
+	Needs []Key `json:"needs,omitempty"`
+	// Verdict holds the scores behind the decision, if any.
+	Verdict objects.ID `json:"verdict,omitzero"`
+}
+
+// Hides reports whether the decision takes text out of view.
+func (d Decision) Hides() bool { return d.Action == Shorten || d.Action == Drop }
+
+// Look fingerprints how the occurrence appears to the model. Zero is the transcript's own text.
+func (d Decision) Look() uint64 {
+	if !d.Hides() && d.Action != Expand {
+		return 0
+	}
+	return xxh3.HashString(string(d.Action) + d.Shown)
+}

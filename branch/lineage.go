@@ -1,0 +1,175 @@
+package branch
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+)
+
+// This file decides which branch a transcript belongs to, and which branch a new one descends from.
+
+// The look-up refs are named by hashes, so that they keep no text of a forgotten session.
+func sourceRef(path string) string { return fmt.Sprintf("%s%016x", sourceRefs, xxh3.HashString(path)) }
+
+func originRef(key Key) string {
+	return fmt.Sprintf("%s%016x", originRefs, xxh3.HashString(key.CallID+key.ID.String()))
+}
+
+// follow opens the branch that a look-up ref names, or returns an empty session.
+func (r *Repo) follow(ref string) (*Session, error) {
+	name, err := r.Store.Ref(ref)
+	if err != nil || name == nil {
+		return r.newSession(""), err
+	}
+	return r.Open(string(name))
+}
+
+// openFor opens the named branch, or else the one that the file was last imported to.
+func (r *Repo) openFor(name, path string) (*Session, error) {
+	if name != "" {
+		return r.Open(name)
+	}
+	return r.follow(sourceRef(path))
+}
+
+// sessionFor returns the branch of a transcript that the user did not name one for.
+func (r *Repo) sessionFor(doc transcript.Document, u *update, path string, last *Session) (*Session, error) {
+	if !last.Head.IsZero() && last.Source.Format == doc.Format && last.Source.Session == doc.Meta.Session {
+		return last, nil
+	}
+	name := NameFor(doc.Format, doc.Meta.Session, doc.Meta.Agent)
+	if doc.Meta.Session == "" {
+		name = fitName(stem(path))
+	}
+	session, err := r.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	// Another file that has this name is the same session only if it carries on from it.
+	// An export has no lasting path, and its records change as a turn goes on.
+	own := update{first: session.Source.Borrowed, ids: u.ids}
+	exported := !doc.Lines && doc.Meta.Session != ""
+	if session.Source.Path == path || exported || own.first+own.shared(session) == len(session.Records) {
+		return session, nil
+	}
+	return r.Open(fmt.Sprintf("%s-%06x", name, xxh3.HashString(path)>>40))
+}
+
+func stem(path string) string {
+	if path == "" {
+		return "stdin"
+	}
+	name := filepath.Base(path)
+	for _, suffix := range []string{".gz", ".zst", ".jsonl", ".json"} {
+		name = strings.TrimSuffix(name, suffix)
+	}
+	return name
+}
+
+// inherit starts a new branch from the session that it was forked or resumed from, if that is in the store.
+func (r *Repo) inherit(fresh *Session, doc transcript.Document, u *update, input Input) (*Session, error) {
+	parent, err := r.parentOf(doc, input)
+	if err != nil || parent.Head.IsZero() || parent.Source.Format != doc.Format {
+		return fresh, err
+	}
+	if doc.Meta.ParentBytes > 0 {
+		if u.first, err = parent.recordsWithin(doc.Meta.ParentBytes); err != nil {
+			return nil, err
+		}
+	}
+	u.op, parent.Name, parent.staged = OpFork, fresh.Name, staging{}
+	parent.uncached.commits = cacheEvery.commits
+	return parent, nil
+}
+
+func (r *Repo) parentOf(doc transcript.Document, input Input) (*Session, error) {
+	meta, none := doc.Meta, r.newSession("")
+	if meta.ParentBytes > 0 {
+		return r.borrowedFrom(doc, input)
+	}
+	if meta.Session == "" || meta.Agent != "" {
+		return none, nil
+	}
+	if meta.Parent != "" {
+		if parent, err := r.Open(NameFor(doc.Format, meta.Parent, "")); err != nil || !parent.Head.IsZero() {
+			return parent, err
+		}
+	}
+	// Some hosts copy a session under a new id and name no parent. The copy has the same first result.
+	for _, piece := range doc.Pieces {
+		o := outlineOf(doc.Format, piece.Record)
+		if key, found := firstResult(o.entry, o.measures); found {
+			parent, err := r.follow(originRef(key))
+			if err != nil || parent.Source.Session == meta.Session {
+				return none, err
+			}
+			return parent, nil
+		}
+	}
+	return none, nil
+}
+
+// borrowedFrom returns the parent of a fork that does not copy its history, brought up to date from its file.
+func (r *Repo) borrowedFrom(doc transcript.Document, input Input) (*Session, error) {
+	name := NameFor(doc.Format, doc.Meta.Parent, "")
+	path, found := FindSession(doc.Format, doc.Meta.Parent, input.Path)
+	if !found || r.importing[path] {
+		return r.Open(name)
+	}
+	inner := Repo{Store: r.Store, importing: map[string]bool{path: true, input.Path: true}}
+	for path := range r.importing {
+		inner.importing[path] = true
+	}
+	parent, imported, err := inner.Import("", Input{Path: path, Historic: true}, func(*Session) error { return nil })
+	if err == nil {
+		_, err = parent.Commit(imported.Op, "")
+	}
+	if err == nil {
+		err = parent.Save()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("import %s, which this session was forked from: %w", path, err)
+	}
+	parent.repo = r
+	return parent, nil
+}
+
+// recordsWithin counts the records up to an offset in the session's file, borrowed ones included.
+func (s *Session) recordsWithin(offset int64) (int, error) {
+	pieces, err := s.ownPieces()
+	count := s.Source.Borrowed
+	for _, piece := range pieces {
+		if offset -= int64(len(piece.Gap) + len(piece.Record)); offset >= 0 {
+			count++
+		}
+	}
+	return count, err
+}
+
+func firstResult(entry transcript.Entry, measures []Measure) (Key, bool) {
+	for i, block := range entry.Blocks {
+		if block.Kind == transcript.Result {
+			return Key{ID: measures[i].ID, CallID: block.CallID}, true
+		}
+	}
+	return Key{}, false
+}
+
+// stageOrigin lets copies of this session find it, if its first result is among the records from index first on.
+func (s *Session) stageOrigin(first int) {
+	if s.Source.Session == "" || s.Source.Agent != "" {
+		return
+	}
+	for index := range s.Entries {
+		if key, found := firstResult(s.Entries[index], s.Records[index].Measures); found {
+			if index >= first {
+				s.staged.batch.SetRef(originRef(key), []byte(s.Name))
+			}
+			return
+		}
+	}
+}

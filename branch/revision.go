@@ -1,0 +1,146 @@
+package branch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// ShortestPrefix is the fewest hex digits that may stand for an id.
+const ShortestPrefix = 4
+
+// Resolve loads a revision: a branch or the start of its name, a commit id or its start, or either with ~N.
+// With no name it means the latest session of folder.
+func (r *Repo) Resolve(revision, folder string) (*Session, error) {
+	id, tip, err := r.Locate(revision, folder)
+	if err != nil {
+		return nil, err
+	}
+	if tip.Name != "" && id == tip.Head {
+		return r.Open(tip.Name)
+	}
+	return r.load(id, tip.Name)
+}
+
+// Locate returns a revision's commit, and the tip that it was counted from, without loading the session.
+func (r *Repo) Locate(revision, folder string) (objects.ID, Tip, error) {
+	base, steps, err := splitRevision(revision)
+	if err != nil {
+		return objects.ID{}, Tip{}, err
+	}
+	tip, err := r.findTip(base, folder)
+	if err != nil || steps == 0 {
+		return tip.Head, tip, err
+	}
+	log, err := r.Log(tip.Head, objects.ID{}, steps+1)
+	if err != nil {
+		return objects.ID{}, tip, err
+	}
+	if len(log) <= steps {
+		return objects.ID{}, tip, objects.WithHint(fmt.Errorf("revision %q goes back past the first commit", revision), "run 'jevctx log' to list commits")
+	}
+	return log[steps].ID, tip, nil
+}
+
+// ResolveOn loads a revision, and says which branch goes with it: the named one, or the revision's own, or the latest.
+// A bare ~N counts from the named branch.
+func (r *Repo) ResolveOn(name, revision, folder string) (string, *Session, error) {
+	if strings.HasPrefix(revision, "~") {
+		revision = name + revision
+	}
+	id, tip, err := r.Locate(revision, folder)
+	if err != nil {
+		return "", nil, err
+	}
+	session, err := r.load(id, tip.Name)
+	return cmp.Or(name, tip.Name), session, err
+}
+
+// FindBranch returns the branch that name stands for, by the rules of [Repo.Resolve].
+func (r *Repo) FindBranch(name, folder string) (Tip, error) {
+	tip, err := r.findTip(name, folder)
+	if err == nil && tip.Name == "" {
+		err = objects.WithHint(fmt.Errorf("%s is a commit, and only a branch can change", name), "make one with 'jevctx branch NAME "+name+"'")
+	}
+	return tip, err
+}
+
+func splitRevision(revision string) (base string, steps int, err error) {
+	parts := strings.Split(revision, "~")
+	for _, part := range parts[1:] {
+		count := uint64(1)
+		if part != "" {
+			if count, err = strconv.ParseUint(part, 10, 30); err != nil {
+				return "", 0, objects.WithHint(fmt.Errorf("revision %q has no number after '~'", revision), "write it as BRANCH~2")
+			}
+		}
+		steps += int(count)
+	}
+	return parts[0], steps, nil
+}
+
+func (r *Repo) findTip(base, folder string) (Tip, error) {
+	if base == "" {
+		return r.Latest(folder)
+	}
+	if ref, err := r.Store.Ref(branchRefs + base); err != nil || ref != nil {
+		if err != nil {
+			return Tip{}, err
+		}
+		return decodeTip(base, ref)
+	}
+	id, err := r.FindID(base)
+	if !errors.Is(err, objects.ErrNotFound) {
+		return Tip{Head: id}, err
+	}
+	tips, err := r.Branches(base)
+	if err != nil {
+		return Tip{}, err
+	}
+	if len(tips) > 1 {
+		// A session's subagents extend its name, and should not make it ambiguous.
+		if sessions := slices.DeleteFunc(slices.Clone(tips), func(tip Tip) bool { return tip.Source.Agent != "" }); len(sessions) == 1 {
+			tips = sessions
+		}
+	}
+	switch {
+	case len(tips) > 1:
+		return Tip{}, objects.WithHint(fmt.Errorf("%d branches start with %q", len(tips), base), "give more of the name; 'jevctx branch' lists them")
+	case len(tips) == 1:
+		return tips[0], nil
+	case base == "HEAD":
+		return r.Latest(folder)
+	}
+	return Tip{}, objects.WithHint(fmt.Errorf("there is no branch or commit %q", base), "run 'jevctx branch' to list branches")
+}
+
+type unknownIDError struct{ prefix string }
+
+func (e unknownIDError) Error() string { return fmt.Sprintf("nothing stored has the id %q", e.prefix) }
+func (unknownIDError) Unwrap() error   { return objects.ErrNotFound }
+func (unknownIDError) Hint() string {
+	return "copy the id from a [jevctx] marker, 'jevctx diff' or 'jevctx log'; trying again will not help"
+}
+
+// FindID returns the one id that starts with prefix. If there is none, the error wraps [objects.ErrNotFound].
+func (r *Repo) FindID(prefix string) (objects.ID, error) {
+	digits := strings.ToLower(prefix)
+	if len(digits) < ShortestPrefix || len(digits) > 2*len(objects.ID{}) || strings.Trim(digits, "0123456789abcdef") != "" {
+		return objects.ID{}, unknownIDError{prefix}
+	}
+	ids, err := r.Store.Find(digits)
+	switch {
+	case err != nil:
+		return objects.ID{}, err
+	case len(ids) == 0:
+		return objects.ID{}, unknownIDError{prefix}
+	case len(ids) > 1:
+		return objects.ID{}, objects.WithHint(fmt.Errorf("%d ids start with %q", len(ids), prefix), "give more digits")
+	}
+	return ids[0], nil
+}

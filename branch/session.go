@@ -1,0 +1,172 @@
+package branch
+
+import (
+	"maps"
+	"runtime"
+	"sync"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// A Session is the state of a branch at one commit, with any changes staged on top.
+// Its exported fields are for reading; its methods stage changes.
+type Session struct {
+	// Name is the branch, or empty for a revision that is not a branch's tip.
+	Name string
+	Head objects.ID
+	State
+
+	repo   *Repo
+	staged staging
+	// data holds the bytes of the records that have been read so far.
+	data map[objects.ID][]byte
+	live *live
+	// uncached is the work that loading took beyond the cached state.
+	uncached work
+}
+
+// State is everything that follows from a chain of commits.
+type State struct {
+	Source   Source
+	Settings map[string]string
+	// Suspended says that decisions are kept but not applied.
+	Suspended bool
+	// Records and Entries are parallel.
+	Records []Record
+	Entries []transcript.Entry
+	Tail    objects.ID
+	Seen    Fingerprint
+	// Outputs are keyed by call id.
+	Outputs   map[string]Linked
+	Verdicts  []objects.ID
+	Decisions map[Key]Decision
+	Looks     Looks
+	// Planned says that the planner has seen every message, and EverPlanned that it has run at all.
+	Planned, EverPlanned bool
+}
+
+// A Record is one occurrence of a message.
+type Record struct {
+	ID, Gap objects.ID
+	// Measures are parallel to the entry's blocks.
+	Measures []Measure
+}
+
+func (r *Repo) newSession(name string) *Session {
+	return &Session{Name: name, repo: r, data: map[objects.ID][]byte{}, State: State{
+		Settings:  map[string]string{},
+		Outputs:   map[string]Linked{},
+		Decisions: map[Key]Decision{},
+		Looks:     Looks{History: map[Key][]LookChange{}, Made: map[string]Making{}},
+	}}
+}
+
+// Repo returns the repository that holds the session.
+func (s *Session) Repo() *Repo { return s.repo }
+
+// apply moves the state by one commit, whose messages have been outlined.
+func (s *Session) apply(c *Commit, added []outline) {
+	if c.Source != nil {
+		s.Source = *c.Source
+	}
+	maps.Copy(s.Settings, c.Settings)
+	maps.DeleteFunc(s.Settings, func(_, value string) bool { return value == "" })
+	if c.Suspended != nil {
+		s.Suspended = *c.Suspended
+		s.noteLooks(maps.Keys(s.Decisions))
+	}
+	if c.FellBack != nil {
+		s.Looks.Sent = max(0, min(s.Looks.Sent, *c.FellBack))
+	}
+	if c.Messages != nil {
+		s.applyMessages(c.Messages, added)
+	}
+	if c.Surface != "" {
+		s.Looks.Surface = c.Surface
+		s.Looks.Era.Surfaces++
+	}
+	for _, output := range c.Outputs {
+		s.Outputs[output.CallID] = output
+	}
+	s.Verdicts = append(s.Verdicts, c.Verdicts...)
+	s.applyChanges(c.Changes)
+	if c.Planned {
+		s.Planned, s.EverPlanned = true, true
+	}
+	if c.Sent {
+		s.Looks.Sent = s.Looks.Epoch
+	}
+}
+
+func (s *Session) applyMessages(m *Messages, added []outline) {
+	s.Records, s.Entries = s.Records[:m.Keep], s.Entries[:m.Keep]
+	for i, id := range m.Append {
+		s.Records = append(s.Records, Record{ID: id, Measures: added[i].measures})
+		s.Entries = append(s.Entries, added[i].entry)
+	}
+	for index, gap := range m.Gaps {
+		s.Records[index].Gap = gap
+	}
+	s.Tail, s.Seen, s.live = m.Tail, m.Seen, nil
+	s.Planned = s.Planned && len(m.Append) == 0
+	s.noteMakings(m.Keep)
+}
+
+func (s *Session) applyChanges(changes []Decision) {
+	for _, change := range changes {
+		if change.Action == Clear {
+			delete(s.Decisions, change.Key)
+		} else {
+			s.Decisions[change.Key] = change
+		}
+	}
+	s.noteLooks(func(yield func(Key) bool) {
+		for _, change := range changes {
+			yield(change.Key)
+		}
+	})
+}
+
+func (s *Session) noteLooks(keys func(yield func(Key) bool)) {
+	looks := map[Key]uint64{}
+	for key := range keys {
+		looks[key] = 0
+		if !s.Suspended {
+			looks[key] = s.Decisions[key].Look()
+		}
+	}
+	s.Looks.change(looks)
+}
+
+// An outline is a parsed and measured record.
+type outline struct {
+	entry    transcript.Entry
+	measures []Measure
+}
+
+func outlineOf(format transcript.Format, record []byte) outline {
+	entry := transcript.Parse(format, record)
+	measures := make([]Measure, len(entry.Blocks))
+	for i, block := range entry.Blocks {
+		measures[i] = measure(block, record)
+	}
+	return outline{entry, measures}
+}
+
+// inParallel calls do for each index below count, on every core where there are enough to share.
+func inParallel(count int, do func(i int)) {
+	const leastPerWorker = 16
+	workers := min(runtime.GOMAXPROCS(0), count/leastPerWorker+1)
+	stride := func(first int) {
+		for i := first; i < count; i += workers {
+			do(i)
+		}
+	}
+	var group sync.WaitGroup
+	for worker := 1; worker < workers; worker++ {
+		group.Go(func() { stride(worker) })
+	}
+	stride(0)
+	group.Wait()
+}

@@ -1,0 +1,190 @@
+package branch
+
+import (
+	"encoding/json"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// staging is what a session holds that the store does not.
+type staging struct {
+	commit Commit
+	// changed says that commit has content, and sealed that batch holds a commit.
+	changed, sealed bool
+	// before is the context's size ahead of the commit's first decision.
+	before *int
+	batch  objects.Batch
+	// ref is the stored value of the branch's ref, which saving expects to find.
+	ref []byte
+	// historic dates the branch by its last message, not by the time of import.
+	historic bool
+}
+
+func (s *Session) stage(change *Commit, added []outline) *Commit {
+	s.apply(change, added)
+	s.staged.changed = true
+	return &s.staged.commit
+}
+
+// Changed reports whether anything is staged that no commit holds yet.
+func (s *Session) Changed() bool { return s.staged.changed }
+
+// Batch returns the batch that [Session.Save] writes, for objects that must land together with the branch.
+func (s *Session) Batch() *objects.Batch { return &s.staged.batch }
+
+// SetSource stages a change of source.
+func (s *Session) SetSource(source Source) {
+	if source != s.Source {
+		s.stage(&Commit{Source: &source}, nil).Source = &source
+	}
+}
+
+// Set stages a branch setting. An empty value removes it.
+func (s *Session) Set(key, value string) {
+	if s.Settings[key] == value {
+		return
+	}
+	change := map[string]string{key: value}
+	commit := s.stage(&Commit{Settings: change}, nil)
+	maps.Copy(change, commit.Settings)
+	change[key] = value
+	commit.Settings = change
+}
+
+// Suspend stages whether decisions go unapplied. It must precede a commit's messages and decisions.
+func (s *Session) Suspend(suspended bool) {
+	if suspended != s.Suspended {
+		s.stage(&Commit{Suspended: &suspended}, nil).Suspended = &suspended
+	}
+}
+
+// FallBack stages the fact that requests since the last commit may have carried an epoch as old as this.
+// It must precede a commit's messages.
+func (s *Session) FallBack(epoch int) {
+	if epoch < s.Looks.Sent {
+		s.stage(&Commit{FellBack: &epoch}, nil).FellBack = &epoch
+	}
+}
+
+// SetSurface stages the fingerprint of a plugin's tools and prompt, and reports whether it is new.
+// It must follow a commit's messages.
+func (s *Session) SetSurface(surface string) bool {
+	changed := surface != "" && surface != s.Looks.Surface
+	if changed {
+		s.stage(&Commit{Surface: surface}, nil).Surface = surface
+	}
+	return changed
+}
+
+// Link stages stored command outputs as the whole texts of their calls' results.
+func (s *Session) Link(outputs ...Linked) {
+	for _, output := range outputs {
+		if s.Outputs[output.CallID] != output {
+			commit := s.stage(&Commit{Outputs: []Linked{output}}, nil)
+			commit.Outputs = append(commit.Outputs, output)
+		}
+	}
+}
+
+// AddVerdict stages an encoded verdict and returns its id.
+func (s *Session) AddVerdict(data []byte) objects.ID {
+	id := s.staged.batch.Put(objects.Verdict, data)
+	s.data[id] = data
+	commit := s.stage(&Commit{Verdicts: []objects.ID{id}}, nil)
+	commit.Verdicts = append(commit.Verdicts, id)
+	return id
+}
+
+// ReadVerdicts returns encoded verdicts, staged ones included.
+func (s *Session) ReadVerdicts(ids []objects.ID) ([][]byte, error) {
+	if err := s.fetch(ids); err != nil {
+		return nil, err
+	}
+	data := make([][]byte, len(ids))
+	for i, id := range ids {
+		data[i] = s.data[id]
+	}
+	return data, nil
+}
+
+// Decide stages a commit's changes of decision, all in one call.
+func (s *Session) Decide(changes []Decision) {
+	if len(changes) == 0 {
+		return
+	}
+	before := s.Size(s.Applied())
+	s.staged.before = &before
+	hidden := map[objects.ID]bool{}
+	for i := range changes {
+		// JSON would mend these bytes on the way to the store, and a render must not differ after a restart.
+		changes[i].Shown = strings.ToValidUTF8(changes[i].Shown, "\uFFFD")
+		hidden[changes[i].ID] = changes[i].Hides()
+	}
+	items := s.Items()
+	for i := range items {
+		if hidden[items[i].ID] {
+			s.staged.batch.Link(items[i].ID, s.Records[items[i].Record].ID)
+		}
+	}
+	s.stage(&Commit{Changes: changes}, nil).Changes = changes
+}
+
+// MarkPlanned stages the fact that the planner has seen every message.
+func (s *Session) MarkPlanned() { s.stage(&Commit{Planned: true}, nil).Planned = true }
+
+// MarkSent stages the fact that the next request carries the present view. It must be a commit's last change.
+func (s *Session) MarkSent() {
+	if s.Looks.Sent != s.Looks.Epoch {
+		s.stage(&Commit{Sent: true}, nil).Sent = true
+	}
+}
+
+// Commit seals what is staged into a commit, which [Session.Save] then stores. With nothing staged it returns nil.
+func (s *Session) Commit(op Op, reason string) (*Commit, error) {
+	if !s.staged.changed {
+		return nil, nil
+	}
+	commit := s.staged.commit
+	commit.Op, commit.Reason, commit.Time = op, reason, time.Now().UTC().Truncate(time.Millisecond)
+	if !s.Head.IsZero() {
+		commit.Parents = []objects.ID{s.Head}
+	}
+	after := s.Size(s.Applied())
+	commit.Tokens = Tokens{Raw: s.Size(nil), Before: after, After: after}
+	if s.staged.before != nil {
+		commit.Tokens.Before = *s.staged.before
+	}
+	data, err := json.Marshal(&commit)
+	if err != nil {
+		return nil, err
+	}
+	s.Head = s.staged.batch.Put(objects.Commit, data)
+	s.staged.commit, s.staged.before, s.staged.changed, s.staged.sealed = Commit{}, nil, false, true
+	s.uncached.commits++
+	s.uncached.bytes += len(data)
+	return &commit, nil
+}
+
+// Save durably stores the sealed commits and moves the branch.
+// It fails with [objects.ErrConflict] if another writer moved the branch first.
+func (s *Session) Save() error {
+	if !s.staged.sealed {
+		return nil
+	}
+	ref, err := json.Marshal(s.tip())
+	if err != nil {
+		return err
+	}
+	batch := &s.staged.batch
+	batch.Expect(branchRefs+s.Name, s.staged.ref)
+	batch.SetRef(branchRefs+s.Name, ref)
+	if err := s.repo.Store.Write(batch); err != nil {
+		return err
+	}
+	s.staged = staging{ref: ref}
+	s.refreshCache()
+	return nil
+}
