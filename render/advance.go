@@ -1,0 +1,262 @@
+// Package render decides what to hide and when, and writes the context that results.
+//
+// [Engine.Advance] is the one way in which a branch moves forward, for commands,
+// hooks and replay alike. A [View] is a pure function of a commit and its flags.
+package render
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// An Engine advances the branches of one store.
+type Engine struct {
+	Repo   *branch.Repo
+	Layers settings.Layers
+}
+
+// A Moment is the occasion on which a branch advances.
+type Moment int
+
+// The moments.
+const (
+	// Import stores what is new and asks Jev. It plans on a first import, or if a request comes next.
+	Import Moment = iota
+	// AfterTurn is a host's import. It leaves all planning to the request hook.
+	AfterTurn
+	// BeforeRequest plans without asking Jev, and writes only if that changes what the model sees.
+	BeforeRequest
+	// Now asks Jev and sweeps, whatever the state of the cache.
+	Now
+	// Compaction sweeps deeply, because the host is about to summarize.
+	Compaction
+	// Record commits what the request brings, such as settings or outputs. It neither asks nor plans.
+	Record
+)
+
+// A Request asks to advance a branch.
+type Request struct {
+	// Branch may be empty if there is an input, which then names the branch.
+	Branch string
+	// Input is the transcript. Without one, the branch advances from the messages that it has, if any.
+	Input  *branch.Input
+	Moment Moment
+	// Host names the agent whose hook is calling, and Passive says that it cannot apply sweeps.
+	Host    string
+	Passive bool
+	// Settings are branch settings to change. An empty value removes one.
+	Settings map[string]string
+	// Outputs are stored command outputs to link to their calls.
+	Outputs []branch.Linked
+	// Wholes are the full outputs, by call id, of new results that the host has cut.
+	Wholes map[string][]byte
+	// FellBack, if set, is the epoch of an older view that the plugin has been sending.
+	FellBack *int
+	// Surface, if set, fingerprints what the plugin adds to the tools and system prompt.
+	Surface string
+	// Accept, if set, may turn a plan down.
+	Accept func(before, after *View) bool
+}
+
+// An Outcome is where a request left the branch.
+type Outcome struct {
+	Session  *branch.Session
+	Settings settings.Settings
+	Imported branch.Imported
+	// Plan is what the planner decided, if it ran and was not turned down.
+	Plan Plan
+	// Saved says that the branch moved.
+	Saved bool
+	// Warnings are failures that did not stop the request, such as Jev's.
+	Warnings []error
+
+	before *View
+	// pressing says that something is staged which a later import could not work out again.
+	pressing bool
+}
+
+// View returns the context as the next request should carry it.
+func (o *Outcome) View() *View { return NewView(o.Session, o.Settings) }
+
+// Changes lists what the plan changed.
+func (o *Outcome) Changes() ([]Change, error) {
+	if o.before == nil {
+		return nil, nil
+	}
+	return Diff(o.before, o.View())
+}
+
+// Update takes in a branch's own file, as before a request. The name may be shortened, or empty for the latest session of folder.
+func (e *Engine) Update(ctx context.Context, name, folder string) (*Outcome, error) {
+	tip, err := e.Repo.FindBranch(name, folder)
+	if err != nil {
+		return nil, err
+	}
+	if tip.Source.Path == "" {
+		return nil, objects.WithHint(fmt.Errorf("branch %s came through a pipe, so it has no file to update from", tip.Name),
+			"pipe the transcript to 'jevctx import -', then render without --update")
+	}
+	return e.Advance(ctx, Request{Branch: tip.Name, Input: &branch.Input{Path: tip.Source.Path}, Moment: BeforeRequest})
+}
+
+// Advance imports what is new, judges it, plans and commits. Whatever it decided is durable when it returns.
+func (e *Engine) Advance(ctx context.Context, request Request) (*Outcome, error) {
+	var outcome *Outcome
+	var asking bool
+	err := e.Repo.Retry(func() (err error) {
+		if outcome, err = e.take(request); err != nil {
+			return err
+		}
+		// Messages are stored before Jev is asked, so that its failure can lose nothing.
+		asking = e.asksJev(request, outcome.Settings)
+		return outcome.settle(request, !asking, outcome.Imported.Op)
+	})
+	if err != nil || !asking {
+		return outcome, err
+	}
+
+	verdicts, err := e.askJev(ctx, outcome.Session, outcome.Settings)
+	if err != nil {
+		outcome.Warnings = append(outcome.Warnings, err)
+	}
+	e.Repo.Store.Release()
+	return outcome, e.Repo.Retry(func() (err error) {
+		if outcome.Session, err = e.Repo.Open(outcome.Session.Name); err != nil {
+			return err
+		}
+		for _, verdict := range verdicts {
+			outcome.Session.AddVerdict(verdict)
+		}
+		return outcome.settle(request, true, branch.OpJudge)
+	})
+}
+
+func (e *Engine) asksJev(request Request, config settings.Settings) bool {
+	// Old sessions imported in bulk go to Jev only on the word of a flag.
+	if request.Input != nil && request.Input.Historic && e.Layers.Flags["judge"] == "" {
+		return false
+	}
+	return request.Moment != BeforeRequest && request.Moment != Record && config.Judge == settings.JudgeJev && config.Mode != settings.ModeOff
+}
+
+// take opens the branch and stages all that the request brings.
+func (e *Engine) take(request Request) (_ *Outcome, err error) {
+	o := &Outcome{Imported: branch.Imported{Op: branch.OpImport}}
+	prepare := func(s *branch.Session) (err error) {
+		for name, value := range request.Settings {
+			s.Set(name, value)
+		}
+		o.Settings, err = e.Configure(s)
+		if request.FellBack != nil {
+			s.FallBack(*request.FellBack)
+		}
+		o.pressing = s.Changed()
+		return err
+	}
+	if request.Input != nil {
+		o.Session, o.Imported, err = e.Repo.Import(request.Branch, *request.Input, prepare)
+	} else if o.Session, err = e.Repo.Open(request.Branch); err == nil {
+		err = prepare(o.Session)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s := o.Session
+	if source := s.Source; request.Host != "" && (source.Host != request.Host || source.Passive != request.Passive) {
+		source.Host, source.Passive, o.pressing = request.Host, request.Passive, true
+		s.SetSource(source)
+	}
+	s.Link(request.Outputs...)
+	o.pressing = s.SetSurface(request.Surface) || o.pressing || len(request.Outputs) > 0 || s.Head.IsZero() || o.Imported.Op == branch.OpFork
+	return o, nil
+}
+
+// settle plans if that is due, then commits and saves.
+func (o *Outcome) settle(request Request, mayPlan bool, op branch.Op) error {
+	s, moment := o.Session, request.Moment
+	o.Plan, o.before = Plan{}, nil
+	if mayPlan && planningDue(s, o.Settings, moment) {
+		if err := o.plan(request); err != nil {
+			return err
+		}
+	}
+	if moment == BeforeRequest && !o.pressing && s.Looks.Sent == s.Looks.Epoch {
+		return nil
+	}
+	if moment == BeforeRequest || moment == Import && o.Imported.Added > 0 && s.Awaiting() {
+		s.MarkSent()
+	}
+	commit, err := s.Commit(o.operation(request, op), o.Plan.Reason)
+	if err != nil || commit == nil {
+		return err
+	}
+	if err := s.Save(); err != nil {
+		return err
+	}
+	o.Saved = true
+	return nil
+}
+
+func (o *Outcome) plan(request Request) error {
+	s := o.Session
+	first := !s.EverPlanned
+	planned, err := plan(s, o.Settings, Occasion{Moment: request.Moment, First: first, Wholes: request.Wholes})
+	if err != nil {
+		return err
+	}
+	if request.Accept != nil && !request.Accept(o.View(), o.View().With(planned.Changes)) {
+		return nil
+	}
+	if o.Plan = planned; len(planned.Changes) > 0 {
+		o.before = o.View().With(nil)
+		s.Decide(planned.Changes)
+	}
+	if o.before != nil || !s.Planned {
+		s.MarkPlanned()
+	}
+	// A first plan must be recorded even if it hides nothing, or every request would count as the first.
+	o.pressing = o.pressing || first || o.before != nil
+	return nil
+}
+
+func planningDue(s *branch.Session, config settings.Settings, moment Moment) bool {
+	if config.Mode != settings.ModeOn || config.Judge == settings.JudgeNone || len(s.Items()) == 0 {
+		return false
+	}
+	switch moment {
+	case Compaction:
+		return true
+	case Now:
+		return !s.Source.Passive
+	case AfterTurn, Record:
+		return false
+	}
+	return !s.Source.Passive && !s.Planned && (s.Awaiting() || !s.EverPlanned || moment == BeforeRequest)
+}
+
+// operation names a commit for the most telling thing that it holds.
+func (o *Outcome) operation(request Request, op branch.Op) branch.Op {
+	switch changes := len(o.Plan.Changes) > 0; {
+	case changes && request.Moment == Compaction:
+		return branch.OpCompact
+	case op != branch.OpImport || o.Imported.Added > 0:
+		return op
+	case changes:
+		return branch.OpSweep
+	case len(request.Settings) > 0:
+		return branch.OpConfig
+	}
+	return op
+}
+
+// Preview returns what a sweep at the given moment would change. It stages nothing.
+func Preview(s *branch.Session, config settings.Settings, moment Moment) (Plan, error) {
+	if config.Judge == settings.JudgeNone {
+		return Plan{}, nil
+	}
+	return plan(s, config, Occasion{Moment: moment, Preview: true})
+}

@@ -1,0 +1,154 @@
+package render
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// A Change is how one item differs between two views.
+type Change struct {
+	ID     objects.ID `json:"id"`
+	CallID string     `json:"call_id"`
+	Tool   string     `json:"tool,omitempty"`
+	// Subject is the command, path or pattern of the call.
+	Subject      string       `json:"subject,omitempty"`
+	TokensBefore int          `json:"tokens_before"`
+	TokensAfter  int          `json:"tokens_after"`
+	Reason       string       `json:"reason"`
+	Cause        branch.Cause `json:"cause,omitempty"`
+	Verdict      objects.ID   `json:"verdict,omitzero"`
+	// Possible marks a change that is only a preview, and has saved nothing.
+	Possible bool `json:"possible,omitempty"`
+
+	// Index is the item's place in the later view's session.
+	Index         int             `json:"-"`
+	Before, After branch.Decision `json:"-"`
+	// Linked says that ID names a stored output, not the transcript's text.
+	Linked bool `json:"-"`
+}
+
+// Diff lists the items of the later view that look otherwise in the earlier one, in order.
+func Diff(earlier, later *View) ([]Change, error) {
+	s := later.Session
+	items := s.Items()
+	var changes []Change
+	for i := range items {
+		item := &items[i]
+		if item.ID.IsZero() {
+			continue
+		}
+		change := Change{ID: item.ID, CallID: item.CallID, Tool: item.Tool, Index: i, Before: earlier.Decision(item), After: later.Decision(item)}
+		change.TokensBefore, change.TokensAfter = earlier.tokensOf(item), later.tokensOf(item)
+		change.Reason, change.Cause, change.Verdict = change.After.Reason, change.After.Cause, change.After.Verdict
+		if output, replaced := s.Replaced(item); replaced && earlier.whole(item) != later.whole(item) {
+			change.ID, change.Linked = output.ID, true
+			if change.After.Action == "" {
+				change.Reason, change.Cause = output.Reason, branch.Admission
+			}
+		} else if change.Before.Look() == change.After.Look() {
+			continue
+		}
+		if change.Reason == "" {
+			change.Reason = "back in view"
+		}
+		changes = append(changes, change)
+	}
+	return changes, nameSubjects(s, changes)
+}
+
+// whole reports whether the view shows the stored output in place of the text that a hook left in the transcript.
+func (v *View) whole(item *branch.Item) bool {
+	_, linked := v.Session.Replaced(item)
+	return v.raw || !linked || v.Decision(item).Action == branch.Expand
+}
+
+func (v *View) tokensOf(item *branch.Item) int {
+	if decision := v.Decision(item); decision.Look() != 0 {
+		return decision.Tokens
+	}
+	if output, replaced := v.Session.Replaced(item); replaced && v.raw {
+		return output.Tokens
+	}
+	return item.Tokens
+}
+
+// Hidden lists what is hidden at a revision. Where decisions cannot be applied, it lists what a sweep would hide, as possible.
+// It also returns the view that the list describes.
+func Hidden(s *branch.Session, config settings.Settings) ([]Change, *View, error) {
+	applied := NewView(s, config)
+	view := applied
+	if config.Mode == settings.ModeObserve || config.Mode == settings.ModeOn && s.Source.Passive {
+		preview, err := Preview(s, config, Now)
+		if err != nil {
+			return nil, nil, err
+		}
+		view = (&View{Session: s, Decisions: s.Decisions}).With(preview.Changes)
+	}
+	changes, err := Diff(RawView(s), view)
+	for i := range changes {
+		change := &changes[i]
+		change.Possible = applied.Decision(&s.Items()[change.Index]).Look() != change.After.Look()
+	}
+	return changes, view, err
+}
+
+// Reconsider returns the view that one sweep from scratch would give under config. The user's own choices stand.
+func Reconsider(s *branch.Session, config settings.Settings) (*View, error) {
+	var automatic []branch.Decision
+	for key, decision := range s.Decisions {
+		if decision.Cause == branch.Sweep && decision.Hides() {
+			automatic = append(automatic, branch.Decision{Key: key, Action: branch.Clear})
+		}
+	}
+	kept := (&View{Session: s, Decisions: s.Decisions}).With(automatic)
+	scratch := *s
+	scratch.Decisions = kept.Decisions
+	preview, err := Preview(&scratch, config, Now)
+	return kept.With(preview.Changes), err
+}
+
+func nameSubjects(s *branch.Session, changes []Change) error {
+	var calls, named []int
+	for i, change := range changes {
+		if s.Items()[change.Index].Kind != transcript.Result {
+			continue
+		}
+		if call := s.CallOf(change.Index); call >= 0 {
+			calls, named = append(calls, call), append(named, i)
+		}
+	}
+	arguments, err := s.Texts(calls...)
+	for i, text := range arguments {
+		changes[named[i]].Subject = Subject(text, s.Source.Folder)
+	}
+	return err
+}
+
+// Subject returns the argument that best tells a person what a call did, on one line, with paths relative to folder.
+func Subject(arguments, folder string) string {
+	subject := arguments
+	if parsed := gjson.Parse(arguments); parsed.IsObject() {
+		for _, name := range []string{"command", "cmd", "pattern", "query", "file_path", "filePath", "path", "url", "description", "@values.0"} {
+			if value := parsed.Get(name); value.Exists() {
+				var words []string
+				for _, word := range value.Array() {
+					words = append(words, word.String())
+				}
+				subject = strings.Join(words, " ")
+				break
+			}
+		}
+	}
+	if len(folder) > 1 {
+		subject = strings.TrimPrefix(subject, "cd "+folder+" && ")
+		subject = strings.ReplaceAll(subject, folder+"/", "")
+	}
+	const longest = 300
+	return strings.ToValidUTF8(strings.Join(strings.Fields(subject[:min(len(subject), longest)]), " "), "")
+}

@@ -1,0 +1,151 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/adrg/xdg"
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// Dir returns the folder of the user's settings.
+func Dir() string { return filepath.Join(xdg.ConfigHome, "jevctx") }
+
+// UserFile returns the path of the user's settings.
+func UserFile() string { return filepath.Join(Dir(), "config.toml") }
+
+// DefaultStore returns the store's place in the platform's data folder.
+func DefaultStore() string { return filepath.Join(xdg.DataHome, "jevctx", "store") }
+
+func readUserText() (string, error) {
+	data, err := os.ReadFile(UserFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return text, err
+}
+
+func readUserFile() (map[string]string, error) {
+	text, err := readUserText()
+	if err != nil || text == "" {
+		return nil, err
+	}
+	return parse(text)
+}
+
+func parse(text string) (map[string]string, error) {
+	var raw map[string]any
+	if err := toml.Unmarshal([]byte(text), &raw); err != nil {
+		place := UserFile()
+		if syntax := new(toml.DecodeError); errors.As(err, &syntax) {
+			line, _ := syntax.Position()
+			place += ":" + strconv.Itoa(line)
+		}
+		return nil, objects.WithHint(fmt.Errorf("%s: %w", place, err), `each line should look like: mode = "on"`)
+	}
+	values := map[string]string{}
+	for name, value := range raw {
+		if _, err := Find(name); err != nil {
+			return nil, fmt.Errorf("%s: %w", UserFile(), err)
+		}
+		values[name] = spell(value)
+	}
+	return values, nil
+}
+
+// spell writes a TOML value as it would be given in a flag.
+func spell(value any) string {
+	switch value := value.(type) {
+	case []any:
+		words := make([]string, len(value))
+		for i, word := range value {
+			words[i] = spell(word)
+		}
+		return strings.Join(words, ",")
+	case bool:
+		return map[bool]string{true: "on", false: "off"}[value]
+	}
+	return fmt.Sprint(value)
+}
+
+// SetUser changes one setting in the user's file and keeps its other lines. An empty value removes the setting.
+func SetUser(name, value string) error {
+	text, err := readUserText()
+	if err != nil {
+		return err
+	}
+	if _, err := parse(text); err != nil {
+		return err
+	}
+	assignment, err := assign(name, value)
+	if err != nil {
+		return err
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	lines := slices.Collect(strings.Lines(text))
+	first, end := findAssignment(lines, name)
+	return ReplaceFile(UserFile(), []byte(strings.Join(slices.Replace(lines, first, end, assignment), "")))
+}
+
+func assign(name, value string) (string, error) {
+	if value == "" {
+		return "", nil
+	}
+	var typed any = value
+	if whole, err := strconv.ParseInt(value, 10, 64); err == nil {
+		typed = whole
+	} else if fraction, err := strconv.ParseFloat(value, 64); err == nil && spell(fraction) == value {
+		typed = fraction
+	}
+	line, err := toml.Marshal(map[string]any{name: typed})
+	return string(line), err
+}
+
+// findAssignment returns the lines that set name, or the end of the file. A value may span lines.
+func findAssignment(lines []string, name string) (first, end int) {
+	for end = 1; end <= len(lines); end++ {
+		values, err := parse(strings.Join(lines[first:end], ""))
+		if _, found := values[name]; found {
+			return first, end
+		}
+		if err == nil {
+			first = end
+		}
+	}
+	return len(lines), len(lines)
+}
+
+// ReplaceFile writes a file whole or not at all, for its owner alone. A symbolic link stays one.
+func ReplaceFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}

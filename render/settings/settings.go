@@ -1,0 +1,193 @@
+// Package settings defines every setting once, and resolves them from flags,
+// JEVCTX_* variables, the branch and the user's file, in that order.
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// The values of the settings that offer a choice.
+const (
+	ModeOn, ModeObserve, ModeOff           = "on", "observe", "off"
+	JudgeLocal, JudgeJev, JudgeNone        = "local", "jev", "none"
+	ScopeResults, ScopeExchanges, ScopeAll = "results", "exchanges", "all"
+	SkillsOff, SkillsHint, SkillsSearch    = "off", "hint", "search"
+)
+
+// Settings are the values in force for one call. A zero budget, lifetime or price means that none was set.
+type Settings struct {
+	Mode, Judge, Scope, Skills string
+	Threshold, SkillFloor      float64
+	Buffer, Budget             int
+	Protect                    []string
+	CacheTTL, JevTimeout       time.Duration
+	// CacheRead and CacheWrite are multiples of the input price.
+	CacheRead, CacheWrite float64
+	Compaction            bool
+	JevURL, JevModel      string
+}
+
+// A Key describes one setting.
+type Key struct {
+	Name, Default, Help string
+	// Guarded settings decide what leaves the machine, so hooks do not take them from the environment.
+	Guarded bool
+	set     func(s *Settings, value string) error
+}
+
+// Keys lists every setting.
+var Keys = []Key{
+	{
+		Name: "mode", Default: ModeOn, Help: "on prunes, observe only previews, off does neither",
+		set: func(s *Settings, v string) error { return oneOf(&s.Mode, v, ModeOn, ModeObserve, ModeOff) },
+	},
+	{
+		Name: "judge", Default: JudgeLocal, Help: "who scores results: local, jev or none", Guarded: true,
+		set: func(s *Settings, v string) error { return oneOf(&s.Judge, v, JudgeLocal, JudgeJev, JudgeNone) },
+	},
+	{
+		Name: "threshold", Default: "0.15", Help: "a score must be above this to stay",
+		set: func(s *Settings, v string) error { return number(&s.Threshold, v, 1) },
+	},
+	{
+		Name: "buffer", Default: "5", Help: "newest exchanges that sweeps leave alone",
+		set: func(s *Settings, v string) error { return count(&s.Buffer, v) },
+	},
+	{
+		Name: "budget", Default: "0", Help: "context size in tokens that forces a sweep; 0 is none",
+		set: func(s *Settings, v string) error { return count(&s.Budget, v) },
+	},
+	{
+		Name: "protect", Help: "tools whose results are never shortened, with commas between",
+		set: func(s *Settings, v string) error {
+			s.Protect = strings.FieldsFunc(v, func(r rune) bool { return r == ',' || r == ' ' })
+			return nil
+		},
+	},
+	{
+		Name: "scope", Default: ScopeResults, Help: "what may be hidden: results, exchanges or all",
+		set: func(s *Settings, v string) error { return oneOf(&s.Scope, v, ScopeResults, ScopeExchanges, ScopeAll) },
+	},
+	{
+		Name: "cache-ttl", Default: auto, Help: "how long the provider's prompt cache lasts",
+		set: func(s *Settings, v string) error { return duration(&s.CacheTTL, orZero(v)) },
+	},
+	{
+		Name: "cache-read", Default: auto, Help: "price of a cache read, as a multiple of input",
+		set: func(s *Settings, v string) error { return number(&s.CacheRead, orZero(v), 1) },
+	},
+	{
+		Name: "cache-write", Default: auto, Help: "price of a cache write, as a multiple of input",
+		set: func(s *Settings, v string) error { return number(&s.CacheWrite, orZero(v), 100) },
+	},
+	{
+		Name: "compaction", Default: "on", Help: "sweep deeply when the host compacts: on or off",
+		set: func(s *Settings, v string) error {
+			err := oneOf(&v, v, "on", "off")
+			s.Compaction = v == "on"
+			return err
+		},
+	},
+	{
+		Name: "skills", Default: SkillsOff, Help: "off, hint, or search, which also removes the catalog",
+		set: func(s *Settings, v string) error { return oneOf(&s.Skills, v, SkillsOff, SkillsHint, SkillsSearch) },
+	},
+	{
+		Name: "skill-floor", Default: "1.6", Help: "lowest Jev score, from 0 to 2, at which a skill is offered",
+		set: func(s *Settings, v string) error { return number(&s.SkillFloor, v, 2) },
+	},
+	{
+		Name: "jev-timeout", Default: "30s", Help: "deadline for one round of questions to Jev",
+		set: func(s *Settings, v string) error {
+			if err := duration(&s.JevTimeout, v); err != nil || s.JevTimeout > 0 {
+				return err
+			}
+			return errors.New("a duration above zero")
+		},
+	},
+	{
+		Name: "jev-url", Help: "base address of Jev or a compatible server", Guarded: true,
+		set: func(s *Settings, v string) error { s.JevURL = v; return nil },
+	},
+	{
+		Name: "jev-model", Help: "model to ask there", Guarded: true,
+		set: func(s *Settings, v string) error { s.JevModel = v; return nil },
+	},
+}
+
+// Find returns the setting with the given name.
+func Find(name string) (Key, error) {
+	names := make([]string, len(Keys))
+	for i, key := range Keys {
+		if names[i] = key.Name; key.Name == name {
+			return key, nil
+		}
+	}
+	return Key{}, objects.WithHint(fmt.Errorf("there is no setting %q", name), "the settings are "+strings.Join(names, ", "))
+}
+
+// Variable returns the environment variable that sets the key.
+func (k Key) Variable() string {
+	return "JEVCTX_" + strings.ToUpper(strings.ReplaceAll(k.Name, "-", "_"))
+}
+
+// Check reports whether value suits the key.
+func (k Key) Check(value string) error { return k.apply(new(Settings), value) }
+
+func (k Key) apply(s *Settings, value string) error {
+	if err := k.set(s, strings.TrimSpace(value)); err != nil {
+		return fmt.Errorf("%s is %q, but must be %w", k.Name, value, err)
+	}
+	return nil
+}
+
+const auto = "auto"
+
+func orZero(value string) string {
+	if value == auto {
+		return "0"
+	}
+	return value
+}
+
+func oneOf(field *string, value string, choices ...string) error {
+	if *field = strings.ToLower(value); !slices.Contains(choices, *field) {
+		last := len(choices) - 1
+		return errors.New(strings.Join(choices[:last], ", ") + " or " + choices[last])
+	}
+	return nil
+}
+
+func number(field *float64, value string, most float64) (err error) {
+	if *field, err = strconv.ParseFloat(value, 64); err != nil || math.IsNaN(*field) || *field < 0 || *field > most {
+		return fmt.Errorf("a number from 0 to %g", most)
+	}
+	return nil
+}
+
+func count(field *int, value string) error {
+	digits, thousands := strings.CutSuffix(strings.ToLower(value), "k")
+	n, err := strconv.ParseUint(digits, 10, 31)
+	if err != nil {
+		return errors.New("a whole number, such as 5 or 80k")
+	}
+	if *field = int(n); thousands {
+		*field *= 1000
+	}
+	return nil
+}
+
+func duration(field *time.Duration, value string) (err error) {
+	if *field, err = time.ParseDuration(value); err != nil || *field < 0 {
+		return errors.New("a duration with its unit, such as 30s, 5m or 1h")
+	}
+	return nil
+}

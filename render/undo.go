@@ -1,0 +1,189 @@
+package render
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// A Choice is a user's wish, as the changes that it makes to a session and the reason to log.
+type Choice func(*branch.Session) (changes []branch.Decision, reason string, err error)
+
+// Choose commits a user's choice on a branch. It returns the views before and after.
+func Choose(repo *branch.Repo, name string, op branch.Op, choice Choice) (before, after *View, err error) {
+	_, err = repo.Update(name, func(s *branch.Session) error {
+		changes, reason, err := choice(s)
+		if err != nil {
+			return err
+		}
+		before = (&View{Session: s, Decisions: s.Decisions}).With(nil)
+		after = before.With(changes)
+		s.Decide(changes)
+		_, err = s.Commit(op, reason)
+		return err
+	})
+	return before, after, err
+}
+
+// Restore brings back and pins every occurrence of the texts whose ids start with the prefixes.
+func Restore(prefixes []string) Choice {
+	return func(s *branch.Session) ([]branch.Decision, string, error) {
+		indexes, err := findTexts(s, prefixes)
+		if err != nil {
+			return nil, "", err
+		}
+		return pins(s, indexes), "restored " + strings.Join(prefixes, " "), nil
+	}
+}
+
+// RestoreAll brings back and pins everything that is hidden.
+func RestoreAll(s *branch.Session) ([]branch.Decision, string, error) {
+	var hidden []int
+	items := s.Items()
+	for i := range items {
+		if _, replaced := s.Replaced(&items[i]); replaced || s.Decisions[items[i].Key()].Hides() {
+			hidden = append(hidden, i)
+		}
+	}
+	return pins(s, hidden), "restored everything", nil
+}
+
+func pins(s *branch.Session, indexes []int) []branch.Decision {
+	var changes []branch.Decision
+	for _, index := range indexes {
+		item := &s.Items()[index]
+		pin := branch.Decision{Key: item.Key(), Action: branch.Pin, Cause: branch.ByUser, Reason: "restored"}
+		if output, replaced := s.Replaced(item); replaced {
+			pin.Action, pin.Tokens = branch.Expand, output.Tokens
+		}
+		if s.Decisions[pin.Key].Action != pin.Action {
+			changes = append(changes, pin)
+		}
+	}
+	return changes
+}
+
+// RestoreTo returns to the decisions of another revision.
+func RestoreTo(earlier *branch.Session) Choice {
+	return func(s *branch.Session) ([]branch.Decision, string, error) {
+		if !sharesTexts(s, earlier) {
+			return nil, "", objects.WithHint(fmt.Errorf("commit %s belongs to another session than %s", earlier.Head.Short(), s.Name), "name the branch with --branch")
+		}
+		var changes []branch.Decision
+		for key := range s.Decisions {
+			if _, kept := earlier.Decisions[key]; !kept {
+				changes = append(changes, branch.Decision{Key: key, Action: branch.Clear, Cause: branch.ByUser})
+			}
+		}
+		for key, wanted := range earlier.Decisions {
+			if now := s.Decisions[key]; now.Action != wanted.Action || now.Shown != wanted.Shown {
+				changes = append(changes, wanted)
+			}
+		}
+		slices.SortFunc(changes, func(a, b branch.Decision) int {
+			return cmp.Or(cmp.Compare(a.CallID, b.CallID), slices.Compare(a.ID[:], b.ID[:]), cmp.Compare(a.Nth, b.Nth))
+		})
+		return changes, "returned to the decisions of " + earlier.Head.Short(), nil
+	}
+}
+
+// sharesTexts reports whether two sessions have a message or a decision in common.
+func sharesTexts(a, b *branch.Session) bool {
+	messages := map[objects.ID]bool{}
+	for _, record := range a.Records {
+		messages[record.ID] = true
+	}
+	return slices.ContainsFunc(b.Records, func(record branch.Record) bool { return messages[record.ID] }) ||
+		slices.ContainsFunc(a.Items(), func(item branch.Item) bool { return b.Decisions[item.Key()].Action != "" })
+}
+
+// Hide replaces every occurrence of the results whose ids start with the prefixes by a marker.
+func Hide(prefixes []string) Choice {
+	return func(s *branch.Session) ([]branch.Decision, string, error) {
+		indexes, err := findTexts(s, prefixes)
+		if err != nil {
+			return nil, "", err
+		}
+		texts, err := s.Texts(indexes...)
+		if err != nil {
+			return nil, "", err
+		}
+		var changes []branch.Decision
+		hidden := map[branch.Key]bool{}
+		for i, index := range indexes {
+			item := &s.Items()[index]
+			if item.Kind != transcript.Result {
+				return nil, "", objects.WithHint(fmt.Errorf("%s is the assistant's own text", item.ID.Short()), "only tool results can be hidden by choice")
+			}
+			hidden[item.Key()] = true
+			change := Shortened(item, texts[i], nil, branch.ByUser, "hidden by choice")
+			if now := s.Decisions[change.Key]; now.Action != branch.Drop && now.Shown != change.Shown {
+				changes = append(changes, change)
+			}
+		}
+		return append(changes, withdrawPointers(s, hidden)...), "hid " + strings.Join(prefixes, " "), nil
+	}
+}
+
+// withdrawPointers brings back the results that point at one of the hidden ones.
+func withdrawPointers(s *branch.Session, hidden map[branch.Key]bool) []branch.Decision {
+	var changes []branch.Decision
+	for _, item := range s.Items() {
+		key := item.Key()
+		if !hidden[key] && slices.ContainsFunc(s.Decisions[key].Needs, func(target branch.Key) bool { return hidden[target] }) {
+			changes = append(changes, branch.Decision{Key: key, Action: branch.Clear, Cause: branch.ByUser, Reason: "it pointed at text that is now hidden"})
+		}
+	}
+	return changes
+}
+
+// findTexts returns the indexes of the live items whose text, or linked output, has an id with one of the prefixes.
+func findTexts(s *branch.Session, prefixes []string) ([]int, error) {
+	var indexes []int
+	for _, prefix := range prefixes {
+		matches, err := findText(s, prefix)
+		if err != nil {
+			return nil, err
+		}
+		indexes = append(indexes, matches...)
+	}
+	slices.Sort(indexes)
+	return slices.Compact(indexes), nil
+}
+
+// ErrNotInContext reports an id that names no text of a branch's live context.
+var ErrNotInContext = errors.New("not in the live context")
+
+func findText(s *branch.Session, prefix string) ([]int, error) {
+	var indexes []int
+	distinct := map[objects.ID]bool{}
+	digits := strings.ToLower(prefix)
+	for i, item := range s.Items() {
+		ids := []objects.ID{item.ID}
+		if item.Kind == transcript.Result {
+			ids = append(ids, s.Outputs[item.CallID].ID)
+		}
+		for _, id := range ids {
+			if !id.IsZero() && len(digits) >= branch.ShortestPrefix && strings.HasPrefix(id.String(), digits) {
+				indexes, distinct[id] = append(indexes, i), true
+			}
+		}
+	}
+	if len(distinct) > 1 {
+		return nil, objects.WithHint(fmt.Errorf("%d texts have an id that starts with %q", len(distinct), prefix), "give more digits")
+	}
+	if len(indexes) > 0 {
+		return indexes, nil
+	}
+	if _, err := s.Repo().FindID(prefix); err != nil {
+		return nil, err
+	}
+	return nil, objects.WithHint(fmt.Errorf("%s is %w of %s", prefix, ErrNotInContext, s.Name),
+		"name its branch with --branch, or read it with 'jevctx show "+prefix+"'")
+}

@@ -1,0 +1,88 @@
+package render
+
+import (
+	"io"
+	"maps"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// A View is a session's context under a set of decisions.
+type View struct {
+	Session   *branch.Session
+	Decisions map[branch.Key]branch.Decision
+	raw       bool
+}
+
+// NewView returns what the model is sent: the branch's decisions in mode on, and none otherwise.
+func NewView(s *branch.Session, config settings.Settings) *View {
+	if config.Mode != settings.ModeOn {
+		return &View{Session: s}
+	}
+	return &View{Session: s, Decisions: s.Decisions}
+}
+
+// RawView returns the context as if jevctx had never been there.
+func RawView(s *branch.Session) *View { return &View{Session: s, raw: true} }
+
+// With returns the view after further changes, which are not staged.
+func (v *View) With(changes []branch.Decision) *View {
+	decisions := map[branch.Key]branch.Decision{}
+	maps.Copy(decisions, v.Decisions)
+	for _, change := range changes {
+		if decisions[change.Key] = change; change.Action == branch.Clear {
+			delete(decisions, change.Key)
+		}
+	}
+	return &View{Session: v.Session, Decisions: decisions}
+}
+
+// Decision returns the decision about an item, or the zero decision.
+func (v *View) Decision(item *branch.Item) branch.Decision {
+	if item.ID.IsZero() {
+		return branch.Decision{}
+	}
+	return v.Decisions[item.Key()]
+}
+
+// Tokens estimates the view's size. Dropped thinking is not counted as a saving.
+func (v *View) Tokens() int { return v.Session.Size(v.Decisions) }
+
+// Edits returns how the view differs from the transcript, keyed by index into the session's items.
+func (v *View) Edits() (map[int]transcript.Edit, error) {
+	s, edits := v.Session, map[int]transcript.Edit{}
+	items := s.Items()
+	for i := range items {
+		decision := v.Decision(&items[i])
+		switch output, replaced := s.Replaced(&items[i]); {
+		case decision.Action == branch.Shorten:
+			edits[i] = transcript.Edit{Text: decision.Shown}
+		case decision.Action == branch.Drop:
+			edits[i] = transcript.Edit{Drop: true}
+			if call := s.CallOf(i); call >= 0 {
+				edits[call] = transcript.Edit{Drop: true}
+			}
+		case replaced && (v.raw || decision.Action == branch.Expand):
+			whole, err := s.Repo().ReadText(output.ID)
+			if err != nil {
+				return nil, err
+			}
+			edits[i] = transcript.Edit{Text: whole}
+		}
+	}
+	for _, index := range v.DroppedThinking() {
+		edits[index] = transcript.Edit{Drop: true}
+	}
+	return edits, nil
+}
+
+// Write writes the view as a request in the given format.
+func (v *View) Write(w io.Writer, output transcript.Output) error {
+	edits, err := v.Edits()
+	if err != nil {
+		return err
+	}
+	return v.Session.Write(w, output, edits)
+}
