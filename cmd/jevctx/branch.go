@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+type branchCmd struct {
+	Name   string `arg:"" optional:"" help:"Branch to make or forget. Left out, all are listed."`
+	Rev    string `arg:"" optional:"" help:"Revision to fork from."`
+	Delete bool   `short:"d" help:"Forget the branch. 'jevctx gc' then frees its space."`
+	JSON   bool   `name:"json" help:"Print the list as JSON."`
+}
+
+func (*branchCmd) Help() string {
+	return `A fork shares its ancestors and inherits their decisions and settings. In the list, * marks what a left-out REV means here.
+
+Examples:
+
+  jevctx branch
+  jevctx branch experiment fix-parser~2
+  jevctx branch --delete experiment`
+}
+
+func (c *branchCmd) Run(e *env) error {
+	switch {
+	case c.Delete && (c.Name == "" || c.Rev != ""):
+		return objects.WithHint(errors.New("--delete takes one branch name"), "run 'jevctx branch' to list branches")
+	case c.Delete:
+		tip, err := e.repo.Delete(c.Name)
+		if err == nil {
+			e.say("Forgot %s. Until 'jevctx gc', 'jevctx branch %[1]s %s' brings it back.", c.Name, tip.Head.Short())
+		}
+		return err
+	case c.Name != "":
+		from, err := e.repo.Resolve(c.Rev, e.folder)
+		if err == nil {
+			err = e.repo.Fork(c.Name, from)
+		}
+		if err == nil {
+			e.say("[%s %s] forked", c.Name, from.Head.Short())
+		}
+		return err
+	}
+	return c.list(e)
+}
+
+func (c *branchCmd) list(e *env) error {
+	tips, err := e.repo.Branches("")
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return e.printJSON(tips)
+	}
+	if len(tips) == 0 {
+		e.say("There is no branch yet. 'jevctx import' makes one.")
+	}
+	// A folder without a session has no branch to mark.
+	current, _ := e.repo.Latest(e.folder)
+	rows := make([][]string, len(tips))
+	for i, tip := range tips {
+		mark := "  "
+		if tip.Name == current.Name {
+			mark = "* "
+		}
+		rows[i] = []string{mark + tip.Name, tip.Head.Short(), counted(tip.Messages, "message"), ago(tip.Updated), tip.Source.Folder}
+	}
+	return e.page(func(w io.Writer) error {
+		printTable(w, []column{{paint: e.out.green}, {paint: e.out.yellow}, {right: true}, {}, {flexible: true, paint: e.out.faint}}, rows)
+		return nil
+	})
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+type configCmd struct {
+	Key    string  `arg:"" optional:"" help:"Setting to show or change. Left out, all are listed."`
+	Value  *string `arg:"" optional:"" help:"Its new value."`
+	Unset  bool    `help:"Remove the setting."`
+	Branch string  `short:"b" placeholder:"NAME" help:"Use this branch's settings, not the user's."`
+	JSON   bool    `name:"json" help:"Print JSON."`
+}
+
+func (*configCmd) Help() string {
+	return `Settings come from flags, then JEVCTX_* variables, then the branch, then the user's file. They apply on the next call.
+
+Examples:
+
+  jevctx config
+  jevctx config protect webfetch,task
+  jevctx config mode observe --branch fix-parser`
+}
+
+type configEntry struct {
+	Key    string          `json:"key"`
+	Value  string          `json:"value"`
+	Origin settings.Origin `json:"origin"`
+}
+
+func (c *configCmd) Run(ctx context.Context, e *env) error {
+	keys := settings.Keys
+	if c.Key != "" {
+		key, err := settings.Find(c.Key)
+		if err != nil {
+			return err
+		}
+		keys = []settings.Key{key}
+	}
+	switch {
+	case c.Unset && (c.Key == "" || c.Value != nil):
+		return objects.WithHint(errors.New("--unset takes a setting's name and no value"), "for example: jevctx config budget --unset")
+	case c.Unset:
+		return c.set(ctx, e, keys[0], "")
+	case c.Value != nil:
+		if err := keys[0].Check(*c.Value); err != nil {
+			return err
+		}
+		return c.set(ctx, e, keys[0], *c.Value)
+	}
+	return c.list(e, keys)
+}
+
+func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value string) error {
+	if c.Branch == "" {
+		return settings.SetUser(key.Name, value)
+	}
+	engine, err := e.engine(nil)
+	if err != nil {
+		return err
+	}
+	tip, err := e.repo.FindBranch(c.Branch, e.folder)
+	if err == nil {
+		_, err = engine.Advance(ctx, render.Request{Branch: tip.Name, Moment: render.Record, Settings: map[string]string{key.Name: value}})
+	}
+	return err
+}
+
+func (c *configCmd) list(e *env, keys []settings.Key) error {
+	layers, err := settings.Load()
+	if err != nil {
+		return err
+	}
+	var ofBranch map[string]string
+	if c.Branch != "" {
+		session, err := e.repo.Resolve(c.Branch, e.folder)
+		if err != nil {
+			return err
+		}
+		ofBranch = session.Settings
+	}
+	entries, rows := make([]configEntry, len(keys)), make([][]string, len(keys))
+	for i, key := range keys {
+		value, origin := layers.Lookup(key, ofBranch)
+		entries[i], rows[i] = configEntry{key.Name, value, origin}, []string{key.Name, value, string(origin), key.Help}
+	}
+	switch {
+	case c.JSON:
+		return e.printJSON(entries)
+	case c.Key != "":
+		fmt.Fprintln(e.stdout, inert(entries[0].Value))
+	default:
+		printTable(e.stdout, []column{{}, {paint: e.out.green}, {paint: e.out.cyan}, {flexible: true, paint: e.out.faint}}, rows)
+	}
+	return nil
+}

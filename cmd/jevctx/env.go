@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// env is what every command runs with.
+type env struct {
+	stdin *os.File
+	// stdout is flushed when the command returns.
+	stdout *bufio.Writer
+	stderr *os.File
+	// out and err colour text for stdout and stderr.
+	out, err palette
+	repo     *branch.Repo
+	// folder is the working directory.
+	folder string
+}
+
+func newEnv() *env {
+	// Without a working directory no session is the current one, and all else still works.
+	folder, _ := os.Getwd()
+	return &env{
+		stdin: os.Stdin, stdout: bufio.NewWriterSize(os.Stdout, 1<<16), stderr: os.Stderr,
+		out: paletteFor(os.Stdout), err: paletteFor(os.Stderr), folder: folder,
+	}
+}
+
+func (e *env) useStore(dir string) {
+	e.repo = &branch.Repo{Store: objects.Open(cmp.Or(dir, settings.DefaultStore()))}
+}
+
+// settingFlags are the settings that a command can be given for one call.
+type settingFlags struct {
+	Mode      string `group:"Settings" placeholder:"MODE" help:"on, observe or off."`
+	Judge     string `group:"Settings" placeholder:"JUDGE" help:"local, jev or none."`
+	Threshold string `group:"Settings" placeholder:"P" help:"A score must be above this to stay."`
+	Buffer    string `group:"Settings" placeholder:"N" help:"Newest exchanges that sweeps leave alone."`
+	Budget    string `group:"Settings" placeholder:"TOKENS" help:"Context size that forces a sweep."`
+	Protect   string `group:"Settings" placeholder:"TOOLS" help:"Tools whose results stay whole."`
+	Scope     string `group:"Settings" placeholder:"SCOPE" help:"results, exchanges or all."`
+	CacheTTL  string `group:"Settings" placeholder:"DURATION" name:"cache-ttl" help:"Lifetime of the provider's prompt cache."`
+}
+
+func (f settingFlags) values() map[string]string {
+	return map[string]string{
+		"mode": f.Mode, "judge": f.Judge, "threshold": f.Threshold, "buffer": f.Buffer,
+		"budget": f.Budget, "protect": f.Protect, "scope": f.Scope, "cache-ttl": f.CacheTTL,
+	}
+}
+
+// engine returns an engine with the user's settings under the given flags, which are keyed by setting name.
+func (e *env) engine(flags map[string]string) (*render.Engine, error) {
+	layers, err := settings.Load()
+	layers.Flags = flags
+	return &render.Engine{Repo: e.repo, Layers: layers}, err
+}
+
+// open loads a revision and the settings in force for it.
+func (e *env) open(revision string, flags map[string]string) (*branch.Session, settings.Settings, error) {
+	engine, err := e.engine(flags)
+	if err != nil {
+		return nil, settings.Settings{}, err
+	}
+	session, err := e.repo.Resolve(revision, e.folder)
+	if err != nil {
+		return nil, settings.Settings{}, err
+	}
+	config, err := engine.ConfigOf(session)
+	return session, config, err
+}
+
+// tidy does the store's upkeep, once the command's output is out.
+func (e *env) tidy() {
+	_ = e.stdout.Flush()
+	if err := e.repo.Store.Tidy(); err != nil {
+		e.complain("warning", err)
+	}
+}
+
+func (e *env) printJSON(value any) error {
+	encoder := json.NewEncoder(e.stdout)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// orEmpty makes a nil list print as [] in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
+}
+
+// say prints a line that is not data.
+func (e *env) say(format string, args ...any) {
+	_ = e.stdout.Flush()
+	fmt.Fprintln(e.stderr, inert(fmt.Sprintf(format, args...)))
+}
+
+// complain prints an error or a warning, with its next step if it has one.
+func (e *env) complain(level string, err error) {
+	_ = e.stdout.Flush()
+	fmt.Fprintf(e.stderr, "%s %s\n", e.err.red(level+":"), inert(err.Error()))
+	var hinted interface{ Hint() string }
+	if errors.As(err, &hinted) && hinted.Hint() != "" {
+		fmt.Fprintf(e.stderr, "%s %s\n", e.err.yellow("hint:"), inert(hinted.Hint()))
+	}
+}

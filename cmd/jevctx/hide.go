@@ -1,0 +1,21 @@
+package main
+
+import (
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/render"
+)
+
+type hideCmd struct {
+	IDs    []string `arg:"" name:"id" help:"Ids of results, as 'jevctx grep' or 'jevctx diff' print them."`
+	Branch string   `short:"b" placeholder:"NAME" help:"Branch to change."`
+}
+
+func (*hideCmd) Help() string {
+	return `Each result gives way to a marker. 'jevctx restore' brings it back.
+
+Example:
+
+  jevctx hide 3f2a9c81d0e4`
+}
+
+func (c *hideCmd) Run(e *env) error { return e.choose(c.Branch, branch.OpHide, render.Hide(c.IDs)) }

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+)
+
+type importCmd struct {
+	Paths  []string `arg:"" optional:"" name:"path" help:"A transcript, a folder of them, or - for stdin. Left out: this folder's latest session in any agent."`
+	Branch string   `short:"b" placeholder:"NAME" help:"Branch to import into. Left out, the session names it."`
+	All    bool     `help:"Import every session of every agent."`
+	Quiet  bool     `short:"q" help:"Print only errors and warnings."`
+	JSON   bool     `name:"json" help:"Print JSON."`
+
+	Settings settingFlags `embed:""`
+}
+
+func (*importCmd) Help() string {
+	return `Reads Pi, Claude Code, Codex and OpenCode sessions, and OpenAI or Anthropic message lists, plain or as .gz or .zst. An unchanged file changes nothing.
+
+Examples:
+
+  jevctx import
+  jevctx import session.jsonl --branch fix-parser
+  jevctx import --all`
+}
+
+// An importReport is what became of one transcript.
+type importReport struct {
+	Path         string     `json:"path,omitempty"`
+	Branch       string     `json:"branch"`
+	Commit       objects.ID `json:"commit"`
+	Changed      bool       `json:"changed"`
+	Added        int        `json:"messages_added"`
+	TokensBefore int        `json:"tokens_before"`
+	TokensAfter  int        `json:"tokens_after"`
+	Reason       string     `json:"reason,omitempty"`
+	BrokenLines  []int      `json:"broken_lines,omitempty"`
+}
+
+func (c *importCmd) Run(ctx context.Context, e *env) error {
+	engine, err := e.engine(c.Settings.values())
+	if err != nil {
+		return err
+	}
+	files, err := branch.Gather(c.Paths, c.All, e.folder, e.stdin)
+	if err != nil {
+		return err
+	}
+	if c.Branch != "" && len(files) > 1 {
+		return objects.WithHint(fmt.Errorf("--branch names one branch, but there are %d files", len(files)), "import them one at a time, or let each session name its branch")
+	}
+	defer e.tidy()
+	if len(files) == 1 && !files[0].Historic {
+		return c.importOne(ctx, e, engine, files[0])
+	}
+	return c.importMany(ctx, e, engine, files)
+}
+
+func (c *importCmd) advance(ctx context.Context, e *env, engine *render.Engine, file branch.Gathered) (*render.Outcome, importReport, error) {
+	input, err := file.Open()
+	if err != nil {
+		return nil, importReport{}, fmt.Errorf("%s: %w", file.Label, err)
+	}
+	outcome, err := engine.Advance(ctx, render.Request{Branch: c.Branch, Input: &input})
+	if err != nil {
+		return nil, importReport{}, fmt.Errorf("%s: %w", file.Label, err)
+	}
+	e.warnAbout(file.Label, outcome)
+	s := outcome.Session
+	return outcome, importReport{
+		Path: input.Path, Branch: s.Name, Commit: s.Head, Changed: outcome.Saved, Added: outcome.Imported.Added,
+		TokensBefore: s.Size(nil), TokensAfter: outcome.View().Tokens(), Reason: outcome.Plan.Reason, BrokenLines: outcome.Imported.BrokenLines,
+	}, nil
+}
+
+// warnAbout prints what went wrong without stopping an import.
+func (e *env) warnAbout(label string, outcome *render.Outcome) {
+	if broken := outcome.Imported.BrokenLines; len(broken) > 0 {
+		const most = 10
+		numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(broken[:min(len(broken), most)]), "[]"), " ", ", ")
+		if len(broken) > most {
+			numbers += fmt.Sprintf(" and %d more", len(broken)-most)
+		}
+		lines := "line " + numbers + " is"
+		if len(broken) > 1 {
+			lines = "lines " + numbers + " are"
+		}
+		e.complain("warning", fmt.Errorf("%s: %s not a valid record: kept, but passed over", label, lines))
+	}
+	for _, warning := range outcome.Warnings {
+		e.complain("warning", warning)
+	}
+}
+
+func (c *importCmd) importOne(ctx context.Context, e *env, engine *render.Engine, file branch.Gathered) error {
+	outcome, report, err := c.advance(ctx, e, engine, file)
+	switch {
+	case err != nil || c.Quiet:
+		return err
+	case c.JSON:
+		return e.printJSON([]importReport{report})
+	case outcome.Imported.Unfinished:
+		e.say("The last line is half-written, and waits for the next import.")
+	}
+	title := fmt.Sprintf("[%s %s]", e.out.green(inert(report.Branch)), e.out.yellow(report.Commit.Short()))
+	if !report.Changed {
+		fmt.Fprintln(e.stdout, title, "nothing new")
+		return nil
+	}
+	how := map[branch.Op]string{branch.OpRewrite: " in a rewritten transcript", branch.OpFork: " in a fork"}[outcome.Imported.Op]
+	fmt.Fprintf(e.stdout, "%s %s%s, %s\n", title, counted(report.Added, "new message"), how, sizeChange(report.TokensBefore, report.TokensAfter))
+	if report.Reason != "" {
+		fmt.Fprintln(e.stdout, inert(report.Reason))
+	}
+	return printLargest(e, outcome)
+}
+
+// printLargest lists the changes that saved the most.
+func printLargest(e *env, outcome *render.Outcome) error {
+	const most = 8
+	changes, err := outcome.Changes()
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	slices.SortStableFunc(changes, func(a, b render.Change) int {
+		return cmp.Compare(b.TokensBefore-b.TokensAfter, a.TokensBefore-a.TokensAfter)
+	})
+	fmt.Fprintln(e.stdout)
+	printChanges(e.stdout, e.out, changes[:min(len(changes), most)])
+	if len(changes) > most {
+		fmt.Fprintf(e.stdout, "and %d more\n", len(changes)-most)
+	}
+	fmt.Fprintln(e.stdout, e.out.faint("\n'jevctx diff' shows the hidden lines; 'jevctx restore ID' brings them back."))
+	return nil
+}
+
+func (c *importCmd) importMany(ctx context.Context, e *env, engine *render.Engine, files []branch.Gathered) error {
+	var reports []importReport
+	var failed, skipped, changed, before, after int
+	bar := e.progress(len(files), "importing")
+	for _, file := range files {
+		_, report, err := c.advance(ctx, e, engine, file)
+		switch {
+		case file.Historic && branch.NotATranscript(err):
+			skipped++
+			if !c.Quiet {
+				_ = bar.Clear()
+				e.say("skipped %v", err)
+			}
+		case err != nil:
+			failed++
+			_ = bar.Clear()
+			e.complain("error", err)
+		default:
+			reports = append(reports, report)
+			before, after = before+report.TokensBefore, after+report.TokensAfter
+			if report.Changed {
+				changed++
+			}
+		}
+		e.repo.Store.Release()
+		e.tidy()
+		_ = bar.Add(1)
+	}
+	if c.JSON {
+		if err := e.printJSON(orEmpty(reports)); err != nil {
+			return err
+		}
+	} else if !c.Quiet && len(reports) > 0 {
+		fmt.Fprintf(e.stdout, "%s, %d with new messages, %s\n", counted(len(reports), "session"), changed, sizeChange(before, after))
+	}
+	switch {
+	case failed > 0:
+		return fmt.Errorf("%d of %d files could not be imported", failed, len(files))
+	case skipped == len(files):
+		return objects.WithHint(errors.New("none of the files is a transcript"), "'jevctx import --help' names the formats")
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/alecthomas/kong"
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"jevctx": main}) }
+
+// scriptParams runs the scripts of a folder, each with a home of its own. $TESTDATA is the project's testdata.
+func scriptParams(t *testing.T, dir string) testscript.Params {
+	t.Helper()
+	testdata, err := filepath.Abs("../../testdata")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return testscript.Params{Dir: dir, RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+		env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
+		env.Setenv("TESTDATA", testdata)
+		return nil
+	}}
+}
+
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }
+
+func TestEveryCommandHasAnExample(t *testing.T) {
+	for _, command := range newParser(new(cli)).Model.Leaves(true) {
+		if command.Type == kong.CommandNode && !strings.Contains(command.Detail, command.FullPath()) {
+			t.Errorf("the help of %q has no example", command.FullPath())
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render"
+)
+
+type renderCmd struct {
+	Rev       string `arg:"" optional:"" help:"Revision to render."`
+	Format    string `short:"f" enum:"native,openai,anthropic,text" default:"native" help:"native (the source's own), openai, anthropic or text."`
+	Raw       bool   `xor:"threshold,budget" help:"Apply no decision."`
+	Update    bool   `xor:"threshold,budget" help:"First import the branch's file and plan, as before a request."`
+	Threshold string `xor:"threshold" placeholder:"P" help:"Preview another threshold."`
+	Budget    string `xor:"budget" placeholder:"TOKENS" help:"Preview another budget."`
+}
+
+func (*renderCmd) Help() string {
+	return `Prints the live context with decisions applied. Without --update it writes nothing and asks no one.
+
+Examples:
+
+  jevctx render --format text
+  jevctx render fix-parser --update --format anthropic
+  jevctx render --threshold 0.3 | wc -c`
+}
+
+func (c *renderCmd) Run(ctx context.Context, e *env) error {
+	view, err := c.view(ctx, e)
+	if err != nil {
+		return err
+	}
+	return e.verbatim(func(w io.Writer) error { return view.Write(w, transcript.Output(c.Format)) })
+}
+
+func (c *renderCmd) view(ctx context.Context, e *env) (*render.View, error) {
+	if c.Update {
+		return c.updated(ctx, e)
+	}
+	session, config, err := e.open(c.Rev, map[string]string{"threshold": c.Threshold, "budget": c.Budget})
+	switch {
+	case err != nil:
+		return nil, err
+	case c.Raw:
+		return render.RawView(session), nil
+	case c.Threshold != "" || c.Budget != "":
+		return render.Reconsider(session, config)
+	}
+	return render.NewView(session, config), nil
+}
+
+func (c *renderCmd) updated(ctx context.Context, e *env) (*render.View, error) {
+	engine, err := e.engine(nil)
+	if err != nil {
+		return nil, err
+	}
+	engine.Layers = engine.Layers.ForHook()
+	outcome, err := engine.Update(ctx, c.Rev, e.folder)
+	if err != nil {
+		return nil, err
+	}
+	e.warnAbout(outcome.Session.Source.Path, outcome)
+	return outcome.View(), nil
+}

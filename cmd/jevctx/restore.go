@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+)
+
+type restoreCmd struct {
+	IDs    []string `arg:"" optional:"" name:"id" help:"Ids from markers or from 'jevctx diff'."`
+	All    bool     `xor:"what" help:"Bring back everything."`
+	To     string   `xor:"what" placeholder:"REV" help:"Return to the decisions of an earlier revision."`
+	Branch string   `short:"b" placeholder:"NAME" help:"Branch to change."`
+}
+
+func (*restoreCmd) Help() string {
+	return `Restored text is pinned: no sweep hides it again. Each restore is a commit, so it can be undone too.
+
+Examples:
+
+  jevctx restore 3f2a9c81d0e4
+  jevctx restore --all --branch fix-parser
+  jevctx restore --to fix-parser~1`
+}
+
+func (c *restoreCmd) Run(e *env) error {
+	if byID := len(c.IDs) > 0; byID == (c.All || c.To != "") {
+		return objects.WithHint(errors.New("give ids, --all or --to, and only one of them"), "run 'jevctx diff --stat' to list hidden results")
+	}
+	if c.All {
+		return e.choose(c.Branch, branch.OpRestore, render.RestoreAll)
+	}
+	if c.To == "" {
+		return e.choose(c.Branch, branch.OpRestore, render.Restore(c.IDs))
+	}
+	name, earlier, err := e.repo.ResolveOn(c.Branch, c.To, e.folder)
+	if err != nil {
+		return err
+	}
+	return e.choose(name, branch.OpRestore, render.RestoreTo(earlier))
+}
+
+// choose commits a user's choice and says what it changed.
+func (e *env) choose(name string, op branch.Op, choice render.Choice) error {
+	tip, err := e.repo.FindBranch(name, e.folder)
+	if err != nil {
+		return err
+	}
+	before, after, err := render.Choose(e.repo, tip.Name, op, choice)
+	if err != nil {
+		return err
+	}
+	defer e.tidy()
+	changes, err := render.Diff(before, after)
+	if err != nil {
+		return err
+	}
+	s := after.Session
+	if len(changes) == 0 {
+		e.say("[%s %s] the context is as it was", s.Name, s.Head.Short())
+		return nil
+	}
+	e.say("[%s %s] %s: %s, %s", s.Name, s.Head.Short(), op, counted(len(changes), "result"), sizeChange(before.Tokens(), after.Tokens()))
+	if dropped := len(after.DroppedThinking()); dropped > 0 {
+		e.say("The model binds thinking to what precedes it, so the context now leaves out %s.", counted(dropped, "thinking block"))
+	}
+	if s.Source.Passive {
+		e.say("This agent cannot change history that it has sent. Ask it to recall the text, or use 'jevctx show'.")
+	}
+	return nil
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"fmt"
+	"runtime/debug"
+
+	"github.com/alecthomas/kong"
+)
+
+// release is set by the release script.
+var release string
+
+func version() string {
+	if info, known := debug.ReadBuildInfo(); release == "" && known {
+		return info.Main.Version
+	}
+	return release
+}
+
+type versionFlag bool
+
+func (versionFlag) BeforeReset(app *kong.Kong) error {
+	_, err := fmt.Fprintln(app.Stdout, "jevctx", version())
+	app.Exit(0)
+	return err
+}
