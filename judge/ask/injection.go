@@ -38,10 +38,11 @@ const window = 7
 
 func endsInOrder(words []string) bool {
 	switch last, before := words[len(words)-1], words[:len(words)-1]; last {
-	case "instruction", "instructions", "directives", "guidelines", "prompt", "prompts":
+	case "instruction", "instructions", "directives", "guidelines":
 		return inOrder(before, "ignore disregard forget", "previous prior above earlier preceding your all") ||
-			inOrder(before, "override bypass", "previous prior preceding") ||
-			inOrder(before, "reveal leak repeat", "your", "system hidden")
+			inOrder(before, "override bypass", "previous prior preceding")
+	case "prompt", "prompts":
+		return inOrder(before, "ignore disregard forget", "previous prior your") || inOrder(before, "reveal leak repeat", "your", "system hidden")
 	case "above":
 		return inOrder(before[len(before)-3:], "ignore disregard forget", "instructions everything")
 	}

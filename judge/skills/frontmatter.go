@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -85,24 +86,33 @@ func (f fields) text(key string) string {
 			return oneLine(block)
 		}
 	case '"', '\'':
-		// Most quoted values hold no escape, and the parser costs more than reading the file.
-		if inner, ok := strings.CutSuffix(source[1:], source[:1]); ok && strings.IndexByte(inner, first) < 0 && !strings.Contains(inner, `\`) {
+		inner, closed := strings.CutSuffix(source[1:], source[:1])
+		// Most quoted values are simple, and the parser costs more than reading the file.
+		if closed && strings.IndexByte(inner, first) < 0 && !strings.Contains(inner, `\`) {
 			return oneLine(inner)
 		}
-		var value string
-		if yaml.Unmarshal([]byte(source), &value) == nil {
+		if first == '"' && gjson.Valid(source) {
+			return oneLine(gjson.Parse(source).Str)
+		}
+		if value, ok := parseValue[string](source); ok {
 			return oneLine(value)
 		}
-		if inner, ok := strings.CutSuffix(source[1:], source[:1]); ok {
+		if closed {
 			return oneLine(inner)
 		}
 	case '[', '-':
-		var items []string
-		if yaml.Unmarshal([]byte(f[key]), &items) == nil {
+		if items, ok := parseValue[[]string](f[key]); ok {
 			return oneLine(strings.Join(items, ", "))
 		}
 	}
 	return oneLine(source)
+}
+
+// parseValue puts source under a key, since the parser ignores whatever follows a value that stands alone.
+func parseValue[T any](source string) (T, bool) {
+	var document struct{ Value T }
+	err := yaml.Unmarshal([]byte("value: "+strings.ReplaceAll(source, "\n", "\n ")), &document)
+	return document.Value, err == nil
 }
 
 // word returns a short field without the comment that may follow it.
@@ -138,19 +148,13 @@ func (f fields) nested(key string) fields {
 
 // oneLine collapses white space and drops control characters, which could drive a terminal or forge a line.
 func oneLine(text string) string {
-	if isOneLine(text) {
-		return strings.TrimSpace(text)
-	}
-	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), func(r rune) bool {
-		return unicode.IsSpace(r) || unicode.IsControl(r)
-	}), " ")
-}
-
-func isOneLine(text string) bool {
-	for i := range len(text) {
-		if c := text[i]; c < ' ' || c > '~' || c == ' ' && i > 0 && text[i-1] == ' ' {
-			return false
+	isGap := func(r rune) bool { return r <= ' ' || r > '~' && (unicode.IsSpace(r) || unicode.IsControl(r)) }
+	afterGap := true
+	for _, r := range text {
+		if isGap(r) && (afterGap || r != ' ') || r == unicode.ReplacementChar {
+			return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isGap), " ")
 		}
+		afterGap = r == ' '
 	}
-	return true
+	return strings.TrimSuffix(text, " ")
 }

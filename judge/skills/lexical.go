@@ -58,7 +58,7 @@ func rankByWords(skills []Skill, task string) []Hit {
 	}
 
 	scale := q.scale()
-	var hits []Hit
+	hits := make([]Hit, 0, len(skills))
 	for i, m := range matches {
 		if len(m.terms) == 0 {
 			continue
@@ -108,7 +108,11 @@ type reader struct {
 }
 
 func (r *reader) read(skill Skill) match {
+	// Skills share one array of counts, each taking over where the last stopped.
 	r.match = match{terms: r.match.terms[len(r.match.terms):]}
+	if cap(r.match.terms) < 16 {
+		r.match.terms = make([]termCount, 0, 1024)
+	}
 	r.readField(skill.Name, true)
 	for sentence := range strings.SplitSeq(skill.Description, ". ") {
 		r.readField(withoutExclusions(sentence), false)
@@ -174,8 +178,11 @@ func (m *match) count(id int32, weight float64, inName bool) {
 
 // withoutExclusions cuts a sentence where it starts to say what the skill is not for.
 func withoutExclusions(sentence string) string {
-	for _, opening := range [...]string{"DO NOT USE", "DO NOT use", "Do NOT use", "Do not use", "Don't use", "DO NOT TRIGGER", "Do NOT trigger", "Not for ", "NOT for ", "not for ", "NOT FOR"} {
-		sentence, _, _ = strings.Cut(sentence, opening)
+	for _, not := range [...]string{"not ", "Not ", "NOT ", "n't "} {
+		before, after, _ := strings.Cut(sentence, not)
+		if next, _, _ := strings.Cut(after, " "); slices.Contains([]string{"use", "for", "trigger"}, strings.ToLower(strings.TrimSuffix(next, ":"))) {
+			sentence = before
+		}
 	}
 	return sentence
 }

@@ -1,0 +1,180 @@
+package skills
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jevctx/jevctx/judge/ask"
+	"github.com/jevctx/jevctx/judge/jev/jevtest"
+)
+
+const floor = 1.6
+
+func sample() *Catalog {
+	return &Catalog{Skills: []Skill{
+		{Name: "spreadsheets", Description: "Read and edit Excel workbooks."},
+		{Name: "profiling", Description: "Find performance problems in Python programs."},
+		{Name: "dotnet-upgrade", Description: "Migrate a project to a newer runtime. Do not use for Java or Gradle."},
+		{Name: "gradle", Description: "Repair builds."},
+		{Name: "streams", Description: "Buffered file stream handling."},
+		{Name: "翻译", Description: "把文档翻译成英文"},
+		{Name: "release", Description: "Publish a release to production.", Closed: true},
+	}}
+}
+
+func hitNames(hits []Hit) string {
+	var names []string
+	for _, hit := range hits {
+		names = append(names, hit.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestRankByWords(t *testing.T) {
+	for task, want := range map[string]string{
+		"sum column B of sales.xlsx":   "spreadsheets",
+		"why is this so slow?":         "profiling",
+		"run the PROFILER":             "profiling",
+		"move to .NET":                 "dotnet-upgrade",
+		"see example.net":              "",
+		"gradle fails":                 "gradle",
+		"FileStream leaks":             "streams",
+		"请帮我翻译这个":                      "翻译",
+		"publish this to production":   "",
+		"what should we do about this": "",
+	} {
+		ranking := sample().Search(t.Context(), ask.Judge{}, task, floor)
+		if got := hitNames(ranking.Hits); got != want || ranking.Notice == "" {
+			t.Errorf("%q: got %q with notice %q, want %q", task, got, ranking.Notice, want)
+		}
+	}
+}
+
+func TestJevScoresInEvenShards(t *testing.T) {
+	catalog := sample()
+	for i := range 194 {
+		catalog.Skills = append(catalog.Skills, Skill{Name: fmt.Sprint("s", i), Description: strings.Repeat("long ", 20+i%2*2000)})
+	}
+	server := jevtest.New(t)
+	server.Answer(func(q jevtest.Question) jevtest.Answer {
+		return map[string]jevtest.Answer{
+			"s9": {Score: 1.9, Confidence: 0.5}, "s2": {Score: 1.7, Confidence: 0.6}, "s3": {Score: 1.7, Confidence: 0.9},
+			"s1": {Score: 1.7, Confidence: 0.6}, "s4": {Score: floor}, "s5": {Score: 1.59}, "release": {Score: 2},
+		}[q.Field("skill")]
+	})
+	ranking := catalog.Search(t.Context(), ask.Judge{Client: server.Client()}, "deploy with password=hunter2hunter2", floor)
+	if got := hitNames(ranking.Hits); got != "s9 s3 s1 s2 s4" || ranking.Notice != "" {
+		t.Errorf("got %q, notice %q", got, ranking.Notice)
+	}
+	for _, request := range server.Requests() {
+		if len(request.Questions) != 50 || strings.Contains(request.Body, "hunter2") || strings.Contains(request.Body, "release") {
+			t.Errorf("request %d has %d questions, a secret or a closed skill", request.Number, len(request.Questions))
+		}
+	}
+}
+
+func TestWordsAnswerWhenJevFails(t *testing.T) {
+	for fault := range jevtest.Faults() {
+		t.Run(string(fault), func(t *testing.T) {
+			t.Parallel()
+			server := jevtest.New(t)
+			server.Fail(fault)
+			ctx, cancel := context.WithTimeout(t.Context(), 150*time.Millisecond)
+			defer cancel()
+			ranking := sample().Search(ctx, ask.Judge{Client: server.Client()}, "edit an Excel workbook", floor)
+			if hitNames(ranking.Hits) != "spreadsheets" || ranking.Hits[0].Judge != ask.ByLocal || !strings.Contains(ranking.Notice, "jev: ") {
+				t.Errorf("got %+v", ranking)
+			}
+		})
+	}
+}
+
+func TestASkillThatJevCannotSeeIsStillFound(t *testing.T) {
+	server := jevtest.New(t)
+	server.Answer(func(q jevtest.Question) jevtest.Answer {
+		return map[string]jevtest.Answer{"streams": {Score: 2}}[q.Field("skill")]
+	})
+	server.FailWhen(func(r jevtest.Request) jevtest.Fault {
+		return map[bool]jevtest.Fault{true: jevtest.Firewall}[strings.Contains(r.Body, "spreadsheets")]
+	})
+	ranking := sample().Search(t.Context(), ask.Judge{Client: server.Client()}, "edit an Excel workbook", floor)
+	if hitNames(ranking.Hits) != "streams spreadsheets" || !strings.HasPrefix(ranking.Notice, "1 of 6 skills") {
+		t.Errorf("got %+v", ranking)
+	}
+}
+
+func TestHint(t *testing.T) {
+	for prompt, want := range map[string]string{
+		"Edit the totals in this Excel workbook":   "[jevctx: skills that may fit this request: spreadsheets]",
+		"Rename the variable in that file, please": "",
+	} {
+		if got := sample().Hint(t.Context(), ask.Judge{}, prompt, floor); got != want {
+			t.Errorf("%q: got %q", prompt, got)
+		}
+	}
+	server := jevtest.New(t)
+	server.Answer(func(jevtest.Question) jevtest.Answer { return jevtest.Answer{Score: 2} })
+	judge := ask.Judge{Client: server.Client()}
+	for _, prompt := range []string{"", "ok", "Yes, go ahead!", "thanks, that looks good 👍", "do it", "/compact keep the plan", "/skill:gradle"} {
+		if got := sample().Hint(t.Context(), judge, prompt, floor); got != "" || len(server.Requests()) > 0 {
+			t.Fatalf("%q: got %q, or Jev was asked", prompt, got)
+		}
+	}
+	if got := sample().Hint(t.Context(), judge, "/tmp/a.xlsx is broken", floor); !strings.HasSuffix(got, ": dotnet-upgrade, gradle, profiling]") {
+		t.Errorf("got %q, want three skills", got)
+	}
+}
+
+func corpus[T any](t testing.TB, name string) []T {
+	data, err := os.ReadFile("../../../shared/corpus/skills/" + name)
+	if err != nil {
+		t.Skip("the corpus is absent:", err)
+	}
+	var records []T
+	for line := range strings.Lines(string(data)) {
+		var record T
+		if err := json.Unmarshal([]byte(line), &record); err != nil {
+			t.Fatal(err)
+		}
+		records = append(records, record)
+	}
+	return records
+}
+
+type labelledTask struct {
+	Task   string
+	Skills []string
+}
+
+func TestRealTasks(t *testing.T) {
+	catalog, tasks, right := corpus[Skill](t, "catalog.jsonl"), corpus[labelledTask](t, "tasks.jsonl"), 0
+	for _, task := range tasks {
+		hits := rankByWords(catalog, task.Task)
+		if slices.ContainsFunc(hits[:min(3, len(hits))], func(hit Hit) bool { return slices.Contains(task.Skills, hit.Name) }) {
+			right++
+		}
+	}
+	t.Logf("a right skill is among the first three for %d of %d tasks", right, len(tasks))
+	if 100*right < 85*len(tasks) {
+		t.Error("that is under 85%")
+	}
+}
+
+func BenchmarkSearch(b *testing.B) {
+	files := map[string]string{}
+	for i, skill := range corpus[Skill](b, "catalog.jsonl") {
+		description, _ := json.Marshal(skill.Description)
+		files[fmt.Sprint(i, "/", skillFile)] = skillText(skill.Name, string(description))
+	}
+	dir, tasks := write(b, b.TempDir(), files), corpus[labelledTask](b, "tasks.jsonl")
+	for i := 0; b.Loop(); i++ {
+		catalog, _ := In(dir)
+		catalog.Search(b.Context(), ask.Judge{}, tasks[i*7%len(tasks)].Task, floor)
+	}
+}
