@@ -10,14 +10,15 @@ type Kind string
 
 // The kinds. Only a Log is pruned without being asked.
 const (
-	Log      Kind = "log"
+	Log      Kind = "a log"
 	Unknown  Kind = "text"
-	Listing  Kind = "search or listing"
+	Listing  Kind = "a search or listing"
 	Source   Kind = "source code"
-	Diff     Kind = "diff"
+	Diff     Kind = "a diff"
 	JSON     Kind = "JSON"
-	Document Kind = "document"
+	Document Kind = "a document"
 	Binary   Kind = "binary data"
+	Wide     Kind = "UTF-16 text"
 	Recalled Kind = "recalled text"
 )
 
@@ -48,6 +49,9 @@ func Recognise(text []byte, command string) Kind {
 	purpose := purposeOf(command)
 	if purpose == Recalled {
 		return Recalled
+	}
+	if startsWithAny(text, "\xff\xfe", "\xfe\xff") {
+		return Wide
 	}
 	if isBinary(text) {
 		return Binary

@@ -1,0 +1,216 @@
+package render
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/judge/logs"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// hookJevWait is how long a host waits for Jev to rate a command's output.
+const hookJevWait = 2 * time.Second
+
+// A Pruner shortens command output, having first stored all of it.
+type Pruner struct {
+	Store    *objects.Store
+	Settings settings.Settings
+	// Jev is nil unless the user chose it.
+	Jev *jev.Client
+}
+
+// A Command says where some output came from, and what it is read for. Every field may be empty.
+type Command struct {
+	// Line is the shell command, and Folder where it ran.
+	Line, Folder string
+	// Host names the agent whose hook is calling. Nobody asked for that pruning, so only a recognised log is cut.
+	Host string
+	// Task is called only if the output is long enough to prune.
+	Task func() string
+	// Budget is the most bytes to show.
+	Budget int
+	Exit   Exit
+	// Wait, if set, is called once the output has ended, and its result replaces Exit.
+	Wait func() Exit
+}
+
+// An Exit is how a command ended.
+type Exit struct {
+	Failed bool
+	// Status is a phrase such as "exit status 1".
+	Status string
+}
+
+// ExitWith describes a command that ended with the given status.
+func ExitWith(status int) Exit {
+	return Exit{Failed: status != 0, Status: fmt.Sprintf("exit status %d", status)}
+}
+
+// Pruned is what became of some output.
+type Pruned struct {
+	// Text is what to show in place of the output. It is empty if the output stays whole.
+	Text string
+	// ID and Tokens describe the whole output, which is durably stored if Text is set.
+	ID     objects.ID
+	Tokens int
+	// Reason says what was kept, or why all of a long output was.
+	Reason string
+	// StoreError is why the output could not be stored, and JevError why the local judge had the last word.
+	StoreError, JevError error
+}
+
+// Text prunes output that is in memory. With an error, the output stays whole.
+func (p Pruner) Text(ctx context.Context, output string, command Command) (Pruned, error) {
+	pruned, err := p.Copy(ctx, io.Discard, strings.NewReader(output), command)
+	return pruned, cmp.Or(err, pruned.StoreError)
+}
+
+// Copy reads output to its end in bounded memory, and writes either the lines that matter or all of it, byte for byte.
+// Only a failure to read or write is an error.
+func (p Pruner) Copy(ctx context.Context, w io.Writer, r io.Reader, command Command) (Pruned, error) {
+	if p.Settings.Mode != settings.ModeOn || p.Settings.Judge == settings.JudgeNone {
+		_, err := io.Copy(w, r)
+		return Pruned{}, err
+	}
+	head, err := io.ReadAll(io.LimitReader(r, logs.SampleBytes))
+	if err != nil {
+		return Pruned{}, err
+	}
+	whole := newBackup(head)
+	defer whole.close()
+	if len(head) < logs.SampleBytes {
+		// A terminal would wait for a second end of input.
+		r = strings.NewReader("")
+		command.await()
+	}
+
+	pruned := Pruned{}
+	if reason, stays := command.leavesWhole(head); stays {
+		pruned.Reason = reason
+	} else if pruned, err = p.prune(ctx, head, r, whole, command); err != nil {
+		return pruned, err
+	}
+	if pruned.Text != "" {
+		_, err = io.WriteString(w, pruned.Text)
+	} else {
+		_, err = io.Copy(w, io.MultiReader(whole.replay(), r))
+	}
+	return pruned, err
+}
+
+// prune stores the output and picks its lines. If it returns no text, whole holds all that it has read.
+func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *backup, command Command) (Pruned, error) {
+	var task string
+	if command.Task != nil {
+		task = command.Task()
+	}
+	p.Store.Release() // the command may run for a long time yet
+	selector, stored := logs.NewSelector(command.options(task)), p.Store.NewText()
+	sink := io.MultiWriter(selector, stored)
+	_, _ = sink.Write(head)
+	if _, err := io.Copy(io.MultiWriter(sink, whole), rest); errors.Is(err, errBackupFull) {
+		return Pruned{StoreError: err}, nil
+	} else if err != nil {
+		return Pruned{}, err
+	}
+	command.await()
+
+	selection := selector.Finish(command.Exit.Failed)
+	var batch objects.Batch
+	var pruned Pruned
+	if pruned.ID, pruned.StoreError = stored.Finish(&batch); pruned.StoreError != nil {
+		return pruned, nil
+	}
+	judge, fee := "local judge", 0.0
+	if p.Jev != nil && command.gains(selection, keptLines(selection)) {
+		judge, fee, pruned.JevError = p.rate(ctx, &selection, task, command)
+	}
+	text := shownLog(selection, pruned.ID, command.Exit.Status, judge)
+	if !command.gains(selection, text) {
+		return Pruned{Reason: "little of it is noise", JevError: pruned.JevError}, nil
+	}
+
+	// The head stands for the whole in the mix of scripts, which decides how many bytes make a token.
+	tokens := selection.Bytes * int64(branch.EstimateTokens(string(head))) / int64(len(head))
+	pruned.StoreError = branch.SaveOutput(p.Store, &batch, branch.Output{
+		ID: pruned.ID, Time: time.Now().UTC(), Command: fmt.Sprintf("%.500s", command.Line), Folder: command.Folder, Host: command.Host, Fee: fee,
+		Before: branch.OutputSize{Bytes: selection.Bytes, Tokens: tokens},
+		After:  branch.OutputSize{Bytes: int64(len(text)), Tokens: int64(branch.EstimateTokens(text))},
+	})
+	if pruned.StoreError == nil {
+		pruned.Text, pruned.Tokens, pruned.Reason = text, int(tokens), logReason(selection)
+	}
+	return pruned, nil
+}
+
+// rate lets Jev add to a selection, and returns the footer's words for who judged.
+func (p Pruner) rate(ctx context.Context, selection *logs.Selection, task string, command Command) (judge string, fee float64, err error) {
+	if command.Host != "" {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, hookJevWait)
+		defer cancel()
+	}
+	usage, err := selection.Rate(ctx, p.Jev, logs.Rating{Task: task, Command: command.Line, Threshold: p.Settings.Threshold})
+	if err == nil {
+		return "judged with Jev", usage.Fee, nil
+	}
+	cause := err.Error()
+	if failure := new(jev.Error); errors.As(err, &failure) {
+		cause = string(failure.Cause) // a server's own words do not belong in the agent's context
+	}
+	return "local judge (Jev: " + cause + ")", usage.Fee, err
+}
+
+// admitLog decides to show only the lines that matter of a new result, if it is a long log.
+// The result must be a shell's, since a file stays whole whatever it holds. The command may be unknown.
+func admitLog(item *branch.Item, text, line, task string) (branch.Decision, bool) {
+	command := Command{Line: line, Host: "session", Exit: Exit{Failed: item.Failed}}
+	if _, stays := command.leavesWhole([]byte(text[:min(len(text), logs.SampleBytes)])); stays {
+		return branch.Decision{}, false
+	}
+	selection := logs.Select(text, item.Failed, command.options(task))
+	shown := shownLog(selection, item.ID)
+	return branch.Decision{
+		Key: item.Key(), Action: branch.Shorten, Cause: branch.Admission, Reason: logReason(selection),
+		Shown: shown, Tokens: branch.EstimateTokens(shown), Kept: wholeLines(selection),
+	}, command.gains(selection, shown)
+}
+
+func (c *Command) await() {
+	if c.Wait != nil {
+		c.Exit, c.Wait = c.Wait(), nil
+	}
+}
+
+// leavesWhole reports whether output with this start is not to be pruned, and why if it is long.
+func (c *Command) leavesWhole(head []byte) (reason string, stays bool) {
+	if logs.Short(head, c.Exit.Failed) && (c.Budget == 0 || len(head) <= c.Budget) {
+		return "", true
+	}
+	kind := logs.Recognise(head, c.Line)
+	return "it looks like " + string(kind), !kind.Prunable() || c.Host != "" && kind != logs.Log
+}
+
+func (c *Command) options(task string) logs.Options {
+	return logs.Options{Task: task + "\n" + c.Line, Budget: max(1, cmp.Or(c.Budget, logs.DefaultBudget)-footerBytes)}
+}
+
+// gains reports whether showing text saves enough to be worth the risk that the agent needs the rest.
+func (c *Command) gains(whole logs.Selection, text string) bool {
+	saved := whole.Bytes - int64(len(text))
+	switch {
+	case c.Budget > 0 && whole.Bytes > int64(c.Budget):
+		return saved > 0
+	case c.Host != "":
+		return saved >= 1000 && saved >= whole.Bytes/3
+	}
+	return saved >= whole.Bytes/10
+}
