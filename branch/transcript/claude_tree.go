@@ -80,7 +80,7 @@ func (t *claudeTree) isCopy(row int) bool {
 	e := &t.entries[row]
 	if earlier, ok := t.byID[e.ID]; ok && earlier >= t.boundary {
 		first := &t.entries[earlier]
-		return first.Time == e.Time && slices.EqualFunc(first.Blocks, e.Blocks, func(a, b Block) bool {
+		return e.Time != 0 && first.Time == e.Time && slices.EqualFunc(first.Blocks, e.Blocks, func(a, b Block) bool {
 			return a.Kind == b.Kind && a.CallID == b.CallID && a.Value.End-a.Value.Start == b.Value.End-b.Value.Start
 		})
 	}

@@ -201,7 +201,7 @@ func (w *writer) arguments(i int) []byte {
 		}
 	}
 	if raw = compact(raw); raw[0] != '{' {
-		return fmt.Appendf(nil, `{"input":%s}`, raw)
+		return filled(`{"input":%}`, raw)
 	}
 	return raw
 }
@@ -224,13 +224,18 @@ func (w *writer) toolName(i int) string {
 
 // put writes JSON syntax with a value in place of each %.
 func (w *writer) put(syntax string, values ...[]byte) {
+	w.Write(appendFilled(w.AvailableBuffer(), syntax, values))
+}
+
+// filled returns what [writer.put] would write.
+func filled(syntax string, values ...[]byte) []byte { return appendFilled(nil, syntax, values) }
+
+func appendFilled(out []byte, syntax string, values [][]byte) []byte {
 	for _, value := range values {
 		before, after, _ := strings.Cut(syntax, "%")
-		w.WriteString(before)
-		w.Write(value)
-		syntax = after
+		out, syntax = append(append(out, before...), value...), after
 	}
-	w.WriteString(syntax)
+	return append(out, syntax...)
 }
 
 // A list writes a JSON array that opens only once it has an element.

@@ -15,6 +15,9 @@ func (w *writer) native() {
 	for _, record := range kept {
 		records[record] = [][]byte{splices[record].apply(w.Pieces[record].Record)}
 	}
+	if w.Format == Chat {
+		w.completeChat(records)
+	}
 	if w.Lines || len(w.Pieces) > 0 && skipGap(w.Pieces[0].Gap, 0) == len(w.Pieces[0].Gap) {
 		for _, record := range slices.Concat(records...) {
 			w.put("%\n", record)
