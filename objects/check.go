@@ -87,7 +87,7 @@ func (v *view) inventory(visit func(*frame)) (*Inventory, error) {
 }
 
 // Check rehashes every object and reads every index, dropping one that is damaged for upkeep to rebuild.
-// It reports a stretch of the log that cannot be read at all as [ErrCorrupt]; see [Store.Repair].
+// It reports a stretch of the log that cannot be read at all as [ErrUnreadable]; see [Store.Repair].
 func (s *Store) Check() (inventory *Inventory, err error) {
 	err = s.onDisk(func(_ *disk, v *view) error {
 		var group errgroup.Group

@@ -86,17 +86,9 @@ func (l logFile) readFrame(offset, limit int64) (*frame, error) {
 	return f, nil
 }
 
-// A holeError reports acknowledged writes that cannot be read at all. What they did to refs is unknown.
-type holeError struct {
-	path   string
-	offset int64
+func (l logFile) holeAt(offset int64) error {
+	return fmt.Errorf("%w, at byte %d of %s", ErrUnreadable, offset, l.Name())
 }
-
-func (e *holeError) Error() string {
-	return fmt.Sprintf("%v: %s cannot be read at byte %d", ErrCorrupt, e.path, e.offset)
-}
-
-func (e *holeError) Unwrap() error { return ErrCorrupt }
 
 // scan visits the frames from offset on, up to limit or the last whole write, and returns where they end.
 func (l logFile) scan(offset, limit int64, visit func(*frame)) (int64, error) {
@@ -111,7 +103,7 @@ func (l logFile) scan(offset, limit int64, visit func(*frame)) (int64, error) {
 		case err != nil && !missing:
 			return offset, err
 		case offset < synced && missing:
-			return offset, &holeError{l.Name(), offset}
+			return offset, l.holeAt(offset)
 		case offset >= synced && (missing || !l.whole(f)):
 			return offset, nil
 		}

@@ -17,8 +17,10 @@ var (
 	ErrNotFound  = errors.New("not in the store")
 	ErrForgotten = WithHint(errors.New("forgotten by gc"), "it is gone for good; run the command or read the file again")
 	ErrCorrupt   = WithHint(errors.New("the store is damaged"), "run 'jevctx fsck' to see what is affected and how to heal it")
-	ErrBusy      = WithHint(errors.New("the store is locked by another process"), "try again, or end the jevctx process that is stuck")
-	ErrConflict  = errors.New("changed by another process")
+	// ErrUnreadable is the [ErrCorrupt] of acknowledged writes that are lost whole. What they did to refs is unknown.
+	ErrUnreadable = fmt.Errorf("%w: part of its log cannot be read", ErrCorrupt)
+	ErrBusy       = WithHint(errors.New("the store is locked by another process"), "try again, or end the jevctx process that is stuck")
+	ErrConflict   = errors.New("changed by another process")
 )
 
 // A Ref is a name for a small value.

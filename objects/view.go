@@ -153,7 +153,7 @@ func (v *view) catchUp() (err error) {
 	// The indexes must not hide that the log has lost its end.
 	info, err := v.log.Stat()
 	if err == nil && info.Size() < v.end {
-		return &holeError{v.log.Name(), info.Size()}
+		return v.log.holeAt(info.Size())
 	}
 	return err
 }
