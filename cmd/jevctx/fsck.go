@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+)
+
+type fsckCmd struct {
+	Repair bool `help:"Give up any stretch of the store that cannot be read at all, so that the rest can be used."`
+	JSON   bool `name:"json" help:"Print JSON."`
+}
+
+func (*fsckCmd) Help() string {
+	return `Names each damaged object and the branches that it touches, and exits with 1 if there is any. Importing a branch's file again heals its messages.
+
+Examples:
+
+  jevctx fsck
+  jevctx fsck --json`
+}
+
+func (c *fsckCmd) Run(e *env) error {
+	if c.Repair {
+		lost, err := e.repo.Store.Repair()
+		if err != nil {
+			return err
+		}
+		if lost > 0 {
+			e.say("Gave up %s of unreadable writes. A branch may be back at an earlier commit; import its file again.", humanize.Bytes(uint64(lost)))
+		}
+	}
+	health, err := e.repo.Check()
+	if errors.Is(err, objects.ErrUnreadable) {
+		return objects.WithHint(err, "restore "+e.repo.Store.Dir()+" from a backup, or copy it and run 'jevctx fsck --repair'")
+	} else if err != nil {
+		return err
+	}
+	defer e.tidy()
+	if c.JSON {
+		err = e.printJSON(health)
+	} else {
+		printHealth(e, health)
+	}
+	if err != nil || len(health.Damage) == 0 {
+		return err
+	}
+	return objects.WithHint(fmt.Errorf("%s cannot be read", counted(len(health.Damage), "object")), cure(health.Damage))
+}
+
+func printHealth(e *env, health *branch.Health) {
+	for _, flaw := range health.Flaws {
+		e.complain("warning", errors.New(flaw))
+	}
+	if len(health.Flaws) > 0 && len(health.Damage) == 0 {
+		e.say("Nothing in use is lost. 'jevctx gc' writes a clean copy.")
+	}
+	rows := make([][]string, len(health.Damage))
+	for i, damage := range health.Damage {
+		var names []string
+		for _, root := range damage.Touches {
+			names = append(names, string(root.Kind)+" "+root.Name)
+		}
+		rows[i] = []string{damage.Problem, damage.Type, damage.ID.Short(), strings.Join(names, ", ")}
+	}
+	printTable(e.stdout, []column{{paint: e.out.red}, {}, {paint: e.out.yellow}, {}}, rows)
+	if len(health.Damage) > 0 {
+		return
+	}
+	fmt.Fprintf(e.stdout, "%s %s, %s, %s", e.out.green("ok:"), counted(health.Objects, "object"), counted(health.Branches, "branch"), counted(health.Outputs, "stored output"))
+	if health.Unreachable > 0 {
+		fmt.Fprintf(e.stdout, "; 'jevctx gc' would drop %d that nothing reaches", health.Unreachable)
+	}
+	fmt.Fprintln(e.stdout)
+}
+
+// cure returns a step for each branch or output that the damage touches.
+func cure(all []branch.Damage) string {
+	var steps []string
+	for _, damage := range all {
+		for _, root := range damage.Touches {
+			step := "run 'jevctx branch --delete " + root.Name + "', then import it afresh"
+			switch {
+			case root.Kind == branch.AnswerRoot:
+				step = "run 'jevctx gc', which drops cached answers that are damaged"
+			case root.Kind == branch.OutputRoot:
+				step = "prune the same output again, or run 'jevctx gc --forget " + root.Name + "'"
+			case damage.InFile && root.Source != "":
+				step = "import " + root.Source + " again"
+			case damage.InFile:
+				step = "import the transcript of " + root.Name + " again"
+			}
+			steps = append(steps, step)
+		}
+	}
+	slices.Sort(steps)
+	return strings.Join(slices.Compact(steps), "\n      ")
+}

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/jevctx/jevctx/branch"
+)
+
+type gcCmd struct {
+	OlderThan ageFlag  `placeholder:"AGE" help:"Forget sessions and outputs unchanged for this long, such as 12h, 30d or 8w."`
+	MaxSize   sizeFlag `placeholder:"SIZE" help:"Forget the oldest until the store fits, such as 500MB or 2GiB."`
+	Forget    []string `placeholder:"ID" help:"Forget a stored command output."`
+	DryRun    bool     `short:"n" help:"Change nothing. List what would be forgotten, and what is the only copy."`
+	JSON      bool     `name:"json" help:"Print JSON."`
+}
+
+func (*gcCmd) Help() string {
+	return `With no flag it forgets nothing but deleted branches. What it drops is gone from the disk. Agents can carry on while it runs.
+
+Examples:
+
+  jevctx gc
+  jevctx gc --older-than 90d --dry-run
+  jevctx gc --max-size 500MB`
+}
+
+// An ageFlag is a whole number of seconds, hours, days or weeks.
+type ageFlag struct{ *time.Duration }
+
+func (a *ageFlag) UnmarshalText(text []byte) error {
+	units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+	number := strings.TrimRight(string(text), "smhdw")
+	unit := units[string(text[len(number):])]
+	count, err := strconv.ParseUint(number, 10, 63)
+	if err != nil || unit == 0 {
+		return fmt.Errorf("%q is not an age such as 12h, 30d or 8w", text)
+	}
+	// "6m" could as well be months, and taking it for minutes would forget everything.
+	if unit == time.Minute {
+		return fmt.Errorf("%q could be minutes or months; use s, h, d or w", text)
+	}
+	a.Duration = new(min(time.Duration(count), math.MaxInt64/unit) * unit)
+	return nil
+}
+
+type sizeFlag int64
+
+func (s *sizeFlag) UnmarshalText(text []byte) error {
+	size, err := humanize.ParseBytes(string(text))
+	// A bare number is more likely a slip than a count of bytes, and would forget everything.
+	if _, bare := strconv.ParseFloat(string(text), 64); err != nil || bare == nil || size == 0 {
+		return fmt.Errorf("%q is not a size such as 500MB or 2GiB", text)
+	}
+	*s = sizeFlag(min(size, math.MaxInt64))
+	return nil
+}
+
+func (c *gcCmd) Run(e *env) error {
+	keep := branch.Retention{MaxSize: int64(c.MaxSize), Outputs: c.Forget}
+	if c.OlderThan.Duration != nil {
+		keep.Before = time.Now().Add(-*c.OlderThan.Duration)
+	}
+	collect, verb := e.repo.Collect, "forgot"
+	if c.DryRun {
+		collect, verb = e.repo.PreviewCollect, "would forget"
+	}
+	result, err := collect(keep)
+	if err == nil && c.JSON {
+		return e.printJSON(result)
+	}
+	if result != nil {
+		printForgotten(e, verb, result.Forgotten)
+	}
+	if err != nil {
+		return err
+	}
+	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
+	if c.DryRun {
+		fmt.Fprintf(e.stdout, "would drop %s, about %s of %s\n", counted(result.Dropped, "object"), size(result.DroppedBytes), size(result.SizeBefore))
+		return nil
+	}
+	fmt.Fprintf(e.stdout, "dropped %s, %s → %s\n", counted(result.Dropped, "object"), size(result.SizeBefore), size(result.SizeAfter))
+	if result.Outputs > 0 && result.Dropped > 0 && len(result.Forgotten) == 0 {
+		e.say("Kept %s, which only --older-than, --max-size and --forget remove.", counted(result.Outputs, "stored command output"))
+	}
+	return nil
+}
+
+func printForgotten(e *env, verb string, all []branch.Forgotten) {
+	rows := make([][]string, len(all))
+	for i, forgotten := range all {
+		rows[i] = []string{verb + " " + string(forgotten.Kind), forgotten.Name, ago(forgotten.Time), "", forgotten.Source}
+		if forgotten.OnlyCopy != "" {
+			rows[i][3] = "only copy: " + forgotten.OnlyCopy
+		}
+	}
+	printTable(e.stdout, []column{{}, {paint: e.out.green}, {}, {paint: e.out.red}, {flexible: true, paint: e.out.faint}}, rows)
+}
