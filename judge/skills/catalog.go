@@ -5,6 +5,8 @@
 // are ever sent to Jev.
 package skills
 
+import "slices"
+
 // A Skill is one SKILL.md file, or one entry of a host's own list.
 type Skill struct {
 	Name        string `json:"name"`
@@ -46,4 +48,9 @@ func (c *Catalog) Offered() []Skill {
 		}
 	}
 	return offered
+}
+
+// Join returns the skills of c, and those of other whose names c lacks.
+func (c *Catalog) Join(other *Catalog) *Catalog {
+	return newCatalog(slices.Concat(c.Skills, other.Skills), slices.Concat(c.Problems, other.Problems))
 }

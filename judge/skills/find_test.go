@@ -96,7 +96,7 @@ func TestLoad(t *testing.T) {
 	})
 	for name, want := range map[string]string{
 		"Code_Review": "Steps for code-review.", "/code review": "Steps for code-review.", "pdfforms": "Steps for kit:pdf-forms.", "folder": "Steps for Other Name.",
-		"cod-reveiw": `no skill named "cod-reveiw"; did you mean code-review?`, "pdf": `no skill named "pdf"; did you mean kit:pdf-forms?`,
+		"cod-revue": `no skill named "cod-revue"; did you mean code-review?`, "pdf": `no skill named "pdf"; did you mean kit:pdf-forms?`,
 		"twin": `skill "twin" could be a:twin or b:twin`, "deplo": `no skill named "deplo"`, "../a/SKILL.md": `no skill named "../a/SKILL.md"`,
 		"deploy": `skill "deploy" is closed to models; only the user can invoke it`,
 	} {

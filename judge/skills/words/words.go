@@ -214,7 +214,7 @@ func stem(word string) string {
 		if n < suffix.leaves || suffix.text[len(suffix.text)-1] != last || word[n:] != suffix.text {
 			continue
 		}
-		if n > 3 && word[n-1] == word[n-2] && !strings.Contains("ls", word[n-1:n]) {
+		if n > 3 && word[n-1] == word[n-2] && word[n-1] != 'l' && word[n-1] != 's' {
 			n--
 		}
 		return word[:n]

@@ -1,0 +1,104 @@
+// Package mcp serves jevctx's tools to any MCP client.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/hooks/tools"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// A Server answers one client.
+type Server struct {
+	// Store is the store's folder. It is opened for each call, and not held between them.
+	Store string
+	// Folder is the working directory.
+	Folder  string
+	Version string
+	// Warn reports trouble that does not stop a call.
+	Warn func(error)
+
+	mu      sync.Mutex
+	offered []tools.Tool
+}
+
+// ServeStdio serves on stdin and stdout until the client leaves.
+func (s *Server) ServeStdio(ctx context.Context) error { return s.serve(ctx, &sdk.StdioTransport{}) }
+
+func (s *Server) serve(ctx context.Context, transport sdk.Transport) error {
+	server := sdk.NewServer(&sdk.Implementation{Name: "jevctx", Version: s.Version}, &sdk.ServerOptions{
+		// The tools change only when the client asks for them, as a change in mid-session costs its prompt cache.
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	s.offer(server)
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			if method == "tools/list" {
+				s.offer(server)
+			}
+			return next(ctx, method, request)
+		}
+	})
+	return server.Run(ctx, transport)
+}
+
+// offer brings the server's tools into line with the settings.
+func (s *Server) offer(server *sdk.Server) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	caller := s.caller(nil)
+	defer caller.Repo.Store.Release()
+	wanted := tools.For(caller.Settings())
+	for _, old := range s.offered {
+		if !slices.ContainsFunc(wanted, func(tool tools.Tool) bool { return tool.Name == old.Name }) {
+			server.RemoveTools(old.Name)
+		}
+	}
+	for _, tool := range wanted {
+		server.AddTool(&sdk.Tool{
+			Name: tool.Name, Description: tool.Description, InputSchema: tool.Schema,
+			// Codex asks for approval of every tool that is not marked read-only.
+			Annotations: &sdk.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, OpenWorldHint: &tool.AsksJev},
+		}, s.call)
+	}
+	s.offered = wanted
+}
+
+func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) (result *sdk.CallToolResult, err error) {
+	// Hosts do not restart a server, and without it no marker can be recalled.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("%s failed: %v", request.Params.Name, fault)
+		}
+	}()
+	text, failed := tools.Run(ctx, s.caller(request.Params.Meta), request.Params.Name, request.Params.Arguments)
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: failed}, nil
+}
+
+// caller finds the session where each host gives it: Codex in a call's metadata, Claude Code in the environment.
+func (s *Server) caller(meta sdk.Meta) tools.Caller {
+	layers, err := settings.Load()
+	if err != nil {
+		s.Warn(err)
+	}
+	caller := tools.Caller{Repo: &branch.Repo{Store: objects.Open(s.Store)}, Layers: layers, Folder: s.Folder}
+	if thread, _ := meta["threadId"].(string); thread != "" {
+		turn, _ := meta["x-codex-turn-metadata"].(map[string]any)
+		session, _ := turn["session_id"].(string)
+		if caller.Host, caller.Session = "codex", cmp.Or(session, thread); caller.Session != thread {
+			caller.Agent = thread
+		}
+	} else if session := os.Getenv("CLAUDE_CODE_SESSION_ID"); session != "" {
+		caller.Host, caller.Session, caller.Folder = "claude", session, cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), s.Folder)
+	}
+	return caller
+}

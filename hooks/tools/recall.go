@@ -1,0 +1,118 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/ask/schema"
+	"github.com/jevctx/jevctx/objects"
+)
+
+const recallSchema = `{"type":"object","required":["id"],"properties":{
+"id":{"type":"string"},
+"lines":{"type":"string","description":"Such as 40-80; default all"},
+"offset":{"type":"integer","minimum":0,"description":"Only as a page's last line says"}}}`
+
+const (
+	// pageBytes is below the size at which any host cuts a tool's result.
+	pageBytes = 20_000
+	// shortestID is too long to guess, so a model reaches only the texts whose ids it was shown.
+	shortestID = 8
+)
+
+func recall(_ context.Context, caller Caller, arguments []byte) (string, error) {
+	var request struct {
+		ID, Lines string
+		Offset    int
+	}
+	if err := schema.Decode(recallSchema, arguments, &request); err != nil {
+		return "", err
+	}
+	lines, err := branch.ParseLineRange(strings.ReplaceAll(request.Lines, " ", ""))
+	if err != nil {
+		return "", fmt.Errorf("lines: %w", err)
+	}
+	id, err := caller.findID(request.ID)
+	if err != nil {
+		return "", err
+	}
+	p := page{skip: request.Offset, firstLine: lines.First}
+	switch err := caller.Repo.CopyLines(&p, id, lines); {
+	case errors.Is(err, errPageFull):
+		return p.withNext(id, lines.Last), nil
+	case err != nil:
+		return "", err
+	case len(p.text) > 0:
+		return string(p.text), nil
+	case request.Offset > 0:
+		return "", errors.New("offset: past the end of these lines")
+	}
+	return "[jevctx: the text is empty]", nil
+}
+
+// findID also takes an id with the words that stand before it in a marker.
+func (c Caller) findID(text string) (objects.ID, error) {
+	prefix := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "jevctx show"))
+	if len(prefix) < shortestID || len(prefix) > 2*len(objects.ID{}) {
+		return objects.ID{}, fmt.Errorf("id: %.80q is not an id; copy its %d digits from the marker", text, objects.ShortLength)
+	}
+	id, err := c.Repo.FindID(prefix)
+	if err != nil {
+		return id, fmt.Errorf("id: %w", err)
+	}
+	return id, nil
+}
+
+var errPageFull = errors.New("the page is full")
+
+// A page takes one byte more than it shows, and then stops the copy.
+type page struct {
+	skip int
+	// The text starts at this line, and this many bytes into it.
+	firstLine, column int
+	text              []byte
+}
+
+func (p *page) Write(data []byte) (int, error) {
+	skipped := data[:min(p.skip, len(data))]
+	p.skip -= len(skipped)
+	p.advance(skipped)
+	rest := data[len(skipped):]
+	if p.text = append(p.text, rest[:min(len(rest), pageBytes+1-len(p.text))]...); len(p.text) > pageBytes {
+		return 0, errPageFull
+	}
+	return len(data), nil
+}
+
+func (p *page) advance(over []byte) {
+	p.firstLine += bytes.Count(over, []byte("\n"))
+	if i := bytes.LastIndexByte(over, '\n'); i >= 0 {
+		p.column, over = 0, over[i+1:]
+	}
+	p.column += len(over)
+}
+
+// withNext ends a full page at a line or, in a very long one, at a character, and says how to go on.
+func (p *page) withNext(id objects.ID, lastLine int) string {
+	end := bytes.LastIndexByte(p.text[:pageBytes], '\n') + 1
+	if end == 0 {
+		for end = pageBytes; end > pageBytes-utf8.UTFMax && !utf8.RuneStart(p.text[end]); {
+			end--
+		}
+	}
+	p.advance(p.text[:end])
+	lines := strconv.Itoa(p.firstLine) + "-"
+	if lastLine != branch.AllLines.Last {
+		lines += strconv.Itoa(lastLine)
+	}
+	if p.column > 0 {
+		return fmt.Sprintf("%s\n[jevctx: the line goes on; recall id=%s lines=%s offset=%d]", p.text[:end], id.Short(), lines, p.column)
+	}
+	return fmt.Sprintf("%s[jevctx: more follows; recall id=%s lines=%s]", p.text[:end], id.Short(), lines)
+}

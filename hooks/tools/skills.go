@@ -1,0 +1,127 @@
+package tools
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/ask"
+	"github.com/jevctx/jevctx/judge/ask/schema"
+	"github.com/jevctx/jevctx/judge/skills"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// CatalogNote is shown in place of the host's list of skills when the skills setting is search.
+const CatalogNote = "Skills are not listed here. Before specialised work, call skill_search with the task; skill_load gets a skill by name."
+
+const skillSearchSchema = `{"type":"object","required":["task"],"properties":{
+"task":{"type":"string","minLength":1},
+"limit":{"type":"integer","minimum":1,"maximum":5,"description":"Default 3"}}}`
+
+const skillLoadSchema = `{"type":"object","required":["names"],"properties":{
+"names":{"type":"array","minItems":1,"maxItems":5,"items":{"type":"string","minLength":1}}}}`
+
+const (
+	// runnersUp is how many skills are named after those that Jev chose.
+	runnersUp    = 5
+	summaryRunes = 400
+)
+
+// Hint returns the line to add after a prompt, or "" if hints are off or the prompt needs no skill.
+// It waits at most two seconds for Jev, and releases the store.
+func Hint(ctx context.Context, caller Caller, prompt string) string {
+	if !skills.WantsHint(prompt) {
+		return ""
+	}
+	defer caller.Repo.Store.Release()
+	config := caller.Settings()
+	if config.Skills == settings.SkillsOff || config.Mode != settings.ModeOn {
+		return ""
+	}
+	return caller.catalog().Hint(ctx, caller.judge(config), prompt, config.SkillFloor)
+}
+
+// UseSkillList makes the host's own list, in any form that [skills.FromList] reads, the catalog of
+// the caller's host and folder. It is kept in the store, where later hooks and the MCP server find it.
+func UseSkillList(caller Caller, list []byte) error {
+	if bytes.Equal(caller.Repo.Store.ReadCache(caller.listName()), list) {
+		return nil
+	}
+	if _, err := skills.FromList(list); err != nil {
+		return err
+	}
+	return caller.Repo.Store.WriteCache(caller.listName(), list)
+}
+
+func (c Caller) listName() string { return "skills\n" + c.Host + "\n" + c.Folder }
+
+func (c Caller) catalog() *skills.Catalog {
+	list := c.Repo.Store.ReadCache(c.listName())
+	listed, err := skills.FromList(list)
+	switch {
+	case err != nil || len(list) == 0:
+		return skills.Find(c.Host, c.Folder)
+	case len(listed.Skills) == 0 || slices.ContainsFunc(listed.Skills, func(s skills.Skill) bool { return s.Path != "" }):
+		return listed
+	}
+	// A list without paths, such as Claude Code's, only adds the built-in skills.
+	return skills.Find(c.Host, c.Folder).Join(listed)
+}
+
+func searchSkills(ctx context.Context, caller Caller, arguments []byte) (string, error) {
+	request := struct {
+		Task  string
+		Limit int
+	}{Limit: skills.DefaultLimit}
+	if err := schema.Decode(skillSearchSchema, arguments, &request); err != nil {
+		return "", err
+	}
+	config := caller.Settings()
+	ranking := caller.catalog().Search(ctx, caller.judge(config), request.Task, config.SkillFloor)
+
+	var parts, listed []string
+	for i, hit := range ranking.Hits {
+		if hit.Judge == ask.ByJev && i < request.Limit {
+			if loaded, err := hit.Load(); err == nil {
+				parts = append(parts, loaded.String())
+				continue
+			}
+		}
+		// Shared words are too weak a reason to spend context on a whole skill.
+		if i < request.Limit || len(parts) > 0 && len(listed) < runnersUp {
+			listed = append(listed, strings.TrimSpace(fmt.Sprintf("- %s (%.2f): %.*s %s", hit.Name, hit.Score, summaryRunes, hit.Description, hit.Path)))
+		}
+	}
+	if len(listed) > 0 {
+		parts = append(parts, "Not loaded; call skill_load for any that fits:\n"+strings.Join(listed, "\n"))
+	}
+	if len(parts) == 0 {
+		parts = append(parts, "No skill fits this task.")
+	}
+	if ranking.Notice != "" {
+		parts = append(parts, "[jevctx: "+ranking.Notice+"]")
+	}
+	return strings.Join(parts, "\n\n"), nil
+}
+
+func loadSkills(_ context.Context, caller Caller, arguments []byte) (string, error) {
+	var request struct{ Names []string }
+	if err := schema.Decode(skillLoadSchema, arguments, &request); err != nil {
+		return "", err
+	}
+	loaded, failed := caller.catalog().Load(request.Names)
+	if len(loaded) == 0 {
+		return "", errors.Join(failed...)
+	}
+	var parts []string
+	for _, skill := range loaded {
+		parts = append(parts, skill.String())
+	}
+	for _, err := range failed {
+		parts = append(parts, "[jevctx: "+err.Error()+"]")
+	}
+	return strings.Join(parts, "\n\n"), nil
+}
