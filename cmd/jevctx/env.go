@@ -37,7 +37,7 @@ func newEnv() *env {
 }
 
 func (e *env) useStore(dir string) {
-	e.repo = &branch.Repo{Store: objects.Open(cmp.Or(dir, settings.DefaultStore()))}
+	e.repo = &branch.Repo{Store: objects.Open(cmp.Or(dir, os.Getenv("JEVCTX_STORE"), settings.DefaultStore()))}
 }
 
 // settingFlags are the settings that a command can be given for one call.

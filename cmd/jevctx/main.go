@@ -13,7 +13,7 @@ import (
 )
 
 type cli struct {
-	Store   string      `help:"Folder of the store." env:"JEVCTX_STORE" placeholder:"DIR"`
+	Store   string      `help:"Folder of the store (or set JEVCTX_STORE)." placeholder:"DIR"`
 	Version versionFlag `help:"Print the version."`
 
 	Sessions sessionCommands `embed:"" group:"Sessions"`
@@ -41,7 +41,8 @@ type sessionCommands struct {
 }
 
 type setupCommands struct {
-	Config configCmd `cmd:"" help:"Show or change settings."`
+	Config     configCmd     `cmd:"" help:"Show or change settings."`
+	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`
 }
 
 const description = `git for a coding agent's context: import a session, render it smaller, and see or undo every decision.
@@ -77,6 +78,10 @@ func run(e *env, args []string) error {
 		args = append(args[min(1, len(args)):], "--help")
 	}
 	var root cli
+	if args[0] == completeCommand {
+		complete(e, newParser(&root).Model, args[1:])
+		return e.stdout.Flush()
+	}
 	command, err := newParser(&root).Parse(args)
 	if err != nil {
 		return usageError{err}

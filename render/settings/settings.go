@@ -40,6 +40,8 @@ type Key struct {
 	Name, Default, Help string
 	// Guarded settings decide what leaves the machine, so hooks do not take them from the environment.
 	Guarded bool
+	// Choices are the allowed values, if there is a fixed set.
+	Choices []string
 	set     func(s *Settings, value string) error
 }
 
@@ -47,11 +49,13 @@ type Key struct {
 var Keys = []Key{
 	{
 		Name: "mode", Default: ModeOn, Help: "on prunes, observe only previews, off does neither",
-		set: func(s *Settings, v string) error { return oneOf(&s.Mode, v, ModeOn, ModeObserve, ModeOff) },
+		Choices: []string{ModeOn, ModeObserve, ModeOff},
+		set:     func(s *Settings, v string) error { s.Mode = v; return nil },
 	},
 	{
 		Name: "judge", Default: JudgeLocal, Help: "who scores results: local, jev or none", Guarded: true,
-		set: func(s *Settings, v string) error { return oneOf(&s.Judge, v, JudgeLocal, JudgeJev, JudgeNone) },
+		Choices: []string{JudgeLocal, JudgeJev, JudgeNone},
+		set:     func(s *Settings, v string) error { s.Judge = v; return nil },
 	},
 	{
 		Name: "threshold", Default: "0.15", Help: "a score must be above this to stay",
@@ -74,7 +78,8 @@ var Keys = []Key{
 	},
 	{
 		Name: "scope", Default: ScopeResults, Help: "what may be hidden: results, exchanges or all",
-		set: func(s *Settings, v string) error { return oneOf(&s.Scope, v, ScopeResults, ScopeExchanges, ScopeAll) },
+		Choices: []string{ScopeResults, ScopeExchanges, ScopeAll},
+		set:     func(s *Settings, v string) error { s.Scope = v; return nil },
 	},
 	{
 		Name: "cache-ttl", Default: auto, Help: "how long the provider's prompt cache lasts",
@@ -90,15 +95,13 @@ var Keys = []Key{
 	},
 	{
 		Name: "compaction", Default: "on", Help: "sweep deeply when the host compacts: on or off",
-		set: func(s *Settings, v string) error {
-			err := oneOf(&v, v, "on", "off")
-			s.Compaction = v == "on"
-			return err
-		},
+		Choices: []string{"on", "off"},
+		set:     func(s *Settings, v string) error { s.Compaction = v == "on"; return nil },
 	},
 	{
 		Name: "skills", Default: SkillsOff, Help: "off, hint, or search, which also removes the catalog",
-		set: func(s *Settings, v string) error { return oneOf(&s.Skills, v, SkillsOff, SkillsHint, SkillsSearch) },
+		Choices: []string{SkillsOff, SkillsHint, SkillsSearch},
+		set:     func(s *Settings, v string) error { s.Skills = v; return nil },
 	},
 	{
 		Name: "skill-floor", Default: "1.6", Help: "lowest Jev score, from 0 to 2, at which a skill is offered",
@@ -143,7 +146,12 @@ func (k Key) Variable() string {
 func (k Key) Check(value string) error { return k.apply(new(Settings), value) }
 
 func (k Key) apply(s *Settings, value string) error {
-	if err := k.set(s, strings.TrimSpace(value)); err != nil {
+	value = strings.TrimSpace(value)
+	err := k.set(s, value)
+	if last := len(k.Choices) - 1; last >= 0 && !slices.Contains(k.Choices, value) {
+		err = errors.New(strings.Join(k.Choices[:last], ", ") + " or " + k.Choices[last])
+	}
+	if err != nil {
 		return fmt.Errorf("%s is %q, but must be %w", k.Name, value, err)
 	}
 	return nil
@@ -156,14 +164,6 @@ func orZero(value string) string {
 		return "0"
 	}
 	return value
-}
-
-func oneOf(field *string, value string, choices ...string) error {
-	if *field = strings.ToLower(value); !slices.Contains(choices, *field) {
-		last := len(choices) - 1
-		return errors.New(strings.Join(choices[:last], ", ") + " or " + choices[last])
-	}
-	return nil
 }
 
 func number(field *float64, value string, most float64) (err error) {
