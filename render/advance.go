@@ -58,6 +58,8 @@ type Request struct {
 	FellBack *int
 	// Surface, if set, fingerprints what the plugin adds to the tools and system prompt.
 	Surface string
+	// Again asks to score every result afresh and reconsider its decision.
+	Again bool
 	// Accept, if set, may turn a plan down.
 	Accept func(before, after *View) bool
 }
@@ -119,7 +121,7 @@ func (e *Engine) Advance(ctx context.Context, request Request) (*Outcome, error)
 		return outcome, err
 	}
 
-	verdicts, err := e.askJev(ctx, outcome.Session, outcome.Settings)
+	verdicts, err := e.askJev(ctx, request, outcome.Session, outcome.Settings)
 	if err != nil {
 		outcome.Warnings = append(outcome.Warnings, err)
 	}
@@ -204,7 +206,7 @@ func (o *Outcome) settle(request Request, mayPlan bool, op branch.Op) error {
 func (o *Outcome) plan(request Request) error {
 	s := o.Session
 	first := !s.EverPlanned
-	planned, err := plan(s, o.Settings, Occasion{Moment: request.Moment, First: first, Wholes: request.Wholes})
+	planned, err := plan(s, o.Settings, Occasion{Moment: request.Moment, First: first, Again: request.Again, Wholes: request.Wholes})
 	if err != nil {
 		return err
 	}

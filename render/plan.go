@@ -14,6 +14,8 @@ type Occasion struct {
 	Moment Moment
 	// First says that the branch has never been planned, which counts as a cold cache.
 	First bool
+	// Again asks to reconsider earlier decisions under fresh scores.
+	Again bool
 	// Preview says that the plan will only be shown, so nothing may be staged on the session.
 	Preview bool
 	// Wholes are the full outputs, by call id, of new results that the host has cut.
