@@ -72,6 +72,9 @@ func (c *Client) BaseURL() string { return c.config.BaseURL }
 // Model returns the model that the client asks for, which may be an alias.
 func (c *Client) Model() string { return c.config.Model }
 
+// Redact masks the client's own key as well as all that [redact.Text] does. Call it before cutting a text.
+func (c *Client) Redact(text string) string { return (&encoder{key: c.config.Key}).redact(text) }
+
 // CleanURL checks a base URL and returns it in the form in which endpoints are compared.
 // Its errors do not repeat the URL, which may hold a password.
 func CleanURL(base string) (string, error) {

@@ -1,7 +1,6 @@
 package jev
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/jevctx/jevctx/objects"
 )
@@ -25,7 +23,6 @@ const (
 type Login struct {
 	BaseURL string `json:"base_url"`
 	Key     string `json:"key,omitempty"`
-	Model   string `json:"model,omitempty"`
 }
 
 // ReadLogin returns the login stored at path, or the zero Login if there is none.
@@ -53,34 +50,6 @@ func (l Login) Write(path string) error {
 		return fmt.Errorf("store the Jev login: %w", err)
 	}
 	return nil
-}
-
-// Config combines the login with the environment. The stored key goes only to the stored endpoint.
-//
-// With trusted false, as in a hook, a project may have set the environment. It
-// then names no endpoint or model, and its key is used only where the user has
-// not logged in and the key is not meant for another endpoint.
-func (l Login) Config(getenv func(string) string, trusted bool) (Config, error) {
-	variable := func(name string) string { return strings.TrimSpace(getenv(name)) }
-	config := Config{BaseURL: cmp.Or(l.BaseURL, DefaultBaseURL), Key: l.Key, Model: l.Model}
-	named, err := CleanURL(cmp.Or(variable(URLVariable), config.BaseURL))
-	switch {
-	case !trusted:
-		if l.BaseURL == "" && named == config.BaseURL {
-			config.Key = variable(KeyVariable)
-		}
-		return config, nil
-	case err != nil:
-		return Config{}, fmt.Errorf("%s: %w", URLVariable, err)
-	case named != config.BaseURL:
-		config = Config{BaseURL: named}
-	}
-	// A TypeSafe key in the environment must not follow a login to another service.
-	if variable(URLVariable) != "" || config.BaseURL == DefaultBaseURL {
-		config.Key = cmp.Or(variable(KeyVariable), config.Key)
-	}
-	config.Model = cmp.Or(variable(ModelVariable), config.Model)
-	return config, nil
 }
 
 // Check ends any pause and puts one fixed question, which holds nothing of the user's.

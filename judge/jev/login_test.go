@@ -32,33 +32,6 @@ func TestCleanURL(t *testing.T) {
 	}
 }
 
-func TestAKeyGoesOnlyToItsOwnEndpoint(t *testing.T) {
-	const mine, other = "https://mine.example", "https://other.example"
-	stored := jev.Login{BaseURL: mine, Key: "stored", Model: "m"}
-	for name, c := range map[string]struct {
-		login    jev.Login
-		url, key string
-		trusted  bool
-		want     jev.Config
-	}{
-		"login alone":                       {stored, "", "", true, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
-		"same endpoint, spelt differently":  {stored, mine + "/", " ", true, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
-		"other endpoint":                    {stored, other, "", true, jev.Config{BaseURL: other}},
-		"other endpoint with its key":       {stored, other, "env", true, jev.Config{BaseURL: other, Key: "env"}},
-		"TypeSafe key beside another login": {stored, "", "env", true, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
-		"no login":                          {jev.Login{}, "", "env", true, jev.Config{BaseURL: jev.DefaultBaseURL, Key: "env"}},
-		"hook":                              {stored, other, "env", false, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
-		"hook with a broken variable":       {stored, "::", "", false, jev.Config{BaseURL: mine, Key: "stored", Model: "m"}},
-		"hook without a login":              {jev.Login{}, "", "env", false, jev.Config{BaseURL: jev.DefaultBaseURL, Key: "env"}},
-		"hook with another endpoint's key":  {jev.Login{}, other, "env", false, jev.Config{BaseURL: jev.DefaultBaseURL}},
-	} {
-		env := map[string]string{jev.URLVariable: c.url, jev.KeyVariable: c.key}
-		if got, err := c.login.Config(func(name string) string { return env[name] }, c.trusted); err != nil || got != c.want {
-			t.Errorf("%s: got %+v, %v", name, got, err)
-		}
-	}
-}
-
 func TestALoginIsForItsOwnerAlone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "login.json")
 	if err := os.WriteFile(path, []byte(`{"key":hunter2}`), 0o644); err != nil {

@@ -213,6 +213,9 @@ func value(text string, from int, level sensitivity, toLineEnd bool) Span {
 	if block := blockScalar(text, from); block.End > 0 {
 		return block
 	}
+	if strings.HasPrefix(text[from:], `["`) || strings.HasPrefix(text[from:], "['") {
+		from++
+	}
 	if prefix := skip(text, from, lower); prefix-from == 1 && at(text, prefix, quote) && strings.IndexByte("bfru", text[from]) >= 0 {
 		from = prefix
 	}

@@ -25,7 +25,7 @@ var leaks = []string{
 	"//registry.example.com/:_authToken=«0f9e8d7c-aaaa»", "export DB_PASSWORD=«hunter2» && make", "DB_PASSWORD_PROD=«hunter2»",
 	"STRIPE_KEY=«abc»", "SECRET_KEY_BASE=«abc»", "PGPASSWORD=«abc» psql", "db.password = «correct horse»", "password: «correct horse battery»",
 	`{"password": "«a \"b\" c»", "user": "x"}`, `{\"apiKey\":\"«abc»\"}`, `password = '«pässwörd»'`, `clientSecret: "«abc»"`, `'token' => '«abc»'`,
-	`os.environ["API_KEY"] = "«abc»"`, `password: str = "«abc»"`, `var token string = "«abc»"`, `SECRET = b"«abc»"`, `set("password", "«abc»")`, `API_TOKEN ::= «abc»`, `$token .= "«abc»"`,
+	`os.environ["API_KEY"] = "«abc»"`, `password: str = "«abc»"`, `var token string = "«abc»"`, `SECRET = b"«abc»"`, `set("password", "«abc»")`, `API_TOKEN ::= «abc»`, `{"Authorization":["«abc»"]}`, `$token .= "«abc»"`,
 	`curl -H "Authorization: «Bearer abc»" localhost`, `curl -H 'X-Api-Key: «abc»'`, "Cookie: «a=1; b=2»", "use Bearer «abc-def»",
 	"curl -u «bob:hunter2» localhost", "mysql -uroot -p«hunter2!» db", "sshpass -p «hunter2» ssh", "login --password «hunter2»", "cli --token=«abc»",
 	"postgres://«bob:p@ss:word»@db.example.com/x", "redis://«:hunter2»@localhost:6379", "/cb?access_token=«abc»", "x%26password%3D«abc»",
