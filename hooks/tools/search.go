@@ -55,13 +55,12 @@ func searchHidden(ctx context.Context, caller Caller, arguments []byte) (string,
 	} else {
 		scope += fmt.Sprintf(" or %d other sessions", len(others))
 	}
-	engine := render.Engine{Repo: caller.Repo, Layers: caller.Layers.ForHook()}
 	for i, tip := range slices.Concat(own, others) {
 		if f.full || ctx.Err() != nil {
 			break
 		}
-		// Only the caller's own branch is in its view at all. A subagent's caller may be unknown.
-		if err := f.search(engine, tip, i == 0 && len(own) > 0); err != nil {
+		// Only the caller's own branch is in its view at all.
+		if err := f.search(caller.engine(), tip, i == 0 && len(own) > 0); err != nil {
 			return "", err
 		}
 	}
@@ -120,7 +119,7 @@ type findings struct {
 	full    bool
 }
 
-func (f *findings) search(engine render.Engine, tip branch.Tip, hiddenOnly bool) error {
+func (f *findings) search(engine *render.Engine, tip branch.Tip, hiddenOnly bool) error {
 	session, err := engine.Repo.Open(tip.Name)
 	if err != nil {
 		return err

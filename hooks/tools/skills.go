@@ -41,7 +41,7 @@ func Hint(ctx context.Context, caller Caller, prompt string) string {
 	if config.Skills == settings.SkillsOff || config.Mode != settings.ModeOn {
 		return ""
 	}
-	return caller.catalog().Hint(ctx, caller.judge(config), prompt, config.SkillFloor)
+	return caller.catalog().Hint(ctx, caller.engine().AskJudge(config), prompt, config.SkillFloor)
 }
 
 // UseSkillList makes the host's own list, in any form that [skills.FromList] reads, the catalog of
@@ -80,18 +80,17 @@ func searchSkills(ctx context.Context, caller Caller, arguments []byte) (string,
 		return "", err
 	}
 	config := caller.Settings()
-	ranking := caller.catalog().Search(ctx, caller.judge(config), request.Task, config.SkillFloor)
+	ranking := caller.catalog().Search(ctx, caller.engine().AskJudge(config), request.Task, config.SkillFloor)
 
 	var parts, listed []string
-	for i, hit := range ranking.Hits {
-		if hit.Judge == ask.ByJev && i < request.Limit {
-			if loaded, err := hit.Load(); err == nil {
-				parts = append(parts, loaded.String())
-				continue
-			}
-		}
-		// Shared words are too weak a reason to spend context on a whole skill.
-		if i < request.Limit || len(parts) > 0 && len(listed) < runnersUp {
+	hits := ranking.Winners(request.Limit)
+	if rest := ranking.Hits[len(hits):]; len(hits) > 0 && hits[0].Judge == ask.ByJev {
+		hits = append(hits, rest[:min(runnersUp, len(rest))]...)
+	}
+	for _, hit := range hits {
+		if hit.Content != "" {
+			parts = append(parts, skills.Loaded{Skill: hit.Skill, Content: hit.Content}.String())
+		} else {
 			listed = append(listed, strings.TrimSpace(fmt.Sprintf("- %s (%.2f): %.*s %s", hit.Name, hit.Score, summaryRunes, hit.Description, hit.Path)))
 		}
 	}

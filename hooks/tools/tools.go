@@ -13,6 +13,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/ask"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -42,7 +43,7 @@ func For(config settings.Settings) []Tool {
 	}
 	if jevChosen {
 		for _, decision := range ask.Decisions() {
-			tools = append(tools, Tool{"jev_" + decision.Name, decision.Description, []byte(decision.Schema), true, decider(decision)})
+			tools = append(tools, Tool{"jev_" + decision.Name, decision.Description, decision.Schema, true, decider(decision)})
 		}
 	}
 	return tools
@@ -50,7 +51,7 @@ func For(config settings.Settings) []Tool {
 
 func decider(decision ask.Decision) func(context.Context, Caller, []byte) (string, error) {
 	return func(ctx context.Context, caller Caller, arguments []byte) (string, error) {
-		result, err := decision.Decide(ctx, caller.judge(caller.Settings()), arguments)
+		result, err := decision.Decide(ctx, caller.engine().AskJudge(caller.Settings()), arguments)
 		if err != nil {
 			return "", err
 		}
@@ -118,6 +119,6 @@ func (c Caller) Settings() settings.Settings {
 	return config
 }
 
-func (c Caller) judge(config settings.Settings) ask.Judge {
-	return ask.Judge{Store: c.Repo.Store}
+func (c Caller) engine() *render.Engine {
+	return &render.Engine{Repo: c.Repo, Layers: c.Layers.ForHook()}
 }

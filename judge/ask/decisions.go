@@ -2,6 +2,7 @@ package ask
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 )
 
@@ -9,7 +10,7 @@ import (
 type Decision struct {
 	Name, Description string
 	// Schema is the JSON Schema of the arguments.
-	Schema string
+	Schema json.RawMessage
 	// Decide fails only for malformed arguments, or where there is no fallback.
 	Decide func(ctx context.Context, judge Judge, arguments []byte) (any, error)
 }
@@ -17,10 +18,10 @@ type Decision struct {
 // Decisions returns all four. Their descriptions are short, since a model reads them in every request.
 func Decisions() []Decision {
 	return []Decision{
-		{"rerank", "Pick the passages that help with a query, and drop prompt injections.", rerankSchema, rerank},
-		{"search", "After a search: which results to open, whether they suffice, which query to try next.", searchSchema, search},
-		{"supervise", "Decide what a running job needs, from the end of its output.", superviseSchema, supervise},
-		{"pick", "Choose one of your options, with probabilities.", pickSchema, pick},
+		{"rerank", "Pick the passages that help with a query, and drop prompt injections.", []byte(rerankSchema), rerank},
+		{"search", "After a search: which results to open, whether they suffice, which query to try next.", []byte(searchSchema), search},
+		{"supervise", "Decide what a running job needs, from the end of its output.", []byte(superviseSchema), supervise},
+		{"pick", "Choose one of your options, with probabilities.", []byte(pickSchema), pick},
 	}
 }
 

@@ -7,10 +7,13 @@ package ask
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -27,28 +30,28 @@ const (
 // ErrNotChosen is why a Judge without a client gives no answers.
 var ErrNotChosen = objects.WithHint(errors.New("the judge is not Jev"), "run 'jevctx login' to choose Jev")
 
-// A Judge asks Jev, and keeps its answers. The zero Judge has no Jev.
+// A Judge asks Jev, and keeps its answers. The zero Judge has no Jev. One with a store is not for concurrent use.
 type Judge struct {
 	Client *jev.Client
+	// Trouble says why there is no client although the user chose Jev.
+	Trouble error
 	// Store, if set, caches answers. It is released before Jev is asked.
 	Store *objects.Store
 }
 
 // A verdict holds Jev's answers to one set of questions, and nothing of their text.
+// Its subject is the hash of the endpoint and of the requests, which hold the wording of each question.
 type verdict struct {
-	// Subject is the hash of the endpoint and of the requests, which hold the wording of each question.
-	Subject objects.ID    `json:"subject"`
-	Judge   string        `json:"judge"`
-	Usage   jev.Usage     `json:"usage"`
+	branch.Verdict
 	Answers []*jev.Answer `json:"answers"`
 }
 
 // Ask returns one answer for each question, nil where there is none, and asks only for those not yet stored.
 // The error is nil only if every question has its answer.
 func (j Judge) Ask(ctx context.Context, state any, questions []jev.Question) ([]*jev.Answer, error) {
-	v := verdict{Judge: ByJev, Answers: make([]*jev.Answer, len(questions))}
+	v := verdict{Verdict: branch.Verdict{Judge: ByJev}, Answers: make([]*jev.Answer, len(questions))}
 	if j.Client == nil {
-		return v.Answers, ErrNotChosen
+		return v.Answers, cmp.Or(j.Trouble, ErrNotChosen)
 	}
 	bodies, err := j.Client.Preview(state, questions)
 	if err != nil {
@@ -72,7 +75,8 @@ func (j Judge) Ask(ctx context.Context, state any, questions []jev.Question) ([]
 		learned = learned || answer != nil
 	}
 	if learned {
-		v.Usage.Add(result.Usage)
+		v.Model = result.Model
+		v.Round = &branch.Round{Requests: result.Requests, InputTokens: result.InputTokens, Fee: result.Fee, LatencyMillis: result.Latency.Milliseconds()}
 		j.keep(v)
 	}
 	return v.Answers, err
@@ -92,13 +96,15 @@ func (j Judge) cached(subject objects.ID) (v verdict, ok bool) {
 	return v, err == nil && json.Unmarshal(object.Data, &v) == nil
 }
 
-// keep does not fail: an answer that cannot be cached is still an answer.
+// keep neither fails nor waits long for the store: an answer that cannot be cached is still an answer.
 func (j Judge) keep(v verdict) {
 	data, err := json.Marshal(v)
 	if j.Store == nil || err != nil {
 		return
 	}
 	defer j.Store.Release()
+	defer func(wait time.Duration) { j.Store.Wait = wait }(j.Store.Wait)
+	j.Store.Wait = min(j.Store.Wait, 100*time.Millisecond)
 	var batch objects.Batch
 	id := batch.Put(objects.Verdict, data)
 	batch.SetRef(RefPrefix+v.Subject.String(), id[:])

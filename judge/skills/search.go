@@ -30,6 +30,8 @@ type Hit struct {
 	Confidence float64 `json:"confidence,omitempty"`
 	// Judge is [ask.ByJev] or [ask.ByLocal].
 	Judge string `json:"judge"`
+	// Content holds the instructions of a winner that was loaded.
+	Content string `json:"content,omitempty"`
 }
 
 // A Ranking holds every skill that qualifies for a task, best first.
@@ -43,7 +45,7 @@ type Ranking struct {
 // Skills that Jev does not score are ranked by the words that they share with the task.
 func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, floor float64) Ranking {
 	offered := c.Offered()
-	if judge.Client == nil {
+	if judge.Client == nil && judge.Trouble == nil {
 		return Ranking{rankByWords(offered, task), "ranked by words, without Jev"}
 	}
 	state := struct {
@@ -57,7 +59,7 @@ func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, floo
 		if answer == nil {
 			unjudged[offered[i].Name] = true
 		} else if answer.Score >= floor {
-			r.Hits = append(r.Hits, Hit{offered[i], answer.Score, answer.Confidence, ask.ByJev})
+			r.Hits = append(r.Hits, Hit{Skill: offered[i], Score: answer.Score, Confidence: answer.Confidence, Judge: ask.ByJev})
 		}
 	}
 	slices.SortFunc(r.Hits, compareHits)
@@ -74,6 +76,19 @@ func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, floo
 		}
 	}
 	return r
+}
+
+// Winners returns the best hits, with those that Jev chose loaded in full where they can be.
+// Shared words are too weak a reason to spend context on a whole skill.
+func (r Ranking) Winners(limit int) []Hit {
+	winners := slices.Clone(r.Hits[:min(limit, len(r.Hits))])
+	for i, hit := range winners {
+		if hit.Judge == ask.ByJev {
+			loaded, _ := hit.Load()
+			winners[i].Content = loaded.Content
+		}
+	}
+	return winners
 }
 
 func questionsAbout(skills []Skill) []jev.Question {
