@@ -1,0 +1,201 @@
+package branch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// exchange returns a prompt, a signed reply with a call, and its result.
+func exchange(n int) []byte {
+	return fmt.Appendf(nil, `{"role":"user","content":"step %d"}
+{"role":"assistant","content":[{"type":"thinking","thinking":"hm","signature":"s%[1]d"},{"type":"tool_use","id":"c%[1]d","name":"read","input":{}}]}
+{"role":"user","content":[{"type":"tool_result","tool_use_id":"c%[1]d","content":"result %[1]d"}]}
+`, n)
+}
+
+func piSession(id, header string, results ...string) []byte {
+	file := fmt.Appendf(nil, `{"type":"session","version":3,"id":%q,"cwd":"/p"%s}`+"\n", id, header)
+	file = append(file, `{"type":"message","id":"r0","parentId":null,"message":{"role":"user","content":"go"}}`+"\n"...)
+	for i, result := range results {
+		file = fmt.Appendf(file, `{"type":"message","id":"a%d","parentId":"r%d","message":{"role":"assistant","content":[{"type":"toolCall","id":"c%[1]d","name":"read","arguments":{}}]}}
+{"type":"message","id":"r%[1]d","parentId":"a%[1]d","message":{"role":"toolResult","toolCallId":"c%[1]d","content":[{"type":"text","text":%[3]q}]}}
+`, i+1, i, result)
+	}
+	return file
+}
+
+func save(t *testing.T, s *Session, imported Imported) {
+	t.Helper()
+	if _, err := s.Commit(imported.Op, ""); err != nil {
+		t.Fatal(err)
+	}
+	if err := s.Save(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T, repo *Repo, name string) *Session {
+	t.Helper()
+	s, err := repo.OpenExisting(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func unprepared(*Session) error { return nil }
+
+func take(t *testing.T, repo *Repo, name string, input Input) (*Session, Imported) {
+	t.Helper()
+	s, imported, err := repo.Import(name, input, unprepared)
+	if err != nil {
+		t.Fatal(err)
+	}
+	save(t, s, imported)
+	return open(t, repo, s.Name), imported
+}
+
+func exported(t *testing.T, s *Session) []byte {
+	t.Helper()
+	var out bytes.Buffer
+	if err := s.Export(&out); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+func TestAnyChangeToAFileIsExportedExactly(t *testing.T) {
+	repo := &Repo{Store: objects.Memory()}
+	random := rand.New(rand.NewPCG(3, 0))
+	file := slices.Concat(exchange(0), exchange(1))
+	least := len(file)
+	for step := range 300 {
+		at := least + random.IntN(len(file)-least+1)
+		switch file = slices.Clone(file); random.IntN(5) {
+		case 0:
+			file = file[:at]
+		case 1:
+			file = slices.Insert(file, at, "\n\r x"[random.IntN(4)])
+		case 2:
+			// The same length, so only the content can tell.
+			file = bytes.Replace(file, []byte("step"), []byte("stop"), 1)
+		default:
+			file = append(file, exchange(step+2)...)
+		}
+		s, _ := take(t, repo, "b", Input{Data: file})
+		if got := exported(t, s); !bytes.Equal(got, file) {
+			t.Fatalf("step %d: exported\n%s\nwant\n%s", step, got, file)
+		}
+		whole, _ := take(t, &Repo{Store: objects.Memory()}, "b", Input{Data: file})
+		if !slices.EqualFunc(s.Records, whole.Records, func(a, b Record) bool { return a.ID == b.ID }) {
+			t.Fatalf("step %d: other messages than one import of\n%s", step, file)
+		}
+		if again, _ := take(t, repo, "b", Input{Data: file}); again.Head != s.Head {
+			t.Fatalf("step %d: an unchanged file made a commit", step)
+		}
+	}
+}
+
+func TestBrokenLinesAreReportedByTheirNumberInTheFile(t *testing.T) {
+	repo := &Repo{Store: objects.Memory()}
+	file := slices.Concat(exchange(0), []byte("\n{oops\n"), exchange(1))
+	if _, imported := take(t, repo, "b", Input{Data: file}); !slices.Equal(imported.BrokenLines, []int{5}) {
+		t.Errorf("broken lines %v, want 5", imported.BrokenLines)
+	}
+	file = slices.Concat(file, []byte("oops\n"), exchange(2), []byte(`{"role":"us`))
+	if _, imported := take(t, repo, "b", Input{Data: file}); !slices.Equal(imported.BrokenLines, []int{9}) || !imported.Unfinished {
+		t.Errorf("got %+v, want line 9 and an unfinished one", imported)
+	}
+}
+
+func TestAFileWithNoConversationReplacesNothing(t *testing.T) {
+	repo := &Repo{Store: objects.Memory()}
+	before, _ := take(t, repo, "b", Input{Data: piSession("one", "", "text")})
+	header, _, _ := bytes.Cut(piSession("one", ""), []byte("\n"))
+	for _, data := range [][]byte{header, {}} {
+		if _, _, err := repo.Import("b", Input{Data: data}, unprepared); !errors.Is(err, transcript.ErrNoConversation) {
+			t.Errorf("%q: got %v", data, err)
+		}
+	}
+	if open(t, repo, "b").Head != before.Head {
+		t.Error("the branch moved")
+	}
+}
+
+func TestForksInheritDecisionsAndSettings(t *testing.T) {
+	for name, header := range map[string]string{"named parent": `,"parentSession":"/s/2027_one.jsonl"`, "silent copy": ""} {
+		repo := &Repo{Store: objects.Memory()}
+		parent, imported := take(t, repo, "", Input{Data: piSession("one", "", "first", "second")})
+		key := parent.Items()[2].Key()
+		parent.Set("buffer", "2")
+		parent.Decide([]Decision{{Key: key, Action: Shorten, Shown: "[jevctx]"}})
+		save(t, parent, imported)
+
+		file := piSession("two", header, "first", "another")
+		fork, imported := take(t, repo, "", Input{Data: file})
+		commit, err := repo.ReadCommit(fork.Head)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if fork.Name != "pi/two" || imported.Op != OpFork || commit.Parent() != parent.Head {
+			t.Errorf("%s: %s by %s, with parent %s", name, fork.Name, imported.Op, commit.Parent())
+		}
+		if !fork.Decisions[fork.Items()[2].Key()].Hides() || fork.Settings["buffer"] != "2" || !bytes.Equal(exported(t, fork), file) {
+			t.Errorf("%s: the fork lacks its parent's state, or its own bytes", name)
+		}
+		if open(t, repo, "pi/one").Head != parent.Head {
+			t.Errorf("%s: the parent moved", name)
+		}
+	}
+}
+
+func TestAMovedFileKeepsItsBranch(t *testing.T) {
+	repo, dir := &Repo{Store: objects.Memory()}, t.TempDir()
+	var names []string
+	for i, results := range [][]string{{"a"}, {"a", "b"}, {"other"}} {
+		path := filepath.Join(dir, fmt.Sprint(i))
+		if err := os.WriteFile(path, piSession("one", "", results...), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s, _ := take(t, repo, "", Input{Path: path})
+		names = append(names, s.Name)
+	}
+	if names[0] != "pi/one" || names[1] != "pi/one" || !strings.HasPrefix(names[2], "pi/one-") {
+		t.Errorf("branches %v", names)
+	}
+}
+
+func TestRacingWritersLoseNoCommit(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "store")
+	take(t, &Repo{Store: objects.Open(dir)}, "b", Input{Data: exchange(0)})
+	const writers = 8
+	var group sync.WaitGroup
+	for writer := range writers {
+		group.Go(func() {
+			repo := &Repo{Store: objects.Open(dir)}
+			defer repo.Store.Release()
+			if _, err := repo.Update("b", func(s *Session) error {
+				s.Set(fmt.Sprint("key", writer), "set")
+				_, err := s.Commit(OpConfig, "")
+				return err
+			}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	group.Wait()
+	if settings := open(t, &Repo{Store: objects.Open(dir)}, "b").Settings; len(settings) != writers {
+		t.Errorf("settings %v", settings)
+	}
+}
