@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/s2"
 
@@ -13,7 +14,7 @@ import (
 )
 
 // backupMemory is how much of a backup, once compressed, is held before it goes to a temporary file.
-const backupMemory = 16 << 20
+const backupMemory = 4 << 20
 
 var errBackupFull = errors.New("no room to hold the output")
 
@@ -23,41 +24,23 @@ type backup struct {
 	head    []byte
 	size    int64
 	encoder *s2.Writer
-	// The compressed stream is the first spilled bytes of file, then held.
-	file    *os.File
-	spilled int64
-	held    bytes.Buffer
+	spool   spool
 }
 
 func newBackup(head []byte) *backup { return &backup{head: head, size: int64(len(head))} }
 
 func (b *backup) Write(data []byte) (int, error) {
 	if b.encoder == nil {
-		b.encoder = s2.NewWriter(&b.held, s2.WriterConcurrency(1))
+		b.encoder = s2.NewWriter(&b.spool, s2.WriterConcurrency(2))
 	}
-	_, _ = b.encoder.Write(data) // a buffer takes everything
+	_, _ = b.encoder.Write(data) // a spool takes everything
 	if b.size += int64(len(data)); b.size > branch.MaxInputSize {
 		return len(data), fmt.Errorf("%w: the limit is 4 GiB", errBackupFull)
 	}
-	if b.held.Len() >= backupMemory {
-		if err := b.spill(); err != nil {
-			return len(data), fmt.Errorf("%w: %w", errBackupFull, err)
-		}
+	if err := b.spool.err.Load(); err != nil {
+		return len(data), fmt.Errorf("%w: %w", errBackupFull, *err)
 	}
 	return len(data), nil
-}
-
-func (b *backup) spill() (err error) {
-	if b.file == nil {
-		if b.file, err = os.CreateTemp("", "jevctx-"); err != nil {
-			return err
-		}
-		// Where the system allows this, not even a kill leaves the file behind.
-		_ = os.Remove(b.file.Name())
-	}
-	n, err := b.held.WriteTo(b.file)
-	b.spilled += n
-	return err
 }
 
 // replay returns all that was written. The backup takes no more after it.
@@ -66,13 +49,46 @@ func (b *backup) replay() io.Reader {
 		return bytes.NewReader(b.head)
 	}
 	_ = b.encoder.Close()
-	packed := io.MultiReader(io.NewSectionReader(b.file, 0, b.spilled), &b.held)
+	packed := io.MultiReader(io.NewSectionReader(b.spool.file, 0, b.spool.spilled), &b.spool.held)
 	return io.MultiReader(bytes.NewReader(b.head), s2.NewReader(packed))
 }
 
 func (b *backup) close() {
-	if b.file != nil {
-		_ = b.file.Close()
-		_ = os.Remove(b.file.Name())
+	if b.encoder != nil {
+		_ = b.encoder.Close()
 	}
+	if file := b.spool.file; file != nil {
+		_ = file.Close()
+		_ = os.Remove(file.Name())
+	}
+}
+
+// A spool's content is the first spilled bytes of its file, and then what it holds. What the file refuses, it goes on holding.
+type spool struct {
+	file    *os.File
+	spilled int64
+	held    bytes.Buffer
+	err     atomic.Pointer[error]
+}
+
+func (s *spool) Write(data []byte) (int, error) {
+	if s.held.Write(data); s.held.Len() >= backupMemory {
+		if err := s.spill(); err != nil {
+			s.err.Store(&err)
+		}
+	}
+	return len(data), nil
+}
+
+func (s *spool) spill() (err error) {
+	if s.file == nil {
+		if s.file, err = os.CreateTemp("", "jevctx-"); err != nil {
+			return err
+		}
+		// Where the system allows this, not even a kill leaves the file behind.
+		_ = os.Remove(s.file.Name())
+	}
+	n, err := s.held.WriteTo(s.file)
+	s.spilled += n
+	return err
 }

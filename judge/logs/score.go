@@ -19,6 +19,9 @@ const (
 	// fewVariants is how many errors that differ only in numbers are still taken for separate ones.
 	fewVariants = 10
 
+	// headingLines is how far an error may stand below the line that names its test.
+	headingLines = 4
+
 	headLines = 3
 	tailLines = 3
 	// maxRemembered bounds the memory of errors already seen.
@@ -89,6 +92,10 @@ func (s *Selector) weigh(p *piece) {
 	}
 	alike := float32(s.errors.note(^p.shape))
 	p.own *= 0.3 + 0.7/(1+alike/6)
+	if !p.has(alarm | reported | located | exited) {
+		// Where line after line has such a word in passing, it is part of their names.
+		p.own /= 1 + float32(s.errors.note(mix(p.lead, 1)))/12
+	}
 	if p.own >= firm && !p.has(totals|exited) {
 		// One burst of errors must not push all others out.
 		p.own *= 0.75 + 0.25/(1+s.crowd/6)
@@ -106,21 +113,35 @@ func (s *Selector) scoreWindow(last bool) {
 		}
 		w[i].score = max(w[i].own, s.standing(i))
 	}
-	carry := s.carry
-	for i := range w {
-		if i == len(w)-overlap {
-			s.carry = carry
-		}
-		carry = w[i].inherit(carry * s.hold(i, true))
-		if w[i].has(exited) {
-			carry = min(carry, 0.7) // what follows is as likely to be cleanup as detail
-		}
-	}
-	carry = 0
+	s.spreadDown()
+	var carry float32
 	for i := len(w) - 1; i >= 0; i-- {
 		carry = w[i].inherit(carry * s.hold(i, false))
 	}
 	s.scoreEndings(last)
+}
+
+// spreadDown passes each error's weight to the lines below it.
+func (s *Selector) spreadDown() {
+	carry, opener, lastError := s.carry, 0, 0
+	for i := range s.window {
+		if i == len(s.window)-overlap {
+			s.carry = carry
+		}
+		p := &s.window[i]
+		switch {
+		case p.own >= firm:
+			if lastError = i; carry < floor {
+				opener = i
+			}
+		case p.repeat && p.has(alarm) && (i-lastError > headingLines || p.gist == s.window[opener].gist):
+			carry *= 0.12 // the same error over again, and under no new heading
+		}
+		carry = p.inherit(carry * s.hold(i, true))
+		if p.has(exited) {
+			carry = min(carry, 0.7) // what follows is as likely to be cleanup as detail
+		}
+	}
 }
 
 // scoreEndings favours what comes just before an exit status or the log's end, whatever it looks like.

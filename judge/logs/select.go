@@ -18,6 +18,8 @@ const (
 	// A window is scored and emptied when it holds this many pieces or bytes.
 	windowPieces = 1 << 16
 	windowBytes  = 8 << 20
+	smallPieces  = windowPieces / 16
+	smallBytes   = windowBytes / 16
 	// overlap is how many pieces are scored again with the next window, so that no error block is split.
 	overlap = 512
 )
@@ -118,6 +120,10 @@ func (s *Selector) consume(raw []byte, reserve int) []byte {
 	for len(raw) > reserve {
 		if len(s.window) >= windowPieces || len(s.text) >= windowBytes {
 			s.slide()
+		} else if len(s.window) == smallPieces || len(s.text) > smallBytes && cap(s.text) < windowBytes {
+			// A log that is not small gets a whole window at once, which leaves no outgrown ones to collect.
+			s.window = slices.Grow(s.window, windowPieces-len(s.window))
+			s.text = slices.Grow(s.text, windowBytes+lookahead-len(s.text))
 		}
 		start := len(s.text)
 		var n int

@@ -91,6 +91,30 @@ func TestKeepsARepeatedErrorOnce(t *testing.T) {
 	}
 }
 
+func TestKeepsARepeatedTraceOnce(t *testing.T) {
+	for _, name := range []string{"java", "python", "go panic"} {
+		trace := failures[name]
+		got := shown(Select(passing(0, 50)+strings.Repeat(trace, 200)+passing(0, 50), true, Options{}))
+		if !strings.Contains(got, trace) || len(got) > 2*len(trace) {
+			t.Errorf("%s: kept:\n%s", name, got)
+		}
+	}
+}
+
+func TestTestsNamedForErrorsAreNoise(t *testing.T) {
+	var log strings.Builder
+	words := strings.Fields("cart order price tax user item stock ship refund coupon")
+	for i := range 600 {
+		fmt.Fprintf(&log, "# Subtest: %[1]s reports %[2]s errors\nok %[3]d - %[1]s reports %[2]s errors\n  ---\n  duration_ms: 0.%[3]d\n  ...\n", words[i%10], words[i/60], i)
+		if i == 300 {
+			log.WriteString("not ok 301 - totals\n" + failures["jest"])
+		}
+	}
+	if got := Select(log.String(), true, Options{}); len(got.Kept) > 70 || !strings.Contains(shown(got), failures["jest"]) {
+		t.Errorf("kept:\n%s", shown(got))
+	}
+}
+
 func TestKeepsAFewErrorsThatDifferInNumbers(t *testing.T) {
 	log := passing(0, 99) + "case 17 failed\n" + passing(0, 99) + "case 903 failed\n" + passing(0, 99)
 	if got := shown(Select(log, true, Options{})); strings.Count(got, "failed") != 2 {

@@ -221,7 +221,7 @@ func (r *reader) word(s sense, start, end int) {
 		dotted, short := r.at(start-2) == '.' && r.at(start-3) == '.', end-start == len("ok")
 		r.set(passed, dotted || opens && (capitals || short) || capitals && !short && !r.has(complaint))
 	}
-	r.set(passed, s&underway != 0 && opens && capitals && r.fields > 0)
+	r.set(passed, s&underway != 0 && opens && r.fields > 0 && (capitals || after == ':' && r.text[r.first] == '#'))
 	if s&failure != 0 && !r.zero && r.previous&negation == 0 && !r.countsNone(end) {
 		labelled := after == ':' || after == '[' || after == ']' || after == '!'
 		r.cues |= mention

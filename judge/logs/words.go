@@ -39,13 +39,13 @@ var vocabulary = [...]struct {
 	{happened, `failed fatal panicked crashed aborted killed segmentation segfault`},
 	{thrown, `error exception failure fault sanitizer`},
 	{trouble, `cannot unable denied refused missing undefined unresolved invalid unexpected unexpectedly mismatch mismatched
-		timeout timed conflict conflicts conflicting expected received actual illegal unknown unsupported unrecognized problem
+		timeout timed conflict conflicts conflicting expected received actual want wanted differs illegal unknown unsupported unrecognized problem
 		assert abort caused broken corrupt corrupted forbidden unauthorized unreachable unavailable exceeded exhausted overflow
 		rejected incompatible violation terminated dumped couldn nothing bad wrong leak race oom insufficient
 		enoent eacces eperm econnrefused econnreset etimedout eaddrinuse enospc enomem enotfound eresolve epipe emfile`},
 	{caution, `warning warnings warn deprecated deprecation`},
 	{success, `ok pass passed skip skipped xfail ignored`},
-	{underway, `run cont pause`},
+	{underway, `run cont pause subtest`},
 	{counted, `passed failed passing failing tests errors error failures failure problems warnings examples specs vulnerabilities pass fail`},
 	{negation, `no not without`},
 	{lacking, `found such match matching exist find space module defined installed permitted allowed supported satisfied

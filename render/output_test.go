@@ -1,0 +1,236 @@
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"testing/iotest"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/judge/jev/jevtest"
+	"github.com/jevctx/jevctx/judge/logs"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+const logFailure = "    cart_test.go:41: total mismatch\n        got:  12\n        want: 13\n--- FAIL: TestTotal (0.01s)\n"
+
+func logLines(format string, count int) string {
+	var b strings.Builder
+	for i := range count {
+		fmt.Fprintf(&b, format, i)
+	}
+	return b.String()
+}
+
+func failingLog() string {
+	passing := logLines("=== RUN   TestCase%[1]d\n--- PASS: TestCase%[1]d (0.00s)\n", 749)
+	return passing + logFailure + passing
+}
+
+func testPruner(t *testing.T, dir string) Pruner {
+	t.Helper()
+	config, err := settings.Layers{}.Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	store := objects.Open(dir)
+	t.Cleanup(store.Release)
+	return Pruner{Store: store, Settings: config}
+}
+
+func TestOutputIsStoredBeforeItIsShown(t *testing.T) {
+	for _, log := range []string{failingLog(), strings.Repeat(failingLog(), 30)} {
+		dir := t.TempDir()
+		pruned, err := testPruner(t, dir).Text(t.Context(), log, Command{Line: "go test", Host: "claude", Exit: ExitWith(1)})
+		footer := "; exit status 1; local judge; jevctx show " + pruned.ID.Short() + "]\n"
+		if err != nil || !strings.Contains(pruned.Text, logFailure) || !strings.HasSuffix(pruned.Text, footer) || strings.Count(pruned.Text, "\n") > 60 {
+			t.Fatalf("error %v, text:\n%s", err, pruned.Text)
+		}
+		later := testPruner(t, dir).Store
+		if text, err := (&branch.Repo{Store: later}).ReadText(pruned.ID); err != nil || text != log {
+			t.Errorf("read back %d of %d bytes: %v", len(text), len(log), err)
+		}
+		outputs, err := branch.Outputs(later)
+		if err != nil || len(outputs) != 1 || outputs[0].Before.Bytes != int64(len(log)) || outputs[0].After.Bytes != int64(len(pruned.Text)) {
+			t.Errorf("recorded %+v: %v", outputs, err)
+		}
+	}
+}
+
+func TestEveryRunOfOneOutputIsCounted(t *testing.T) {
+	dir, log := t.TempDir(), failingLog()
+	var runs sync.WaitGroup
+	for range 6 {
+		pruner := testPruner(t, dir)
+		runs.Go(func() {
+			if pruned, err := pruner.Text(t.Context(), log, Command{}); pruned.Text == "" {
+				t.Errorf("not pruned: %v", err)
+			}
+		})
+	}
+	runs.Wait()
+	outputs, err := branch.Outputs(testPruner(t, dir).Store)
+	if err != nil || len(outputs) != 1 || outputs[0].Runs != 6 || outputs[0].Before.Bytes != int64(6*len(log)) {
+		t.Errorf("recorded %+v: %v", outputs, err)
+	}
+}
+
+func TestWhatPassesThrough(t *testing.T) {
+	tests := []struct {
+		name, text string
+		command    Command
+	}{
+		{"empty", "", Command{}},
+		{"short", logLines("\x1b[32mok\x1b[0m %d\r\n", 60), Command{}},
+		{"short failure", logLines("ok %d\n", 1000), Command{Exit: ExitWith(2)}},
+		{"source", logLines("call(%d);\n", 40000), Command{}},
+		{"diff", "diff --git a/x b/x\n" + failingLog(), Command{}},
+		{"binary", strings.Repeat("\x00\xff\n", 200000), Command{}},
+		{"recalled", failingLog(), Command{Line: "jevctx show 12ab"}},
+		{"rg", logLines("a.go:%d: error\n", 3000), Command{Host: "claude"}},
+		{"find", logLines("./src/%d.go\n", 3000), Command{Host: "claude"}},
+		{"git status", logLines(" M src/%d.go\n", 3000), Command{Host: "claude"}},
+		{"csv", logLines("%d,PASS,3ms\n", 3000), Command{Host: "claude"}},
+		{"a log that was searched", failingLog(), Command{Host: "claude", Line: "go test -v | grep Case"}},
+	}
+	for _, test := range tests {
+		var out bytes.Buffer
+		dir := filepath.Join(t.TempDir(), "store")
+		_, err := testPruner(t, dir).Copy(t.Context(), &out, strings.NewReader(test.text), test.command)
+		if _, missing := os.Stat(dir); err != nil || out.String() != test.text || missing == nil {
+			t.Errorf("%s: wrote %d of %d bytes, error %v, stored %v", test.name, out.Len(), len(test.text), err, missing == nil)
+		}
+	}
+}
+
+func TestOutputPassesThroughWhenItCannotBeStored(t *testing.T) {
+	blocked := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(blocked, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	var dense strings.Builder
+	for dense.Len() < 4*backupMemory {
+		fmt.Fprintf(&dense, "INFO %x%x%x%x\n", random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64())
+	}
+	for _, test := range []struct{ name, log, store, temp string }{
+		{"small", failingLog(), blocked, t.TempDir()},
+		{"past memory", dense.String(), blocked, t.TempDir()},
+		{"no temporary folder", dense.String(), t.TempDir(), blocked},
+	} {
+		t.Setenv("TMPDIR", test.temp)
+		t.Setenv("TMP", test.temp)
+		var out bytes.Buffer
+		pruned, err := testPruner(t, test.store).Copy(t.Context(), &out, strings.NewReader(test.log), Command{})
+		if err != nil || pruned.StoreError == nil || out.String() != test.log {
+			t.Errorf("%s: wrote %d of %d bytes, errors %v and %v", test.name, out.Len(), len(test.log), err, pruned.StoreError)
+		}
+	}
+}
+
+func TestAFailedReadShowsNoMarker(t *testing.T) {
+	var out bytes.Buffer
+	broken := io.MultiReader(strings.NewReader(strings.Repeat(failingLog(), 5)), iotest.ErrReader(io.ErrUnexpectedEOF))
+	if _, err := testPruner(t, t.TempDir()).Copy(t.Context(), &out, broken, Command{}); err == nil || out.Len() > 0 {
+		t.Errorf("error %v after %d bytes", err, out.Len())
+	}
+}
+
+func TestTheLocalResultStandsWhenJevFails(t *testing.T) {
+	log := logLines("--- PASS: TestCase%d\n", 40) + logFailure + logLines("--- PASS: TestCase%d\n", 40)
+	local, _ := testPruner(t, t.TempDir()).Text(t.Context(), log, Command{})
+	for fault, cause := range jevtest.Faults() {
+		t.Run(string(fault), func(t *testing.T) {
+			t.Parallel()
+			server := jevtest.New(t)
+			server.Fail(fault)
+			config := server.Config()
+			config.Timeout = hookJevWait / 2
+			pruner := testPruner(t, t.TempDir())
+			pruner.Jev, _ = jev.New(config)
+			pruned, err := pruner.Text(t.Context(), log, Command{})
+			want := strings.Replace(local.Text, "local judge", "local judge (Jev: "+string(cause)+")", 1)
+			if err != nil || pruned.JevError == nil || pruned.Text != want {
+				t.Errorf("error %v, text:\n%s\nwant:\n%s", err, pruned.Text, want)
+			}
+		})
+	}
+}
+
+func TestAnUnfamiliarErrorStaysWhenJevAnswersZero(t *testing.T) {
+	const cause = "stat /src/cmd/shop: directory is elsewhere\n"
+	progress := logLines("downloading example.com/module%d v1.2.3\n", 250)
+	pruner := testPruner(t, t.TempDir())
+	pruner.Jev = jevtest.New(t).Client()
+	pruned, err := pruner.Text(t.Context(), progress+cause+progress, Command{Host: "claude", Exit: ExitWith(1)})
+	if err != nil || !strings.Contains(pruned.Text, cause) || !strings.Contains(pruned.Text, "exit status 1; judged with Jev") {
+		t.Errorf("error %v, text:\n%s", err, pruned.Text)
+	}
+}
+
+func TestAdmitLog(t *testing.T) {
+	log := failingLog()
+	item := &branch.Item{Measure: branch.Measure{ID: objects.Sum(objects.Text, []byte(log))}}
+	decision, ok := admitLog(item, log, "go test -v", "")
+	body := func(text string) string { return text[:strings.LastIndex(text, "[jevctx")] }
+	if !ok || !strings.Contains(decision.Shown, logFailure) || !strings.HasSuffix(decision.Shown, RecallAdvice(item.ID)+"]\n") {
+		t.Errorf("admitted %v:\n%s", ok, decision.Shown)
+	}
+	var kept strings.Builder
+	for _, run := range decision.Kept {
+		kept.WriteString(strings.Join(strings.SplitAfter(log, "\n")[run.First-1:run.Last], ""))
+	}
+	if shown := logMarker.ReplaceAllString(body(decision.Shown), ""); shown != kept.String() {
+		t.Errorf("shows:\n%s\nbut records:\n%s", shown, kept.String())
+	}
+	if _, ok := admitLog(item, log, "cat test.log", ""); ok {
+		t.Error("a file was cut")
+	}
+}
+
+var logMarker = regexp.MustCompile(`\[jevctx: (part of )?lines? (\d+)(?:-(\d+))? hidden\]\n`)
+
+// Putting back what each marker names must give the log again.
+func TestMarkersNameExactlyWhatIsHidden(t *testing.T) {
+	parts := []string{"ok 1\n", "ok 2\r\n", "\n", "error: one\n", "  detail\n", "unusual\n", logLines("ok %d\n", 30), "no newline"}
+	random := rand.New(rand.NewPCG(2, 2))
+	for range 200 {
+		var log strings.Builder
+		for range 1 + random.IntN(60) {
+			log.WriteString(parts[random.IntN(len(parts))])
+		}
+		lines := strings.SplitAfter(log.String(), "\n")
+		shown := keptLines(logs.Select(log.String(), false, logs.Options{Budget: 1 + random.IntN(600)}))
+		rebuilt := logMarker.ReplaceAllStringFunc(shown, func(marker string) string {
+			match := logMarker.FindStringSubmatch(marker)
+			first, _ := strconv.Atoi(match[2])
+			last, _ := strconv.Atoi(match[3])
+			return strings.Join(lines[first-1:max(first, last)], "")
+		})
+		if strings.TrimSuffix(rebuilt, "\n") != strings.TrimSuffix(log.String(), "\n") {
+			t.Fatalf("%q does not stand for %q", shown, log.String())
+		}
+	}
+}
+
+func TestALineCanBeKeptInPart(t *testing.T) {
+	log := "start\n" + logLines("fetching %d%%\r", 5000) + "done\n" + strings.Repeat("x", 90000) + "\nend\n"
+	selection := logs.Select(log, false, logs.Options{})
+	shown := keptLines(selection)
+	if !strings.Contains(shown, "[jevctx: part of line 2 hidden]\n") || !strings.Contains(shown, "x\n[jevctx: part of line 3 hidden]\n") {
+		t.Errorf("shown: %q", shown)
+	}
+	if got := fmt.Sprint(wholeLines(selection)); got != "[{1 1} {4 4}]" {
+		t.Errorf("whole lines: %s", got)
+	}
+}
