@@ -38,6 +38,13 @@ func (f outputFlags) prepare(e *env, line string) (render.Pruner, render.Command
 	}
 	// The flag is spelled as the setting is, but the setting's value is for a whole context.
 	flags, err := settings.Layers{}.With("budget", f.Budget).Resolve(nil)
+	if err != nil {
+		return render.Pruner{}, render.Command{}, err
+	}
+	client, err := engine.Layers.Jev(config)
+	if err != nil {
+		e.complain("warning", fmt.Errorf("the local judge stands in for Jev: %w", err))
+	}
 	command := render.Command{Line: line, Folder: e.folder, Budget: flags.Budget * bytesPerToken, Task: func() string {
 		if f.Task != "" {
 			return f.Task
@@ -46,7 +53,7 @@ func (f outputFlags) prepare(e *env, line string) (render.Pruner, render.Command
 	}}
 	// A write to a closed pipe now fails rather than kills. Unlike ignoring the signal, this is not inherited.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return render.Pruner{Store: e.repo.Store, Settings: config}, command, err
+	return render.Pruner{Store: e.repo.Store, Settings: config, Jev: client}, command, nil
 }
 
 // reportPruned says what stdout cannot, and returns err unless it only means that the reader had enough.
