@@ -5,25 +5,13 @@ import (
 	"io"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/jevctx/jevctx/render/display"
 )
 
-// inert shows control characters as symbols, so that a transcript's text cannot drive the terminal.
-func inert(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n', r == '\t':
-			return r
-		case r < ' ':
-			return '\u2400' + r
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
-}
+var inert, compact, counted, sizeChange = display.Inert, display.Compact, display.Counted, display.SizeChange
 
 // clip cuts text to a width in terminal cells.
 func clip(text string, width int) string {
@@ -38,38 +26,6 @@ func clip(text string, width int) string {
 		_, end = clusters.Positions()
 	}
 	return text[:end] + "…"
-}
-
-// compact writes a count in at most five characters, such as 950, 12.3k or 1.25M.
-func compact(n int) string {
-	switch size := max(n, -n); {
-	case size < 1000:
-		return fmt.Sprint(n)
-	case size < 99_950:
-		return fmt.Sprintf("%.1fk", float64(n)/1e3)
-	case size < 999_500:
-		return fmt.Sprintf("%.0fk", float64(n)/1e3)
-	}
-	return fmt.Sprintf("%.2fM", float64(n)/1e6)
-}
-
-func counted(n int, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "ch"):
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// sizeChange writes "48.2k → 20.1k tokens (-58%)", or one size if they are equal.
-func sizeChange(before, after int) string {
-	if before == after || before == 0 {
-		return compact(after) + " tokens"
-	}
-	return fmt.Sprintf("%s → %s tokens (%+.0f%%)", compact(before), compact(after), 100*float64(after-before)/float64(before))
 }
 
 func ago(moment time.Time) string {

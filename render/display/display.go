@@ -1,0 +1,61 @@
+// Package display writes numbers and untrusted text for people to read.
+package display
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"unicode"
+)
+
+// Inert shows control characters as symbols, so that a transcript's text cannot drive the terminal.
+func Inert(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n', r == '\t':
+			return r
+		case r < ' ':
+			return '\u2400' + r
+		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// Compact writes a count in at most five characters, such as 950, 12.3k or 1.25M.
+func Compact(n int) string {
+	switch size := max(n, -n); {
+	case size < 1000:
+		return fmt.Sprint(n)
+	case size < 99_950:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	case size < 999_500:
+		return fmt.Sprintf("%.0fk", float64(n)/1e3)
+	}
+	return fmt.Sprintf("%.2fM", float64(n)/1e6)
+}
+
+// Counted writes a count with its noun.
+func Counted(n int, noun string) string {
+	switch {
+	case n == 1:
+	case strings.HasSuffix(noun, "ch"):
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// SizeChange writes "48.2k → 20.1k tokens (-58%)", or one size if they are equal.
+func SizeChange(before, after int) string {
+	if before == after || before == 0 {
+		return Compact(after) + " tokens"
+	}
+	percent, decimals := 100*float64(after-before)/float64(before), 0
+	if math.Abs(percent) < 10 {
+		decimals = 1
+	}
+	return fmt.Sprintf("%s → %s tokens (%+.*f%%)", Compact(before), Compact(after), decimals, percent)
+}
