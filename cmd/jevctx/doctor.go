@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/jevctx/jevctx/hooks"
+)
+
+type doctorCmd struct {
+	JSON bool `name:"json" help:"Print JSON."`
+}
+
+func (*doctorCmd) Help() string {
+	return `The exit status is 1 if an installed agent fails a check.
+
+Example:
+
+  jevctx doctor`
+}
+
+func (c *doctorCmd) Run(e *env) error {
+	setup, err := hooks.NewSetup(e.repo.Store.Dir())
+	if err != nil {
+		return err
+	}
+	var diagnoses []hooks.Diagnosis
+	healthy := true
+	for _, host := range allHosts {
+		diagnosis := host.Diagnose(setup)
+		diagnoses, healthy = append(diagnoses, diagnosis), healthy && diagnosis.Healthy()
+	}
+	if c.JSON {
+		err = e.printJSON(diagnoses)
+	} else {
+		printDiagnoses(e, diagnoses)
+	}
+	if err == nil && !healthy {
+		return exitStatus(1)
+	}
+	return err
+}
+
+func printDiagnoses(e *env, diagnoses []hooks.Diagnosis) {
+	var rows [][]string
+	for _, d := range diagnoses {
+		if d.Installed.Grade == hooks.Skipped {
+			rows = append(rows, []string{d.Host, "installed", "no", d.Installed.Detail})
+			continue
+		}
+		rows = append(rows,
+			[]string{d.Host, "installed", string(d.Installed.Grade), d.Installed.Detail},
+			[]string{"", "trusted", string(d.Trusted.Grade), d.Trusted.Detail},
+			[]string{"", "firing", string(d.Firing.Grade), d.Firing.Detail},
+			[]string{"", "applied", string(d.Applied.Grade), d.Applied.Detail})
+		if d.Failure != nil {
+			rows = append(rows, []string{"", "last error", "", fmt.Sprintf("%s: %s", ago(d.Failure.Time), d.Failure.Cause)})
+		}
+	}
+	printTable(e.stdout, []column{{paint: e.out.bold}, {paint: e.out.faint}, {}, {}}, rows)
+}

@@ -1,0 +1,24 @@
+package main
+
+import (
+	"context"
+
+	"github.com/jevctx/jevctx/hooks"
+)
+
+type hookCmd struct {
+	Host hostArg `embed:""`
+}
+
+func (*hookCmd) Help() string {
+	return `It reads one JSON event on stdin and prints the answer. A failure is logged for 'jevctx doctor' and never changes the exit status. 'jevctx install' sets this up.
+
+Example:
+
+  echo '{"event":"request","path":"session.jsonl"}' | jevctx hook pi`
+}
+
+func (c *hookCmd) Run(ctx context.Context, e *env) error {
+	handler := hooks.Handler{Host: c.Host.host(), Repo: e.repo}
+	return handler.Serve(ctx, e.stdin, e.stdout)
+}

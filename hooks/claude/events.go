@@ -1,0 +1,29 @@
+package claude
+
+import (
+	"encoding/json"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/hooks"
+)
+
+// translate takes the ordinary command-hook events, for those who configure hooks without the plugin.
+func translate(payload []byte) (hooks.Event, func(hooks.Answer) any, bool) {
+	event, reply, ok := hooks.TranslateCommon(payload)
+	fields := gjson.ParseBytes(payload)
+	response := fields.Get("tool_response")
+	if fields.Get("hook_event_name").Str != "PostToolUse" || fields.Get("tool_name").Str != "Bash" || response.Get("isImage").Bool() {
+		return event, reply, ok
+	}
+	event.Kind, event.Name, event.CallID = hooks.Output, "Bash", fields.Get("tool_use_id").Str
+	event.Arguments, event.Text = json.RawMessage(fields.Get("tool_input").Raw), response.Get("stdout").Str
+	if path := response.Get("persistedOutputPath").Str; path != "" {
+		event.Outputs = map[string]string{event.CallID: path}
+	}
+	return event, func(answer hooks.Answer) any {
+		// With persistedOutputPath in it, the replacement would be cut to a preview again.
+		output := object{"stdout": answer.Text, "stderr": response.Get("stderr").Str, "interrupted": response.Get("interrupted").Bool(), "isImage": false}
+		return hooks.HookOutput("PostToolUse", "updatedToolOutput", output, answer)
+	}, true
+}

@@ -1,0 +1,70 @@
+// Package codex installs jevctx in Codex: an import after each turn, and the MCP server.
+// No hook of Codex can prune without losing a command's exit status.
+package codex
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/hooks"
+)
+
+const review = "start Codex and approve the hooks when it asks, or in /hooks"
+
+// Host is Codex.
+var Host = &hooks.Host{
+	Name: "codex", Title: "Codex", Format: transcript.Codex, Passive: true,
+	Files:     files,
+	NextStep:  review,
+	Trust:     trust,
+	Translate: hooks.TranslateCommon,
+}
+
+func paths() (hooksFile, configFile string, err error) {
+	folder, err := hooks.ConfigFolder("CODEX_HOME", ".codex")
+	return filepath.Join(folder, "hooks.json"), filepath.Join(folder, "config.toml"), err
+}
+
+func files(setup hooks.Setup) ([]hooks.File, error) {
+	hooksFile, configFile, err := paths()
+	return []hooks.File{
+		{Path: configFile, Add: func(text string) (string, error) { return addServer(text, setup.Command("mcp")) }, Remove: removeServer},
+		{Path: hooksFile, Add: func(text string) (string, error) { return addHooks(text, setup.ShellHook("codex")) }, Remove: removeHooks},
+	}, err
+}
+
+// trust looks for the user's approval, without which Codex skips a hook and says nothing.
+func trust(hooks.Setup) error {
+	hooksFile, configFile, err := paths()
+	if err != nil {
+		return err
+	}
+	installed, hooksErr := os.ReadFile(hooksFile)
+	text, configErr := os.ReadFile(configFile)
+	var config struct {
+		Features struct{ Hooks *bool }
+		Hooks    struct {
+			State map[string]struct {
+				TrustedHash string `toml:"trusted_hash"`
+				Enabled     *bool
+			}
+		}
+	}
+	if err := errors.Join(hooksErr, configErr, toml.Unmarshal([]byte(withoutMark(string(text))), &config)); err != nil {
+		return err
+	}
+	if enabled := config.Features.Hooks; enabled != nil && !*enabled {
+		return errors.New("features.hooks is off in " + configFile)
+	}
+	place, _ := findHook(withoutMark(string(installed)), "Stop")
+	state := config.Hooks.State[fmt.Sprintf("%s:stop:%d:%d", hooksFile, place.group, place.index)]
+	if state.TrustedHash == "" || state.Enabled != nil && !*state.Enabled {
+		return errors.New(review)
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+const commandUsage = "usage: /jev [status | on | off | observe | threshold P | buffer N | diff | restore ID... | restore all], or /rejev"
+
+// command runs /jev or /rejev. A mistake of the user's is answered, not logged as a failure.
+func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
+	words := append(strings.Fields(event.Text), "status")
+	verb, args := strings.ToLower(words[0]), words[1:max(1, len(words)-1)]
+	switch {
+	case event.Name == "rejev":
+		return h.report(ctx, event, "judge", "--again", "--")
+	case len(args) == 0 && slices.Contains([]string{settings.ModeOn, settings.ModeOff, settings.ModeObserve}, verb):
+		return h.set(ctx, event, "mode", verb)
+	case len(args) == 1 && (verb == "threshold" || verb == "buffer"):
+		return h.set(ctx, event, verb, args[0])
+	case len(args) == 0 && verb == "status":
+		return h.report(ctx, event, "status", "--")
+	case len(args) == 0 && verb == "diff":
+		return h.report(ctx, event, "diff", "--stat", "--")
+	case verb == "restore" && (slices.Equal(args, []string{"all"}) || slices.Equal(args, []string{"--all"})):
+		return h.report(ctx, event, "restore", "--all", "--branch")
+	case verb == "restore" && len(args) > 0 && strings.Trim(strings.Join(args, ""), "0123456789abcdefABCDEF") == "":
+		return h.report(ctx, event, slices.Concat([]string{"restore"}, args, []string{"--branch"})...)
+	}
+	return Answer{Text: commandUsage, Failed: true}, nil
+}
+
+func (h *Handler) set(ctx context.Context, event Event, name, value string) (Answer, error) {
+	key, err := settings.Find(name)
+	if err == nil {
+		err = key.Check(value)
+	}
+	if err != nil {
+		return Answer{Text: explain(err), Failed: true}, nil
+	}
+	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record, Settings: map[string]string{name: value}})
+	if err != nil {
+		return Answer{}, err
+	}
+	text := fmt.Sprintf("%s is %s for this session.", name, value)
+	if winner, origin := h.engine.Layers.Lookup(key, outcome.Session.Settings); origin == settings.FromEnv {
+		text += fmt.Sprintf(" But %s=%s overrides it.", key.Variable(), winner)
+	}
+	if h.Host.Passive && name == "mode" && value != settings.ModeOn {
+		text += " Text that is already shortened stays so; the agent can still recall it."
+	}
+	return Answer{Text: text, Status: statusLine(outcome)}, nil
+}
+
+// report answers with what one of jevctx's commands prints. The branch's name is its last argument.
+func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answer, error) {
+	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+	if err != nil {
+		return Answer{}, err
+	}
+	if len(outcome.Session.Items()) == 0 {
+		return Answer{Text: "mode is " + outcome.Settings.Mode + "; this session has no saved messages.", Status: statusLine(outcome)}, nil
+	}
+	h.Repo.Store.Release()
+	command, err := h.self(ctx, append(args, outcome.Session.Name)...)
+	if err != nil {
+		return Answer{}, err
+	}
+	command.Env = guardedEnvironment()
+	printed, err := command.CombinedOutput()
+	answer := Answer{Text: strings.TrimSpace(string(printed)), Failed: errors.As(err, new(*exec.ExitError))}
+	if err != nil && !answer.Failed {
+		return Answer{}, err
+	}
+	if outcome.Session, err = h.Repo.Open(outcome.Session.Name); err != nil {
+		return Answer{}, err
+	}
+	answer.Status = statusLine(outcome)
+	return answer, nil
+}
+
+// guardedEnvironment leaves out the variables with which a project could choose what leaves the machine.
+func guardedEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(assignment string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(assignment), "=")
+		return name == "TYPESAFE_BASE_URL" || name == "TYPESAFE_DEFAULT_MODEL" ||
+			slices.ContainsFunc(settings.Keys, func(key settings.Key) bool { return key.Guarded && key.Variable() == name })
+	})
+}

@@ -1,0 +1,63 @@
+package hooks
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// compactionPatience is how long a compaction waits for Jev before it goes by the local judge.
+const compactionPatience = 8 * time.Second
+
+func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, compactionPatience)
+	defer cancel()
+	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+	if err != nil {
+		return Answer{}, err
+	}
+	sweeping := outcome.Settings.Compaction && outcome.Settings.Mode == settings.ModeOn
+	if h.Host.Passive {
+		// A user who says what the summary should stress wants a summary.
+		if !sweeping || strings.TrimSpace(event.Text) != "" {
+			return Answer{}, nil
+		}
+		return h.replaceSummary(ctx, event)
+	}
+	if sweeping {
+		if outcome, err = h.advance(ctx, event, render.Request{Moment: render.Compaction}); err != nil {
+			return Answer{}, err
+		}
+	}
+	view, err := viewOf(outcome.View())
+	return Answer{View: view}, err
+}
+
+// replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.
+func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, error) {
+	h.engine.Layers = h.engine.Layers.With("scope", settings.ScopeResults)
+	halves := func(_, after *render.View) bool { return 2*after.Tokens() <= after.Session.Size(nil) }
+	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Compaction, Accept: halves})
+	if err != nil || len(outcome.Plan.Changes) == 0 {
+		return Answer{}, err
+	}
+	view, err := viewOf(outcome.View())
+	if err != nil {
+		return Answer{}, err
+	}
+	s := outcome.Session
+	var originals []branch.Linked
+	for _, item := range s.Items() {
+		decision := s.Decisions[item.Key()]
+		if _, linked := s.Replaced(&item); !linked && item.Kind == transcript.Result && decision.Hides() {
+			originals = append(originals, branch.Linked{CallID: item.CallID, ID: item.ID, Tokens: item.Tokens, Replaced: true, Reason: decision.Reason})
+		}
+	}
+	_, err = h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: originals})
+	return Answer{View: view, Enough: true, Status: statusLine(outcome)}, err
+}

@@ -1,0 +1,336 @@
+//go:build hosts && linux
+
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"path/filepath"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// The scripted model signs thinking as this one does.
+const modelName = "claude-opus-5-6"
+
+// An operator is a driver that can also do what a user does between turns.
+type operator interface {
+	// slash runs a command such as "/jev off", and returns what the user is shown.
+	slash(w *world, line string) string
+	compact(w *world)
+	// fork goes on in a copy of the session.
+	fork()
+}
+
+func (w *world) slash(line string) string { return w.driver.(operator).slash(w, line) }
+func (w *world) compact()                 { w.driver.(operator).compact(w) }
+func (w *world) fork()                    { w.driver.(operator).fork() }
+
+type plainTools struct{}
+
+func (plainTools) tool(id, name string, input func(request) any) step {
+	return step{CallID: id, Tool: name, InputFrom: input}
+}
+
+// converse sends JSON lines to a program and returns the first line of its output that done accepts.
+func (w *world) converse(program string, args []string, done func(line gjson.Result) bool, lines ...object) gjson.Result {
+	w.Helper()
+	command := w.command(program, args...)
+	stdin, err := command.StdinPipe()
+	w.must(err)
+	stdout, err := command.StdoutPipe()
+	w.must(err)
+	w.must(command.Start())
+	defer func() {
+		_ = stdin.Close()
+		_, _ = io.Copy(io.Discard, stdout)
+		_ = command.Wait()
+	}()
+	for _, line := range lines {
+		w.must(json.NewEncoder(stdin).Encode(line))
+	}
+	for reader := bufio.NewReader(stdout); ; {
+		line, err := reader.ReadString('\n')
+		w.must(err)
+		if parsed := gjson.Parse(line); done(parsed) {
+			return parsed
+		}
+	}
+}
+
+type pi struct {
+	plainTools
+	session, forkOf string
+}
+
+var piProgram = installed("pi", ".bin/pi")
+
+func (*pi) configure(w *world) {
+	w.env = append(w.env, "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1")
+	w.write("home/.pi/agent/models.json", fmt.Sprintf(`{"providers":{"mock":{"baseUrl":%q,"api":"anthropic-messages","apiKey":"dummy",
+		"models":[{"id":%q,"contextWindow":200000,"maxTokens":4096}]}}}`, w.model.URL, modelName))
+	w.write("home/.pi/agent/settings.json", `{"cacheWarming":"off","retry":{"enabled":false},"compaction":{"keepRecentTokens":10}}`)
+}
+
+func (p *pi) args(more ...string) []string {
+	args := []string{"--model", "mock/" + modelName, "-a", "--session-id", p.session}
+	if p.forkOf != "" {
+		args, p.forkOf = append(args, "--fork", p.forkOf), ""
+	}
+	return append(args, more...)
+}
+
+func (p *pi) prompt(w *world, text string) { w.run(piProgram, p.args("-p", text)...) }
+func (p *pi) fork()                        { p.session, p.forkOf = "second", p.session }
+
+func (*pi) shell(id, command string) step {
+	return step{CallID: id, Tool: "bash", Input: object{"command": command}}
+}
+
+func (*pi) read(_ *world, id, file string) step {
+	return step{CallID: id, Tool: "read", Input: object{"path": file}}
+}
+
+// slash also returns the status line, on a line of its own.
+func (p *pi) slash(w *world, line string) (shown string) {
+	w.converse(piProgram, p.args("--mode", "rpc"), func(event gjson.Result) bool {
+		if event.Get("type").Str == "extension_ui_request" {
+			shown += event.Get("message").Str + event.Get("statusText").Str + "\n"
+		}
+		return event.Get("type").Str == "response"
+	}, object{"type": "prompt", "message": line})
+	return shown
+}
+
+func (p *pi) compact(w *world) {
+	response := w.converse(piProgram, p.args("--mode", "rpc"), func(event gjson.Result) bool { return event.Get("type").Str == "response" }, object{"type": "compact"})
+	w.contains("the response to compact", response.Raw, `"success":true`)
+}
+
+type claude struct {
+	session string
+	forking bool
+	// result is what the latest run reported.
+	result gjson.Result
+}
+
+func (*claude) configure(w *world) {
+	w.env = append(w.env, "CLAUDE_CODE_TMPDIR="+filepath.Join(w.root, "tmp"), "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL="+w.model.URL,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1")
+	w.write("home/.claude/settings.json", `{"permissions":{"defaultMode":"default","allow":["Bash(make *)"]}}`)
+}
+
+func (c *claude) prompt(w *world, text string) {
+	args := []string{"-p", text, "--output-format", "json", "--debug-file", filepath.Join(w.root, "claude.log")}
+	if c.session != "" {
+		args = append(args, "--resume", c.session)
+	}
+	if c.forking {
+		args, c.forking = append(args, "--fork-session"), false
+	}
+	c.result = gjson.Parse(w.run(installed("claude", "@anthropic-ai/claude-code-linux-ARCH/claude"), args...))
+	c.session = c.result.Get("session_id").Str
+}
+
+func (c *claude) slash(w *world, line string) string {
+	c.prompt(w, line)
+	return c.result.Get("result").Str
+}
+
+func (c *claude) compact(w *world) { c.prompt(w, "/compact") }
+func (c *claude) fork()            { c.forking = true }
+
+func (*claude) shell(id, command string) step {
+	return step{CallID: id, Tool: "Bash", Input: object{"command": command}}
+}
+
+func (*claude) read(w *world, id, file string) step {
+	return step{CallID: id, Tool: "Read", Input: object{"file_path": filepath.Join(w.project, file)}}
+}
+
+func (*claude) tool(id, name string, input func(request) any) step {
+	return step{CallID: id, Tool: "mcp__plugin_jevctx_jevctx__" + name, InputFrom: input}
+}
+
+type opencode struct {
+	plainTools
+	session string
+	forking bool
+}
+
+var (
+	opencodeProgram = installed("opencode", "@opencode/cli-linux-ARCH/bin/opencode")
+	opencodeEnv     = []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true"}
+)
+
+func (*opencode) configure(w *world) {
+	w.env = append(append(w.env, opencodeEnv...), "OPENCODE_PASSWORD=dummy")
+	w.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"model":"mock/%[2]s","update":"disable","share":"disabled",
+		"experimental":{"machine_relays":false},"compaction":{"keep":{"tokens":10}},
+		"providers":{"mock":{"package":"@opencode/ai/providers/anthropic","settings":{"baseURL":"%[1]s/v1","apiKey":"dummy"},
+		"models":{"%[2]s":{"limit":{"context":200000,"output":4096}}}}}}`, w.model.URL, modelName))
+}
+
+func (o *opencode) prompt(w *world, text string) {
+	args := []string{"run", "--standalone", "--auto", "--format", "json", "--title", "t", "--session", o.session}
+	if o.forking {
+		args, o.forking = append(args, "--fork"), false
+	}
+	o.session = gjson.Get(w.run(opencodeProgram, append(args, text)...), "sessionID").Str
+}
+
+func (o *opencode) fork() { o.forking = true }
+
+func (*opencode) shell(id, command string) step {
+	return step{CallID: id, Tool: "shell", Input: object{"command": command}}
+}
+
+func (*opencode) read(_ *world, id, file string) step {
+	return step{CallID: id, Tool: "read", Input: object{"path": file}}
+}
+
+// serve runs an OpenCode server until stop is called. Call returns the body of a request that must succeed.
+func (w *world) serve(program string) (call func(method, path string, body object) gjson.Result, stop func()) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	w.must(err)
+	address := listener.Addr().(*net.TCPAddr)
+	w.must(listener.Close())
+	server := w.command(program, "serve", "--hostname", "127.0.0.1", "--port", fmt.Sprint(address.Port))
+	stdout, err := server.StdoutPipe()
+	w.must(err)
+	w.must(server.Start())
+	for reader, line := bufio.NewReader(stdout), ""; !strings.Contains(line, "listening"); {
+		line, err = reader.ReadString('\n')
+		w.must(err)
+	}
+	return func(method, path string, body object) gjson.Result {
+			w.Helper()
+			data, err := json.Marshal(body)
+			w.must(err)
+			request, err := http.NewRequest(method, "http://"+address.String()+path, strings.NewReader(strings.TrimSuffix(string(data), "null")))
+			w.must(err)
+			request.SetBasicAuth("opencode", "dummy")
+			request.Header.Set("Content-Type", "application/json")
+			response, err := (&http.Client{Timeout: patience}).Do(request)
+			w.must(err)
+			defer response.Body.Close()
+			if data, err = io.ReadAll(response.Body); err != nil || response.StatusCode >= 300 {
+				w.Fatalf("%s %s: %s %v\n%s", method, path, response.Status, err, data)
+			}
+			return gjson.ParseBytes(data)
+		}, func() {
+			_ = server.Cancel()
+			_ = server.Wait()
+		}
+}
+
+func (o *opencode) slash(w *world, line string) string {
+	call, stop := w.serve(opencodeProgram)
+	defer stop()
+	name, args, _ := strings.Cut(line[1:], " ")
+	call("POST", "/api/session/"+o.session+"/command", object{"name": name, "text": args})
+	return call("GET", "/api/session/"+o.session+"/inbox", nil).Raw
+}
+
+func (o *opencode) compact(w *world) {
+	call, stop := w.serve(opencodeProgram)
+	defer stop()
+	call("POST", "/api/session/"+o.session+"/compact", object{})
+	w.eventually("OpenCode has compacted", func() bool {
+		return call("GET", "/api/session/"+o.session+"/context", nil).Get(`data.#(type=="compaction").status`).Str == "completed"
+	})
+}
+
+type opencodeV1 struct {
+	plainTools
+	session string
+	forking bool
+}
+
+var opencodeV1Program = installed("opencode-v1", "opencode-linux-ARCH/bin/opencode")
+
+func (*opencodeV1) configure(w *world) {
+	w.env = append(append(w.env, opencodeEnv...), "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1")
+	w.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"model":"mock/%[2]s","share":"disabled","permission":"allow",
+		"provider":{"mock":{"npm":"@ai-sdk/anthropic","options":{"baseURL":"%[1]s/v1","apiKey":"dummy"},
+		"models":{"%[2]s":{"limit":{"context":200000,"output":4096}}}}}}`, w.model.URL, modelName))
+}
+
+func (o *opencodeV1) start(w *world, more ...string) {
+	args := []string{"run", "--format", "json", "--title", "t"}
+	if o.session != "" {
+		args = append(args, "--session", o.session)
+	}
+	if o.forking {
+		args, o.forking = append(args, "--fork"), false
+	}
+	o.session = gjson.Get(w.run(opencodeV1Program, append(args, more...)...), "sessionID").Str
+}
+
+func (o *opencodeV1) prompt(w *world, text string) { o.start(w, text) }
+func (o *opencodeV1) fork()                        { o.forking = true }
+
+// slash returns the prompt that the command became.
+func (o *opencodeV1) slash(w *world, line string) string {
+	o.start(w, append([]string{"--command"}, strings.Fields(line[1:])...)...)
+	messages := w.requests(false)[0].Messages
+	return messages[len(messages)-1]
+}
+
+func (o *opencodeV1) compact(w *world) {
+	call, stop := w.serve(opencodeV1Program)
+	defer stop()
+	call("POST", "/session/"+o.session+"/summarize", object{"providerID": "mock", "modelID": modelName})
+}
+
+func (*opencodeV1) shell(id, command string) step {
+	return step{CallID: id, Tool: "bash", Input: object{"command": command, "description": "run"}}
+}
+
+func (*opencodeV1) read(w *world, id, file string) step {
+	return step{CallID: id, Tool: "read", Input: object{"filePath": filepath.Join(w.project, file)}}
+}
+
+type codex struct{ started bool }
+
+var codexProgram = installed("codex", ".bin/codex")
+
+func (*codex) configure(w *world) {
+	w.env = append(w.env, "MOCK_KEY=dummy")
+	w.write("home/.codex/config.toml", fmt.Sprintf(`model_provider = "mock"
+sandbox_mode = "workspace-write"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+features = { apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false }
+model_providers.mock = { name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY", wire_api = "responses" }
+`, w.model.URL))
+}
+
+func (c *codex) prompt(w *world, text string) {
+	args := []string{"exec", "--json", text}
+	if c.started {
+		args = []string{"exec", "--json", "resume", "--last", text}
+	}
+	c.started = true
+	w.run(codexProgram, args...)
+}
+
+func (*codex) shell(id, command string) step {
+	return step{CallID: id, Tool: "exec", Input: fmt.Sprintf("text((await tools.exec_command({cmd:%q})).output)", command)}
+}
+
+func (c *codex) read(_ *world, id, file string) step { return c.shell(id, "cat "+file) }
+
+func (*codex) tool(id, name string, input func(request) any) step {
+	return step{CallID: id, Tool: "exec", InputFrom: func(r request) any {
+		arguments, _ := json.Marshal(input(r))
+		return fmt.Sprintf("text(await tools.mcp__jevctx__%s(%s))", name, arguments)
+	}}
+}

@@ -1,0 +1,246 @@
+//go:build hosts && linux
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jevctx/jevctx/hooks/modeltest"
+)
+
+// patience only ends a hang. A loaded machine can make a host very slow.
+const patience = 3 * time.Minute
+
+type (
+	step    = modeltest.Step
+	request = modeltest.Request
+	object  = map[string]any
+)
+
+// A driver runs one host.
+type driver interface {
+	// configure points the host at the model.
+	configure(w *world)
+	// prompt takes one turn in the session, in a new process, so that every turn but the first is a resume.
+	prompt(w *world, text string)
+	// shell, read and tool make the model call the host's own tools, or one of jevctx's.
+	shell(id, command string) step
+	read(w *world, id, file string) step
+	tool(id, name string, input func(request) any) step
+}
+
+// A world is one user's machine: a home, a project, a host and a model.
+type world struct {
+	*testing.T
+	driver
+	name, root, home, project string
+	// binary is the installed jevctx, a link that a test may replace.
+	binary string
+	env    []string
+	model  *modeltest.Model
+}
+
+var drivers = map[string]func() driver{
+	"pi":          func() driver { return &pi{session: "first"} },
+	"claude":      func() driver { return new(claude) },
+	"opencode":    func() driver { return &opencode{session: "ses_first"} },
+	"opencode-v1": func() driver { return new(opencodeV1) },
+	"codex":       func() driver { return new(codex) },
+}
+
+// editing lists the hosts in which a plugin can edit each request.
+var editing = []string{"pi", "opencode", "opencode-v1"}
+
+// forEach runs a test in each of the hosts, with jevctx installed.
+func forEach(t *testing.T, names []string, test func(w *world)) {
+	t.Parallel()
+	for _, name := range names {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, name)
+			w.install()
+			test(w)
+		})
+	}
+}
+
+func newWorld(t *testing.T, name string) *world {
+	// The path of t.TempDir is too long for the hosts' sockets.
+	root, err := os.MkdirTemp("", "e2e")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := &world{T: t, driver: drivers[name](), name: name, root: root, model: modeltest.Start()}
+	t.Cleanup(func() {
+		w.model.Close()
+		if t.Failed() {
+			t.Logf("the files are kept in %s", root)
+		} else {
+			_ = os.RemoveAll(root)
+		}
+	})
+	// The space tests every place where a path is written into a command.
+	w.home, w.project, w.binary = filepath.Join(root, "home"), filepath.Join(root, "project"), filepath.Join(root, "my bin", "jevctx")
+	for _, folder := range []string{w.home, w.project, filepath.Dir(w.binary), filepath.Join(root, "tmp")} {
+		w.must(os.Mkdir(folder, 0o700))
+	}
+	w.mendBinary()
+	node, err := exec.LookPath("node")
+	w.must(err)
+	w.env = []string{"HOME=" + w.home, "TMPDIR=" + filepath.Join(root, "tmp"), "PATH=" + filepath.Dir(w.binary) + ":" + filepath.Dir(node) + ":/usr/bin:/bin"}
+	w.run("git", "init", "--quiet")
+	w.configure(w)
+	return w
+}
+
+func (w *world) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *world) mendBinary() {
+	w.must(os.RemoveAll(w.binary))
+	w.must(os.Symlink(os.Getenv(builtVariable), w.binary))
+}
+
+func (w *world) host() string { return strings.TrimSuffix(w.name, "-v1") }
+
+func (w *world) install() { w.jevctx("install", w.host()) }
+
+func (w *world) store() string { return filepath.Join(w.home, ".local/share/jevctx/store") }
+
+// installed returns the path of a host's program. ARCH stands for npm's name of this machine's architecture.
+func installed(folder, path string) string {
+	return filepath.Join(cache, folder, "node_modules", strings.ReplaceAll(path, "ARCH", strings.ReplaceAll(runtime.GOARCH, "amd64", "x64")))
+}
+
+// write makes a file below the root.
+func (w *world) write(path, text string) {
+	path = filepath.Join(w.root, path)
+	w.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	w.must(os.WriteFile(path, []byte(text), 0o700))
+}
+
+func (w *world) command(program string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	w.Cleanup(cancel)
+	command := exec.CommandContext(ctx, program, args...)
+	command.Dir, command.Env, command.WaitDelay = w.project, w.env, time.Second
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	return command
+}
+
+// run returns what a program prints on stdout. It must succeed.
+func (w *world) run(program string, args ...string) string {
+	w.Helper()
+	var stderr bytes.Buffer
+	command := w.command(program, args...)
+	command.Stderr = &stderr
+	stdout, err := command.Output()
+	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		_, rejected := w.model.Take()
+		w.Fatalf("%s %q: %v\n%s\n%s\nthe model rejected: %v", filepath.Base(program), args, err, stdout, &stderr, rejected)
+	}
+	return string(stdout)
+}
+
+func (w *world) jevctx(args ...string) string {
+	w.Helper()
+	return w.run(os.Getenv(builtVariable), args...)
+}
+
+// turn has the model take the steps and then end the turn. It returns the turn's requests, one more than the steps.
+func (w *world) turn(prompt string, steps ...step) []request {
+	w.Helper()
+	w.model.Script(steps...)
+	w.prompt(w, prompt)
+	requests := w.requests(false)
+	if len(requests) != len(steps)+1 {
+		w.Fatalf("turn %q made %d requests, want %d", prompt, len(requests), len(steps)+1)
+	}
+	return requests
+}
+
+// lastOfTurn returns the request that holds all of a turn's results.
+func (w *world) lastOfTurn(prompt string, steps ...step) request {
+	w.Helper()
+	return w.turn(prompt, steps...)[len(steps)]
+}
+
+// requests takes the model's requests of one kind. It must have rejected none.
+func (w *world) requests(aside bool) []request {
+	w.Helper()
+	accepted, rejected := w.model.Take()
+	if len(rejected) > 0 {
+		w.Fatalf("the model rejected a request: %v", rejected)
+	}
+	var requests []request
+	for _, request := range accepted {
+		if request.Aside == aside {
+			requests = append(requests, request)
+		}
+	}
+	return requests
+}
+
+func (w *world) eventually(what string, done func() bool) {
+	w.Helper()
+	for deadline := time.Now().Add(patience / 3); !done(); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			w.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func (w *world) contains(what, text string, wanted ...string) {
+	w.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			w.Errorf("%s lacks %q:\n%s", what, want, abridged(text))
+		}
+	}
+}
+
+func (w *world) lacks(what, text string, unwanted ...string) {
+	w.Helper()
+	for _, unwant := range unwanted {
+		if before, after, found := strings.Cut(text, unwant); found {
+			w.Errorf("%s has %q:\n%s", what, unwant, abridged(before[max(0, len(before)-300):]+unwant+after))
+		}
+	}
+}
+
+func abridged(text string) string {
+	if len(text) <= 2000 {
+		return text
+	}
+	return fmt.Sprintf("%s\n(%d bytes in all)\n%s", text[:1000], len(text), text[len(text)-1000:])
+}
+
+// markerID returns the id with which a shortened result says to get the rest.
+func markerID(text string) string {
+	if found := regexp.MustCompile(`jevctx show ([0-9a-f]+)`).FindStringSubmatch(text); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// recall makes the model ask for the text behind the marker that it sees in a call's result.
+func (w *world) recall(id, callID, lines string) step {
+	return w.tool(id, "recall", func(r request) any { return object{"id": markerID(r.Results[callID].Text), "lines": lines} })
+}

@@ -1,0 +1,171 @@
+package hooks
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// lockPatience is how long a hook that holds up the agent queues for a busy store.
+const lockPatience = time.Second
+
+// A Handler answers one event of one host.
+type Handler struct {
+	Host *Host
+	Repo *branch.Repo
+
+	engine render.Engine
+}
+
+// Serve reads an event and writes its answer. It fails only if the answer cannot be written.
+func (h *Handler) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	event, reply, err := h.read(in)
+	var answer Answer
+	if err == nil && event.Kind != "" {
+		answer, err = h.answer(ctx, event)
+	}
+	if err != nil {
+		h.log(event.Kind, err)
+		answer = Answer{Error: explain(err)}
+	}
+	shaped := reply(answer)
+	if shaped == nil {
+		return nil
+	}
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(shaped)
+}
+
+// read returns an event with no kind if the host's own event is of no interest.
+func (h *Handler) read(in io.Reader) (event Event, reply func(Answer) any, err error) {
+	reply = func(answer Answer) any { return answer }
+	data, err := branch.ReadInput("-", in)
+	if err != nil {
+		return event, reply, err
+	}
+	var payload json.RawMessage
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if err := decoder.Decode(&payload); err != nil {
+		return event, reply, fmt.Errorf("stdin holds no JSON event: %w", err)
+	}
+	if h.Host.Translate != nil && gjson.GetBytes(payload, "hook_event_name").Exists() {
+		event, reply, wanted := h.Host.Translate(payload)
+		if !wanted {
+			event.Kind = ""
+		}
+		return event, reply, nil
+	}
+	if err = json.Unmarshal(payload, &event); err == nil && event.Kind == "" {
+		err = errors.New(`the event has no "event" field`)
+	}
+	event.Transcript = bytes.TrimSpace(data[decoder.InputOffset():])
+	return event, reply, err
+}
+
+func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err error) {
+	// A panic ends a Go program with status 2, which a command hook's host takes for a veto.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	layers, err := settings.Load()
+	if err != nil {
+		return answer, err
+	}
+	h.engine = render.Engine{Repo: h.Repo, Layers: layers.ForHook()}
+	if event.Kind != Judge && event.Kind != Command {
+		h.Repo.Store.Wait = lockPatience
+	}
+	if event.Agent != "" && h.Host.AgentTranscript != nil {
+		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)
+	}
+	switch event.Kind {
+	case Start:
+		return h.start()
+	case Prompt:
+		return h.prompt(ctx, event)
+	case Request:
+		return h.request(ctx, event)
+	case Output:
+		return h.output(ctx, event)
+	case Turn:
+		return h.turn(ctx, event)
+	case Judge:
+		return h.judge(ctx, event)
+	case Compact:
+		return h.compact(ctx, event)
+	case Command:
+		return h.command(ctx, event)
+	case Tool:
+		return h.tool(ctx, event)
+	}
+	return answer, errors.New("no such event")
+}
+
+// log records a failure for status and doctor. If even that fails, there is nowhere left to say so.
+func (h *Handler) log(kind Kind, err error) {
+	cause := fmt.Sprintf("%s hook: %v", cmp.Or(kind, "a"), err)
+	_ = writeState(h.Repo.Store.Dir(), h.Host.Name, failureFile, Failure{Time: time.Now().UTC(), Cause: cause})
+}
+
+func explain(err error) string {
+	var hinted interface{ Hint() string }
+	if errors.As(err, &hinted) && hinted.Hint() != "" {
+		return err.Error() + "\nhint: " + hinted.Hint()
+	}
+	return err.Error()
+}
+
+func (h *Handler) branchOf(event Event) string {
+	return branch.NameFor(h.Host.Format, event.Session, event.Agent)
+}
+
+// advance moves the event's branch. A host may call before its transcript exists or holds a message.
+func (h *Handler) advance(ctx context.Context, event Event, request render.Request) (outcome *render.Outcome, err error) {
+	request.Host, request.Passive = h.Host.Name, h.Host.Passive
+	request.Surface, request.FellBack = event.Surface, event.FellBackTo
+	if len(event.Transcript) > 0 {
+		request.Input = &branch.Input{Data: event.Transcript}
+	} else if file, err := os.Stat(event.Path); err == nil && file.Size() > 0 {
+		request.Input = &branch.Input{Path: event.Path}
+	}
+	if request.Input != nil {
+		outcome, err = h.engine.Advance(ctx, request)
+	}
+	if request.Input == nil || errors.Is(err, transcript.ErrNoConversation) {
+		if len(request.Settings)+len(request.Outputs) == 0 {
+			return h.look(event)
+		}
+		request.Input, request.Branch = nil, h.branchOf(event)
+		outcome, err = h.engine.Advance(ctx, request)
+	}
+	if err == nil && len(outcome.Warnings) > 0 {
+		h.log(event.Kind, errors.Join(outcome.Warnings...))
+	}
+	return outcome, err
+}
+
+// look returns the event's branch as it stands, which may be empty, with its settings.
+func (h *Handler) look(event Event) (*render.Outcome, error) {
+	session, err := h.Repo.Open(h.branchOf(event))
+	if err != nil {
+		return nil, err
+	}
+	config, err := h.engine.Layers.Resolve(session.Settings)
+	return &render.Outcome{Session: session, Settings: config}, err
+}

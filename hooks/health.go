@@ -1,0 +1,81 @@
+package hooks
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// These files lie beside the store's objects, not among them, so that they work when the store does not.
+const (
+	failureFile  = "failure.json"
+	activityFile = "activity.json"
+)
+
+func stateFolder(store, host string) string { return filepath.Join(store, "hooks", host) }
+
+// A Failure is the latest thing that went wrong in a host's hooks. Plugins log those that jevctx cannot.
+type Failure struct {
+	Host  string    `json:"host,omitempty"`
+	Time  time.Time `json:"time"`
+	Cause string    `json:"cause"`
+}
+
+// An activity says when a host last ended a turn, and whether it sent what jevctx had shortened.
+type activity struct {
+	Time  time.Time `json:"time"`
+	Edits Tally     `json:"edits"`
+}
+
+func readState[T any](store, host, name string) (value T, found bool) {
+	data, err := os.ReadFile(filepath.Join(stateFolder(store, host), name))
+	return value, err == nil && json.Unmarshal(data, &value) == nil
+}
+
+func writeState(store, host, name string, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return settings.ReplaceFile(filepath.Join(stateFolder(store, host), name), data)
+}
+
+// LastFailure returns the latest failure of any host's hooks.
+func LastFailure(store string) (last Failure, found bool) {
+	hosts, _ := os.ReadDir(stateFolder(store, ""))
+	for _, host := range hosts {
+		if failure, ok := readState[Failure](store, host.Name(), failureFile); ok && failure.Time.After(last.Time) {
+			last, last.Host, found = failure, host.Name(), true
+		}
+	}
+	return last, found
+}
+
+// Forget removes the last answer that a plugin keeps for a session, since it holds some of the session's text.
+func Forget(store string, source branch.Source) error {
+	if source.Host == "" {
+		return nil
+	}
+	err := os.Remove(filepath.Join(stateFolder(store, source.Host), lastAnswerFile(source.Session)))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// lastAnswerFile agrees with its namesake in plugin/bridge.js.
+func lastAnswerFile(session string) string {
+	return "session-" + strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, session) + ".json"
+}

@@ -1,0 +1,58 @@
+package hooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/render"
+)
+
+// output shortens a command's output before the host stores it. From then on the store holds the only whole copy.
+func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
+	if h.Host.WholeOutput == nil {
+		return Answer{}, fmt.Errorf("%s does not replace output", h.Host.Title)
+	}
+	whole, marker, err := h.Host.WholeOutput(event)
+	if err != nil {
+		return Answer{}, err
+	}
+	current, err := h.look(event)
+	if err == nil && current.Session.Head.IsZero() {
+		// A fork's settings come with its first import.
+		current, err = h.advance(ctx, event, render.Request{Moment: render.Record})
+	}
+	if err != nil || slices.Contains(current.Settings.Protect, event.Name) {
+		return Answer{}, err
+	}
+	client, jevErr := h.engine.Layers.Jev(current.Settings)
+	pruner := render.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}
+	pruned, err := pruner.Text(ctx, whole, render.Command{
+		Line: gjson.GetBytes(event.Arguments, "command").Str, Folder: event.Folder, Host: h.Host.Name,
+		Exit: render.Exit{Failed: event.Failed},
+		Task: func() string { return h.task(ctx, event) },
+	})
+	if err != nil || pruned.Text == "" {
+		return Answer{}, err
+	}
+	link := branch.Linked{CallID: event.CallID, ID: pruned.ID, Tokens: pruned.Tokens, Replaced: true, Reason: pruned.Reason}
+	// The output is safe by now, so neither Jev's failure nor a missing link is a reason to send all of it.
+	_, linkErr := h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: []branch.Linked{link}})
+	if err := errors.Join(jevErr, pruned.JevError, linkErr); err != nil {
+		h.log(event.Kind, err)
+	}
+	return Answer{Text: pruned.Text + marker}, nil
+}
+
+// task returns the session's latest prompts. They only guide the choice of lines, so a failure gives none.
+func (h *Handler) task(ctx context.Context, event Event) string {
+	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+	if err != nil {
+		return ""
+	}
+	return render.OutputTask(outcome.Session)
+}

@@ -1,0 +1,28 @@
+// Package pi installs jevctx in Pi, as an extension that Pi finds by itself.
+package pi
+
+import (
+	"embed"
+	"path/filepath"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/hooks"
+)
+
+//go:embed index.js
+var scripts embed.FS
+
+// Host is Pi.
+var Host = &hooks.Host{
+	Name: "pi", Title: "Pi", Format: transcript.Pi, Prunes: true,
+	Files:    files,
+	NextStep: "start Pi, or type /reload in it",
+}
+
+func files(setup hooks.Setup) ([]hooks.File, error) {
+	config, err := hooks.ConfigFolder("PI_CODING_AGENT_DIR", ".pi", "agent")
+	if err != nil {
+		return nil, err
+	}
+	return hooks.PluginFiles(filepath.Join(config, "extensions", "jevctx"), "pi", setup, scripts)
+}

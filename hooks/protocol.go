@@ -1,0 +1,119 @@
+// Package hooks puts jevctx to work inside coding agents.
+//
+// Each host has a thin plugin that passes an [Event] to "jevctx hook" and applies
+// the [Answer]. A hook fails open: whatever goes wrong is logged and answered
+// with an error that the plugin passes over, never with an exit status.
+package hooks
+
+import "encoding/json"
+
+// A Kind is the occasion of an event.
+type Kind string
+
+// The kinds.
+const (
+	// Start asks for the surface.
+	Start Kind = "start"
+	// Prompt asks for a skill hint, and passes on the host's list of skills.
+	Prompt Kind = "prompt"
+	// Request asks for the view that the next request should carry.
+	Request Kind = "request"
+	// Output asks for a command's output to be shortened before the host stores it.
+	Output Kind = "output"
+	// Turn says that a turn has ended.
+	Turn Kind = "turn"
+	// Judge has Jev asked about the branch in the event's name. The turn's hook sends it, and does not wait.
+	Judge Kind = "judge"
+	// Compact says that the host is about to summarize.
+	Compact Kind = "compact"
+	// Command is the user's /jev or /rejev.
+	Command Kind = "command"
+	// Tool is the model's call of one of the surface's tools.
+	Tool Kind = "tool"
+)
+
+// An Event is what a plugin sends. plugin/protocol.d.ts mirrors it.
+type Event struct {
+	Kind    Kind   `json:"event"`
+	Session string `json:"session,omitempty"`
+	Agent   string `json:"agent,omitempty"`
+	Folder  string `json:"cwd,omitempty"`
+	// Path is the transcript's file. Without one, the transcript follows the event on stdin.
+	Path       string `json:"path,omitempty"`
+	Transcript []byte `json:"-"`
+
+	// Text is a prompt, a command's arguments or a tool's output.
+	Text string `json:"text,omitempty"`
+	// Name is that of a slash command or a tool.
+	Name      string          `json:"name,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	CallID    string          `json:"call_id,omitempty"`
+	Failed    bool            `json:"failed,omitempty"`
+	// Skills is the host's own list of skills, in the host's own form.
+	Skills string `json:"skills,omitempty"`
+	// Outputs are the host's files of full output, by call id.
+	Outputs map[string]string `json:"outputs,omitempty"`
+
+	// Surface is the id of the surface in use.
+	Surface string `json:"surface,omitempty"`
+	// FellBackTo is the epoch of the view that the plugin sent again when the last hook failed.
+	FellBackTo *int   `json:"fell_back_to,omitempty"`
+	Edits      *Tally `json:"edits,omitempty"`
+}
+
+// A Tally counts the results that jevctx shortened, and those that the host really sent so.
+type Tally struct {
+	Asked   int `json:"asked"`
+	Applied int `json:"applied"`
+}
+
+// An Answer is what a plugin gets back.
+type Answer struct {
+	Error   string   `json:"error,omitempty"`
+	Surface *Surface `json:"surface,omitempty"`
+	View    *View    `json:"view,omitempty"`
+	// Enough says that the view makes a summary needless.
+	Enough bool   `json:"enough,omitempty"`
+	Text   string `json:"text,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
+	// Status is one line for the host's status bar.
+	Status string `json:"status,omitempty"`
+}
+
+// A View is how a request should differ from the host's history.
+// Some providers use a call id more than once; its later uses are keyed ID#1, ID#2 and so on.
+type View struct {
+	Epoch int `json:"epoch"`
+	// Results are the shortened results, by call id.
+	Results map[string]string `json:"results,omitempty"`
+	// DropCalls are left out together with their results.
+	DropCalls []string `json:"drop_calls,omitempty"`
+	// DropThinking names blocks by the endings of their signatures.
+	DropThinking []string      `json:"drop_thinking,omitempty"`
+	Texts        []Replacement `json:"texts,omitempty"`
+}
+
+// A Replacement changes assistant text, which has no id in a request. An empty To leaves the text out.
+type Replacement struct {
+	From string `json:"from"`
+	// Nth counts the earlier texts that are the same.
+	Nth int    `json:"nth"`
+	To  string `json:"to"`
+}
+
+// A Surface is what jevctx adds to, and takes from, the start of every request.
+type Surface struct {
+	ID    string     `json:"id"`
+	Tools []ToolSpec `json:"tools"`
+	// Catalog is shown in place of the host's list of skills.
+	Catalog string `json:"catalog,omitempty"`
+	// Hints says that prompts should be passed on.
+	Hints bool `json:"hints,omitempty"`
+}
+
+// A ToolSpec describes a tool to the model.
+type ToolSpec struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description"`
+	Parameters  json.RawMessage `json:"parameters"`
+}

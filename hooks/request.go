@@ -1,0 +1,118 @@
+package hooks
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// largestOutput is the most that a hook reads of a host's output file. Beyond it, the host's own cut stands.
+const largestOutput = 64 << 20
+
+func (h *Handler) request(ctx context.Context, event Event) (Answer, error) {
+	// An empty view would undo the one that the plugin holds.
+	if _, err := os.Stat(event.Path); err != nil && len(event.Transcript) == 0 {
+		return Answer{}, fmt.Errorf("no transcript: %w", err)
+	}
+	wholes := map[string][]byte{}
+	for callID, path := range event.Outputs {
+		// A host clears these files away in time, and then its cut text is all there is.
+		if data, err := ReadOutput(path); err == nil {
+			wholes[callID] = data
+		}
+	}
+	outcome, err := h.advance(ctx, event, render.Request{Moment: render.BeforeRequest, Wholes: wholes})
+	if err != nil {
+		return Answer{}, err
+	}
+	view, err := viewOf(outcome.View())
+	return Answer{View: view, Status: statusLine(outcome)}, err
+}
+
+// ReadOutput reads the file in which a host saved a command's full output.
+func ReadOutput(path string) ([]byte, error) {
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !file.Mode().IsRegular() || file.Size() > largestOutput {
+		return nil, fmt.Errorf("%s is not a file of at most %d MiB", path, largestOutput>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// viewOf keys a view's edits by what a plugin can find in a request.
+func viewOf(source *render.View) (*View, error) {
+	edits, err := source.Edits()
+	if err != nil {
+		return nil, err
+	}
+	s := source.Session
+	view, uses := &View{Epoch: s.Looks.Epoch, Results: map[string]string{}}, map[string]int{}
+	items := s.Items()
+	for i := range items {
+		item, key := &items[i], items[i].CallID
+		if item.Kind == transcript.Result {
+			if nth := uses[item.CallID]; nth > 0 {
+				key += "#" + strconv.Itoa(nth)
+			}
+			uses[item.CallID]++
+		}
+		switch edit, edited := edits[i]; {
+		case !edited:
+		case item.Kind == transcript.Thinking:
+			view.DropThinking = append(view.DropThinking, item.Signature)
+		case item.Kind == transcript.Result && edit.Drop:
+			view.DropCalls = append(view.DropCalls, key)
+		case item.Kind == transcript.Result:
+			view.Results[key] = edit.Text
+		case item.Kind == transcript.Text:
+			texts, err := s.Texts(i)
+			if err != nil {
+				return nil, err
+			}
+			view.Texts = append(view.Texts, Replacement{From: texts[0], Nth: item.Nth, To: edit.Text})
+		}
+	}
+	return view, nil
+}
+
+// statusLine says how much smaller the context is than it would be without jevctx.
+func statusLine(outcome *render.Outcome) string {
+	if mode := outcome.Settings.Mode; mode != settings.ModeOn {
+		return "jevctx " + mode
+	}
+	s := outcome.Session
+	after := outcome.View().Tokens()
+	before := s.Size(nil)
+	for _, output := range replacedOutputs(s) {
+		before += output.whole.Tokens - output.item.Tokens
+	}
+	if after >= before {
+		return "jevctx on"
+	}
+	return fmt.Sprintf("jevctx -%d%% context", 100*(before-after)/before)
+}
+
+type replacedOutput struct {
+	item  branch.Item
+	whole branch.Linked
+}
+
+// replacedOutputs returns the live results that a hook shortened before the host stored them.
+func replacedOutputs(s *branch.Session) []replacedOutput {
+	var outputs []replacedOutput
+	items := s.Items()
+	for i := range items {
+		if whole, replaced := s.Replaced(&items[i]); replaced && whole.ID != items[i].ID {
+			outputs = append(outputs, replacedOutput{items[i], whole})
+		}
+	}
+	return outputs
+}

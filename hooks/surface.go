@@ -1,0 +1,48 @@
+package hooks
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/hooks/tools"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// start goes by the user's settings and not the branch's, since a host has one set of tools for all its sessions.
+func (h *Handler) start() (Answer, error) {
+	config, err := h.engine.Layers.Resolve(nil)
+	if err != nil {
+		return Answer{}, err
+	}
+	surface := &Surface{}
+	for _, tool := range tools.For(config) {
+		surface.Tools = append(surface.Tools, ToolSpec{tool.Name, tool.Description, tool.Schema})
+	}
+	if config.Skills == settings.SkillsSearch {
+		surface.Catalog = tools.CatalogNote
+	}
+	sent, err := json.Marshal(surface)
+	surface.ID, surface.Hints = fmt.Sprintf("%016x", xxh3.Hash(sent)), config.Skills != settings.SkillsOff
+	return Answer{Surface: surface}, err
+}
+
+func (h *Handler) caller(event Event) tools.Caller {
+	return tools.Caller{Repo: h.Repo, Layers: h.engine.Layers, Host: h.Host.Name, Session: event.Session, Agent: event.Agent, Folder: event.Folder}
+}
+
+func (h *Handler) prompt(ctx context.Context, event Event) (Answer, error) {
+	if event.Skills != "" {
+		if err := tools.UseSkillList(h.caller(event), []byte(event.Skills)); err != nil {
+			return Answer{}, fmt.Errorf("keep the list of skills: %w", err)
+		}
+	}
+	return Answer{Text: tools.Hint(ctx, h.caller(event), event.Text)}, nil
+}
+
+func (h *Handler) tool(ctx context.Context, event Event) (Answer, error) {
+	text, failed := tools.Run(ctx, h.caller(event), event.Name, event.Arguments)
+	return Answer{Text: text, Failed: failed}, nil
+}

@@ -1,0 +1,96 @@
+package hooks
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// turn imports the new messages. Jev is asked by another process, so that the user does not wait for it.
+func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
+	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+	if err != nil || outcome.Session.Head.IsZero() {
+		return Answer{}, err
+	}
+	if event.Edits == nil {
+		if event.Edits, err = storedEdits(outcome.Session); err != nil {
+			return Answer{}, err
+		}
+	}
+	if err := h.noteTurn(*event.Edits); err != nil {
+		return Answer{}, err
+	}
+	answer := Answer{Status: statusLine(outcome)}
+	h.Repo.Store.Release()
+	if outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff {
+		return answer, h.sendDetached(Event{Kind: Judge, Name: outcome.Session.Name})
+	}
+	return answer, h.Repo.Store.Tidy()
+}
+
+func (h *Handler) judge(ctx context.Context, event Event) (Answer, error) {
+	outcome, err := h.engine.Advance(ctx, render.Request{Branch: event.Name, Moment: render.AfterTurn})
+	if err != nil {
+		return Answer{}, err
+	}
+	return Answer{}, errors.Join(append(outcome.Warnings, h.Repo.Store.Tidy())...)
+}
+
+// storedEdits counts the outputs that a hook replaced, and those that the host then stored with a marker.
+func storedEdits(s *branch.Session) (*Tally, error) {
+	var replaced []branch.Item
+	for _, item := range s.Items() {
+		if _, found := s.Replaced(&item); found && s.Decisions[item.Key()].Action != branch.Expand {
+			replaced = append(replaced, item)
+		}
+	}
+	texts, err := s.TextsOf(replaced)
+	tally := &Tally{Asked: len(replaced)}
+	for _, text := range texts {
+		if strings.Contains(text, "[jevctx") {
+			tally.Applied++
+		}
+	}
+	return tally, err
+}
+
+// noteTurn tells doctor that the hooks fire. A turn that shortened nothing leaves the earlier evidence standing.
+func (h *Handler) noteTurn(edits Tally) error {
+	store := h.Repo.Store.Dir()
+	if edits.Asked == 0 {
+		earlier, _ := readState[activity](store, h.Host.Name, activityFile)
+		edits = earlier.Edits
+	}
+	return writeState(store, h.Host.Name, activityFile, activity{time.Now().UTC(), edits})
+}
+
+// self returns a command that runs this binary on the same store.
+func (h *Handler) self(ctx context.Context, args ...string) (*exec.Cmd, error) {
+	binary, err := os.Executable()
+	return exec.CommandContext(ctx, binary, append([]string{"--store", h.Repo.Store.Dir()}, args...)...), err
+}
+
+// sendDetached passes an event to a process that outlives this one and its host.
+func (h *Handler) sendDetached(event Event) error {
+	command, err := h.self(context.Background(), "hook", h.Host.Name)
+	if err != nil {
+		return err
+	}
+	command.SysProcAttr = detached()
+	stdin, err := command.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := command.Start(); err != nil {
+		return err
+	}
+	return errors.Join(json.NewEncoder(stdin).Encode(event), stdin.Close())
+}
