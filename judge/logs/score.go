@@ -16,16 +16,11 @@ const (
 	// common is how often a shape must occur to be noise.
 	common = 6
 
-	// fewVariants is how many errors that differ only in numbers are still taken for separate ones.
-	fewVariants = 10
-
 	// headingLines is how far an error may stand below the line that names its test.
 	headingLines = 4
 
 	headLines = 3
 	tailLines = 3
-	// maxRemembered bounds the memory of errors already seen.
-	maxRemembered = 1 << 17
 )
 
 // A piece is a line, or a part of one, in the window being scored.
@@ -43,64 +38,6 @@ type piece struct {
 	// shapes counts the pieces of the window that have this one's shape, and leads those with its lead.
 	shapes, leads int32
 	score         float32
-}
-
-// memory counts what has been seen, and forgets it all when full.
-type memory map[uint64]int32
-
-// note returns how often key was seen before.
-func (m memory) note(key uint64) int32 {
-	if len(m) >= maxRemembered {
-		clear(m)
-	}
-	m[key]++
-	return m[key] - 1
-}
-
-// weigh sets a piece's weight as an error. The first of each kind weighs most, and a repeat nothing.
-func (s *Selector) weigh(p *piece) {
-	s.crowd *= 0.99
-	if s.crowd < 0.01 {
-		s.crowd = 0 // subnormal numbers are slow
-	}
-	switch {
-	case p.has(overflow) && !p.has(alarm):
-		return
-	case p.has(quoted) && p.has(mention|complaint):
-		p.own = 0.25
-	case p.has(exited), p.has(totals) && p.has(alarm|reported):
-		p.own = 1.1
-	case p.has(alarm) && !p.hasAll(warned|levelled):
-		p.own = 1
-	case p.has(warned):
-		p.own = 0.3
-	case p.has(reported), p.has(mention) && p.has(complaint|located):
-		p.own = 0.85
-	case p.has(mention), p.has(complaint) && p.has(located):
-		p.own = 0.6
-	case p.has(complaint):
-		p.own = 0.45
-	default:
-		return
-	}
-	if same := s.errors.note(mix(p.gist, p.numbers+1)) > 0; s.errors.note(p.gist) > 0 && !p.has(totals) || same {
-		if !same {
-			p.variant = p.own * 0.7
-		}
-		p.own, p.repeat = 0, true
-		return
-	}
-	alike := float32(s.errors.note(^p.shape))
-	p.own *= 0.3 + 0.7/(1+alike/6)
-	if !p.has(alarm | reported | located | exited) {
-		// Where line after line has such a word in passing, it is part of their names.
-		p.own /= 1 + float32(s.errors.note(mix(p.lead, 1)))/12
-	}
-	if p.own >= firm && !p.has(totals|exited) {
-		// One burst of errors must not push all others out.
-		p.own *= 0.75 + 0.25/(1+s.crowd/6)
-		s.crowd++
-	}
 }
 
 // scoreWindow scores every piece of the window. The log ends with it if last is set.
