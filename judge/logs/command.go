@@ -9,10 +9,12 @@ import (
 // purposeOf returns Listing if any part of a shell command shows, searches or lists something,
 // Recalled if it fetches hidden text, and otherwise Unknown.
 // Whoever runs such a command has chosen what to see, even when that is a part of a log.
-// Quoting is ignored, which can only err towards leaving output whole.
+// What stands in quotes is read both as arguments and as a command, which can only err towards leaving output whole.
 func purposeOf(command string) Kind {
 	kind := Unknown
-	for pipeline := range strings.FieldsFuncSeq(strings.ReplaceAll(command, "||", ";"), endsPipeline) {
+	command = strings.ReplaceAll(command, "||", ";")
+	command += ";" + strings.NewReplacer(`"`, ";", "'", ";").Replace(command)
+	for pipeline := range strings.FieldsFuncSeq(command, endsPipeline) {
 		for i, stage := range strings.Split(pipeline, "|") {
 			switch program, args := programOf(stage); {
 			case program == "jevctx":
