@@ -125,10 +125,11 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 
 	selection := selector.Finish(command.Exit.Failed)
 	var batch objects.Batch
-	var pruned Pruned
-	if pruned.ID, pruned.StoreError = stored.Finish(&batch); pruned.StoreError != nil {
-		return pruned, nil
+	id, err := stored.Finish(&batch)
+	if err != nil {
+		return Pruned{StoreError: err}, nil //nolint:nilerr // The output passes through.
 	}
+	pruned := Pruned{ID: id}
 	judge, fee := "local judge", 0.0
 	if p.Jev != nil && command.gains(selection, keptLines(selection)) {
 		judge, fee, pruned.JevError = p.rate(ctx, &selection, task, command)

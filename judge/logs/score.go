@@ -144,7 +144,8 @@ func (s *Selector) countShapes() {
 
 // noisy reports whether the piece is one of many alike.
 func (p *piece) noisy() bool {
-	return p.has(passed|redrawn) || p.shapes >= common || p.leads >= 3*common && p.shapes > 1
+	return p.has(passed|redrawn) || p.shapes >= common ||
+		p.leads >= 3*common && (p.shapes > 1 || p.has(routine) && !p.has(levelled))
 }
 
 // hold is the share of an error's weight that reaches piece i from its neighbour.

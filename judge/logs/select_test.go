@@ -115,6 +115,21 @@ func TestTestsNamedForErrorsAreNoise(t *testing.T) {
 	}
 }
 
+func TestProgressThatNamesPlainWordsIsNoise(t *testing.T) {
+	for _, format := range []string{"   Compiling %s v1.0.0\n", "[test:unit] #  ok - %s rejects a bad file\n"} {
+		var log strings.Builder
+		for i := range 400 {
+			fmt.Fprintf(&log, format, string([]byte{'x', byte('a' + i%20), byte('a' + i/20)}))
+			if i == 200 {
+				log.WriteString("[test:unit] #  not ok - totals\n")
+			}
+		}
+		if got := Select(log.String(), true, Options{}); len(got.Kept) > 20 || !strings.Contains(shown(got), "not ok") {
+			t.Errorf("kept:\n%s", shown(got))
+		}
+	}
+}
+
 func TestKeepsAFewErrorsThatDifferInNumbers(t *testing.T) {
 	log := passing(0, 99) + "case 17 failed\n" + passing(0, 99) + "case 903 failed\n" + passing(0, 99)
 	if got := shown(Select(log, true, Options{})); strings.Count(got, "failed") != 2 {

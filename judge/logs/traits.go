@@ -210,7 +210,8 @@ func (r *reader) word(s sense, start, end int) {
 	if joins(before, r.at(start-2)) || before == '-' && r.at(start-2) == '-' && r.at(start-3) == ' ' {
 		return
 	}
-	capitals, opens := isUpper(r.text[end-1]), r.words == 0
+	// A name that a task runner puts before every line does not count as the line's opening.
+	capitals, opens := isUpper(r.text[end-1]), r.words == 0 || r.plain == 0 && before == ' '
 	r.set(totals, s&counted != 0 && r.number)
 	r.set(routine, s&activity != 0 && r.plain == 0)
 	r.set(routine|levelled, s&level != 0 && r.plain == 0 && (capitals || before == '['))
@@ -221,6 +222,7 @@ func (r *reader) word(s sense, start, end int) {
 		dotted, short := r.at(start-2) == '.' && r.at(start-3) == '.', end-start == len("ok")
 		r.set(passed, dotted || opens && (capitals || short) || capitals && !short && !r.has(complaint))
 	}
+	r.set(alarm, s&success != 0 && s&lacking != 0 && r.previous&negation != 0 && r.plain == 1) // "not ok"
 	r.set(passed, s&underway != 0 && opens && r.fields > 0 && (capitals || after == ':' && r.text[r.first] == '#'))
 	if s&failure != 0 && !r.zero && r.previous&negation == 0 && !r.countsNone(end) {
 		labelled := after == ':' || after == '[' || after == ']' || after == '!'
@@ -256,8 +258,8 @@ func (r *reader) opening(text []byte) {
 		r.cues |= passed
 	case '✗', '✘', '✕', '✖', '×', '❌', '●', '⨯':
 		r.cues = r.cues&^passed | alarm
-	case 'E', 'n':
-		if startsWithAny(text, "E  ", "E: ", "not ok") {
+	case 'E':
+		if startsWithAny(text, "E  ", "E: ") {
 			r.cues = r.cues&^passed | alarm
 		}
 	}
