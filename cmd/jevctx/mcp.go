@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 
 	"github.com/jevctx/jevctx/hooks/mcp"
 )
@@ -23,5 +24,5 @@ func (*mcpCmd) Run(ctx context.Context, e *env) error {
 		e.say("waiting for an MCP client on stdin; press Ctrl-C to stop")
 	}
 	server := mcp.Server{Store: e.repo.Store.Dir(), Folder: e.folder, Version: version(), Warn: func(err error) { e.complain("warning", err) }}
-	return server.ServeStdio(ctx)
+	return server.Serve(ctx, e.stdin, os.Stdout)
 }

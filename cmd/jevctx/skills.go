@@ -47,7 +47,7 @@ func (f catalogFlags) catalog(e *env) (catalog *skills.Catalog, err error) {
 	for _, problem := range catalog.Problems {
 		e.complain("warning", fmt.Errorf("skipped %w", problem))
 	}
-	if len(catalog.Skills) == 0 {
+	if catalog.Len() == 0 {
 		e.complain("warning", objects.WithHint(errors.New("found no skills"), "a skill is a folder with a SKILL.md, as in .agents/skills/NAME; --dir names another place"))
 	}
 	return catalog, nil
@@ -74,7 +74,7 @@ func (c *skillsListCmd) Run(e *env) error {
 	}
 	listed := catalog.Offered()
 	if c.All {
-		listed = catalog.Skills
+		listed = catalog.All()
 	}
 	if c.Flags.JSON {
 		return e.printJSON(orEmpty(listed))
@@ -124,7 +124,7 @@ func (c *skillsSearchCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	ranking := catalog.Search(ctx, judge, task, config.SkillFloor)
+	ranking := catalog.Search(ctx, judge, task, c.Limit, config.SkillFloor)
 	if len(ranking.Hits) == 0 {
 		e.say("none of %s fits", counted(len(catalog.Offered()), "skill"))
 	}

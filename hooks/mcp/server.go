@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"sync"
@@ -31,24 +32,26 @@ type Server struct {
 	offered []tools.Tool
 }
 
-// ServeStdio serves on stdin and stdout until the client leaves.
-func (s *Server) ServeStdio(ctx context.Context) error { return s.serve(ctx, &sdk.StdioTransport{}) }
-
-func (s *Server) serve(ctx context.Context, transport sdk.Transport) error {
-	server := sdk.NewServer(&sdk.Implementation{Name: "jevctx", Version: s.Version}, &sdk.ServerOptions{
-		// The tools change only when the client asks for them, as a change in mid-session costs its prompt cache.
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
-	})
+// Serve answers the messages on in until the client leaves.
+func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+	// No change of tools is announced, as one in mid-session would cost the client its prompt cache.
+	capabilities := &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}
+	server := sdk.NewServer(&sdk.Implementation{Name: "jevctx", Version: s.Version}, &sdk.ServerOptions{Capabilities: capabilities})
+	private := sdk.Cacheable{CacheScope: "private"}
 	s.offer(server)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
-			if method == "tools/list" {
+			switch method {
+			case "server/discover":
+				// The SDK's own answer would refuse the initialize of a client that probes and then falls back.
+				return &sdk.DiscoverResult{SupportedVersions: sdk.SupportedProtocolVersions(), Capabilities: capabilities, Cacheable: private}, nil
+			case "tools/list":
 				s.offer(server)
 			}
 			return next(ctx, method, request)
 		}
 	})
-	return server.Run(ctx, transport)
+	return server.Run(ctx, &stream{in: in, out: out})
 }
 
 // offer brings the server's tools into line with the settings.

@@ -64,7 +64,7 @@ func (c Caller) catalog() *skills.Catalog {
 	switch {
 	case err != nil || len(list) == 0:
 		return skills.Find(c.Host, c.Folder)
-	case len(listed.Skills) == 0 || slices.ContainsFunc(listed.Skills, func(s skills.Skill) bool { return s.Path != "" }):
+	case listed.Len() == 0 || slices.ContainsFunc(listed.All(), func(s skills.Skill) bool { return s.Path != "" }):
 		return listed
 	}
 	// A list without paths, such as Claude Code's, only adds the built-in skills.
@@ -80,7 +80,7 @@ func searchSkills(ctx context.Context, caller Caller, arguments []byte) (string,
 		return "", err
 	}
 	config := caller.Settings()
-	ranking := caller.catalog().Search(ctx, caller.engine().AskJudge(config), request.Task, config.SkillFloor)
+	ranking := caller.catalog().Search(ctx, caller.engine().AskJudge(config), request.Task, request.Limit+runnersUp, config.SkillFloor)
 
 	var parts, listed []string
 	hits := ranking.Winners(request.Limit)

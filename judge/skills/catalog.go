@@ -15,13 +15,15 @@ type Skill struct {
 	Path string `json:"path"`
 	// Closed means that only the user may invoke the skill.
 	Closed bool `json:"closed,omitempty"`
+	// policyUnread means that a file beside the skill may yet close it.
+	policyUnread bool
 	// content is the text of the skill, where the host's list holds it.
 	content string
 }
 
 // A Catalog holds skills with distinct names, in order of precedence.
 type Catalog struct {
-	Skills []Skill
+	skills []Skill
 	// Problems has one error, naming the file, for each skill that was left out.
 	Problems []error
 }
@@ -36,21 +38,27 @@ func newCatalog(found []Skill, problems []error) *Catalog {
 			kept = append(kept, skill)
 		}
 	}
-	return &Catalog{Skills: kept, Problems: problems}
+	return &Catalog{skills: kept, Problems: problems}
+}
+
+// Len counts the skills, closed ones too.
+func (c *Catalog) Len() int { return len(c.skills) }
+
+// All returns the skills, closed ones too.
+func (c *Catalog) All() []Skill {
+	all := slices.Clone(c.skills)
+	for i, skill := range all {
+		all[i].Closed, all[i].policyUnread = skill.isClosed(), false
+	}
+	return all
 }
 
 // Offered returns the skills that a model may use.
 func (c *Catalog) Offered() []Skill {
-	offered := make([]Skill, 0, len(c.Skills))
-	for _, skill := range c.Skills {
-		if !skill.Closed {
-			offered = append(offered, skill)
-		}
-	}
-	return offered
+	return slices.DeleteFunc(slices.Clone(c.skills), Skill.isClosed)
 }
 
 // Join returns the skills of c, and those of other whose names c lacks.
 func (c *Catalog) Join(other *Catalog) *Catalog {
-	return newCatalog(slices.Concat(c.Skills, other.Skills), slices.Concat(c.Problems, other.Problems))
+	return newCatalog(slices.Concat(c.skills, other.skills), slices.Concat(c.Problems, other.Problems))
 }

@@ -4,11 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -26,21 +24,6 @@ var (
 	errTooLarge      = fmt.Errorf("larger than the limit of %d MiB", maxFileBytes>>20)
 )
 
-// readText returns the start of a file, as much as fits in buffer, and whether that is all of it.
-func readText(path string, buffer []byte) (text string, whole bool, err error) {
-	// Without O_NONBLOCK, a named pipe in a skill's place would hang the hook.
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return "", false, err
-	}
-	defer file.Close()
-	n, err := file.Read(buffer)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return "", false, err
-	}
-	return decode(buffer[:n]), n < len(buffer), nil
-}
-
 func readWhole(path string) (string, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -49,30 +32,38 @@ func readWhole(path string) (string, error) {
 	case info.Size() > maxFileBytes:
 		return "", errTooLarge
 	}
-	text, _, err := readText(path, make([]byte, info.Size()+1))
-	return text, err
+	data, err := readStart(path, make([]byte, info.Size()))
+	return decode(data), err
+}
+
+// readHead returns enough of a file to hold its front matter.
+func readHead(path string, buffer []byte) (string, error) {
+	data, err := readStart(path, buffer)
+	if err != nil {
+		return "", err
+	}
+	// In the usual file, a search need not even copy the body.
+	if end := bytes.Index(data, []byte("\n---\n")); end > 0 && bytes.HasPrefix(data, []byte("---\n")) {
+		return decode(data[:end+len("\n---\n")]), nil
+	}
+	if len(data) < len(buffer) {
+		return decode(data), nil
+	}
+	return readWhole(path)
 }
 
 func decode(data []byte) string {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if bytes.IndexByte(data, '\r') < 0 {
-		return string(data)
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
 // readSkill reads a skill's front matter. name stands where that gives none.
 func readSkill(path, name string, buffer []byte) (Skill, error) {
-	text, whole, err := readText(path, buffer)
+	text, err := readHead(path, buffer)
 	if err != nil {
 		return Skill{}, err
 	}
-	front, body, err := splitFrontMatter(text)
-	if !whole && (front == "" || body == "") {
-		if text, err = readWhole(path); err == nil {
-			front, body, err = splitFrontMatter(text)
-		}
-	}
+	front, _, err := splitFrontMatter(text)
 	if err != nil {
 		return Skill{}, err
 	}
@@ -90,7 +81,7 @@ func readSkill(path, name string, buffer []byte) (Skill, error) {
 		skill.Name = oneLine(name)
 	}
 	if skill.Description == "" && standsAlone(path) {
-		skill.Description = firstParagraph(body)
+		skill.Description = firstParagraph(path)
 	}
 	if skill.Description == "" {
 		return Skill{}, errNoDescription
@@ -106,7 +97,9 @@ func standsAlone(path string) bool {
 }
 
 // firstParagraph stands in for a missing description, as it does in Claude Code.
-func firstParagraph(body string) string {
+func firstParagraph(path string) string {
+	text, _ := readWhole(path)
+	_, body, _ := splitFrontMatter(text)
 	var paragraph []string
 	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
@@ -119,8 +112,11 @@ func firstParagraph(body string) string {
 	return oneLine(strings.Join(paragraph, " "))
 }
 
-// closedToCodex reads the file in which Codex keeps a skill's policy.
-func closedToCodex(dir string, buffer []byte) bool {
-	text, _, err := readText(filepath.Join(dir, "agents", "openai.yaml"), buffer)
+// isClosed also reads the file in which Codex keeps a skill's policy. A search does that only for its winners.
+func (s Skill) isClosed() bool {
+	if s.Closed || !s.policyUnread {
+		return s.Closed
+	}
+	text, err := readWhole(filepath.Join(filepath.Dir(s.Path), "agents", "openai.yaml"))
 	return err == nil && splitFields(text).nested("policy").isFalse("allow-implicit-invocation")
 }

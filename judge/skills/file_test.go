@@ -74,7 +74,7 @@ func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
 		"no front matter":  "# PDF\n\n" + want + "\n\nMore.\n",
 	} {
 		catalog := catalogOf(t, map[string]string{"pdf/SKILL.md": text})
-		if s := catalog.Skills; len(s) != 1 || s[0].Name != "pdf" || s[0].Description != want {
+		if s := catalog.All(); len(s) != 1 || s[0].Name != "pdf" || s[0].Description != want {
 			t.Errorf("%s: got %+v, problems %v", name, s, catalog.Problems)
 		}
 	}
@@ -107,7 +107,7 @@ func TestBrokenSkillsBlockNoOther(t *testing.T) {
 		"huge/SKILL.md":         "---\n" + strings.Repeat("x", maxFileBytes),
 		"unterminated/SKILL.md": "---\nname: x\n",
 	})
-	if s := catalog.Skills; len(s) != 1 || s[0].Description != "Works [31mwell" {
+	if s := catalog.All(); len(s) != 1 || s[0].Description != "Works [31mwell" {
 		t.Errorf("skills: %+v", s)
 	}
 	causes := []string{"not text", "no description", "folder", "limit of 1 MiB", "no closing ---"}
@@ -133,12 +133,13 @@ func TestClosedSkills(t *testing.T) {
 		"user-invocable: false":                        false,
 	} {
 		catalog := catalogOf(t, map[string]string{"a/SKILL.md": "---\ndescription: d\n" + field + "\n---\n"})
-		if catalog.Skills[0].Closed != closed || (len(catalog.Offered()) == 0) != closed {
-			t.Errorf("%q: got %+v", field, catalog.Skills)
+		if catalog.All()[0].Closed != closed || (len(catalog.Offered()) == 0) != closed {
+			t.Errorf("%q: got %+v", field, catalog.All())
 		}
 	}
-	catalog := catalogOf(t, map[string]string{"a/SKILL.md": skillText("a", "d"), "a/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"})
-	if !catalog.Skills[0].Closed {
+	catalog := catalogOf(t, map[string]string{"a/SKILL.md": skillText("a", "sheets"), "a/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"})
+	_, failed := catalog.Load([]string{"a"})
+	if !catalog.All()[0].Closed || len(failed) == 0 || len(rankByWords(catalog.skills, "sheets", 1)) > 0 {
 		t.Error("Codex's policy file did not close the skill")
 	}
 }
@@ -151,7 +152,7 @@ func FuzzSkillText(f *testing.F) {
 		if strings.ContainsAny(description, "\n\x1b") {
 			t.Errorf("description %q is not one plain line", description)
 		}
-		for _, hit := range rankByWords([]Skill{{Name: text, Description: description}}, task) {
+		for _, hit := range rankByWords([]Skill{{Name: text, Description: description}}, task, 1) {
 			if !(hit.Score >= 0) {
 				t.Errorf("score %v", hit.Score)
 			}

@@ -6,11 +6,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -94,21 +92,11 @@ func (w *walker) walk(p place) {
 }
 
 func (w *walker) visitAll(dirs []string, loose bool) []visit {
-	const foldersPerWorker = 32
 	visits := make([]visit, len(dirs))
-	var next atomic.Int64
-	work := func() {
+	inParallel(len(dirs), func() func(int) {
 		buffer := make([]byte, headBytes)
-		for i := next.Add(1) - 1; i < int64(len(dirs)); i = next.Add(1) - 1 {
-			visits[i] = w.visit(dirs[i], loose, buffer)
-		}
-	}
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0)-1, len(dirs)/foldersPerWorker) {
-		workers.Go(work)
-	}
-	work()
-	workers.Wait()
+		return func(i int) { visits[i] = w.visit(dirs[i], loose, buffer) }
+	})
 	return visits
 }
 
@@ -155,7 +143,7 @@ func (v *visit) readFolder(dir, file string, buffer []byte) bool {
 	if isAbsent(err) {
 		return false
 	}
-	skill.Closed = skill.Closed || closedToCodex(dir, buffer)
+	skill.policyUnread = true
 	v.add(path, skill, err)
 	return true
 }

@@ -62,7 +62,7 @@ func TestLinks(t *testing.T) {
 		}
 	}
 	catalog, err := In(filepath.Join(root, "skills"))
-	if err != nil || joinNames(catalog.Skills, " ") != "linked lower" || len(catalog.Problems) != 1 {
+	if err != nil || joinNames(catalog.All(), " ") != "linked lower" || len(catalog.Problems) != 1 {
 		t.Errorf("got %+v, %v", catalog, err)
 	}
 }

@@ -2,6 +2,7 @@ package skills
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -38,30 +39,41 @@ func isFence(line string) bool {
 	return strings.HasPrefix(line, "---") && strings.TrimSpace(strings.TrimLeft(line, "-")) == ""
 }
 
-// fields maps each key of a YAML mapping, lowercased and with "_" as "-", to the source of its value.
+// fields are the keys of a YAML mapping, lowercased and with "_" as "-", each with the source of its value.
 //
 // Front matter is cut into fields before any YAML is parsed because much of it
 // is not YAML ("description: Use when: ..."), hosts accept it all the same, and
 // a slip in one field should not cost the others.
-type fields map[string]string
+type fields []field
+
+type field struct{ key, source string }
+
+// source returns the last value of a key, as parsers that allow repeats do.
+func (f fields) source(key string) string {
+	for _, field := range slices.Backward(f) {
+		if field.key == key {
+			return field.source
+		}
+	}
+	return ""
+}
 
 func splitFields(front string) fields {
-	found := fields{}
+	found := make(fields, 0, 4)
 	key, start, offset, margin := "", 0, 0, -1
 	for line := range strings.Lines(front) {
 		text := strings.TrimLeft(line, " \t")
 		indent := len(line) - len(text)
 		if name, ok := fieldName(text); ok && (margin < 0 || indent <= margin) {
-			found[key] = front[start:offset]
+			found = append(found, field{key, front[start:offset]})
 			key, start, margin = name, offset+strings.IndexByte(line, ':')+1, indent
 		} else if indent <= max(margin, 0) && strings.HasPrefix(text, "#") {
-			found[key] = front[start:offset]
+			found = append(found, field{key, front[start:offset]})
 			key, start = "", offset
 		}
 		offset += len(line)
 	}
-	found[key] = front[start:]
-	return found
+	return append(found, field{key, front[start:]})
 }
 
 func fieldName(line string) (string, bool) {
@@ -75,7 +87,7 @@ func fieldName(line string) (string, bool) {
 
 // text returns a field as one line of prose. A "#" in it is text, as in "fixes #12".
 func (f fields) text(key string) string {
-	source := strings.TrimSpace(f[key])
+	source := strings.TrimSpace(f.source(key))
 	if source == "" || source == "~" || source == "null" {
 		return ""
 	}
@@ -101,7 +113,7 @@ func (f fields) text(key string) string {
 			return oneLine(inner)
 		}
 	case '[', '-':
-		if items, ok := parseValue[[]string](f[key]); ok {
+		if items, ok := parseValue[[]string](f.source(key)); ok {
 			return oneLine(strings.Join(items, ", "))
 		}
 	}
@@ -137,24 +149,26 @@ func (f fields) isOneOf(key string, spellings ...string) bool {
 
 // nested returns the mapping that a field holds, in block or flow style.
 func (f fields) nested(key string) fields {
-	if flow, ok := strings.CutPrefix(strings.TrimSpace(f[key]), "{"); ok {
+	if flow, ok := strings.CutPrefix(strings.TrimSpace(f.source(key)), "{"); ok {
 		return splitFields(" " + strings.NewReplacer(", ", "\n ", ",", "\n ", "}", "").Replace(strings.TrimSpace(flow)))
 	}
-	if f[key] == "" {
+	if f.source(key) == "" {
 		return nil
 	}
-	return splitFields(f[key])
+	return splitFields(f.source(key))
 }
 
 // oneLine collapses white space and drops control characters, which could drive a terminal or forge a line.
 func oneLine(text string) string {
-	isGap := func(r rune) bool { return r <= ' ' || r > '~' && (unicode.IsSpace(r) || unicode.IsControl(r)) }
-	afterGap := true
-	for _, r := range text {
-		if isGap(r) && (afterGap || r != ' ') || r == unicode.ReplacementChar {
-			return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isGap), " ")
-		}
-		afterGap = r == ' '
+	plain := 0
+	for plain < len(text) && text[plain]-' ' <= '~'-' ' {
+		plain++
 	}
-	return strings.TrimSuffix(text, " ")
+	isOdd := func(r rune) bool { return r != ' ' && isGap(r) || r == unicode.ReplacementChar }
+	if !strings.ContainsFunc(text[plain:], isOdd) && !strings.Contains(text, "  ") {
+		return strings.TrimSpace(text)
+	}
+	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isGap), " ")
 }
+
+func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }

@@ -28,8 +28,8 @@ func (c *Catalog) Hint(ctx context.Context, judge ask.Judge, prompt string, floo
 	defer cancel()
 	var names []string
 	least := strongMatch
-	for _, hit := range c.Search(ctx, judge, prompt, floor).Hits {
-		if len(names) == DefaultLimit || hit.Judge == ask.ByLocal && hit.Score < least {
+	for _, hit := range c.Search(ctx, judge, prompt, DefaultLimit, floor).Hits {
+		if hit.Judge == ask.ByLocal && hit.Score < least {
 			break
 		}
 		if hit.Judge == ask.ByLocal {

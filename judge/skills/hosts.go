@@ -38,10 +38,10 @@ func Find(host, dir string) *Catalog {
 		closers = append(closers, l.disabledInCodex())
 	}
 	catalog := search(places)
-	for i, skill := range catalog.Skills {
+	for i, skill := range catalog.skills {
 		for _, closes := range closers {
 			if closes(skill) {
-				catalog.Skills[i].Closed = true
+				catalog.skills[i].Closed = true
 			}
 		}
 	}

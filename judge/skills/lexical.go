@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -34,21 +35,45 @@ type termCount struct {
 	inName bool
 }
 
-// rankByWords returns the skills that share a word with the task, best first.
+// rankByWords returns up to limit open skills that share a word with the task, best first.
 // Scores are scaled by the task's length, so that one floor suits every task.
-func rankByWords(skills []Skill, task string) []Hit {
-	q := newQuery(task)
+func rankByWords(skills []Skill, task string, limit int) []Hit {
+	scores := scoreByWords(skills, newQuery(task))
+	var order []int
+	for i, score := range scores {
+		if score > 0 {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		if scores[a] != scores[b] {
+			return cmp.Compare(scores[b], scores[a])
+		}
+		return cmp.Compare(skills[a].Name, skills[b].Name)
+	})
+	var hits []Hit
+	for _, i := range order {
+		if len(hits) < limit && !skills[i].isClosed() {
+			hits = append(hits, Hit{Skill: skills[i], Score: math.Round(scores[i]*1000) / 1000, Judge: ask.ByLocal})
+		}
+	}
+	return hits
+}
+
+func scoreByWords(skills []Skill, q *query) []float64 {
 	matches := make([]match, len(skills))
+	inParallel(len(skills), func() func(int) {
+		r := reader{query: q, known: map[string]int32{}}
+		return func(i int) { matches[i] = r.read(skills[i]) }
+	})
 	termSpread, pairSpread := make([]int, len(q.terms)), make([]int, len(q.pairs))
-	r := reader{query: q, known: make(map[string]int32, 1024)}
 	var total float64
-	for i, skill := range skills {
-		matches[i] = r.read(skill)
-		total += matches[i].length
-		for _, t := range matches[i].terms {
+	for _, m := range matches {
+		total += m.length
+		for _, t := range m.terms {
 			termSpread[t.id]++
 		}
-		for _, id := range matches[i].pairs {
+		for _, id := range m.pairs {
 			pairSpread[id]++
 		}
 	}
@@ -58,7 +83,7 @@ func rankByWords(skills []Skill, task string) []Hit {
 	}
 
 	scale := q.scale()
-	hits := make([]Hit, 0, len(skills))
+	scores := make([]float64, len(skills))
 	for i, m := range matches {
 		if len(m.terms) == 0 {
 			continue
@@ -77,10 +102,9 @@ func rankByWords(skills []Skill, task string) []Hit {
 		if named > 0 {
 			score *= 1 + namedBoost*named/(named+usualRarity*float64(m.unnamed))
 		}
-		hits = append(hits, Hit{Skill: skills[i], Score: math.Round(score*scale*1000) / 1000, Judge: ask.ByLocal})
+		scores[i] = score * scale
 	}
-	slices.SortFunc(hits, compareHits)
-	return hits
+	return scores
 }
 
 // rarities returns inverse document frequencies, scaled so that a word of only one skill has 1 in a catalog of any size.

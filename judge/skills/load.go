@@ -56,7 +56,7 @@ func (s Skill) Load() (Loaded, error) {
 	text := s.content
 	var err error
 	switch {
-	case s.Closed:
+	case s.isClosed():
 		return Loaded{}, fmt.Errorf("skill %q is closed to models; only the user can invoke it", s.Name)
 	case text != "":
 	case s.Path == "":
@@ -82,7 +82,7 @@ func (c *Catalog) lookup(name string) (Skill, error) {
 		func(s Skill) bool { return s.Path != "" && fold(filepath.Base(filepath.Dir(s.Path))) == wanted },
 	} {
 		var fitting []Skill
-		for _, skill := range c.Skills {
+		for _, skill := range c.skills {
 			if fits(skill) {
 				fitting = append(fitting, skill)
 			}

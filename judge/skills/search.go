@@ -34,20 +34,20 @@ type Hit struct {
 	Content string `json:"content,omitempty"`
 }
 
-// A Ranking holds every skill that qualifies for a task, best first.
+// A Ranking holds the skills that qualify for a task, best first.
 type Ranking struct {
 	Hits []Hit
 	// Notice, if set, says which skills were ranked by their words alone, and why.
 	Notice string
 }
 
-// Search has Jev score every offered skill, and returns those at or above floor.
+// Search has Jev score every offered skill, and returns up to limit of those at or above floor.
 // Skills that Jev does not score are ranked by the words that they share with the task.
-func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, floor float64) Ranking {
-	offered := c.Offered()
+func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, limit int, floor float64) Ranking {
 	if judge.Client == nil && judge.Trouble == nil {
-		return Ranking{rankByWords(offered, task), "ranked by words, without Jev"}
+		return Ranking{rankByWords(c.skills, task, limit), "ranked by words, without Jev"}
 	}
+	offered := c.Offered()
 	state := struct {
 		Task string `json:"task"`
 	}{redact.Clip(task, taskLimit)}
@@ -66,15 +66,16 @@ func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, floo
 	switch len(unjudged) {
 	case 0:
 	case len(offered):
-		return Ranking{rankByWords(offered, task), fmt.Sprintf("ranked by words (%v)", err)}
+		return Ranking{rankByWords(offered, task, limit), fmt.Sprintf("ranked by words (%v)", err)}
 	default:
 		r.Notice = fmt.Sprintf("%d of %d skills ranked by words (%v)", len(unjudged), len(offered), err)
-		for _, hit := range rankByWords(offered, task) {
+		for _, hit := range rankByWords(offered, task, len(offered)) {
 			if unjudged[hit.Name] && hit.Score >= strongMatch {
 				r.Hits = append(r.Hits, hit)
 			}
 		}
 	}
+	r.Hits = r.Hits[:min(limit, len(r.Hits))]
 	return r
 }
 

@@ -17,7 +17,7 @@ import (
 const floor = 1.6
 
 func sample() *Catalog {
-	return &Catalog{Skills: []Skill{
+	return &Catalog{skills: []Skill{
 		{Name: "spreadsheets", Description: "Read and edit Excel workbooks."},
 		{Name: "profiling", Description: "Find performance problems in Python programs."},
 		{Name: "dotnet-upgrade", Description: "Migrate a project to a newer runtime. Do not use for Java or Gradle."},
@@ -49,7 +49,7 @@ func TestRankByWords(t *testing.T) {
 		"publish this to production":   "",
 		"what should we do about this": "",
 	} {
-		ranking := sample().Search(t.Context(), ask.Judge{}, task, floor)
+		ranking := sample().Search(t.Context(), ask.Judge{}, task, 9, floor)
 		if got := hitNames(ranking.Hits); got != want || ranking.Notice == "" {
 			t.Errorf("%q: got %q with notice %q, want %q", task, got, ranking.Notice, want)
 		}
@@ -59,7 +59,7 @@ func TestRankByWords(t *testing.T) {
 func TestJevScoresInEvenShards(t *testing.T) {
 	catalog := sample()
 	for i := range 194 {
-		catalog.Skills = append(catalog.Skills, Skill{Name: fmt.Sprint("s", i), Description: strings.Repeat("long ", 20+i%2*2000)})
+		catalog.skills = append(catalog.skills, Skill{Name: fmt.Sprint("s", i), Description: strings.Repeat("long ", 20+i%2*2000)})
 	}
 	server := jevtest.New(t)
 	server.Answer(func(q jevtest.Question) jevtest.Answer {
@@ -68,7 +68,7 @@ func TestJevScoresInEvenShards(t *testing.T) {
 			"s1": {Score: 1.7, Confidence: 0.6}, "s4": {Score: floor}, "s5": {Score: 1.59}, "release": {Score: 2},
 		}[q.Field("skill")]
 	})
-	ranking := catalog.Search(t.Context(), ask.Judge{Client: server.Client()}, "deploy with password=hunter2hunter2", floor)
+	ranking := catalog.Search(t.Context(), ask.Judge{Client: server.Client()}, "deploy with password=hunter2hunter2", 9, floor)
 	if got := hitNames(ranking.Hits); got != "s9 s3 s1 s2 s4" || ranking.Notice != "" {
 		t.Errorf("got %q, notice %q", got, ranking.Notice)
 	}
@@ -87,7 +87,7 @@ func TestWordsAnswerWhenJevFails(t *testing.T) {
 			server.Fail(fault)
 			ctx, cancel := context.WithTimeout(t.Context(), 150*time.Millisecond)
 			defer cancel()
-			ranking := sample().Search(ctx, ask.Judge{Client: server.Client()}, "edit an Excel workbook", floor)
+			ranking := sample().Search(ctx, ask.Judge{Client: server.Client()}, "edit an Excel workbook", 9, floor)
 			if hitNames(ranking.Hits) != "spreadsheets" || ranking.Hits[0].Judge != ask.ByLocal || !strings.Contains(ranking.Notice, "jev: ") {
 				t.Errorf("got %+v", ranking)
 			}
@@ -103,7 +103,7 @@ func TestASkillThatJevCannotSeeIsStillFound(t *testing.T) {
 	server.FailWhen(func(r jevtest.Request) jevtest.Fault {
 		return map[bool]jevtest.Fault{true: jevtest.Firewall}[strings.Contains(r.Body, "spreadsheets")]
 	})
-	ranking := sample().Search(t.Context(), ask.Judge{Client: server.Client()}, "edit an Excel workbook", floor)
+	ranking := sample().Search(t.Context(), ask.Judge{Client: server.Client()}, "edit an Excel workbook", 9, floor)
 	if hitNames(ranking.Hits) != "streams spreadsheets" || !strings.HasPrefix(ranking.Notice, "1 of 6 skills") {
 		t.Errorf("got %+v", ranking)
 	}
@@ -155,8 +155,8 @@ type labelledTask struct {
 func TestRealTasks(t *testing.T) {
 	catalog, tasks, right := corpus[Skill](t, "catalog.jsonl"), corpus[labelledTask](t, "tasks.jsonl"), 0
 	for _, task := range tasks {
-		hits := rankByWords(catalog, task.Task)
-		if slices.ContainsFunc(hits[:min(3, len(hits))], func(hit Hit) bool { return slices.Contains(task.Skills, hit.Name) }) {
+		hits := rankByWords(catalog, task.Task, 3)
+		if slices.ContainsFunc(hits, func(hit Hit) bool { return slices.Contains(task.Skills, hit.Name) }) {
 			right++
 		}
 	}
@@ -175,6 +175,6 @@ func BenchmarkSearch(b *testing.B) {
 	dir, tasks := write(b, b.TempDir(), files), corpus[labelledTask](b, "tasks.jsonl")
 	for i := 0; b.Loop(); i++ {
 		catalog, _ := In(dir)
-		catalog.Search(b.Context(), ask.Judge{}, tasks[i*7%len(tasks)].Task, floor)
+		catalog.Search(b.Context(), ask.Judge{}, tasks[i*7%len(tasks)].Task, DefaultLimit, floor)
 	}
 }
