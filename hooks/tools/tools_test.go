@@ -142,14 +142,14 @@ func TestSearchKeepsToTheSessionOrProject(t *testing.T) {
 	addSession(t, caller, "sibling", caller.Folder, "panic next door", nil)
 	addSession(t, caller, "parent", filepath.Dir(caller.Folder), "panic upstairs", nil)
 	for arguments, want := range map[string]string{
-		`{"pattern":"panic"}`:                `^\w{12}:2: Panic in parse\(a\+b\)\n\[jevctx`,
-		`{"pattern":"parse(a+b)"}`:           `^\w{12}:2: Panic`,
-		`{"pattern":"parse("}`:               `^\w{12}:2: Panic`,
-		`{"pattern":"^fir.t$"}`:              `^\w{12}:1: first`,
-		`{"pattern":"needle"}`:               `^\w{12}:102: …é{40}needle\n`,
-		`{"pattern":"filler"}`:               `the first 40 matches`,
-		`{"pattern":"visible"}`:              `^\[jevctx: no match .* in view: 1\]$`,
-		`{"pattern":"panic","project":true}`: `^\w{12}:2: Panic.*\n\w{12}:1: panic next door\n\[jevctx`,
+		`{"pattern":"panic"}`:                                     `^\w{12}:2: Panic in parse\(a\+b\)\n\[jevctx`,
+		`{"pattern":"parse(a+b)"}`:                                `^\w{12}:2: Panic`,
+		`{"pattern":"parse("}`:                                    `^\w{12}:2: Panic`,
+		`{"pattern":"^fir.t$"}`:                                   `^\w{12}:1: first`,
+		`{"pattern":"needle"}`:                                    `^\w{12}:102: …é{40}needle\n`,
+		`{"pattern":"filler"}`:                                    `the first 40 matches`,
+		`{"pattern":"visible"}`:                                   `^\[jevctx: no match .* in view: 1\]$`,
+		`{"pattern":"panic","project":true}`:                      `^\w{12}:2: Panic.*\n\w{12}:1: panic next door\n\[jevctx`,
 		`{"pattern":"b","id":"` + store(t, caller, "a\nb") + `"}`: `^\w{12}:2: b\n`,
 	} {
 		if got := run(t, caller, "recall_search", arguments); !regexp.MustCompile(want).MatchString(got) {
