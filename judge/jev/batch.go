@@ -15,6 +15,11 @@ const (
 // tokensIn errs high: hex and dense JSON take two bytes a token, and CJK three.
 func tokensIn(data []byte) int { return (len(data) + 1) / 2 }
 
+// EstimateFee returns, in US dollars, about the most that Jev would charge for a request's body.
+func EstimateFee(body []byte) float64 {
+	return float64(requestOverhead+tokensIn(body)) * dollarsPerToken
+}
+
 // A plan is the requests that put some questions about one state.
 type plan struct {
 	// opening is a request's body up to its first question.

@@ -14,6 +14,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/jevctx/jevctx/judge/redact"
 )
 
 // The defaults of the official SDK, and of jevctx for the timeout.
@@ -73,7 +75,10 @@ func (c *Client) BaseURL() string { return c.config.BaseURL }
 func (c *Client) Model() string { return c.config.Model }
 
 // Redact masks the client's own key as well as all that [redact.Text] does. Call it before cutting a text.
-func (c *Client) Redact(text string) string { return (&encoder{key: c.config.Key}).redact(text) }
+func (c *Client) Redact(text string) string { return redact.Text(text, c.config.Key) }
+
+// Secrets finds what [Client.Redact] would mask, for [redact.Slice].
+func (c *Client) Secrets(text string) []redact.Span { return redact.Find(text, c.config.Key) }
 
 // CleanURL checks a base URL and returns it in the form in which endpoints are compared.
 // Its errors do not repeat the URL, which may hold a password.

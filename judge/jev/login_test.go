@@ -12,7 +12,7 @@ import (
 
 func TestCleanURL(t *testing.T) {
 	for base, want := range map[string]string{
-		"https://API.example.com//":        "https://api.example.com",
+		"https://API.example.com//":          "https://api.example.com",
 		"https://example.com/api/v1":         "https://example.com/api",
 		"https://example.com/v1/systemone":   "https://example.com",
 		"http://localhost:11434":             "http://localhost:11434",

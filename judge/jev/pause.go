@@ -54,6 +54,15 @@ func (c *Client) paused() *Error {
 	return &s.Last
 }
 
+// LastFailure returns why the latest call got no answer, and when. It is nil if that call got one.
+func (c *Client) LastFailure() (*Error, time.Time) {
+	s := c.streak()
+	if s.Failures == 0 {
+		return nil, time.Time{}
+	}
+	return &s.Last, s.Time
+}
+
 // remember records how a call ended. If it cannot, the next call simply tries again.
 func (c *Client) remember(answered bool, failure *Error) {
 	switch {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -154,15 +153,7 @@ func (e *encoder) value(value gjson.Result, secret bool) {
 	}
 }
 
-// minKeyLength keeps a placeholder key for a local server, such as "x", from masking ordinary text.
-const minKeyLength = 8
-
-func (e *encoder) redact(text string) string {
-	if len(e.key) >= minKeyLength {
-		text = strings.ReplaceAll(text, e.key, redact.Mask)
-	}
-	return redact.Text(text)
-}
+func (e *encoder) redact(text string) string { return redact.Text(text, e.key) }
 
 func (e *encoder) quote(text string) {
 	quoter := json.NewEncoder(&e.out)

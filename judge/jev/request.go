@@ -115,10 +115,7 @@ func messageIn(body gjson.Result) string {
 
 // printable makes a server's words safe for a log, a terminal and the store.
 func (c *Client) printable(text string) string {
-	if c.config.Key != "" {
-		text = strings.ReplaceAll(text, c.config.Key, redact.Mask)
-	}
-	words := strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	words := strings.FieldsFunc(c.Redact(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
 	return redact.Head(strings.Join(words, " "), 200)
 }
 

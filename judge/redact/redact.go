@@ -17,9 +17,9 @@ const Mask = "[REDACTED]"
 // A Span is the range of bytes that a secret occupies.
 type Span struct{ Start, End int }
 
-// Text masks the secrets in text. Every line break stays, so line numbers still hold.
-func Text(text string) string {
-	return Slice(text, Find(text), 0, len(text))
+// Text masks the secrets in text, and any that are already known. Every line break stays, so line numbers still hold.
+func Text(text string, known ...string) string {
+	return Slice(text, Find(text, known...), 0, len(text))
 }
 
 // Slice returns text[start:end] with the secrets masked, even those that the range cuts.

@@ -104,6 +104,12 @@ func TestNoCutExposesPartOfASecret(t *testing.T) {
 	}
 }
 
+func TestKnownSecretsAreMasked(t *testing.T) {
+	if got := redact.Text("x open sesame a@example.com open sesame", "open sesame", "x", ""); got != "x [REDACTED] [REDACTED] [REDACTED]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func checkInvariants(t *testing.T, text string) {
 	t.Helper()
 	end := 0

@@ -1,18 +1,39 @@
 package redact
 
 import (
+	"slices"
 	"sort"
 	"strings"
 )
 
 // Find returns the secrets in text, in order and without overlaps.
-func Find(text string) []Span {
+// They include each occurrence of a known one, which need not look like a secret.
+func Find(text string, known ...string) []Span {
 	s := scanner{text: text}
 	for i := 0; i < len(text); {
 		i = s.step(i)
 	}
+	all := s.found
+	for _, secret := range known {
+		for from := 0; len(secret) >= shortestKnown; {
+			i := strings.Index(text[from:], secret)
+			if i < 0 {
+				break
+			}
+			from += i + len(secret)
+			all = append(all, Span{from - len(secret), from})
+		}
+	}
+	slices.SortFunc(all, func(a, b Span) int { return a.Start - b.Start })
+	s.found = nil
+	for _, secret := range all {
+		s.mark(secret, 0)
+	}
 	return s.found
 }
+
+// shortestKnown keeps a placeholder key for a local server, such as "x", from masking ordinary text.
+const shortestKnown = 8
 
 type scanner struct {
 	text  string

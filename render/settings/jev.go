@@ -2,6 +2,8 @@ package settings
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,6 +39,10 @@ func (l Layers) JevConfig(s Settings) (jev.Config, error) {
 	if err != nil {
 		return jev.Config{}, err
 	}
+	return l.jevConfig(s, login)
+}
+
+func (l Layers) jevConfig(s Settings, login jev.Login) (jev.Config, error) {
 	base, err := jev.CleanURL(cmp.Or(l.sdkValue("jev-url", jev.URLVariable), s.JevURL, jev.DefaultBaseURL))
 	if err != nil {
 		return jev.Config{}, err
@@ -53,6 +59,46 @@ func (l Layers) JevConfig(s Settings) (jev.Config, error) {
 		config.Key = login.Key
 	}
 	return config, nil
+}
+
+// LoginConfig is [Layers.JevConfig] for a new login, which passes over the old one, damaged or not.
+func (l Layers) LoginConfig() (jev.Config, error) {
+	s, err := l.Resolve(nil)
+	if err != nil {
+		return jev.Config{}, err
+	}
+	config, err := l.jevConfig(s, jev.Login{})
+	// TypeSafe's key is not offered to a server that the environment does not name.
+	if variable(jev.URLVariable) == "" && config.BaseURL != jev.DefaultBaseURL {
+		config.Key = ""
+	}
+	return config, err
+}
+
+// ChooseJev stores the key with its endpoint, and makes Jev the user's judge.
+func ChooseJev(config jev.Config) error {
+	if err := (jev.Login{BaseURL: config.BaseURL, Key: config.Key}).Write(LoginFile()); err != nil {
+		return err
+	}
+	for _, setting := range [][2]string{{"jev-url", config.BaseURL}, {"jev-model", config.Model}, {"judge", JudgeJev}} {
+		if err := SetUser(setting[0], setting[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ForgetJev deletes the stored key and the user's choice of Jev.
+// The endpoint stays, or a branch that chose Jev for itself would turn to the default one.
+func ForgetJev() error {
+	if err := os.Remove(LoginFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	user, err := readUserFile()
+	if err != nil || !strings.EqualFold(user["judge"], JudgeJev) {
+		return err
+	}
+	return SetUser("judge", "")
 }
 
 // trustsEnvironment is false once [Layers.ForHook] has removed the guarded settings.

@@ -1,0 +1,106 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// jevVerdicts are a branch's latest verdicts from Jev, by subject.
+type jevVerdicts map[objects.ID]branch.StoredVerdict
+
+// jevScores reads stored verdicts, and asks no one. They count only while Jev is the judge.
+func jevScores(s *branch.Session, config settings.Settings) (jevVerdicts, error) {
+	if config.Judge != settings.JudgeJev {
+		return nil, nil
+	}
+	return s.VerdictsBy(settings.JudgeJev)
+}
+
+// combine returns the bytes of an item that stay: the chunks that Jev scored above the threshold, and what
+// the local judge guards in the others. Without a verdict ok is false, and the local score stands.
+func (v jevVerdicts) combine(item *branch.Item, guarded []branch.Scored, threshold float64) (kept []branch.Scored, reason string, verdict objects.ID, ok bool) {
+	stored, ok := v[subjectOf(item)]
+	if !ok {
+		return nil, "", objects.ID{}, false
+	}
+	var failed []branch.Scored
+	all := slices.Clone(guarded)
+	for _, chunk := range stored.Scores {
+		if chunk.Score > threshold {
+			all = append(all, chunk)
+		} else {
+			failed = append(failed, chunk)
+		}
+	}
+	slices.SortFunc(all, func(a, b branch.Scored) int { return a.Start - b.Start })
+	for _, span := range all {
+		if last := len(kept) - 1; last >= 0 && span.Start <= kept[last].End {
+			kept[last].End, kept[last].Score = max(kept[last].End, span.End), max(kept[last].Score, span.Score)
+		} else {
+			kept = append(kept, span)
+		}
+	}
+	reason = fmt.Sprintf("Jev scored it %.2f", bestOf(failed))
+	if len(stored.Scores) > 1 {
+		reason = fmt.Sprintf("Jev scored %d of %d chunks %.2f or less", len(failed), len(stored.Scores), bestOf(failed))
+	}
+	return kept, reason, stored.ID, true
+}
+
+func bestOf(chunks []branch.Scored) (best float64) {
+	for _, chunk := range chunks {
+		best = max(best, chunk.Score)
+	}
+	return best
+}
+
+// judgeable returns the items that a low score could hide under the scope in force.
+func judgeable(s *branch.Session, config settings.Settings) ([]int, error) {
+	open, err := unprotected(s, config)
+	if err != nil || len(open) == 0 {
+		return nil, err
+	}
+	items := s.Items()
+	var eligible []int
+	for _, index := range open {
+		if config.Scope != settings.ScopeResults || items[index].Tokens >= smallestCandidate {
+			eligible = append(eligible, index)
+		}
+	}
+	for i := 0; config.Scope == settings.ScopeAll && i < open[len(open)-1]; i++ {
+		if isSaid(&items[i]) && items[i].Tokens >= smallestCandidate && s.Decisions[items[i].Key()].Cause != branch.ByUser {
+			eligible = append(eligible, i)
+		}
+	}
+	slices.Sort(eligible)
+	return eligible, nil
+}
+
+func isSaid(item *branch.Item) bool {
+	return item.Kind == transcript.Text && item.Role == transcript.Assistant
+}
+
+// unprotected returns the results that a sweep may touch, of any size, in order.
+func unprotected(s *branch.Session, config settings.Settings) ([]int, error) {
+	var open []int
+	items, buffer, unseen := s.Items(), config.Buffer, s.Unseen()
+	for i := range slices.Backward(items) {
+		item := &items[i]
+		if item.Kind != transcript.Result || s.CallOf(i) < 0 {
+			continue
+		}
+		decision, tool := s.Decisions[item.Key()], strings.ToLower(item.Tool)
+		if buffer--; buffer < 0 && i < unseen && !item.Media && decision.Cause != branch.ByUser && decision.Action != branch.Pin &&
+			!slices.Contains(config.Protect, item.Tool) && !strings.Contains(tool, "todo") && !strings.Contains(tool, "skill") {
+			open = append(open, i)
+		}
+	}
+	slices.Reverse(open)
+	return open, nil
+}

@@ -1,0 +1,242 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// A step is one reply of the assistant with the results of its calls, as a range of items.
+type step struct{ start, end int }
+
+// A widener hides more than results. It edits the session's decisions, which must be a scratch copy.
+type widener struct {
+	s        *branch.Session
+	config   settings.Settings
+	cause    branch.Cause
+	verdicts jevVerdicts
+	// open marks the items that may be hidden, and needed those that a pointer or a marker depends on.
+	open   map[int]bool
+	needed map[branch.Key]bool
+	// calls counts the uses of each call id, since hosts drop calls by id.
+	calls map[string]int
+	binds bool
+}
+
+// widen drops runs of steps that have nothing left in view, and under scope all the assistant's words too.
+//
+// The first step of a run stays, and the marker in its last result names every
+// call that went and how it ended. A model that sees its own narration with no
+// trace of the calls goes on to narrate work that it never did.
+func widen(s *branch.Session, config settings.Settings, cause branch.Cause) (err error) {
+	w := widener{
+		s: s, config: config, cause: cause, binds: BindsThinking(s),
+		open: map[int]bool{}, needed: map[branch.Key]bool{}, calls: map[string]int{},
+	}
+	if w.verdicts, err = jevScores(s, config); err != nil {
+		return err
+	}
+	eligible, err := judgeable(s, config)
+	if err != nil {
+		return err
+	}
+	for _, index := range eligible {
+		w.open[index] = true
+	}
+	for _, item := range s.Items() {
+		for _, key := range s.Decisions[item.Key()].Needs {
+			w.needed[key] = true
+		}
+		if item.Kind == transcript.Call {
+			w.calls[item.CallID]++
+		}
+	}
+	steps := stepsOf(s.Items())
+	for first := 0; first < len(steps) && w.calls[""] == 0; first++ {
+		carrier, end := steps[first].end-1, first+1
+		for w.spent(carrier) && end < len(steps) && steps[end].start == steps[end-1].end && w.droppable(steps[end]) {
+			end++
+		}
+		if end > first+1 {
+			if err := w.drop(carrier, steps[end-1].end); err != nil {
+				return err
+			}
+		}
+		first = end - 1
+	}
+	return w.hideSaid(eligible)
+}
+
+// stepsOf returns the replies that have results.
+func stepsOf(items []branch.Item) []step {
+	var steps []step
+	for i := 0; i < len(items); {
+		start := i
+		for i < len(items) && items[i].Role == transcript.Assistant {
+			i++
+		}
+		results := i
+		for i < len(items) && items[i].Kind == transcript.Result {
+			i++
+		}
+		if start < results && results < i {
+			steps = append(steps, step{start, i})
+		}
+		i = max(i, start+1)
+	}
+	return steps
+}
+
+// irrelevant reports whether Jev scored all of an item at or below the threshold.
+func (w *widener) irrelevant(item *branch.Item) bool {
+	verdict, judged := w.verdicts[subjectOf(item)]
+	return judged && bestOf(verdict.Scores) <= w.config.Threshold
+}
+
+// spent reports whether a result is already down to a marker, or is too short for one and irrelevant.
+func (w *widener) spent(index int) bool {
+	item := &w.s.Items()[index]
+	decision := w.s.Decisions[item.Key()]
+	switch {
+	case !w.open[index] || w.needed[item.Key()] || w.calls[item.CallID] != 1:
+		return false
+	case decision.Action == branch.Shorten:
+		return decision.Cause != branch.Admission && len(decision.Kept) == 0 && len(decision.Needs) == 0
+	}
+	return decision.Action == "" && item.Tokens < smallestCandidate && w.irrelevant(item)
+}
+
+func (w *widener) droppable(reply step) bool {
+	items, pending := w.s.Items(), 0
+	for i := reply.start; i < reply.end; i++ {
+		switch item := &items[i]; item.Kind {
+		case transcript.Call:
+			pending++
+		case transcript.Result:
+			if pending--; !w.spent(i) || w.s.CallOf(i) < reply.start {
+				return false
+			}
+		case transcript.Thinking:
+			// A reply that thinks stays whole, unless the edit before it costs it that thinking anyway.
+			if !w.binds || item.Signature == "" {
+				return false
+			}
+		case transcript.Text:
+		default:
+			return false
+		}
+	}
+	return pending == 0
+}
+
+// drop leaves out the exchanges after the result at carrier and before end, if their marker is the shorter.
+func (w *widener) drop(carrier, end int) error {
+	items := w.s.Items()
+	key := items[carrier].Key()
+	marker := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", RecallAdvice(key.ID))
+	saved := w.tokensOf(carrier)
+	var drops []branch.Decision
+	for i := carrier + 1; i < end; i++ {
+		item := &items[i]
+		decision := branch.Decision{Key: item.Key(), Action: branch.Drop, Cause: w.cause, Needs: []branch.Key{key}, Verdict: w.verdicts[subjectOf(item)].ID}
+		switch {
+		case item.Kind == transcript.Result:
+			call := w.s.CallOf(i)
+			arguments, err := w.s.Texts(call)
+			if err != nil {
+				return err
+			}
+			subject := []rune(Subject(arguments[0], w.s.Source.Folder))
+			if len(subject) > subjectLength {
+				subject = append(subject[:subjectLength], '…')
+			}
+			outcome := map[bool]string{false: "ran", true: "failed"}[item.Failed]
+			marker += fmt.Sprintf("\n[jevctx: %s %s %s %s]", item.ID.Short(), outcome, item.Tool, string(subject))
+			decision.Reason, saved = "the call and its result are hidden, and named in "+key.ID.Short(), saved+items[call].Tokens
+		case isSaid(item) && w.config.Scope == settings.ScopeAll && w.narrationGoes(i):
+			marker += fmt.Sprintf("\n[jevctx: %s said]", item.ID.Short())
+			decision.Reason = "hidden with its calls, and named in " + key.ID.Short()
+		default:
+			continue
+		}
+		drops, saved = append(drops, decision), saved+w.tokensOf(i)
+	}
+	if branch.EstimateTokens(marker) >= saved {
+		return nil
+	}
+	for _, decision := range append(drops, branch.Decision{
+		Key: key, Action: branch.Shorten, Cause: w.cause, Reason: "hidden, and names the hidden steps after it",
+		Shown: marker, Tokens: branch.EstimateTokens(marker), Verdict: w.verdicts[subjectOf(&items[carrier])].ID,
+	}) {
+		w.s.Decisions[decision.Key] = decision
+	}
+	return nil
+}
+
+const subjectLength = 48
+
+// narrationGoes spares what the user restored, and what is long enough to be judged unless Jev found it irrelevant.
+func (w *widener) narrationGoes(index int) bool {
+	item := &w.s.Items()[index]
+	return w.s.Decisions[item.Key()].Cause != branch.ByUser && (item.Tokens < smallestCandidate || w.irrelevant(item))
+}
+
+func (w *widener) tokensOf(index int) int {
+	return (&View{Session: w.s, Decisions: w.s.Decisions}).tokensOf(&w.s.Items()[index])
+}
+
+// hideSaid puts a marker in place of irrelevant assistant text that leads to no call. Text that does lead to one stays with it.
+func (w *widener) hideSaid(eligible []int) error {
+	items := w.s.Items()
+	for _, index := range eligible {
+		item := &items[index]
+		if _, decided := w.s.Decisions[item.Key()]; decided || !isSaid(item) || !w.irrelevant(item) || leadsToCall(items[index:]) {
+			continue
+		}
+		text, err := w.s.Texts(index)
+		if err != nil {
+			return err
+		}
+		_, reason, verdict, _ := w.verdicts.combine(item, nil, w.config.Threshold)
+		decision := Shortened(item, text[0], nil, w.cause, reason)
+		decision.Verdict = verdict
+		w.s.Decisions[item.Key()] = decision
+	}
+	return nil
+}
+
+func leadsToCall(items []branch.Item) bool {
+	for i := 0; i < len(items) && items[i].Role == transcript.Assistant; i++ {
+		if items[i].Kind == transcript.Call {
+			return true
+		}
+	}
+	return false
+}
+
+// mendMarkers returns the changes, and more if they take away a marker that names dropped items.
+// Those get their calls back, with markers of their own.
+func mendMarkers(s *branch.Session, changes []branch.Decision) ([]branch.Decision, error) {
+	after := (&View{Session: s, Decisions: s.Decisions}).With(changes)
+	for index, item := range s.Items() {
+		dropped := after.Decision(&item)
+		named := func(carrier branch.Key) bool { return strings.Contains(after.Decisions[carrier].Shown, item.ID.Short()) }
+		if dropped.Action != branch.Drop || slices.ContainsFunc(dropped.Needs, named) {
+			continue
+		}
+		mended := branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: dropped.Cause, Reason: "the marker that named it is gone"}
+		if item.Kind == transcript.Result && item.Tokens >= smallestCandidate {
+			text, err := s.Texts(index)
+			if err != nil {
+				return nil, err
+			}
+			mended = Shortened(&item, text[0], nil, dropped.Cause, mended.Reason)
+		}
+		changes = append(changes, mended)
+	}
+	return changes, nil
+}

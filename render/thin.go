@@ -1,0 +1,93 @@
+package render
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/relevance"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// Thin returns what a host's summarizer should read, given the outcome of a [Compaction].
+//
+// With Jev chosen, each older result and each longer reply is kept as it was
+// before the deep sweep, left as the sweep made it, or dropped for a marker.
+// A user's turn is never touched, and no decision is committed. The view is
+// usable even with an error, since what goes unanswered stays as the sweep made it.
+func (e *Engine) Thin(ctx context.Context, o *Outcome) (*View, error) {
+	s, view, config := o.Session, o.View(), o.Settings
+	client, err := e.Layers.Jev(config)
+	if client == nil || config.Mode != settings.ModeOn {
+		return view, err
+	}
+	config.Scope = settings.ScopeAll
+	indexes, err := thinnable(view, config)
+	if err != nil || len(indexes) == 0 {
+		return view, err
+	}
+	turns, err := subjectsAt(s, indexes)
+	if err != nil {
+		return view, err
+	}
+	state, err := stateOf(client, s)
+	if err != nil {
+		return view, err
+	}
+	e.Repo.Store.Release()
+	fates, usage, failure := relevance.Triage(ctx, client, state, turns)
+	if usage.InputTokens == 0 {
+		return view, failure
+	}
+
+	var changes []branch.Decision
+	holders := map[objects.ID]objects.ID{}
+	for i, fate := range fates {
+		switch item := &s.Items()[indexes[i]]; {
+		case fate == relevance.Drop:
+			changes = append(changes, Shortened(item, turns[i].Text, nil, branch.Compaction, "Jev found it of no use to the summary"))
+			holders[item.ID] = s.Records[item.Record].ID
+		case fate == relevance.Keep && o.before != nil && len(o.before.Decision(item).Needs) == 0:
+			earlier := o.before.Decision(item)
+			earlier.Key, earlier.Action = item.Key(), cmp.Or(earlier.Action, branch.Clear)
+			changes = append(changes, earlier)
+		}
+	}
+	// The commit accounts for the fee, and lets a marker's id that reaches the summary be shown.
+	record := branch.Verdict{Subject: s.Head, Judge: settings.JudgeJev, Model: usage.Model, Question: relevance.TurnWording, Round: roundOf(usage), Task: state.Task}
+	data, err := record.Encode()
+	if err != nil {
+		return view, err
+	}
+	if _, err := e.Repo.Update(s.Name, func(tip *branch.Session) error {
+		for text, holder := range holders {
+			tip.Batch().Link(text, holder)
+		}
+		tip.AddVerdict(data)
+		_, err := tip.Commit(branch.OpJudge, "thinned what the summarizer reads")
+		return err
+	}); err != nil {
+		return view, err
+	}
+	return view.With(changes), failure
+}
+
+// thinnable leaves out what is too short to gain from a marker, and what other decisions depend on.
+func thinnable(view *View, config settings.Settings) ([]int, error) {
+	eligible, err := judgeable(view.Session, config)
+	needed := map[branch.Key]bool{}
+	for _, decision := range view.Decisions {
+		for _, key := range decision.Needs {
+			needed[key] = true
+		}
+	}
+	var indexes []int
+	for _, index := range eligible {
+		item := &view.Session.Items()[index]
+		if item.Tokens >= smallestCandidate && !needed[item.Key()] && view.Decision(item).Action != branch.Drop {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes, err
+}
