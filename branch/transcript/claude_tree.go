@@ -25,13 +25,14 @@ type claudeTree struct {
 	// kinds holds the type of each row on the main chain, and steps the step of each that was placed.
 	kinds []string
 	steps []*step
-	byID  map[string]int
+	ids   idIndex
 	// calls gives the step of each call, and early the results that were written before their call.
 	calls map[string]*step
 	early map[string][]int
 	leaf  *step
 	// boundary is the row of the newest compaction.
 	boundary int
+	newest   int64
 	// unlinked is set for a file whose writer leaves every parent null.
 	unlinked bool
 }
@@ -41,7 +42,7 @@ func (h *history) resolveClaude() {
 		entries: h.entries,
 		kinds:   claudeMainChain(h.entries),
 		steps:   make([]*step, len(h.entries)),
-		byID:    make(map[string]int, len(h.entries)),
+		ids:     idIndex{entries: h.entries},
 		calls:   make(map[string]*step, len(h.entries)/4),
 		early:   map[string][]int{},
 		leaf:    &step{},
@@ -78,7 +79,10 @@ func claudeMainChain(entries []Entry) []string {
 // isCopy reports whether a row repeats one that is already in place, as some resumes write.
 func (t *claudeTree) isCopy(row int) bool {
 	e := &t.entries[row]
-	if earlier, ok := t.byID[e.ID]; ok && earlier >= t.boundary {
+	// A copy keeps its time, so a row that is newer than all before it is none.
+	if e.Time > t.newest {
+		t.newest = e.Time
+	} else if earlier, ok := t.ids.find(e.ID); ok && earlier >= t.boundary {
 		first := &t.entries[earlier]
 		return e.Time != 0 && first.Time == e.Time && slices.EqualFunc(first.Blocks, e.Blocks, func(a, b Block) bool {
 			return a.Kind == b.Kind && a.CallID == b.CallID && a.Value.End-a.Value.Start == b.Value.End-b.Value.Start
@@ -92,7 +96,7 @@ func (t *claudeTree) place(row int) {
 	t.unlinked = t.unlinked || kind == claudeReply && e.Parent == noParent
 	// A row whose parent is lost, as on a broken line, follows the newest step.
 	owner := t.leaf
-	if parent, ok := t.byID[e.Parent]; ok && t.steps[parent] != nil {
+	if parent, ok := t.ids.find(e.Parent); ok && t.steps[parent] != nil {
 		owner = t.steps[parent]
 	} else if e.Parent == noParent && !t.unlinked && (kind == claudePrompt || t.leaf.kind == "") {
 		owner = nil
@@ -114,9 +118,8 @@ func (t *claudeTree) place(row int) {
 	default:
 		owner = t.placeAside(row, owner)
 	}
-	if t.steps[row] = owner; e.ID != "" {
-		t.byID[e.ID] = row
-	}
+	t.steps[row] = owner
+	t.ids.add(row)
 	for i := range e.Blocks {
 		if b := &e.Blocks[i]; b.Kind == Call && owner != nil {
 			t.calls[b.CallID] = owner
@@ -164,16 +167,17 @@ func (t *claudeTree) preserve(boundary int) {
 	}
 	var rows []int
 	if t.kinds[boundary] == claudeRangeBoundary {
-		last, ok := t.byID[refs[2]]
+		first, _ := t.ids.find(refs[1])
+		last, ok := t.ids.find(refs[2])
 		if !ok {
 			last = boundary - 1
 		}
-		for row := max(t.byID[refs[1]], t.boundary); row <= last; row++ {
+		for row := max(first, t.boundary); row <= last; row++ {
 			rows = append(rows, row)
 		}
 	} else {
 		for _, id := range refs[1:] {
-			if row, ok := t.byID[id]; ok {
+			if row, ok := t.ids.find(id); ok {
 				rows = append(rows, row)
 			}
 		}

@@ -129,7 +129,7 @@ func (h *history) resolvePi() {
 	}
 	for _, record := range path {
 		e := &h.entries[record]
-		if edit, edited := edits[e.ID]; edited {
+		if edit, edited := edits[e.ID]; edited && (e.Type == "message" || e.Type == "custom_message") {
 			h.sendBlocks(record, nil)
 			h.sendBlocks(edit, piReplacement(e.Blocks, h.entries[edit].Blocks))
 		} else if e.Type == piContextEdit {
@@ -143,7 +143,7 @@ func (h *history) resolvePi() {
 // piPath returns the active branch, root first, and makes the header live.
 // An entry whose parent is lost, as on a broken line, follows the entry before it.
 func (h *history) piPath() []int {
-	byID := make(map[string]int, len(h.entries))
+	ids := idIndex{entries: h.entries}
 	parents := make([]int, len(h.entries))
 	leaf := -1
 	for i := range h.entries {
@@ -155,16 +155,15 @@ func (h *history) piPath() []int {
 			continue
 		}
 		parents[i] = leaf
-		if parent, ok := byID[e.Parent]; ok {
+		if parent, ok := ids.find(e.Parent); ok {
 			parents[i] = parent
 		} else if e.Parent == noParent {
 			parents[i] = -1
 		}
-		if leaf = i; e.ID != "" {
-			byID[e.ID] = i
-		}
+		leaf = i
+		ids.add(i)
 	}
-	var path []int
+	path := make([]int, 0, len(h.entries))
 	for i := leaf; i >= 0; i = parents[i] {
 		path = append(path, i)
 	}

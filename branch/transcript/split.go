@@ -105,7 +105,11 @@ func nextIndented(data []byte, from int) (Span, bool) {
 func opensIndented(data []byte) bool {
 	line, _, _ := bytes.Cut(data, newline)
 	line = bytes.TrimSpace(line)
-	return len(line) > 0 && (line[0] == '{' || line[0] == '[') && (len(line) == 1 || line[len(line)-1] == '[' || line[0] == '[' && line[len(line)-1] == ',')
+	if len(line) == 0 || line[0] != '{' && line[0] != '[' {
+		return false
+	}
+	last := line[len(line)-1]
+	return len(line) == 1 || last == '[' || last == ','
 }
 
 func cut(data []byte, next finder) ([]Piece, []byte, error) {

@@ -88,17 +88,18 @@ func (v value) first() value {
 	return value{}
 }
 
-func (v value) get(key string) value {
+// get returns an object's value for a key. As in the hosts, the last of a repeated key counts.
+func (v value) get(key string) (found value) {
 	if !v.isObject() {
-		return value{}
+		return found
 	}
 	nodes := v.t.nodes
 	for i, end := v.i+1, nodes[v.i].next; i < end; i = nodes[i].next {
 		if n := &nodes[i]; int(n.keyEnd-n.key) == len(key)+2 && string(v.t.data[n.key+1:n.keyEnd-1]) == key {
-			return value{v.t, i}
+			found = value{v.t, i}
 		}
 	}
-	return value{}
+	return found
 }
 
 // either returns the value of the first key that exists.

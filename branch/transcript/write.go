@@ -21,27 +21,27 @@ const (
 
 // Write writes a view. Requests are valid: results directly follow their calls, a call that was
 // interrupted gets a placeholder, a pending call at the end stays, and no message is empty.
-func Write(w io.Writer, output Output, view View) error {
-	out := &writer{Writer: bufio.NewWriterSize(w, 64<<10), View: view}
-	out.arrange()
+func Write(to io.Writer, output Output, view View) error {
+	w := &writer{out: bufio.NewWriterSize(to, 64<<10), View: view}
+	w.arrange()
 	switch output {
 	case AsNative:
-		out.native()
+		w.native()
 	case AsOpenAI:
-		out.openAI()
+		w.openAI()
 	case AsAnthropic:
-		out.anthropic()
+		w.anthropic()
 	case AsText:
-		out.plain()
+		w.plain()
 	default:
 		return fmt.Errorf("unknown output format %q", output)
 	}
-	return out.Flush()
+	return w.out.Flush()
 }
 
 // A writer leaves errors to its buffer, which keeps the first for Flush.
 type writer struct {
-	*bufio.Writer
+	out *bufio.Writer
 	View
 	// messages hold the items that are written. partners links each call and its result, or is -1.
 	messages []message
@@ -61,14 +61,14 @@ type message struct {
 func (w *writer) arrange() {
 	items := w.Context.Items
 	w.partners, w.dropped = make([]int, len(items)), make([]bool, len(items))
-	open := newOpenCalls(items)
+	open := openCalls{items: items}
 	var starts []int
 	for i := range items {
 		item := &items[i]
 		w.partners[i], w.dropped[i] = -1, w.Edits[i].Drop
 		switch {
 		case item.Kind == Result:
-			call, ok := open.answer(i)
+			call, ok := open.answer(item.CallID)
 			if !ok || call < starts[len(starts)-1] {
 				w.dropped[i] = true
 				continue
@@ -224,7 +224,7 @@ func (w *writer) toolName(i int) string {
 
 // put writes JSON syntax with a value in place of each %.
 func (w *writer) put(syntax string, values ...[]byte) {
-	w.Write(appendFilled(w.AvailableBuffer(), syntax, values))
+	_, _ = w.out.Write(appendFilled(w.out.AvailableBuffer(), syntax, values))
 }
 
 // filled returns what [writer.put] would write.
@@ -250,7 +250,7 @@ type list struct {
 // add writes an element, as [writer.put] does.
 func (l *list) add(syntax string, values ...[]byte) {
 	if l.open {
-		l.w.WriteString(l.separator)
+		l.w.put(l.separator)
 	} else {
 		l.opening()
 	}
@@ -261,6 +261,6 @@ func (l *list) add(syntax string, values ...[]byte) {
 // end writes the closing syntax if there was an element.
 func (l *list) end(closing string) {
 	if l.open {
-		l.w.WriteString(closing)
+		l.w.put(closing)
 	}
 }

@@ -34,18 +34,18 @@ func (w *writer) nativeDocument(records [][][]byte) {
 	for i, piece := range w.Pieces {
 		separator := piece.Gap
 		if string(bytes.TrimSpace(piece.Gap)) != "," {
-			w.Write(piece.Gap)
+			w.put("%", piece.Gap)
 			atStart, separator = true, []byte(",")
 		}
 		for _, record := range records[i] {
 			if !atStart {
-				w.Write(separator)
+				w.put("%", separator)
 			}
-			w.Write(record)
+			w.put("%", record)
 			atStart = false
 		}
 	}
-	w.Write(w.Tail)
+	w.put("%", w.Tail)
 }
 
 // splices returns the changes to each record, and the live records that still hold something afterwards.

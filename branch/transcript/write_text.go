@@ -3,6 +3,7 @@ package transcript
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // plain writes the context for people: each block under a heading, with a blank line after it.
@@ -56,23 +57,33 @@ func (w *writer) plainItem(i int) {
 }
 
 func (w *writer) section(heading, text string) {
-	w.WriteString("── " + printable(strings.ReplaceAll(heading, "\n", " ")) + "\n")
+	w.put("── %\n", printable(strings.ReplaceAll(heading, "\n", " ")))
 	if text = strings.TrimRight(text, "\r\n"); text != "" {
-		w.WriteString(printable(strings.ReplaceAll(text, "\r\n", "\n")))
-		w.WriteByte('\n')
+		w.put("%\n", printable(text))
 	}
-	w.WriteByte('\n')
+	w.put("\n")
 }
 
 // printable shows control characters as symbols, so that a transcript cannot drive the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r >= ' ' && r < 0x7f, r == '\n', r == '\t', r > 0x9f:
-			return r
-		case r < ' ':
-			return '␀' + r
+func printable(text string) []byte {
+	out := make([]byte, 0, len(text))
+	for {
+		plain := 0
+		for plain < len(text) && (text[plain]-' ' < 0x7f-' ' || text[plain]-'\t' < 2) {
+			plain++
 		}
-		return unicode.ReplacementChar
-	}, text)
+		if out, text = append(out, text[:plain]...), text[plain:]; text == "" {
+			return out
+		}
+		r, size := utf8.DecodeRuneInString(text)
+		switch {
+		case strings.HasPrefix(text, "\r\n"):
+			r, size = '\n', 2
+		case r < ' ':
+			r += '␀'
+		case unicode.IsControl(r):
+			r = unicode.ReplacementChar
+		}
+		out, text = utf8.AppendRune(out, r), text[size:]
+	}
 }

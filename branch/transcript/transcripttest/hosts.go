@@ -2,6 +2,7 @@ package transcripttest
 
 import (
 	"maps"
+	"slices"
 	"strings"
 )
 
@@ -46,7 +47,7 @@ func (s *Session) spelled(call Call) (string, object) {
 			arguments[name] = v
 		}
 	}
-	switch common := strings.Contains(" read edit grep bash ", " "+tool+" "); {
+	switch common := slices.Contains([]string{"read", "edit", "grep", "bash"}, tool); {
 	case s.Dialect == Claude && common:
 		tool = strings.ToUpper(tool[:1]) + tool[1:]
 		rename("path", "file_path")

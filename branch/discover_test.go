@@ -1,0 +1,119 @@
+package branch
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
+)
+
+// hostsHome returns an empty home, and a function that writes a file in it, each newer than the last.
+func hostsHome(t *testing.T) (home string, write func(path string, data []byte)) {
+	home = t.TempDir()
+	for _, variable := range []string{"PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME"} {
+		t.Setenv(variable, "")
+	}
+	t.Setenv("HOME", home)
+	t.Setenv("USERPROFILE", home)
+	now := time.Unix(1_700_000_000, 0)
+	return home, func(path string, data []byte) {
+		path, now = filepath.Join(home, path), now.Add(time.Minute)
+		for _, err := range []error{os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o700), os.Chtimes(path, now, now)} {
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+}
+
+func sessionIn(dialect transcripttest.Dialect, folder string) []byte {
+	return transcripttest.Generate(transcripttest.Options{Dialect: dialect, Folder: folder, ResultLines: 1}, 2)
+}
+
+func wantDiscovered(t *testing.T, folder string, want ...string) []Found {
+	t.Helper()
+	found, err := Discover(folder)
+	var names []string
+	for _, session := range found {
+		names = append(names, strings.TrimSuffix(filepath.Base(session.Path), ".jsonl"))
+	}
+	if err != nil || !slices.Equal(names, want) {
+		t.Fatalf("in %q: got %v, %v; want %v", folder, names, err, want)
+	}
+	return found
+}
+
+func TestDiscoverListsAFoldersSessionsNewestFirst(t *testing.T) {
+	home, write := hostsHome(t)
+	const folder = "/src/my.app"
+	claude := sessionIn(transcripttest.Claude, folder)
+	write(".pi/agent/sessions/--src-my.app--/pi.jsonl", sessionIn(transcripttest.Pi, folder))
+	write(".claude/projects/-src-my-app/claude.jsonl", claude)
+	write(".claude/projects/-src-my-app/namesake.jsonl", sessionIn(transcripttest.Claude, "/src/my/app"))
+	write(".claude/projects/-src-my-app/claude/subagents/agent.jsonl", bytes.ReplaceAll(claude, []byte(`"isSidechain":false`), []byte(`"isSidechain":true`)))
+	write(".codex/sessions/2026/03/02/codex.jsonl", sessionIn(transcripttest.Codex, folder))
+	write(".codex/archived_sessions/elsewhere.jsonl", sessionIn(transcripttest.Codex, "/src/other"))
+	write(".codex/sessions/2026/03/02/unstarted.jsonl", transcripttest.New(transcripttest.Options{Dialect: transcripttest.Codex, Folder: folder}).Bytes())
+	write(".claude/projects/-src-my-app/notes.jsonl", []byte("not a session\n"))
+
+	found := wantDiscovered(t, folder, "codex", "agent", "claude", "pi")
+	if data, err := found[2].Read(); err != nil || !bytes.Equal(data, claude) || !found[1].Subagent || found[2].Subagent {
+		t.Errorf("got %+v, %v", found, err)
+	}
+	wantDiscovered(t, "", "elsewhere", "codex", "agent", "namesake", "claude", "pi")
+
+	write("moved/flat.jsonl", sessionIn(transcripttest.Pi, folder))
+	for _, variable := range []string{"PI_CODING_AGENT_SESSION_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME"} {
+		t.Setenv(variable, filepath.Join(home, "moved"))
+	}
+	wantDiscovered(t, folder, "flat")
+}
+
+func TestDiscoverAsksOpenCode(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for OpenCode is a shell script")
+	}
+	for version, commands := range map[string][2]string{
+		"1.19.5":          {"session list --format json", "export ses_1"},
+		"opencode v2.2.5": {"session list --standalone --format json", "session export --standalone ses_1"},
+	} {
+		home, write := hostsHome(t)
+		t.Setenv("PATH", filepath.Join(home, "bin"))
+		write("bin/opencode", []byte(`#!/bin/sh
+case "$*" in
+--version) echo `+version+` ;;
+"`+commands[0]+`") echo '[{"id":"ses_1","updated":1,"directory":"`+home+`"},{"id":"ses_2","updated":2,"directory":"/other"}]' ;;
+"`+commands[1]+`") echo exported ;;
+*) exit 1 ;;
+esac`))
+		wantDiscovered(t, home)
+		write(".local/share/opencode/opencode.db", nil)
+		if data, err := wantDiscovered(t, home, "opencode:ses_1")[0].Read(); err != nil || string(data) != "exported\n" {
+			t.Errorf("%s: got %q, %v", version, data, err)
+		}
+	}
+}
+
+func TestFindSessionFindsAForksParent(t *testing.T) {
+	home, write := hostsHome(t)
+	for id, path := range map[string]string{
+		"beside":   "copy/sessions/2026/03/09/rollout-t-beside.jsonl",
+		"earlier":  "copy/sessions/2026/03/02/rollout-t-earlier.jsonl",
+		"archived": ".codex/archived_sessions/rollout-t-archived.jsonl.zst",
+	} {
+		write(path, nil)
+		if got, ok := FindSession(transcript.Codex, id, filepath.Join(home, "copy/sessions/2026/03/09/fork.jsonl")); !ok || got != filepath.Join(home, path) {
+			t.Errorf("%s: got %q", id, got)
+		}
+	}
+	if path, ok := FindSession(transcript.Codex, "side", filepath.Join(home, "copy/sessions/2026/03/09/fork.jsonl")); ok {
+		t.Errorf("part of an id found %s", path)
+	}
+}
