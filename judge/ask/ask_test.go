@@ -74,7 +74,7 @@ func TestRerank(t *testing.T) {
 	server.FailWhen(func(r jevtest.Request) jevtest.Fault {
 		return map[bool]jevtest.Fault{true: jevtest.Firewall}[strings.Contains(r.Body, "good 0.8")]
 	})
-	expect(t, judge, "rerank", strings.Replace(passages, `"top_k":2`, `"top_k":9`, 1), fields, `["partial","jev",["best","fair","good"],["plain","sly"],["good"],0.7,false]`)
+	expect(t, judge, "rerank", strings.Replace(passages, `"top_k":2`, `"top_k":9.0`, 1), fields, `["partial","jev",["best","fair","good"],["plain","sly"],["good"],0.7,false]`)
 }
 
 func manyPassages(count int) string {
@@ -243,6 +243,7 @@ func TestErrorsNameTheField(t *testing.T) {
 		{"rerank", manyPassages(481), "candidates: got 481 items, and the limit is 480"},
 		{"rerank", `{"query":` + strings.Repeat("[", 1e6), "not JSON"},
 		{"rerank", strings.Repeat(" ", 17<<20), "limit of 16 MiB"},
+		{"supervise", `{"goal":"g","goal":"h"}`, "goal: given twice"},
 		{"supervise", `{"goal":"g","quiet_seconds":-1}`, "quiet_seconds: got -1, and the least is 0"},
 		{"supervise", `{"goal":"g","previous_action":"wait"}`, "previous_action: want one of keep_waiting, "},
 		{"pick", "\ufeff" + `{"question":"q","options":[{"id":"a"}]}`, "options: got 1 items, and the least is 2"},

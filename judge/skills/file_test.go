@@ -110,6 +110,9 @@ func TestBrokenSkillsBlockNoOther(t *testing.T) {
 	if s := catalog.All(); len(s) != 1 || s[0].Description != "Works [31mwell" {
 		t.Errorf("skills: %+v", s)
 	}
+	if _, failed := catalog.Load([]string{"empty"}); !strings.Contains(failed[0].Error(), "is broken: ") {
+		t.Errorf("loading a broken skill: %v", failed)
+	}
 	causes := []string{"not text", "no description", "folder", "limit of 1 MiB", "no closing ---"}
 	if len(catalog.Problems) != len(causes) {
 		t.Fatalf("problems: %v", catalog.Problems)

@@ -120,7 +120,7 @@ func (w *walker) visit(dir string, loose bool, buffer []byte) (v visit) {
 		case strings.EqualFold(name, skillFile):
 			var only visit
 			if !only.readFolder(dir, name, buffer) {
-				only.problems = []error{fmt.Errorf("%s: link to a missing file", path)}
+				only.problems = []error{&brokenError{path, errors.New("link to a missing file")}}
 			}
 			return only
 		case name == "node_modules" || name[0] == '.' && name != ".system":
@@ -156,8 +156,17 @@ func (v *visit) add(path string, skill Skill, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	v.problems = append(v.problems, fmt.Errorf("%s: %w", oneLine(path), err))
+	v.problems = append(v.problems, &brokenError{path, err})
 }
+
+// A brokenError says why a file is no skill.
+type brokenError struct {
+	path string
+	err  error
+}
+
+func (e *brokenError) Error() string { return oneLine(e.path) + ": " + e.err.Error() }
+func (e *brokenError) Unwrap() error { return e.err }
 
 func isAbsent(err error) bool {
 	return err != nil && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR))

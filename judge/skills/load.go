@@ -2,6 +2,7 @@ package skills
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"html"
 	"path/filepath"
@@ -92,6 +93,11 @@ func (c *Catalog) lookup(name string) (Skill, error) {
 		}
 		if len(fitting) > 1 {
 			return Skill{}, fmt.Errorf("skill %q could be %s", name, joinNames(fitting, " or "))
+		}
+	}
+	for _, problem := range c.Problems {
+		if broken, ok := errors.AsType[*brokenError](problem); ok && fold(filepath.Base(filepath.Dir(broken.path))) == wanted {
+			return Skill{}, fmt.Errorf("skill %q is broken: %w", name, broken)
 		}
 	}
 	if near := c.nearMisses(wanted); len(near) > 0 {

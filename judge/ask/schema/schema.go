@@ -9,10 +9,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
+	"github.com/tidwall/sjson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -31,14 +33,20 @@ func Decode(schema string, arguments []byte, target any) error {
 	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 || string(arguments) == "null" {
 		arguments = []byte("{}")
 	}
-	decodeErr := json.Unmarshal(arguments, target)
-	if syntax, ok := errors.AsType[*json.SyntaxError](decodeErr); ok {
+	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(arguments, new(struct{}))); ok {
 		return fmt.Errorf("the arguments are not JSON: line %d: %w", 1+bytes.Count(arguments[:syntax.Offset], []byte("\n")), syntax)
 	}
-	if err := check(gjson.Parse(schema), gjson.ParseBytes(arguments), ""); err != nil {
+	object := gjson.ParseBytes(arguments)
+	if err := check(gjson.Parse(schema), object, ""); err != nil {
 		return err
 	}
-	return decodeErr
+	// To JSON Schema 8.0 is an integer, but not to encoding/json.
+	for name, value := range object.ForEach {
+		if typeOf(value) == "integer" && strings.ContainsAny(value.Raw, ".eE") {
+			arguments, _ = sjson.SetBytes(arguments, name.Str, value.Int())
+		}
+	}
+	return json.Unmarshal(arguments, target)
 }
 
 func check(schema, value gjson.Result, path string) error {
@@ -81,6 +89,8 @@ func checkObject(schema, value gjson.Result, path string) error {
 		switch {
 		case !known && path == "":
 			return fmt.Errorf("%.40q: unknown field; the fields are %s", name.Str, join(schema.Get("properties.@keys")))
+		case known && given[name.Str]:
+			return fmt.Errorf("%s%s: given twice", prefix, name.Str)
 		case !known || member.Type == gjson.Null:
 			continue
 		}
@@ -131,7 +141,7 @@ func typeOf(value gjson.Result) string {
 		return "array"
 	case value.IsBool():
 		return "boolean"
-	case value.Type == gjson.Number && !strings.ContainsAny(value.Raw, ".eE"):
+	case value.Type == gjson.Number && value.Num == math.Trunc(value.Num) && math.Abs(value.Num) < 1<<53:
 		return "integer"
 	}
 	return strings.ToLower(value.Type.String())
