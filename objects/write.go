@@ -98,8 +98,10 @@ func (v *view) newFrame(batch *Batch) (*frame, error) {
 			return sound[e.pack]
 		})
 	}
+	// Nearly every session has the same few gaps, and one flipped byte should not touch them all.
+	redundant := func(o namedObject) bool { return (o.Type != Gap || len(o.Data) > entryCost) && stored(o.id) }
 	f := &frame{refs: batch.refs}
-	f.addObjects(slices.DeleteFunc(slices.Clone(batch.objects), func(o namedObject) bool { return stored(o.id) }), quickPacking)
+	f.addObjects(slices.DeleteFunc(slices.Clone(batch.objects), redundant), quickPacking)
 	for _, text := range batch.long {
 		if !stored(text.id) {
 			f.addPack(text.id, Text, text.pack)

@@ -1,0 +1,36 @@
+package branch
+
+import (
+	"fmt"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// healFrom offers a damaged store every part of a transcript; it keeps those of which it has no sound copy.
+// This needs no session, since the damage may be what keeps one from loading.
+func (r *Repo) healFrom(input Input) (err error) {
+	if !r.Store.Damaged() {
+		return nil
+	}
+	data := input.Data
+	if data == nil {
+		if data, err = ReadInput(input.Path, nil); err != nil {
+			return err
+		}
+	}
+	doc, err := transcript.Split(data)
+	if err != nil {
+		return err
+	}
+	var batch objects.Batch
+	for _, piece := range doc.Pieces {
+		batch.Put(objects.Gap, piece.Gap)
+		batch.Put(objects.Message, piece.Record)
+	}
+	batch.Put(objects.Gap, doc.Tail)
+	if err := r.Store.Write(&batch); err != nil {
+		return fmt.Errorf("store the messages again: %w", err)
+	}
+	return nil
+}
