@@ -25,11 +25,12 @@ type namedObject struct {
 // Put adds an object and returns its id. The batch keeps data, which must not change afterwards.
 func (b *Batch) Put(kind Type, data []byte) ID {
 	id := Sum(kind, data)
-	b.add(id, Object{kind, data})
+	b.PutSummed(id, kind, data)
 	return id
 }
 
-func (b *Batch) add(id ID, object Object) {
+// PutSummed is [Batch.Put] for a caller that already has id from [Sum].
+func (b *Batch) PutSummed(id ID, kind Type, data []byte) {
 	if b.seen[id] {
 		return
 	}
@@ -37,8 +38,8 @@ func (b *Batch) add(id ID, object Object) {
 		b.seen = map[ID]bool{}
 	}
 	b.seen[id] = true
-	b.objects = append(b.objects, namedObject{id, object})
-	b.size += len(object.Data)
+	b.objects = append(b.objects, namedObject{id, Object{kind, data}})
+	b.size += len(data)
 }
 
 // Link records that the text named id lives inside the object holder, so that it need not be stored twice.
