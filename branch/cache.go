@@ -6,7 +6,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 1
+const cacheVersion = 2
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -106,7 +106,7 @@ func (c *codec) looks(l *Looks) {
 	c.string(&l.Surface)
 	codeMap(c, l.History, c.key, func(history *[]LookChange) {
 		codeSlice(c, history, func(change *LookChange) {
-			c.int(&change.Epoch)
+			c.ints(&change.Epoch, &change.Records, &change.Tokens)
 			codeNumber(c, &change.Look)
 		})
 	})

@@ -24,6 +24,8 @@ type Era struct {
 type LookChange struct {
 	Epoch int
 	Look  uint64
+	// Records is how many the session had at the time, and Tokens the size of any look but the original.
+	Records, Tokens int
 }
 
 // A Making says when a signed block was made: in an epoch from First to Last.
@@ -34,16 +36,16 @@ type Making struct {
 }
 
 // change starts an epoch if any of the looks is new.
-func (l *Looks) change(looks map[Key]uint64) {
+func (l *Looks) change(looks map[Key]LookChange) {
 	next := l.Epoch + 1
 	for key, look := range looks {
 		var current uint64
 		if history := l.History[key]; len(history) > 0 {
 			current = history[len(history)-1].Look
 		}
-		if look != current {
-			l.History[key] = append(l.History[key], LookChange{next, look})
-			l.Epoch = next
+		if look.Look != current {
+			look.Epoch, l.Epoch = next, next
+			l.History[key] = append(l.History[key], look)
 		}
 	}
 }

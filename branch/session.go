@@ -129,12 +129,10 @@ func (s *Session) applyChanges(changes []Decision) {
 }
 
 func (s *Session) noteLooks(keys func(yield func(Key) bool)) {
-	looks := map[Key]uint64{}
+	looks := map[Key]LookChange{}
 	for key := range keys {
-		looks[key] = 0
-		if !s.Suspended {
-			looks[key] = s.Decisions[key].Look()
-		}
+		decision := s.Applied()[key]
+		looks[key] = LookChange{Look: decision.Look(), Records: len(s.Records), Tokens: decision.Tokens}
 	}
 	s.Looks.change(looks)
 }

@@ -179,6 +179,10 @@ func (e *Engine) take(request Request) (_ *Outcome, err error) {
 
 // settle plans if that is due, then commits and saves.
 func (o *Outcome) settle(request Request, mayPlan bool, op branch.Op) error {
+	// Jev's scores are stored, so a new threshold can take effect at once.
+	if _, set := request.Settings["threshold"]; set && request.Moment == Record && o.Settings.Judge == settings.JudgeJev {
+		request.Moment = Now
+	}
 	s, moment := o.Session, request.Moment
 	o.Plan, o.before = Plan{}, nil
 	if mayPlan && planningDue(s, o.Settings, moment) {
@@ -206,7 +210,7 @@ func (o *Outcome) settle(request Request, mayPlan bool, op branch.Op) error {
 func (o *Outcome) plan(request Request) error {
 	s := o.Session
 	first := !s.EverPlanned
-	planned, err := plan(s, o.Settings, Occasion{Moment: request.Moment, First: first, Again: request.Again, Wholes: request.Wholes})
+	planned, err := planInScope(s, o.Settings, Occasion{Moment: request.Moment, First: first, Again: request.Again, Wholes: request.Wholes})
 	if err != nil {
 		return err
 	}
@@ -260,5 +264,5 @@ func Preview(s *branch.Session, config settings.Settings, moment Moment) (Plan, 
 	if config.Judge == settings.JudgeNone {
 		return Plan{}, nil
 	}
-	return plan(s, config, Occasion{Moment: moment, Preview: true})
+	return planInScope(s, config, Occasion{Moment: moment, Preview: true})
 }

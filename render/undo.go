@@ -22,6 +22,9 @@ func Choose(repo *branch.Repo, name string, op branch.Op, choice Choice) (before
 		if err != nil {
 			return err
 		}
+		if changes, err = mendMarkers(s, changes); err != nil {
+			return err
+		}
 		before = (&View{Session: s, Decisions: s.Decisions}).With(nil)
 		after = before.With(changes)
 		s.Decide(changes)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 
+	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -30,10 +31,11 @@ func (c *branchCmd) Run(e *env) error {
 		return objects.WithHint(errors.New("--delete takes one branch name"), "run 'jevctx branch' to list branches")
 	case c.Delete:
 		tip, err := e.repo.Delete(c.Name)
-		if err == nil {
-			e.say("Forgot %s. Until 'jevctx gc', 'jevctx branch %[1]s %s' brings it back.", c.Name, tip.Head.Short())
+		if err != nil {
+			return err
 		}
-		return err
+		e.say("Forgot %s. Until 'jevctx gc', 'jevctx branch %[1]s %s' brings it back.", c.Name, tip.Head.Short())
+		return hooks.Forget(e.repo.Store.Dir(), tip.Source)
 	case c.Name != "":
 		from, err := e.repo.Resolve(c.Rev, e.folder)
 		if err == nil {

@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
@@ -25,6 +26,8 @@ type env struct {
 	repo     *branch.Repo
 	// folder is the working directory.
 	folder string
+	// jevFailures are the causes that have been named, so that each is named once.
+	jevFailures map[jev.Cause]bool
 }
 
 func newEnv() *env {
@@ -32,7 +35,7 @@ func newEnv() *env {
 	folder, _ := os.Getwd()
 	return &env{
 		stdin: os.Stdin, stdout: bufio.NewWriterSize(os.Stdout, 1<<16), stderr: os.Stderr,
-		out: paletteFor(os.Stdout), err: paletteFor(os.Stderr), folder: folder,
+		out: paletteFor(os.Stdout), err: paletteFor(os.Stderr), folder: folder, jevFailures: map[jev.Cause]bool{},
 	}
 }
 

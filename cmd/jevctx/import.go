@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 )
@@ -97,6 +98,12 @@ func (e *env) warnAbout(label string, outcome *render.Outcome) {
 		e.complain("warning", fmt.Errorf("%s: %s not a valid record: kept, but passed over", label, lines))
 	}
 	for _, warning := range outcome.Warnings {
+		if failure, ofJev := errors.AsType[*jev.Error](warning); ofJev {
+			if e.jevFailures[failure.Cause] {
+				continue
+			}
+			e.jevFailures[failure.Cause] = true
+		}
 		e.complain("warning", warning)
 	}
 }
