@@ -3,9 +3,11 @@ package branch
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"sync/atomic"
 
@@ -50,26 +52,37 @@ func ReadInput(path string, stdin io.Reader) ([]byte, error) {
 		return nil, err
 	}
 	defer in.Close()
+	limit := int64(heldSize)
+	if _, plain := in.text.Reader.(*bufio.Reader); plain {
+		limit += in.sizeHint // A file's length is known to be within the limits.
+	}
 	var held bytes.Buffer
-	held.Grow(int(min(in.sizeHint, heldSize)) + bytes.MinRead)
-	if n, err := held.ReadFrom(io.LimitReader(in, heldSize)); err != nil || n < heldSize {
+	held.Grow(int(min(in.sizeHint, limit)) + bytes.MinRead)
+	if n, err := held.ReadFrom(io.LimitReader(in, limit)); err != nil || n < limit {
 		return held.Bytes(), err
 	}
 	return readLong(held.Bytes(), in)
 }
 
-// readLong keeps the rest of a stream compressed until it is known to end within the limits.
+// readLong keeps the rest of a stream on disk, compressed, until it is known to end within the limits.
 func readLong(start []byte, rest io.Reader) ([]byte, error) {
-	var packed bytes.Buffer
-	encoder, err := zstd.NewWriter(&packed, zstd.WithEncoderLevel(zstd.SpeedFastest))
+	spool, err := os.CreateTemp("", "jevctx-input")
+	if err != nil {
+		return nil, err
+	}
+	// Windows removes a file only once it is closed.
+	_ = os.Remove(spool.Name())
+	defer os.Remove(spool.Name())
+	defer spool.Close()
+	encoder, err := zstd.NewWriter(spool, zstd.WithEncoderLevel(zstd.SpeedFastest))
 	if err != nil {
 		return nil, err
 	}
 	n, err := io.Copy(encoder, rest)
-	if err = errors.Join(err, encoder.Close()); err != nil {
+	if err = cmp.Or(err, encoder.Close()); err != nil {
 		return nil, err
 	}
-	decoder, err := zstd.NewReader(&packed)
+	decoder, err := zstd.NewReader(io.NewSectionReader(spool, 0, math.MaxInt64))
 	if err != nil {
 		return nil, err
 	}

@@ -166,6 +166,10 @@ func (x *index) frames(prefix []byte) ([]int64, error) {
 	split := min(len(prefix), x.keySize())
 	var offsets []int64
 	err := x.scan(append([]byte{idKey}, prefix[:split]...), func(_, value []byte) bool {
+		// Most lookups miss, which a search tells sooner than decoding does.
+		if !bytes.Contains(value, prefix[split:]) {
+			value = nil
+		}
 		for in := (decoder{data: value}); in.more(); {
 			if rest, offset := in.fixed(idIndexSize-x.keySize()), in.number(); bytes.HasPrefix(rest, prefix[split:]) {
 				offsets = append(offsets, x.from+offset)
@@ -178,7 +182,7 @@ func (x *index) frames(prefix []byte) ([]int64, error) {
 
 // keySize is how many bytes of an id go in its key: enough to keep the lists short, and few enough to share keys.
 func (x *index) keySize() int {
-	if x.entries < 1<<15 {
+	if x.entries < 1<<18 {
 		return 1
 	}
 	return 2

@@ -180,3 +180,23 @@ func TestTidyKeepsTheTailShortAndTheIndexesFew(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeIndexFindsByAnyPrefix(t *testing.T) {
+	s := newStore(t)
+	var batch Batch
+	holder := batch.Put(Message, nil)
+	linked := func(i int) ID { return Sum(Text, strconv.AppendInt(nil, int64(i), 10)) }
+	for i := range largeIndex / 2 {
+		batch.Link(linked(i), holder)
+	}
+	check(t, errors.Join(s.Write(&batch), s.Tidy()))
+	for digits := 1; digits <= 13; digits += 2 {
+		s.Release()
+		if found, err := s.Find(linked(digits).String()[:digits]); !slices.Contains(found, linked(digits)) || err != nil {
+			t.Errorf("%d digits find nothing: %v", digits, err)
+		}
+	}
+	if v := s.backend.(*disk).view; len(v.indexes) != 1 || v.indexes[0].keySize() != 2 {
+		t.Error("the long keys were not used")
+	}
+}

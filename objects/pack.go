@@ -29,7 +29,7 @@ type packing struct {
 
 var (
 	quickPacking = newPacking(1<<20, zstd.SpeedFastest)
-	tightPacking = newPacking(4<<20, zstd.SpeedBetterCompression)
+	tightPacking = newPacking(4<<20, zstd.SpeedBestCompression)
 )
 
 // workers is capped because each one holds a pack and zstd's tables.
