@@ -61,6 +61,30 @@ func (h *history) resolveClaude() {
 			h.send(row)
 		}
 	}
+	// The newest result is what the next request is about, so it gets a stand-in until its call's row is written.
+	// Its record is not live yet, since Claude Code could not resume from it.
+	for _, row := range t.aheadOfTheirCalls() {
+		for _, b := range h.entries[row].Blocks {
+			if b.Kind == Result {
+				h.items = append(h.items, Item{Block{Kind: Call, Role: Assistant, CallID: b.CallID}, row}, Item{b, row})
+			}
+		}
+	}
+}
+
+// aheadOfTheirCalls returns the results at the end of the file that were written before both their call and their parent.
+func (t *claudeTree) aheadOfTheirCalls() []int {
+	var rows []int
+	for _, early := range t.early {
+		for _, row := range early {
+			_, hasParent := t.ids.find(t.entries[row].Parent)
+			if !hasParent && len(t.leaf.lead) > 0 && row > t.leaf.lead[len(t.leaf.lead)-1] {
+				rows = append(rows, row)
+			}
+		}
+	}
+	slices.Sort(rows)
+	return rows
 }
 
 // claudeMainChain returns each row's type, or "" for a row that is not the main agent's.

@@ -145,6 +145,15 @@ func TestClaude(t *testing.T) {
 	})
 }
 
+func TestANewResultAheadOfItsCallIsInView(t *testing.T) {
+	const prompt = `{"type":"user","uuid":"a","parentUuid":null,"message":{"content":"a"}}`
+	view := read(t, lines(prompt, `{"type":"user","uuid":"r","parentUuid":"c","message":{"content":[{"type":"tool_result","tool_use_id":"1","content":"x"}]}}`))
+	wantParts(t, transcript.AsOpenAI, view, `"id":"1"`, `{"role":"tool","tool_call_id":"1","content":"x"}`)
+	if got := render(t, transcript.AsNative, view); string(got) != lines(prompt) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestCodex(t *testing.T) {
 	line := func(kind, payload string) string { return fmt.Sprintf(`{"type":%q,"payload":{%s}}`, kind, payload) }
 	item := func(fields string) string { return line("response_item", fields) }

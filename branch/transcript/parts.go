@@ -137,7 +137,7 @@ func reportsFailure(content value) bool {
 // isInjected recognizes the wrappers that hosts put around text of their own in a user message.
 func isInjected(text value) bool {
 	return text.startsWith("<", "# ", "[") && text.startsWith(
-		"<system-reminder>", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<ide_", "[Request interrupted by user",
+		"<system-reminder>", "<command-name>", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<ide_", "[Request interrupted by user",
 		"<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>", "<user_shell_command>", "<skill>", "<subagent_notification>",
 		"<returncode>",
 	)
