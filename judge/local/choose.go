@@ -1,0 +1,181 @@
+package local
+
+import (
+	"container/heap"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+)
+
+func knob(n string, v float64) float64 {
+	if x, err := strconv.ParseFloat(os.Getenv("K_"+n), 64); err == nil {
+		return x
+	}
+	return v
+}
+
+// DefaultThreshold is the score at which the judge is tuned to give the lowest bill for few misses.
+const DefaultThreshold = 0.15
+
+var (
+	// par is the chance of a need, for each byte, at which a line scores one half.
+	par = knob("par", 4e-4)
+	// gapBytes is the size of the marker that a gap between kept lines needs.
+	gapBytes = 14
+	// quoteWorth discounts a line that an edit might quote, since it helps only if the rest of the quotation stays too.
+	quoteWorth = knob("qw", 0.7)
+	blk        = knob("blk", 20000)
+)
+
+// A Scored is a span worth keeping. Its score runs from 0 to 1.
+type Scored struct {
+	Span
+	Score float64
+}
+
+// judge gives each clue that is at risk its chance of being needed, weighted by what a miss would cost.
+func (s *Survey) judge() {
+	// A miss costs a request, worth about missBytes, and the whole result that is recalled.
+	const usualResult = 12_000
+	missBytes := blk
+	model := embedded()
+	s.chances = make([]float64, len(s.clues))
+	for clue := range s.AtRisk {
+		forest, features := model.Names, s.Describe(clue.Index)
+		if clue.Quote {
+			forest = model.Quotes
+		}
+		recalled := min(len(s.items[s.pieces[s.clues[clue.Index].last].item].Text), 4*usualResult)
+		s.chances[clue.Index] = forest.Chance(&features) * (missBytes + float64(recalled)) / (missBytes + usualResult)
+	}
+	s.joinQuotes()
+}
+
+// joinQuotes averages the chances of neighbouring lines, since an edit quotes a run of them, the long with the short.
+func (s *Survey) joinQuotes() {
+	const reach, usualLine = 3, 45
+	quoteOf := func(p *piece) (int32, bool) {
+		clues := s.cluesOf(p)
+		if len(clues) == 0 {
+			return 0, false
+		}
+		return clues[0], s.clues[clues[0]].quote && !s.clues[clues[0]].inView
+	}
+	own := slices.Clone(s.chances)
+	for index := range s.pieces {
+		id, atRisk := quoteOf(&s.pieces[index])
+		if !atRisk || int(s.clues[id].last) != index {
+			continue
+		}
+		sum, lines, item := 0.0, 0.0, s.piecesOf[s.pieces[index].item]
+		for near := max(item.Start, index-reach); near < min(item.End, index+reach+1); near++ {
+			if other, atRisk := quoteOf(&s.pieces[near]); atRisk {
+				sum, lines = sum+own[other], lines+1
+			}
+		}
+		s.chances[id] = quoteWorth * sum / lines * math.Sqrt(float64(len(s.clues[id].text))/usualLine)
+	}
+}
+
+// Choose returns, for each item, the spans that score above the threshold, in order. At zero that is all of them.
+//
+// It is the greedy solution of a weighted set cover: a line's worth is the
+// chance of the clues that no line chosen before it holds, for each byte that
+// it and its marker add.
+func (s *Survey) Choose(threshold float64) [][]Scored {
+	if s.chances == nil {
+		s.judge()
+	}
+	c := chooser{Survey: s, chance: slices.Clone(s.chances), scores: make([]float64, len(s.pieces))}
+	offer := func(index int) {
+		if score := c.score(index); score > threshold {
+			heap.Push(&c.queue, candidate{index, score})
+		}
+	}
+	for index := range s.pieces {
+		offer(index)
+	}
+	for len(c.queue) > 0 {
+		best := heap.Pop(&c.queue).(candidate)
+		if c.score(best.piece) < best.score {
+			offer(best.piece)
+			continue
+		}
+		c.scores[best.piece] = best.score
+		for _, id := range s.cluesOf(&s.pieces[best.piece]) {
+			c.chance[id] = 0
+		}
+		// Its neighbours now need no marker of their own.
+		offer(max(best.piece-1, 0))
+		offer(min(best.piece+1, len(s.pieces)-1))
+	}
+	return c.spans()
+}
+
+type chooser struct {
+	*Survey
+	// chance is zero for a clue that is in view, and scores for a piece that is not chosen.
+	chance, scores []float64
+	queue          queue
+}
+
+func (c *chooser) score(index int) float64 {
+	if c.scores[index] > 0 {
+		return 0
+	}
+	p := &c.pieces[index]
+	// Every line is worth a little, so that a threshold of zero keeps it.
+	worth, size := 1e-12, p.End-p.Start
+	for _, id := range c.cluesOf(p) {
+		worth += c.chance[id]
+	}
+	if p.prefix != numbered && p.prefix != located || p.fragment {
+		size += gapBytes * (1 - count(c.chosen(index-1, p.item)) - count(c.chosen(index+1, p.item)))
+	}
+	return worth / (worth + par*float64(max(size, 1)))
+}
+
+func (c *chooser) chosen(index int, item int32) bool {
+	return index >= 0 && index < len(c.pieces) && c.pieces[index].item == item && c.scores[index] > 0
+}
+
+// spans joins chosen pieces that touch, or whose gap is no longer than its marker would be.
+func (c *chooser) spans() [][]Scored {
+	all := make([][]Scored, len(c.items))
+	for index, score := range c.scores {
+		if score == 0 {
+			continue
+		}
+		p := &c.pieces[index]
+		spans := all[p.item]
+		if last := len(spans) - 1; last >= 0 && p.Start-spans[last].End <= gapBytes {
+			spans[last].End, spans[last].Score = p.End, max(spans[last].Score, score)
+		} else {
+			all[p.item] = append(spans, Scored{p.Span, score})
+		}
+	}
+	return all
+}
+
+type candidate struct {
+	piece int
+	score float64
+}
+
+// A queue yields the best candidate first and, among equals, the newest.
+type queue []candidate
+
+func (q queue) Len() int      { return len(q) }
+func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
+func (q *queue) Push(x any)   { *q = append(*q, x.(candidate)) }
+
+func (q queue) Less(i, j int) bool {
+	return q[i].score > q[j].score || q[i].score == q[j].score && q[i].piece > q[j].piece
+}
+
+func (q *queue) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}

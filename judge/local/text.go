@@ -1,0 +1,207 @@
+package local
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// A Span is a range of bytes in a text.
+type Span struct{ Start, End int }
+
+const (
+	// A line longer than longLine is judged in fragments of at least leastFragment bytes, which still read as text.
+	longLine      = 400
+	leastFragment = 120
+	// leastName and leastQuote are the lengths below which a name or a line is too common to be worth looking up.
+	leastName  = 8
+	leastQuote = 20
+)
+
+// eachPiece visits the lines of a text, each with its newline, and the fragments of long ones.
+func eachPiece(text string, visit func(piece Span, fragment bool)) {
+	start := 0
+	for line := range strings.Lines(text) {
+		end := start + len(line)
+		// A cut could fall inside a terminal escape.
+		long := len(line) > longLine && !strings.Contains(line, "\x1b")
+		for long && end-start > 2*leastFragment+leastFragment/2 {
+			cut := fragmentEnd(text, start+leastFragment)
+			visit(Span{start, cut}, true)
+			start = cut
+		}
+		visit(Span{start, end}, long)
+		start = end
+	}
+}
+
+// fragmentEnd finds a place soon after from that splits no character and, if possible, no name.
+func fragmentEnd(text string, from int) int {
+	for cut := from; cut < from+leastFragment/2; cut++ {
+		if text[cut] == ' ' || text[cut] == ',' || text[cut] == '\\' {
+			return cut
+		}
+	}
+	cut := from + leastFragment/2
+	for cut > from && !utf8.RuneStart(text[cut]) {
+		cut--
+	}
+	return cut
+}
+
+// A prefix is what a tool put before a line of a file.
+type prefix uint8
+
+const (
+	bare prefix = iota
+	numbered
+	located
+	added
+	removed
+)
+
+// cutNumber removes a leading line number, as in "  12→", "12\t", "12:" and "12-".
+func cutNumber(line string) (string, bool) {
+	start := 0
+	for start < len(line) && line[start] == ' ' {
+		start++
+	}
+	end := start
+	for end < len(line) && isDigit(line[end]) {
+		end++
+	}
+	if end == start || end == len(line) {
+		return line, false
+	}
+	if c := line[end]; c == '\t' || c == '|' || (c == ':' || c == '-') && (end+1 == len(line) || !isDigit(line[end+1])) {
+		return line[end+1:], true
+	}
+	return strings.CutPrefix(line[end:], "→")
+}
+
+// cutPrefix returns a line as its file has it, without the line number, location or diff sign before it.
+func cutPrefix(line string) (string, prefix) {
+	if rest, found := cutNumber(line); found {
+		return rest, numbered
+	}
+	switch {
+	case strings.HasPrefix(line, "+"):
+		return line[1:], added
+	case strings.HasPrefix(line, "-") && !strings.HasPrefix(line, "- "):
+		return line[1:], removed
+	}
+	for i := 0; i < len(line) && classes[line[i]]&nameByte != 0; i++ {
+		if separator := i + 1; separator < len(line) && (line[separator] == ':' || line[separator] == '-') {
+			if rest, found := cutNumber(line[separator+1:]); found && line[separator+1] != ' ' {
+				return rest, located
+			}
+		}
+	}
+	return line, bare
+}
+
+// Numbered reports whether a line carries its own line number, so that a gap beside it is plain to see.
+func Numbered(line string) bool {
+	_, kind := cutPrefix(line)
+	return kind == numbered || kind == located
+}
+
+const (
+	lowerByte = 1 << iota
+	upperByte
+	digitByte
+	underscoreByte
+	separatorByte
+	hyphenByte
+	letterByte = lowerByte | upperByte
+	wordByte   = letterByte | digitByte | underscoreByte
+	nameByte   = wordByte | separatorByte | hyphenByte
+)
+
+var classes = func() (table [256]uint8) {
+	for c := range byte(26) {
+		table['a'+c], table['A'+c], table['0'+c%10] = lowerByte, upperByte, digitByte
+	}
+	table['_'], table['.'], table['/'], table['-'] = underscoreByte, separatorByte, separatorByte, hyphenByte
+	return table
+}()
+
+func isDigit(c byte) bool  { return classes[c]&digitByte != 0 }
+func isLetter(c byte) bool { return classes[c]&letterByte != 0 }
+
+// EachName visits the code-shaped names in a text: identifiers, paths and ids that nobody could spell without having seen them.
+func EachName(text string, visit func(name Span)) {
+	for i := 0; i < len(text); i++ {
+		if classes[text[i]]&(letterByte|underscoreByte) == 0 {
+			continue
+		}
+		start := i
+		for i < len(text) && classes[text[i]]&nameByte != 0 {
+			i++
+		}
+		end := i
+		for classes[text[end-1]]&wordByte == 0 {
+			end--
+		}
+		if isName(text[start:end]) {
+			visit(Span{start, end})
+		}
+	}
+}
+
+func isName(word string) bool {
+	if len(word) < leastName {
+		return false
+	}
+	var previous uint8
+	for i := range len(word) {
+		class := classes[word[i]]
+		if class&(digitByte|underscoreByte|separatorByte) != 0 || class == upperByte && previous == lowerByte {
+			return true
+		}
+		previous = class
+	}
+	return false
+}
+
+// eachPart visits the names within a name: a path's file, and what stands between dots and slashes.
+func eachPart(name string, visit func(part string)) {
+	start := 0
+	for i := range len(name) {
+		if classes[name[i]] != separatorByte {
+			continue
+		}
+		if isName(name[start:i]) {
+			visit(name[start:i])
+		}
+		start = i + 1
+	}
+	if start == 0 {
+		return
+	}
+	if isName(name[start:]) {
+		visit(name[start:])
+	}
+	if slash := strings.LastIndexByte(name, '/'); slash >= 0 && slash+1 < start && isName(name[slash+1:]) {
+		visit(name[slash+1:])
+	}
+}
+
+// eachWord visits a hash of each word in a text, where a change to upper case starts a word too. Case and endings are ignored.
+func eachWord(text string, visit func(hash uint32)) {
+	const leastWord, stem = 3, 6
+	for i := 0; i < len(text); i++ {
+		if !isLetter(text[i]) {
+			continue
+		}
+		start, hash := i, uint32(0)
+		for ; i < len(text) && isLetter(text[i]) && (i == start || classes[text[i]] == lowerByte || classes[text[i-1]] == upperByte); i++ {
+			if i-start < stem {
+				hash = (hash + uint32(text[i]|0x20)) * 0x9E3779B1
+			}
+		}
+		if i-start >= leastWord {
+			visit(hash)
+		}
+		i--
+	}
+}

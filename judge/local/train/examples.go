@@ -1,0 +1,148 @@
+// Package train fits the local judge's model to what recorded sessions went on to use.
+package train
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/judge/local/hindsight"
+)
+
+const (
+	// A sweep is imagined at every stride-th request, and labelled by the horizon requests that follow.
+	stride, horizon = 5, 60
+	// buffer is how many of the newest results a sweep leaves alone.
+	buffer = 5
+	// Nearly all clues go unused, so only one in thinning of those becomes an example.
+	thinning = 25
+	// reshown is the credit for a clue that was used, but only after something newer had shown it again.
+	reshown = 0.05
+	// The n needs of one reply make at most one miss, so each gets a credit of n to the power of -sharing.
+	sharing = 0.7
+)
+
+// An Example is a clue at the time of a sweep, and how much it was needed afterwards, from 0 to 1.
+type Example struct {
+	Features       local.Features
+	Needed, Weight float32
+}
+
+// Examples holds the examples for each of a model's forests.
+type Examples struct{ Names, Quotes []Example }
+
+// Label returns the examples that a session teaches.
+func Label(session *hindsight.Session) Examples {
+	var examples Examples
+	random := rand.New(rand.NewPCG(1, uint64(len(session.Blocks))))
+	for at := stride; at < len(session.Requests); at += stride {
+		items, open := sweepAt(session, at)
+		survey := local.NewSurvey(items)
+		var clues []local.Clue
+		for clue := range survey.AtRisk {
+			clues = append(clues, clue)
+		}
+		credit := creditClues(clues, laterNeeds(session, at, open))
+		for i, clue := range clues {
+			example := Example{Needed: float32(min(credit[i], 1)), Weight: 1}
+			if credit[i] == 0 {
+				if random.IntN(thinning) != 0 {
+					continue
+				}
+				example.Weight = float32(thinning)
+			}
+			example.Features = survey.Describe(clue.Index)
+			if clue.Quote {
+				examples.Quotes = append(examples.Quotes, example)
+			} else {
+				examples.Names = append(examples.Names, example)
+			}
+		}
+	}
+	return examples
+}
+
+// sweepAt returns the context of a request as a sweep would see it, and the blocks that it could cut.
+func sweepAt(session *hindsight.Session, at int) ([]local.Item, map[int]bool) {
+	history := session.Requests[at].History
+	items, open, newer := make([]local.Item, len(history)), map[int]bool{}, 0
+	for i := len(history) - 1; i >= 0; i-- {
+		block := &session.Blocks[history[i]]
+		items[i] = block.Item
+		items[i].Age = at - block.Request
+		if block.Kind == local.Result {
+			newer++
+			items[i].Open = newer > buffer && items[i].Age > 0 && block.Call.Action < local.Standing
+			open[history[i]] = items[i].Open
+		}
+	}
+	return items, open
+}
+
+type valued struct {
+	hindsight.Need
+	value float64
+	// sole says that nothing but open blocks could have met the need.
+	sole bool
+}
+
+// laterNeeds returns the needs that open blocks could have met.
+func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []valued {
+	var all []valued
+	seen := map[string]bool{}
+	for r := at; r < min(at+horizon, len(session.Requests)) && session.Requests[r].Epoch == session.Requests[at].Epoch; r++ {
+		var sole, others []hindsight.Need
+		for _, need := range session.Requests[r].Needs {
+			held := 0
+			for _, block := range need.Holders {
+				if open[block] {
+					held++
+				}
+			}
+			switch {
+			case held == 0 || seen[need.Text]:
+			case held == len(need.Holders):
+				sole = append(sole, need)
+			default:
+				others = append(others, need)
+			}
+			seen[need.Text] = true
+		}
+		for _, need := range sole {
+			all = append(all, valued{need, math.Pow(float64(len(sole)), -sharing), true})
+		}
+		for _, need := range others {
+			all = append(all, valued{need, reshown * math.Pow(float64(len(others)), -sharing), false})
+		}
+	}
+	return all
+}
+
+// creditClues gives each need's value to the clue that equals it, or else divides it among those that contain it.
+func creditClues(clues []local.Clue, needs []valued) []float64 {
+	credit, exact := make([]float64, len(clues)), make(map[string]int, len(clues))
+	for i, clue := range clues {
+		exact[clue.Text] = i
+	}
+	for _, need := range needs {
+		if i, found := exact[need.Text]; found {
+			credit[i] += need.value
+			continue
+		}
+		// Where the need was shown again, what contains it may have been in view all along.
+		if !need.sole {
+			continue
+		}
+		var holders []int
+		for i, clue := range clues {
+			if clue.Quote == need.Quote && strings.Contains(clue.Text, need.Text) {
+				holders = append(holders, i)
+			}
+		}
+		for _, i := range holders {
+			credit[i] += need.value / float64(len(holders))
+		}
+	}
+	return credit
+}
