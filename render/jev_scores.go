@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -84,23 +83,4 @@ func judgeable(s *branch.Session, config settings.Settings) ([]int, error) {
 
 func isSaid(item *branch.Item) bool {
 	return item.Kind == transcript.Text && item.Role == transcript.Assistant
-}
-
-// unprotected returns the results that a sweep may touch, of any size, in order.
-func unprotected(s *branch.Session, config settings.Settings) ([]int, error) {
-	var open []int
-	items, buffer, unseen := s.Items(), config.Buffer, s.Unseen()
-	for i := range slices.Backward(items) {
-		item := &items[i]
-		if item.Kind != transcript.Result || s.CallOf(i) < 0 {
-			continue
-		}
-		decision, tool := s.Decisions[item.Key()], strings.ToLower(item.Tool)
-		if buffer--; buffer < 0 && i < unseen && !item.Media && decision.Cause != branch.ByUser && decision.Action != branch.Pin &&
-			!slices.Contains(config.Protect, item.Tool) && !strings.Contains(tool, "todo") && !strings.Contains(tool, "skill") {
-			open = append(open, i)
-		}
-	}
-	slices.Reverse(open)
-	return open, nil
 }

@@ -1,11 +1,13 @@
 package render
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -28,48 +30,115 @@ type Plan struct {
 	Reason  string
 }
 
-const (
-	cacheLifetimeMillis = 5 * 60 * 1000
-	smallestCandidate   = 100
-)
+// A planner works out one plan. It reads text only once the outline shows that there is something to decide.
+type planner struct {
+	*timeline
+	Occasion
+	session *branch.Session
+	config  settings.Settings
+	cache   Cache
+	items   []branch.Item
+	// unseen is the first item that the model has yet to see.
+	unseen int
+	// changes, texts and calls are keyed by item. texts and calls hold what has been read so far.
+	changes map[int]branch.Decision
+	texts   map[int]string
+	calls   map[int]*local.Call
+}
 
-// plan hides the results that a later call repeats, when the cache is cold.
+func newPlanner(s *branch.Session, config settings.Settings, occasion Occasion) *planner {
+	t := newTimeline(s)
+	return &planner{
+		timeline: t, Occasion: occasion, session: s, config: config, cache: cacheOf(s, t, config), items: s.Items(), unseen: s.Unseen(),
+		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*local.Call{},
+	}
+}
+
+// plan sweeps old results if that is due, and then admits new ones against what is left in view.
 func plan(s *branch.Session, config settings.Settings, occasion Occasion) (Plan, error) {
-	automatic := occasion.Moment != Now && occasion.Moment != Compaction
-	if automatic && !occasion.First && !cold(s) {
-		return Plan{Reason: "waited: the cache is warm"}, nil
-	}
-	if automatic && BindsThinking(s) && !s.BetweenTurns() {
-		return Plan{Reason: "waited: signed thinking is bound to this turn"}, nil
-	}
-	texts, err := s.AllTexts()
+	p := newPlanner(s, config, occasion)
+	reason, err := p.sweepIfDue()
 	if err != nil {
 		return Plan{}, err
 	}
-	items, later := s.Items(), map[string]bool{}
-	result, buffer := Plan{Reason: "swept: the cache is cold"}, config.Buffer
-	for i := range slices.Backward(items) {
-		item := &items[i]
-		if item.Kind != transcript.Result || s.CallOf(i) < 0 {
-			continue
-		}
-		call := item.Tool + texts[s.CallOf(i)]
-		repeated := later[call]
-		later[call] = true
-		buffer--
-		_, decided := s.Decisions[item.Key()]
-		protected := buffer >= 0 || i >= s.Unseen() || item.Media || slices.Contains(config.Protect, item.Tool) || strings.Contains(strings.ToLower(item.Tool), "todo")
-		if repeated && !decided && !protected && item.Tokens >= smallestCandidate {
-			result.Changes = append(result.Changes, Shortened(item, texts[i], nil, branch.Sweep, "the same call was made again later"))
-		}
+	p.withdrawPointers()
+	if err := p.admit(); err != nil {
+		return Plan{}, err
+	}
+	result := Plan{Reason: reason}
+	for _, index := range slices.Sorted(maps.Keys(p.changes)) {
+		result.Changes = append(result.Changes, p.changes[index])
 	}
 	return result, nil
 }
 
-func cold(s *branch.Session) bool {
-	items, unseen := s.Items(), s.Unseen()
-	if unseen == 0 || unseen == len(items) {
-		return false
+// decision returns the decision about an item, with this plan's changes.
+func (p *planner) decision(index int) branch.Decision {
+	if change, changed := p.changes[index]; changed {
+		return change
 	}
-	return s.Entries[items[len(items)-1].Record].Time-s.Entries[items[unseen-1].Record].Time > cacheLifetimeMillis
+	return p.standing(index)
+}
+
+// standing returns the decision about an item before this plan.
+func (p *planner) standing(index int) branch.Decision {
+	if p.items[index].ID.IsZero() {
+		return branch.Decision{}
+	}
+	return p.session.Decisions[p.items[index].Key()]
+}
+
+// decide changes the decision about an item, unless that would change nothing.
+func (p *planner) decide(index int, decision branch.Decision) {
+	standing := p.standing(index)
+	if decision.Key = p.items[index].Key(); decision.Action == cmp.Or(standing.Action, branch.Clear) && decision.Shown == standing.Shown {
+		delete(p.changes, index)
+	} else {
+		p.changes[index] = decision
+	}
+}
+
+// size returns an item's tokens under a decision.
+func (p *planner) size(index int, decision branch.Decision) int {
+	if decision.Look() != 0 {
+		return decision.Tokens
+	}
+	return p.items[index].Tokens
+}
+
+// read loads the texts of some items, and the calls of the results among them.
+func (p *planner) read(indexes ...int) error {
+	var missing []int
+	for _, index := range indexes {
+		for _, wanted := range []int{index, p.callOf[index]} {
+			if _, held := p.texts[wanted]; !held && wanted >= 0 {
+				p.texts[wanted], missing = "", append(missing, wanted)
+			}
+		}
+	}
+	texts, err := p.session.Texts(missing...)
+	for i, text := range texts {
+		p.texts[missing[i]] = text
+	}
+	return err
+}
+
+// call returns the call at an index, or the one that the result there answers. It must have been read.
+func (p *planner) call(index int) *local.Call {
+	if p.callOf[index] >= 0 {
+		index = p.callOf[index]
+	}
+	if p.calls[index] == nil {
+		call := local.ParseCall(p.items[index].Tool, p.texts[index])
+		p.calls[index] = &call
+	}
+	return p.calls[index]
+}
+
+// thousands writes a number of tokens for a reason.
+func thousands(tokens float64) string {
+	if tokens < 1000 {
+		return fmt.Sprintf("%.0f", tokens)
+	}
+	return fmt.Sprintf("%.0fk", tokens/1000)
 }

@@ -224,7 +224,9 @@ func mendMarkers(s *branch.Session, changes []branch.Decision) ([]branch.Decisio
 	after := (&View{Session: s, Decisions: s.Decisions}).With(changes)
 	for index, item := range s.Items() {
 		dropped := after.Decision(&item)
-		named := func(carrier branch.Key) bool { return strings.Contains(after.Decisions[carrier].Shown, item.ID.Short()) }
+		named := func(carrier branch.Key) bool {
+			return strings.Contains(after.Decisions[carrier].Shown, item.ID.Short())
+		}
 		if dropped.Action != branch.Drop || slices.ContainsFunc(dropped.Needs, named) {
 			continue
 		}

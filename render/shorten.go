@@ -2,49 +2,141 @@ package render
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 )
 
-// GapMarker returns the line that stands for a run of hidden lines.
-func GapMarker(gap branch.LineRange) string {
-	if gap.First == gap.Last {
-		return fmt.Sprintf("[jevctx: line %d hidden]", gap.First)
+// GapMarker returns the line that stands for a run of a log's hidden lines.
+func GapMarker(gap branch.LineRange) string { return "[jevctx: " + lineWords(gap) + " hidden]" }
+
+func lineWords(lines branch.LineRange) string {
+	if lines.First == lines.Last {
+		return fmt.Sprintf("line %d", lines.First)
 	}
-	return fmt.Sprintf("[jevctx: lines %d-%d hidden]", gap.First, gap.Last)
+	return fmt.Sprintf("lines %d-%d", lines.First, lines.Last)
 }
 
 // RecallAdvice says how to get the rest of a shortened text.
 func RecallAdvice(id objects.ID) string { return "jevctx show " + id.Short() }
 
-// Shorten returns the kept lines of a text, with a marker for each gap and one that says how to get the rest.
-func Shorten(id objects.ID, text string, kept []branch.LineRange) string {
-	lines := slices.Collect(strings.Lines(text))
-	var out strings.Builder
-	next := 1
-	for _, run := range kept {
-		if run.First > next {
-			out.WriteString(GapMarker(branch.LineRange{First: next, Last: run.First - 1}) + "\n")
-		}
-		out.WriteString(strings.TrimSuffix(strings.Join(lines[run.First-1:run.Last], ""), "\n") + "\n")
-		next = run.Last + 1
+// advice also names the recall tool, where a host's plugin adds one.
+func (p *planner) advice(item *branch.Item) string {
+	if p.session.Source.Host != "" && !p.session.Source.Passive {
+		return "recall tool or " + RecallAdvice(item.ID)
 	}
-	hidden := ""
-	if next <= len(lines) {
-		hidden = fmt.Sprintf(" lines %d-%d hidden;", next, len(lines))
-	}
-	fmt.Fprintf(&out, "[jevctx:%s %s]", hidden, RecallAdvice(id))
-	return out.String()
+	return RecallAdvice(item.ID)
 }
 
-// Shortened returns the decision to show only some lines of an item.
-func Shortened(item *branch.Item, text string, kept []branch.LineRange, cause branch.Cause, reason string) branch.Decision {
-	shown := Shorten(item.ID, text, kept)
-	return branch.Decision{
-		Key: item.Key(), Action: branch.Shorten, Cause: cause, Reason: reason,
-		Shown: shown, Tokens: branch.EstimateTokens(shown), Kept: kept,
+// Shortened returns the decision to show only some spans of an item, or none.
+func Shortened(item *branch.Item, text string, kept []branch.Scored, cause branch.Cause, reason string) branch.Decision {
+	decision := shortened(item, text, kept, RecallAdvice(item.ID))
+	decision.Cause, decision.Reason = cause, reason
+	return decision
+}
+
+// shortened returns the decision to show only some spans of an item, which are in order and do not overlap.
+// There can be thousands of gaps in a context, so the first line explains and a gap's marker only gives its lines.
+func shortened(item *branch.Item, text string, kept []branch.Scored, advice string) branch.Decision {
+	cutter := cutter{text: text, line: 1}
+	for _, span := range kept {
+		if span.Start > cutter.at {
+			cutter.gap(span.Start)
+		}
+		cutter.keep(span.End)
 	}
+	if cutter.at > 0 && cutter.at < len(text) {
+		cutter.gap(len(text))
+	}
+	what := fmt.Sprintf("%d lines", item.Lines-countKept(cutter.kept))
+	switch {
+	case len(kept) > 0 && cutter.fragments:
+		what = "parts"
+	case item.Lines-countKept(cutter.kept) == 1:
+		what = "1 line"
+	}
+	if item.Failed {
+		what += " of a failure"
+	}
+	return cutter.decision(item, fmt.Sprintf("[jevctx hid %s: %s]", what, advice))
+}
+
+// A cutter goes through a text, keeping some spans and putting markers for others.
+type cutter struct {
+	text string
+	// at is the next byte, and line its line.
+	at, line int
+	out      strings.Builder
+	kept     []branch.LineRange
+	// fragments says that part of a line was kept.
+	fragments bool
+}
+
+func (c *cutter) atLineStart(at int) bool {
+	return at == 0 || at == len(c.text) || c.text[at-1] == '\n'
+}
+
+// skip passes over the text up to end, and returns the lines that it touches.
+func (c *cutter) skip(end int) branch.LineRange {
+	passed := c.text[c.at:end]
+	lines := branch.LineRange{First: c.line, Last: c.line + branch.CountLines(passed) - 1}
+	c.at, c.line = end, c.line+strings.Count(passed, "\n")
+	return lines
+}
+
+func (c *cutter) keep(end int) {
+	start := c.at
+	c.out.WriteString(c.text[start:end])
+	lines := c.skip(end)
+	if !c.atLineStart(start) {
+		lines.First, c.fragments = lines.First+1, true
+	}
+	if !c.atLineStart(end) {
+		lines.Last, c.fragments = lines.Last-1, true
+	}
+	if lines.First <= lines.Last {
+		c.kept = append(c.kept, lines)
+	}
+}
+
+func (c *cutter) gap(end int) {
+	start := c.at
+	lines := c.skip(end)
+	switch {
+	case !c.atLineStart(start) || !c.atLineStart(end):
+		c.mark("[jevctx ...]")
+	case start == 0 || c.numberedAround(start, end):
+	case lines.First == lines.Last:
+		c.mark(fmt.Sprintf("[jevctx %d]", lines.First))
+	default:
+		c.mark(fmt.Sprintf("[jevctx %d-%d]", lines.First, lines.Last))
+	}
+}
+
+// numberedAround reports whether the lines on both sides of a gap carry numbers, which show the gap better than a marker.
+func (c *cutter) numberedAround(start, end int) bool {
+	before := c.text[strings.LastIndexByte(c.text[:start-1], '\n')+1 : start]
+	return local.Numbered(before) && (end == len(c.text) || local.Numbered(c.text[end:]))
+}
+
+func (c *cutter) mark(marker string) {
+	if written := c.out.String(); written != "" && !strings.HasSuffix(written, "\n") {
+		c.out.WriteByte('\n')
+	}
+	c.out.WriteString(marker + "\n")
+}
+
+func (c *cutter) decision(item *branch.Item, heading string) branch.Decision {
+	shown := strings.TrimSuffix(heading+"\n"+c.out.String(), "\n")
+	return branch.Decision{Key: item.Key(), Action: branch.Shorten, Shown: shown, Tokens: branch.EstimateTokens(shown), Kept: c.kept}
+}
+
+func countKept(kept []branch.LineRange) int {
+	lines := 0
+	for _, run := range kept {
+		lines += run.Last - run.First + 1
+	}
+	return lines
 }

@@ -1,0 +1,172 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+const (
+	// markerTokens is about what the marker of a shortened result takes.
+	markerTokens = 12
+	// A result below smallestCandidate tokens is little more than the outcome of its call.
+	smallestCandidate = 3 * markerTokens
+)
+
+// protected reports whether the outline alone shows that an item must be left as it is.
+func (p *planner) protected(index int) bool {
+	item := &p.items[index]
+	if item.Kind != transcript.Result || item.Media || p.callOf[index] < 0 {
+		return true
+	}
+	decision := p.standing(index)
+	return decision.Action != "" && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) ||
+		local.ToolAction(item.Tool) >= local.Standing ||
+		slices.ContainsFunc(p.config.Protect, func(tool string) bool { return strings.EqualFold(tool, item.Tool) })
+}
+
+// A candidate is a result that has left the buffer.
+type candidate struct {
+	index int
+	// since is the first request before which a sweep could have cut it.
+	since int
+}
+
+// candidates returns the results that the outline lets a sweep touch, oldest first.
+func (p *planner) candidates() []candidate {
+	var results []int
+	// A marker that names dropped calls must stay as it is.
+	carriers := map[branch.Key]bool{}
+	for index := range p.items {
+		if p.items[index].Kind == transcript.Result {
+			results = append(results, index)
+		}
+		if decision := p.standing(index); decision.Action == branch.Drop && len(decision.Needs) > 0 {
+			carriers[decision.Needs[0]] = true
+		}
+	}
+	var found []candidate
+	for n, index := range results[:max(0, len(results)-p.config.Buffer)] {
+		if index < p.unseen && !p.protected(index) && !carriers[p.items[index].Key()] {
+			found = append(found, candidate{index, max(p.sentBy[index]+1, p.sentBy[results[n+p.config.Buffer]])})
+		}
+	}
+	return found
+}
+
+// unprotected returns the indexes of the results that a sweep may touch, of any size, oldest first.
+func unprotected(s *branch.Session, config settings.Settings) ([]int, error) {
+	open, _, err := newPlanner(s, config, Occasion{}).sweepable()
+	return open, err
+}
+
+// sweepable applies the guards that need text. It also returns the candidates that a notice depends on.
+func (p *planner) sweepable() (open, relied []int, err error) {
+	var wanted []int
+	for index := range p.items {
+		if p.items[index].Kind == transcript.Call || p.mayBeNotice(index) {
+			wanted = append(wanted, index)
+		}
+	}
+	if err := p.read(wanted...); err != nil {
+		return nil, nil, err
+	}
+	var edited []string
+	needed := map[int]bool{}
+	for _, index := range wanted {
+		if p.items[index].Kind == transcript.Call && p.call(index).Action == local.Edit {
+			edited = append(edited, p.call(index).Files...)
+		} else if p.isNotice(index) {
+			needed[p.readBehind(index)] = true
+		}
+	}
+	for _, candidate := range p.candidates() {
+		switch call := p.call(candidate.index); {
+		case needed[candidate.index]:
+			relied = append(relied, candidate.index)
+		case call.Action != local.Recall && !call.ReadsInstructions(edited):
+			open = append(open, candidate.index)
+		}
+	}
+	return open, relied, nil
+}
+
+func (p *planner) mayBeNotice(index int) bool {
+	const longestNotice = 100
+	item := &p.items[index]
+	return item.Kind == transcript.Result && item.Tokens <= longestNotice && item.Lines <= 3 && local.ToolAction(item.Tool) == local.Read
+}
+
+// isNotice reports whether a result that has been read only says that its file is unchanged since an earlier read.
+func (p *planner) isNotice(index int) bool {
+	text := strings.ToLower(p.texts[index])
+	return p.mayBeNotice(index) && (strings.Contains(text, "unchanged") || strings.Contains(text, "not changed"))
+}
+
+// readBehind returns the read that a notice refers to, or -1: the last with the same arguments, or else the last of the same file.
+// The earlier calls, and any earlier notices, must have been read.
+func (p *planner) readBehind(notice int) int {
+	wanted, found := p.call(notice), -1
+	for index := notice - 1; index >= 0; index-- {
+		if p.callOf[index] < 0 || local.ToolAction(p.items[index].Tool) != local.Read || p.isNotice(index) {
+			continue
+		}
+		call := p.call(index)
+		if call.Identity == wanted.Identity {
+			return index
+		}
+		if found < 0 && slices.ContainsFunc(wanted.Files, call.Names) {
+			found = index
+		}
+	}
+	return found
+}
+
+// points reports whether a decision hides only lines that are in view elsewhere.
+func points(decision branch.Decision) bool {
+	return decision.Action == branch.Shorten && len(decision.Needs) > 0
+}
+
+// withdrawPointers brings back the results that point at text which is no longer in view.
+func (p *planner) withdrawPointers() {
+	var pointers []int
+	whole := map[branch.Key]bool{}
+	for index := range p.items {
+		if p.items[index].Kind != transcript.Result {
+			continue
+		}
+		decision := p.decision(index)
+		whole[p.items[index].Key()] = !decision.Hides()
+		if points(decision) {
+			pointers = append(pointers, index)
+		}
+	}
+	for _, index := range pointers {
+		if slices.ContainsFunc(p.decision(index).Needs, func(target branch.Key) bool { return !whole[target] }) {
+			p.decide(index, branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at text that is no longer in view"})
+		}
+	}
+}
+
+// Floor returns the tokens that no sweep can remove under the settings: all that is protected, and a marker for each other result.
+func Floor(s *branch.Session, config settings.Settings) (int, error) {
+	p := newPlanner(s, config, Occasion{})
+	open, _, err := p.sweepable()
+	floor := s.Size(s.Decisions)
+	for _, index := range open {
+		floor -= p.removable(index)
+	}
+	return floor, err
+}
+
+// removable returns the most tokens that a sweep could still take from an open result.
+func (p *planner) removable(index int) int {
+	if p.items[index].Tokens < smallestCandidate {
+		return 0
+	}
+	return max(0, p.size(index, p.standing(index))-markerTokens)
+}

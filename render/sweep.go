@@ -1,0 +1,216 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+const (
+	// reconsidered is how many tokens of the newest results an automatic sweep judges afresh. Older cuts stand, which bounds its work.
+	reconsidered = 300_000
+	// A sweep that the budget forces cuts this much deeper than it must, so that the next is far off.
+	budgetSlack = 0.3
+	// deeper is the factor on the odds of the threshold for each step of a deep sweep.
+	deeper = 3
+)
+
+// A cut is a sweep that has been worked out but not yet adopted.
+type cut struct {
+	// decisions and scores are keyed by item. scores holds the local judge's, where it had the last word.
+	decisions map[int]branch.Decision
+	scores    map[int][]local.Scored
+	// saving is the tokens that it removes, and short by how many it still misses the budget.
+	saving, short float64
+}
+
+// sweep judges every open result from its original text, since the rewrite is paid for anyway:
+// an earlier cut can go deeper, or give back what matters now. It goes deeper to remove more than excess tokens.
+func (p *planner) sweep(excess float64) (*cut, error) {
+	open, relied, err := p.sweepable()
+	if err != nil {
+		return nil, err
+	}
+	open = slices.DeleteFunc(open, func(index int) bool { return p.items[index].Tokens < smallestCandidate })
+	if excess == 0 && p.Moment != Now && p.Moment != Compaction {
+		open = p.withoutSettled(open)
+	}
+	survey, err := p.survey(open, relied)
+	if err != nil {
+		return nil, err
+	}
+	jev, err := jevScores(p.session, p.config)
+	if err != nil {
+		return nil, err
+	}
+	threshold, wanted := p.config.Threshold, math.Inf(-1)
+	if p.Moment == Compaction {
+		threshold = deepen(threshold)
+	}
+	if excess > 0 {
+		wanted = excess + budgetSlack*(float64(p.session.Size(p.session.Decisions))-excess)
+	}
+	for guard := local.DefaultThreshold; ; threshold, guard = deepen(threshold), deepen(guard) {
+		c := &cut{decisions: map[int]branch.Decision{}, scores: map[int][]local.Scored{}}
+		for _, index := range relied {
+			c.decisions[index] = reliedOn
+		}
+		chosen := survey.Choose(threshold)
+		var guarded [][]local.Scored
+		if p.config.Judge == settings.JudgeJev {
+			guarded = survey.Choose(guard)
+		}
+		for _, index := range open {
+			if guarded != nil {
+				if kept, reason, verdict, judged := jev.combine(&p.items[index], storedScores(guarded[index]), threshold); judged {
+					decision := p.cutTo(index, kept, reason)
+					decision.Verdict = verdict
+					c.decisions[index] = decision
+					continue
+				}
+			}
+			c.decisions[index], c.scores[index] = p.cutTo(index, storedScores(chosen[index]), survey.Staleness(index)), chosen[index]
+		}
+		c.saving = p.savingOf(c)
+		if c.saving >= wanted || threshold == 1 {
+			if excess > 0 {
+				c.short = max(0, excess-c.saving)
+			}
+			return c, nil
+		}
+	}
+}
+
+var reliedOn = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "a notice that its file is unchanged depends on it"}
+
+// deepen raises a threshold by one step. A few steps reach 1, at which nothing stays.
+func deepen(threshold float64) float64 {
+	const lowest, highest = 0.01, 0.95
+	if threshold > highest {
+		return 1
+	}
+	return max(lowest, deeper*threshold/(deeper*threshold+1-threshold))
+}
+
+func (p *planner) withoutSettled(open []int) []int {
+	var unsettled []int
+	tokens := 0
+	for _, index := range slices.Backward(open) {
+		decision := p.standing(index)
+		if tokens += p.items[index].Tokens; tokens <= reconsidered || !decision.Hides() || decision.Cause == branch.Admission {
+			unsettled = append(unsettled, index)
+		}
+	}
+	slices.Reverse(unsettled)
+	return unsettled
+}
+
+// survey shows the local judge the open results whole, and all else as it will stay.
+func (p *planner) survey(open, relied []int) (*local.Survey, error) {
+	items := make([]local.Item, len(p.items))
+	for _, index := range open {
+		items[index].Open = true
+	}
+	var originals []int
+	for index := range p.items {
+		item, decision := &items[index], p.standing(index)
+		kind, counts := local.KindOf(p.items[index].Block)
+		item.Kind, item.Age, item.Failed = kind, p.age(index), p.items[index].Failed
+		if kind == local.Invocation || kind == local.Result {
+			item.Call = p.call(index)
+		}
+		switch {
+		case kind == local.Invocation:
+			item.Text = item.Call.Text
+		// What a pointer stands for stays in view, either at its target or because the pointer gives way.
+		case decision.Hides() && !points(decision) && !item.Open && !slices.Contains(relied, index):
+			item.Text = decision.Shown
+		case counts:
+			originals = append(originals, index)
+		}
+	}
+	if err := p.read(originals...); err != nil {
+		return nil, err
+	}
+	for _, index := range originals {
+		items[index].Text = p.texts[index]
+	}
+	return local.NewSurvey(items), nil
+}
+
+// cutTo returns the decision to keep some spans of a result, or to show it whole if too little would go.
+func (p *planner) cutTo(index int, kept []branch.Scored, reason string) branch.Decision {
+	item, cause := &p.items[index], branch.Sweep
+	if p.Moment == Compaction {
+		cause = branch.Compaction
+	}
+	decision := shortened(item, p.texts[index], kept, p.advice(item))
+	standing := p.standing(index)
+	switch {
+	case standing.Cause == branch.Admission && !points(standing) && decision.Tokens >= standing.Tokens:
+		return standing
+	case decision.Tokens+markerTokens > item.Tokens:
+		return branch.Decision{Action: branch.Clear, Cause: cause, Reason: "likely to be needed"}
+	}
+	decision.Cause, decision.Reason = cause, reason
+	return decision
+}
+
+// savingOf counts the tokens that a cut removes, less those of the results whose pointers must then give way.
+func (p *planner) savingOf(c *cut) float64 {
+	trial := *p
+	trial.changes = maps.Clone(c.decisions)
+	trial.withdrawPointers()
+	saving := 0
+	for index, decision := range trial.changes {
+		saving += p.size(index, p.standing(index)) - p.size(index, decision)
+	}
+	return float64(saving)
+}
+
+// adopt makes a cut part of the plan, and stores the local judge's scores behind each change.
+func (p *planner) adopt(c *cut) error {
+	for _, index := range slices.Sorted(maps.Keys(c.decisions)) {
+		p.decide(index, c.decisions[index])
+		decision, changed := p.changes[index]
+		scores, judged := c.scores[index]
+		if !changed || !judged || !decision.Hides() {
+			continue
+		}
+		decision.Reason += "; " + keptSummary(decision, p.items[index].Lines)
+		if !p.Preview {
+			verdict := branch.Verdict{Subject: decision.ID, Judge: settings.JudgeLocal, Model: local.Version(), Scores: storedScores(scores)}
+			data, err := verdict.Encode()
+			if err != nil {
+				return err
+			}
+			decision.Verdict = p.session.AddVerdict(data)
+		}
+		p.changes[index] = decision
+	}
+	return nil
+}
+
+func storedScores(scores []local.Scored) []branch.Scored {
+	stored := make([]branch.Scored, len(scores))
+	for i, scored := range scores {
+		stored[i] = branch.Scored{Start: scored.Start, End: scored.End, Score: math.Ceil(1000*scored.Score) / 1000}
+	}
+	return stored
+}
+
+func keptSummary(decision branch.Decision, lines int) string {
+	switch kept := countKept(decision.Kept); {
+	case kept > 0:
+		return fmt.Sprintf("kept %d of %d lines that may be needed", kept, lines)
+	case strings.Contains(decision.Shown, "\n"):
+		return "kept the parts that may be needed"
+	}
+	return "nothing only here is likely to be needed"
+}

@@ -1,0 +1,196 @@
+package render
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+)
+
+func knob(n string, v float64) float64 {
+	if x, err := strconv.ParseFloat(os.Getenv("K_"+n), 64); err == nil {
+		return x
+	}
+	return v
+}
+
+var (
+	// usualCut is the share of a result that a sweep usually removes.
+	usualCut = knob("cut", 0.85)
+	// A warm sweep waits until reading what it would remove has cost this many times its rewrite: renting until
+	// the rent equals the price is the best rule for an unknown future. In the middle of a turn, old reads are more often still in use.
+	patience, patienceInTurn = knob("ski", 1), knob("mid", 1.3)
+	// longestPayback is in requests, at a read price of a tenth.
+	longestPayback = knob("H", 40)
+	// A warm sweep must leave the bill within worstBill of the unpruned one, should the session
+	// end after shortestFuture more requests, having had to recall a result of recallReserve tokens.
+	worstBill, shortestFuture, recallReserve = knob("risk", 1.05), knob("m", 5), knob("res", 8000)
+)
+
+// A prospect is what a sweep before the next request would save and cost, in tokens.
+type prospect struct {
+	// size is the whole context, and cached the part that a change to old text would force to be written again.
+	size, cached float64
+	// saving is what would go, and waited the sum over past requests of what could have gone by then.
+	saving, waited float64
+}
+
+// estimate works out the prospect from the outline alone.
+func (p *planner) estimate() prospect {
+	var e prospect
+	swept := -1
+	for index := range p.items {
+		decision := p.standing(index)
+		size := float64(p.size(index, decision))
+		e.size += size
+		if index < p.unseen && p.items[index].Role != transcript.System {
+			e.cached += size
+		}
+		if decision.Hides() && (decision.Cause == branch.Sweep || decision.Cause == branch.Compaction) {
+			swept = index
+		}
+	}
+	for _, candidate := range p.candidates() {
+		if candidate.index > swept {
+			saving := usualCut * float64(p.removable(candidate.index))
+			e.saving += saving
+			e.waited += saving * float64(p.next()-candidate.since+1)
+		}
+	}
+	return e
+}
+
+// sweepIfDue sweeps or waits, and says why.
+func (p *planner) sweepIfDue() (string, error) {
+	e := p.estimate()
+	excess := p.overBudget(e.size)
+	cold := p.coldness()
+	switch {
+	case p.Moment == Compaction:
+		return p.sweepFor("the host is about to summarize", excess)
+	case p.Moment == Now:
+		return p.sweepFor("on request", excess)
+	case e.saving == 0 && excess == 0 && !p.First:
+		return "", nil
+	case p.thinkingBound():
+		return "waited: signed thinking is bound to this turn", nil
+	case cold != "":
+		return p.sweepFor(cold, excess)
+	case excess > 0:
+		return p.sweepForBudget(e, excess)
+	}
+	return p.sweepIfItPays(e)
+}
+
+// thinkingBound reports whether a change to old text would cost the model the thinking of the turn that it is in.
+func (p *planner) thinkingBound() bool { return !p.session.BetweenTurns() && BindsThinking(p.session) }
+
+func (p *planner) sweepFor(why string, excess float64) (string, error) {
+	cut, err := p.sweep(excess)
+	if err != nil {
+		return "", err
+	}
+	if err := p.adopt(cut); err != nil || len(p.changes) == 0 {
+		return "nothing to sweep", err
+	}
+	if cut.short > 0 {
+		why += fmt.Sprintf("; the rest is protected and still %s tokens over budget, so only a summary can help", thousands(cut.short))
+	}
+	return "swept: " + why, nil
+}
+
+// coldness says why the next request will find nothing in the cache, if that is so.
+func (p *planner) coldness() string {
+	if p.First {
+		return "a first import counts as a cold cache"
+	}
+	if idle := p.idle(p.next()); p.cache.Expired(idle) {
+		pause, lifetime := time.Duration(idle)*time.Millisecond, time.Duration(p.cache.Seconds)*time.Second
+		return fmt.Sprintf("the cache is cold after %s, as it lasts %s", spell(pause), spell(lifetime))
+	}
+	if p.unseen == 0 {
+		return ""
+	}
+	entries := p.session.Entries[p.items[p.unseen-1].Record:]
+	for i := range entries[1:] {
+		if entries[i+1].Compaction {
+			return "the cache is cold after the host's compaction"
+		}
+	}
+	if last, now := entries[0].Model, p.session.Context().Model; last != "" && now != "" && last != now {
+		return "the cache is cold for another model"
+	}
+	return ""
+}
+
+// overBudget returns by how many estimated tokens a context of this size passes the budget.
+func (p *planner) overBudget(size float64) float64 {
+	if p.config.Budget == 0 {
+		return 0
+	}
+	return max(0, size-float64(p.config.Budget)/newLedger(p.session, p.cache, nil).Scale())
+}
+
+// sweepForBudget breaks a warm cache only for a large cut, or a context that cannot fit would break it at every request.
+func (p *planner) sweepForBudget(e prospect, excess float64) (string, error) {
+	const leastCut = 0.15
+	most := 0.0
+	for _, candidate := range p.candidates() {
+		most += float64(p.removable(candidate.index))
+	}
+	if most >= leastCut*e.size {
+		cut, err := p.sweep(excess)
+		if err != nil {
+			return "", err
+		}
+		if cut.saving >= leastCut*e.size {
+			return p.sweepFor(fmt.Sprintf("the context passed its budget of %s tokens", thousands(float64(p.config.Budget))), excess)
+		}
+	}
+	return "waited: over budget, but too much is protected for a sweep to help; only a summary can", nil
+}
+
+func (p *planner) sweepIfItPays(e prospect) (string, error) {
+	if reason := p.objection(e); reason != "" {
+		return "waited: " + reason, nil
+	}
+	cut, err := p.sweep(0)
+	if err != nil {
+		return "", err
+	}
+	e.waited, e.saving = e.waited*cut.saving/e.saving, cut.saving
+	if reason := p.objection(e); reason != "" {
+		return "waited: " + reason, nil
+	}
+	return fmt.Sprintf("swept a warm cache: removing %s tokens pays for rewriting %s within %.0f requests",
+		thousands(e.saving), thousands(e.cached-e.saving), max(1, p.rewrite(e)/(p.cache.Read*e.saving))), p.adopt(cut)
+}
+
+// rewrite returns the extra price of writing what a sweep leaves of the cached text.
+func (p *planner) rewrite(e prospect) float64 {
+	return max(0, p.cache.Write-p.cache.Read) * (e.cached - e.saving)
+}
+
+// objection says why a sweep of a warm cache should wait, if it should.
+func (p *planner) objection(e prospect) string {
+	const leastCut = 0.1
+	read, rewrite, wait := p.cache.Read, p.rewrite(e), patienceInTurn
+	if p.session.BetweenTurns() {
+		wait = patience
+	}
+	if e.saving < leastCut*e.size || read*e.waited < wait*rewrite || read*e.saving*longestPayback < rewrite {
+		return fmt.Sprintf("the cache is warm, and removing %s tokens does not yet pay for rewriting %s", thousands(max(0, e.saving)), thousands(e.cached-e.saving))
+	}
+	ledger := newLedger(p.session, p.cache, nil)
+	raw, sent := ledger.Bills()
+	fresh := e.size - e.cached
+	raw += p.cache.Price(float64(p.session.Size(nil)), fresh) + shortestFuture*read*float64(p.session.Size(nil))
+	sent += p.cache.Price(e.size-e.saving, fresh) + rewrite + shortestFuture*read*(e.size-e.saving) + p.cache.Write*min(recallReserve, e.saving)
+	if sent > worstBill*raw {
+		return fmt.Sprintf("the cache is warm, and a rewrite would leave the bill %.0f%% higher if the session ended soon", 100*(sent/raw-1))
+	}
+	return ""
+}
