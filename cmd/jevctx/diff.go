@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/report"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 type diffCmd struct {
@@ -14,6 +16,7 @@ type diffCmd struct {
 	To   string `arg:"" optional:"" name:"later" help:"Show instead what changed from the first revision to this one."`
 	Stat bool   `xor:"form" help:"One line for each result, without its text."`
 	JSON bool   `xor:"form" name:"json" help:"Print JSON."`
+	HTML string `xor:"form" name:"html" placeholder:"FILE" help:"Write a page with a chart and the whole conversation."`
 }
 
 func (*diffCmd) Help() string {
@@ -22,13 +25,17 @@ func (*diffCmd) Help() string {
 Examples:
 
   jevctx diff --stat
-  jevctx diff fix-parser~1 fix-parser`
+  jevctx diff fix-parser~1 fix-parser
+  jevctx diff --html session.html`
 }
 
 func (c *diffCmd) Run(e *env) error {
-	changes, view, err := c.changes(e)
+	changes, view, config, err := c.changes(e)
 	if err != nil {
 		return err
+	}
+	if c.HTML != "" {
+		return c.writePage(e, changes, view, config)
 	}
 	if c.JSON {
 		return e.printJSON(orEmpty(changes))
@@ -48,21 +55,37 @@ func (c *diffCmd) Run(e *env) error {
 	})
 }
 
-func (c *diffCmd) changes(e *env) ([]render.Change, *render.View, error) {
+// changes returns what to show, with the view and settings of the later revision.
+func (c *diffCmd) changes(e *env) (changes []render.Change, view *render.View, config settings.Settings, err error) {
 	session, config, err := e.open(c.From, nil)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, config, err
 	}
 	if c.To == "" {
-		return render.Hidden(session, config)
+		changes, view, err = render.Hidden(session, config)
+		return changes, view, config, err
 	}
-	laterSession, laterConfig, err := e.open(c.To, nil)
+	earlier := render.NewView(session, config)
+	if session, config, err = e.open(c.To, nil); err != nil {
+		return nil, nil, config, err
+	}
+	view = render.NewView(session, config)
+	changes, err = render.Diff(earlier, view)
+	return changes, view, config, err
+}
+
+func (c *diffCmd) writePage(e *env, changes []render.Change, view *render.View, config settings.Settings) error {
+	ledger, err := render.NewLedger(view.Session, config)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	later := render.NewView(laterSession, laterConfig)
-	changes, err := render.Diff(render.NewView(session, config), later)
-	return changes, later, err
+	page := report.Session{View: view, Changes: changes, Scores: make([]string, len(changes)), Ledger: ledger}
+	for i, change := range changes {
+		if page.Scores[i], err = describeScores(e, change.Verdict); err != nil {
+			return err
+		}
+	}
+	return e.writePage(c.HTML, page.Write)
 }
 
 func totalOf(changes []render.Change) string {
