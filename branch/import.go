@@ -219,7 +219,7 @@ func (s *Session) stageBytes(u *update, shared int) *Messages {
 			messages.Gaps[u.first+i] = gap
 		}
 		if i >= shared || healing {
-			batch.Put(objects.Message, piece.Record)
+			batch.PutSummed(u.ids[i], objects.Message, piece.Record)
 		}
 		s.data[u.ids[i]] = piece.Record
 	}

@@ -66,21 +66,12 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 	return c.importMany(ctx, e, engine, files)
 }
 
-func (c *importCmd) advance(ctx context.Context, e *env, engine *render.Engine, file branch.Gathered) (*render.Outcome, importReport, error) {
-	input, err := file.Open()
-	if err != nil {
-		return nil, importReport{}, fmt.Errorf("%s: %w", file.Label, err)
-	}
-	outcome, err := engine.Advance(ctx, render.Request{Branch: c.Branch, Input: &input})
-	if err != nil {
-		return nil, importReport{}, fmt.Errorf("%s: %w", file.Label, err)
-	}
-	e.warnAbout(file.Label, outcome)
+func reportOf(file branch.Gathered, outcome *render.Outcome) importReport {
 	s := outcome.Session
-	return outcome, importReport{
-		Path: input.Path, Branch: s.Name, Commit: s.Head, Changed: outcome.Saved, Added: outcome.Imported.Added,
+	return importReport{
+		Path: file.Path, Branch: s.Name, Commit: s.Head, Changed: outcome.Saved, Added: outcome.Imported.Added,
 		TokensBefore: s.Size(nil), TokensAfter: outcome.View().Tokens(), Reason: outcome.Plan.Reason, BrokenLines: outcome.Imported.BrokenLines,
-	}, nil
+	}
 }
 
 // warnAbout prints what went wrong without stopping an import.
@@ -109,10 +100,15 @@ func (e *env) warnAbout(label string, outcome *render.Outcome) {
 }
 
 func (c *importCmd) importOne(ctx context.Context, e *env, engine *render.Engine, file branch.Gathered) error {
-	outcome, report, err := c.advance(ctx, e, engine, file)
-	switch {
-	case err != nil || c.Quiet:
+	outcome, err := engine.ImportFile(ctx, file, c.Branch)
+	if err != nil {
 		return err
+	}
+	e.warnAbout(file.Label, outcome)
+	report := reportOf(file, outcome)
+	switch {
+	case c.Quiet:
+		return nil
 	case c.JSON:
 		return e.printJSON([]importReport{report})
 	case outcome.Imported.Unfinished:
@@ -154,9 +150,8 @@ func (c *importCmd) importMany(ctx context.Context, e *env, engine *render.Engin
 	var reports []importReport
 	var failed, skipped, changed, before, after int
 	bar := e.progress(len(files), "importing")
-	for _, file := range files {
-		_, report, err := c.advance(ctx, e, engine, file)
-		switch {
+	engine.ImportFiles(ctx, files, c.Branch, func(i int, outcome *render.Outcome, err error) {
+		switch file := files[i]; {
 		case file.Historic && branch.NotATranscript(err):
 			skipped++
 			if !c.Quiet {
@@ -168,16 +163,17 @@ func (c *importCmd) importMany(ctx context.Context, e *env, engine *render.Engin
 			_ = bar.Clear()
 			e.complain("error", err)
 		default:
+			e.warnAbout(file.Label, outcome)
+			report := reportOf(file, outcome)
 			reports = append(reports, report)
 			before, after = before+report.TokensBefore, after+report.TokensAfter
 			if report.Changed {
 				changed++
 			}
 		}
-		e.repo.Store.Release()
-		e.tidy()
 		_ = bar.Add(1)
-	}
+	})
+	slices.SortFunc(reports, func(a, b importReport) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Branch, b.Branch)) })
 	if c.JSON {
 		if err := e.printJSON(orEmpty(reports)); err != nil {
 			return err
