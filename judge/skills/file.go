@@ -17,6 +17,8 @@ const (
 	// headBytes holds the front matter of nearly every skill, so that a search does not read their bodies.
 	headBytes    = 4 << 10
 	maxFileBytes = 1 << 20
+	// maxNameBytes keeps prose out of a hint. The standard allows 64 characters.
+	maxNameBytes = 256
 )
 
 var (
@@ -77,7 +79,7 @@ func readSkill(path, name string, buffer []byte) (Skill, error) {
 		Path:        path,
 		Closed:      f.isTrue("disable-model-invocation") || f.nested("metadata").isFalse("opencode/autoinvoke"),
 	}
-	if skill.Name == "" {
+	if skill.Name == "" || len(skill.Name) > maxNameBytes {
 		skill.Name = oneLine(name)
 	}
 	if skill.Description == "" && standsAlone(path) {

@@ -59,6 +59,7 @@ func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
 		"indented":         "---\n  name: pdf\n  description: " + want + "\n---\n",
 		"comments":         "---\n# about\nname: pdf # short\ndescription: " + want + "\n# end\n---\n",
 		"folder's name":    "---\ndescription: " + want + "\n---\n",
+		"prose for a name": skillText(strings.Repeat("word ", 99), want),
 		"double quotes":    skillText(`"pdf"`, `"Use when: a \"PDF\" won\x27t open,\nsee #12"`),
 		"stray quotes":     skillText("pdf", `"`+want+`"`),
 		"single quotes":    skillText("'pdf'", `'Use when: a "PDF" won''t open, see #12'`),

@@ -68,7 +68,7 @@ func (q *query) scale() float64 {
 			total += t.weight
 		}
 	}
-	return math.Pow(total, -0.4)
+	return math.Pow(total, -0.55)
 }
 
 func distinctness(term string) float64 { return 1 - everydayCut*words.Everyday(term) }

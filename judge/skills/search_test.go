@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -163,6 +164,31 @@ func TestRealTasks(t *testing.T) {
 	t.Logf("a right skill is among the first three for %d of %d tasks", right, len(tasks))
 	if 100*right < 85*len(tasks) {
 		t.Error("that is under 85%")
+	}
+}
+
+func TestRealTasksGetHints(t *testing.T) {
+	all, tasks := corpus[Skill](t, "catalog.jsonl"), corpus[labelledTask](t, "tasks.jsonl")
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, size := range []int{30, 150} {
+		right, needless := 0, 0
+		for _, task := range tasks {
+			isRight := func(skill Skill) bool { return slices.Contains(task.Skills, skill.Name) }
+			random.Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+			catalog := &Catalog{skills: slices.DeleteFunc(slices.Clone(all), isRight)[:size]}
+			if catalog.Hint(t.Context(), ask.Judge{}, task.Task, floor) != "" {
+				needless++
+			}
+			wanted := all[slices.IndexFunc(all, isRight)]
+			catalog.skills[0] = wanted
+			if strings.Contains(catalog.Hint(t.Context(), ask.Judge{}, task.Task, floor), " "+wanted.Name) {
+				right++
+			}
+		}
+		t.Logf("%d skills, %d tasks: %d hints name the right skill, and %d are given without it", size, len(tasks), right, needless)
+		if right < 2*needless {
+			t.Error("too many hints are needless")
+		}
 	}
 }
 
