@@ -52,14 +52,16 @@ func (l Login) Write(path string) error {
 	return nil
 }
 
-// Check ends any pause and puts one fixed question, which holds nothing of the user's.
+// Check puts one fixed question, which holds nothing of the user's, and ends any pause if it is answered.
 // Unlike a list of models, that proves the key, the credit and the model's name on every compatible server.
 func (c *Client) Check(ctx context.Context) (Usage, error) {
-	if err := c.Resume(); err != nil {
-		return Usage{}, err
+	unpaused := *c
+	unpaused.config.PauseDir = ""
+	result, err := unpaused.Ask(ctx, "ping", []Question{Noul("Is the text one word?", "It is one word", "It is several words")})
+	if err != nil {
+		return result.Usage, err
 	}
-	result, err := c.Ask(ctx, "ping", []Question{Noul("Is the text one word?", "It is one word", "It is several words")})
-	return result.Usage, err
+	return result.Usage, c.Resume()
 }
 
 // writePrivate replaces a file in one step with one that only its owner can read.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -116,6 +117,10 @@ func messageIn(body gjson.Result) string {
 // printable makes a server's words safe for a log, a terminal and the store.
 func (c *Client) printable(text string) string {
 	words := strings.FieldsFunc(c.Redact(text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) })
+	// A key too short for redaction to know it is still not repeated.
+	if i := slices.Index(words, c.config.Key); i >= 0 {
+		words[i] = redact.Mask
+	}
 	return redact.Head(strings.Join(words, " "), 200)
 }
 

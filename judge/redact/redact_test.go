@@ -73,7 +73,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"commit 9fceb02d0ae598e95dc970b74767f19372d61af8", "123e4567-e89b-12d3-a456-426614174000", "npm_config_user_agent",
 		"react@18.2.0-beta.rc", "@scope/name", "logo@2x.png", "http://localhost:8080/@me", "1700000000000", "0.4111111111111111", "4111111111111112",
 		"TestUnmarshalJSONWithInvalidUTF8ReturnsAnError", "src/main/java/com/Example/HTTPServerV2Factory", "docker run -u 1000:1000 -p 80:80 x",
-		"auth::login(user)", `{"bucket":"pass","link":"x"}`, "bad token. Retry", "-----BEGIN CERTIFICATE-----", "sk-learn-is-a-library-for-python", "func f(token string) {",
+		"auth::login(user)", `{"command":"git status -u","description":"x"}`, `{"bucket":"pass","link":"x"}`, "bad token. Retry", "-----BEGIN CERTIFICATE-----", "sk-learn-is-a-library-for-python", "func f(token string) {",
 	} {
 		if got := redact.Text(text); got != text {
 			t.Errorf("Text(%q) = %q", text, got)
