@@ -10,21 +10,18 @@ import (
 
 // planInScope runs the planner and widens its sweep to the scope in force.
 //
-// When the user asks for a sweep under Jev, or asks again, earlier sweeps are
-// set aside first. So a new threshold or new scores can bring text back.
+// A sweep that the user asks for starts without what wider scopes hid before,
+// so that a new threshold, new scores or a narrower scope can bring it back.
 func planInScope(s *branch.Session, config settings.Settings, occasion Occasion) (Plan, error) {
-	afresh := occasion.Again || occasion.Moment == Now && config.Judge == settings.JudgeJev
+	afresh := occasion.Again || occasion.Moment == Now
 	if !afresh && config.Scope == settings.ScopeResults {
-		planned, err := plan(s, config, occasion)
-		if err == nil && len(planned.Changes) > 0 {
-			planned.Changes, err = mendMarkers(s, planned.Changes)
-		}
-		return planned, err
+		return plan(s, config, occasion)
 	}
 	standing := s.Decisions
 	defer func() { s.Decisions = standing }()
-	s.Decisions = maps.Clone(standing)
-	maps.DeleteFunc(s.Decisions, func(_ branch.Key, d branch.Decision) bool { return afresh && d.Cause == branch.Sweep && d.Hides() })
+	if afresh {
+		s.Decisions = unwidened(s)
+	}
 	planned, err := plan(s, config, occasion)
 	if err != nil {
 		return Plan{}, err
@@ -35,9 +32,22 @@ func planInScope(s *branch.Session, config settings.Settings, occasion Occasion)
 			return Plan{}, err
 		}
 	}
-	mended, err := mendMarkers(s, nil)
-	planned.Changes = changesBetween(s, standing, (&View{Session: s, Decisions: s.Decisions}).With(mended).Decisions)
-	return planned, err
+	planned.Changes = changesBetween(s, standing, s.Decisions)
+	return planned, nil
+}
+
+// unwidened returns the session's decisions without those that [widen] made in sweeps.
+func unwidened(s *branch.Session) map[branch.Key]branch.Decision {
+	decisions := maps.Clone(s.Decisions)
+	for _, item := range s.Items() {
+		if decision := s.Decisions[item.Key()]; decision.Cause == branch.Sweep && (decision.Action == branch.Drop || isSaid(&item)) {
+			delete(decisions, item.Key())
+			for _, carrier := range decision.Needs {
+				delete(decisions, carrier)
+			}
+		}
+	}
+	return decisions
 }
 
 // sweptBy returns the cause of a plan that rewrites history anyway, or "".
@@ -59,7 +69,7 @@ func changesBetween(s *branch.Session, from, to map[branch.Key]branch.Decision) 
 		switch was, is := from[item.Key()], to[item.Key()]; {
 		case was.Action == is.Action && was.Shown == is.Shown && was.Verdict == is.Verdict:
 		case is.Action == "":
-			changes = append(changes, branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: branch.Sweep, Reason: "it now scores above the threshold"})
+			changes = append(changes, branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: branch.Sweep, Reason: "likely to be needed"})
 		default:
 			changes = append(changes, is)
 		}

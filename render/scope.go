@@ -105,7 +105,7 @@ func (w *widener) spent(index int) bool {
 	case !w.open[index] || w.needed[item.Key()] || w.calls[item.CallID] != 1:
 		return false
 	case decision.Action == branch.Shorten:
-		return decision.Cause != branch.Admission && len(decision.Kept) == 0 && len(decision.Needs) == 0
+		return decision.Cause != branch.Admission && len(decision.Needs) == 0 && branch.CountLines(decision.Shown) == 1
 	}
 	return decision.Action == "" && item.Tokens < smallestCandidate && w.irrelevant(item)
 }

@@ -92,6 +92,11 @@ func (e *Engine) PreviewJev(s *branch.Session, config settings.Settings, again b
 
 // inquire returns nil if there is nothing to ask.
 func inquire(client *jev.Client, s *branch.Session, config settings.Settings, again bool) (*inquiry, error) {
+	if again {
+		standing := s.Decisions
+		defer func() { s.Decisions = standing }()
+		s.Decisions = unwidened(s)
+	}
 	eligible, err := judgeable(s, config)
 	if err != nil {
 		return nil, err
