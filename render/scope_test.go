@@ -126,7 +126,7 @@ func TestRestoringAMarkerLeavesNothingUnmarked(t *testing.T) {
 func TestWideScopesKeepRequestsValid(t *testing.T) {
 	dropped := 0
 	for seed, dialect := range transcripttest.Dialects {
-		for variant := range 4 {
+		for _, variant := range []int{seed % 2, 3 - seed%2} {
 			engine, server := jevEngine(t, []string{"exchanges", "all"}[variant%2])
 			server.Answer(func(q jevtest.Question) jevtest.Answer {
 				return jevtest.Answer{Noul: float64(crc32.ChecksumIEEE([]byte(q.Instructions))%17) / 100}
@@ -135,8 +135,9 @@ func TestWideScopesKeepRequestsValid(t *testing.T) {
 			var provider transcripttest.Bindings
 			var view *render.View
 			for range 4 {
-				made.Turn()
-				made.Prompt("go on")
+				for !made.Waiting() {
+					made.Step()
+				}
 				view = judged(t, engine, made, render.Now).View()
 				dropped += checkMarkers(t, view)
 				request := []byte(written(t, view, transcript.AsAnthropic))

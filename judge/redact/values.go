@@ -155,4 +155,3 @@ func looksGenerated(text string) bool {
 	kinds := kindsIn(text)
 	return len(text) >= 20 && kinds&digit != 0 && kinds&letter != 0 && longestRun(text, letter|digit) >= 12
 }
-
