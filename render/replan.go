@@ -1,8 +1,10 @@
 package render
 
 import (
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render/settings"
@@ -28,8 +30,12 @@ func planInScope(s *branch.Session, config settings.Settings, occasion Occasion)
 	}
 	s.Decisions = (&View{Session: s, Decisions: s.Decisions}).With(planned.Changes).Decisions
 	if cause := sweptBy(s, planned, occasion); cause != "" && config.Scope != settings.ScopeResults {
+		before := s.Size(s.Decisions)
 		if err := widen(s, config, cause); err != nil {
 			return Plan{}, err
+		}
+		if saved := before - s.Size(s.Decisions); saved > 0 {
+			planned.Reason = strings.TrimPrefix(fmt.Sprintf("%s; scope %s hides %s tokens more", planned.Reason, config.Scope, thousands(float64(saved))), "; ")
 		}
 	}
 	planned.Changes = changesBetween(s, standing, s.Decisions)

@@ -19,6 +19,8 @@ type inquiry struct {
 	// subjects name the verdicts to come, in the order of the questions.
 	subjects  []objects.ID
 	questions *relevance.Questions
+	// highest is the best of the scores that still stand.
+	highest float64
 }
 
 // askJev returns encoded verdicts on the eligible texts that have none. Verdicts that come with an error are sound.
@@ -40,7 +42,7 @@ func (e *Engine) askJev(ctx context.Context, request Request, s *branch.Session,
 	scores, usage, failure := q.questions.Ask(ctx, client, q.state)
 
 	var verdicts [][]byte
-	round, highest := roundOf(usage), 0.0
+	round, highest := roundOf(usage), q.highest
 	for i, chunks := range scores {
 		if chunks == nil {
 			continue
@@ -112,7 +114,8 @@ func inquire(client *jev.Client, s *branch.Session, config settings.Settings, ag
 	// The newest go first, so that texts which always fail cannot starve them.
 	for _, index := range slices.Backward(eligible) {
 		subject := subjectOf(&s.Items()[index])
-		if _, judged := known[subject]; !judged {
+		verdict, judged := known[subject]
+		if q.highest = max(q.highest, bestOf(verdict.Scores)); !judged {
 			known[subject] = branch.StoredVerdict{}
 			q.subjects, indexes = append(q.subjects, subject), append(indexes, index)
 		}

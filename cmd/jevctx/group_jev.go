@@ -30,7 +30,7 @@ func jevStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, err
 		fields[field], facts = value, append(facts, fact{label: label, text: text})
 	}
 	client, err := layers.Jev(config)
-	switch login, _ := jev.ReadLogin(settings.LoginFile()); {
+	switch login, _ := settings.ReadLogin(); {
 	case err != nil:
 		add("jev", "error", err.Error(), err.Error())
 	case client != nil:

@@ -90,6 +90,18 @@ func (c *Client) Ready() error {
 	return nil
 }
 
+// Check puts one fixed question, which holds nothing of the user's, and ends any pause if it is answered.
+// Unlike a list of models, that proves the key, the credit and the model's name on every compatible server.
+func (c *Client) Check(ctx context.Context) (Usage, error) {
+	unpaused := *c
+	unpaused.config.PauseDir = ""
+	result, err := unpaused.Ask(ctx, "ping", []Question{Noul("Is the text one word?", "It is one word", "It is several words")})
+	if err != nil {
+		return result.Usage, err
+	}
+	return result.Usage, c.Resume()
+}
+
 // A run is one call of Ask.
 type run struct {
 	client *Client

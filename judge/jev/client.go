@@ -25,6 +25,13 @@ const (
 	DefaultTimeout = 30 * time.Second
 )
 
+// The environment variables of the official SDK.
+const (
+	KeyVariable   = "TYPESAFE_API_KEY"
+	URLVariable   = "TYPESAFE_BASE_URL"
+	ModelVariable = "TYPESAFE_DEFAULT_MODEL"
+)
+
 // A Config says whom a client asks.
 type Config struct {
 	// BaseURL is required, and leaves out /v1.

@@ -72,7 +72,8 @@ func (c *Client) remember(answered bool, failure *Error) {
 	default:
 		now := time.Now()
 		data, _ := json.Marshal(streak{*failure, c.streak().Failures + 1, now, now.Add(failure.retryAfter)})
-		_ = writePrivate(c.pauseFile(), data)
+		_ = os.MkdirAll(c.config.PauseDir, 0o700)
+		_ = os.WriteFile(c.pauseFile(), data, 0o600)
 	}
 }
 

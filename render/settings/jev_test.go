@@ -1,6 +1,7 @@
 package settings_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/adrg/xdg"
@@ -50,7 +51,7 @@ func TestAKeyGoesOnlyToItsOwnEndpoint(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			layers := jevLayers(t, map[string]string{jev.URLVariable: c.envURL, jev.KeyVariable: c.envKey})
 			if c.login != "" {
-				if err := (jev.Login{BaseURL: c.login, Key: "stored"}).Write(settings.LoginFile()); err != nil {
+				if err := settings.ChooseJev(jev.Config{BaseURL: c.login, Key: "stored"}); err != nil {
 					t.Fatal(err)
 				}
 			}
@@ -61,6 +62,19 @@ func TestAKeyGoesOnlyToItsOwnEndpoint(t *testing.T) {
 				t.Errorf("got %+v, %v", got, err)
 			}
 		})
+	}
+}
+
+func TestADamagedLoginIsNamedAndCanBeReplaced(t *testing.T) {
+	layers := jevLayers(t, nil)
+	if err := settings.ReplaceFile(settings.LoginFile(), []byte(`{"key":hunter2}`)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := layers.JevConfig(settings.Settings{}); err == nil || !strings.HasSuffix(err.Error(), "is damaged") {
+		t.Errorf("a damaged login gave %v", err)
+	}
+	if _, err := layers.LoginConfig(); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -1,9 +1,6 @@
 package jev_test
 
 import (
-	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -29,25 +26,5 @@ func TestCleanURL(t *testing.T) {
 		if got != want || (err != nil) != (want == "") || err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("CleanURL(%q) = %q, %v", base, got, err)
 		}
-	}
-}
-
-func TestALoginIsForItsOwnerAlone(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "login.json")
-	if err := os.WriteFile(path, []byte(`{"key":hunter2}`), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := jev.ReadLogin(path); err == nil || !strings.HasSuffix(err.Error(), "is damaged") {
-		t.Errorf("a damaged login gave %v", err)
-	}
-	want := jev.Login{BaseURL: "https://mine.example", Key: "k"}
-	if err := want.Write(path); err != nil {
-		t.Fatal(err)
-	}
-	if got, err := jev.ReadLogin(path); got != want {
-		t.Errorf("read %+v, %v", got, err)
-	}
-	if info, _ := os.Stat(path); runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
-		t.Errorf("the mode is %v", info.Mode())
 	}
 }
