@@ -21,15 +21,15 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// newCaller returns a session of Pi in an empty home, with the given user's settings.
-func newCaller(t *testing.T, user map[string]string) Caller {
+// newCaller returns a session of Pi in an empty home.
+func newCaller(t *testing.T) Caller {
 	home := t.TempDir()
 	for _, name := range []string{"HOME", "USERPROFILE", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "PI_CODING_AGENT_DIR", "CLAUDE_CONFIG_DIR"} {
 		t.Setenv(name, home)
 	}
 	xdg.Reload()
 	return Caller{
-		Repo: &branch.Repo{Store: objects.Memory()}, Layers: settings.Layers{User: user},
+		Repo: &branch.Repo{Store: objects.Memory()},
 		Host: "pi", Session: "mine", Folder: filepath.Join(home, "project"),
 	}
 }
@@ -88,7 +88,7 @@ func TestWhichToolsAreOn(t *testing.T) {
 }
 
 func TestRecall(t *testing.T) {
-	caller := newCaller(t, nil)
+	caller := newCaller(t)
 	id := store(t, caller, "one\ntwo\nthree\n")
 	for arguments, want := range map[string]string{
 		`{"id":"ID"}`:                           "one\ntwo\nthree\n",
@@ -108,7 +108,7 @@ func TestRecall(t *testing.T) {
 }
 
 func TestPagesAddUpToTheText(t *testing.T) {
-	caller, random := newCaller(t, nil), rand.New(rand.NewPCG(1, 2))
+	caller, random := newCaller(t), rand.New(rand.NewPCG(1, 2))
 	next := regexp.MustCompile(`(?:\n\[jevctx: the line goes on|\[jevctx: more follows); recall id=\w+ lines=(\S+?)(?: offset=(\d+))?\]$`)
 	for range 30 {
 		lines := make([]string, 1+random.IntN(12))
@@ -137,7 +137,7 @@ func TestPagesAddUpToTheText(t *testing.T) {
 }
 
 func TestSearchKeepsToTheSessionOrProject(t *testing.T) {
-	caller := newCaller(t, nil)
+	caller := newCaller(t)
 	addSession(t, caller, "mine", caller.Folder, "first\nPanic in parse(a+b)\n"+strings.Repeat("filler\n", 99)+strings.Repeat("é", 500)+"needle", nil)
 	addSession(t, caller, "sibling", caller.Folder, "panic next door", nil)
 	addSession(t, caller, "parent", filepath.Dir(caller.Folder), "panic upstairs", nil)
@@ -181,7 +181,7 @@ func withJev(t *testing.T, caller *Caller) *jevtest.Server {
 }
 
 func TestSkillTools(t *testing.T) {
-	caller := newCaller(t, nil)
+	caller := newCaller(t)
 	addSkill(t, caller, ".pi", "sheets", "Edit Excel workbooks")
 	addSkill(t, caller, ".pi", "charts", "Draw charts")
 	const task = `{"task":"edit an Excel workbook","limit":1}`
@@ -198,7 +198,7 @@ func TestSkillTools(t *testing.T) {
 }
 
 func TestHostsOwnList(t *testing.T) {
-	caller := newCaller(t, nil)
+	caller := newCaller(t)
 	addSkill(t, caller, ".pi", "untrusted", "d")
 	addSkill(t, caller, ".claude", "sheets", "d")
 	for _, c := range []struct{ host, list, name, want string }{
@@ -218,7 +218,7 @@ func TestHostsOwnList(t *testing.T) {
 }
 
 func TestHintFollowsTheSettings(t *testing.T) {
-	caller := newCaller(t, nil)
+	caller := newCaller(t)
 	addSkill(t, caller, ".pi", "sheets", "Edit Excel workbooks")
 	for user, want := range map[[2]string]bool{{"off", "on"}: false, {"hint", "on"}: true, {"search", "on"}: true, {"hint", "observe"}: false} {
 		caller.Layers.User = map[string]string{"skills": user[0], "mode": user[1]}
@@ -233,7 +233,7 @@ func TestHintFollowsTheSettings(t *testing.T) {
 }
 
 func TestOnlyTheUserOrTheBranchChoosesJev(t *testing.T) {
-	caller := newCaller(t, nil)
+	caller := newCaller(t)
 	server := withJev(t, &caller)
 	const options = `{"question":"q","options":[{"id":"a"},{"id":"b"}]}`
 	byProject := caller
