@@ -44,9 +44,9 @@ func readHead(path string, buffer []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// In the usual file, a search need not even copy the body.
-	if end := bytes.Index(data, []byte("\n---\n")); end > 0 && bytes.HasPrefix(data, []byte("---\n")) {
-		return decode(data[:end+len("\n---\n")]), nil
+	// In the usual file, a search has nothing to decode and need not copy the body.
+	if end := bytes.Index(data, []byte("\n---\n")); end > 0 && bytes.HasPrefix(data, []byte("---\n")) && bytes.IndexByte(data[:end], '\r') < 0 {
+		return string(data[:end+len("\n---\n")]), nil
 	}
 	if len(data) < len(buffer) {
 		return decode(data), nil
