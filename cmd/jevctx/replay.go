@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/replay"
+	pages "github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -19,6 +21,7 @@ type replayCmd struct {
 	Paths []string `arg:"" optional:"" name:"path" help:"A transcript, a folder of them, or - for stdin. Left out: your latest sessions in any agent."`
 	Last  uint     `default:"20" placeholder:"N" help:"With no path, how many of the latest sessions to replay; 0 is all. The default is 20."`
 	JSON  bool     `name:"json" help:"Print JSON."`
+	HTML string `name:"html" placeholder:"FILE" help:"Also write a page that plots bill against misses."`
 
 	Judge      string `group:"Settings" placeholder:"JUDGE" help:"local, or jev, which sends the sessions to Jev."`
 	Threshold  string `group:"Settings" placeholder:"P,..." help:"Thresholds to compare, from one set of verdicts."`
@@ -39,7 +42,7 @@ The bill is the price of the history's tokens, cache included, relative to no pr
 Examples:
 
   jevctx replay
-  jevctx replay sessions/ --threshold 0.1,0.15,0.3
+  jevctx replay sessions/ --threshold 0.1,0.15,0.3 --html replay.html
   jevctx replay session.jsonl --judge jev --json`
 }
 
@@ -67,10 +70,15 @@ func (c *replayCmd) Run(ctx context.Context, e *env) error {
 	for _, skipped := range report.Skipped {
 		e.say("skipped %s: %s", skipped.Name, skipped.Reason)
 	}
-	switch {
-	case len(report.Sessions) == 0:
+	if len(report.Sessions) == 0 {
 		return objects.WithHint(errors.New("none of the files could be replayed"), "'jevctx import --help' names the formats")
-	case c.JSON:
+	}
+	if c.HTML != "" {
+		if err := e.writePage(c.HTML, func(w io.Writer) error { return pages.WriteReplay(w, report) }); err != nil || c.HTML == "-" {
+			return err
+		}
+	}
+	if c.JSON {
 		return e.printJSON(report)
 	}
 	printReplay(e, report)

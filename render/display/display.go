@@ -54,7 +54,7 @@ func SizeChange(before, after int) string {
 		return Compact(after) + " tokens"
 	}
 	percent, decimals := 100*float64(after-before)/float64(before), 0
-	if math.Abs(percent) < 10 {
+	if math.Abs(percent) < 10 || percent < -99 {
 		decimals = 1
 	}
 	return fmt.Sprintf("%s → %s tokens (%+.*f%%)", Compact(before), Compact(after), decimals, percent)

@@ -46,7 +46,7 @@ func newAxis(most, leastStep, from, to float64, label func(float64) string) axis
 			break
 		}
 	}
-	steps := int(math.Ceil(most / step))
+	steps := int(math.Ceil(most/step - 1e-9))
 	a := axis{most: float64(steps) * step, from: from, to: to}
 	for i := range steps + 1 {
 		a.Ticks = append(a.Ticks, tick{a.place(float64(i) * step), label(float64(i) * step)})

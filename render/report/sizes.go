@@ -27,10 +27,10 @@ func (r Session) sizeChart(page sessionPage) chart {
 	c.addLine("pruned", len(requests), func(i int) (x, y float64) { return float64(i + 1), float64(requests[i].Sent) })
 
 	for i, request := range requests {
-		var class, event string
+		var class, event, label string
 		switch {
 		case i == last:
-			class, event = "pruned", "the next request"
+			class, event, label = "pruned", "the next one", "next"
 		case request.Compacted:
 			class, event = "compaction", "compaction"
 		case request.Swept:
@@ -41,7 +41,7 @@ func (r Session) sizeChart(page sessionPage) chart {
 			continue
 		}
 		c.Marks = append(c.Marks, mark{
-			Class: class, X: c.X.place(float64(i + 1)), Y: c.Y.place(float64(request.Sent)),
+			Class: class, Label: label, X: c.X.place(float64(i + 1)), Y: c.Y.place(float64(request.Sent)),
 			Tip:    fmt.Sprintf("Request %d, %s: %s", i+1, event, display.SizeChange(request.Raw, request.Sent)),
 			Target: page.anchorFrom(slices.IndexFunc(s.Items(), func(item branch.Item) bool { return item.Record == request.Record })),
 		})
