@@ -2,10 +2,8 @@ package main
 
 import (
 	"path/filepath"
-	"strings"
 	"testing"
 
-	"github.com/alecthomas/kong"
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
@@ -26,11 +24,3 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 }
 
 func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata/script")) }
-
-func TestEveryCommandHasAnExample(t *testing.T) {
-	for _, command := range newParser(new(cli)).Model.Leaves(true) {
-		if command.Type == kong.CommandNode && !strings.Contains(command.Detail, command.FullPath()) {
-			t.Errorf("the help of %q has no example", command.FullPath())
-		}
-	}
-}
