@@ -243,3 +243,21 @@ func TestALongSessionIsJudgedWhileTheStoreIsFree(t *testing.T) {
 	}
 	u.expect(u.out("log s"), "scored 450 texts", "budget=900k")
 }
+
+func TestABudgetHoldsForJapanese(t *testing.T) {
+	u := newJevUser(t)
+	u.score(nil, 0.2)
+	results := make([]string, 20)
+	for i := range results {
+		for line := range 40 {
+			results[i] += string(rune('一'+40*i+line)) + "の設定を読み込むときに問題が起きたので、もう一度試します\n"
+		}
+	}
+	u.turn("設定を直して", results...)
+	u.run(importWithJev + " --buffer 0 --budget 10000")
+	// Providers bill such text at three times a quarter of its characters, or more.
+	if tokens := 3 * len([]rune(u.out(renderText))) / 4; tokens > 10_000 {
+		t.Errorf("the render has about %d tokens", tokens)
+	}
+	u.expect(u.out("status s"), "estimated")
+}

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -73,6 +74,56 @@ func TestSecretsStayHereAndThePreviewIsExact(t *testing.T) {
 	}
 }
 
+func TestAProjectCannotChooseForAHook(t *testing.T) {
+	u := newJevUser(t)
+	u.work("Tidy the docs", 8)
+	project := jevtest.New(t)
+	u.run("import s.jsonl --branch s")
+	afterTurn := func() {
+		t.Helper()
+		if _, stderr, err := u.try(`{"event":"judge","name":"s"}`, "hook pi"); err != nil {
+			t.Fatal(err, stderr)
+		}
+	}
+	user := u.env
+	hostile := slices.Concat(user, project.Env(), []string{"JEVCTX_JUDGE=jev", "JEVCTX_JEV_URL=" + project.URL})
+	u.env = hostile
+	afterTurn()
+	u.env = user
+	u.run("login")
+	u.env = hostile
+	afterTurn()
+	if len(project.Requests()) > 0 || !strings.Contains(u.server.Sent(), tagOf(0)) {
+		t.Errorf("the project's server got %d requests, and the user's %d", len(project.Requests()), len(u.server.Requests()))
+	}
+}
+
+func TestAStoredOutputIsPrivateAndCanBePurged(t *testing.T) {
+	u := newJevUser(t)
+	log := strings.Repeat("2026-01-01 12:00:00 INFO fetching\n", 400)
+	stdout, stderr, err := u.try(log+"2026-01-01 12:00:01 INFO API_TOKEN=made-up-token\n"+log, "prune")
+	id := regexp.MustCompile(`jevctx show (\w+)`).FindStringSubmatch(stdout + stderr)
+	if err != nil || id == nil {
+		t.Fatalf("prune gave %v:\n%s%s", err, stdout, stderr)
+	}
+	u.expect(u.out("show "+id[1]), "made-up-token")
+	u.checkPrivate()
+	u.run("gc --forget " + id[1])
+	if _, _, err := u.try("", "show "+id[1]); err == nil || u.filesWith("made-up-token") != nil {
+		t.Error("the output is still there")
+	}
+}
+
+// checkPrivate fails if another user could open a folder or a file that holds the store or the key.
+func (u *jevUser) checkPrivate() {
+	_ = filepath.Walk(u.home, func(path string, info fs.FileInfo, _ error) error {
+		if name := info.Name(); (name == "login.json" || name == "store") && runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
+			u.Errorf("%s has the mode %v", path, info.Mode())
+		}
+		return nil
+	})
+}
+
 func TestLogin(t *testing.T) {
 	u := newJevUser(t)
 	u.score(nil, 0.5)
@@ -97,14 +148,7 @@ func TestLogin(t *testing.T) {
 	if files := u.filesWith(jevtest.Key); !slices.Equal(files, []string{"login.json"}) {
 		t.Errorf("the key is in %v", files)
 	}
-	_ = filepath.Walk(u.home, func(path string, info fs.FileInfo, _ error) error {
-		if filepath.Base(path) == "login.json" || filepath.Base(path) == "store" {
-			if runtime.GOOS != "windows" && info.Mode().Perm()&0o077 != 0 {
-				t.Errorf("%s has the mode %v", path, info.Mode())
-			}
-		}
-		return nil
-	})
+	u.checkPrivate()
 
 	other := jevtest.New(t)
 	u.env = append(u.env, jev.URLVariable+"="+other.URL)

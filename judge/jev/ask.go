@@ -72,7 +72,7 @@ func (c *Client) Ask(ctx context.Context, state any, questions []Question) (Resu
 	}
 	r.group.Wait()
 	r.result.Latency = time.Since(began)
-	c.remember(r.replies > 0, r.failure)
+	c.remember(r)
 	if r.failure != nil {
 		return r.result, r.failure
 	}

@@ -268,6 +268,26 @@ func TestAPauseOutlastsTheClient(t *testing.T) {
 	}
 }
 
+func TestOneRefusedTextIsNoOutage(t *testing.T) {
+	for _, c := range []struct {
+		fault     jevtest.Fault
+		questions int
+		pauses    bool
+	}{{jevtest.Firewall, 2, false}, {jevtest.TooLarge, 2, false}, {jevtest.Firewall, 60, true}} {
+		server := jevtest.New(t)
+		server.Fail(c.fault)
+		config := server.Config()
+		config.PauseDir = t.TempDir()
+		client := newClient(t, config)
+		for range 4 {
+			_, _ = client.Ask(t.Context(), "task", nouls(c.questions, short))
+		}
+		if last, _ := client.LastFailure(); last == nil || (client.Ready() != nil) != c.pauses {
+			t.Errorf("%+v: the last failure is %v, and Ready gives %v", c, last, client.Ready())
+		}
+	}
+}
+
 func TestCancellingIsNoOutage(t *testing.T) {
 	config := jevtest.New(t).Config()
 	config.PauseDir = t.TempDir()

@@ -64,14 +64,18 @@ func (c *Client) LastFailure() (*Error, time.Time) {
 }
 
 // remember records how a call ended. If it cannot, the next call simply tries again.
-func (c *Client) remember(answered bool, failure *Error) {
-	switch {
+func (c *Client) remember(r *run) {
+	switch failure := r.failure; {
 	case c.config.PauseDir == "", failure != nil && failure.Cause == Canceled:
-	case failure == nil, answered && !failure.Cause.needsUser():
+	case failure == nil, r.replies > 0 && !failure.Cause.needsUser():
 		_ = c.Resume()
 	default:
-		now := time.Now()
-		data, _ := json.Marshal(streak{*failure, c.streak().Failures + 1, now, now.Add(failure.retryAfter)})
+		now, failures := time.Now(), c.streak().Failures+1
+		// A few texts that are always refused must not pause the questions about all others.
+		if failure.Cause == TooLarge || failure.Cause == Firewall && r.splits < firewallSplits {
+			failures = 1
+		}
+		data, _ := json.Marshal(streak{*failure, failures, now, now.Add(failure.retryAfter)})
 		_ = os.MkdirAll(c.config.PauseDir, 0o700)
 		_ = os.WriteFile(c.pauseFile(), data, 0o600)
 	}

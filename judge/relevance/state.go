@@ -14,8 +14,10 @@ import (
 )
 
 const (
-	// PromptsRead and StepsRead are how far back [NewState] can use prompts and steps.
-	PromptsRead, StepsRead = 40, 6
+	// PromptsRead is how many prompts are worth giving to [NewState], the opening one included.
+	PromptsRead = 40
+	// StepsRead is how many steps it uses.
+	StepsRead = 6
 
 	// A prompt this short, such as "go on", may not state a task, so it does not push out a longer one.
 	shortPrompt               = 40
