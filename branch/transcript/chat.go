@@ -1,6 +1,9 @@
 package transcript
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // The types of a message list's records. They tell a native render which dialect to answer a call in.
 const (
@@ -94,7 +97,7 @@ func appendItem(blocks []Block, item value) []Block {
 
 func appendMessage(blocks []Block, message value) []Block {
 	content := message.get("content")
-	switch string(message.get("role").inner()) {
+	switch strings.ToLower(strings.TrimSpace(message.get("role").str())) {
 	case "system", "developer":
 		return appendContent(blocks, System, content)
 	case "tool", "function", "toolResult":
@@ -105,10 +108,12 @@ func appendMessage(blocks []Block, message value) []Block {
 		result := resultBlock(message, id, content)
 		result.Failed = message.either("is_error", "isError").isTrue() || reportsFailure(content)
 		return append(blocks, result)
-	case "assistant":
+	case "assistant", "ai", "model":
 		return appendReply(blocks, message)
+	case "user", "human":
+		return appendContent(blocks, User, content)
 	}
-	return appendContent(blocks, User, content)
+	return append(blocks, injected(appendContent(nil, User, content))...)
 }
 
 func appendReply(blocks []Block, message value) []Block {

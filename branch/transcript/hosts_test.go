@@ -237,6 +237,7 @@ func TestMessageLists(t *testing.T) {
 		{"a result without a call", []string{"[" + result("1", "x"), a, call("2"), result("2", "y"), result("2", "again") + "]"}, "user:a | call:2 | result:y"},
 		{"a late result", []string{"[" + a, call("1"), `{"role":"user","content":"b"}`, result("1", "x") + "]"}, "user:a | call:1 | result:x | user:b"},
 		{"empty messages", []string{"[" + a, `{"role":"assistant","content":""}`, `{"role":"user","content":[{"type":"text","text":" \n"}]}]`}, "user:a | user: \n"},
+		{"other spellings of roles", []string{`[{"role":"Human","content":"a"}`, `{"role":"Assistant ","content":"b"}`, `{"role":"observer","content":"c"}]`}, "user:a | assistant:b | host:c"},
 		{"no opening prompt", []string{`[{"role":"assistant","content":"b"}`, a + "]"}, "assistant:b | user:a"},
 	})
 }

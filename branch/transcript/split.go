@@ -175,6 +175,8 @@ func refusal(data []byte, start int, t *tree) error {
 	line := 1 + bytes.Count(data[:start+t.pos], newline)
 	cause := "the JSON holds no messages of a known format"
 	switch {
+	case formatOf(t.root()) != "":
+		return objects.WithHint(errors.New("the records are not separated by line feeds"), "save the file with one record a line, ended by LF or CRLF")
 	case t.err == nil && (t.root().isObject() || t.root().isArray()):
 	case data[start] != '{' && data[start] != '[':
 		cause = "it is text, not JSON"
