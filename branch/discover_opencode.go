@@ -28,42 +28,50 @@ func discoverOpenCode(home string, spellings []string) ([]Found, error) {
 	if program, _ := exec.LookPath("opencode"); program == "" {
 		return nil, nil
 	}
-	folder := ""
-	if len(spellings) > 0 {
-		folder = spellings[0]
-	}
-	version, err := runOpenCode(folder, "--version")
+	version, err := runOpenCode("--version")
 	if err != nil {
 		return nil, err
 	}
-	list, export := []string{"session", "list", "--standalone", "--format", "json"}, []string{"session", "export", "--standalone"}
+	// Its "session list" knows only the current project, and no subagent.
+	list := []string{"api", "--standalone", "get", "/api/session?limit=100000"}
+	export := []string{"session", "export", "--standalone"}
+	var page struct{ Data []openCodeSession }
+	var listed any = &page
 	if bytes.HasPrefix(version, []byte("1.")) {
-		list, export = []string{"session", "list", "--format", "json"}, []string{"export"}
+		list = []string{"db", "select id, directory, parent_id as parentID, time_updated as updated from session", "--format", "json"}
+		export, listed = []string{"export"}, &page.Data
 	}
-	listing, err := runOpenCode(folder, list...)
-	if err != nil || len(bytes.TrimSpace(listing)) == 0 {
+	listing, err := runOpenCode(list...)
+	if err != nil {
 		return nil, err
 	}
-	var sessions []struct {
-		ID, Directory string
-		Updated       int64
-	}
-	if err := json.Unmarshal(listing, &sessions); err != nil {
+	if err := json.Unmarshal(listing, listed); err != nil {
 		return nil, fmt.Errorf("read OpenCode's list of sessions: %w", err)
 	}
 	var found []Found
-	for _, session := range sessions {
-		if inFolder(session.Directory, spellings) && !strings.HasPrefix(session.ID, "-") {
+	for _, session := range page.Data {
+		if inFolder(cmp.Or(session.Directory, session.Location.Directory), spellings) && !strings.HasPrefix(session.ID, "-") {
 			found = append(found, Found{
-				Path: "opencode:" + session.ID, Format: transcript.OpenCode, Modified: time.UnixMilli(session.Updated),
-				export: func() ([]byte, error) { return runOpenCode(folder, slices.Concat(export, []string{session.ID})...) },
+				Path:     "opencode:" + session.ID,
+				Format:   transcript.OpenCode,
+				Modified: time.UnixMilli(max(session.Updated, session.Time.Updated)),
+				Subagent: session.ParentID != "",
+				export:   func() ([]byte, error) { return runOpenCode(slices.Concat(export, []string{session.ID})...) },
 			})
 		}
 	}
 	return found, nil
 }
 
-func runOpenCode(folder string, args ...string) ([]byte, error) {
+// An openCodeSession has Directory and Updated from V1, or Location and Time from V2.
+type openCodeSession struct {
+	ID, ParentID, Directory string
+	Updated                 int64
+	Location                struct{ Directory string }
+	Time                    struct{ Updated int64 }
+}
+
+func runOpenCode(args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), openCodeTimeout)
 	defer cancel()
 	// OpenCode can exit before a pipe has taken all of a long export, so the output goes to a file.
@@ -75,7 +83,7 @@ func runOpenCode(folder string, args ...string) ([]byte, error) {
 	defer out.Close()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "opencode", args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = folder, out, &stderr, time.Second
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = out, &stderr, time.Second
 	if err := cmd.Run(); err != nil {
 		return nil, fmt.Errorf("run 'opencode %s': %w: %q", strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))
 	}

@@ -80,17 +80,17 @@ func TestDiscoverAsksOpenCode(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the stand-in for OpenCode is a shell script")
 	}
-	for version, commands := range map[string][2]string{
-		"1.19.5":          {"session list --format json", "export ses_1"},
-		"opencode v2.2.5": {"session list --standalone --format json", "session export --standalone ses_1"},
+	for version, host := range map[string]struct{ list, listing, export string }{
+		"1.19.5":          {"db*", `[{"id":"ses_1","directory":"HOME"},{"id":"ses_2","directory":"/other"}]`, "export"},
+		"opencode v2.2.5": {"api*", `{"data":[{"id":"ses_1","location":{"directory":"HOME"}},{"id":"ses_2"}]}`, "session export --standalone"},
 	} {
 		home, write := hostsHome(t)
 		t.Setenv("PATH", filepath.Join(home, "bin"))
 		write("bin/opencode", []byte(`#!/bin/sh
 case "$*" in
 --version) echo `+version+` ;;
-"`+commands[0]+`") echo '[{"id":"ses_1","updated":1,"directory":"`+home+`"},{"id":"ses_2","updated":2,"directory":"/other"}]' ;;
-"`+commands[1]+`") echo exported ;;
+`+host.list+`) echo '`+strings.ReplaceAll(host.listing, "HOME", home)+`' ;;
+"`+host.export+` ses_1") echo exported ;;
 *) exit 1 ;;
 esac`))
 		wantDiscovered(t, home)

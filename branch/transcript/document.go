@@ -73,6 +73,9 @@ func splitDocument(data []byte, start int, root value, lists []value) (Document,
 		}
 		described := false
 		for element := range list.elements {
+			if len(spans) >= maxRecords {
+				return Document{}, errTooManyRecords
+			}
 			spans = append(spans, element.span())
 			described = described || readMeta(doc.Format, element, &doc.Meta)
 		}
@@ -82,8 +85,8 @@ func splitDocument(data []byte, start int, root value, lists []value) (Document,
 	}
 	end := 0
 	for _, span := range spans {
-		if span.End-span.Start > maxRecord {
-			return Document{}, overLimit(errTooLarge)
+		if err := checkRecord(span.in(data[start:])); err != nil {
+			return Document{}, err
 		}
 		doc.Pieces = append(doc.Pieces, Piece{Gap: data[end : start+span.Start], Record: span.in(data[start:])})
 		end = start + span.End

@@ -3,21 +3,16 @@ package transcript
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"math/bits"
 	"sync"
 )
 
-const (
-	maxDepth = 1000
-	// outlineDepth is the deepest level at which any format keeps something that we read.
-	outlineDepth = 8
-)
+// outlineDepth is the deepest level at which any format keeps something that we read.
+const outlineDepth = 8
 
 var (
 	errSyntax    = errors.New("invalid JSON")
 	errTruncated = errors.New("unfinished JSON")
-	errTooDeep   = fmt.Errorf("JSON is nested deeper than the limit of %d levels", maxDepth)
 )
 
 // A tree holds the position of each value in a JSON text, found and validated in one pass.
@@ -90,6 +85,10 @@ func (t *tree) at(i int) byte {
 func (t *tree) value(i, depth int, key Span) int {
 	index := len(t.nodes)
 	if depth <= t.depth {
+		if index == maxValues {
+			t.pos, t.err = i, errTooManyValues
+			return -1
+		}
 		t.nodes = append(t.nodes, node{key: uint32(key.Start), keyEnd: uint32(key.End), start: uint32(i)})
 	}
 	switch t.at(i) {

@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	maxRecord = 64 << 20
 	// probeRecords is how many records may precede the first that gives a format away.
 	probeRecords = 1000
 	// probeDepth reaches the fields of a message in a list in a wrapper.
@@ -24,20 +23,26 @@ var (
 	// ErrNoConversation reports a transcript that holds no message, or none yet.
 	ErrNoConversation = objects.WithHint(errors.New("it holds no conversation"), "import it again once the session has a message")
 
-	errTooLarge = fmt.Errorf("a record is larger than the limit of %d MiB", maxRecord>>20)
-
 	byteOrderMark = []byte("\ufeff")
 	newline       = []byte("\n")
 )
 
 // Split tells a transcript's format by its content and cuts it into records, without copying.
 func Split(data []byte) (Document, error) {
+	doc, err := split(data)
+	if err == nil {
+		err = checkBlocks(doc, data)
+	}
+	return doc, err
+}
+
+func split(data []byte) (Document, error) {
 	start := skipGap(data, 0)
 	switch {
 	case start == len(data):
 		return Document{}, fmt.Errorf("the file is empty: %w", ErrNoConversation)
 	case uint64(len(data)) > math.MaxUint32:
-		return Document{}, overLimit(errors.New("the transcript is larger than the limit of 4 GiB"))
+		return Document{}, overLimit("the transcript is larger than the limit of %d GiB", 4)
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), bytes.HasPrefix(data, []byte{0xfe, 0xff}):
 		return Document{}, objects.WithHint(errors.New("the text is UTF-16, but a transcript is UTF-8"), "save the file as UTF-8")
 	}
@@ -49,8 +54,8 @@ func Split(data []byte) (Document, error) {
 			return splitDocument(data, start, first, lists)
 		}
 	}
-	if errors.Is(t.err, errTooDeep) {
-		return Document{}, overLimit(t.err)
+	if err := t.limit(); err != nil {
+		return Document{}, err
 	}
 
 	doc := Document{Lines: !opensIndented(data[start:]) && !bytes.Contains(first.raw(), newline)}
@@ -119,35 +124,18 @@ func cut(data []byte, next finder) ([]Piece, []byte, error) {
 		if !ok {
 			span.End = len(data)
 		}
-		if err := checkLimits(span.in(data)); err != nil {
-			return nil, nil, overLimit(err)
+		if err := checkRecord(span.in(data)); err != nil {
+			return nil, nil, err
 		}
 		if !ok {
 			return pieces, data[end:], nil
 		}
+		if len(pieces) == maxRecords {
+			return nil, nil, errTooManyRecords
+		}
 		pieces = append(pieces, Piece{Gap: data[end:span.Start], Record: span.in(data)})
 		end = span.End
 	}
-}
-
-func checkLimits(record []byte) error {
-	if len(record) > maxRecord {
-		return errTooLarge
-	}
-	// Counting brackets is far quicker than scanning, and clears nearly every record.
-	if len(record) <= maxDepth || bytes.Count(record, []byte("{"))+bytes.Count(record, []byte("[")) <= maxDepth {
-		return nil
-	}
-	t := scan(record, 0)
-	defer t.release()
-	if errors.Is(t.err, errTooDeep) {
-		return t.err
-	}
-	return nil
-}
-
-func overLimit(err error) error {
-	return objects.WithHint(err, "import a copy of the file without the oversized part")
 }
 
 // probe reads records until the format and the session are known.

@@ -29,6 +29,11 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		"a deep document":       {nested(1001), "1000 levels"},
 		"a deep record":         {prompt + "\n" + `{"role":"user","content":` + nested(1000) + "}\n", "1000 levels"},
 		"a deep half record":    {prompt + "\n" + strings.Repeat("[", 5000), "1000 levels"},
+		"many records":          {prompt + strings.Repeat("\n{}", 400_001), "limit of 400000"},
+		"many messages":         {"[" + prompt + strings.Repeat(",{}", 400_000) + "]", "limit of 400000"},
+		"many parts":            {strings.Repeat(`{"role":"user","content":[`+strings.Repeat(`"a",`, 1000)+"{}]}\n", 501), "limit of 500000"},
+		"many values":           {`{"role":"user","content":[` + strings.Repeat("{},", 4_000_000) + "{}]}", "limit of 4000000"},
+		"a wide record":         {`{"role":"assistant","tool_calls":[` + strings.Repeat("{},", 1_000_000) + "{}]}", "limit of 1000000"},
 		"a large record":        {prompt + "\n\"" + strings.Repeat("x", 64<<20) + "\"\n", "64 MiB"},
 		"a large list member":   {`[{"role":"user","content":"` + strings.Repeat("x", 64<<20) + `"}]`, "64 MiB"},
 	} {

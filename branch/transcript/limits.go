@@ -1,0 +1,73 @@
+package transcript
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// The limits keep a small hostile file from taking much memory. Real sessions stay far below them.
+const (
+	maxRecord  = 64 << 20
+	maxDepth   = 1000
+	maxRecords = 400_000
+	maxBlocks  = 500_000
+	// maxValues bounds the nodes of one tree, and maxRecordValues those of a record's. Neither counts what lies deep.
+	maxValues       = 4_000_000
+	maxRecordValues = 1_000_000
+)
+
+var (
+	errTooLarge       = overLimit("a record is larger than the limit of %d MiB", maxRecord>>20)
+	errTooDeep        = overLimit("JSON is nested deeper than the limit of %d levels", maxDepth)
+	errTooManyRecords = overLimit("there are more records than the limit of %d", maxRecords)
+	errTooManyBlocks  = overLimit("the messages have more parts than the limit of %d", maxBlocks)
+	errTooManyValues  = overLimit("the JSON has more values than the limit of %d", maxValues)
+	errTooWide        = overLimit("a record has more values than the limit of %d", maxRecordValues)
+)
+
+func overLimit(format string, limit int) error {
+	return objects.WithHint(fmt.Errorf(format, limit), "import a copy of the file without the oversized part")
+}
+
+// limit returns the tree's error if that is a limit, and not a fault in the JSON.
+func (t *tree) limit() error {
+	if errors.Is(t.err, errTooDeep) || errors.Is(t.err, errTooManyValues) {
+		return t.err
+	}
+	return nil
+}
+
+func count(data []byte, c byte) int { return bytes.Count(data, []byte{c}) }
+
+// checkRecord refuses a record that is past a limit. Counting bytes is far quicker than scanning, and clears nearly all.
+func checkRecord(record []byte) error {
+	if len(record) > maxRecord {
+		return errTooLarge
+	}
+	if len(record) <= maxDepth || len(record) <= maxRecordValues && count(record, '{')+count(record, '[') <= maxDepth {
+		return nil
+	}
+	t := scan(record, outlineDepth)
+	defer t.release()
+	if len(t.nodes) > maxRecordValues {
+		return errTooWide
+	}
+	return t.limit()
+}
+
+// checkBlocks refuses a document with too many blocks. It has to parse only if there are commas enough to part them.
+func checkBlocks(doc Document, data []byte) error {
+	if len(data) <= maxBlocks || count(data, ',') <= maxBlocks {
+		return nil
+	}
+	blocks := 0
+	for _, piece := range doc.Pieces {
+		if blocks += len(Parse(doc.Format, piece.Record).Blocks); blocks > maxBlocks {
+			return errTooManyBlocks
+		}
+	}
+	return nil
+}
