@@ -9,8 +9,10 @@ import (
 
 // This file serves the command hooks that Claude Code and Codex have in common.
 
-// CommandHookSeconds is how long a host waits for a command hook that hangs.
-const CommandHookSeconds = 5
+// HookGroup returns the entry of a hooks file that runs a command. Its timeout, in seconds, only ends a hang.
+func HookGroup(command string) any {
+	return map[string]any{"hooks": []any{map[string]any{"type": "command", "command": command, "timeout": 5}}}
+}
 
 // ShellHook returns a host's command hook. Exit status 2 would block the agent, so no failure may show.
 func (s Setup) ShellHook(host string) string {

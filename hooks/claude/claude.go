@@ -3,12 +3,7 @@ package claude
 
 import (
 	"embed"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/hooks"
@@ -39,9 +34,10 @@ func files(setup hooks.Setup) ([]hooks.File, error) {
 	}
 	root := filepath.Join(config, "skills", "jevctx")
 	files, err := hooks.PluginFiles(filepath.Join(root, "hooks"), "claude", setup, scripts)
-	importing := []object{{"hooks": []object{{"type": "command", "command": setup.ShellHook("claude"), "timeout": hooks.CommandHookSeconds}}}}
+	importing := []any{hooks.HookGroup(setup.ShellHook("claude"))}
 	server := setup.Command("mcp")
 	return append(files,
+		hooks.File{Path: filepath.Join(config, "settings.json"), Add: addRules, Remove: removeRules},
 		hooks.JSONFile(filepath.Join(root, "hooks", "hooks.json"), object{
 			"modules": []string{"./register.js"},
 			"hooks":   object{"Stop": importing, "SubagentStop": importing, "SessionEnd": importing},
@@ -54,22 +50,4 @@ func files(setup hooks.Setup) ([]hooks.File, error) {
 			"name": "jevctx", "description": "Prunes the context and keeps all that it hides",
 		}),
 	), err
-}
-
-func trust(hooks.Setup) error {
-	config, err := configFolder()
-	if err != nil {
-		return err
-	}
-	path := filepath.Join(config, "settings.json")
-	settings, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case gjson.GetBytes(settings, "disableAllHooks").Bool():
-		return errors.New("disableAllHooks is set in " + path)
-	case gjson.GetBytes(settings, `enabledPlugins.jevctx\@skills-dir`).Type == gjson.False:
-		return errors.New("the plugin is disabled; run 'claude plugin enable jevctx@skills-dir'")
-	}
-	return err
 }

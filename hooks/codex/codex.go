@@ -55,13 +55,13 @@ func trust(hooks.Setup) error {
 			}
 		}
 	}
-	if err := errors.Join(hooksErr, configErr, toml.Unmarshal([]byte(withoutMark(string(text))), &config)); err != nil {
+	if err := errors.Join(hooksErr, configErr, toml.Unmarshal([]byte(hooks.WithoutMark(string(text))), &config)); err != nil {
 		return err
 	}
 	if enabled := config.Features.Hooks; enabled != nil && !*enabled {
 		return errors.New("features.hooks is off in " + configFile)
 	}
-	place, _ := findHook(withoutMark(string(installed)), "Stop")
+	place, _ := findHook(hooks.WithoutMark(string(installed)), "Stop")
 	state := config.Hooks.State[fmt.Sprintf("%s:stop:%d:%d", hooksFile, place.group, place.index)]
 	if state.TrustedHash == "" || state.Enabled != nil && !*state.Enabled {
 		return errors.New(review)

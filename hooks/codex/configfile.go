@@ -8,6 +8,8 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
+
+	"github.com/jevctx/jevctx/hooks"
 )
 
 // This file edits config.toml as text, so that the user's comments and layout stay.
@@ -23,7 +25,7 @@ func parseServer(text string) (*server, error) {
 	var config struct {
 		Servers struct{ Jevctx *server } `toml:"mcp_servers"`
 	}
-	err := toml.Unmarshal([]byte(withoutMark(text)), &config)
+	err := toml.Unmarshal([]byte(hooks.WithoutMark(text)), &config)
 	if syntax := new(toml.DecodeError); errors.As(err, &syntax) {
 		line, _ := syntax.Position()
 		err = fmt.Errorf("line %d: %w", line, err)
@@ -41,7 +43,7 @@ type statement struct {
 
 // serverStatements returns what valid TOML says about jevctx's server.
 func serverStatements(text string) []statement {
-	offset := len(text) - len(withoutMark(text))
+	offset := len(text) - len(hooks.WithoutMark(text))
 	var parser unstable.Parser
 	parser.Reset([]byte(text[offset:]))
 	var table []string

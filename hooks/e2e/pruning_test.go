@@ -32,12 +32,14 @@ func (w *world) writeBuild(lines int) (log string) {
 	return text.String()
 }
 
-func (w *world) writeNotes(draft string) {
+func (w *world) writeNotes(draft string) { w.write("project/notes.txt", notes(draft)) }
+
+func notes(draft string) string {
 	var text strings.Builder
 	for i := range 400 {
 		fmt.Fprintf(&text, "The %s draft, paragraph %d, goes on about nothing in particular for a while.\n", draft, i)
 	}
-	w.write("project/notes.txt", text.String())
+	return text.String()
 }
 
 // sweep reads a file, reads a new version of it, and starts a turn on a cold cache.

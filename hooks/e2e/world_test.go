@@ -220,16 +220,16 @@ func (w *world) lacks(what, text string, unwanted ...string) {
 	w.Helper()
 	for _, unwant := range unwanted {
 		if before, after, found := strings.Cut(text, unwant); found {
-			w.Errorf("%s has %q:\n%s", what, unwant, abridged(before[max(0, len(before)-300):]+unwant+after))
+			w.Errorf("%s has %q:\n%s", what, unwant, abridged(before[max(0, len(before)-100):]+unwant+after))
 		}
 	}
 }
 
 func abridged(text string) string {
-	if len(text) <= 2000 {
+	if len(text) <= 600 {
 		return text
 	}
-	return fmt.Sprintf("%s\n(%d bytes in all)\n%s", text[:1000], len(text), text[len(text)-1000:])
+	return fmt.Sprintf("%s\n(%d bytes in all)\n%s", text[:300], len(text), text[len(text)-300:])
 }
 
 // markerID returns the id with which a shortened result says to get the rest.

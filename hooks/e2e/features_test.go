@@ -1,0 +1,85 @@
+//go:build hosts && linux
+
+package e2e
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestCompactionReadsAThinnedHistory(t *testing.T) {
+	forEach(t, editing, func(w *world) {
+		w.jevctx("config", "buffer", "1")
+		w.writeNotes("first")
+		w.turn("read the notes", w.read(w, "old", "notes.txt"))
+		w.writeNotes("second")
+		w.turn("read them again", w.read(w, "new", "notes.txt"), w.shell("short", "echo short"))
+		w.turn("go on")
+
+		w.compact()
+		var read strings.Builder
+		for _, summary := range w.requests(true) {
+			read.WriteString(summary.Body)
+		}
+		w.contains("what the summarizer read", read.String(), "read the notes", "jevctx show")
+		w.lacks("what the summarizer read", read.String(), "first draft, paragraph 15,")
+
+		after := w.turn("after that", w.shell("later", "echo later"))
+		w.contains("the next request", after[0].Body, "Scripted summary")
+		w.extends(after[0], after[1], w.lastOfTurn("and after that"))
+		w.contains("grep", w.jevctx("grep", staleLine), staleLine)
+	})
+}
+
+func (w *world) writeSkills() {
+	folder := map[string]string{"pi": ".pi/agent", "claude": ".claude", "opencode": ".config/opencode"}[w.host()]
+	for name, description := range map[string]string{
+		"pdf-forms":  "Fill in and flatten PDF forms.",
+		"kubernetes": "Debug crashing pods and write Helm charts.",
+		"watercolor": "Advice on pigments and washes.",
+	} {
+		w.write("home/"+folder+"/skills/"+name+"/SKILL.md", "---\nname: "+name+"\ndescription: "+description+"\n---\nThe steps of "+name+".\n")
+	}
+}
+
+func TestSkillsOnDemand(t *testing.T) {
+	forEach(t, append([]string{"claude"}, editing...), func(w *world) {
+		w.writeSkills()
+		w.jevctx("config", "skills", "search")
+		requests := w.turn("hello there, what can you do",
+			w.tool("search", "skill_search", func(request) any { return object{"task": "a pod keeps crashing"} }),
+			w.tool("load", "skill_load", func(request) any { return object{"names": []string{"kubernetes"}} }))
+		w.lacks("the first request", requests[0].Body, "pigments")
+		w.contains("the first request", requests[0].Body, "Skills are not listed here")
+		w.contains("skill_search", requests[1].Results["search"].Text, "kubernetes")
+		w.contains("skill_load", requests[2].Results["load"].Text, "The steps of kubernetes.")
+
+		hinted := w.lastOfTurn("please fill in these PDF forms and flatten them")
+		w.contains("the request after a fitting prompt", strings.Join(hinted.Messages[len(requests[2].Messages):], "\n"), "pdf-forms")
+		next := w.lastOfTurn("thanks")
+		w.extends(requests[2], hinted, next)
+
+		if own := map[string]string{"pi": "/skill:watercolor", "claude": "/watercolor"}[w.name]; own != "" {
+			w.contains(own, w.lastOfTurn(own).Body, "The steps of watercolor.")
+		}
+	})
+}
+
+// The tools are part of the prefix that thinking is signed over.
+func TestToolsChangeWithinASession(t *testing.T) {
+	t.Parallel()
+	for _, name := range editing {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, name)
+			w.turn("before jevctx", w.shell("before", "echo before"))
+			w.install()
+			w.turn("with jevctx")
+			w.jevctx("config", "skills", "search")
+			if last := w.lastOfTurn("with more tools"); !slices.Contains(last.Tools, "skill_search") {
+				t.Errorf("the tools are %v", last.Tools)
+			}
+		})
+	}
+}
