@@ -50,6 +50,11 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 	if err != nil {
 		return Answer{}, err
 	}
+	if client, _ := h.engine.Layers.Jev(outcome.Settings); client != nil && value == settings.ModeOn {
+		if err := client.Resume(); err != nil {
+			return Answer{}, err
+		}
+	}
 	text := fmt.Sprintf("%s is %s for this session.", name, value)
 	if winner, origin := h.engine.Layers.Lookup(key, outcome.Session.Settings); origin == settings.FromEnv {
 		text += fmt.Sprintf(" But %s=%s overrides it.", key.Variable(), winner)

@@ -29,13 +29,29 @@ func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 		}
 		return h.replaceSummary(ctx, event)
 	}
+	thinned := outcome.View()
 	if sweeping {
-		if outcome, err = h.advance(ctx, event, render.Request{Moment: render.Compaction}); err != nil {
+		if thinned, err = h.thin(ctx, event); err != nil {
 			return Answer{}, err
 		}
 	}
-	view, err := viewOf(outcome.View())
+	view, err := viewOf(thinned)
 	return Answer{View: view}, err
+}
+
+// thin sweeps deeply and then, with Jev, drops the turns that the summary can do without.
+func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
+	sweepCtx, cancel := context.WithTimeout(ctx, compactionPatience/2)
+	defer cancel()
+	outcome, err := h.advance(sweepCtx, event, render.Request{Moment: render.Compaction})
+	if err != nil {
+		return nil, err
+	}
+	view, err := h.engine.Thin(ctx, outcome)
+	if err != nil {
+		h.log(event.Kind, err)
+	}
+	return view, nil
 }
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.

@@ -31,11 +31,16 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	}
 	client, jevErr := h.engine.Layers.Jev(current.Settings)
 	pruner := render.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}
-	pruned, err := pruner.Text(ctx, whole, render.Command{
+	command := render.Command{
 		Line: gjson.GetBytes(event.Arguments, "command").Str, Folder: event.Folder, Host: h.Host.Name,
 		Exit: render.Exit{Failed: event.Failed},
 		Task: func() string { return h.task(ctx, event) },
-	})
+	}
+	if marker != "" {
+		// A failure's short output stays whole, but this one is short only because the host cut it.
+		command.Budget = len(whole) - 1
+	}
+	pruned, err := pruner.Text(ctx, whole, command)
 	if err != nil || pruned.Text == "" {
 		return Answer{}, err
 	}

@@ -34,7 +34,7 @@ var faults = []fault{
 	// The MCP server is left alone, as each host has its own long wait for one.
 	{"hanging", "hook: ", replacedBy(`[ "$1" = mcp ] && exec ` + os.Getenv(builtVariable) + " mcp\nexec sleep 100")},
 	{"locked", "busy", func(w *world) func() {
-		lock := flock.New(filepath.Join(w.store(), "write.lock"))
+		lock := flock.New(filepath.Join(w.store(), "objects", "write.lock"))
 		w.must(lock.Lock())
 		return func() { w.must(lock.Close()) }
 	}},

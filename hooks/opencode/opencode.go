@@ -9,7 +9,7 @@ import (
 	"github.com/jevctx/jevctx/hooks"
 )
 
-//go:embed *.js
+//go:embed *.js tui.jsx
 var scripts embed.FS
 
 // Host is OpenCode.

@@ -96,7 +96,10 @@ export async function askSurface(cwd) {
 /** @typedef {{ view: View, status?: string, fellBack?: boolean }} LastAnswer */
 
 /** @param {string} session */
-export const lastAnswerFile = (session) => `session-${session.replaceAll(/[^\w-]/g, "_")}.json`;
+const lastAnswerFile = (session) => `session-${session.replaceAll(/[^\w-]/g, "_")}.json`;
+
+/** Returns the status line of a session's latest request. @param {string} session */
+export const lastStatus = (session) => /** @type {LastAnswer | undefined} */ (read(lastAnswerFile(session)))?.status;
 
 /** One session's exchanges with jevctx. */
 export class Conversation {
