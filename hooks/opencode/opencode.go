@@ -12,6 +12,12 @@ import (
 //go:embed *.js tui.jsx
 var scripts embed.FS
 
+// loader points V1, which finds only single files, at the plugin's folder. V2 finds both, and must set it up once.
+const loader = `import plugin from "./jevctx/index.js";
+
+export default { id: "jevctx-v1", server: plugin.server, setup() {} };
+`
+
 // Host is OpenCode.
 var Host = &hooks.Host{
 	Name: "opencode", Title: "OpenCode", Format: transcript.OpenCode, Prunes: true,
@@ -26,5 +32,5 @@ func files(setup hooks.Setup) ([]hooks.File, error) {
 	}
 	plugins := filepath.Join(config, "opencode", "plugins")
 	files, err := hooks.PluginFiles(filepath.Join(plugins, "jevctx"), "opencode", setup, scripts)
-	return append(files, hooks.OwnFile(filepath.Join(plugins, "jevctx.js"), "export { default } from \"./jevctx/index.js\";\n")), err
+	return append(files, hooks.OwnFile(filepath.Join(plugins, "jevctx.js"), loader)), err
 }
