@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -21,7 +21,7 @@ func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
 	verb, args := strings.ToLower(words[0]), words[1:max(1, len(words)-1)]
 	switch {
 	case event.Name == "rejev":
-		return h.report(ctx, event, "judge", "--again", "--")
+		return h.rejudge(ctx, event)
 	case len(args) == 0 && slices.Contains([]string{settings.ModeOn, settings.ModeOff, settings.ModeObserve}, verb):
 		return h.set(ctx, event, "mode", verb)
 	case len(args) == 1 && (verb == "threshold" || verb == "buffer"):
@@ -79,7 +79,6 @@ func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answ
 	if err != nil {
 		return Answer{}, err
 	}
-	command.Env = guardedEnvironment()
 	printed, err := command.CombinedOutput()
 	answer := Answer{Text: strings.TrimSpace(string(printed)), Failed: errors.As(err, new(*exec.ExitError))}
 	if err != nil && !answer.Failed {
@@ -92,11 +91,22 @@ func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answ
 	return answer, nil
 }
 
-// guardedEnvironment leaves out the variables with which a project could choose what leaves the machine.
-func guardedEnvironment() []string {
-	return slices.DeleteFunc(os.Environ(), func(assignment string) bool {
-		name, _, _ := strings.Cut(strings.ToUpper(assignment), "=")
-		return name == "TYPESAFE_BASE_URL" || name == "TYPESAFE_DEFAULT_MODEL" ||
-			slices.ContainsFunc(settings.Keys, func(key settings.Key) bool { return key.Guarded && key.Variable() == name })
-	})
+// rejudge is not left to the judge command, which would let a project's variables choose the endpoint.
+func (h *Handler) rejudge(ctx context.Context, event Event) (Answer, error) {
+	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Now, Again: true})
+	if err != nil {
+		return Answer{}, err
+	}
+	if config := outcome.Settings; config.Mode == settings.ModeOff || config.Judge == settings.JudgeNone {
+		return Answer{Text: fmt.Sprintf("Nothing is judged with mode %s and judge %s.", config.Mode, config.Judge), Failed: true}, nil
+	}
+	text := fmt.Sprintf("Judged afresh: %s changed; the context is %s.", display.Counted(len(outcome.Plan.Changes), "decision"),
+		display.SizeChange(outcome.Session.Size(nil), outcome.View().Tokens()))
+	if h.Host.Passive {
+		text = "Judged afresh. " + h.Host.Title + " can apply that only when it compacts."
+	}
+	for _, warning := range outcome.Warnings {
+		text += "\nwarning: " + display.Inert(explain(warning))
+	}
+	return Answer{Text: text, Status: statusLine(outcome)}, nil
 }

@@ -75,5 +75,5 @@ func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, erro
 		}
 	}
 	_, err = h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: originals})
-	return Answer{View: view, Enough: true, Status: statusLine(outcome)}, err
+	return Answer{View: view, Enough: true}, err
 }

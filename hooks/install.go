@@ -172,8 +172,14 @@ func apply(changes []Change) error {
 }
 
 func (c Change) apply() error {
-	if link, err := os.Lstat(c.Path); c.New == "" && err == nil && link.Mode().IsRegular() {
-		return removeWithFolders(c.Path)
+	if c.New == "" {
+		if _, notLink := os.Readlink(c.Path); notLink != nil {
+			return removeWithFolders(c.Path)
+		}
+		// A linked file is the user's own, so it stays, and must still parse.
+		if filepath.Ext(c.Path) == ".json" {
+			c.New = "{}\n"
+		}
 	}
 	before, absent := os.Stat(c.Path)
 	if err := settings.ReplaceFile(c.Path, []byte(c.New)); err != nil || absent != nil {

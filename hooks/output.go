@@ -44,7 +44,8 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	if err != nil || pruned.Text == "" {
 		return Answer{}, err
 	}
-	link := branch.Linked{CallID: event.CallID, ID: pruned.ID, Tokens: pruned.Tokens, Replaced: true, Reason: pruned.Reason}
+	// The saving is counted from what the host would have sent, which may be only a preview.
+	link := branch.Linked{CallID: event.CallID, ID: pruned.ID, Tokens: branch.EstimateTokens(event.Text), Replaced: true, Reason: pruned.Reason}
 	// The output is safe by now, so neither Jev's failure nor a missing link is a reason to send all of it.
 	_, linkErr := h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: []branch.Linked{link}})
 	if err := errors.Join(jevErr, pruned.JevError, linkErr); err != nil {

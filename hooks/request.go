@@ -6,10 +6,8 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/settings"
 )
 
 // largestOutput is the most that a hook reads of a host's output file. Beyond it, the host's own cut stands.
@@ -83,36 +81,11 @@ func viewOf(source *render.View) (*View, error) {
 	return view, nil
 }
 
-// statusLine says how much smaller the context is than it would be without jevctx.
+// statusLine says how much smaller the request is than the host's history.
 func statusLine(outcome *render.Outcome) string {
-	if mode := outcome.Settings.Mode; mode != settings.ModeOn {
-		return "jevctx " + mode
-	}
-	s := outcome.Session
-	after := outcome.View().Tokens()
-	before := s.Size(nil)
-	for _, output := range replacedOutputs(s) {
-		before += output.whole.Tokens - output.item.Tokens
-	}
+	before, after := outcome.Session.Size(nil), outcome.View().Tokens()
 	if after >= before {
-		return "jevctx on"
+		return "jevctx " + outcome.Settings.Mode
 	}
 	return fmt.Sprintf("jevctx -%d%% context", 100*(before-after)/before)
-}
-
-type replacedOutput struct {
-	item  branch.Item
-	whole branch.Linked
-}
-
-// replacedOutputs returns the live results that a hook shortened before the host stored them.
-func replacedOutputs(s *branch.Session) []replacedOutput {
-	var outputs []replacedOutput
-	items := s.Items()
-	for i := range items {
-		if whole, replaced := s.Replaced(&items[i]); replaced && whole.ID != items[i].ID {
-			outputs = append(outputs, replacedOutput{items[i], whole})
-		}
-	}
-	return outputs
 }

@@ -8,6 +8,9 @@ import (
 	"github.com/jevctx/jevctx/hooks"
 )
 
+// previewBytes is how much Claude Code shows the model of an output that it saves to a file.
+const previewBytes = 2000
+
 // translate takes the ordinary command-hook events, for those who configure hooks without the plugin.
 func translate(payload []byte) (hooks.Event, func(hooks.Answer) any, bool) {
 	event, reply, ok := hooks.TranslateCommon(payload)
@@ -19,7 +22,7 @@ func translate(payload []byte) (hooks.Event, func(hooks.Answer) any, bool) {
 	event.Kind, event.Name, event.CallID = hooks.Output, "Bash", fields.Get("tool_use_id").Str
 	event.Arguments, event.Text = json.RawMessage(fields.Get("tool_input").Raw), response.Get("stdout").Str
 	if path := response.Get("persistedOutputPath").Str; path != "" {
-		event.Outputs = map[string]string{event.CallID: path}
+		event.Outputs, event.Text = map[string]string{event.CallID: path}, event.Text[:min(len(event.Text), previewBytes)]
 	}
 	return event, func(answer hooks.Answer) any {
 		// With persistedOutputPath in it, the replacement would be cut to a preview again.

@@ -16,9 +16,7 @@ async function ask($, details) {
 	const [session, cwd, { transcriptPath }] = await Promise.all([$.session.id(), $.session.cwd(), $.session.info()]);
 	const event = { ...details, session, cwd, path: transcriptPath };
 	try {
-		const answer = answerOf(await $.process.run(command, { stdin: JSON.stringify(event), timeoutMs: patience(event) }));
-		if (answer.status && !details.agent) $.ui.status(answer.status);
-		return answer;
+		return answerOf(await $.process.run(command, { stdin: JSON.stringify(event), timeoutMs: patience(event) }));
 	} catch (error) {
 		await $.fs.write(`${folderFor(await $.env.get("JEVCTX_STORE"))}/failure.json`, failureRecord(event, error)).catch(() => {});
 		return {};

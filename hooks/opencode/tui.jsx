@@ -1,4 +1,5 @@
 // The status line of OpenCode V2, whose terminal is a process apart from the plugin's.
+/** @jsxImportSource @opentui/solid */
 /** @import { Plugin } from "@opencode/plugin/tui" */
 import { lastStatus } from "./bridge.js";
 

@@ -1,0 +1,222 @@
+package hooks_test
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/hooks/claude"
+	"github.com/jevctx/jevctx/hooks/codex"
+	"github.com/jevctx/jevctx/hooks/opencode"
+	"github.com/jevctx/jevctx/hooks/pi"
+)
+
+const (
+	claudeSettings = ".claude/settings.json"
+	codexConfig    = ".codex/config.toml"
+	codexHooks     = ".codex/hooks.json"
+)
+
+type files = map[string]string
+
+// newHome makes a home that holds the files, and returns it with a setup whose paths need quoting.
+func newHome(t *testing.T, existing files) (string, hooks.Setup) {
+	t.Helper()
+	home := t.TempDir()
+	for _, variable := range []string{"HOME", "USERPROFILE"} {
+		t.Setenv(variable, home)
+	}
+	for _, variable := range []string{"PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"} {
+		t.Setenv(variable, "")
+	}
+	for path, text := range existing {
+		write(t, filepath.Join(home, path), text)
+	}
+	return home, hooks.Setup{Binary: filepath.Join(t.TempDir(), `it's "$my" bin`), Store: filepath.Join(t.TempDir(), "a store")}
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check(t, os.WriteFile(path, []byte(text), 0o755))
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func filesIn(t *testing.T, home string) files {
+	t.Helper()
+	found := files{}
+	check(t, fs.WalkDir(os.DirFS(home), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(home, path))
+		found[path] = string(data)
+		return err
+	}))
+	return found
+}
+
+func count(t *testing.T, change func(hooks.Setup, bool) ([]hooks.Change, error), setup hooks.Setup, dryRun bool) int {
+	t.Helper()
+	changes, err := change(setup, dryRun)
+	check(t, err)
+	return len(changes)
+}
+
+var usersFiles = []files{
+	{},
+	{
+		claudeSettings: `{"model":"opus"}`,
+		codexConfig:    "# mine\nmodel = 'x' # why\n",
+		codexHooks:     `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"guard"}]}]}}`,
+	},
+	{
+		claudeSettings: "{\n  \"permissions\": {\n    \"deny\": [\"Read(.env)\"],\n    \"allow\": [\n      \"Bash(ls)\"\n    ]\n  },\n  \"n\": 1.50\n}\n",
+		codexConfig:    "notes = '''\n[mcp_servers.jevctx]\n'''\n\n[mcp_servers.other]\ncommand = \"other\"\n# the end\n",
+		codexHooks:     "{\n\t\"hooks\": {\n\t\t\"Stop\": [\n\t\t\t{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}\n\t\t]\n\t}\n}\n",
+	},
+}
+
+var waysOfSaving = map[string]func(string) string{
+	"plain":            func(text string) string { return text },
+	"CRLF":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+	"byte order mark":  func(text string) string { return "\uFEFF" + text },
+	"no final newline": strings.TrimSpace,
+	"blank lines":      func(text string) string { return "\n\n" + text + "\n\n" },
+}
+
+func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
+	for _, host := range []*hooks.Host{pi.Host, opencode.Host, claude.Host, codex.Host} {
+		for _, original := range usersFiles {
+			for way, save := range waysOfSaving {
+				t.Run(host.Name+"/"+way, func(t *testing.T) {
+					before := files{}
+					for path, text := range original {
+						before[path] = save(text)
+					}
+					home, setup := newHome(t, before)
+					planned := count(t, host.Install, setup, true)
+					if count(t, host.Uninstall, setup, false) != 0 || !maps.Equal(filesIn(t, home), before) {
+						t.Fatal("a dry run, or an uninstall of nothing, changed files")
+					}
+					if made := count(t, host.Install, setup, false); made != planned || made == 0 {
+						t.Fatalf("%d files were changed, and %d in the dry run", made, planned)
+					}
+					if count(t, host.Install, setup, false) != 0 || host.Diagnose(setup).Installed.Grade != hooks.Good {
+						t.Error("one install did not suffice")
+					}
+					for path, text := range filesIn(t, home) {
+						if strings.Contains(before[path], "\r\n") && strings.Count(text, "\n") != strings.Count(text, "\r\n") {
+							t.Errorf("%s has mixed line endings: %q", path, text)
+						}
+					}
+
+					setup.Binary += " moved"
+					if host.Diagnose(setup).Healthy() {
+						t.Error("doctor passes an installation of another binary")
+					}
+					count(t, host.Install, setup, false)
+					count(t, host.Uninstall, setup, false)
+					if after := filesIn(t, home); !maps.Equal(after, before) {
+						t.Errorf("uninstall left\n%q\nwant\n%q", after, before)
+					}
+				})
+			}
+		}
+	}
+}
+
+func TestUnparsableSettingsAreRefused(t *testing.T) {
+	for path, texts := range map[string][]string{
+		claudeSettings: {`{"model":`, "// mine\n{}", `[]`, `null`, `{"permissions":[]}`, `{"permissions":null}`, `{"permissions":{"allow":"Bash"}}`},
+		codexHooks:     {`{"hooks":{},}`, `{"hooks":{"Stop":{}}}`, "\xff\xfe{\x00}\x00"},
+		codexConfig:    {"model = ", "mcp_servers = 3", "mcp_servers = { other = { command = 'x' } }"},
+	} {
+		for _, text := range texts {
+			home, setup := newHome(t, files{path: text})
+			host := map[bool]*hooks.Host{true: claude.Host, false: codex.Host}[path == claudeSettings]
+			if _, err := host.Install(setup, false); err == nil || !strings.Contains(err.Error(), filepath.FromSlash(path)) {
+				t.Errorf("install with %q gave %v, want an error that names the file", text, err)
+			}
+			if after := filesIn(t, home); !maps.Equal(after, files{path: text}) {
+				t.Errorf("a refused install left %q", after)
+			}
+		}
+	}
+}
+
+func TestLaterEditsOfCodexConfigSurvive(t *testing.T) {
+	home, setup := newHome(t, files{codexConfig: "model = 'x'\n"})
+	count(t, codex.Host.Install, setup, false)
+	const trust = "\n# approved\n[hooks.state.a]\ntrusted_hash = 'b'\n"
+	write(t, filepath.Join(home, codexConfig), filesIn(t, home)[codexConfig]+"enabled_tools = [\n  'recall',\n]\n"+trust)
+
+	setup.Binary += " moved"
+	count(t, codex.Host.Install, setup, false)
+	var config struct {
+		Servers map[string]map[string]any `toml:"mcp_servers"`
+	}
+	check(t, toml.Unmarshal([]byte(filesIn(t, home)[codexConfig]), &config))
+	if server := config.Servers["jevctx"]; server["command"] != setup.Binary || server["enabled_tools"] == nil {
+		t.Errorf("the server is %v", server)
+	}
+	count(t, codex.Host.Uninstall, setup, false)
+	if got := filesIn(t, home)[codexConfig]; got != "model = 'x'\n"+trust {
+		t.Errorf("uninstall left %q", got)
+	}
+}
+
+func TestLinkedSettingsStayLinkedAndKeepTheirMode(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs links and modes")
+	}
+	home, setup := newHome(t, files{"dotfiles/claude.json": "{}\n", ".claude/other": "x"})
+	check(t, os.Symlink("../dotfiles/claude.json", filepath.Join(home, claudeSettings)))
+	for _, change := range []func(hooks.Setup, bool) ([]hooks.Change, error){claude.Host.Install, claude.Host.Uninstall} {
+		count(t, change, setup, false)
+		_, err := os.Readlink(filepath.Join(home, claudeSettings))
+		check(t, err)
+		target, err := os.Stat(filepath.Join(home, claudeSettings))
+		check(t, err)
+		if text := filesIn(t, home)["dotfiles/claude.json"]; target.Mode().Perm() != 0o755 || !gjson.Valid(text) {
+			t.Errorf("the linked file has mode %v and holds %q", target.Mode(), text)
+		}
+	}
+}
+
+func TestShellHookKeepsItsWordsAndHidesFailure(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs a POSIX shell")
+	}
+	_, setup := newHome(t, nil)
+	write(t, setup.Binary, "#!/bin/sh\nprintf '%s|' \"$@\"\nexit 2\n")
+	output, err := exec.Command("sh", "-c", setup.ShellHook("codex")).Output()
+	if want := "hook|codex|--store|" + setup.Store + "|"; err != nil || string(output) != want {
+		t.Errorf("the hook printed %q with error %v, want %q", output, err, want)
+	}
+}
+
+func TestDoctorSeesDisabledClaudePlugin(t *testing.T) {
+	for _, text := range []string{`{"disableAllHooks":true}`, `{"enabledPlugins":{"jevctx@skills-dir":false}}`} {
+		_, setup := newHome(t, files{claudeSettings: text})
+		count(t, claude.Host.Install, setup, false)
+		if d := claude.Host.Diagnose(setup); d.Trusted.Grade != hooks.Bad {
+			t.Errorf("with %s doctor gives %+v", text, d.Trusted)
+		}
+	}
+}
