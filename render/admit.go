@@ -51,7 +51,7 @@ func (p *planner) admitResult(index int) error {
 		return nil
 	}
 	decision, shortens := p.pointers(index, similar)
-	if log, isLog := p.log(index); isLog && (!shortens || log.Tokens < decision.Tokens) {
+	if log, isLog := p.log(index); isLog && (!shortens || log.Tokens < decision.Tokens || p.Wholes[log.CallID] != nil) {
 		decision, shortens = log, true
 	}
 	if shortens {
@@ -127,7 +127,7 @@ func (p *planner) pointers(index int, similar []int) (branch.Decision, bool) {
 			sources, holders = append(sources, text), append(holders, holder)
 		}
 	}
-	item, cutter := &p.items[index], cutter{text: p.texts[index], line: 1}
+	item, cutter := &p.items[index], newCutter(p.texts[index])
 	var needs []branch.Key
 	for _, repeat := range local.FindRepeats(cutter.text, sources, leastRepeat) {
 		holder := holders[repeat.Source]
@@ -142,7 +142,7 @@ func (p *planner) pointers(index int, similar []int) (branch.Decision, bool) {
 		return branch.Decision{}, false
 	}
 	cutter.keep(len(cutter.text))
-	decision := cutter.decision(item, "[jevctx hid lines already in view: "+p.advice(item)+"]")
+	decision := cutter.decision(item, "[jevctx hid lines already in view: "+p.advice(item.ID)+"]")
 	decision.Cause, decision.Needs = branch.Admission, needs
 	decision.Reason = fmt.Sprintf("%d of %d lines are already in view", item.Lines-countKept(decision.Kept), item.Lines)
 	return decision, item.Tokens-decision.Tokens >= max(smallestCandidate, item.Tokens/10)
@@ -165,7 +165,8 @@ func (p *planner) describe(index int) string {
 // log cuts a shell's long log to the lines that matter. Where the host kept only part of it, they are chosen from the whole.
 func (p *planner) log(index int) (branch.Decision, bool) {
 	item, call, text := p.items[index], p.call(index), p.texts[index]
-	if local.ToolAction(item.Tool) != local.Run || call.Action > local.Fetch {
+	// A script that also reads or searches has more than a log in its output.
+	if _, replaced := p.session.Replaced(&item); replaced || local.ToolAction(item.Tool) != local.Run || call.Action > local.List {
 		return branch.Decision{}, false
 	}
 	whole, cutByHost := p.Wholes[item.CallID]
@@ -176,7 +177,12 @@ func (p *planner) log(index int) (branch.Decision, bool) {
 	if shortens && cutByHost {
 		p.session.Batch().Put(objects.Text, whole)
 		p.session.Link(branch.Linked{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})
-		decision.Kept = nil
+		// The host reports a failure in a last line of its own.
+		own := strings.TrimSpace(p.texts[index])
+		if last := own[strings.LastIndexByte(own, '\n')+1:]; strings.Contains(strings.ToLower(last), "exited with code") && !strings.Contains(decision.Shown, last) {
+			decision.Shown = strings.TrimSuffix(decision.Shown, "\n") + "\n" + last
+		}
+		decision.Kept, decision.Tokens = nil, branch.EstimateTokens(decision.Shown)
 	}
 	return decision, shortens
 }
@@ -195,9 +201,9 @@ func (p *planner) honourNotice(index int) error {
 		p.decide(read, reliedOn)
 		return nil
 	}
-	cutter := cutter{text: p.texts[index], line: 1}
+	cutter := newCutter(p.texts[index])
 	cutter.keep(len(cutter.text))
-	decision := cutter.decision(&p.items[index], "[jevctx hid lines of that earlier read: "+p.advice(&p.items[read])+"]")
+	decision := cutter.decision(&p.items[index], "[jevctx hid lines of that earlier read: "+p.advice(p.items[read].ID)+"]")
 	decision.Cause, decision.Reason = branch.Admission, "the read that it refers to is shortened"
 	p.decide(index, decision)
 	return nil

@@ -88,7 +88,7 @@ func (p *planner) sweepable() (open, relied []int, err error) {
 		switch call := p.call(candidate.index); {
 		case needed[candidate.index]:
 			relied = append(relied, candidate.index)
-		case call.Action != local.Recall && !call.ReadsInstructions(edited):
+		case call.Action != local.Recall && !p.isNotice(candidate.index) && !call.ReadsInstructions(edited):
 			open = append(open, candidate.index)
 		}
 	}
@@ -103,8 +103,11 @@ func (p *planner) mayBeNotice(index int) bool {
 
 // isNotice reports whether a result that has been read only says that its file is unchanged since an earlier read.
 func (p *planner) isNotice(index int) bool {
+	if !p.mayBeNotice(index) {
+		return false
+	}
 	text := strings.ToLower(p.texts[index])
-	return p.mayBeNotice(index) && (strings.Contains(text, "unchanged") || strings.Contains(text, "not changed"))
+	return strings.Contains(text, "unchanged") || strings.Contains(text, "not changed")
 }
 
 // readBehind returns the read that a notice refers to, or -1: the last with the same arguments, or else the last of the same file.

@@ -10,7 +10,7 @@ import (
 )
 
 // A Ledger prices each request that a session has made, as it was sent and as it would have been without jevctx.
-// A decision counts only from the request after it was committed, and only where the host could apply it.
+// It leaves out the system prompt, which is the same either way. A decision counts only from the request after it was committed, and only where the host could apply it.
 type Ledger struct {
 	Cache    Cache
 	Requests []LedgerEntry
@@ -69,6 +69,9 @@ func (l *Ledger) addPart(s *branch.Session, first int, find recallFinder) {
 	recalled := recalledItems(s, t, find)
 	for i := range items {
 		item, arrival := &items[i], t.sentBy[i]
+		if item.Role == transcript.System {
+			continue
+		}
 		raw, size := item.Tokens, item.Tokens
 		if output, replaced := s.Replaced(item); replaced {
 			raw = output.Tokens

@@ -23,55 +23,60 @@ func lineWords(lines branch.LineRange) string {
 func RecallAdvice(id objects.ID) string { return "jevctx show " + id.Short() }
 
 // advice also names the recall tool, where a host's plugin adds one.
-func (p *planner) advice(item *branch.Item) string {
+func (p *planner) advice(id objects.ID) string {
 	if p.session.Source.Host != "" && !p.session.Source.Passive {
-		return "recall tool or " + RecallAdvice(item.ID)
+		return "recall tool or " + RecallAdvice(id)
 	}
-	return RecallAdvice(item.ID)
+	return RecallAdvice(id)
 }
 
 // Shortened returns the decision to show only some spans of an item, or none.
 func Shortened(item *branch.Item, text string, kept []branch.Scored, cause branch.Cause, reason string) branch.Decision {
-	decision := shortened(item, text, kept, RecallAdvice(item.ID))
+	decision := newCutter(text).shorten(item, kept, RecallAdvice(item.ID))
 	decision.Cause, decision.Reason = cause, reason
 	return decision
-}
-
-// shortened returns the decision to show only some spans of an item, which are in order and do not overlap.
-// There can be thousands of gaps in a context, so the first line explains and a gap's marker only gives its lines.
-func shortened(item *branch.Item, text string, kept []branch.Scored, advice string) branch.Decision {
-	cutter := cutter{text: text, line: 1}
-	for _, span := range kept {
-		if span.Start > cutter.at {
-			cutter.gap(span.Start)
-		}
-		cutter.keep(span.End)
-	}
-	if cutter.at > 0 && cutter.at < len(text) {
-		cutter.gap(len(text))
-	}
-	what := fmt.Sprintf("%d lines", item.Lines-countKept(cutter.kept))
-	switch {
-	case len(kept) > 0 && cutter.fragments:
-		what = "parts"
-	case item.Lines-countKept(cutter.kept) == 1:
-		what = "1 line"
-	}
-	if item.Failed {
-		what += " of a failure"
-	}
-	return cutter.decision(item, fmt.Sprintf("[jevctx hid %s: %s]", what, advice))
 }
 
 // A cutter goes through a text, keeping some spans and putting markers for others.
 type cutter struct {
 	text string
+	// excerpt says that the text is itself part of the one that can be recalled, so its line numbers would mislead.
+	excerpt bool
 	// at is the next byte, and line its line.
 	at, line int
 	out      strings.Builder
 	kept     []branch.LineRange
 	// fragments says that part of a line was kept.
 	fragments bool
+}
+
+func newCutter(text string) *cutter { return &cutter{text: text, line: 1} }
+
+// shorten returns the decision to show only some spans of an item, which are in order and do not overlap.
+// There can be thousands of gaps in a context, so the first line explains and a gap's marker only gives its lines.
+func (c *cutter) shorten(item *branch.Item, kept []branch.Scored, advice string) branch.Decision {
+	for _, span := range kept {
+		if span.Start > c.at {
+			c.gap(span.Start)
+		}
+		c.keep(span.End)
+	}
+	if c.at > 0 && c.at < len(c.text) {
+		c.gap(len(c.text))
+	}
+	var what string
+	switch hidden := item.Lines - countKept(c.kept); {
+	case c.fragments || c.excerpt:
+		what = "parts"
+	case hidden == 1:
+		what = "1 line"
+	default:
+		what = fmt.Sprintf("%d lines", hidden)
+	}
+	if item.Failed {
+		what += " of a failure"
+	}
+	return c.decision(item, fmt.Sprintf("[jevctx hid %s: %s]", what, advice))
 }
 
 func (c *cutter) atLineStart(at int) bool {
@@ -105,7 +110,7 @@ func (c *cutter) gap(end int) {
 	start := c.at
 	lines := c.skip(end)
 	switch {
-	case !c.atLineStart(start) || !c.atLineStart(end):
+	case c.excerpt || !c.atLineStart(start) || !c.atLineStart(end):
 		c.mark("[jevctx ...]")
 	case start == 0 || c.numberedAround(start, end):
 	case lines.First == lines.Last:

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/local"
@@ -26,6 +25,7 @@ type cut struct {
 	// decisions and scores are keyed by item. scores holds the local judge's, where it had the last word.
 	decisions map[int]branch.Decision
 	scores    map[int][]local.Scored
+	threshold float64
 	// saving is the tokens that it removes, and short by how many it still misses the budget.
 	saving, short float64
 }
@@ -57,7 +57,7 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 		wanted = excess + budgetSlack*(float64(p.session.Size(p.session.Decisions))-excess)
 	}
 	for guard := local.DefaultThreshold; ; threshold, guard = deepen(threshold), deepen(guard) {
-		c := &cut{decisions: map[int]branch.Decision{}, scores: map[int][]local.Scored{}}
+		c := &cut{threshold: threshold, decisions: map[int]branch.Decision{}, scores: map[int][]local.Scored{}}
 		for _, index := range relied {
 			c.decisions[index] = reliedOn
 		}
@@ -68,14 +68,14 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 		}
 		for _, index := range open {
 			if guarded != nil {
-				if kept, reason, verdict, judged := jev.combine(&p.items[index], storedScores(guarded[index]), threshold); judged {
+				if kept, reason, verdict, judged := jev.combine(&p.items[index], above(guarded[index], guard), threshold); judged {
 					decision := p.cutTo(index, kept, reason)
 					decision.Verdict = verdict
 					c.decisions[index] = decision
 					continue
 				}
 			}
-			c.decisions[index], c.scores[index] = p.cutTo(index, storedScores(chosen[index]), survey.Staleness(index)), chosen[index]
+			c.decisions[index], c.scores[index] = p.cutTo(index, above(chosen[index], threshold), survey.Staleness(index)), chosen[index]
 		}
 		c.saving = p.savingOf(c)
 		if c.saving >= wanted || threshold == 1 {
@@ -150,7 +150,11 @@ func (p *planner) cutTo(index int, kept []branch.Scored, reason string) branch.D
 	if p.Moment == Compaction {
 		cause = branch.Compaction
 	}
-	decision := shortened(item, p.texts[index], kept, p.advice(item))
+	cutter, id := newCutter(p.texts[index]), item.ID
+	if whole, linked := p.session.Outputs[item.CallID]; linked && (whole.Replaced || p.standing(index).Hides()) {
+		cutter.excerpt, id = whole.ID != id, whole.ID
+	}
+	decision := cutter.shorten(item, kept, p.advice(id))
 	standing := p.standing(index)
 	switch {
 	case standing.Cause == branch.Admission && !points(standing) && decision.Tokens >= standing.Tokens:
@@ -180,10 +184,10 @@ func (p *planner) adopt(c *cut) error {
 		p.decide(index, c.decisions[index])
 		decision, changed := p.changes[index]
 		scores, judged := c.scores[index]
-		if !changed || !judged || !decision.Hides() {
+		if !changed || !judged || decision.Action != branch.Shorten {
 			continue
 		}
-		decision.Reason += "; " + keptSummary(decision, p.items[index].Lines)
+		decision.Reason += "; " + scoreSummary(scores, c.threshold, countKept(decision.Kept), p.items[index].Lines)
 		if !p.Preview {
 			verdict := branch.Verdict{Subject: decision.ID, Judge: settings.JudgeLocal, Model: local.Version(), Scores: storedScores(scores)}
 			data, err := verdict.Encode()
@@ -205,12 +209,22 @@ func storedScores(scores []local.Scored) []branch.Scored {
 	return stored
 }
 
-func keptSummary(decision branch.Decision, lines int) string {
-	switch kept := countKept(decision.Kept); {
-	case kept > 0:
-		return fmt.Sprintf("kept %d of %d lines that may be needed", kept, lines)
-	case strings.Contains(decision.Shown, "\n"):
-		return "kept the parts that may be needed"
+func above(scores []local.Scored, threshold float64) []branch.Scored {
+	return storedScores(slices.DeleteFunc(slices.Clone(scores), func(span local.Scored) bool { return span.Score <= threshold }))
+}
+
+func scoreSummary(scores []local.Scored, threshold float64, kept, lines int) string {
+	best := 0.0
+	for _, span := range scores {
+		if span.Score <= threshold {
+			best = max(best, span.Score)
+		}
 	}
-	return "nothing only here is likely to be needed"
+	switch {
+	case len(scores) == 1:
+		return fmt.Sprintf("its best line scores %.2f", best)
+	case kept == 0:
+		return fmt.Sprintf("kept parts, and the rest scores %.2f or less", best)
+	}
+	return fmt.Sprintf("kept %d of %d lines, and the rest score %.2f or less", kept, lines, best)
 }

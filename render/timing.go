@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 func knob(n string, v float64) float64 {
@@ -27,13 +28,13 @@ var (
 	longestPayback = knob("H", 40)
 	// A warm sweep must leave the bill within worstBill of the unpruned one, should the session
 	// end after shortestFuture more requests, having had to recall a result of recallReserve tokens.
-	worstBill, shortestFuture, recallReserve = knob("risk", 1.05), knob("m", 5), knob("res", 8000)
+	worstBill, shortestFuture, futureShare, recallReserve = knob("risk", 1.05), knob("m", 2), knob("mb", 0.075), knob("res", 11000)
 )
 
 // A prospect is what a sweep before the next request would save and cost, in tokens.
 type prospect struct {
-	// size is the whole context, and cached the part that a change to old text would force to be written again.
-	size, cached float64
+	// size is the whole context. Apart from the system prompt, it is the cached part, which a change to old text rewrites, and the fresh part.
+	size, cached, fresh float64
 	// saving is what would go, and waited the sum over past requests of what could have gone by then.
 	saving, waited float64
 }
@@ -46,8 +47,12 @@ func (p *planner) estimate() prospect {
 		decision := p.standing(index)
 		size := float64(p.size(index, decision))
 		e.size += size
-		if index < p.unseen && p.items[index].Role != transcript.System {
+		switch {
+		case p.items[index].Role == transcript.System:
+		case index < p.unseen:
 			e.cached += size
+		default:
+			e.fresh += size
 		}
 		if decision.Hides() && (decision.Cause == branch.Sweep || decision.Cause == branch.Compaction) {
 			swept = index
@@ -93,6 +98,10 @@ func (p *planner) sweepFor(why string, excess float64) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	return p.adoptFor(why, cut)
+}
+
+func (p *planner) adoptFor(why string, cut *cut) (string, error) {
 	if err := p.adopt(cut); err != nil || len(p.changes) == 0 {
 		return "nothing to sweep", err
 	}
@@ -147,7 +156,7 @@ func (p *planner) sweepForBudget(e prospect, excess float64) (string, error) {
 			return "", err
 		}
 		if cut.saving >= leastCut*e.size {
-			return p.sweepFor(fmt.Sprintf("the context passed its budget of %s tokens", thousands(float64(p.config.Budget))), excess)
+			return p.adoptFor(fmt.Sprintf("the context passed its budget of %s tokens", thousands(float64(p.config.Budget))), cut)
 		}
 	}
 	return "waited: over budget, but too much is protected for a sweep to help; only a summary can", nil
@@ -156,6 +165,11 @@ func (p *planner) sweepForBudget(e prospect, excess float64) (string, error) {
 func (p *planner) sweepIfItPays(e prospect) (string, error) {
 	if reason := p.objection(e); reason != "" {
 		return "waited: " + reason, nil
+	}
+	// The outline cannot tell how much Jev keeps, so a sweep that keeps failing to pay is not worked out for every request.
+	const jevEvery = 4
+	if p.config.Judge == settings.JudgeJev && !p.session.BetweenTurns() && p.next()%jevEvery != 0 {
+		return "waited: the cache is warm", nil
 	}
 	cut, err := p.sweep(0)
 	if err != nil {
@@ -184,13 +198,19 @@ func (p *planner) objection(e prospect) string {
 	if e.saving < leastCut*e.size || read*e.waited < wait*rewrite || read*e.saving*longestPayback < rewrite {
 		return fmt.Sprintf("the cache is warm, and removing %s tokens does not yet pay for rewriting %s", thousands(max(0, e.saving)), thousands(e.cached-e.saving))
 	}
-	ledger := newLedger(p.session, p.cache, nil)
-	raw, sent := ledger.Bills()
-	fresh := e.size - e.cached
-	raw += p.cache.Price(float64(p.session.Size(nil)), fresh) + shortestFuture*read*float64(p.session.Size(nil))
-	sent += p.cache.Price(e.size-e.saving, fresh) + rewrite + shortestFuture*read*(e.size-e.saving) + p.cache.Write*min(recallReserve, e.saving)
-	if sent > worstBill*raw {
-		return fmt.Sprintf("the cache is warm, and a rewrite would leave the bill %.0f%% higher if the session ended soon", 100*(sent/raw-1))
+	if bill := p.billIfCutShort(e); bill > worstBill {
+		return fmt.Sprintf("the cache is warm, and a rewrite could leave the bill %.0f%% higher if the session ended soon", 100*(bill-1))
 	}
 	return ""
+}
+
+// billIfCutShort returns the session's bill, relative to no pruning, if a sweep now were followed by a recall and an early end.
+func (p *planner) billIfCutShort(e prospect) float64 {
+	ledger := newLedger(p.session, p.cache, nil)
+	raw, sent := ledger.Bills()
+	future := shortestFuture + futureShare*float64(len(ledger.Requests))
+	rest := func(size float64) float64 { return p.cache.Price(size, e.fresh) + future*p.cache.Read*size }
+	raw += rest(e.cached + e.fresh + float64(p.session.Size(nil)) - e.size)
+	sent += rest(e.cached+e.fresh-e.saving) + p.rewrite(e) + p.cache.Write*min(recallReserve, e.saving)
+	return sent / raw
 }

@@ -20,7 +20,7 @@ const DefaultThreshold = 0.15
 
 var (
 	// par is the chance of a need, for each byte, at which a line scores one half.
-	par = knob("par", 4e-4)
+	par = knob("par", 5.5e-4)
 	// gapBytes is the size of the marker that a gap between kept lines needs.
 	gapBytes = 14
 	// quoteWorth discounts a line that an edit might quote, since it helps only if the rest of the quotation stays too.
@@ -28,7 +28,7 @@ var (
 	blk        = knob("blk", 20000)
 )
 
-// A Scored is a span worth keeping. Its score runs from 0 to 1.
+// A Scored is a span with the score of its best line, from 0 to 1.
 type Scored struct {
 	Span
 	Score float64
@@ -78,7 +78,7 @@ func (s *Survey) joinQuotes() {
 	}
 }
 
-// Choose returns, for each item, the spans that score above the threshold, in order. At zero that is all of them.
+// Choose divides each open item into spans, of which those that score above the threshold should stay.
 //
 // It is the greedy solution of a weighted set cover: a line's worth is the
 // chance of the clues that no line chosen before it holds, for each byte that
@@ -110,7 +110,7 @@ func (s *Survey) Choose(threshold float64) [][]Scored {
 		offer(max(best.piece-1, 0))
 		offer(min(best.piece+1, len(s.pieces)-1))
 	}
-	return c.spans()
+	return c.spans(threshold)
 }
 
 type chooser struct {
@@ -140,20 +140,21 @@ func (c *chooser) chosen(index int, item int32) bool {
 	return index >= 0 && index < len(c.pieces) && c.pieces[index].item == item && c.scores[index] > 0
 }
 
-// spans joins chosen pieces that touch, or whose gap is no longer than its marker would be.
-func (c *chooser) spans() [][]Scored {
+// spans divides each item into runs of chosen pieces and the gaps between them. A gap that is no longer than its marker is closed.
+func (c *chooser) spans(threshold float64) [][]Scored {
 	all := make([][]Scored, len(c.items))
-	for index, score := range c.scores {
-		if score == 0 {
-			continue
-		}
-		p := &c.pieces[index]
+	for index := range c.pieces {
+		p, score := &c.pieces[index], max(c.scores[index], c.score(index))
 		spans := all[p.item]
-		if last := len(spans) - 1; last >= 0 && p.Start-spans[last].End <= gapBytes {
+		if last := len(spans) - 1; score > threshold && last > 0 && spans[last].Score <= threshold && p.Start-spans[last].Start <= gapBytes {
+			spans = spans[:last]
+		}
+		if last := len(spans) - 1; last >= 0 && spans[last].Score > threshold == (score > threshold) {
 			spans[last].End, spans[last].Score = p.End, max(spans[last].Score, score)
 		} else {
-			all[p.item] = append(spans, Scored{p.Span, score})
+			spans = append(spans, Scored{p.Span, score})
 		}
+		all[p.item] = spans
 	}
 	return all
 }

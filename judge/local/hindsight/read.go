@@ -16,7 +16,7 @@ type Place struct {
 // PlaceOf returns the place of an item.
 func PlaceOf(item transcript.Item) Place { return Place{item.Record, item.Whole.Start, item.Kind} }
 
-// Read splits a transcript into its requests and finds their needs. Thinking and images are left out.
+// Read splits a transcript into its requests and finds their needs. The system prompt, thinking and images are left out.
 func Read(document transcript.Document) *Session {
 	s := &Session{Entries: make([]transcript.Entry, len(document.Pieces)), Places: map[Place]int{}}
 	for i, piece := range document.Pieces {
@@ -65,6 +65,9 @@ func (r *reader) request(record int, time int64) {
 			request.History = append(request.History, index)
 		}
 	}
+	if len(request.History) == 0 {
+		return
+	}
 	if len(r.Requests) > 0 {
 		previous := &r.Requests[len(r.Requests)-1]
 		if slices.Equal(previous.History, request.History) {
@@ -96,7 +99,7 @@ func (r *reader) reply(record int) {
 // block returns the index of an item's block, which it adds when it first meets it.
 func (r *reader) block(item transcript.Item) (int, bool) {
 	kind, counts := local.KindOf(item.Block)
-	if !counts {
+	if !counts || item.Role == transcript.System {
 		return 0, false
 	}
 	if index, known := r.Places[PlaceOf(item)]; known {
