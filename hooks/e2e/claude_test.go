@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
-
 )
 
 func TestClaudePrunesFailingCommands(t *testing.T) {

@@ -7,10 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
-	"net/http"
 	"path/filepath"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -24,12 +21,12 @@ type operator interface {
 	slash(w *world, line string) string
 	compact(w *world)
 	// fork goes on in a copy of the session.
-	fork()
+	fork(w *world)
 }
 
 func (w *world) slash(line string) string { return w.driver.(operator).slash(w, line) }
 func (w *world) compact()                 { w.driver.(operator).compact(w) }
-func (w *world) fork()                    { w.driver.(operator).fork() }
+func (w *world) fork()                    { w.driver.(operator).fork(w) }
 
 type plainTools struct{}
 
@@ -86,7 +83,7 @@ func (p *pi) args(more ...string) []string {
 }
 
 func (p *pi) prompt(w *world, text string) { w.run(piProgram, p.args("-p", text)...) }
-func (p *pi) fork()                        { p.session, p.forkOf = "second", p.session }
+func (p *pi) fork(*world)                  { p.session, p.forkOf = "second", p.session }
 
 func (*pi) shell(id, command string) step {
 	return step{CallID: id, Tool: "bash", Input: object{"command": command}}
@@ -143,7 +140,7 @@ func (c *claude) slash(w *world, line string) string {
 }
 
 func (c *claude) compact(w *world) { c.prompt(w, "/compact") }
-func (c *claude) fork()            { c.forking = true }
+func (c *claude) fork(*world)      { c.forking = true }
 
 func (*claude) shell(id, command string) step {
 	return step{CallID: id, Tool: "Bash", Input: object{"command": command}}
@@ -155,145 +152,6 @@ func (*claude) read(w *world, id, file string) step {
 
 func (*claude) tool(id, name string, input func(request) any) step {
 	return step{CallID: id, Tool: "mcp__plugin_jevctx_jevctx__" + name, InputFrom: input}
-}
-
-type opencode struct {
-	plainTools
-	session string
-	forking bool
-}
-
-var (
-	opencodeProgram = installed("opencode", "@opencode/cli-linux-ARCH/bin/opencode")
-	opencodeEnv     = []string{"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "npm_config_offline=true"}
-)
-
-func (*opencode) configure(w *world) {
-	w.env = append(append(w.env, opencodeEnv...), "OPENCODE_PASSWORD=dummy")
-	w.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"model":"mock/%[2]s","update":"disable","share":"disabled",
-		"experimental":{"machine_relays":false},"compaction":{"keep":{"tokens":10}},
-		"providers":{"mock":{"package":"@opencode/ai/providers/anthropic","settings":{"baseURL":"%[1]s/v1","apiKey":"dummy"},
-		"models":{"%[2]s":{"limit":{"context":200000,"output":4096}}}}}}`, w.model.URL, modelName))
-}
-
-func (o *opencode) prompt(w *world, text string) {
-	args := []string{"run", "--standalone", "--auto", "--format", "json", "--title", "t", "--session", o.session}
-	if o.forking {
-		args, o.forking = append(args, "--fork"), false
-	}
-	o.session = gjson.Get(w.run(opencodeProgram, append(args, text)...), "sessionID").Str
-}
-
-func (o *opencode) fork() { o.forking = true }
-
-func (*opencode) shell(id, command string) step {
-	return step{CallID: id, Tool: "shell", Input: object{"command": command}}
-}
-
-func (*opencode) read(_ *world, id, file string) step {
-	return step{CallID: id, Tool: "read", Input: object{"path": file}}
-}
-
-// serve runs an OpenCode server until stop is called. Call returns the body of a request that must succeed.
-func (w *world) serve(program string) (call func(method, path string, body object) gjson.Result, stop func()) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	w.must(err)
-	address := listener.Addr().(*net.TCPAddr)
-	w.must(listener.Close())
-	server := w.command(program, "serve", "--hostname", "127.0.0.1", "--port", fmt.Sprint(address.Port))
-	stdout, err := server.StdoutPipe()
-	w.must(err)
-	w.must(server.Start())
-	for reader, line := bufio.NewReader(stdout), ""; !strings.Contains(line, "listening"); {
-		line, err = reader.ReadString('\n')
-		w.must(err)
-	}
-	return func(method, path string, body object) gjson.Result {
-			w.Helper()
-			data, err := json.Marshal(body)
-			w.must(err)
-			request, err := http.NewRequest(method, "http://"+address.String()+path, strings.NewReader(strings.TrimSuffix(string(data), "null")))
-			w.must(err)
-			request.SetBasicAuth("opencode", "dummy")
-			request.Header.Set("Content-Type", "application/json")
-			response, err := (&http.Client{Timeout: patience}).Do(request)
-			w.must(err)
-			defer response.Body.Close()
-			if data, err = io.ReadAll(response.Body); err != nil || response.StatusCode >= 300 {
-				w.Fatalf("%s %s: %s %v\n%s", method, path, response.Status, err, data)
-			}
-			return gjson.ParseBytes(data)
-		}, func() {
-			_ = server.Cancel()
-			_ = server.Wait()
-		}
-}
-
-func (o *opencode) slash(w *world, line string) string {
-	call, stop := w.serve(opencodeProgram)
-	defer stop()
-	name, args, _ := strings.Cut(line[1:], " ")
-	call("POST", "/api/session/"+o.session+"/command", object{"name": name, "text": args})
-	return call("GET", "/api/session/"+o.session+"/inbox", nil).Raw
-}
-
-func (o *opencode) compact(w *world) {
-	call, stop := w.serve(opencodeProgram)
-	defer stop()
-	call("POST", "/api/session/"+o.session+"/compact", object{})
-	w.eventually("OpenCode has compacted", func() bool {
-		return call("GET", "/api/session/"+o.session+"/context", nil).Get(`data.#(type=="compaction").status`).Str == "completed"
-	})
-}
-
-type opencodeV1 struct {
-	plainTools
-	session string
-	forking bool
-}
-
-var opencodeV1Program = installed("opencode-v1", "opencode-linux-ARCH/bin/opencode")
-
-func (*opencodeV1) configure(w *world) {
-	w.env = append(append(w.env, opencodeEnv...), "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1")
-	w.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"model":"mock/%[2]s","share":"disabled","permission":"allow",
-		"provider":{"mock":{"npm":"@ai-sdk/anthropic","options":{"baseURL":"%[1]s/v1","apiKey":"dummy"},
-		"models":{"%[2]s":{"limit":{"context":200000,"output":4096}}}}}}`, w.model.URL, modelName))
-}
-
-func (o *opencodeV1) start(w *world, more ...string) {
-	args := []string{"run", "--format", "json", "--title", "t"}
-	if o.session != "" {
-		args = append(args, "--session", o.session)
-	}
-	if o.forking {
-		args, o.forking = append(args, "--fork"), false
-	}
-	o.session = gjson.Get(w.run(opencodeV1Program, append(args, more...)...), "sessionID").Str
-}
-
-func (o *opencodeV1) prompt(w *world, text string) { o.start(w, text) }
-func (o *opencodeV1) fork()                        { o.forking = true }
-
-// slash returns the prompt that the command became.
-func (o *opencodeV1) slash(w *world, line string) string {
-	o.start(w, append([]string{"--command"}, strings.Fields(line[1:])...)...)
-	messages := w.requests(false)[0].Messages
-	return messages[len(messages)-1]
-}
-
-func (o *opencodeV1) compact(w *world) {
-	call, stop := w.serve(opencodeV1Program)
-	defer stop()
-	call("POST", "/session/"+o.session+"/summarize", object{"providerID": "mock", "modelID": modelName})
-}
-
-func (*opencodeV1) shell(id, command string) step {
-	return step{CallID: id, Tool: "bash", Input: object{"command": command, "description": "run"}}
-}
-
-func (*opencodeV1) read(w *world, id, file string) step {
-	return step{CallID: id, Tool: "read", Input: object{"filePath": filepath.Join(w.project, file)}}
 }
 
 type codex struct{ started bool }

@@ -31,13 +31,13 @@ func replacedBy(script string) func(w *world) func() {
 var faults = []fault{
 	{"missing", "ENOENT", replacedBy("")},
 	{"crashing", "panic: broken", replacedBy("echo 'panic: broken' >&2; exit 2")},
-	// The MCP server is left alone, as each host has its own long wait for one.
-	{"hanging", "hook: ", replacedBy(`[ "$1" = mcp ] && exec ` + os.Getenv(builtVariable) + " mcp\nexec sleep 100")},
-	{"locked", "busy", func(w *world) func() {
+	{"locked", "locked by another process", func(w *world) func() {
 		lock := flock.New(filepath.Join(w.store(), "objects", "write.lock"))
 		w.must(lock.Lock())
 		return func() { w.must(lock.Close()) }
 	}},
+	// The MCP server is left alone, as each host has its own long wait for one.
+	{"hanging", "hook: ", replacedBy(`[ "$1" = mcp ] && exec ` + os.Getenv(builtVariable) + " mcp\nexec sleep 100")},
 }
 
 func TestAppliedViewOutlastsEveryFault(t *testing.T) {
@@ -48,6 +48,8 @@ func TestAppliedViewOutlastsEveryFault(t *testing.T) {
 		if info, err := os.Stat(files[0]); err != nil || info.Mode().Perm() != 0o600 {
 			w.Errorf("the last answer is not for its owner alone: %v %v", info, err)
 		}
+		// The first fault meets a new process, which has only the file to go by.
+		w.restart()
 		for _, fault := range faults {
 			mend := fault.inflict(w)
 			requests := w.turn("while it is "+fault.name, w.shell(fault.name, "make build | tail -n 900"))
@@ -58,6 +60,7 @@ func TestAppliedViewOutlastsEveryFault(t *testing.T) {
 			w.contains("doctor", w.diagnosis().Get("last_failure.cause").Str, fault.cause)
 			w.contains("status", gjson.Get(w.jevctx("status", "--json"), "last_error.cause").Str, fault.cause)
 		}
+		w.restart()
 		w.shortened(w.lastOfTurn("once it is mended"))
 		w.graded(`["yes","yes","yes","yes"]`)
 	})
@@ -96,6 +99,7 @@ func TestClaudeOutlastsEveryFault(t *testing.T) {
 func TestCodexOutlastsEveryFault(t *testing.T) {
 	forEach(t, []string{"codex"}, func(w *world) {
 		w.trustCodexHooks()
+		w.turn("while it works")
 		for _, fault := range faults {
 			mend := fault.inflict(w)
 			w.turn("while it is " + fault.name)

@@ -8,6 +8,15 @@ import (
 	"testing"
 )
 
+// summarized returns all that the model has been asked to summarize.
+func (w *world) summarized() string {
+	var read strings.Builder
+	for _, summary := range w.requests(true) {
+		read.WriteString(summary.Body)
+	}
+	return read.String()
+}
+
 func TestCompactionReadsAThinnedHistory(t *testing.T) {
 	forEach(t, editing, func(w *world) {
 		w.jevctx("config", "buffer", "1")
@@ -18,12 +27,9 @@ func TestCompactionReadsAThinnedHistory(t *testing.T) {
 		w.turn("go on")
 
 		w.compact()
-		var read strings.Builder
-		for _, summary := range w.requests(true) {
-			read.WriteString(summary.Body)
-		}
-		w.contains("what the summarizer read", read.String(), "read the notes", "jevctx show")
-		w.lacks("what the summarizer read", read.String(), "first draft, paragraph 15,")
+		read := w.summarized()
+		w.contains("what the summarizer read", read, "read the notes", "jevctx show")
+		w.lacks("what the summarizer read", read, "first draft, paragraph 15,")
 
 		after := w.turn("after that", w.shell("later", "echo later"))
 		w.contains("the next request", after[0].Body, "Scripted summary")
@@ -75,8 +81,12 @@ func TestToolsChangeWithinASession(t *testing.T) {
 			w := newWorld(t, name)
 			w.turn("before jevctx", w.shell("before", "echo before"))
 			w.install()
+			w.restart()
 			w.turn("with jevctx")
 			w.jevctx("config", "skills", "search")
+			if name == "opencode-v1" {
+				w.restart()
+			}
 			if last := w.lastOfTurn("with more tools"); !slices.Contains(last.Tools, "skill_search") {
 				t.Errorf("the tools are %v", last.Tools)
 			}

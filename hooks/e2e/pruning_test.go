@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -51,7 +52,8 @@ func (w *world) sweep() []request {
 	w.turn("read the notes", w.read(w, "old", "notes.txt"))
 	w.writeNotes("second")
 	w.turn("read them again", w.read(w, "new", "notes.txt"), w.shell("short", "echo short"))
-	w.jevctx("config", "cache-ttl", "1ms")
+	w.jevctx("config", "cache-ttl", "1s")
+	time.Sleep(1100 * time.Millisecond)
 	requests := w.turn("go on", w.shell("after", "echo after"))
 	w.jevctx("config", "cache-ttl", "1h")
 	w.shortened(requests[0])
@@ -89,10 +91,15 @@ func (w *world) diagnosis() gjson.Result {
 
 func (w *world) graded(want string) {
 	w.Helper()
-	d := w.diagnosis()
-	if got := d.Get("[installed.grade,trusted.grade,firing.grade,applied.grade]").Raw; got != want {
-		w.Errorf("doctor gives %s, want %s:\n%s", got, want, d.Raw)
-	}
+	w.eventually("doctor gives "+want, func() bool {
+		return w.diagnosis().Get("[installed.grade,trusted.grade,firing.grade,applied.grade]").Raw == want
+	})
+}
+
+// imported waits for the import that follows a turn.
+func (w *world) imported(text string) {
+	w.Helper()
+	w.eventually("the store has "+text, func() bool { return strings.Contains(w.jevctx("render", "--format", "text"), text) })
 }
 
 func TestLongOutputArrivesPruned(t *testing.T) {
@@ -105,11 +112,13 @@ func TestLongOutputArrivesPruned(t *testing.T) {
 		w.lacks("the pruned log", pruned, progress, "module_4000")
 		w.contains("the recalled text", requests[2].Results["recall"].Text, progress)
 		w.extends(requests[0], requests[1], requests[2], w.lastOfTurn("and now"))
+		w.model.Script(step{Text: "The last word."})
+		w.prompt(w, "finish")
+		w.imported("The last word.")
 
 		w.contains("the stored log", w.jevctx("show", markerID(pruned)), strings.TrimSpace(log))
 		w.contains("diff", w.jevctx("diff", "--json"), `"call_id": "build"`)
 		w.contains("grep", w.jevctx("grep", "module_0900"), "Compiling module_0900.o")
-		w.contains("the imported session", w.jevctx("render", "--format", "text"), "and now\n", "Done.")
 		w.graded(`["yes","yes","yes","yes"]`)
 	})
 }
@@ -117,6 +126,7 @@ func TestLongOutputArrivesPruned(t *testing.T) {
 func TestSweepHoldsAndCanBeUndone(t *testing.T) {
 	forEach(t, editing, func(w *world) {
 		swept := w.sweep()
+		w.restart()
 		resumed := w.turn("fetch it", w.recall("recall", "old", "140-160"))
 		w.extends(swept[0], swept[1], resumed[0], resumed[1])
 		w.contains("the recalled text", resumed[1].Results["recall"].Text, staleLine)

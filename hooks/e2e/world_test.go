@@ -33,7 +33,7 @@ type (
 type driver interface {
 	// configure points the host at the model.
 	configure(w *world)
-	// prompt takes one turn in the session, in a new process, so that every turn but the first is a resume.
+	// prompt takes one turn in the session. Unless the host runs as a server, each turn is a new process and a resume.
 	prompt(w *world, text string)
 	// shell, read and tool make the model call the host's own tools, or one of jevctx's.
 	shell(id, command string) step
@@ -50,14 +50,16 @@ type world struct {
 	binary string
 	env    []string
 	model  *modeltest.Model
+	server *server
 }
 
 var drivers = map[string]func() driver{
 	"pi":          func() driver { return &pi{session: "first"} },
 	"claude":      func() driver { return new(claude) },
-	"opencode":    func() driver { return &opencode{session: "ses_first"} },
+	"opencode":    func() driver { return new(opencode) },
 	"opencode-v1": func() driver { return new(opencodeV1) },
 	"codex":       func() driver { return new(codex) },
+	"recipe":      func() driver { return recipe{} },
 }
 
 // editing lists the hosts in which a plugin can edit each request.
@@ -84,6 +86,7 @@ func newWorld(t *testing.T, name string) *world {
 	}
 	w := &world{T: t, driver: drivers[name](), name: name, root: root, model: modeltest.Start()}
 	t.Cleanup(func() {
+		w.restart()
 		w.model.Close()
 		if t.Failed() {
 			t.Logf("the files are kept in %s", root)
@@ -136,7 +139,7 @@ func (w *world) write(path, text string) {
 }
 
 func (w *world) command(program string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 	w.Cleanup(cancel)
 	command := exec.CommandContext(ctx, program, args...)
 	command.Dir, command.Env, command.WaitDelay = w.project, w.env, time.Second
@@ -153,8 +156,9 @@ func (w *world) run(program string, args ...string) string {
 	command.Stderr = &stderr
 	stdout, err := command.Output()
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		_, rejected := w.model.Take()
-		w.Fatalf("%s %q: %v\n%s\n%s\nthe model rejected: %v", filepath.Base(program), args, err, stdout, &stderr, rejected)
+		w.Errorf("%s %q: %v\n%s\n%s", filepath.Base(program), args, err, stdout, &stderr)
+		w.requests(false)
+		w.FailNow()
 	}
 	return string(stdout)
 }
@@ -187,10 +191,12 @@ func (w *world) requests(aside bool) []request {
 	w.Helper()
 	accepted, rejected := w.model.Take()
 	if len(rejected) > 0 {
-		w.Fatalf("the model rejected a request: %v", rejected)
+		w.write("rejected.json", rejected[0].Request.Body)
+		w.Fatalf("the model rejected a request, which is in rejected.json: %v", rejected[0].Reason)
 	}
 	var requests []request
 	for _, request := range accepted {
+		w.write("accepted.json", request.Body)
 		if request.Aside == aside {
 			requests = append(requests, request)
 		}
@@ -200,7 +206,7 @@ func (w *world) requests(aside bool) []request {
 
 func (w *world) eventually(what string, done func() bool) {
 	w.Helper()
-	for deadline := time.Now().Add(patience / 3); !done(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(patience / 3); !done(); time.Sleep(250 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			w.Fatalf("gave up waiting until %s", what)
 		}

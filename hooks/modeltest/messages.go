@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"maps"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func readMessages(body gjson.Result) (Request, replier, error) {
 		return c.Request, nil, fmt.Errorf("tool_use ids were found without tool_result blocks: %v", c.pending)
 	}
 	c.Aside = len(c.Tools) == 0 || asksForSummary(c.prompt)
-	return c.Request, func(step Step, serial int) []object { return c.reply(body.Get("model").Str, step, serial) }, nil
+	return c.Request, func(step Step, serial int) (object, []object) { return c.reply(body.Get("model").Str, step, serial) }, nil
 }
 
 func blocksOf(content gjson.Result) []gjson.Result {
@@ -124,35 +125,38 @@ func (c *conversation) verify(signature string) error {
 	return nil
 }
 
-func (c *conversation) reply(model string, step Step, serial int) []object {
-	events := []object{{"type": "message_start", "message": object{
+func (c *conversation) reply(model string, step Step, serial int) (whole object, events []object) {
+	whole = object{
 		"id": fmt.Sprint("msg_", serial), "type": "message", "role": "assistant", "model": model, "content": []any{},
-		"usage": object{"input_tokens": step.Tokens, "output_tokens": 1},
-	}}}
-	index := 0
-	add := func(block object, deltas ...object) {
-		events = append(events, object{"type": "content_block_start", "index": index, "content_block": block})
+		"usage": object{"input_tokens": step.Tokens, "output_tokens": 20},
+	}
+	events = []object{{"type": "message_start", "message": maps.Clone(whole)}}
+	var content []object
+	// A streamed block starts empty, and its deltas fill it.
+	add := func(block, empty object, deltas ...object) {
+		index := len(content)
+		content, empty["type"] = append(content, block), block["type"]
+		events = append(events, object{"type": "content_block_start", "index": index, "content_block": empty})
 		for _, delta := range deltas {
 			events = append(events, object{"type": "content_block_delta", "index": index, "delta": delta})
 		}
 		events = append(events, object{"type": "content_block_stop", "index": index})
-		index++
 	}
-	if !c.Aside {
-		add(object{"type": "thinking", "thinking": "", "signature": ""},
-			object{"type": "thinking_delta", "thinking": fmt.Sprintf("Thought %d.", serial)},
-			object{"type": "signature_delta", "signature": c.sign(serial, c.lastThought)})
+	if thought, signature := fmt.Sprintf("Thought %d.", serial), c.sign(serial, c.lastThought); !c.Aside {
+		add(object{"type": "thinking", "thinking": thought, "signature": signature}, object{"thinking": "", "signature": ""},
+			object{"type": "thinking_delta", "thinking": thought}, object{"type": "signature_delta", "signature": signature})
 	}
 	if step.Text != "" {
-		add(object{"type": "text", "text": ""}, object{"type": "text_delta", "text": step.Text})
+		add(object{"type": "text", "text": step.Text}, object{"text": ""}, object{"type": "text_delta", "text": step.Text})
 	}
 	stop := "end_turn"
 	if step.Tool != "" {
 		stop = "tool_use"
-		add(object{"type": "tool_use", "id": step.CallID, "name": step.Tool, "input": object{}},
+		add(object{"type": "tool_use", "id": step.CallID, "name": step.Tool, "input": step.Input}, object{"id": step.CallID, "name": step.Tool, "input": object{}},
 			object{"type": "input_json_delta", "partial_json": encode(step.Input)})
 	}
-	return append(events,
+	whole["content"], whole["stop_reason"] = content, stop
+	return whole, append(events,
 		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": 20}},
 		object{"type": "message_stop"})
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// Summary is the model's answer to any request for a summary or a title.
-const Summary = "## Objective\n- Scripted summary.\n\n## Work State\n- Done.\n\n## Next Move\n- None."
+// summary is the model's answer to any request for a summary or a title.
+const summary = "## Objective\n- Scripted summary.\n\n## Work State\n- Done.\n\n## Next Move\n- None."
 
 // A Step is one scripted reply: a tool call or, with no tool, the end of the turn.
 type Step struct {
@@ -58,6 +58,12 @@ func (r Request) Extends(earlier Request) bool {
 	return len(r.Messages) >= len(earlier.Messages) && slices.Equal(r.Messages[:len(earlier.Messages)], earlier.Messages)
 }
 
+// A Rejection is a request that a provider would refuse.
+type Rejection struct {
+	Request Request
+	Reason  error
+}
+
 // A Model is a running server.
 type Model struct {
 	*httptest.Server
@@ -65,7 +71,7 @@ type Model struct {
 	mutex    sync.Mutex
 	script   []Step
 	requests []Request
-	rejected []error
+	rejected []Rejection
 	replies  int
 }
 
@@ -86,8 +92,8 @@ func (m *Model) Script(steps ...Step) {
 	m.script = steps
 }
 
-// Take returns the requests accepted, and the reasons for those rejected, since it was last called.
-func (m *Model) Take() (accepted []Request, rejected []error) {
+// Take returns the requests accepted and rejected since it was last called.
+func (m *Model) Take() (accepted []Request, rejected []Rejection) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	accepted, rejected = m.requests, m.rejected
@@ -95,8 +101,8 @@ func (m *Model) Take() (accepted []Request, rejected []error) {
 	return accepted, rejected
 }
 
-// A replier gives the events that answer a request with a step. The serial number keeps ids distinct.
-type replier func(step Step, serial int) []object
+// A replier answers a request with a step, in one piece and as a stream. The serial number keeps ids distinct.
+type replier func(step Step, serial int) (whole object, events []object)
 
 type object = map[string]any
 
@@ -109,7 +115,7 @@ func (m *Model) endpoint(read func(body gjson.Result) (Request, replier, error))
 		m.mutex.Lock()
 		defer m.mutex.Unlock()
 		if err != nil {
-			m.rejected = append(m.rejected, err)
+			m.rejected = append(m.rejected, Rejection{request, err})
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(http.StatusBadRequest)
 			fmt.Fprint(w, encode(object{"type": "error", "error": object{"type": "invalid_request_error", "message": err.Error()}}))
@@ -117,8 +123,13 @@ func (m *Model) endpoint(read func(body gjson.Result) (Request, replier, error))
 		}
 		m.requests = append(m.requests, request)
 		m.replies++
+		whole, events := reply(m.nextStep(request), m.replies)
+		if !gjson.GetBytes(body, "stream").Bool() {
+			fmt.Fprint(w, encode(whole))
+			return
+		}
 		w.Header().Set("Content-Type", "text/event-stream")
-		for _, event := range reply(m.nextStep(request), m.replies) {
+		for _, event := range events {
 			fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
 		}
 	}
@@ -128,7 +139,10 @@ func (m *Model) nextStep(request Request) Step {
 	step := Step{Text: "Done."}
 	switch {
 	case request.Aside:
-		step.Text = Summary
+		step.Text = summary
+		if strings.Contains(request.Messages[len(request.Messages)-1], "<summary>") {
+			step.Text = "<summary>" + summary + "</summary>"
+		}
 	case len(m.script) > 0:
 		step, m.script = m.script[0], m.script[1:]
 	}

@@ -78,10 +78,10 @@ func TestResponsesRejectsWhatAProviderWould(t *testing.T) {
 	defer model.Close()
 	called, answered := object{"type": "function_call", "call_id": "a"}, object{"type": "function_call_output", "call_id": "a", "output": "ok"}
 	for want, input := range map[string][]object{
-		"response.completed": {called, answered},
-		"no tool output":     {called},
-		"no tool call":       {answered},
-		"must not be empty":  {{"type": "message", "role": "user", "content": []object{}}},
+		"output_text":       {called, answered},
+		"no tool output":    {called},
+		"no tool call":      {answered},
+		"must not be empty": {{"type": "message", "role": "user", "content": []object{}}},
 	} {
 		if _, reply := post(t, model, "/v1/responses", object{"input": input}); !strings.Contains(reply, want) {
 			t.Errorf("want %q in %s", want, reply)

@@ -35,7 +35,7 @@ func readResponses(body gjson.Result) (Request, replier, error) {
 	return request, replyToResponses, nil
 }
 
-func replyToResponses(step Step, serial int) []object {
+func replyToResponses(step Step, serial int) (whole object, events []object) {
 	item := object{"type": "message", "id": fmt.Sprint("msg_", serial), "role": "assistant", "content": []object{{"type": "output_text", "text": step.Text}}}
 	if script, custom := step.Input.(string); custom {
 		item = object{"type": "custom_tool_call", "id": fmt.Sprint("ctc_", serial), "call_id": step.CallID, "name": step.Tool, "input": script}
@@ -44,7 +44,7 @@ func replyToResponses(step Step, serial int) []object {
 	}
 	id := fmt.Sprint("resp_", serial)
 	usage := object{"input_tokens": step.Tokens, "output_tokens": 20, "total_tokens": step.Tokens + 20}
-	return []object{
+	return object{"id": id, "output": []object{item}, "usage": usage}, []object{
 		{"type": "response.created", "response": object{"id": id}},
 		{"type": "response.output_item.done", "item": item},
 		{"type": "response.completed", "response": object{"id": id, "usage": usage}},

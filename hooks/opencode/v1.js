@@ -25,17 +25,24 @@ function fullOutputs(messages) {
 	return outputs;
 }
 
+/** Leaves out a prompt's list of changed files, which V1 keeps rewriting and never sends. @param {Message} message */
+function settled(message) {
+	return message.info.role === "user" ? { ...message, info: { ...message.info, summary: undefined } } : message;
+}
+
 /** @param {Input} input @returns {Promise<Hooks>} */
 export async function server({ directory: cwd, client }) {
 	const surface = await askSurface(cwd);
 	/** @type {Set<string>} */
 	const compacting = new Set();
+	const details = { surface: surface.id };
 	let skills = "";
 	let importing = Promise.resolve();
 
-	/** @param {string} id */
+	/** Reads the stored history. What a hook is handed starts at the latest compaction, and has passing reminders in it. @param {string} id */
 	async function open(id) {
-		const { data: messages = [] } = await client.session.messages({ path: { id } });
+		const { data = [] } = await client.session.messages({ path: { id } });
+		const messages = data.filter(({ parts }) => parts.length > 0).map(settled);
 		return new Conversation({ session: id, cwd }, { info: { id, directory: cwd }, messages });
 	}
 
@@ -79,10 +86,8 @@ export async function server({ directory: cwd, client }) {
 		"experimental.chat.messages.transform": guarded(async (_input, { messages }) => {
 			const id = messages[0]?.info.sessionID;
 			if (!id) return;
-			// A compaction is handed only the part to summarize, which would look like a rewind.
-			const editor = compacting.delete(id)
-				? await (await open(id)).compact({ surface: surface.id })
-				: (await new Conversation({ session: id, cwd }, { info: { id, directory: cwd }, messages }).request({ outputs: fullOutputs(messages), surface: surface.id })).editor;
+			const conversation = await open(id);
+			const editor = compacting.delete(id) ? await conversation.compact(details) : (await conversation.request({ ...details, outputs: fullOutputs(messages) })).editor;
 			// V1 ignores a new array.
 			for (const [index, message] of messages.entries()) {
 				if (message.info.role === "assistant") messages[index] = { ...message, parts: message.parts.flatMap((part) => editPart(part, editor)) };

@@ -20,7 +20,8 @@ let restingUntil = 0;
  */
 async function run(event, transcript) {
 	const [binary, ...args] = command;
-	const child = spawn(binary, args, { windowsHide: true });
+	// A host that exits after the turn ends its process group, which would cut the import short.
+	const child = spawn(binary, args, { windowsHide: true, detached: event.event === "turn" && process.platform !== "win32" });
 	const ended = { stdout: "", stderr: "" };
 	child.stdout.setEncoding("utf8").on("data", (text) => (ended.stdout += text));
 	child.stderr.setEncoding("utf8").on("data", (text) => (ended.stderr += text));
