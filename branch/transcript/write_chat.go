@@ -1,6 +1,9 @@
 package transcript
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // completeChat makes a message list a valid request, which it must be since no host will repair it:
 // it moves a late result up to its reply, and answers each interrupted call in the list's own dialect.
@@ -16,34 +19,39 @@ func (w *writer) completeChat(records [][][]byte) {
 				records[last], records[record] = append(records[last], records[record]...), nil
 			}
 		}
-		for _, i := range m.interrupted {
-			records[last] = w.answerInterrupted(records[last], i)
+		if len(records[last]) > 0 {
+			records[last] = w.answerInterrupted(records[last], m.interrupted)
 		}
 	}
 }
 
-// answerInterrupted adds a placeholder result to the records that end a reply.
-func (w *writer) answerInterrupted(records [][]byte, call int) [][]byte {
-	item := &w.Context.Items[call]
-	if item.CallID == "" || len(records) == 0 {
+// answerInterrupted adds placeholder results to the records that end a reply.
+func (w *writer) answerInterrupted(records [][]byte, calls []int) [][]byte {
+	var parts [][]byte
+	for _, call := range calls {
+		item := &w.Context.Items[call]
+		switch id, dialect := quote(item.CallID), w.Entries[item.Record].Type; {
+		case item.CallID == "":
+		case dialect == chatOpenAI:
+			records = append(records, filled(openAIResult, id, []byte(interruptedNote)))
+		case dialect == chatResponses:
+			t := scan(w.bytesOf(call, item.Whole), 1)
+			records = append(records, filled(`{"type":"%_output","call_id":%,"output":"%"}`, t.root().get("type").inner(), id, []byte(interruptedNote)))
+			t.release()
+		default:
+			parts = append(parts, filled(anthropicInterrupted, id))
+		}
+	}
+	if parts == nil {
 		return records
 	}
-	id := quote(item.CallID)
-	switch w.Entries[item.Record].Type {
-	case chatOpenAI:
-		return append(records, filled(openAIResult, id, []byte(interruptedNote)))
-	case chatResponses:
-		t := scan(w.bytesOf(call, item.Whole), 1)
-		defer t.release()
-		return append(records, filled(`{"type":"%_output","call_id":%,"output":"%"}`, t.root().get("type").inner(), id, []byte(interruptedNote)))
-	}
 	// Anthropic wants all of a reply's results at the start of one message.
-	result, last := filled(anthropicInterrupted, id), &records[len(records)-1]
+	results, last := bytes.Join(parts, []byte(",")), &records[len(records)-1]
 	for _, b := range slices.Backward(Parse(Chat, *last).Blocks) {
 		if b.Kind == Result && b.Whole.Start > 0 {
-			*last = slices.Concat((*last)[:b.Whole.End], []byte(","), result, (*last)[b.Whole.End:])
+			*last = slices.Concat((*last)[:b.Whole.End], []byte(","), results, (*last)[b.Whole.End:])
 			return records
 		}
 	}
-	return append(records, filled(`{"role":"user","content":[%]}`, result))
+	return append(records, filled(`{"role":"user","content":[%]}`, results))
 }

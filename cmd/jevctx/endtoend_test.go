@@ -116,6 +116,7 @@ func (w workspace) checkAudit(data []byte, stride int) int {
 		return 0
 	}
 	raw := w.render(transcript.AsOpenAI, "--raw")
+	w.same("all but the results", withoutResults(pruned[transcript.AsOpenAI]), withoutResults(raw))
 	var messages []struct{ Content any }
 	w.decode(raw, &messages)
 	originals := map[string]bool{}
@@ -144,6 +145,16 @@ func (w workspace) checkAudit(data []byte, stride int) int {
 		w.same("the render after restore --to", w.render(output), pruned[output])
 	}
 	return len(hidden)
+}
+
+// withoutResults removes the tool messages from an openai render, which has one message a line.
+func withoutResults(rendered []byte) (rest []byte) {
+	for line := range bytes.Lines(rendered) {
+		if !bytes.HasPrefix(line, []byte(`{"role":"tool"`)) {
+			rest = append(rest, line...)
+		}
+	}
+	return rest
 }
 
 // With JEVCTX_TEST_CORPUS=all this takes every recorded session and shows every hidden text, which takes minutes.

@@ -40,7 +40,7 @@ func TestImportingInPiecesEqualsImportingWhole(t *testing.T) {
 	})
 }
 
-// The model's thinking is made over each request as it was sent, while the user restores, hides and switches pruning off.
+// The model's thinking is made over each request as it was sent, while the user restores and switches pruning off.
 func TestSignedThinkingStaysValid(t *testing.T) {
 	for seed, dialect := range []transcripttest.Dialect{transcripttest.Pi, transcripttest.Claude, transcripttest.OpenCodeV2, transcripttest.Anthropic} {
 		t.Run(string(dialect), func(t *testing.T) {
@@ -74,15 +74,15 @@ func (w workspace) converse(options transcripttest.Options, requests int) {
 		}
 		w.take(session.Bytes())
 		history = append(history, w.head())
-		switch hidden := w.hidden(); {
-		case r.IntN(4) == 0:
+		switch hidden, choice := w.hidden(), r.IntN(5); {
+		case choice == 0:
 			w.run("config", "mode", []string{"off", "on", "on"}[r.IntN(3)], "--branch", "s")
 		case len(hidden) == 0:
-		case r.IntN(3) == 0:
+		case choice == 1:
 			w.run("restore", hidden[r.IntN(len(hidden))].ID, "--branch", "s")
-		case r.IntN(3) == 0:
+		case choice == 2:
 			w.run("restore", "--to", history[r.IntN(len(history))], "--branch", "s")
-		case r.IntN(2) == 0:
+		case choice == 3:
 			w.run("restore", "--all", "--branch", "s")
 		}
 		session.Step()
