@@ -3,11 +3,13 @@ package tools
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/ask/schema"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
@@ -128,6 +130,9 @@ func (f *findings) search(engine *render.Engine, tip branch.Tip, hiddenOnly bool
 	if err != nil {
 		return err
 	}
+	if err := f.searchPending(session); err != nil {
+		return err
+	}
 	return render.NewView(session, config).Grep(f.pattern, func(match render.Match) bool {
 		switch {
 		case match.Hidden || !hiddenOnly:
@@ -137,6 +142,22 @@ func (f *findings) search(engine *render.Engine, tip branch.Tip, hiddenOnly bool
 		}
 		return true
 	})
+}
+
+// searchPending covers the outputs that a hook has just shortened, whose results are not imported until the turn ends.
+func (f *findings) searchPending(session *branch.Session) error {
+	pending := maps.Clone(session.Outputs)
+	for _, item := range slices.Concat(session.Departed(), session.Items()) {
+		if item.Kind == transcript.Result {
+			delete(pending, item.CallID)
+		}
+	}
+	for _, callID := range slices.Sorted(maps.Keys(pending)) {
+		if err := render.GrepText(session.Repo(), pending[callID].ID, f.pattern, f.add); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f *findings) add(match render.Match) bool {

@@ -162,6 +162,20 @@ func TestSearchKeepsToTheSessionOrProject(t *testing.T) {
 	}
 }
 
+func TestSearchFindsOutputThatIsNotYetImported(t *testing.T) {
+	caller := newCaller(t)
+	addSession(t, caller, "mine", caller.Folder, "old", nil)
+	id, err := caller.Repo.FindID(store(t, caller, "fresh log"))
+	if err == nil {
+		_, err = caller.engine().Advance(t.Context(), render.Request{
+			Branch: caller.branchName(), Moment: render.Record, Outputs: []branch.Linked{{CallID: "pending", ID: id, Replaced: true}},
+		})
+	}
+	if got := run(t, caller, "recall_search", `{"pattern":"fresh"}`); err != nil || !strings.HasPrefix(got, id.Short()+":1: fresh log") {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func addSkill(t *testing.T, caller Caller, folder, name, description string) {
 	t.Helper()
 	dir := filepath.Join(caller.Folder, folder, "skills", name)
