@@ -2,7 +2,7 @@ package branch
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 	"io"
 	"slices"
 
@@ -37,7 +37,17 @@ type Imported struct {
 // Import opens a branch and stages what is new in a transcript. With no name, the transcript gives one.
 // Prepare is called on the session ahead of the messages.
 func (r *Repo) Import(name string, input Input, prepare func(*Session) error) (*Session, Imported, error) {
-	session, err := r.openFor(name, input.Path)
+	open := func() (*Session, error) {
+		if err := r.healFrom(input); err != nil {
+			return nil, err
+		}
+		return r.openFor(name, input.Path)
+	}
+	session, err := open()
+	if errors.Is(err, objects.ErrCorrupt) {
+		// That read has marked the store as damaged, so this time the file heals it.
+		session, err = open()
+	}
 	if err != nil {
 		return nil, Imported{}, err
 	}
@@ -93,7 +103,7 @@ func (in Input) open() (io.ReadCloser, error) {
 // readAppended returns what was appended to the file since the last import, or nil if the file changed in any other way.
 // Every old byte is checked, but none is parsed or held.
 func (s *Session) readAppended(input Input) (*update, error) {
-	if !s.Source.Lines || s.repo.Store.Damaged() {
+	if !s.Source.Lines {
 		return nil, nil
 	}
 	file, err := input.open()
@@ -157,7 +167,7 @@ func (r *Repo) readWhole(session *Session, named bool, input Input) (*Session, *
 			return nil, nil, err
 		}
 	} else if session.Source.Session == doc.Meta.Session {
-		u.first = session.Source.Borrowed
+		u.first = session.startOf(doc)
 	}
 	u.source = session.Source
 	u.source.Format, u.source.Lines, u.source.Borrowed = doc.Format, doc.Lines, u.first
@@ -177,7 +187,7 @@ func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
 	}
 	unchanged := len(messages.Append) == 0 && messages.Keep == len(s.Records) && len(messages.Gaps) == 0 && messages.Tail == s.Tail
 	if unchanged && u.op != OpFork {
-		return imported, s.heal()
+		return imported, nil
 	}
 
 	added := make([]outline, len(messages.Append))
@@ -195,13 +205,13 @@ func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
 
 // stageBytes stores the records and gaps that are new, and returns the change that they make.
 func (s *Session) stageBytes(u *update, shared int) *Messages {
-	batch, healing := &s.staged.batch, s.repo.Store.Damaged()
+	batch := &s.staged.batch
 	putGap := func(gap []byte, old objects.ID) objects.ID {
 		if bytes.Equal(gap, newline) {
 			return objects.ID{}
 		}
 		id := objects.Sum(objects.Gap, gap)
-		if id != old || healing {
+		if id != old {
 			batch.Put(objects.Gap, gap)
 		}
 		s.data[id] = gap
@@ -213,29 +223,15 @@ func (s *Session) stageBytes(u *update, shared int) *Messages {
 		if i < shared {
 			old = s.Records[u.first+i].Gap
 		} else {
+			batch.PutSummed(u.ids[i], objects.Message, piece.Record)
 			s.uncached.bytes += len(piece.Record)
 		}
 		if gap := putGap(piece.Gap, old); gap != old {
 			messages.Gaps[u.first+i] = gap
 		}
-		if i >= shared || healing {
-			batch.PutSummed(u.ids[i], objects.Message, piece.Record)
-		}
 		s.data[u.ids[i]] = piece.Record
 	}
 	return messages
-}
-
-// heal writes the good copies of an unchanged file's records, which are staged only in a damaged store.
-func (s *Session) heal() error {
-	if !s.repo.Store.Damaged() {
-		return nil
-	}
-	if err := s.repo.Store.Write(&s.staged.batch); err != nil {
-		return fmt.Errorf("store the messages again: %w", err)
-	}
-	s.staged.batch = objects.Batch{}
-	return nil
 }
 
 func (s *Session) stageSource(source Source, input Input) {

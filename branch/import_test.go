@@ -2,6 +2,7 @@ package branch
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -197,5 +198,54 @@ func TestRacingWritersLoseNoCommit(t *testing.T) {
 	group.Wait()
 	if settings := open(t, &Repo{Store: objects.Open(dir)}, "b").Settings; len(settings) != writers {
 		t.Errorf("settings %v", settings)
+	}
+}
+
+func TestResultsAnswerCallsOfOneIDInOrder(t *testing.T) {
+	call := func(name string) string { return `{"id":"same","function":{"name":"` + name + `","arguments":"{}"}}` }
+	result := func(text string) string { return `{"role":"tool","tool_call_id":"same","content":"` + text + `"}` + "\n" }
+	file := `{"role":"user","content":"go"}` + "\n" +
+		`{"role":"assistant","tool_calls":[` + call("a") + "," + call("b") + "," + call("unanswered") + "]}\n" + result("a") + result("b") +
+		`{"role":"assistant","tool_calls":[` + call("c") + "]}\n" + result("c")
+	s, _ := take(t, &Repo{Store: objects.Memory()}, "b", Input{Data: []byte(file)})
+	texts, err := s.AllTexts()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var pairs []string
+	for i, item := range s.Items() {
+		if item.Kind == transcript.Result {
+			pairs = append(pairs, s.Items()[s.CallOf(i)].Tool+texts[i])
+		}
+	}
+	if !slices.Equal(pairs, []string{"aa", "bb", "cc"}) {
+		t.Errorf("pairs %v", pairs)
+	}
+}
+
+func TestAnExportThatStartsAtACompactionCarriesOn(t *testing.T) {
+	export := func(messages ...string) []byte {
+		return []byte(`{"info":{"id":"ses_1"},"messages":[` + strings.Join(messages, ",") + "]}")
+	}
+	user := func(id string) string { return `{"id":"msg_` + id + `","type":"user","time":{"created":1},"text":"` + id + `"}` }
+	const compaction = `{"id":"msg_c","type":"compaction","time":{"created":2},"status":"completed","summary":"so far"}`
+	repo := &Repo{Store: objects.Memory()}
+	for _, step := range []struct {
+		file    []byte
+		records int
+	}{
+		{export(user("u1"), user("u2")), 2},
+		{export(compaction, user("u3")), 4},
+		{export(compaction, user("u3"), user("u4")), 5},
+		{export(user("u1"), user("u2"), compaction, user("u3"), user("u4")), 5},
+	} {
+		s, _ := take(t, repo, "b", Input{Data: step.file})
+		var native bytes.Buffer
+		if err := s.Write(&native, transcript.AsNative, nil); err != nil || !json.Valid(native.Bytes()) {
+			t.Errorf("rendered %s, %v", &native, err)
+		}
+		if len(s.Records) != step.records || !bytes.Equal(exported(t, s), step.file) {
+			t.Errorf("%d records after %s", len(s.Records), step.file)
+		}
 	}
 }

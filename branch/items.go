@@ -17,6 +17,8 @@ func (i *Item) Key() Key { return Key{i.ID, i.CallID, i.Nth} }
 type live struct {
 	context transcript.Context
 	items   []Item
+	// calls holds, for each result, the index of its call.
+	calls []int
 }
 
 // Context returns the live part of the transcript.
@@ -36,33 +38,66 @@ func (s *Session) resolve() *live {
 	context := transcript.Resolve(s.Source.Format, s.Entries)
 	items := make([]Item, len(context.Items))
 	seen := make(map[Key]int, len(items)/2)
+	block := 0
 	for i := range items {
 		item := &items[i]
 		item.Item = context.Items[i]
-		item.Measure = s.measureOf(&item.Item)
+		if block = s.blockOf(&item.Item, block); block >= 0 {
+			item.Measure = s.Records[item.Record].Measures[block]
+		}
 		if !item.ID.IsZero() {
 			key := item.Key()
 			item.Nth = seen[key]
 			seen[key]++
 		}
 	}
-	s.live = &live{context, items}
+	s.live = &live{context, items, pairCalls(items)}
 	return s.live
 }
 
-// measureOf finds a block by its place in the record, since resolving may change the block's other fields.
-func (s *Session) measureOf(item *transcript.Item) Measure {
-	blocks := s.Entries[item.Record].Blocks
-	var nearest Measure
-	for i := range blocks {
-		if blocks[i].Value == item.Value {
-			nearest = s.Records[item.Record].Measures[i]
-			if blocks[i].Kind == item.Kind {
+// blockOf finds an item among its record's blocks, or returns -1. It goes by the place of the text, since resolving
+// may change the other fields. Items mostly come in the blocks' order, so the search starts at the one before.
+func (s *Session) blockOf(item *transcript.Item, previous int) int {
+	blocks, nearest := s.Entries[item.Record].Blocks, -1
+	for step := range blocks {
+		if i := (max(previous, 0) + step) % len(blocks); blocks[i].Value == item.Value {
+			if nearest = i; blocks[i].Kind == item.Kind {
 				break
 			}
 		}
 	}
 	return nearest
+}
+
+// pairCalls matches results to calls. Where a reply's calls share an id, their results answer them in order.
+func pairCalls(items []Item) []int {
+	calls := make([]int, len(items))
+	// first is the earliest unanswered call with each id, and next links a call to the following one with its id.
+	first, next := map[string]int{}, make([]int, len(items))
+	pair := func(start, end int) {
+		for i := end - 1; i >= start; i-- {
+			if items[i].Kind == transcript.Call {
+				next[i], first[items[i].CallID] = first[items[i].CallID], i+1
+			}
+		}
+		for i := start; i < end; i++ {
+			calls[i] = -1
+			if call := first[items[i].CallID] - 1; items[i].Kind == transcript.Result && call >= 0 {
+				calls[i], first[items[i].CallID] = call, next[call]
+			}
+		}
+		for i := start; i < end; i++ {
+			delete(first, items[i].CallID)
+		}
+	}
+	start := 0
+	for i := 1; i <= len(items); i++ {
+		if i == len(items) || items[i].Role == transcript.Assistant && items[i-1].Role != transcript.Assistant {
+			pair(start, i)
+			start = i
+		}
+	}
+	return calls
 }
 
 // Awaiting reports whether the transcript ends in a prompt or a result, so that a request comes next.
@@ -101,15 +136,7 @@ func (s *Session) Unseen() int {
 }
 
 // CallOf returns the index of the call that the result at index answers, or -1.
-func (s *Session) CallOf(index int) int {
-	items := s.Items()
-	for i := index - 1; i >= 0; i-- {
-		if items[i].Kind == transcript.Call && items[i].CallID == items[index].CallID {
-			return i
-		}
-	}
-	return -1
-}
+func (s *Session) CallOf(index int) int { return s.resolve().calls[index] }
 
 // Size returns the estimated tokens of the live context under the given decisions.
 func (s *Session) Size(decisions map[Key]Decision) int {

@@ -3,6 +3,7 @@ package branch
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -82,6 +83,7 @@ func (r *Repo) inherit(fresh *Session, doc transcript.Document, u *update, input
 		}
 	}
 	u.op, parent.Name, parent.staged = OpFork, fresh.Name, staging{}
+	parent.staged.batch.Need(parent.Head)
 	parent.uncached.commits = cacheEvery.commits
 	return parent, nil
 }
@@ -136,6 +138,25 @@ func (r *Repo) borrowedFrom(doc transcript.Document, input Input) (*Session, err
 	}
 	parent.repo = r
 	return parent, nil
+}
+
+// startOf returns the index among the session's records at which a new copy of its transcript starts.
+// An export that starts at a compaction carries on from the records before it.
+func (s *Session) startOf(doc transcript.Document) int {
+	if doc.Lines {
+		return s.Source.Borrowed
+	}
+	if len(doc.Pieces) == 0 || doc.Format != s.Source.Format {
+		return 0
+	}
+	first := transcript.Parse(doc.Format, doc.Pieces[0].Record)
+	if !first.Compaction {
+		return 0
+	}
+	if index := slices.IndexFunc(s.Entries, func(entry transcript.Entry) bool { return entry.ID == first.ID }); index >= 0 {
+		return index
+	}
+	return len(s.Records)
 }
 
 // recordsWithin counts the records up to an offset in the session's file, borrowed ones included.

@@ -157,6 +157,7 @@ func (r *Repo) Fork(name string, from *Session) error {
 	}
 	fork := *from
 	fork.Name, fork.staged, fork.uncached = name, staging{sealed: true}, work{commits: cacheEvery.commits}
+	fork.staged.batch.Need(from.Head)
 	err := fork.Save()
 	if errors.Is(err, objects.ErrConflict) {
 		return objects.WithHint(fmt.Errorf("branch %q already exists", name), "choose another name, or delete it with 'jevctx branch --delete'")

@@ -100,6 +100,14 @@ func (s *Session) Write(w io.Writer, output transcript.Output, edits map[int]tra
 	if err != nil {
 		return err
 	}
+	if borrowed := s.Source.Borrowed; !s.Source.Lines && 0 < borrowed && borrowed < len(pieces) {
+		// The borrowed records were in earlier documents, and join this one.
+		opening := pieces[borrowed].Gap
+		for index := range borrowed + 1 {
+			pieces[index].Gap = []byte(",")
+		}
+		pieces[0].Gap = opening
+	}
 	return transcript.Write(w, output, transcript.View{
 		Format: s.Source.Format, Lines: s.Source.Lines, Entries: s.Entries,
 		Pieces: pieces, Tail: s.gap(s.Tail), Context: context, Edits: edits,

@@ -61,9 +61,6 @@ func (v *View) Edits() (map[int]transcript.Edit, error) {
 			edits[i] = transcript.Edit{Text: decision.Shown}
 		case decision.Action == branch.Drop:
 			edits[i] = transcript.Edit{Drop: true}
-			if call := s.CallOf(i); call >= 0 {
-				edits[call] = transcript.Edit{Drop: true}
-			}
 		case replaced && (v.raw || decision.Action == branch.Expand):
 			whole, err := s.Repo().ReadText(output.ID)
 			if err != nil {
