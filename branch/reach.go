@@ -33,10 +33,11 @@ type Root struct {
 	Time time.Time `json:"time,omitzero"`
 	// Source is a branch's file, or an output's command.
 	Source string `json:"source,omitempty"`
+	// Session is where a branch's messages came from.
+	Session Source `json:"-"`
 
-	id     objects.ID
-	folder string
-	ref    objects.Ref
+	id  objects.ID
+	ref objects.Ref
 }
 
 // rootsIn returns the roots among refs, the latest first.
@@ -50,14 +51,14 @@ func rootsIn(refs []objects.Ref) ([]Root, error) {
 				return nil, err
 			}
 			root.Kind, root.Name, root.id, root.Time = BranchRoot, name, tip.Head, tip.Updated
-			root.Source, root.folder = tip.Source.Path, tip.Source.Folder
+			root.Source, root.Session = tip.Source.Path, tip.Source
 		} else if strings.HasPrefix(ref.Name, OutputRefs) {
 			output, err := decodeOutput(ref)
 			if err != nil {
 				return nil, err
 			}
 			root.Kind, root.Name, root.id, root.Time = OutputRoot, output.ID.Short(), output.ID, output.Time
-			root.Source, root.folder = output.Command, output.Folder
+			root.Source = output.Command
 		} else if strings.HasPrefix(ref.Name, answerRefs) && len(ref.Value) == len(root.id) {
 			root.Kind, root.id = AnswerRoot, objects.ID(ref.Value)
 			root.Name = root.id.Short()
@@ -176,7 +177,7 @@ func (r *reach) wanted(refs []objects.Ref) ([]objects.ID, error) {
 		return nil, err
 	}
 	slices.SortStableFunc(roots, func(a, b Root) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.folder, b.folder), cmp.Compare(a.Source, b.Source))
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Session.Folder, b.Session.Folder), cmp.Compare(a.Source, b.Source))
 	})
 	var ids []objects.ID
 	for _, root := range roots {

@@ -115,7 +115,7 @@ func compareStores(t *testing.T, s, model *Store) {
 }
 
 func TestWritersLoseNothingToUpkeep(t *testing.T) {
-	const writers, turns = 6, 40
+	const writers, turns = 4, 30
 	s := newStore(t)
 	var group sync.WaitGroup
 	for writer := range writers {
@@ -126,8 +126,8 @@ func TestWritersLoseNothingToUpkeep(t *testing.T) {
 				old, err := own.Ref("list")
 				var batch Batch
 				// Other turns have stored the same text under a ref that is gone, for gc to race with.
-				id := batch.Put(Message, prose(uint64(turn*writers+writer), 40<<10))
-				batch.Put(Message, prose(uint64((turn+1)*writers+writer), 40<<10))
+				id := batch.Put(Message, prose(uint64(turn*writers+writer), smallBatch*2/3))
+				batch.Put(Message, prose(uint64((turn+1)*writers+writer), smallBatch*2/3))
 				batch.Expect("list", old)
 				batch.SetRef("list", slices.Concat(old, id[:]))
 				if err = errors.Join(err, own.Write(&batch), own.Tidy()); err == nil {

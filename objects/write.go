@@ -98,8 +98,11 @@ func (v *view) newFrame(batch *Batch) (*frame, error) {
 			return sound[e.pack]
 		})
 	}
-	// Nearly every session has the same few gaps, and one flipped byte should not touch them all.
-	redundant := func(o namedObject) bool { return (o.Type != Gap || len(o.Data) > entryCost) && stored(o.id) }
+	redundant := func(o namedObject) bool {
+		// Nearly every branch has the same few gaps, and one flipped byte should not touch them all.
+		common := o.Type == Gap && len(o.Data) <= entryCost && len(batch.refs) > 0
+		return !common && stored(o.id)
+	}
 	f := &frame{refs: batch.refs}
 	f.addObjects(slices.DeleteFunc(slices.Clone(batch.objects), redundant), quickPacking)
 	for _, text := range batch.long {

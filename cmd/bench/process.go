@@ -76,6 +76,8 @@ func (b *bench) printed() []byte {
 const (
 	fewestRepeats = 3
 	mostRepeats   = 25
+	// slowJob is a time past which one run is enough.
+	slowJob = 5 * time.Second
 )
 
 // measure runs the jobs in turn, so that noise falls on all alike, and returns the median cost of each.
@@ -86,6 +88,9 @@ func (b *bench) measure(jobs ...job) []cost {
 		for i, j := range jobs {
 			c := b.run(j)
 			times[i], memories[i] = append(times[i], c.time), append(memories[i], c.memory)
+		}
+		if repeat == 0 && time.Since(start) > slowJob {
+			break
 		}
 	}
 	costs := make([]cost, len(jobs))

@@ -96,7 +96,9 @@ type sessionCase struct {
 	grows bool
 	// growth is how many times the cost may grow for ten times the messages, if not ten.
 	growth float64
-	job    func(*session) job
+	// slow leaves the larger size to --slow.
+	slow bool
+	job  func(*session) job
 }
 
 func reading(name string, args ...string) sessionCase {
@@ -157,7 +159,7 @@ func sessionCases() []sessionCase {
 		writing("restore --all", "restore", "--all", "--branch", "s"),
 		writing("judge --again", "judge", "s", "--again"),
 		writing("gc", "gc"),
-		{name: "replay", job: func(s *session) job { return s.command("replay", s.file) }},
+		{name: "replay", slow: true, job: func(s *session) job { return s.command("replay", s.file) }},
 	}
 }
 
@@ -186,7 +188,7 @@ func (b *bench) sessions() {
 			b.run(gitCommit(repository, folder).job)
 			return c.job(s), gitCommit(repository, folder)
 		})
-		if name := c.name + ", 10,000 messages"; b.Only.MatchString(name) {
+		if name := c.name + ", 10,000 messages"; b.Only.MatchString(name) && (b.Slow || !c.slow) {
 			costs := b.measure(c.job(start(generated())), c.job(start(generated()[:1000])))
 			r := versus(name, costs[0], "1,000 messages", costs[1], limits{maxRatio: cmp.Or(c.growth, 10)})
 			r.memoryRatio = float64(costs[0].memory) / float64(max(1, costs[1].memory))

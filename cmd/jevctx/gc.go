@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/hooks"
 )
 
 type gcCmd struct {
@@ -71,6 +73,11 @@ func (c *gcCmd) Run(e *env) error {
 		collect, verb = e.repo.PreviewCollect, "would forget"
 	}
 	result, err := collect(keep)
+	if !c.DryRun {
+		for _, forgotten := range result.Forgotten {
+			err = cmp.Or(err, hooks.Forget(e.repo.Store.Dir(), forgotten.Session))
+		}
+	}
 	if err == nil && c.JSON {
 		return e.printJSON(result)
 	}
