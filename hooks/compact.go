@@ -48,9 +48,7 @@ func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
 		return nil, err
 	}
 	view, err := h.engine.Thin(ctx, outcome)
-	if err != nil {
-		h.log(event.Kind, err)
-	}
+	h.warn(event.Kind, err)
 	return view, nil
 }
 

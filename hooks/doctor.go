@@ -58,7 +58,7 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 		d.Failure = &failure
 	}
 	switch {
-	case failed && failure.Time.After(turn.Time):
+	case turn.FellBack, failed && !failure.Answered && failure.Time.After(turn.Time):
 		d.Firing = Check{Bad, "the latest hook failed"}
 	case fired:
 		d.Firing = Check{Good, "last turn at " + turn.Time.Local().Format(time.DateTime)}

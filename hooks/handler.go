@@ -38,7 +38,7 @@ func (h *Handler) Serve(ctx context.Context, in io.Reader, out io.Writer) error 
 		answer, err = h.answer(ctx, event)
 	}
 	if err != nil {
-		h.log(event.Kind, err)
+		h.log(event.Kind, err, false)
 		answer = Answer{Error: explain(err)}
 	}
 	shaped := reply(answer)
@@ -118,9 +118,16 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 }
 
 // log records a failure for status and doctor. If even that fails, there is nowhere left to say so.
-func (h *Handler) log(kind Kind, err error) {
-	cause := fmt.Sprintf("%s hook: %v", cmp.Or(kind, "a"), err)
-	_ = writeState(h.Repo.Store.Dir(), h.Host.Name, failureFile, Failure{Time: time.Now().UTC(), Cause: cause})
+func (h *Handler) log(kind Kind, err error, answered bool) {
+	cause := fmt.Sprintf("%s hook: %v", cmp.Or(kind, "unknown"), err)
+	_ = writeState(h.Repo.Store.Dir(), h.Host.Name, failureFile, Failure{Time: time.Now().UTC(), Cause: cause, Answered: answered})
+}
+
+// warn logs whichever of the errors are set, none of which kept the hook from answering.
+func (h *Handler) warn(kind Kind, errs ...error) {
+	if err := errors.Join(errs...); err != nil {
+		h.log(kind, err, true)
+	}
 }
 
 func explain(err error) string {
@@ -154,8 +161,8 @@ func (h *Handler) advance(ctx context.Context, event Event, request render.Reque
 		request.Input, request.Branch = nil, h.branchOf(event)
 		outcome, err = h.engine.Advance(ctx, request)
 	}
-	if err == nil && len(outcome.Warnings) > 0 {
-		h.log(event.Kind, errors.Join(outcome.Warnings...))
+	if err == nil {
+		h.warn(event.Kind, outcome.Warnings...)
 	}
 	return outcome, err
 }

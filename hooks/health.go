@@ -26,12 +26,16 @@ type Failure struct {
 	Host  string    `json:"host,omitempty"`
 	Time  time.Time `json:"time"`
 	Cause string    `json:"cause"`
+	// Answered says that the hook got by, as it does without Jev.
+	Answered bool `json:"answered,omitempty"`
 }
 
 // An activity says when a host last ended a turn, and whether it sent what jevctx had shortened.
 type activity struct {
 	Time  time.Time `json:"time"`
 	Edits Tally     `json:"edits"`
+	// FellBack says that the turn's last request got no answer.
+	FellBack bool `json:"fell_back,omitempty"`
 }
 
 func readState[T any](store, host, name string) (value T, found bool) {

@@ -2,13 +2,13 @@ package hooks
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/render"
 )
 
@@ -18,7 +18,7 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 		return Answer{}, fmt.Errorf("%s does not replace output", h.Host.Title)
 	}
 	whole, marker, err := h.Host.WholeOutput(event)
-	if err != nil {
+	if err != nil || logs.Short([]byte(whole), false) {
 		return Answer{}, err
 	}
 	current, err := h.look(event)
@@ -48,9 +48,7 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	link := branch.Linked{CallID: event.CallID, ID: pruned.ID, Tokens: branch.EstimateTokens(event.Text), Replaced: true, Reason: pruned.Reason}
 	// The output is safe by now, so neither Jev's failure nor a missing link is a reason to send all of it.
 	_, linkErr := h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: []branch.Linked{link}})
-	if err := errors.Join(jevErr, pruned.JevError, linkErr); err != nil {
-		h.log(event.Kind, err)
-	}
+	h.warn(event.Kind, jevErr, pruned.JevError, linkErr)
 	return Answer{Text: pruned.Text + marker}, nil
 }
 

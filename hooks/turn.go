@@ -25,7 +25,7 @@ func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
 			return Answer{}, err
 		}
 	}
-	if err := h.noteTurn(*event.Edits); err != nil {
+	if err := h.noteTurn(*event.Edits, event.FellBackTo != nil); err != nil {
 		return Answer{}, err
 	}
 	answer := Answer{Status: statusLine(outcome)}
@@ -41,7 +41,8 @@ func (h *Handler) judge(ctx context.Context, event Event) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	return Answer{}, errors.Join(append(outcome.Warnings, h.Repo.Store.Tidy())...)
+	h.warn(Judge, outcome.Warnings...)
+	return Answer{}, h.Repo.Store.Tidy()
 }
 
 // storedEdits counts the outputs that a hook replaced, and those that the host then stored with a marker.
@@ -63,13 +64,13 @@ func storedEdits(s *branch.Session) (*Tally, error) {
 }
 
 // noteTurn tells doctor that the hooks fire. A turn that shortened nothing leaves the earlier evidence standing.
-func (h *Handler) noteTurn(edits Tally) error {
+func (h *Handler) noteTurn(edits Tally, fellBack bool) error {
 	store := h.Repo.Store.Dir()
 	if edits.Asked == 0 {
 		earlier, _ := readState[activity](store, h.Host.Name, activityFile)
 		edits = earlier.Edits
 	}
-	return writeState(store, h.Host.Name, activityFile, activity{time.Now().UTC(), edits})
+	return writeState(store, h.Host.Name, activityFile, activity{time.Now().UTC(), edits, fellBack})
 }
 
 // self returns a command that runs this binary on the same store.

@@ -23,6 +23,7 @@ func TestClaudePrunesFailingCommands(t *testing.T) {
 		w.contains("/jev restore", w.slash("/jev restore "+markerID(failed.Text)), "cannot change history")
 		w.contains("the restored session", w.jevctx("render", "--format", "text"), "module_0050")
 
+		w.contains("/rejev", w.slash("/rejev"), "only when it compacts")
 		w.contains("/jev off", w.slash("/jev off"), "mode is off")
 		w.fork()
 		last := w.lastOfTurn("build it again", w.shell("again", "make broken"))
@@ -56,16 +57,34 @@ func TestClaudeCommandHooksWithoutThePlugin(t *testing.T) {
 	}
 }
 
+func (w *world) readEverything() {
+	w.jevctx("config", "buffer", "1")
+	w.writeNotes("first")
+	reads := []step{w.read(w, "old", "notes.txt")}
+	for i := range 6 {
+		name := fmt.Sprint("part", i)
+		w.write("project/"+name, notes(name))
+		reads = append(reads, w.read(w, name, name))
+	}
+	w.turn("read everything", reads...)
+}
+
+func TestClaudeCompactsByItselfWithinATurn(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.readEverything()
+		full := w.shell("full", "echo the window is full")
+		full.Tokens = 990_000
+		requests := w.turn("now for something else", w.shell("short", "echo short"), full, w.shell("after", "echo after"))
+		w.whole(requests[1])
+		w.shortened(requests[2])
+		w.contains("the newest result", requests[2].Results["full"].Text, "the window is full")
+		w.extends(requests[2], requests[3], w.lastOfTurn("once resumed"))
+	})
+}
+
 func TestClaudeCompaction(t *testing.T) {
 	forEach(t, []string{"claude"}, func(w *world) {
-		w.jevctx("config", "buffer", "1")
-		var reads []step
-		for i := range 6 {
-			w.write(fmt.Sprintf("project/part%d.txt", i), notes(fmt.Sprint("part ", i)))
-			reads = append(reads, w.read(w, fmt.Sprint("part", i), fmt.Sprintf("part%d.txt", i)))
-		}
-		w.writeNotes("first")
-		w.turn("read everything", append([]step{w.read(w, "old", "notes.txt")}, reads...)...)
+		w.readEverything()
 		w.turn("now for something else", w.shell("short", "echo short"))
 		w.contains("status", w.jevctx("status"), "0 results shortened")
 
@@ -86,6 +105,6 @@ func TestClaudeCompaction(t *testing.T) {
 		if summaries := w.requests(true); len(summaries) != 1 {
 			w.Fatalf("the model was asked for %d summaries, want 1", len(summaries))
 		}
-		w.contains("the summarized context", w.lastOfTurn("and on").Body, "Scripted summary")
+		w.imported("Scripted summary")
 	})
 }

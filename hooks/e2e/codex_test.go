@@ -38,7 +38,11 @@ func TestCodexImportsAndRecalls(t *testing.T) {
 
 		w.contains("status", w.jevctx("status"), "0 results shortened", "not applied, so not saved")
 		id := gjson.Get(w.jevctx("diff", "--json"), `#(call_id=="old").id`).Str
-		last := w.lastOfTurn("fetch it", w.tool("recall", "recall", func(request) any { return object{"id": id} }))
+		w.writeSkills()
+		w.jevctx("config", "skills", "search")
+		last := w.lastOfTurn("fetch it", w.tool("recall", "recall", func(request) any { return object{"id": id} }),
+			w.tool("search", "skill_search", func(request) any { return object{"task": "a pod keeps crashing"} }))
+		w.contains("skill_search", last.Results["search"].Text, "kubernetes")
 		w.whole(last)
 		w.contains("the recalled text", last.Results["recall"].Text, staleLine)
 	})

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // summarized returns all that the model has been asked to summarize.
@@ -39,7 +41,7 @@ func TestCompactionReadsAThinnedHistory(t *testing.T) {
 }
 
 func (w *world) writeSkills() {
-	folder := map[string]string{"pi": ".pi/agent", "claude": ".claude", "opencode": ".config/opencode"}[w.host()]
+	folder := map[string]string{"pi": ".pi/agent", "claude": ".claude", "opencode": ".config/opencode", "codex": ".agents"}[w.host()]
 	for name, description := range map[string]string{
 		"pdf-forms":  "Fill in and flatten PDF forms.",
 		"kubernetes": "Debug crashing pods and write Helm charts.",
@@ -92,4 +94,46 @@ func TestToolsChangeWithinASession(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDeniedSkillsStayOutOfReach(t *testing.T) {
+	forEach(t, []string{"opencode"}, func(w *world) {
+		w.writeSkills()
+		w.write("project/opencode.json", `{"permissions":[{"action":"skill","resource":"kubernetes","effect":"deny"}]}`)
+		w.jevctx("config", "skills", "search")
+		last := w.lastOfTurn("hello", w.tool("load", "skill_load", func(request) any { return object{"names": []string{"kubernetes", "watercolor"}} }))
+		w.contains("skill_load", last.Results["load"].Text, "The steps of watercolor.")
+		w.lacks("skill_load", last.Results["load"].Text, "The steps of kubernetes.")
+	})
+}
+
+func TestWholeExchangesAndFailuresCanBeHidden(t *testing.T) {
+	forEach(t, editing, func(w *world) {
+		var steps []step
+		for _, name := range []string{"a", "b", "c", "d"} {
+			w.write("project/"+name, notes(name))
+			steps = append(steps, w.read(w, name, name))
+		}
+		w.turn("read them", append(steps, w.read(w, "failure", "absent"), w.shell("short", "echo short"))...)
+		w.turn("go on")
+		w.imported("go on")
+		w.jevctx("judge", "--scope", "exchanges", "--buffer", "2", "--threshold", "1")
+		w.jevctx("hide", gjson.Get(w.jevctx("grep", "--json", "absent"), `#(call_id=="failure")#|@reverse|0.id`).Str)
+
+		last := w.lastOfTurn("and on")
+		if _, sent := last.Results["c"]; sent || markerID(last.Results["a"].Text) == "" {
+			w.Errorf("the later reads should give way to a marker in the first: %v", last.Results)
+		}
+		if failure := last.Results["failure"]; !failure.Failed || markerID(failure.Text) == "" {
+			w.Errorf("the hidden failure is %+v", failure)
+		}
+	})
+}
+
+func TestPiStatusLine(t *testing.T) {
+	forEach(t, []string{"pi"}, func(w *world) {
+		w.contains("/jev off before the first prompt", w.slash("/jev off"), "mode is off", "jevctx off")
+		w.writeBuild(5000)
+		w.lacks("a log", w.lastOfTurn("build it", w.shell("build", "make build")).Results["build"].Text, "[jevctx")
+	})
 }

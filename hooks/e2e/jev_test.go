@@ -30,9 +30,10 @@ func TestWithJev(t *testing.T) {
 		read.Text = musing
 		last := w.lastOfTurn("read the notes", read, w.shell("short", "echo short"),
 			w.tool("pick", "jev_pick", func(request) any {
-				return object{"question": "Which fruit is yellow?", "options": []string{"banana", "cherry"}}
+				return object{"question": "Which fruit is yellow?", "options": []object{{"id": "banana"}, {"id": "cherry"}}}
 			}))
 		w.contains("jev_pick", last.Results["pick"].Text, "banana")
+		w.contains("what Jev was asked", jev.Sent(), "Which fruit is yellow?")
 		w.eventually("Jev is asked after the turn", func() bool { return strings.Contains(w.jevctx("log"), jevtest.Model) })
 
 		asked := len(jev.Requests())

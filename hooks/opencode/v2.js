@@ -35,7 +35,12 @@ function edit(event, editor, catalog) {
 		return content.length > 0 ? [{ ...message, content }] : [];
 	});
 	if (!catalog) return;
-	event.system = event.system.map((part) => ({ ...part, text: withoutCatalog(part.text, catalog) }));
+	event.system = event.system.map((part) => {
+		// The guidance around the list tells the model to use the tool that goes with it.
+		const sources = /** @type {{ instructions?: { key: string, text: string }[] } | undefined} */ (part.metadata?.experimental)?.instructions;
+		const guidance = sources?.find(({ key }) => key === "core/skill-guidance")?.text;
+		return { ...part, text: guidance ? part.text.replace(guidance, () => catalog) : withoutCatalog(part.text, catalog) };
+	});
 	delete event.tools.skill;
 }
 
@@ -97,11 +102,19 @@ export async function setup(ctx) {
 			surface = await askSurface(cwd);
 			if (surface.id !== old.id) await ctx.tool.reload();
 			if (!surface.hints) return;
-			const skills = JSON.stringify((await ctx.skill.list()).data);
-			const { text } = await ask({ event: "prompt", session: sessionID, cwd, text: prompt.text, skills });
+			const { text } = await ask({ event: "prompt", session: sessionID, cwd, text: prompt.text });
 			if (text) await ctx.session.synthetic({ sessionID, text, description: "Skill hint", resume: false });
 		}),
 	);
+
+	let skills = "";
+	/** Passes on the skills that the request lists. The host's own list also has those that the user denied. @param {SessionContext} event */
+	async function passSkills({ system, messages }) {
+		const parts = [...system, ...messages.flatMap(({ role, content }) => (role === "system" ? content : []))];
+		const listed = parts.map((part) => (part.type === "text" ? part.text : "")).join("\n");
+		const offered = JSON.stringify((await ctx.skill.list()).data.filter(({ id }) => listed.includes(`<id>${id}</id>`)));
+		if (offered !== skills) await ask({ event: "prompt", cwd, skills: (skills = offered) });
+	}
 
 	/** The sessions of this folder with a turn under way. @type {Set<string>} */
 	const busy = new Set();
@@ -110,6 +123,7 @@ export async function setup(ctx) {
 		"context",
 		guarded(async (event) => {
 			busy.add(event.sessionID);
+			if (surface.hints) await passSkills(event);
 			const { conversation, messages } = await open(event.sessionID);
 			const { editor } = await conversation.request({ outputs: fullOutputs(messages), surface: surface.id });
 			edit(event, editor, surface.catalog);
