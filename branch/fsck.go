@@ -53,7 +53,7 @@ func (r *Repo) Check() (*Health, error) {
 		return nil, err
 	}
 	health := &Health{Objects: len(inventory.Objects), Damage: []Damage{}, Flaws: append([]string{}, inventory.Flaws...)}
-	all := newReach(r.Store, passDamage)
+	all := newReach(r.Store, inventory)
 	damaged := map[objects.ID]int{}
 	for _, root := range roots {
 		switch root.Kind {
@@ -82,7 +82,7 @@ func (r *Repo) Check() (*Health, error) {
 	}
 	// Branches share ancestors, so each is walked in full to learn whether the damage touches it.
 	for _, root := range roots {
-		found, err := newReach(r.Store, passDamage).from(root)
+		found, err := newReach(r.Store, inventory).from(root)
 		if err != nil {
 			return nil, err
 		}
@@ -96,14 +96,6 @@ func (r *Repo) Check() (*Health, error) {
 }
 
 func (r Root) same(other Root) bool { return r.ref.Name == other.ref.Name }
-
-// passDamage lets a walk go on past a commit that the inventory will show to be lost.
-func passDamage(err error) error {
-	if errors.Is(err, objects.ErrCorrupt) || errors.Is(err, objects.ErrNotFound) || errors.Is(err, objects.ErrForgotten) {
-		return nil
-	}
-	return err
-}
 
 // problemWith returns "" for an id that can be read. A damaged holder is reported under its own id.
 func problemWith(ref reference, inventory *objects.Inventory) string {

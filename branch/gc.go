@@ -83,7 +83,7 @@ func (r *Repo) Collect(keep Retention) (*Collection, error) {
 			return done, nil
 		}
 		done.Forgotten = append(done.Forgotten, plan.Forgotten...)
-		if err := r.Store.Repack(newReach(r.Store, stopAtDamage).wanted); err != nil {
+		if err := r.Store.Repack(newReach(r.Store, nil).wanted); err != nil {
 			return done, err
 		}
 		done.Dropped, done.DroppedBytes = done.Dropped+plan.Dropped, done.DroppedBytes+plan.DroppedBytes
@@ -119,7 +119,7 @@ func (r *Repo) planCollect(keep Retention) (*gcPlan, error) {
 	// Refs, links and indexes are taken to shrink in step with the objects.
 	mustDrop := float64(plan.DroppedBytes) * (1 - float64(keep.MaxSize)/float64(max(1, plan.SizeBefore)))
 
-	kept, branches := newReach(r.Store, stopAtDamage), map[string]bool{}
+	kept, branches := newReach(r.Store, nil), map[string]bool{}
 	for _, root := range roots {
 		// A cached answer has no time, so it is the first to go under any limit.
 		if plan.oversize || root.Time.Before(keep.Before) || named[root.id] && root.Kind == OutputRoot || r.lostAnswer(root) {

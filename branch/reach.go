@@ -121,15 +121,13 @@ func (c *Commit) references() []reference {
 type reach struct {
 	store *objects.Store
 	seen  map[objects.ID]bool
-	// unreadable decides whether a commit that cannot be read ends the walk, or only that line of history.
-	unreadable func(error) error
+	// checked, if set, lets the walk pass the commits that a check has found lost.
+	checked *objects.Inventory
 }
 
-func newReach(store *objects.Store, unreadable func(error) error) *reach {
-	return &reach{store, map[objects.ID]bool{}, unreadable}
+func newReach(store *objects.Store, checked *objects.Inventory) *reach {
+	return &reach{store, map[objects.ID]bool{}, checked}
 }
-
-func stopAtDamage(err error) error { return err }
 
 // from returns what a root leads to that no earlier root did, oldest first.
 func (r *reach) from(root Root) ([]reference, error) {
@@ -150,10 +148,11 @@ func (r *reach) from(root Root) ([]reference, error) {
 			if err == nil {
 				err = json.Unmarshal(object.Data, &commit)
 			}
-			if err != nil && r.unreadable(err) != nil {
+			self := reference{id: id, kind: objects.Commit}
+			if err != nil && (r.checked == nil || problemWith(self, r.checked) == "") {
 				return nil, fmt.Errorf("branch %s: %w", root.Name, err)
 			}
-			groups = append(groups, append(commit.references(), reference{id: id, kind: objects.Commit}))
+			groups = append(groups, append(commit.references(), self))
 			pending = append(pending, commit.Parents...)
 		}
 	}

@@ -181,6 +181,7 @@ func (x *index) frames(prefix []byte) ([]int64, error) {
 }
 
 // keySize is how many bytes of an id go in its key: enough to keep the lists short, and few enough to share keys.
+// The threshold is part of the store's format.
 func (x *index) keySize() int {
 	if x.entries < 1<<18 {
 		return 1

@@ -109,7 +109,7 @@ func (b *bench) largeStore() string {
 	return store.Dir()
 }
 
-// growth measures the same imports in a new store and in older ones.
+// growth measures the same commands in a new store and in older ones.
 func (b *bench) growth() {
 	seed := uint64(0)
 	oneMoreTurn := func(store string) job {
@@ -127,15 +127,16 @@ func (b *bench) growth() {
 	for _, older := range []struct {
 		name  string
 		store func() string
-	}{{"the 2,000th import", func() string { return b.usedStore(1999) }}, {"import into 1 GB", b.largeStore}} {
+	}{{"after 2,000 imports", func() string { return b.usedStore(1999) }}, {"in a 1 GB store", b.largeStore}} {
 		store := sync.OnceValue(older.store)
 		compare := func(what string, importing func(string) job) {
-			b.compare(older.name+", "+what, limits{maxRatio: 1.5}, func() (job, rival) {
+			b.compare(what+", "+older.name, limits{maxRatio: 1.5}, func() (job, rival) {
 				seed++
-				return importing(store()), rival{"the 20th", importing(b.usedStore(19))}
+				return importing(store()), rival{"after 20 imports", importing(b.usedStore(19))}
 			})
 		}
-		compare("one more turn", oneMoreTurn)
-		compare("a new session", newSession)
+		compare("import one more turn", oneMoreTurn)
+		compare("import a new session", newSession)
+		compare("prune", func(store string) job { return b.jevctx(store, "prune", b.logFile(3000, 1)) })
 	}
 }
