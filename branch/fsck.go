@@ -44,11 +44,7 @@ func (r *Repo) Check() (*Health, error) {
 	if err != nil {
 		return nil, err
 	}
-	refs, err := r.Store.Refs("")
-	if err != nil {
-		return nil, err
-	}
-	roots, err := rootsIn(refs)
+	roots, _, err := r.roots()
 	if err != nil {
 		return nil, err
 	}

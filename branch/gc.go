@@ -100,11 +100,7 @@ func (r *Repo) planCollect(keep Retention) (*gcPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	refs, err := r.Store.Refs("")
-	if err != nil {
-		return nil, err
-	}
-	roots, err := rootsIn(refs)
+	roots, refs, err := r.roots()
 	if err != nil {
 		return nil, err
 	}

@@ -40,31 +40,42 @@ type Root struct {
 	ref objects.Ref
 }
 
+// roots returns all of the store's roots, and all of its refs.
+func (r *Repo) roots() ([]Root, []objects.Ref, error) {
+	refs, err := r.Store.Refs("")
+	if err != nil {
+		return nil, nil, err
+	}
+	roots, err := rootsIn(refs)
+	return roots, refs, err
+}
+
 // rootsIn returns the roots among refs, the latest first.
 func rootsIn(refs []objects.Ref) ([]Root, error) {
 	var roots []Root
 	for _, ref := range refs {
 		root := Root{ref: ref}
-		if name, ok := strings.CutPrefix(ref.Name, branchRefs); ok {
+		switch name, isBranch := strings.CutPrefix(ref.Name, branchRefs); {
+		case isBranch:
 			tip, err := decodeTip(name, ref.Value)
 			if err != nil {
 				return nil, err
 			}
 			root.Kind, root.Name, root.id, root.Time = BranchRoot, name, tip.Head, tip.Updated
 			root.Source, root.Session = tip.Source.Path, tip.Source
-		} else if strings.HasPrefix(ref.Name, OutputRefs) {
+		case strings.HasPrefix(ref.Name, OutputRefs):
 			output, err := decodeOutput(ref)
 			if err != nil {
 				return nil, err
 			}
 			root.Kind, root.Name, root.id, root.Time = OutputRoot, output.ID.Short(), output.ID, output.Time
 			root.Source = output.Command
-		} else if strings.HasPrefix(ref.Name, answerRefs) && len(ref.Value) == len(root.id) {
+		case strings.HasPrefix(ref.Name, answerRefs) && len(ref.Value) == len(root.id):
 			root.Kind, root.id = AnswerRoot, objects.ID(ref.Value)
 			root.Name = root.id.Short()
-		} else if isLookUp(ref) {
+		case isLookUp(ref):
 			continue
-		} else {
+		default:
 			// Whatever it keeps would otherwise be taken for garbage.
 			return nil, objects.WithHint(fmt.Errorf("ref %q is of a kind that this jevctx does not know", ref.Name), "upgrade jevctx")
 		}

@@ -46,7 +46,7 @@ func (w writer) code(lines int) string {
 	var code strings.Builder
 	for range lines/6 + 1 {
 		a, b, c := w.word(), w.word(), w.word()
-		fmt.Fprintf(&code, "// %s.\nexport function %s(%s: Options): Promise<string[]> {\n\tconst %s = await %[3]s.%s(%d);\n", w.words(8), a, b, c, w.word(), w.IntN(99))
+		fmt.Fprintf(&code, "// %s.\nexport function %s(%s: Options): Promise<string[]> {\n\tconst %s = await %s.%s(%d);\n", w.words(8), a, b, c, b, w.word(), w.IntN(99))
 		fmt.Fprintf(&code, "\tif (!%s) throw new Error(\"%s\");\n\treturn %[1]s.map((item) => item.%[3]s);\n}\n", c, w.words(4), w.word())
 	}
 	return code.String()
