@@ -343,3 +343,13 @@ func TestDamageSparesTheEarlierObjectsOfAPack(t *testing.T) {
 		t.Errorf("Check = %+v, %v", inventory, err)
 	}
 }
+
+func TestAMissingLogIsNotAnEmptyStore(t *testing.T) {
+	s := newStore(t)
+	keep(t, s, "head", []byte("x"))
+	indexNow(t, s)
+	check(t, os.Remove(logPath(t, s)))
+	if _, err := s.Refs(""); !errors.Is(err, ErrCorrupt) {
+		t.Errorf("Refs = %v", err)
+	}
+}

@@ -72,6 +72,10 @@ func (d *disk) openLog() (*view, []string, error) {
 			generation: generation, end: logStart, tailRefs: map[string][]byte{},
 			frames: map[int64]*frame{}, inflated: map[*pack][]byte{},
 		}
+		if generation == 0 && slices.ContainsFunc(names, func(name string) bool { return parseIndexName(d.root, name) != nil }) {
+			return nil, nil, WithHint(fmt.Errorf("%w: the log is missing from %s", ErrCorrupt, d.root),
+				"restore it from a backup, or delete that folder to start afresh")
+		}
 		if err != nil || generation == 0 {
 			return v, names, err
 		}
