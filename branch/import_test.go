@@ -203,7 +203,9 @@ func TestRacingWritersLoseNoCommit(t *testing.T) {
 
 func TestResultsAnswerCallsOfOneIDInOrder(t *testing.T) {
 	call := func(name string) string { return `{"id":"same","function":{"name":"` + name + `","arguments":"{}"}}` }
-	result := func(text string) string { return `{"role":"tool","tool_call_id":"same","content":"` + text + `"}` + "\n" }
+	result := func(text string) string {
+		return `{"role":"tool","tool_call_id":"same","content":"` + text + `"}` + "\n"
+	}
 	file := `{"role":"user","content":"go"}` + "\n" +
 		`{"role":"assistant","tool_calls":[` + call("a") + "," + call("b") + "," + call("unanswered") + "]}\n" + result("a") + result("b") +
 		`{"role":"assistant","tool_calls":[` + call("c") + "]}\n" + result("c")
@@ -227,7 +229,9 @@ func TestAnExportThatStartsAtACompactionCarriesOn(t *testing.T) {
 	export := func(messages ...string) []byte {
 		return []byte(`{"info":{"id":"ses_1"},"messages":[` + strings.Join(messages, ",") + "]}")
 	}
-	user := func(id string) string { return `{"id":"msg_` + id + `","type":"user","time":{"created":1},"text":"` + id + `"}` }
+	user := func(id string) string {
+		return `{"id":"msg_` + id + `","type":"user","time":{"created":1},"text":"` + id + `"}`
+	}
 	const compaction = `{"id":"msg_c","type":"compaction","time":{"created":2},"status":"completed","summary":"so far"}`
 	repo := &Repo{Store: objects.Memory()}
 	for _, step := range []struct {

@@ -1,12 +1,14 @@
 package branch
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/jevctx/jevctx/branch/transcript"
 )
@@ -30,11 +32,32 @@ func (r *Repo) follow(ref string) (*Session, error) {
 }
 
 // openFor opens the named branch, or else the one that the file was last imported to.
-func (r *Repo) openFor(name, path string) (*Session, error) {
-	if name != "" {
-		return r.Open(name)
+// Meanwhile it reads what was appended to the file. That is nil if the file changed in any other way.
+func (r *Repo) openFor(name string, input Input) (*Session, *update, error) {
+	if name == "" {
+		last, err := r.Store.Ref(sourceRef(input.Path))
+		if name = string(last); err != nil || name == "" {
+			return r.newSession(""), nil, err
+		}
 	}
-	return r.follow(sourceRef(path))
+	tip, _, err := r.tipOf(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	var appended *update
+	var reading errgroup.Group
+	if tip.Source.Lines {
+		reading.Go(func() (err error) {
+			appended, err = readAppended(tip, input)
+			return err
+		})
+	}
+	session, err := r.Open(name)
+	if err = cmp.Or(reading.Wait(), err); err == nil {
+		// After gc there is no cache, and a hook that decides nothing would never save one.
+		session.refreshCache()
+	}
+	return session, appended, err
 }
 
 // sessionFor returns the branch of a transcript that the user did not name one for.

@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -32,15 +33,16 @@ type Repo struct {
 
 // A Tip is a branch's commit, with enough about it to list and find branches without loading them.
 type Tip struct {
-	Name     string     `json:"name,omitempty"`
-	Head     objects.ID `json:"head"`
-	Updated  time.Time  `json:"updated"`
-	Source   Source     `json:"source"`
-	Messages int        `json:"messages"`
+	Name     string      `json:"name,omitempty"`
+	Head     objects.ID  `json:"head"`
+	Updated  time.Time   `json:"updated"`
+	Source   Source      `json:"source"`
+	Messages int         `json:"messages"`
+	Seen     Fingerprint `json:"seen"`
 }
 
 func (s *Session) tip() Tip {
-	tip := Tip{Head: s.Head, Updated: time.Now().UTC(), Source: s.Source, Messages: len(s.Records)}
+	tip := Tip{Head: s.Head, Updated: time.Now().UTC(), Source: s.Source, Messages: len(s.Records), Seen: s.Seen}
 	for i := len(s.Entries) - 1; s.staged.historic && i >= 0; i-- {
 		if s.Entries[i].Time != 0 {
 			tip.Updated = time.UnixMilli(min(s.Entries[i].Time, tip.Updated.UnixMilli())).UTC()
@@ -59,13 +61,26 @@ func decodeTip(name string, ref []byte) (Tip, error) {
 	return tip, nil
 }
 
+// tipOf returns a branch's tip and the ref that holds it, which is nil if there is no such branch.
+func (r *Repo) tipOf(name string) (tip Tip, ref []byte, err error) {
+	if ref, err = r.Store.Ref(branchRefs + name); ref != nil {
+		tip, err = decodeTip(name, ref)
+	}
+	return tip, ref, err
+}
+
 // Branches lists the branches whose names start with prefix, the latest first.
 func (r *Repo) Branches(prefix string) ([]Tip, error) {
 	refs, err := r.Store.Refs(branchRefs + prefix)
 	if err != nil {
 		return nil, err
 	}
-	tips := make([]Tip, len(refs))
+	return decodeTips(refs)
+}
+
+// decodeTips puts the latest first.
+func decodeTips(refs []objects.Ref) (tips []Tip, err error) {
+	tips = make([]Tip, len(refs))
 	for i, ref := range refs {
 		if tips[i], err = decodeTip(strings.TrimPrefix(ref.Name, branchRefs), ref.Value); err != nil {
 			return nil, err
@@ -78,14 +93,20 @@ func (r *Repo) Branches(prefix string) ([]Tip, error) {
 // Latest returns the latest session of a folder, or else of the nearest folder above it that has one.
 // Subagents' branches are passed over, unless the user imported one by name.
 func (r *Repo) Latest(folder string) (Tip, error) {
-	tips, err := r.Branches("")
+	refs, err := r.Store.Refs(branchRefs)
 	if err != nil {
 		return Tip{}, err
 	}
-	if len(tips) == 0 {
+	if len(refs) == 0 {
 		return Tip{}, objects.WithHint(errors.New("no session has been imported yet"), "run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
 	}
 	for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		// Of thousands of branches, only those that mention the folder are worth decoding.
+		quoted, _ := json.Marshal(dir)
+		tips, err := decodeTips(slices.DeleteFunc(slices.Clone(refs), func(ref objects.Ref) bool { return !bytes.Contains(ref.Value, quoted) }))
+		if err != nil {
+			return Tip{}, err
+		}
 		for _, tip := range tips {
 			if tip.Source.Folder == dir && tip.Source.Agent == "" || tip.Source.ImportedIn == dir {
 				return tip, nil
@@ -97,16 +118,12 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 
 // Open returns a branch's tip, or an empty session if the branch does not exist yet.
 func (r *Repo) Open(name string) (*Session, error) {
-	ref, err := r.Store.Ref(branchRefs + name)
+	tip, ref, err := r.tipOf(name)
 	if err != nil {
 		return nil, err
 	}
 	if ref == nil {
 		return r.newSession(name), checkName(name)
-	}
-	tip, err := decodeTip(name, ref)
-	if err != nil {
-		return nil, err
 	}
 	session, err := r.load(tip.Head, name)
 	if err != nil {
@@ -167,16 +184,9 @@ func (r *Repo) Fork(name string, from *Session) error {
 
 // Delete forgets a branch and returns its tip. Its objects stay until they are collected.
 func (r *Repo) Delete(name string) (Tip, error) {
-	ref, err := r.Store.Ref(branchRefs + name)
-	if err != nil {
-		return Tip{}, err
-	}
-	if ref == nil {
-		return Tip{}, noBranch(name)
-	}
-	tip, err := decodeTip(name, ref)
-	if err != nil {
-		return Tip{}, err
+	tip, ref, err := r.tipOf(name)
+	if err != nil || ref == nil {
+		return Tip{}, cmp.Or(err, noBranch(name))
 	}
 	var batch objects.Batch
 	batch.SetRef(branchRefs+name, nil)

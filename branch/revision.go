@@ -88,11 +88,8 @@ func (r *Repo) findTip(base, folder string) (Tip, error) {
 	if base == "" {
 		return r.Latest(folder)
 	}
-	if ref, err := r.Store.Ref(branchRefs + base); err != nil || ref != nil {
-		if err != nil {
-			return Tip{}, err
-		}
-		return decodeTip(base, ref)
+	if tip, ref, err := r.tipOf(base); err != nil || ref != nil {
+		return tip, err
 	}
 	id, err := r.FindID(base)
 	if !errors.Is(err, objects.ErrNotFound) {

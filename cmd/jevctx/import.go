@@ -173,7 +173,9 @@ func (c *importCmd) importMany(ctx context.Context, e *env, engine *render.Engin
 		}
 		_ = bar.Add(1)
 	})
-	slices.SortFunc(reports, func(a, b importReport) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Branch, b.Branch)) })
+	slices.SortFunc(reports, func(a, b importReport) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Branch, b.Branch))
+	})
 	if c.JSON {
 		if err := e.printJSON(orEmpty(reports)); err != nil {
 			return err

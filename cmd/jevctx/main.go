@@ -6,15 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 	"runtime"
 	"runtime/debug"
+	"strings"
 
 	"github.com/alecthomas/kong"
 )
 
-type cli struct {
+type globalFlags struct {
 	Store   string      `help:"Folder of the store (or set JEVCTX_STORE)." placeholder:"DIR"`
 	Version versionFlag `help:"Print the version."`
+}
+
+type cli struct {
+	Global globalFlags `embed:""`
 
 	Sessions sessionCommands `embed:"" group:"Sessions"`
 	Jev      jevCommands     `embed:"" group:"Jev"`
@@ -66,11 +72,24 @@ func main() {
 	}
 }
 
-func newParser(root *cli) *kong.Kong {
-	return kong.Must(root,
+func newParser(root any, more ...kong.Option) *kong.Kong {
+	return kong.Must(root, append(more,
 		kong.Name("jevctx"), kong.Description(description),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 100}),
-		kong.BindTo(context.Background(), (*context.Context)(nil)))
+		kong.BindTo(context.Background(), (*context.Context)(nil)))...)
+}
+
+// parserFor returns a parser that knows only the named command, or all of them if there is none by that name.
+// Building them all would take a tenth of a hook's time.
+func parserFor(root *cli, name string) *kong.Kong {
+	for _, group := range reflect.ValueOf(root).Elem().Fields() {
+		for field, command := range group.Fields() {
+			if _, isCommand := field.Tag.Lookup("cmd"); isCommand && strings.ToLower(field.Name) == name {
+				return newParser(&root.Global, kong.DynamicCommand(name, field.Tag.Get("help"), "", command.Addr().Interface()))
+			}
+		}
+	}
+	return newParser(root)
 }
 
 func run(e *env, args []string) error {
@@ -82,11 +101,11 @@ func run(e *env, args []string) error {
 		complete(e, newParser(&root).Model, args[1:])
 		return e.stdout.Flush()
 	}
-	command, err := newParser(&root).Parse(args)
+	command, err := parserFor(&root, args[0]).Parse(args)
 	if err != nil {
 		return usageError{err}
 	}
-	e.useStore(root.Store)
+	e.useStore(root.Global.Store)
 	err = command.Run(e)
 	if flushErr := e.stdout.Flush(); err == nil {
 		err = flushErr

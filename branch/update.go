@@ -1,0 +1,118 @@
+package branch
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// An update is how a file differs from a session's records.
+type update struct {
+	op     Op
+	source Source
+	// The pieces take the place of the records from index first on, and have these ids.
+	first  int
+	pieces []transcript.Piece
+	ids    []objects.ID
+	tail   []byte
+	seen   Fingerprint
+	// firstLine is the number of the line in which the first piece's gap starts.
+	firstLine int
+}
+
+func (u *update) hashPieces() {
+	u.ids = make([]objects.ID, len(u.pieces))
+	inParallel(len(u.ids), func(i int) { u.ids[i] = objects.Sum(objects.Message, u.pieces[i].Record) })
+}
+
+// shared counts the pieces that the session already has in the same places.
+func (u *update) shared(s *Session) int {
+	count := 0
+	for count < len(u.ids) && u.first+count < len(s.Records) && s.Records[u.first+count].ID == u.ids[count] {
+		count++
+	}
+	return count
+}
+
+func (in Input) open() (io.ReadCloser, error) {
+	if in.Data != nil {
+		return io.NopCloser(bytes.NewReader(in.Data)), nil
+	}
+	return OpenInput(in.Path, nil)
+}
+
+// readAppended returns what was appended to the file since the last import, or nil if the file changed in any other way.
+// Every old byte is checked, but none is parsed or held.
+func readAppended(tip Tip, input Input) (*update, error) {
+	file, err := input.open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	hash, lines := xxh3.New(), new(lineCounter)
+	size, err := io.CopyBuffer(io.MultiWriter(hash, lines), io.LimitReader(file, tip.Seen.Size), make([]byte, 128<<10))
+	if err != nil || tip.Seen != (Fingerprint{size, hash.Sum64()}) {
+		return nil, err
+	}
+	rest, err := io.ReadAll(io.LimitReader(file, longestAppend))
+	if err != nil || len(rest) == longestAppend || len(rest) > 0 && rest[0] != '\n' && rest[0] != '\r' {
+		return nil, err
+	}
+	u := &update{op: OpImport, source: tip.Source, first: tip.Messages, firstLine: int(*lines) + 1}
+	if u.pieces, u.tail, err = transcript.SplitLines(rest); err != nil {
+		return nil, err
+	}
+	records := rest[:len(rest)-len(u.tail)]
+	_, _ = hash.Write(records)
+	u.seen = Fingerprint{size + int64(len(records)), hash.Sum64()}
+	u.hashPieces()
+	return u, nil
+}
+
+// longestAppend leaves anything larger to ReadInput, which guards against decompression bombs.
+const longestAppend = 32 << 20
+
+type lineCounter int
+
+func (c *lineCounter) Write(data []byte) (int, error) {
+	*c += lineCounter(bytes.Count(data, newline))
+	return len(data), nil
+}
+
+// readWhole splits the whole file. Unless the user named the branch, it also picks the session.
+func (r *Repo) readWhole(session *Session, named bool, input Input) (*Session, *update, error) {
+	data := input.Data
+	if data == nil {
+		var err error
+		if data, err = ReadInput(input.Path, nil); err != nil {
+			return nil, nil, err
+		}
+	}
+	doc, err := transcript.Split(data)
+	if err != nil {
+		return nil, nil, unsplitError{err}
+	}
+	records := data[:len(data)-len(doc.Tail)]
+	u := &update{op: OpImport, pieces: doc.Pieces, tail: doc.Tail, firstLine: 1, seen: Fingerprint{int64(len(records)), xxh3.Hash(records)}}
+	u.hashPieces()
+	if !named {
+		if session, err = r.sessionFor(doc, u, input.Path, session); err != nil {
+			return nil, nil, err
+		}
+	}
+	if session.Head.IsZero() {
+		if session, err = r.inherit(session, doc, u, input); err != nil {
+			return nil, nil, err
+		}
+	} else if session.Source.Session == doc.Meta.Session {
+		u.first = session.startOf(doc)
+	}
+	u.source = session.Source
+	u.source.Format, u.source.Lines, u.source.Borrowed = doc.Format, doc.Lines, u.first
+	u.source.Session, u.source.Agent, u.source.Folder = doc.Meta.Session, doc.Meta.Agent, doc.Meta.Folder
+	return session, u, nil
+}
