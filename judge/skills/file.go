@@ -34,13 +34,19 @@ func readWhole(path string) (string, error) {
 	case info.Size() > maxFileBytes:
 		return "", errTooLarge
 	}
-	data, err := readStart(path, make([]byte, info.Size()))
+	data, err := base{}.readStart(path, make([]byte, info.Size()))
 	return decode(data), err
 }
 
+// A scanner reads one skill after another.
+type scanner struct {
+	base   base
+	buffer []byte
+}
+
 // readHead returns enough of a file to hold its front matter.
-func readHead(path string, buffer []byte) (string, error) {
-	data, err := readStart(path, buffer)
+func (s scanner) readHead(path string) (string, error) {
+	data, err := s.base.readStart(path, s.buffer)
 	if err != nil {
 		return "", err
 	}
@@ -48,7 +54,7 @@ func readHead(path string, buffer []byte) (string, error) {
 	if end := bytes.Index(data, []byte("\n---\n")); end > 0 && bytes.HasPrefix(data, []byte("---\n")) && bytes.IndexByte(data[:end], '\r') < 0 {
 		return string(data[:end+len("\n---\n")]), nil
 	}
-	if len(data) < len(buffer) {
+	if len(data) < len(s.buffer) {
 		return decode(data), nil
 	}
 	return readWhole(path)
@@ -60,8 +66,8 @@ func decode(data []byte) string {
 }
 
 // readSkill reads a skill's front matter. name stands where that gives none.
-func readSkill(path, name string, buffer []byte) (Skill, error) {
-	text, err := readHead(path, buffer)
+func (s scanner) readSkill(path, name string) (Skill, error) {
+	text, err := s.readHead(path)
 	if err != nil {
 		return Skill{}, err
 	}

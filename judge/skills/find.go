@@ -69,13 +69,15 @@ type visit struct {
 
 // walk goes level by level, which keeps the order fixed while the folders of a level are read in parallel.
 func (w *walker) walk(p place) {
+	top := openBase(p.dir)
+	defer top.close()
 	level, folders := []string{p.dir}, 0
 	for depth := 0; depth <= maxDepth && len(level) > 0; depth++ {
 		if folders += len(level); folders > maxFolders {
 			w.problems = append(w.problems, fmt.Errorf("%s: stopped at the limit of %d folders", p.dir, maxFolders))
 			return
 		}
-		visits := w.visitAll(level, p.loose && depth == 0)
+		visits := w.visitAll(top, level, p.loose && depth == 0)
 		level = nil
 		w.skills = slices.Grow(w.skills, len(visits))
 		for _, v := range visits {
@@ -91,18 +93,18 @@ func (w *walker) walk(p place) {
 	}
 }
 
-func (w *walker) visitAll(dirs []string, loose bool) []visit {
+func (w *walker) visitAll(top base, dirs []string, loose bool) []visit {
 	visits := make([]visit, len(dirs))
 	inParallel(len(dirs), func() func(int) {
-		buffer := make([]byte, headBytes)
-		return func(i int) { visits[i] = w.visit(dirs[i], loose, buffer) }
+		s := scanner{top, make([]byte, headBytes)}
+		return func(i int) { visits[i] = w.visit(dirs[i], loose, s) }
 	})
 	return visits
 }
 
-func (w *walker) visit(dir string, loose bool, buffer []byte) (v visit) {
+func (w *walker) visit(dir string, loose bool, s scanner) (v visit) {
 	// Most folders are skills, and opening the file costs less than listing the folder.
-	if v.readFolder(dir, skillFile, buffer) {
+	if v.readFolder(dir, skillFile, s) {
 		return v
 	}
 	target, err := filepath.EvalSymlinks(dir)
@@ -119,14 +121,14 @@ func (w *walker) visit(dir string, loose bool, buffer []byte) (v visit) {
 		switch {
 		case strings.EqualFold(name, skillFile):
 			var only visit
-			if !only.readFolder(dir, name, buffer) {
+			if !only.readFolder(dir, name, s) {
 				only.problems = []error{&brokenError{path, errors.New("link to a missing file")}}
 			}
 			return only
 		case name == "node_modules" || name[0] == '.' && name != ".system":
 		case loose && !entry.IsDir() && strings.HasSuffix(name, ".md"):
 			// A README has no description and is no skill.
-			if skill, err := readSkill(path, strings.TrimSuffix(name, ".md"), buffer); !errors.Is(err, errNoDescription) {
+			if skill, err := s.readSkill(path, strings.TrimSuffix(name, ".md")); !errors.Is(err, errNoDescription) {
 				v.add(path, skill, err)
 			}
 		case entry.IsDir() || entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0:
@@ -137,9 +139,9 @@ func (w *walker) visit(dir string, loose bool, buffer []byte) (v visit) {
 }
 
 // readFolder reports whether dir holds the file.
-func (v *visit) readFolder(dir, file string, buffer []byte) bool {
+func (v *visit) readFolder(dir, file string, s scanner) bool {
 	path := dir + string(filepath.Separator) + file
-	skill, err := readSkill(path, filepath.Base(dir), buffer)
+	skill, err := s.readSkill(path, filepath.Base(dir))
 	if isAbsent(err) {
 		return false
 	}

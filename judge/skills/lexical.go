@@ -63,7 +63,7 @@ func rankByWords(skills []Skill, task string, limit int) []Hit {
 func scoreByWords(skills []Skill, q *query) []float64 {
 	matches := make([]match, len(skills))
 	inParallel(len(skills), func() func(int) {
-		r := reader{query: q, known: map[string]int32{}}
+		r := reader{query: q, known: make(map[string]int32, min(len(skills), 800))}
 		return func(i int) { matches[i] = r.read(skills[i]) }
 	})
 	termSpread, pairSpread := make([]int, len(q.terms)), make([]int, len(q.pairs))
@@ -203,7 +203,10 @@ func (m *match) count(id int32, weight float64, inName bool) {
 // withoutExclusions cuts a sentence where it starts to say what the skill is not for.
 func withoutExclusions(sentence string) string {
 	for _, not := range [...]string{"not ", "Not ", "NOT ", "n't "} {
-		before, after, _ := strings.Cut(sentence, not)
+		before, after, found := strings.Cut(sentence, not)
+		if !found {
+			continue
+		}
 		if next, _, _ := strings.Cut(after, " "); slices.Contains([]string{"use", "for", "trigger"}, strings.ToLower(strings.TrimSuffix(next, ":"))) {
 			sentence = before
 		}

@@ -8,12 +8,15 @@ import (
 
 // inParallel does jobs 0 to count-1. Each worker gets its job function, with any state of its own, from newWorker.
 func inParallel(count int, newWorker func() func(job int)) {
-	const jobsPerWorker = 64
-	var next atomic.Int64
+	// Jobs are taken in runs, so that workers do not write to the same cache lines.
+	const jobsPerWorker, run = 64, 8
+	var taken atomic.Int64
 	work := func() {
 		do := newWorker()
-		for job := next.Add(1) - 1; job < int64(count); job = next.Add(1) - 1 {
-			do(int(job))
+		for end := int(taken.Add(run)); end-run < count; end = int(taken.Add(run)) {
+			for job := end - run; job < min(end, count); job++ {
+				do(job)
+			}
 		}
 	}
 	var workers sync.WaitGroup

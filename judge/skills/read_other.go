@@ -8,8 +8,15 @@ import (
 	"os"
 )
 
+// A base is a folder of skills. Only on Unix is it held open.
+type base struct{}
+
+func openBase(string) base { return base{} }
+
+func (base) close() {}
+
 // readStart returns as much of a file as fits in buffer.
-func readStart(path string, buffer []byte) ([]byte, error) {
+func (base) readStart(path string, buffer []byte) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err

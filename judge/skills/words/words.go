@@ -19,6 +19,18 @@ type Word struct {
 func In(text string) iter.Seq[Word] {
 	return func(yield func(Word) bool) {
 		for i := 0; i < len(text); {
+			// Most text is lowercase words between spaces.
+			end := i
+			for end < len(text) && text[end]-'a' < 26 {
+				end++
+			}
+			if end < len(text) && text[end] == ' ' && (i == 0 || text[i-1] != '.') {
+				if end > i && !yield(Word{Text: text[i:end]}) {
+					return
+				}
+				i = end + 1
+				continue
+			}
 			kind, size := classAt(text, i)
 			switch kind {
 			case gap:
