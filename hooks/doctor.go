@@ -66,7 +66,7 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 		d.Firing = Check{Unknown, "no turn has ended; " + h.NextStep}
 	}
 
-	counts := fmt.Sprintf("%d of %d shortened results reached the model so", turn.Edits.Applied, turn.Edits.Asked)
+	counts := fmt.Sprintf("%d of %d shortenings took effect", turn.Edits.Applied, turn.Edits.Asked)
 	switch {
 	case !h.Prunes:
 		d.Applied.Detail = h.Title + " lets no hook prune"

@@ -15,6 +15,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/hooks/tools"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -106,13 +107,14 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 	case Turn:
 		return h.turn(ctx, event)
 	case Judge:
-		return h.judge(ctx, event)
+		return Answer{}, h.judge(ctx, event)
 	case Compact:
 		return h.compact(ctx, event)
 	case Command:
 		return h.command(ctx, event)
 	case Tool:
-		return h.tool(ctx, event)
+		answer.Text, answer.Failed = tools.Run(ctx, h.caller(event), event.Name, event.Arguments)
+		return answer, nil
 	}
 	return answer, errors.New("no such event")
 }

@@ -222,3 +222,26 @@ func TestForgetRemovesTheLastAnswer(t *testing.T) {
 		t.Error("the file is still there")
 	}
 }
+
+func TestOutputThatIsFetchedAgainStaysWhole(t *testing.T) {
+	c := newCaller(t, claude.Host)
+	for i, call := range []struct {
+		command, log string
+		pruned       bool
+	}{{"make", "same", true}, {"make", "same", false}, {"make", "other", true}, {"jevctx show 0123abcd", "shown", false}} {
+		answer := c.send(object{"event": "output", "name": "Bash", "call_id": fmt.Sprint(i), "arguments": object{"command": call.command}, "text": buildLog(call.log)})
+		if answer.Get("text").Exists() != call.pruned {
+			t.Errorf("call %d was answered with %.200s", i, answer.Raw)
+		}
+	}
+}
+
+func TestUnreadableHistoryKeepsTheView(t *testing.T) {
+	c := newCaller(t, opencode.Host)
+	const event = `{"event":"request","session":"s"}`
+	before := c.sendRaw(event + string(built(transcripttest.OpenCodeV2).Bytes())).Get("view")
+	after := c.sendRaw(event + `{"info":{"id":"s","location":{"directory":"/"}},"messages":[]}`)
+	if view := after.Get("view"); !before.Get("results").Exists() || view.Exists() && view.Raw != before.Raw {
+		t.Errorf("the view %.200s became %.200s", before.Raw, after.Raw)
+	}
+}

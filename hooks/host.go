@@ -29,8 +29,8 @@ type Host struct {
 	AgentTranscript func(path, agent string) string
 	// WholeOutput returns as much of a command's output as the host has, and a marker if that is not all of it.
 	WholeOutput func(Event) (text, marker string, err error)
-	// Translate turns one of the host's own command-hook events into an event, or reports that it is of no interest.
-	// Reply shapes the answer, and may return nil.
+	// Translate reads one of the host's own command-hook events, or reports that it is of no interest.
+	// The reply function gives the answer the host's shape, or nil for silence.
 	Translate func(payload []byte) (event Event, reply func(Answer) any, ok bool)
 }
 

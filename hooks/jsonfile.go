@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,8 +34,12 @@ func EditJSON(text string, shape any, edit func(object string) (string, error)) 
 	switch edited, err := edit(object); {
 	case err != nil || edited == object:
 		return text, err
-	case edited == "{}":
+	case len(gjson.Parse(edited).Map()) == 0:
 		return "", nil
+	case object == "{}":
+		var laidOut bytes.Buffer
+		err := json.Indent(&laidOut, []byte(edited), "", "  ")
+		return before + laidOut.String() + after, err
 	default:
 		return before + edited + after, nil
 	}
@@ -63,7 +68,7 @@ func AppendJSON(object string, value any, path ...string) (string, error) {
 	// The new member is set off as the container's first is.
 	inside := container.Raw[1 : len(container.Raw)-1]
 	members := strings.TrimSpace(inside)
-	lead := inside[:strings.Index(inside, members)]
+	lead, _, _ := strings.Cut(inside, members)
 	encoded, err := json.Marshal(value)
 	if newline, indent, multiline := strings.Cut(lead, "\n"); multiline && err == nil {
 		encoded, err = json.MarshalIndent(value, newline+indent, "  ")

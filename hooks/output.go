@@ -3,12 +3,14 @@ package hooks
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/logs"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 )
 
@@ -41,7 +43,7 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 		command.Budget = len(whole) - 1
 	}
 	pruned, err := pruner.Text(ctx, whole, command)
-	if err != nil || pruned.Text == "" {
+	if err != nil || pruned.Text == "" || fetchedAgain(current.Session, event.CallID, pruned.ID) {
 		return Answer{}, err
 	}
 	// The saving is counted from what the host would have sent, which may be only a preview.
@@ -50,6 +52,13 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	_, linkErr := h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: []branch.Linked{link}})
 	h.warn(event.Kind, jevErr, pruned.JevError, linkErr)
 	return Answer{Text: pruned.Text + marker}, nil
+}
+
+// fetchedAgain reports whether the agent has repeated a call for the very text that was hidden from it.
+func fetchedAgain(s *branch.Session, callID string, whole objects.ID) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.Outputs)), func(earlier branch.Linked) bool {
+		return earlier.ID == whole && earlier.CallID != callID
+	})
 }
 
 // task returns the session's latest prompts. They only guide the choice of lines, so a failure gives none.

@@ -22,7 +22,7 @@ const (
 	Output Kind = "output"
 	// Turn says that a turn has ended.
 	Turn Kind = "turn"
-	// Judge has Jev asked about the branch in the event's name. The turn's hook sends it, and does not wait.
+	// Judge asks Jev about the branch that the event names. The turn's hook sends it, and does not wait.
 	Judge Kind = "judge"
 	// Compact says that the host is about to summarize.
 	Compact Kind = "compact"
@@ -61,7 +61,7 @@ type Event struct {
 	Edits      *Tally `json:"edits,omitempty"`
 }
 
-// A Tally counts the results that jevctx shortened, and those that the host really sent so.
+// A Tally counts the results that jevctx shortened, and those for which that took effect.
 type Tally struct {
 	Asked   int `json:"asked"`
 	Applied int `json:"applied"`

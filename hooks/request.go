@@ -14,10 +14,6 @@ import (
 const largestOutput = 64 << 20
 
 func (h *Handler) request(ctx context.Context, event Event) (Answer, error) {
-	// An empty view would undo the one that the plugin holds.
-	if _, err := os.Stat(event.Path); err != nil && len(event.Transcript) == 0 {
-		return Answer{}, fmt.Errorf("no transcript: %w", err)
-	}
 	wholes := map[string][]byte{}
 	for callID, path := range event.Outputs {
 		// A host clears these files away in time, and then its cut text is all there is.
@@ -28,6 +24,10 @@ func (h *Handler) request(ctx context.Context, event Event) (Answer, error) {
 	outcome, err := h.advance(ctx, event, render.Request{Moment: render.BeforeRequest, Wholes: wholes})
 	if err != nil {
 		return Answer{}, err
+	}
+	// An empty view would undo the one that the plugin holds.
+	if len(outcome.Session.Items()) == 0 {
+		return Answer{}, fmt.Errorf("%s gave no readable transcript", h.Host.Title)
 	}
 	view, err := viewOf(outcome.View())
 	return Answer{View: view, Status: statusLine(outcome)}, err

@@ -41,8 +41,3 @@ func (h *Handler) prompt(ctx context.Context, event Event) (Answer, error) {
 	}
 	return Answer{Text: tools.Hint(ctx, h.caller(event), event.Text)}, nil
 }
-
-func (h *Handler) tool(ctx context.Context, event Event) (Answer, error) {
-	text, failed := tools.Run(ctx, h.caller(event), event.Name, event.Arguments)
-	return Answer{Text: text, Failed: failed}, nil
-}

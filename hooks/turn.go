@@ -36,13 +36,13 @@ func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
 	return answer, h.Repo.Store.Tidy()
 }
 
-func (h *Handler) judge(ctx context.Context, event Event) (Answer, error) {
+func (h *Handler) judge(ctx context.Context, event Event) error {
 	outcome, err := h.engine.Advance(ctx, render.Request{Branch: event.Name, Moment: render.AfterTurn})
 	if err != nil {
-		return Answer{}, err
+		return err
 	}
 	h.warn(Judge, outcome.Warnings...)
-	return Answer{}, h.Repo.Store.Tidy()
+	return h.Repo.Store.Tidy()
 }
 
 // storedEdits counts the outputs that a hook replaced, and those that the host then stored with a marker.

@@ -3,12 +3,16 @@
 package codex
 
 import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/hooks"
@@ -61,10 +65,22 @@ func trust(hooks.Setup) error {
 	if enabled := config.Features.Hooks; enabled != nil && !*enabled {
 		return errors.New("features.hooks is off in " + configFile)
 	}
-	place, _ := findHook(hooks.WithoutMark(string(installed)), "Stop")
+	object := hooks.WithoutMark(string(installed))
+	place, _ := findHook(object, "Stop")
 	state := config.Hooks.State[fmt.Sprintf("%s:stop:%d:%d", hooksFile, place.group, place.index)]
-	if state.TrustedHash == "" || state.Enabled != nil && !*state.Enabled {
+	if state.TrustedHash != stopHash(gjson.Get(object, place.path("Stop"))) || state.Enabled != nil && !*state.Enabled {
 		return errors.New(review)
 	}
 	return nil
+}
+
+// stopHash is what Codex records on approving a Stop hook, so that a changed command needs approval again.
+func stopHash(hook gjson.Result) string {
+	var identity bytes.Buffer
+	encoder := json.NewEncoder(&identity)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(map[string]any{"event_name": "stop", "hooks": []map[string]any{
+		{"type": "command", "command": hook.Get("command").Str, "timeout": hook.Get("timeout").Int(), "async": hook.Get("async").Bool()},
+	}})
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(identity.Bytes())))
 }

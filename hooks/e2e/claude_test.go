@@ -26,6 +26,7 @@ func TestClaudePrunesFailingCommands(t *testing.T) {
 		w.contains("/rejev", w.slash("/rejev"), "only when it compacts")
 		w.contains("/jev off", w.slash("/jev off"), "mode is off")
 		w.fork()
+		w.writeBuild(4000)
 		last := w.lastOfTurn("build it again", w.shell("again", "make broken"))
 		w.lacks("a log in a fork that is off", last.Results["again"].Text, "[jevctx")
 		w.lacks("the request", last.Body, "mode is off")

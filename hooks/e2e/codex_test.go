@@ -45,5 +45,11 @@ func TestCodexImportsAndRecalls(t *testing.T) {
 		w.contains("skill_search", last.Results["search"].Text, "kubernetes")
 		w.whole(last)
 		w.contains("the recalled text", last.Results["recall"].Text, staleLine)
+
+		// The binary is now reached by another path, so Codex wants a new approval.
+		w.must(os.Remove(w.binary))
+		w.binary = os.Getenv(builtVariable)
+		w.install()
+		w.graded(`["yes","no","yes","-"]`)
 	})
 }

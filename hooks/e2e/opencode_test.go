@@ -211,3 +211,11 @@ func TestOpenCodeStatusLine(t *testing.T) {
 		})
 	})
 }
+
+func TestOpenCodeSideQuestionsSeeTheSameView(t *testing.T) {
+	forEach(t, []string{"opencode"}, func(w *world) {
+		w.sweep()
+		w.driver.(*opencode).call(w, "generate", object{"prompt": "by the way"})
+		w.shortened(w.requests(false)[0])
+	})
+}

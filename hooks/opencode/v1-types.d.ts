@@ -16,7 +16,6 @@ export interface Input {
 	directory: string;
 	client: {
 		session: { messages(request: { path: { id: string } }): Promise<{ data?: Message[] }> };
-		tui: { showToast(request: { body: { message: string; variant: "info" } }): Promise<unknown> };
 	};
 }
 

@@ -41,7 +41,7 @@ export async function server({ directory: cwd, client }) {
 
 	/** Reads the stored history. What a hook is handed starts at the latest compaction, and has passing reminders in it. @param {string} id */
 	async function open(id) {
-		const { data = [] } = await client.session.messages({ path: { id } });
+		const { data = [] } = await client.session.messages({ path: { id } }).catch(() => ({ data: [] }));
 		const messages = data.filter(({ parts }) => parts.length > 0).map(settled);
 		return new Conversation({ session: id, cwd }, { info: { id, directory: cwd }, messages });
 	}

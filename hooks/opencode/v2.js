@@ -69,7 +69,7 @@ export async function setup(ctx) {
 
 	/** @param {string} sessionID */
 	async function open(sessionID) {
-		const messages = await ctx.session.context({ sessionID });
+		const messages = await ctx.session.context({ sessionID }).catch(() => []);
 		const transcript = { info: { id: sessionID, location: { directory: cwd } }, messages };
 		return { conversation: new Conversation({ session: sessionID, cwd }, transcript), messages };
 	}
@@ -136,6 +136,11 @@ export async function setup(ctx) {
 			const { conversation } = await open(event.sessionID);
 			edit(event, await conversation.compact({ surface: surface.id }), surface.catalog);
 		}),
+	);
+
+	await ctx.session.hook(
+		"generate",
+		guarded(async (event) => edit(event, new Conversation({ session: event.sessionID, cwd }).aside(), surface.catalog)),
 	);
 
 	const endTurn = guarded(async (/** @type {string} */ sessionID) => {

@@ -143,6 +143,11 @@ export class Conversation {
 		return { editor, status: last.status };
 	}
 
+	/** Returns the edits of the latest request, for a side question over the same history. */
+	aside() {
+		return new Editor(this.#last().view);
+	}
+
 	/** Returns the edits for what the host's summarizer reads. @param {Pick<Event, "surface">} details */
 	async compact(details) {
 		const { view } = await this.ask({ event: "compact", ...details });
