@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"strings"
 
 	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/objects"
@@ -68,7 +69,8 @@ func (c *branchCmd) list(e *env) error {
 		if tip.Name == current.Name {
 			mark = "* "
 		}
-		rows[i] = []string{mark + tip.Name, tip.Head.Short(), counted(tip.Messages, "message"), ago(tip.Updated), tip.Source.Folder}
+		project := tip.Source.Folder[strings.LastIndexAny(tip.Source.Folder, `/\`)+1:]
+		rows[i] = []string{mark + tip.Name, tip.Head.Short(), counted(tip.Messages, "message"), ago(tip.Updated), project}
 	}
 	return e.page(func(w io.Writer) error {
 		printTable(w, []column{{paint: e.out.green}, {paint: e.out.yellow}, {right: true}, {}, {flexible: true, paint: e.out.faint}}, rows)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
@@ -58,6 +60,9 @@ func (c *configCmd) Run(ctx context.Context, e *env) error {
 }
 
 func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value string) error {
+	if os.Getenv(key.Variable()) != "" {
+		defer e.say("%s is set, and overrides this.", key.Variable())
+	}
 	if c.Branch == "" {
 		return settings.SetUser(key.Name, value)
 	}
@@ -66,10 +71,18 @@ func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value str
 		return err
 	}
 	tip, err := e.repo.FindBranch(c.Branch, e.folder)
-	if err == nil {
-		_, err = engine.Advance(ctx, render.Request{Branch: tip.Name, Moment: render.Record, Settings: map[string]string{key.Name: value}})
+	if err != nil {
+		return err
 	}
-	return err
+	outcome, err := engine.Advance(ctx, render.Request{Branch: tip.Name, Moment: render.Record, Settings: map[string]string{key.Name: value}})
+	if err != nil {
+		return err
+	}
+	e.warnAbout(tip.Name, outcome)
+	if len(outcome.Plan.Changes) == 0 && slices.Contains([]string{"threshold", "buffer", "protect", "scope"}, key.Name) {
+		e.say("This applies at the next sweep. 'jevctx judge %s' sweeps now.", c.Branch)
+	}
+	return nil
 }
 
 func (c *configCmd) list(e *env, keys []settings.Key) error {
@@ -96,7 +109,7 @@ func (c *configCmd) list(e *env, keys []settings.Key) error {
 	case c.Key != "":
 		fmt.Fprintln(e.stdout, inert(entries[0].Value))
 	default:
-		printTable(e.stdout, []column{{}, {paint: e.out.green}, {paint: e.out.cyan}, {flexible: true, paint: e.out.faint}}, rows)
+		printTable(e.stdout, []column{{}, {paint: e.out.green}, {paint: e.out.cyan}, {wraps: true, paint: e.out.faint}}, rows)
 	}
 	return nil
 }

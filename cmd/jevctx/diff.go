@@ -110,12 +110,14 @@ func reasonOf(change render.Change) string {
 func printChanges(w io.Writer, colour palette, changes []render.Change) {
 	rows := make([][]string, len(changes))
 	for i, change := range changes {
+		// What follows the first clause is detail, which the full diff gives.
+		reason, _, _ := strings.Cut(reasonOf(change), "; ")
 		rows[i] = []string{
 			change.ID.Short(), strings.TrimSpace(change.Tool + " " + change.Subject),
-			compact(change.TokensBefore) + " →", compact(change.TokensAfter), reasonOf(change),
+			compact(change.TokensBefore) + " →", compact(change.TokensAfter), reason,
 		}
 	}
-	printTable(w, []column{{paint: colour.yellow}, {flexible: true}, {right: true}, {right: true, paint: colour.green}, {flexible: true, paint: colour.faint}}, rows)
+	printTable(w, []column{{paint: colour.yellow}, {flexible: true}, {right: true}, {right: true, paint: colour.green}, {wraps: true, paint: colour.faint}}, rows)
 }
 
 func printPatches(w io.Writer, e *env, view *render.View, changes []render.Change) error {

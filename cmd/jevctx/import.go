@@ -120,10 +120,8 @@ func (c *importCmd) importOne(ctx context.Context, e *env, engine *render.Engine
 		return nil
 	}
 	how := map[branch.Op]string{branch.OpRewrite: " in a rewritten transcript", branch.OpFork: " in a fork"}[outcome.Imported.Op]
-	fmt.Fprintf(e.stdout, "%s %s%s, %s\n", title, counted(report.Added, "new message"), how, sizeChange(report.TokensBefore, report.TokensAfter))
-	if report.Reason != "" {
-		fmt.Fprintln(e.stdout, inert(report.Reason))
-	}
+	fmt.Fprintf(e.stdout, "%s %s%s\n", title, counted(report.Added, "new message"), how)
+	fmt.Fprintln(e.stdout, strings.TrimSuffix(sizeChange(report.TokensBefore, report.TokensAfter)+"; "+inert(report.Reason), "; "))
 	return printLargest(e, outcome)
 }
 

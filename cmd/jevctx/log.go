@@ -72,7 +72,7 @@ func (c *logCmd) Run(e *env) error {
 		return e.printJSON(entries)
 	}
 	return e.page(func(w io.Writer) error {
-		printTable(w, []column{{paint: e.out.yellow}, {paint: e.out.faint}, {paint: e.out.cyan}, {right: true}, {}}, rows)
+		printTable(w, []column{{paint: e.out.yellow}, {paint: e.out.faint}, {paint: e.out.cyan}, {right: true}, {wraps: true}}, rows)
 		return nil
 	})
 }

@@ -56,7 +56,7 @@ func (c *statusCmd) Run(e *env) error {
 	if c.JSON {
 		return e.printJSON(fields)
 	}
-	printTable(e.stdout, []column{{paint: e.out.faint}, {}}, rows)
+	printTable(e.stdout, []column{{paint: e.out.faint}, {wraps: true}}, rows)
 	return nil
 }
 

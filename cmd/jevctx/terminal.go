@@ -37,12 +37,10 @@ func (p palette) green(text string) string  { return p.paint("32", text) }
 func (p palette) yellow(text string) string { return p.paint("33", text) }
 func (p palette) cyan(text string) string   { return p.paint("36", text) }
 
-// columns returns the terminal's width, or a generous one for a pipe.
-func columns() int {
-	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
-		return width
-	}
-	return 132
+// columns returns the terminal's width, if stdout is one.
+func columns() (width int, terminal bool) {
+	width, _, err := term.GetSize(int(os.Stdout.Fd()))
+	return width, err == nil && width > 0
 }
 
 // page shows what print writes, through a pager on a terminal. The store is free while the user reads.
