@@ -150,7 +150,7 @@ func (h *Handler) advance(ctx context.Context, event Event, request render.Reque
 	request.Surface, request.FellBack = event.Surface, event.FellBackTo
 	if len(event.Transcript) > 0 {
 		request.Input = &branch.Input{Data: event.Transcript}
-	} else if file, err := os.Stat(event.Path); err == nil && file.Size() > 0 {
+	} else if hasContent(event.Path) {
 		request.Input = &branch.Input{Path: event.Path}
 	}
 	if request.Input != nil {
@@ -167,6 +167,11 @@ func (h *Handler) advance(ctx context.Context, event Event, request render.Reque
 		h.warn(event.Kind, outcome.Warnings...)
 	}
 	return outcome, err
+}
+
+func hasContent(path string) bool {
+	file, err := os.Stat(path)
+	return err == nil && file.Size() > 0
 }
 
 // look returns the event's branch as it stands, which may be empty, with its settings.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -25,8 +26,7 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	}
 	current, err := h.look(event)
 	if err == nil && current.Session.Head.IsZero() {
-		// A fork's settings come with its first import.
-		current, err = h.advance(ctx, event, render.Request{Moment: render.Record})
+		current, err = h.firstImport(ctx, event)
 	}
 	if err != nil || slices.Contains(current.Settings.Protect, event.Name) {
 		return Answer{}, err
@@ -52,6 +52,19 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	_, linkErr := h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: []branch.Linked{link}})
 	h.warn(event.Kind, jevErr, pruned.JevError, linkErr)
 	return Answer{Text: pruned.Text + marker}, nil
+}
+
+// firstImport waits a moment for a transcript that the host has only begun to write,
+// since a fork is known by its messages and inherits its settings with them.
+func (h *Handler) firstImport(ctx context.Context, event Event) (*render.Outcome, error) {
+	const tries, pause = 20, 50 * time.Millisecond
+	for try := 1; ; try++ {
+		outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+		if err != nil || !outcome.Session.Head.IsZero() || try == tries || !hasContent(event.Path) {
+			return outcome, err
+		}
+		time.Sleep(pause)
+	}
 }
 
 // fetchedAgain reports whether the agent has repeated a call for the very text that was hidden from it.
