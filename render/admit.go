@@ -111,7 +111,8 @@ func (p *planner) fetchedAgain(index int, similar []int) (fetched, inView bool) 
 	return fetched, inView
 }
 
-var leastRepeat = int(knob("rep", 240))
+// leastRepeat is the fewest bytes that are worth a pointer.
+const leastRepeat = 200
 
 // pointers replaces the runs of a result's lines that are in view already. Each run keeps its first and last line, so that it can be placed.
 func (p *planner) pointers(index int, similar []int) (branch.Decision, bool) {

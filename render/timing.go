@@ -2,8 +2,6 @@ package render
 
 import (
 	"fmt"
-	"os"
-	"strconv"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
@@ -11,24 +9,16 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-func knob(n string, v float64) float64 {
-	if x, err := strconv.ParseFloat(os.Getenv("K_"+n), 64); err == nil {
-		return x
-	}
-	return v
-}
-
-var (
+const (
 	// usualCut is the share of a result that a sweep usually removes.
-	usualCut = knob("cut", 0.85)
-	// A warm sweep waits until reading what it would remove has cost this many times its rewrite: renting until
-	// the rent equals the price is the best rule for an unknown future. In the middle of a turn, old reads are more often still in use.
-	patience, patienceInTurn = knob("ski", 1), knob("mid", 1.3)
-	// longestPayback is in requests, at a read price of a tenth.
-	longestPayback = knob("H", 40)
-	// A warm sweep must leave the bill within worstBill of the unpruned one, should the session
-	// end after shortestFuture more requests, having had to recall a result of recallReserve tokens.
-	worstBill, shortestFuture, futureShare, recallReserve = knob("risk", 1.05), knob("m", 2), knob("mb", 0.075), knob("res", 11000)
+	usualCut = 0.85
+	// A warm sweep waits until reading what it would remove has cost this many times its rewrite: renting until the
+	// rent equals the price is a sound rule for an unknown future. Within a turn, old reads are more often still in use.
+	patience, patienceInTurn = 1.0, 1.3
+	// longestPayback is in requests.
+	longestPayback = 40
+	// worstBill is the most, relative to no pruning, that a warm sweep may risk the session's bill to be.
+	worstBill = 1.05
 )
 
 // A prospect is what a sweep before the next request would save and cost, in tokens.
@@ -198,19 +188,22 @@ func (p *planner) objection(e prospect) string {
 	if e.saving < leastCut*e.size || read*e.waited < wait*rewrite || read*e.saving*longestPayback < rewrite {
 		return fmt.Sprintf("the cache is warm, and removing %s tokens does not yet pay for rewriting %s", thousands(max(0, e.saving)), thousands(e.cached-e.saving))
 	}
-	if bill := p.billIfCutShort(e); bill > worstBill {
-		return fmt.Sprintf("the cache is warm, and a rewrite could leave the bill %.0f%% higher if the session ended soon", 100*(bill-1))
+	if bill := p.billAtRisk(e); bill > worstBill {
+		return fmt.Sprintf("the cache is warm, and a rewrite could leave the bill %.0f%% above no pruning if the session ended soon", 100*(bill-1))
 	}
 	return ""
 }
 
-// billIfCutShort returns the session's bill, relative to no pruning, if a sweep now were followed by a recall and an early end.
-func (p *planner) billIfCutShort(e prospect) float64 {
+// billAtRisk returns the session's bill after a sweep now, relative to no pruning, in the worse of two futures:
+// one more request, or a large recall and a few requests. The longer a session has lasted, the longer it tends to go on.
+func (p *planner) billAtRisk(e prospect) float64 {
+	const largeRecall, fewRequests, shareOfPast = 11_000, 2, 0.075
 	ledger := newLedger(p.session, p.cache, nil)
 	raw, sent := ledger.Bills()
-	future := shortestFuture + futureShare*float64(len(ledger.Requests))
-	rest := func(size float64) float64 { return p.cache.Price(size, e.fresh) + future*p.cache.Read*size }
-	raw += rest(e.cached + e.fresh + float64(p.session.Size(nil)) - e.size)
-	sent += rest(e.cached+e.fresh-e.saving) + p.rewrite(e) + p.cache.Write*min(recallReserve, e.saving)
-	return sent / raw
+	history, hidden := e.cached+e.fresh, float64(p.session.Size(nil))-e.size
+	billAfter := func(requests, recalled float64) float64 {
+		rest := func(size float64) float64 { return p.cache.Price(size, e.fresh) + requests*p.cache.Read*size }
+		return (sent + rest(history-e.saving) + p.rewrite(e) + p.cache.Write*recalled) / (raw + rest(history+hidden))
+	}
+	return max(billAfter(1, 0), billAfter(fewRequests+shareOfPast*float64(len(ledger.Requests)), min(largeRecall, e.saving)))
 }

@@ -3,29 +3,20 @@ package local
 import (
 	"container/heap"
 	"math"
-	"os"
 	"slices"
-	"strconv"
+	"strings"
 )
-
-func knob(n string, v float64) float64 {
-	if x, err := strconv.ParseFloat(os.Getenv("K_"+n), 64); err == nil {
-		return x
-	}
-	return v
-}
 
 // DefaultThreshold is the score at which the judge is tuned to give the lowest bill for few misses.
 const DefaultThreshold = 0.15
 
-var (
+const (
 	// par is the chance of a need, for each byte, at which a line scores one half.
-	par = knob("par", 5.5e-4)
+	par = 3.7e-4
 	// gapBytes is the size of the marker that a gap between kept lines needs.
 	gapBytes = 14
 	// quoteWorth discounts a line that an edit might quote, since it helps only if the rest of the quotation stays too.
-	quoteWorth = knob("qw", 0.7)
-	blk        = knob("blk", 20000)
+	quoteWorth = 0.7
 )
 
 // A Scored is a span with the score of its best line, from 0 to 1.
@@ -36,20 +27,46 @@ type Scored struct {
 
 // judge gives each clue that is at risk its chance of being needed, weighted by what a miss would cost.
 func (s *Survey) judge() {
-	// A miss costs a request, worth about missBytes, and the whole result that is recalled.
-	const usualResult = 12_000
-	missBytes := blk
 	model := embedded()
 	s.chances = make([]float64, len(s.clues))
+	expected := make([]float64, len(s.items))
 	for clue := range s.AtRisk {
 		forest, features := model.Names, s.Describe(clue.Index)
 		if clue.Quote {
 			forest = model.Quotes
 		}
-		recalled := min(len(s.items[s.pieces[s.clues[clue.Index].last].item].Text), 4*usualResult)
-		s.chances[clue.Index] = forest.Chance(&features) * (missBytes + float64(recalled)) / (missBytes + usualResult)
+		s.chances[clue.Index] = forest.Chance(&features)
+		expected[s.newestHolder(clue.Index)] += s.chances[clue.Index]
+	}
+	for clue := range s.AtRisk {
+		// A miss costs a request, counted here as missBytes, and the whole result that is recalled.
+		// That recall meets the result's other needs too, so many chances in one result are worth less than their sum.
+		const missBytes, usualResult = 40_000, 12_000
+		holder := s.newestHolder(clue.Index)
+		recalled := float64(min(len(s.items[holder].Text), 4*usualResult))
+		s.chances[clue.Index] *= (missBytes + recalled) / (missBytes + usualResult) / (1 + expected[holder])
 	}
 	s.joinQuotes()
+	s.guardFailures()
+}
+
+func (s *Survey) newestHolder(clue int) int32 { return s.pieces[s.clues[clue].last].item }
+
+// guardFailures marks the first few error lines of each failure that has not been tried again. The agent may act on them without quoting them.
+func (s *Survey) guardFailures() {
+	const mostLines, oldest = 3, 40
+	for index, item := range s.items {
+		if !item.Open || !item.Failed || item.Age > oldest || s.facts[index].repeats > 0 {
+			continue
+		}
+		marked := 0
+		for i := s.piecesOf[index].Start; i < s.piecesOf[index].End && marked < mostLines; i++ {
+			p := &s.pieces[i]
+			line := strings.ToLower(item.Text[p.Start:p.End])
+			p.alarming = slices.ContainsFunc([]string{"error", "fail", "panic", "fatal", "exception"}, func(word string) bool { return strings.Contains(line, word) })
+			marked += count(p.alarming)
+		}
+	}
 }
 
 // joinQuotes averages the chances of neighbouring lines, since an edit quotes a run of them, the long with the short.
@@ -129,6 +146,9 @@ func (c *chooser) score(index int) float64 {
 	worth, size := 1e-12, p.End-p.Start
 	for _, id := range c.cluesOf(p) {
 		worth += c.chance[id]
+	}
+	if p.alarming {
+		worth += par * float64(size)
 	}
 	if p.prefix != numbered && p.prefix != located || p.fragment {
 		size += gapBytes * (1 - count(c.chosen(index-1, p.item)) - count(c.chosen(index+1, p.item)))

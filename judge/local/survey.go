@@ -93,7 +93,7 @@ type piece struct {
 	prefix           prefix
 	fragment         bool
 	indent           uint8
-	comment          bool
+	comment, alarming bool
 	heat, nearHeat   uint8
 	blockHeat        uint8
 	written, novelty uint8

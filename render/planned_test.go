@@ -1,0 +1,121 @@
+package render
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// A planned is a made-up session that is planned before each of its requests, as under a hook.
+type planned struct {
+	*transcripttest.Session
+	t      testing.TB
+	engine Engine
+	*Outcome
+	// sent is the last request. breaks holds the reason for each request that did not extend the one before.
+	sent   []byte
+	breaks []string
+	files  int
+}
+
+func newPlanned(t testing.TB, options transcripttest.Options, flags map[string]string) *planned {
+	return &planned{
+		Session: transcripttest.New(options), t: t,
+		engine: Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: settings.Layers{Flags: flags}},
+	}
+}
+
+// startPlanned starts a turn with a model that does not bind thinking.
+func startPlanned(t testing.TB, flags map[string]string) *planned {
+	p := newPlanned(t, transcripttest.Options{Dialect: transcripttest.Pi, Model: "claude-sonnet-4-5"}, flags)
+	p.say("Look into it.")
+	return p
+}
+
+func (p *planned) advance(request Request) {
+	p.t.Helper()
+	var err error
+	request.Branch, request.Input = "s", &branch.Input{Data: p.Bytes()}
+	if p.Outcome, err = p.engine.Advance(p.t.Context(), request); err != nil {
+		p.t.Fatal(err)
+	}
+}
+
+func (p *planned) request() {
+	p.t.Helper()
+	p.advance(Request{Moment: BeforeRequest})
+	var out bytes.Buffer
+	if err := p.View().Write(&out, transcript.AsOpenAI); err != nil {
+		p.t.Fatal(err)
+	}
+	if p.sent != nil && !transcripttest.Extends(transcript.AsOpenAI, p.sent, out.Bytes()) {
+		p.breaks = append(p.breaks, p.Plan.Reason)
+	}
+	p.sent = out.Bytes()
+}
+
+func (p *planned) say(prompt string) {
+	p.Prompt(prompt)
+	p.request()
+}
+
+func (p *planned) turn(prompt string) {
+	p.Reply("Done.")
+	p.say(prompt)
+}
+
+// use makes one call, and returns the decision about its result.
+func (p *planned) use(tool, key, argument, result string) branch.Decision {
+	p.Reply("", transcripttest.Call{Tool: tool, Arguments: map[string]any{key: argument}, Result: result})
+	p.request()
+	return p.View().Decision(p.result(-1))
+}
+
+// readNew reads so many files of about so many tokens each.
+func (p *planned) readNew(count, tokens int) {
+	for range count {
+		p.files++
+		p.use("read", "path", fmt.Sprintf("f%d.txt", p.files), prose(p.files, tokens))
+	}
+}
+
+// result returns the nth result, or the last for -1.
+func (p *planned) result(nth int) (found *branch.Item) {
+	for i, item := range p.Outcome.Session.Items() {
+		if item.Kind == transcript.Result {
+			if found, nth = &p.Outcome.Session.Items()[i], nth-1; nth == -1 {
+				break
+			}
+		}
+	}
+	return found
+}
+
+func (p *planned) hidden(nth int) bool { return p.View().Decision(p.result(nth)).Hides() }
+
+func (p *planned) savings() Savings {
+	p.t.Helper()
+	p.Reply("Done.")
+	p.advance(Request{Moment: AfterTurn})
+	gain := NewGain(DefaultPrice)
+	if err := gain.AddSession(p.Outcome.Session, p.Settings); err != nil {
+		p.t.Fatal(err)
+	}
+	return gain.Total
+}
+
+// prose returns distinct lines without a code-shaped name.
+func prose(seed, tokens int) string {
+	var text strings.Builder
+	for n := 0; text.Len() < 4*tokens; n++ {
+		fmt.Fprintf(&text, "some plain words that nobody will ever quote again, part %d of %d\n", n, seed)
+	}
+	return text.String()
+}
