@@ -27,6 +27,8 @@ const (
 // A Repo is the branches in a store.
 type Repo struct {
 	Store *objects.Store
+	// Resident, if set, is a saved session that opening its branch returns as it is. It suits a store with one user only.
+	Resident *Session
 	// importing holds the files whose import led to this one, so that forks that name each other end.
 	importing map[string]bool
 }
@@ -118,6 +120,9 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 
 // Open returns a branch's tip, or an empty session if the branch does not exist yet.
 func (r *Repo) Open(name string) (*Session, error) {
+	if r.Resident != nil && r.Resident.Name == name {
+		return r.Resident, nil
+	}
 	tip, ref, err := r.tipOf(name)
 	if err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 // admit decides about the results that the model has yet to see, which costs neither cache nor thinking.
 func (p *planner) admit() error {
 	for index := p.unseen; index < len(p.items); index++ {
-		if p.callOf[index] < 0 || p.decision(index).Action != "" {
+		if p.session.CallOf(index) < 0 || p.decision(index).Action != "" {
 			continue
 		}
 		if err := p.read(index); err != nil {
@@ -103,7 +103,7 @@ func (p *planner) similar(index int) []int {
 func (p *planner) fetchedAgain(index int, similar []int) (fetched, inView bool) {
 	identity := p.call(index).Identity
 	for _, earlier := range similar {
-		if p.callOf[earlier] >= 0 && identity != "" && p.call(earlier).Identity == identity && local.SameOutput(p.texts[index], p.texts[earlier]) {
+		if p.session.CallOf(earlier) >= 0 && identity != "" && p.call(earlier).Identity == identity && local.SameOutput(p.texts[index], p.texts[earlier]) {
 			fetched = p.standing(earlier).Hides()
 			inView = inView || p.standing(earlier).Action == branch.Pin
 		}
@@ -122,7 +122,7 @@ func (p *planner) pointers(index int, similar []int) (branch.Decision, bool) {
 		holder, text := earlier, p.texts[earlier]
 		if p.items[earlier].Kind == transcript.Call {
 			// A call has no key of its own, but it stays in view for as long as its result does.
-			holder, text = slices.Index(p.callOf, earlier), p.call(earlier).Text
+			holder, text = p.resultOf(earlier), p.call(earlier).Text
 		}
 		if holder >= 0 && holder < index && !p.decision(holder).Hides() && (holder == earlier || p.config.Scope == settings.ScopeResults) {
 			sources, holders = append(sources, text), append(holders, holder)
@@ -149,11 +149,21 @@ func (p *planner) pointers(index int, similar []int) (branch.Decision, bool) {
 	return decision, item.Tokens-decision.Tokens >= max(smallestCandidate, item.Tokens/10)
 }
 
+// resultOf returns the index of a call's result, or -1.
+func (p *planner) resultOf(call int) int {
+	for index := call + 1; index < len(p.items); index++ {
+		if p.session.CallOf(index) == call {
+			return index
+		}
+	}
+	return -1
+}
+
 // describe names a result's call in a few words, for the model.
 func (p *planner) describe(index int) string {
 	const longest = 40
 	call := p.call(index)
-	subject := Subject(p.texts[p.callOf[index]], p.session.Source.Folder)
+	subject := Subject(p.texts[p.session.CallOf(index)], p.session.Source.Folder)
 	if len(call.Files) == 1 {
 		subject = strings.Join(strings.Fields(local.BaseName(call.Files[0])), " ")
 	}
@@ -174,7 +184,7 @@ func (p *planner) log(index int) (branch.Decision, bool) {
 	if cutByHost = cutByHost && !p.Preview; cutByHost {
 		text, item.ID = string(whole), objects.Sum(objects.Text, whole)
 	}
-	decision, shortens := admitLog(&item, text, call.Command, OutputTask(p.session))
+	decision, shortens := admitLog(&item, text, call.Command, OutputTask(p.session), p.advice(item.ID))
 	if shortens && cutByHost {
 		p.session.Batch().Put(objects.Text, whole)
 		p.session.Link(branch.Linked{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})

@@ -43,7 +43,8 @@ func TestALogIsChosenFromTheWholeThatTheHostCut(t *testing.T) {
 	whole := "fatal error: the disk is full\n" + buildLog(3000)
 	calls := []transcripttest.Call{{Tool: "bash", Arguments: map[string]any{"command": "make"}, Result: whole[len(whole)-9000:] + "\nCommand exited with code 2", Failed: true}}
 	p.Reply("", calls...)
-	p.advance(Request{Moment: BeforeRequest, Wholes: map[string][]byte{calls[0].ID: []byte(whole)}})
+	p.advance(Request{Moment: Record})
+	p.advance(Request{Moment: BeforeRequest, Wholes: map[string][]byte{p.result(0).CallID: []byte(whole)}})
 	id, shown := objects.Sum(objects.Text, []byte(whole)), p.View().Decision(p.result(0)).Shown
 	if !strings.Contains(shown, "the disk is full") || !strings.Contains(shown, id.Short()) || !strings.HasSuffix(shown, "exited with code 2") {
 		t.Errorf("shown:\n%s", shown)
@@ -153,6 +154,9 @@ func TestEveryPlanKeepsTheRules(t *testing.T) {
 			if p.Step(); p.Waiting() {
 				p.request()
 				p.checkRules()
+				if p.request(); len(p.Plan.Changes) > 0 {
+					t.Fatalf("%s: a second plan at the same point changed the view", dialect)
+				}
 			}
 		}
 		if len(p.Outcome.Session.Decisions) == 0 {
@@ -211,6 +215,7 @@ func TestMarkersShowEveryGap(t *testing.T) {
 		{"a\nb\nc\n", nil, "3 lines: ID]"},
 		{"a\nb\nc\nd\ne\nf", []branch.Scored{{Start: 2, End: 4}, {Start: 8, End: 10}}, "4 lines: ID]\nb\n[jevctx 3-4]\ne\n[jevctx 6]"},
 		{"1\ta\n2\tb\n3\tc\n", []branch.Scored{{Start: 0, End: 4}, {Start: 8, End: 12}}, "1 line: ID]\n1\ta\n3\tc"},
+		{"1\ta\n2\tb\n", []branch.Scored{{Start: 0, End: 4}}, "1 line: ID]\n1\ta\n[jevctx 2]"},
 		{"abcdef\n", []branch.Scored{{Start: 2, End: 4}}, "parts: ID]\n[jevctx ...]\ncd\n[jevctx ...]"},
 	} {
 		item := &branch.Item{Measure: branch.Measure{Lines: branch.CountLines(c.text)}}

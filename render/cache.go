@@ -26,20 +26,21 @@ func CacheOf(s *branch.Session, config settings.Settings) Cache {
 }
 
 func cacheOf(s *branch.Session, t *timeline, config settings.Settings) Cache {
+	const hourSeconds = 3600
 	cache := publishedCache(s.Context().Model, s.Source.Format)
 	short, hour := 0, 0
 	for i := range s.Entries {
 		short, hour = short+s.Entries[i].Usage.CacheWrite, hour+s.Entries[i].Usage.CacheWriteHour
 	}
 	if hour > short {
-		cache.Seconds, cache.Write = 3600, 2
+		cache.Seconds, cache.Write = hourSeconds, 2
 	}
-	// A cache that has outlasted a longer pause, perhaps because the host keeps it warm, may do so again.
+	// A cache that has outlasted a longer pause, perhaps because the host keeps it warm, may do so again, up to an hour.
 	for r := 1; r < t.next(); r++ {
 		first, before := t.requests[0].usage.Input(), t.requests[r-1].usage.Input()
 		// The start of a prompt may be cached by other sessions, so only a hit on the later history counts.
 		if before > 2*first && t.requests[r].usage.CacheRead > before*9/10 {
-			cache.Seconds = max(cache.Seconds, int((t.idle(r)+999)/1000))
+			cache.Seconds = max(cache.Seconds, min(int((t.idle(r)+999)/1000), hourSeconds))
 		}
 	}
 	cache.Seconds = cmp.Or(int((config.CacheTTL+time.Second-1)/time.Second), cache.Seconds)

@@ -20,7 +20,7 @@ const (
 // protected reports whether the outline alone shows that an item must be left as it is.
 func (p *planner) protected(index int) bool {
 	item := &p.items[index]
-	if item.Kind != transcript.Result || item.Media || p.callOf[index] < 0 {
+	if item.Kind != transcript.Result || item.Media || p.session.CallOf(index) < 0 {
 		return true
 	}
 	decision := p.standing(index)
@@ -115,7 +115,7 @@ func (p *planner) isNotice(index int) bool {
 func (p *planner) readBehind(notice int) int {
 	wanted, found := p.call(notice), -1
 	for index := notice - 1; index >= 0; index-- {
-		if p.callOf[index] < 0 || local.ToolAction(p.items[index].Tool) != local.Read || p.isNotice(index) {
+		if p.session.CallOf(index) < 0 || local.ToolAction(p.items[index].Tool) != local.Read || p.isNotice(index) {
 			continue
 		}
 		call := p.call(index)
@@ -137,15 +137,21 @@ func points(decision branch.Decision) bool {
 // withdrawPointers brings back the results that point at text which is no longer in view.
 func (p *planner) withdrawPointers() {
 	var pointers []int
+	// A pointer's targets come before it.
 	whole := map[branch.Key]bool{}
-	for index := range p.items {
+	for index := range slices.Backward(p.items) {
 		if p.items[index].Kind != transcript.Result {
 			continue
 		}
 		decision := p.decision(index)
-		whole[p.items[index].Key()] = !decision.Hides()
+		if _, target := whole[p.items[index].Key()]; target {
+			whole[p.items[index].Key()] = !decision.Hides()
+		}
 		if points(decision) {
 			pointers = append(pointers, index)
+			for _, target := range decision.Needs {
+				whole[target] = false
+			}
 		}
 	}
 	for _, index := range pointers {

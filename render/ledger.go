@@ -66,7 +66,7 @@ func (l *Ledger) addPart(s *branch.Session, first int, find recallFinder) {
 	items, t := s.Items(), newTimeline(s)
 	// Until they are summed below, the entries hold what each request adds to the one before.
 	entries := make([]LedgerEntry, len(t.requests))
-	recalled := recalledItems(s, t, find)
+	recalled := recalledItems(s, find)
 	for i := range items {
 		item, arrival := &items[i], t.sentBy[i]
 		if item.Role == transcript.System {
@@ -115,11 +115,11 @@ func (l *Ledger) addPart(s *branch.Session, first int, find recallFinder) {
 }
 
 // recalledItems marks the calls that fetched hidden text again, and their results.
-func recalledItems(s *branch.Session, t *timeline, find recallFinder) []bool {
+func recalledItems(s *branch.Session, find recallFinder) []bool {
 	items := s.Items()
 	var results, calls []int
-	for i, call := range t.callOf {
-		if call >= 0 {
+	for i := range items {
+		if call := s.CallOf(i); call >= 0 {
 			results, calls = append(results, i), append(calls, call)
 		}
 	}
@@ -177,10 +177,10 @@ func (l *Ledger) Observed() (applied, unapplied int) {
 		}
 		before := l.Requests[r-1]
 		switch {
-		case before.Sent-entry.Sent < leastSaving || before.Usage.Input() == 0 || entry.Usage.Input() == 0:
+		case before.Sent-entry.Sent < leastSaving || before.Usage.Input() < before.Sent/2 || entry.Usage.Input() == 0:
 		case entry.Usage.Input() < before.Usage.Input():
 			applied++
-		default:
+		case entry.Usage.Input() > before.Usage.Input():
 			unapplied++
 		}
 	}

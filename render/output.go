@@ -134,7 +134,7 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 	if p.Jev != nil && command.gains(selection, keptLines(selection)) {
 		judge, fee, pruned.JevError = p.rate(ctx, &selection, task, command)
 	}
-	text := shownLog(selection, pruned.ID, command.Exit.Status, judge)
+	text := shownLog(selection, adviceUnder(command.Host, pruned.ID), command.Exit.Status, judge)
 	if !command.gains(selection, text) {
 		return Pruned{Reason: "little of it is noise", JevError: pruned.JevError}, nil
 	}
@@ -172,13 +172,13 @@ func (p Pruner) rate(ctx context.Context, selection *logs.Selection, task string
 
 // admitLog decides to show only the lines that matter of a new result, if it is a long log.
 // The result must be a shell's, since a file stays whole whatever it holds. The command may be unknown.
-func admitLog(item *branch.Item, text, line, task string) (branch.Decision, bool) {
+func admitLog(item *branch.Item, text, line, task, advice string) (branch.Decision, bool) {
 	command := Command{Line: line, Host: "session", Exit: Exit{Failed: item.Failed}}
 	if _, stays := command.leavesWhole([]byte(text[:min(len(text), logs.SampleBytes)])); stays {
 		return branch.Decision{}, false
 	}
 	selection := logs.Select(text, item.Failed, command.options(task))
-	shown := shownLog(selection, item.ID)
+	shown := shownLog(selection, advice)
 	return branch.Decision{
 		Key: item.Key(), Action: branch.Shorten, Cause: branch.Admission, Reason: logReason(selection),
 		Shown: shown, Tokens: branch.EstimateTokens(shown), Kept: wholeLines(selection),

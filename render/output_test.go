@@ -52,7 +52,7 @@ func TestOutputIsStoredBeforeItIsShown(t *testing.T) {
 	for _, log := range []string{failingLog(), strings.Repeat(failingLog(), 30)} {
 		dir := t.TempDir()
 		pruned, err := testPruner(t, dir).Text(t.Context(), log, Command{Line: "go test", Host: "claude", Exit: ExitWith(1)})
-		footer := "; exit status 1; local judge; jevctx show " + pruned.ID.Short() + "]\n"
+		footer := "; exit status 1; local judge; recall tool or jevctx show " + pruned.ID.Short() + "]\n"
 		if err != nil || !strings.Contains(pruned.Text, logFailure) || !strings.HasSuffix(pruned.Text, footer) || strings.Count(pruned.Text, "\n") > 60 {
 			t.Fatalf("error %v, text:\n%s", err, pruned.Text)
 		}
@@ -181,7 +181,7 @@ func TestAnUnfamiliarErrorStaysWhenJevAnswersZero(t *testing.T) {
 func TestAdmitLog(t *testing.T) {
 	log := failingLog()
 	item := &branch.Item{Measure: branch.Measure{ID: objects.Sum(objects.Text, []byte(log))}}
-	decision, ok := admitLog(item, log, "go test -v", "")
+	decision, ok := admitLog(item, log, "go test -v", "", RecallAdvice(item.ID))
 	body := func(text string) string { return text[:strings.LastIndex(text, "[jevctx")] }
 	if !ok || !strings.Contains(decision.Shown, logFailure) || !strings.HasSuffix(decision.Shown, RecallAdvice(item.ID)+"]\n") {
 		t.Errorf("admitted %v:\n%s", ok, decision.Shown)
@@ -193,7 +193,7 @@ func TestAdmitLog(t *testing.T) {
 	if shown := logMarker.ReplaceAllString(body(decision.Shown), ""); shown != kept.String() {
 		t.Errorf("shows:\n%s\nbut records:\n%s", shown, kept.String())
 	}
-	if _, ok := admitLog(item, log, "cat test.log", ""); ok {
+	if _, ok := admitLog(item, log, "cat test.log", "", ""); ok {
 		t.Error("a file was cut")
 	}
 }

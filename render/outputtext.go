@@ -8,15 +8,14 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/logs"
-	"github.com/jevctx/jevctx/objects"
 )
 
 // footerBytes is the part of a budget that is set aside for the footer.
 const footerBytes = 200
 
 // shownLog returns a log's kept lines and a footer with the counts, any notes and the way to the rest.
-func shownLog(selection logs.Selection, id objects.ID, notes ...string) string {
-	parts := slices.Concat([]string{keptCount(selection)}, notes, []string{RecallAdvice(id)})
+func shownLog(selection logs.Selection, advice string, notes ...string) string {
+	parts := slices.Concat([]string{keptCount(selection)}, notes, []string{advice})
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
 	return keptLines(selection) + "[jevctx: " + strings.Join(parts, "; ") + "]\n"
 }

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -38,6 +37,8 @@ type planner struct {
 	config  settings.Settings
 	cache   Cache
 	items   []branch.Item
+	// before holds the decisions in force, or nil, and is parallel to the items.
+	before []*branch.Decision
 	// unseen is the first item that the model has yet to see.
 	unseen int
 	// changes, texts and calls are keyed by item. texts and calls hold what has been read so far.
@@ -48,10 +49,22 @@ type planner struct {
 
 func newPlanner(s *branch.Session, config settings.Settings, occasion Occasion) *planner {
 	t := newTimeline(s)
-	return &planner{
+	p := &planner{
 		timeline: t, Occasion: occasion, session: s, config: config, cache: cacheOf(s, t, config), items: s.Items(), unseen: s.Unseen(),
 		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*local.Call{},
 	}
+	p.before = make([]*branch.Decision, len(p.items))
+	decisions := make([]branch.Decision, 0, len(s.Decisions))
+	for index := range p.items {
+		if p.items[index].ID.IsZero() {
+			continue
+		}
+		if decision, decided := s.Decisions[p.items[index].Key()]; decided {
+			decisions = append(decisions, decision)
+			p.before[index] = &decisions[len(decisions)-1]
+		}
+	}
+	return p
 }
 
 // plan sweeps old results if that is due, and then admits new ones against what is left in view.
@@ -82,10 +95,10 @@ func (p *planner) decision(index int) branch.Decision {
 
 // standing returns the decision about an item before this plan.
 func (p *planner) standing(index int) branch.Decision {
-	if p.items[index].ID.IsZero() {
+	if p.before[index] == nil {
 		return branch.Decision{}
 	}
-	return p.session.Decisions[p.items[index].Key()]
+	return *p.before[index]
 }
 
 // decide changes the decision about an item, unless that would change nothing.
@@ -110,7 +123,7 @@ func (p *planner) size(index int, decision branch.Decision) int {
 func (p *planner) read(indexes ...int) error {
 	var missing []int
 	for _, index := range indexes {
-		for _, wanted := range []int{index, p.callOf[index]} {
+		for _, wanted := range []int{index, p.session.CallOf(index)} {
 			if _, held := p.texts[wanted]; !held && wanted >= 0 {
 				p.texts[wanted], missing = "", append(missing, wanted)
 			}
@@ -125,20 +138,12 @@ func (p *planner) read(indexes ...int) error {
 
 // call returns the call at an index, or the one that the result there answers. It must have been read.
 func (p *planner) call(index int) *local.Call {
-	if p.callOf[index] >= 0 {
-		index = p.callOf[index]
+	if p.session.CallOf(index) >= 0 {
+		index = p.session.CallOf(index)
 	}
 	if p.calls[index] == nil {
 		call := local.ParseCall(p.items[index].Tool, p.texts[index])
 		p.calls[index] = &call
 	}
 	return p.calls[index]
-}
-
-// thousands writes a number of tokens for a reason.
-func thousands(tokens float64) string {
-	if tokens < 1000 {
-		return fmt.Sprintf("%.0f", tokens)
-	}
-	return fmt.Sprintf("%.0fk", tokens/1000)
 }

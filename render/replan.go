@@ -35,7 +35,7 @@ func planInScope(s *branch.Session, config settings.Settings, occasion Occasion)
 			return Plan{}, err
 		}
 		if saved := before - s.Size(s.Decisions); saved > 0 {
-			planned.Reason = strings.TrimPrefix(fmt.Sprintf("%s; scope %s hides %s tokens more", planned.Reason, config.Scope, thousands(float64(saved))), "; ")
+			planned.Reason = strings.TrimPrefix(fmt.Sprintf("%s; scope %s hides %s tokens more", planned.Reason, config.Scope, roughly(float64(saved))), "; ")
 		}
 	}
 	planned.Changes = changesBetween(s, standing, s.Decisions)

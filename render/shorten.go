@@ -22,13 +22,15 @@ func lineWords(lines branch.LineRange) string {
 // RecallAdvice says how to get the rest of a shortened text.
 func RecallAdvice(id objects.ID) string { return "jevctx show " + id.Short() }
 
-// advice also names the recall tool, where a host's plugin adds one.
-func (p *planner) advice(id objects.ID) string {
-	if p.session.Source.Host != "" && !p.session.Source.Passive {
+// adviceUnder also names the recall tool, which every host has from its plugin or over MCP.
+func adviceUnder(host string, id objects.ID) string {
+	if host != "" {
 		return "recall tool or " + RecallAdvice(id)
 	}
 	return RecallAdvice(id)
 }
+
+func (p *planner) advice(id objects.ID) string { return adviceUnder(p.session.Source.Host, id) }
 
 // Shortened returns the decision to show only some spans of an item, or none.
 func Shortened(item *branch.Item, text string, kept []branch.Scored, cause branch.Cause, reason string) branch.Decision {
@@ -123,7 +125,7 @@ func (c *cutter) gap(end int) {
 // numberedAround reports whether the lines on both sides of a gap carry numbers, which show the gap better than a marker.
 func (c *cutter) numberedAround(start, end int) bool {
 	before := c.text[strings.LastIndexByte(c.text[:start-1], '\n')+1 : start]
-	return local.Numbered(before) && (end == len(c.text) || local.Numbered(c.text[end:]))
+	return local.Numbered(before) && local.Numbered(c.text[end:])
 }
 
 func (c *cutter) mark(marker string) {

@@ -9,8 +9,8 @@ import (
 type timeline struct {
 	// requests ends with the one that comes next.
 	requests []pastRequest
-	// sentBy is, for each item, the first request that sent it. callOf is the call that each result answers, or -1.
-	sentBy, callOf []int
+	// sentBy is, for each item, the first request that sent it.
+	sentBy []int
 }
 
 type pastRequest struct {
@@ -23,8 +23,7 @@ type pastRequest struct {
 
 func newTimeline(s *branch.Session) *timeline {
 	items := s.Items()
-	t := &timeline{sentBy: make([]int, len(items)), callOf: make([]int, len(items))}
-	calls := map[string]int{}
+	t := &timeline{sentBy: make([]int, len(items))}
 	var time int64
 	for i := range items {
 		item := &items[i]
@@ -33,12 +32,7 @@ func newTimeline(s *branch.Session) *timeline {
 		} else if i > 0 && items[i-1].Role != transcript.Assistant {
 			t.requests = append(t.requests, pastRequest{items: i, record: item.Record, time: time})
 		}
-		t.sentBy[i], t.callOf[i] = len(t.requests), -1
-		if item.Kind == transcript.Call {
-			calls[item.CallID] = i
-		} else if call, found := calls[item.CallID]; found && item.Kind == transcript.Result {
-			t.callOf[i] = call
-		}
+		t.sentBy[i] = len(t.requests)
 	}
 	t.requests = append(t.requests, pastRequest{items: len(items), record: len(s.Entries), time: time})
 	for r := range t.next() {

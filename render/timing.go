@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -27,6 +28,8 @@ type prospect struct {
 	size, cached, fresh float64
 	// saving is what would go, and waited the sum over past requests of what could have gone by then.
 	saving, waited float64
+	// largest is the largest result that would be cut.
+	largest float64
 }
 
 // estimate works out the prospect from the outline alone.
@@ -51,7 +54,7 @@ func (p *planner) estimate() prospect {
 	for _, candidate := range p.candidates() {
 		if candidate.index > swept {
 			saving := usualCut * float64(p.removable(candidate.index))
-			e.saving += saving
+			e.saving, e.largest = e.saving+saving, max(e.largest, float64(p.items[candidate.index].Tokens))
 			e.waited += saving * float64(p.next()-candidate.since+1)
 		}
 	}
@@ -96,7 +99,7 @@ func (p *planner) adoptFor(why string, cut *cut) (string, error) {
 		return "nothing to sweep", err
 	}
 	if cut.short > 0 {
-		why += fmt.Sprintf("; the rest is protected and still %s tokens over budget, so only a summary can help", thousands(cut.short))
+		why += fmt.Sprintf("; the rest is protected and still %s tokens over budget, so only a summary can help", roughly(cut.short))
 	}
 	return "swept: " + why, nil
 }
@@ -146,7 +149,7 @@ func (p *planner) sweepForBudget(e prospect, excess float64) (string, error) {
 			return "", err
 		}
 		if cut.saving >= leastCut*e.size {
-			return p.adoptFor(fmt.Sprintf("the context passed its budget of %s tokens", thousands(float64(p.config.Budget))), cut)
+			return p.adoptFor(fmt.Sprintf("the context passed its budget of %s tokens", display.Compact(p.config.Budget)), cut)
 		}
 	}
 	return "waited: over budget, but too much is protected for a sweep to help; only a summary can", nil
@@ -170,7 +173,7 @@ func (p *planner) sweepIfItPays(e prospect) (string, error) {
 		return "waited: " + reason, nil
 	}
 	return fmt.Sprintf("swept a warm cache: removing %s tokens pays for rewriting %s within %.0f requests",
-		thousands(e.saving), thousands(e.cached-e.saving), max(1, p.rewrite(e)/(p.cache.Read*e.saving))), p.adopt(cut)
+		roughly(e.saving), roughly(e.cached-e.saving), max(1, p.rewrite(e)/(p.cache.Read*e.saving))), p.adopt(cut)
 }
 
 // rewrite returns the extra price of writing what a sweep leaves of the cached text.
@@ -186,7 +189,7 @@ func (p *planner) objection(e prospect) string {
 		wait = patience
 	}
 	if e.saving < leastCut*e.size || read*e.waited < wait*rewrite || read*e.saving*longestPayback < rewrite {
-		return fmt.Sprintf("the cache is warm, and removing %s tokens does not yet pay for rewriting %s", thousands(max(0, e.saving)), thousands(e.cached-e.saving))
+		return fmt.Sprintf("the cache is warm, and removing %s tokens does not yet pay for rewriting %s", roughly(max(0, e.saving)), roughly(e.cached-e.saving))
 	}
 	if bill := p.billAtRisk(e); bill > worstBill {
 		return fmt.Sprintf("the cache is warm, and a rewrite could leave the bill %.0f%% above no pruning if the session ended soon", 100*(bill-1))
@@ -205,5 +208,7 @@ func (p *planner) billAtRisk(e prospect) float64 {
 		rest := func(size float64) float64 { return p.cache.Price(size, e.fresh) + requests*p.cache.Read*size }
 		return (sent + rest(history-e.saving) + p.rewrite(e) + p.cache.Write*recalled) / (raw + rest(history+hidden))
 	}
-	return max(billAfter(1, 0), billAfter(fewRequests+shareOfPast*float64(len(ledger.Requests)), min(largeRecall, e.saving)))
+	return max(billAfter(1, 0), billAfter(fewRequests+shareOfPast*float64(len(ledger.Requests)), min(largeRecall, e.largest)))
 }
+
+func roughly(tokens float64) string { return display.Compact(int(tokens)) }

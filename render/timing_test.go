@@ -42,9 +42,9 @@ func TestWarmSweepsAreFewPricedAndPay(t *testing.T) {
 func TestNoWarmSweepRisksMuchOfTheBill(t *testing.T) {
 	for _, write := range []string{"1.25", "2"} {
 		p := startPlanned(t, map[string]string{"cache-write": write})
-		p.turn(prose(0, 8000))
-		p.readNew(3, 8000)
-		p.readNew(90, 30)
+		p.turn(prose(0, 4000))
+		p.readNew(4, 8000)
+		p.readNew(70, 30)
 		ledger, err := NewLedger(p.Outcome.Session, p.Settings)
 		if err != nil || len(p.breaks) == 0 {
 			t.Fatalf("write price %s: no sweep, error %v", write, err)

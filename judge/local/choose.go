@@ -3,8 +3,10 @@ package local
 import (
 	"container/heap"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // DefaultThreshold is the score at which the judge is tuned to give the lowest bill for few misses.
@@ -29,14 +31,20 @@ type Scored struct {
 func (s *Survey) judge() {
 	model := embedded()
 	s.chances = make([]float64, len(s.clues))
+	var workers sync.WaitGroup
+	for worker, all := 0, min(runtime.GOMAXPROCS(0), 4); worker < all; worker++ {
+		workers.Go(func() {
+			for index := len(s.clues) * worker / all; index < len(s.clues)*(worker+1)/all; index++ {
+				if c := &s.clues[index]; !c.inView {
+					s.chances[index] = model.chance(c.quote, s.Describe(index))
+				}
+			}
+		})
+	}
+	workers.Wait()
 	expected := make([]float64, len(s.items))
-	for clue := range s.AtRisk {
-		forest, features := model.Names, s.Describe(clue.Index)
-		if clue.Quote {
-			forest = model.Quotes
-		}
-		s.chances[clue.Index] = forest.Chance(&features)
-		expected[s.newestHolder(clue.Index)] += s.chances[clue.Index]
+	for index, chance := range s.chances {
+		expected[s.newestHolder(index)] += chance
 	}
 	for clue := range s.AtRisk {
 		// A miss costs a request, counted here as missBytes, and the whole result that is recalled.

@@ -171,7 +171,6 @@ func (s *Survey) warm(item int) {
 			sum.novelty += count(!c.inView && !c.quote)
 		}
 		p.novelty = level(sum.novelty - sums[i].novelty)
-		p.topical = s.topics.of(s.items[item].Text[p.Start:p.End]).mean
 		sum.heat, sum.used, sum.topical = sum.heat+int(p.heat), sum.used+count(p.heat > 0), sum.topical+int(p.topical)
 		sums[i+1] = sum
 	}

@@ -44,6 +44,13 @@ func (forest Forest) Chance(f *Features) float64 {
 // A Model predicts whether a clue will be needed before it is seen again.
 type Model struct{ Names, Quotes Forest }
 
+func (m *Model) chance(quote bool, features Features) float64 {
+	if quote {
+		return m.Quotes.Chance(&features)
+	}
+	return m.Names.Chance(&features)
+}
+
 //go:embed weights.bin
 var weights []byte
 

@@ -9,6 +9,7 @@ package local
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -70,8 +71,11 @@ type clue struct {
 	// heat and nearHeat are the highest of any piece that holds it.
 	heat, nearHeat uint8
 	// inner are the clues within a name, as a range of Survey.inner.
-	inner Span
+	inner stretch
 }
+
+// A stretch is a range of a slice. It is small, since there is one for each clue and each line.
+type stretch struct{ start, end int32 }
 
 // usage is the ways in which a name was written.
 type usage uint8
@@ -89,15 +93,15 @@ type piece struct {
 	Span
 	item int32
 	// clues is a range of Survey.held.
-	clues            Span
-	prefix           prefix
-	fragment         bool
-	indent           uint8
+	clues             stretch
+	prefix            prefix
+	fragment          bool
+	indent            uint8
 	comment, alarming bool
-	heat, nearHeat   uint8
-	blockHeat        uint8
-	written, novelty uint8
-	topical          uint8
+	heat, nearHeat    uint8
+	blockHeat         uint8
+	written, novelty  uint8
+	topical           uint8
 }
 
 // A Survey is the clues of one context and where they occur.
@@ -118,29 +122,36 @@ type Survey struct {
 
 // NewSurvey indexes a context, whose items are in the order in which they are sent. Calls and results must have their Call.
 func NewSurvey(items []Item) *Survey {
-	open := 0
+	lines := 0
 	for i := range items {
 		if items[i].Open {
-			open += len(items[i].Text)
+			lines += strings.Count(items[i].Text, "\n") + 1
 		}
 	}
-	const bytesPerLine = 40
-	lines := open / bytesPerLine
 	s := &Survey{
-		items: items, piecesOf: make([]Span, len(items)), byHash: make(map[uint64]int32, lines),
-		clues: make([]clue, 0, lines), pieces: make([]piece, 0, lines), held: make([]int32, 0, 2*lines),
+		items: items, piecesOf: make([]Span, len(items)), byHash: make(map[uint64]int32, lines/2),
+		clues: make([]clue, 0, lines), pieces: make([]piece, 0, lines+lines/8), held: make([]int32, 0, 2*lines),
 	}
+	var background sync.WaitGroup
+	background.Go(func() { s.topics = newTopics(items) })
 	for i := range items {
 		if items[i].Open {
 			s.index(i)
 		}
 	}
+	background.Wait()
+	background.Go(func() {
+		for i := range s.pieces {
+			p := &s.pieces[i]
+			p.topical = s.topics.of(items[p.item].Text[p.Start:p.End]).mean
+		}
+	})
 	for i := range items {
 		if !items[i].Open {
 			s.cover(&items[i])
 		}
 	}
-	s.topics = newTopics(items)
+	background.Wait()
 	s.gatherFacts()
 	return s
 }
@@ -153,7 +164,7 @@ func (s *Survey) index(item int) {
 		indented, prefix := cutPrefix(line)
 		body := strings.TrimSpace(indented)
 		s.pieces = append(s.pieces, piece{
-			Span: span, item: int32(item), prefix: prefix, fragment: fragment, clues: Span{Start: len(s.held)},
+			Span: span, item: int32(item), prefix: prefix, fragment: fragment, clues: stretch{start: int32(len(s.held))},
 			indent:  level(len(indented) - len(strings.TrimLeft(indented, " \t"))),
 			comment: body != "" && (body[0] == '#' || body[0] == '*' || strings.HasPrefix(body, "//")),
 		})
@@ -170,7 +181,7 @@ func (s *Survey) index(item int) {
 				s.clues[part].usage |= used & (called | quoted)
 			}
 		})
-		s.pieces[len(s.pieces)-1].clues.End = len(s.held)
+		s.pieces[len(s.pieces)-1].clues.end = int32(len(s.held))
 	})
 	s.piecesOf[item].End = len(s.pieces)
 }
@@ -187,12 +198,12 @@ func (s *Survey) intern(text string, quote bool) int32 {
 	if id, known := s.byHash[hash]; known {
 		return id
 	}
-	var inner Span
+	var inner stretch
 	if !quote {
 		var buffer [16]int32
 		parts := buffer[:0]
 		eachPart(text, func(part string) { parts = append(parts, s.intern(part, false)) })
-		inner = Span{len(s.inner), len(s.inner) + len(parts)}
+		inner = stretch{int32(len(s.inner)), int32(len(s.inner) + len(parts))}
 		s.inner = append(s.inner, parts...)
 	}
 	id := int32(len(s.clues))
@@ -216,10 +227,10 @@ func (s *Survey) hold(id int32) int32 {
 }
 
 func (s *Survey) partsOf(id int32) []int32 {
-	return s.inner[s.clues[id].inner.Start:s.clues[id].inner.End]
+	return s.inner[s.clues[id].inner.start:s.clues[id].inner.end]
 }
 
-func (s *Survey) cluesOf(p *piece) []int32 { return s.held[p.clues.Start:p.clues.End] }
+func (s *Survey) cluesOf(p *piece) []int32 { return s.held[p.clues.start:p.clues.end] }
 
 func usageOf(line string, name Span, bodyStart int) usage {
 	var used usage

@@ -86,7 +86,10 @@ func (h *host) beforeRequest(ctx context.Context, number int) (view, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.session = outcome.Session
+	// A hook that decides nothing leaves its messages to the next import. Keeping them saves reading them again.
+	if err := h.keep(outcome.Session, branch.OpImport); err != nil {
+		return nil, err
+	}
 	sent, items, shown := outcome.View(), h.session.Items(), view{}
 	for _, index := range sent.DroppedThinking() {
 		h.dropped[items[index].Signature] = true
@@ -114,6 +117,7 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 	for records > h.Requests[number-1].Records+1 && !slices.ContainsFunc(h.Entries[records-1].Blocks, func(block transcript.Block) bool { return block.Role >= transcript.Assistant }) {
 		records--
 	}
+	known := len(h.session.Verdicts)
 	request := render.Request{Branch: branchName, Input: h.file.upTo(records), Moment: render.AfterTurn}
 	if h.reuse {
 		request.Moment = render.Record
@@ -127,14 +131,20 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 		return errors.Join(outcome.Warnings...)
 	}
 	s := outcome.Session
-	if !h.reuse {
-		h.verdicts[number], err = s.ReadVerdicts(s.Verdicts[len(h.session.Verdicts):])
+	if h.reuse {
+		for _, verdict := range h.verdicts[number] {
+			s.AddVerdict(verdict)
+		}
+	} else if h.verdicts[number], err = s.ReadVerdicts(s.Verdicts[known:]); err != nil {
 		return err
 	}
-	for _, verdict := range h.verdicts[number] {
-		s.AddVerdict(verdict)
-	}
-	if _, err := s.Commit(branch.OpJudge, ""); err != nil {
+	return h.keep(s, branch.OpJudge)
+}
+
+// keep saves a session, and spares the next request the work of loading it.
+func (h *host) keep(s *branch.Session, op branch.Op) error {
+	h.session, h.engine.Repo.Resident = s, s
+	if _, err := s.Commit(op, ""); err != nil {
 		return err
 	}
 	return s.Save()

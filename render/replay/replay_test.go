@@ -115,3 +115,31 @@ func TestTheCorpusStaysWithinItsTargets(t *testing.T) {
 		t.Errorf("%+v", own)
 	}
 }
+
+func TestThresholdsShareOneSetOfVerdicts(t *testing.T) {
+	data := transcripttest.Generate(transcripttest.Options{Dialect: transcripttest.Pi, Seed: 2, Idle: true}, 120)
+	replay := func(fault jevtest.Fault, thresholds ...string) (*Report, int) {
+		server := jevtest.New(t)
+		server.Answer(func(jevtest.Question) jevtest.Answer { return jevtest.Answer{Noul: 0.5} })
+		server.Fail(fault)
+		t.Setenv("HOME", t.TempDir())
+		for _, variable := range server.Env() {
+			name, value, _ := strings.Cut(variable, "=")
+			t.Setenv(name, value)
+		}
+		layers, err := settings.Load()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return run(t, Options{Layers: layers.With("judge", "jev"), Thresholds: thresholds}, data), len(server.Requests())
+	}
+	alone, once := replay(jevtest.None, "0.6")
+	both, again := replay(jevtest.None, "0.4", "0.6")
+	low, high := both.Total[len(baselines)], both.Total[len(baselines)+1]
+	if once == 0 || again != once || high.Cost != alone.Total[len(baselines)].Cost || high.Tokens >= low.Tokens || high.Fee == 0 {
+		t.Errorf("%d and %d requests; at 0.4 %+v; at 0.6 %+v, but alone %+v", once, again, low, high, alone.Total[len(baselines)])
+	}
+	if failed, _ := replay(jevtest.BadKey); len(failed.Sessions) > 0 {
+		t.Error("figures were given for Jev although it never answered")
+	}
+}

@@ -25,9 +25,11 @@ var (
 
 func write(w io.Writer, name string, data any) error {
 	page, err := template.New("").Funcs(template.FuncMap{
-		"style":   func() template.CSS { return template.CSS(style) },
-		"script":  func() template.JS { return template.JS(script) },
-		"policy":  func() string { return "default-src 'none'; style-src " + allow(style) + "; script-src " + allow(script) },
+		"style":  func() template.CSS { return template.CSS(style) },
+		"script": func() template.JS { return template.JS(script) },
+		"policy": func() string {
+			return "default-src 'none'; style-src " + allow(style) + "; script-src " + allow(script)
+		},
 		"compact": display.Compact,
 		"counted": display.Counted,
 		"change":  display.SizeChange,

@@ -33,7 +33,7 @@ type sessionPage struct {
 
 // An item is one article of the conversation. A call is shown with its result.
 type item struct {
-	index int
+	index                          int
 	Anchor, Class, Author, Tool    string
 	Subject, Arguments, Text, Note string
 	Tokens                         int
