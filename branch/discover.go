@@ -145,7 +145,7 @@ func folderSpellings(folder string) []string {
 		return nil
 	}
 	spellings := []string{filepath.Clean(folder)}
-	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil && resolved != spellings[0] {
 		spellings = append(spellings, resolved)
 	}
 	return spellings

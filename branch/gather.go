@@ -75,15 +75,19 @@ func gatherPath(path, folder string, stdin io.Reader) ([]Gathered, error) {
 	}
 	var files []Gathered
 	err = fs.WalkDir(os.DirFS(absolute), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && mayBeTranscript(name) {
+		// Opening a pipe would wait for a writer.
+		if err == nil && entry.Type()&^fs.ModeSymlink == 0 && mayBeTranscript(name) {
 			files = append(files, Gathered{Label: filepath.Join(path, name), Input: Input{Path: filepath.Join(absolute, name), Historic: true}})
 		}
 		return err
 	})
-	if err == nil && len(files) == 0 {
-		err = objects.WithHint(fmt.Errorf("%s holds no .jsonl or .json file", path), "name the file itself if it has another ending")
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return files, err
+	if len(files) == 0 {
+		return nil, objects.WithHint(fmt.Errorf("%s holds no .jsonl or .json file", path), "name the file itself if it has another ending")
+	}
+	return files, nil
 }
 
 func mayBeTranscript(name string) bool {
@@ -95,6 +99,8 @@ func gatherFromHosts(all bool, folder string) ([]Gathered, error) {
 	within, where := folder, " for "+folder
 	if all {
 		within, where = "", ""
+	} else if folder == "" {
+		return nil, errNoFolder
 	}
 	found, err := Discover(within)
 	if err != nil {

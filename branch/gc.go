@@ -34,6 +34,8 @@ type Collection struct {
 	SizeAfter    int64 `json:"bytes_after,omitempty"`
 	// Outputs counts the stored outputs that stay.
 	Outputs int `json:"outputs_kept"`
+	// Ancestors maps each session that has no branch left to a branch whose history keeps its text.
+	Ancestors map[string]string `json:"ancestors_kept,omitempty"`
 }
 
 // Forgotten is a branch or output that gc forgets.
@@ -87,7 +89,7 @@ func (r *Repo) Collect(keep Retention) (*Collection, error) {
 			return done, err
 		}
 		done.Dropped, done.DroppedBytes = done.Dropped+plan.Dropped, done.DroppedBytes+plan.DroppedBytes
-		done.Outputs, done.SizeAfter = plan.Outputs, r.Store.DiskUsage()
+		done.Outputs, done.Ancestors, done.SizeAfter = plan.Outputs, plan.Ancestors, r.Store.DiskUsage()
 		if keep.MaxSize <= 0 || done.SizeAfter <= keep.MaxSize {
 			return done, nil
 		}
@@ -108,20 +110,23 @@ func (r *Repo) planCollect(keep Retention) (*gcPlan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan := &gcPlan{Collection: Collection{Forgotten: []Forgotten{}, SizeBefore: r.Store.DiskUsage(), Dropped: len(inventory.Objects)}}
+	plan := &gcPlan{Collection: Collection{
+		Forgotten: []Forgotten{}, Ancestors: map[string]string{}, SizeBefore: r.Store.DiskUsage(), Dropped: len(inventory.Objects),
+	}}
 	for _, info := range inventory.Objects {
 		plan.DroppedBytes += info.Stored
 	}
 	// Refs, links and indexes are taken to shrink in step with the objects.
 	mustDrop := float64(plan.DroppedBytes) * (1 - float64(keep.MaxSize)/float64(max(1, plan.SizeBefore)))
 
-	kept, branches := newReach(r.Store, nil), map[string]bool{}
+	kept, branches := newReach(r.Store, nil), map[string]Source{}
 	for _, root := range roots {
 		// A cached answer has no time, so it is the first to go under any limit.
 		if plan.oversize || root.Time.Before(keep.Before) || named[root.id] && root.Kind == OutputRoot || r.lostAnswer(root) {
 			plan.forget(root, r)
 			continue
 		}
+		clear(kept.sessions)
 		found, err := kept.from(root)
 		if err != nil {
 			return nil, err
@@ -144,13 +149,17 @@ func (r *Repo) planCollect(keep Retention) (*gcPlan, error) {
 		plan.Dropped, plan.DroppedBytes = plan.Dropped-count, plan.DroppedBytes-size
 		switch root.Kind {
 		case BranchRoot:
-			branches[root.Name] = true
+			branches[root.Name] = root.Session
+			maps.Copy(plan.Ancestors, kept.sessions)
 		case OutputRoot:
 			plan.Outputs++
 		}
 	}
+	for _, source := range branches {
+		delete(plan.Ancestors, source.sessionName())
+	}
 	for _, ref := range refs {
-		if isLookUp(ref) && !branches[string(ref.Value)] {
+		if _, live := branches[string(ref.Value)]; isLookUp(ref) && !live {
 			// The branch may come back meanwhile, but a look-up only saves time.
 			plan.refs.SetRef(ref.Name, nil)
 		}
@@ -209,7 +218,9 @@ func (r *Repo) onlyCopy(root Root) string {
 			return "a hook replaced some of its output"
 		}
 		if m := commit.Messages; m != nil {
-			if m.Keep < records {
+			if m.Keep < records && commit.Op == OpFork {
+				return "it holds messages of the session that it was forked from"
+			} else if m.Keep < records {
 				return "its file was rewritten"
 			}
 			seen, records = m.Seen, m.Keep+len(m.Append)

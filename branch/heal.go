@@ -9,19 +9,17 @@ import (
 
 // healFrom offers a damaged store every part of a transcript; it keeps those of which it has no sound copy.
 // This needs no session, since the damage may be what keeps one from loading.
-func (r *Repo) healFrom(input Input) (err error) {
+func (r *Repo) healFrom(input Input) error {
 	if !r.Store.Damaged() {
 		return nil
 	}
-	data := input.Data
-	if data == nil {
-		if data, err = ReadInput(input.Path, nil); err != nil {
-			return err
-		}
-	}
-	doc, err := transcript.Split(data)
+	data, err := input.read()
 	if err != nil {
 		return err
+	}
+	doc, err := transcript.Split(data)
+	if err != nil || !hasBegun(doc) {
+		return nil //nolint:nilerr // The import itself says why it refuses the file.
 	}
 	var batch objects.Batch
 	for _, piece := range doc.Pieces {

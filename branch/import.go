@@ -3,6 +3,8 @@ package branch
 import (
 	"bytes"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -29,6 +31,8 @@ type Imported struct {
 	BrokenLines []int
 	// Unfinished says that the last line is half-written, and waits for the next import.
 	Unfinished bool
+	// MissingParent is the session whose history this fork relies on, if that could not be found.
+	MissingParent string
 }
 
 // Import opens a branch and stages what is new in a transcript. With no name, the transcript gives one.
@@ -64,12 +68,16 @@ func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
 		shared = u.shared(s)
 	}
 	messages := s.stageBytes(u, shared)
-	imported := Imported{Op: u.op, Added: len(messages.Append), Unfinished: u.source.Lines && len(bytes.TrimSpace(u.tail)) > 0}
+	imported := Imported{Op: u.op, Added: len(messages.Append), MissingParent: u.missingParent}
+	imported.Unfinished = u.source.Lines && len(bytes.TrimSpace(u.tail)) > 0
 	if u.op == OpImport && messages.Keep < len(s.Records) {
 		imported.Op = OpRewrite
 	}
 	unchanged := len(messages.Append) == 0 && messages.Keep == len(s.Records) && len(messages.Gaps) == 0 && messages.Tail == s.Tail
 	if unchanged && u.op != OpFork {
+		if s.movedTo(input.Path) {
+			s.stageSource(s.Source, input)
+		}
 		return imported, nil
 	}
 
@@ -77,8 +85,12 @@ func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
 	inParallel(len(added), func(i int) { added[i] = outlineOf(u.source.Format, u.pieces[shared+i].Record) })
 	s.stageSource(u.source, input)
 	s.stage(&Commit{Messages: messages}, added).Messages = messages
+	s.staged.imported = true
 	if u.first == 0 && len(s.Items()) == 0 {
 		return imported, transcript.ErrNoConversation
+	}
+	if err := transcript.CheckTotals(s.Entries[s.Source.Borrowed:]); err != nil {
+		return imported, err
 	}
 	s.stageLinks(messages.Keep)
 	s.stageOrigin(messages.Keep)
@@ -115,6 +127,15 @@ func (s *Session) stageBytes(u *update, shared int) *Messages {
 		s.data[u.ids[i]] = piece.Record
 	}
 	return messages
+}
+
+// movedTo reports whether the session's file has given way to another, and not merely been copied.
+func (s *Session) movedTo(path string) bool {
+	if path == "" || s.Source.Path == "" || path == s.Source.Path {
+		return false
+	}
+	_, err := os.Stat(s.Source.Path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (s *Session) stageSource(source Source, input Input) {

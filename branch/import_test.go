@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -134,49 +133,6 @@ func TestAFileWithNoConversationReplacesNothing(t *testing.T) {
 	}
 }
 
-func TestForksInheritDecisionsAndSettings(t *testing.T) {
-	for name, header := range map[string]string{"named parent": `,"parentSession":"/s/2027_one.jsonl"`, "silent copy": ""} {
-		repo := &Repo{Store: objects.Memory()}
-		parent, imported := take(t, repo, "", Input{Data: piSession("one", "", "first", "second")})
-		key := parent.Items()[2].Key()
-		parent.Set("buffer", "2")
-		parent.Decide([]Decision{{Key: key, Action: Shorten, Shown: "[jevctx]"}})
-		save(t, parent, imported)
-
-		file := piSession("two", header, "first", "another")
-		fork, imported := take(t, repo, "", Input{Data: file})
-		commit, err := repo.ReadCommit(fork.Head)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if fork.Name != "pi/two" || imported.Op != OpFork || commit.Parent() != parent.Head {
-			t.Errorf("%s: %s by %s, with parent %s", name, fork.Name, imported.Op, commit.Parent())
-		}
-		if !fork.Decisions[fork.Items()[2].Key()].Hides() || fork.Settings["buffer"] != "2" || !bytes.Equal(exported(t, fork), file) {
-			t.Errorf("%s: the fork lacks its parent's state, or its own bytes", name)
-		}
-		if open(t, repo, "pi/one").Head != parent.Head {
-			t.Errorf("%s: the parent moved", name)
-		}
-	}
-}
-
-func TestAMovedFileKeepsItsBranch(t *testing.T) {
-	repo, dir := &Repo{Store: objects.Memory()}, t.TempDir()
-	var names []string
-	for i, results := range [][]string{{"a"}, {"a", "b"}, {"other"}} {
-		path := filepath.Join(dir, fmt.Sprint(i))
-		if err := os.WriteFile(path, piSession("one", "", results...), 0o600); err != nil {
-			t.Fatal(err)
-		}
-		s, _ := take(t, repo, "", Input{Path: path})
-		names = append(names, s.Name)
-	}
-	if names[0] != "pi/one" || names[1] != "pi/one" || !strings.HasPrefix(names[2], "pi/one-") {
-		t.Errorf("branches %v", names)
-	}
-}
-
 func TestRacingWritersLoseNoCommit(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "store")
 	take(t, &Repo{Store: objects.Open(dir)}, "b", Input{Data: exchange(0)})
@@ -250,6 +206,53 @@ func TestAnExportThatStartsAtACompactionCarriesOn(t *testing.T) {
 		}
 		if len(s.Records) != step.records || !bytes.Equal(exported(t, s), step.file) {
 			t.Errorf("%d records after %s", len(s.Records), step.file)
+		}
+	}
+}
+
+func TestLimitsHoldHoweverAFileGrows(t *testing.T) {
+	parts := `{"role":"user","content":[` + strings.Repeat(`{},`, 999) + "{}]}\n"
+	for kind, half := range map[string]string{"records": strings.Repeat("{}\n", 200_001), "parts": strings.Repeat(parts, 251)} {
+		repo, file := &Repo{Store: objects.Memory()}, append(exchange(0), half...)
+		s, imported, err := repo.Import("b", Input{Data: file}, unprepared)
+		if err != nil {
+			t.Fatal(err)
+		}
+		save(t, s, imported)
+		for _, name := range []string{"b", "at-once"} {
+			_, _, err := repo.Import(name, Input{Data: append(file, half...)}, unprepared)
+			if !errors.Is(err, transcript.ErrOverLimit) || NotATranscript(err) {
+				t.Errorf("too many %s in %s: %v", kind, name, err)
+			}
+		}
+	}
+}
+
+func TestADamagedStoreRefusesFilesAsASoundOneDoes(t *testing.T) {
+	repo := &Repo{Store: objects.Open(t.TempDir())}
+	take(t, repo, "b", Input{Data: exchange(0)})
+	repo.Store.SetDamaged(true)
+	before := repo.Store.DiskUsage()
+	for _, data := range []string{"text", `{"a":1}`, `{"type":"session","id":"empty"}`} {
+		if _, _, err := repo.Import("", Input{Data: []byte(data)}, unprepared); !NotATranscript(err) || repo.Store.DiskUsage() != before {
+			t.Errorf("%s: %v, and the store went from %d to %d bytes", data, err, before, repo.Store.DiskUsage())
+		}
+	}
+}
+
+func TestATextIsReadFromAnyCopyThatIsLeft(t *testing.T) {
+	for kind, store := range map[string]func(*Repo, *objects.Batch){
+		"message": func(repo *Repo, _ *objects.Batch) { take(t, repo, "b", Input{Data: exchange(0)}) },
+		"output":  func(_ *Repo, batch *objects.Batch) { batch.Put(objects.Text, []byte("result 0")) },
+	} {
+		repo, batch, id := &Repo{Store: objects.Memory()}, &objects.Batch{}, objects.Sum(objects.Text, []byte("result 0"))
+		store(repo, batch)
+		batch.Link(id, objects.Sum(objects.Message, []byte("lost")))
+		if err := repo.Store.Write(batch); err != nil {
+			t.Fatal(err)
+		}
+		if text, err := repo.ReadText(id); text != "result 0" {
+			t.Errorf("%s: got %q, %v", kind, text, err)
 		}
 	}
 }

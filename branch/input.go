@@ -158,7 +158,7 @@ func (in *input) Read(data []byte) (int, error) {
 		err = objects.WithHint(fmt.Errorf("%w: past 128 MiB it may expand at most %d times, and the limit is 4 GiB", ErrInputTooLarge, maxExpansion),
 			"if it is no decompression bomb, decompress it first")
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = fmt.Errorf("the compressed data is cut short: %w", err)
+		err = objects.WithHint(fmt.Errorf("the compressed data is cut short: %w", err), "try again once the file is written in full")
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // Readers return io.EOF itself.
 		err = fmt.Errorf("read %s: %w", in.name, err)

@@ -3,6 +3,7 @@ package branch
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,8 +19,15 @@ import (
 // The look-up refs are named by hashes, so that they keep no text of a forgotten session.
 func sourceRef(path string) string { return fmt.Sprintf("%s%016x", sourceRefs, xxh3.HashString(path)) }
 
-func originRef(key Key) string {
-	return fmt.Sprintf("%s%016x", originRefs, xxh3.HashString(key.CallID+key.ID.String()))
+// originOf returns the look-up ref of a session whose first result is in this record, if the record holds one.
+// Call ids such as "call_1" recur in unrelated sessions, but only a copy has the same time too.
+func originOf(entry transcript.Entry, measures []Measure) (ref string, found bool) {
+	for i, block := range entry.Blocks {
+		if block.Kind == transcript.Result {
+			return fmt.Sprintf("%s%016x", originRefs, xxh3.HashStringSeed(block.CallID+measures[i].ID.String(), uint64(entry.Time))), true
+		}
+	}
+	return "", false
 }
 
 // follow opens the branch that a look-up ref names, or returns an empty session.
@@ -62,7 +70,7 @@ func (r *Repo) openFor(name string, input Input) (*Session, *update, error) {
 
 // sessionFor returns the branch of a transcript that the user did not name one for.
 func (r *Repo) sessionFor(doc transcript.Document, u *update, path string, last *Session) (*Session, error) {
-	if !last.Head.IsZero() && last.Source.Format == doc.Format && last.Source.Session == doc.Meta.Session {
+	if last.Source.describes(doc) && last.continuedBy(doc, u, path) {
 		return last, nil
 	}
 	name := NameFor(doc.Format, doc.Meta.Session, doc.Meta.Agent)
@@ -70,17 +78,28 @@ func (r *Repo) sessionFor(doc transcript.Document, u *update, path string, last 
 		name = fitName(stem(path))
 	}
 	session, err := r.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	// Another file that has this name is the same session only if it carries on from it.
-	// An export has no lasting path, and its records change as a turn goes on.
-	own := update{first: session.Source.Borrowed, ids: u.ids}
-	exported := !doc.Lines && doc.Meta.Session != ""
-	if session.Source.Path == path || exported || own.first+own.shared(session) == len(session.Records) {
-		return session, nil
+	if err != nil || session.continuedBy(doc, u, path) {
+		return session, err
 	}
 	return r.Open(fmt.Sprintf("%s-%06x", name, xxh3.HashString(path)>>40))
+}
+
+// describes reports whether a transcript is of the source's session, as far as it says.
+func (s Source) describes(doc transcript.Document) bool {
+	return s.Format == doc.Format && s.Session == doc.Meta.Session && s.Agent == doc.Meta.Agent
+}
+
+// continuedBy reports whether a transcript is a later state of the session: its own file, or another that carries on from it.
+func (s *Session) continuedBy(doc transcript.Document, u *update, path string) bool {
+	if s.Source.Path == path {
+		return true
+	}
+	own := update{first: s.Source.Borrowed, ids: u.ids}
+	if exported := !doc.Lines && doc.Meta.Session != ""; exported {
+		// Its records change as a turn goes on, so only its length can tell an older one.
+		return path == "" || s.startOf(doc)+len(u.ids) >= len(s.Records)
+	}
+	return own.first+own.shared(s) == len(s.Records)
 }
 
 func stem(path string) string {
@@ -127,8 +146,8 @@ func (r *Repo) parentOf(doc transcript.Document, input Input) (*Session, error) 
 	// Some hosts copy a session under a new id and name no parent. The copy has the same first result.
 	for _, piece := range doc.Pieces {
 		o := outlineOf(doc.Format, piece.Record)
-		if key, found := firstResult(o.entry, o.measures); found {
-			parent, err := r.follow(originRef(key))
+		if origin, found := originOf(o.entry, o.measures); found {
+			parent, err := r.follow(origin)
 			if err != nil || parent.Source.Session == meta.Session {
 				return none, err
 			}
@@ -146,9 +165,7 @@ func (r *Repo) borrowedFrom(doc transcript.Document, input Input) (*Session, err
 		return r.Open(name)
 	}
 	inner := Repo{Store: r.Store, importing: map[string]bool{path: true, input.Path: true}}
-	for path := range r.importing {
-		inner.importing[path] = true
-	}
+	maps.Copy(inner.importing, r.importing)
 	parent, imported, err := inner.Import("", Input{Path: path, Historic: true}, func(*Session) error { return nil })
 	if err == nil {
 		_, err = parent.Commit(imported.Op, "")
@@ -194,24 +211,15 @@ func (s *Session) recordsWithin(offset int64) (int, error) {
 	return count, err
 }
 
-func firstResult(entry transcript.Entry, measures []Measure) (Key, bool) {
-	for i, block := range entry.Blocks {
-		if block.Kind == transcript.Result {
-			return Key{ID: measures[i].ID, CallID: block.CallID}, true
-		}
-	}
-	return Key{}, false
-}
-
 // stageOrigin lets copies of this session find it, if its first result is among the records from index first on.
 func (s *Session) stageOrigin(first int) {
 	if s.Source.Session == "" || s.Source.Agent != "" {
 		return
 	}
 	for index := range s.Entries {
-		if key, found := firstResult(s.Entries[index], s.Records[index].Measures); found {
+		if origin, found := originOf(s.Entries[index], s.Records[index].Measures); found {
 			if index >= first {
-				s.staged.batch.SetRef(originRef(key), []byte(s.Name))
+				s.staged.batch.SetRef(origin, []byte(s.Name))
 			}
 			return
 		}

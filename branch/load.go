@@ -21,20 +21,11 @@ func (r *Repo) load(head objects.ID, cacheOf string) (*Session, error) {
 		session = r.newSession("")
 	}
 	slices.Reverse(log)
-	return session, session.replay(log, nil)
+	return session, session.replay(log)
 }
 
-// Walk replays the history of head from its root, and calls visit with the state after each commit.
-func (r *Repo) Walk(head objects.ID, visit func(*Session, Logged) error) error {
-	log, err := r.Log(head, objects.ID{}, 0)
-	if err != nil {
-		return err
-	}
-	slices.Reverse(log)
-	return r.newSession("").replay(log, visit)
-}
-
-func (s *Session) replay(log []Logged, visit func(*Session, Logged) error) error {
+// replay applies commits, oldest first.
+func (s *Session) replay(log []Logged) error {
 	var ids []objects.ID
 	var formats []transcript.Format
 	format := s.Source.Format
@@ -59,11 +50,6 @@ func (s *Session) replay(log []Logged, visit func(*Session, Logged) error) error
 		s.apply(commit.Commit, outlines[:added])
 		s.Head, outlines = commit.ID, outlines[added:]
 		s.uncached.commits++
-		if visit != nil {
-			if err := visit(s, commit); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }

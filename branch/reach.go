@@ -134,10 +134,12 @@ type reach struct {
 	seen  map[objects.ID]bool
 	// checked, if set, lets the walk pass the commits that a check has found lost.
 	checked *objects.Inventory
+	// sessions maps each session that the walk has met to the branch in whose history it was.
+	sessions map[string]string
 }
 
 func newReach(store *objects.Store, checked *objects.Inventory) *reach {
-	return &reach{store, map[objects.ID]bool{}, checked}
+	return &reach{store, map[objects.ID]bool{}, checked, map[string]string{}}
 }
 
 // from returns what a root leads to that no earlier root did, oldest first.
@@ -162,6 +164,9 @@ func (r *reach) from(root Root) ([]reference, error) {
 			self := reference{id: id, kind: objects.Commit}
 			if err != nil && (r.checked == nil || problemWith(self, r.checked) == "") {
 				return nil, fmt.Errorf("branch %s: %w", root.Name, err)
+			}
+			if source := commit.Source; source != nil && source.Session != "" {
+				r.sessions[source.sessionName()] = root.Name
 			}
 			groups = append(groups, append(commit.references(), self))
 			pending = append(pending, commit.Parents...)

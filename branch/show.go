@@ -2,7 +2,7 @@ package branch
 
 import (
 	"bufio"
-	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,28 +10,44 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
 
-// OpenObject returns the bytes of a result's text, a stored output or any other object.
+// OpenObject returns the bytes of a result's text, a stored output or any other object. Any sound copy will do.
 func (r *Repo) OpenObject(id objects.ID) (io.ReadCloser, error) {
-	holder, held, err := r.Store.Holder(id)
+	holders, err := r.Store.Holders(id)
 	if err != nil {
 		return nil, err
 	}
-	if held {
-		message, err := r.Store.Get(holder)
-		if err != nil {
-			return nil, err
+	var damage error
+	for _, holder := range holders {
+		var text string
+		if text, damage = r.heldText(holder, id); damage == nil {
+			return io.NopCloser(strings.NewReader(text)), nil
 		}
-		text, err := textIn(message.Data, id)
-		return io.NopCloser(strings.NewReader(text)), err
 	}
-	if text, err := r.Store.OpenText(id); err == nil {
-		return text, nil
+	object, err := r.Store.OpenText(id)
+	if err != nil {
+		return nil, cmp.Or(damage, err)
 	}
-	object, err := r.Store.Get(id)
-	return io.NopCloser(bytes.NewReader(object.Data)), err
+	return object, nil
+}
+
+// heldText returns the text with the given id from a message of any format.
+func (r *Repo) heldText(holder, id objects.ID) (string, error) {
+	message, err := r.Store.Get(holder)
+	if err != nil {
+		return "", err
+	}
+	for _, format := range []transcript.Format{transcript.Claude, transcript.Pi, transcript.Codex, transcript.OpenCode, transcript.Chat} {
+		for _, block := range transcript.Parse(format, message.Data).Blocks {
+			if text := block.Text(message.Data); objects.Sum(objects.Text, []byte(text)) == id {
+				return text, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("text %s is not in the message that should hold it: %w", id.Short(), objects.ErrCorrupt)
 }
 
 // ReadText returns the whole of a text.

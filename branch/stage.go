@@ -2,7 +2,6 @@ package branch
 
 import (
 	"encoding/json"
-	"maps"
 	"strings"
 	"time"
 
@@ -19,8 +18,8 @@ type staging struct {
 	batch  objects.Batch
 	// ref is the stored value of the branch's ref, which saving expects to find.
 	ref []byte
-	// historic dates the branch by its last message, not by the time of import.
-	historic bool
+	// imported says that messages were taken in. historic dates them by the last of them, not by the time of import.
+	imported, historic bool
 }
 
 func (s *Session) stage(change *Commit, added []outline) *Commit {
@@ -49,9 +48,10 @@ func (s *Session) Set(key, value string) {
 	}
 	change := map[string]string{key: value}
 	commit := s.stage(&Commit{Settings: change}, nil)
-	maps.Copy(change, commit.Settings)
-	change[key] = value
-	commit.Settings = change
+	if commit.Settings == nil {
+		commit.Settings = change
+	}
+	commit.Settings[key] = value
 }
 
 // Suspend stages whether decisions go unapplied. It must precede a commit's messages and decisions.
@@ -174,7 +174,7 @@ func (s *Session) Save() error {
 	if !s.staged.sealed {
 		return nil
 	}
-	ref, err := json.Marshal(s.tip())
+	ref, err := s.encodeTip()
 	if err != nil {
 		return err
 	}

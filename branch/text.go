@@ -2,7 +2,6 @@ package branch
 
 import (
 	"bufio"
-	"fmt"
 	"io"
 	"slices"
 
@@ -140,16 +139,4 @@ func (s *Session) Export(w io.Writer) error {
 	}
 	_, _ = out.Write(s.gap(s.Tail))
 	return out.Flush()
-}
-
-// textIn returns the text with the given id from a record of any format.
-func textIn(record []byte, id objects.ID) (string, error) {
-	for _, format := range []transcript.Format{transcript.Claude, transcript.Pi, transcript.Codex, transcript.OpenCode, transcript.Chat} {
-		for _, block := range transcript.Parse(format, record).Blocks {
-			if text := block.Text(record); objects.Sum(objects.Text, []byte(text)) == id {
-				return text, nil
-			}
-		}
-	}
-	return "", fmt.Errorf("text %s is not in the message that should hold it: %w", id.Short(), objects.ErrCorrupt)
 }

@@ -2,7 +2,9 @@ package branch
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"io/fs"
 
 	"github.com/zeebo/xxh3"
 
@@ -21,7 +23,8 @@ type update struct {
 	tail   []byte
 	seen   Fingerprint
 	// firstLine is the number of the line in which the first piece's gap starts.
-	firstLine int
+	firstLine     int
+	missingParent string
 }
 
 func (u *update) hashPieces() {
@@ -42,7 +45,23 @@ func (in Input) open() (io.ReadCloser, error) {
 	if in.Data != nil {
 		return io.NopCloser(bytes.NewReader(in.Data)), nil
 	}
-	return OpenInput(in.Path, nil)
+	file, err := OpenInput(in.Path, nil)
+	return file, hintIfGone(err)
+}
+
+func (in Input) read() ([]byte, error) {
+	if in.Data != nil {
+		return in.Data, nil
+	}
+	data, err := ReadInput(in.Path, nil)
+	return data, hintIfGone(err)
+}
+
+func hintIfGone(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return objects.WithHint(err, "if the file has moved, import it from its new place")
+	}
+	return err
 }
 
 // readAppended returns what was appended to the file since the last import, or nil if the file changed in any other way.
@@ -63,7 +82,7 @@ func readAppended(tip Tip, input Input) (*update, error) {
 		return nil, err
 	}
 	u := &update{op: OpImport, source: tip.Source, first: tip.Messages, firstLine: int(*lines) + 1}
-	if u.pieces, u.tail, err = transcript.SplitLines(rest); err != nil {
+	if u.pieces, u.tail, err = transcript.SplitLines(tip.Source.Format, rest); err != nil {
 		return nil, err
 	}
 	records := rest[:len(rest)-len(u.tail)]
@@ -85,15 +104,14 @@ func (c *lineCounter) Write(data []byte) (int, error) {
 
 // readWhole splits the whole file. Unless the user named the branch, it also picks the session.
 func (r *Repo) readWhole(session *Session, named bool, input Input) (*Session, *update, error) {
-	data := input.Data
-	if data == nil {
-		var err error
-		if data, err = ReadInput(input.Path, nil); err != nil {
-			return nil, nil, err
-		}
+	data, err := input.read()
+	if err != nil {
+		return nil, nil, err
 	}
 	doc, err := transcript.Split(data)
-	if err != nil {
+	if errors.Is(err, transcript.ErrOverLimit) {
+		return nil, nil, err
+	} else if err != nil {
 		return nil, nil, unsplitError{err}
 	}
 	records := data[:len(data)-len(doc.Tail)]
@@ -111,7 +129,14 @@ func (r *Repo) readWhole(session *Session, named bool, input Input) (*Session, *
 	} else if session.Source.Session == doc.Meta.Session {
 		u.first = session.startOf(doc)
 	}
+	if doc.Meta.ParentBytes > 0 && u.first == 0 {
+		u.missingParent = doc.Meta.Parent
+	}
 	u.source = session.Source
+	if !session.Head.IsZero() && !u.source.describes(doc) {
+		// Updating from the other session's file would replace this one's messages.
+		u.source.Path, u.source.ImportedIn = "", ""
+	}
 	u.source.Format, u.source.Lines, u.source.Borrowed = doc.Format, doc.Lines, u.first
 	u.source.Session, u.source.Agent, u.source.Folder = doc.Meta.Session, doc.Meta.Agent, doc.Meta.Folder
 	return session, u, nil

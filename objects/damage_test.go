@@ -134,8 +134,8 @@ func TestATornWriteIsWhollyAbsent(t *testing.T) {
 			check(t, os.Truncate(path, int64(len(before))))
 			overwrite(t, path, 0, append(bytes.Clone(before), left...))
 			wantRef(t, s, "head", old)
-			if has, err := s.Has(torn); has || err != nil {
-				t.Fatalf("byte %d: Has = %v, %v", at, has, err)
+			if found, err := s.Find(torn.String()); found != nil || err != nil {
+				t.Fatalf("byte %d: Find = %v, %v", at, found, err)
 			}
 			if at%16 == 0 {
 				next := keep(t, s, "head", []byte("x"))

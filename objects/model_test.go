@@ -104,8 +104,8 @@ func compareStores(t *testing.T, s, model *Store) {
 		if found, err := s.Find(id.String()[:3+i%9]); !slices.Contains(found, id) || err != nil {
 			t.Fatalf("Find misses %v: %v", id, err)
 		}
-		if holder, _, err := s.Holder(Sum(Text, id[:])); holder != id || err != nil {
-			t.Fatalf("Holder = %v, %v; want %v", holder, err, id)
+		if holders, err := s.Holders(Sum(Text, id[:])); !slices.Contains(holders, id) || err != nil {
+			t.Fatalf("Holders = %v, %v; want %v", holders, err, id)
 		}
 		want, _ := model.Get(id)
 		if got, err := s.Get(id); got.Type != want.Type || !bytes.Equal(got.Data, want.Data) || err != nil {

@@ -71,7 +71,7 @@ func (s *Store) Release() {
 	s.backend.release()
 }
 
-// Get returns an object, having checked its hash. An id that is only linked gives [ErrNotFound]; see [Store.Holder].
+// Get returns an object, having checked its hash. An id that is only linked gives [ErrNotFound]; see [Store.Holders].
 func (s *Store) Get(id ID) (Object, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -95,13 +95,6 @@ func (s *Store) GetAll(ids []ID) ([][]byte, error) {
 		data[i] = object.Data
 	}
 	return data, nil
-}
-
-// Has reports whether an object is stored, without reading it. Linked and forgotten ids are not.
-func (s *Store) Has(id ID) (bool, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.backend.has(id)
 }
 
 // Find returns, sorted, the stored, linked and forgotten ids that start with some hex digits.
@@ -129,17 +122,17 @@ func sortedIDs(ids []ID) []ID {
 	return slices.Compact(ids)
 }
 
-// Holder returns the object that a linked id lives in: the newest, if there are several.
-func (s *Store) Holder(id ID) (ID, bool, error) {
+// Holders returns the objects that a linked id lives in, newest first.
+func (s *Store) Holders(id ID) (holders []ID, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entries, err := s.backend.entries(id[:])
 	for _, e := range entries {
 		if e.kind == linkEntry {
-			return *e.holder, true, nil
+			holders = append(holders, *e.holder)
 		}
 	}
-	return ID{}, false, err
+	return holders, err
 }
 
 // Ref returns a ref's value, or nil if there is no such ref.

@@ -59,8 +59,8 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		if _, err := s.Get(text); !errors.Is(err, ErrNotFound) {
 			t.Errorf("Get of a link = %v", err)
 		}
-		if holder, ok, err := s.Holder(text); holder != message || !ok || err != nil {
-			t.Errorf("Holder = %v, %v, %v", holder, ok, err)
+		if holders, err := s.Holders(text); !slices.Equal(holders, []ID{message}) || err != nil {
+			t.Errorf("Holders = %v, %v", holders, err)
 		}
 		if ids, err := s.Find(text.String()[:7]); !slices.Equal(ids, []ID{text}) || err != nil {
 			t.Errorf("Find = %v, %v", ids, err)
@@ -81,7 +81,7 @@ func TestAFailedExpectWritesNothing(t *testing.T) {
 		if err := s.Write(&batch); !errors.Is(err, ErrConflict) {
 			t.Fatalf("Write = %v", err)
 		}
-		if has, _ := s.Has(id); has {
+		if _, err := s.Get(id); err == nil {
 			t.Error("the object was stored")
 		}
 	})

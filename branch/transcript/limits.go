@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-
-	"github.com/jevctx/jevctx/objects"
 )
 
 // The limits keep a small hostile file from taking much memory. Real sessions stay far below them.
@@ -28,9 +26,16 @@ var (
 	errTooWide        = overLimit("a record has more values than the limit of %d", maxRecordValues)
 )
 
-func overLimit(format string, limit int) error {
-	return objects.WithHint(fmt.Errorf(format, limit), "import a copy of the file without the oversized part")
-}
+// ErrOverLimit matches the error of every limit.
+var ErrOverLimit = errors.New("past a limit")
+
+type limitError string
+
+func (e limitError) Error() string      { return string(e) }
+func (limitError) Is(target error) bool { return target == ErrOverLimit }
+func (limitError) Hint() string         { return "import a copy of the file without the oversized part" }
+
+func overLimit(format string, limit int) error { return limitError(fmt.Sprintf(format, limit)) }
 
 // limit returns the tree's error if that is a limit, and not a fault in the JSON.
 func (t *tree) limit() error {
@@ -66,6 +71,20 @@ func checkBlocks(doc Document, data []byte) error {
 	blocks := 0
 	for _, piece := range doc.Pieces {
 		if blocks += len(Parse(doc.Format, piece.Record).Blocks); blocks > maxBlocks {
+			return errTooManyBlocks
+		}
+	}
+	return nil
+}
+
+// CheckTotals refuses a transcript that has grown past a limit, which no one piece of it shows.
+func CheckTotals(entries []Entry) error {
+	if len(entries) > maxRecords {
+		return errTooManyRecords
+	}
+	blocks := 0
+	for i := range entries {
+		if blocks += len(entries[i].Blocks); blocks > maxBlocks {
 			return errTooManyBlocks
 		}
 	}

@@ -93,7 +93,7 @@ func TestPiecesEqualTheWhole(t *testing.T) {
 		var tail []byte
 		for size := 0; size < len(data); {
 			size = min(len(data), size+1+r.IntN(400))
-			more, rest, err := transcript.SplitLines(data[len(joined(pieces, nil)):size])
+			more, rest, err := transcript.SplitLines(whole.Format, data[len(joined(pieces, nil)):size])
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -75,9 +75,12 @@ func split(data []byte) (Document, error) {
 	return doc, err
 }
 
-// SplitLines cuts the bytes that follow the last record of a JSON Lines document.
-func SplitLines(data []byte) (pieces []Piece, tail []byte, err error) {
-	return cut(data, nextLine)
+// SplitLines cuts the bytes that follow the last record of a JSON Lines document. See [CheckTotals].
+func SplitLines(format Format, data []byte) (pieces []Piece, tail []byte, err error) {
+	if pieces, tail, err = cut(data, nextLine); err != nil {
+		return nil, nil, err
+	}
+	return pieces, tail, checkBlocks(Document{Format: format, Pieces: pieces}, data)
 }
 
 // A finder returns the first complete record at or after an offset.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -85,16 +86,15 @@ func cure(all []branch.Damage) string {
 	var steps []string
 	for _, damage := range all {
 		for _, root := range damage.Touches {
-			step := "run 'jevctx branch --delete " + root.Name + "', then import it afresh"
+			afresh := "run 'jevctx branch --delete " + root.Name + "', then import it afresh"
+			step := afresh
 			switch {
 			case root.Kind == branch.AnswerRoot:
 				step = "run 'jevctx gc', which drops cached answers that are damaged"
 			case root.Kind == branch.OutputRoot:
 				step = "prune the same output again, or run 'jevctx gc --forget " + root.Name + "'"
-			case damage.InFile && root.Source != "":
-				step = "import " + root.Source + " again"
 			case damage.InFile:
-				step = "import the transcript of " + root.Name + " again"
+				step = "import " + cmp.Or(root.Source, "the transcript of "+root.Name) + " again; if it no longer holds that text, " + afresh
 			}
 			steps = append(steps, step)
 		}

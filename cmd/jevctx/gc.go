@@ -3,7 +3,9 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -86,6 +88,9 @@ func (c *gcCmd) Run(e *env) error {
 	}
 	if err != nil {
 		return err
+	}
+	for _, session := range slices.Sorted(maps.Keys(result.Ancestors)) {
+		e.say("The text of %s stays, as part of the history of branch %s.", session, result.Ancestors[session])
 	}
 	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
 	if c.DryRun {

@@ -1,0 +1,22 @@
+package branch
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+)
+
+func TestAFolderYieldsNoFileThatWouldBlock(t *testing.T) {
+	file := fileOf(t, exchange(0)).Path
+	dir := filepath.Dir(file)
+	if err := syscall.Mkfifo(filepath.Join(dir, "pipe.jsonl"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink(file, filepath.Join(dir, "link.jsonl")); err != nil {
+		t.Fatal(err)
+	}
+	if found, err := Gather([]string{dir}, false, dir, nil); len(found) != 2 || err != nil {
+		t.Errorf("got %v, %v; want the file and the link", found, err)
+	}
+}

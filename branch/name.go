@@ -1,0 +1,45 @@
+package branch
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+)
+
+const longestName = 200
+
+func fitsName(r rune) bool { return unicode.IsGraphic(r) && !unicode.IsSpace(r) && r != '~' }
+
+func checkName(name string) error {
+	if name == "" || len(name) > longestName || name[0] == '-' || strings.ContainsFunc(name, func(r rune) bool { return !fitsName(r) }) {
+		return objects.WithHint(fmt.Errorf("%q cannot be a branch name", name),
+			fmt.Sprintf("use up to %d characters, with no spaces, no '~' and no leading '-'", longestName))
+	}
+	return nil
+}
+
+// NameFor returns the branch name of a host's session, or of a subagent within it.
+func NameFor(format transcript.Format, session, agent string) string {
+	name := string(format) + "/" + cmp.Or(session, "session")
+	if agent != "" {
+		name += "/" + agent
+	}
+	return fitName(name)
+}
+
+func (s Source) sessionName() string { return NameFor(s.Format, s.Session, s.Agent) }
+
+// fitName makes a valid branch name of any text, with room left for a suffix.
+func fitName(text string) string {
+	name := strings.Map(func(r rune) rune {
+		if !fitsName(r) {
+			return '_'
+		}
+		return r
+	}, strings.TrimLeft(text, "-"))
+	return cmp.Or(strings.ToValidUTF8(name[:min(len(name), longestName-20)], ""), "session")
+}

@@ -1,0 +1,132 @@
+package branch
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// A Tip is a branch's commit, with enough about it to list and find branches without loading them.
+type Tip struct {
+	Name string     `json:"name,omitempty"`
+	Head objects.ID `json:"head"`
+	// Updated is when the branch last moved, and Active when it last took in messages, if ever.
+	Updated  time.Time   `json:"updated"`
+	Active   time.Time   `json:"active,omitzero"`
+	Source   Source      `json:"source"`
+	Messages int         `json:"messages"`
+	Seen     Fingerprint `json:"seen"`
+}
+
+// encodeTip returns the value that the branch's ref should have.
+func (s *Session) encodeTip() ([]byte, error) {
+	tip := Tip{Head: s.Head, Updated: time.Now().UTC(), Source: s.Source, Messages: len(s.Records), Seen: s.Seen}
+	for i := len(s.Entries) - 1; s.staged.historic && i >= 0; i-- {
+		if s.Entries[i].Time != 0 {
+			tip.Updated = time.UnixMilli(min(s.Entries[i].Time, tip.Updated.UnixMilli())).UTC()
+			break
+		}
+	}
+	if s.staged.imported {
+		tip.Active = tip.Updated
+	} else if s.staged.ref != nil {
+		old, err := decodeTip(s.Name, s.staged.ref)
+		if err != nil {
+			return nil, err
+		}
+		tip.Active = old.Active
+	}
+	return json.Marshal(tip)
+}
+
+func decodeTip(name string, ref []byte) (Tip, error) {
+	var tip Tip
+	if err := json.Unmarshal(ref, &tip); err != nil {
+		return tip, fmt.Errorf("branch %q: %w", name, err)
+	}
+	tip.Name = name
+	return tip, nil
+}
+
+// tipOf returns a branch's tip and the ref that holds it, which is nil if there is no such branch.
+func (r *Repo) tipOf(name string) (tip Tip, ref []byte, err error) {
+	if ref, err = r.Store.Ref(branchRefs + name); ref != nil {
+		tip, err = decodeTip(name, ref)
+	}
+	return tip, ref, err
+}
+
+// Branches lists the branches whose names start with prefix, the latest first.
+func (r *Repo) Branches(prefix string) ([]Tip, error) {
+	refs, err := r.Store.Refs(branchRefs + prefix)
+	if err != nil {
+		return nil, err
+	}
+	return decodeTips(refs)
+}
+
+// decodeTips puts the latest first.
+func decodeTips(refs []objects.Ref) (tips []Tip, err error) {
+	tips = make([]Tip, len(refs))
+	for i, ref := range refs {
+		if tips[i], err = decodeTip(strings.TrimPrefix(ref.Name, branchRefs), ref.Value); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortStableFunc(tips, func(a, b Tip) int { return b.Updated.Compare(a.Updated) })
+	return tips, nil
+}
+
+// errNoFolder stands in for a session of the current folder when there is no such folder.
+var errNoFolder = objects.WithHint(errors.New("the current folder no longer exists"), "change to another, or name the branch or file")
+
+// Latest returns the session that last took in messages for a folder, or else for the nearest folder above it that has one.
+// Subagents' branches are passed over, unless the user imported one by name.
+func (r *Repo) Latest(folder string) (Tip, error) {
+	if folder == "" {
+		return Tip{}, errNoFolder
+	}
+	refs, err := r.Store.Refs(branchRefs)
+	if err != nil {
+		return Tip{}, err
+	}
+	if len(refs) == 0 {
+		return Tip{}, objects.WithHint(errors.New("no session has been imported yet"), "run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
+	}
+	for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {
+		tips, err := tipsOfFolder(refs, folderSpellings(dir))
+		if err != nil {
+			return Tip{}, err
+		}
+		if len(tips) > 0 {
+			return slices.MaxFunc(tips, func(a, b Tip) int { return a.Active.Compare(b.Active) }), nil
+		}
+	}
+	return Tip{}, objects.WithHint(fmt.Errorf("no imported session belongs to %s", folder), "name a branch; 'jevctx branch' lists them")
+}
+
+// tipsOfFolder returns the sessions that worked in a folder, or were imported there.
+func tipsOfFolder(refs []objects.Ref, spellings []string) ([]Tip, error) {
+	// Of thousands of branches, only those that mention the folder are worth decoding.
+	var likely []objects.Ref
+	for _, spelling := range spellings {
+		quoted, _ := json.Marshal(spelling)
+		for _, ref := range refs {
+			if bytes.Contains(ref.Value, quoted) {
+				likely = append(likely, ref)
+			}
+		}
+	}
+	tips, err := decodeTips(likely)
+	return slices.DeleteFunc(tips, func(tip Tip) bool {
+		worked := tip.Source.Agent == "" && slices.Contains(spellings, tip.Source.Folder)
+		return !worked && !slices.Contains(spellings, tip.Source.ImportedIn)
+	}), err
+}
