@@ -35,9 +35,9 @@ func sensitivityOf(name string) sensitivity {
 		return len(part) >= len(suffix) && string(part[len(part)-len(suffix):]) == suffix
 	}
 	switch string(part) {
-	case "authorization", "cookie", "passcode", "mnemonic":
+	case "authorization", "cookie", "passcode", "mnemonic", "passwords", "passwort", "kennwort", "senha":
 		return phrase
-	case "credential", "credentials", "auth", "cvv", "cvc":
+	case "credential", "credentials", "auth", "cvv", "cvc", "psk", "storepass", "keypass", "requirepass", "masterauth":
 		return token
 	case "pass", "pwd", "pw":
 		// Test runners print PASS, and shells set PWD.
@@ -45,13 +45,13 @@ func sensitivityOf(name string) sensitivity {
 			return doubtful
 		}
 		return token
-	case "key":
+	case "key", "keys":
 		qualifier, _ := lastPart(before)
-		if before != "" && kindsIn(name)&lower == 0 || slices.Contains(keyQualifiers, strings.ToLower(qualifier)) {
+		if before != "" && len(part) == len("key") && kindsIn(name)&lower == 0 || slices.Contains(keyQualifiers, strings.ToLower(qualifier)) {
 			return token
 		}
 		return doubtful
-	case "sig", "signature", "salt", "session", "sessionid", "pat", "dsn", "bearer", "basic":
+	case "sig", "signature", "salt", "session", "sessionid", "pat", "dsn", "bearer", "basic", "tokens", "secrets":
 		return doubtful
 	}
 	switch {
@@ -70,7 +70,7 @@ func sensitivityOf(name string) sensitivity {
 }
 
 var (
-	keyQualifiers = []string{"api", "secret", "access", "private", "auth", "signing", "encryption", "license", "master", "account", "app", "client", "subscription", "shared"}
+	keyQualifiers = []string{"api", "secret", "access", "private", "auth", "signing", "encryption", "license", "master", "account", "app", "client", "subscription", "shared", "preshared"}
 	aboutSecrets  = []string{"FILE", "PATH", "DIR", "URL", "NAME", "TYPE", "LENGTH", "LIMIT", "SIZE", "COUNT", "TTL", "ENABLED", "SOCK"}
 )
 
@@ -91,7 +91,7 @@ func lastPart(name string) (last, before string) {
 
 // namedValue finds the value given to the name text[start:end], if that names a secret.
 func namedValue(text string, start, end int) Span {
-	if end == len(text) || strings.IndexByte(" \t\r\n:=\"'`\\]>%\x1b", text[end]) < 0 {
+	if end == len(text) || strings.IndexByte(" \t\r\n:=\"'`\\]><*%\x1b", text[end]) < 0 {
 		return Span{}
 	}
 	name := text[start:end]
@@ -99,10 +99,13 @@ func namedValue(text string, start, end int) Span {
 	if level == harmless {
 		return Span{}
 	}
+	if from, found := valueElsewhere(text, start, end); found {
+		return value(text, from, level, false)
+	}
 	from, assigned := afterSeparator(text, end, follows(text, start, `("`, "('"))
 	switch {
 	case assigned && text[from-1] == '>' && text[from-2] != '=':
-		if start == 0 || text[start-1] != '<' {
+		if !follows(text, start, "<", "<key>") {
 			return Span{}
 		}
 		content := window(text, from, 512)
@@ -118,7 +121,7 @@ func namedValue(text string, start, end int) Span {
 		return Span{}
 	}
 	from = skip(text, end, blank)
-	if name[0] == '-' || level >= token && kindsIn(name)&lower == 0 && strings.Contains(name, "_") && follows(text, start, "ENV ", "ARG ", "setenv ", "define ") {
+	if name[0] == '-' || name == "requirepass" || name == "masterauth" || level >= token && kindsIn(name)&lower == 0 && strings.Contains(name, "_") && follows(text, start, "ENV ", "ARG ", "setenv ", "define ", "set ", "set -x ", "set -gx ") {
 		if strings.HasPrefix(text[from:], "-") {
 			return Span{}
 		}
@@ -154,34 +157,3 @@ func mentioned(text string, from int, name string, level sensitivity) Span {
 	return value(text, from, doubtful, false)
 }
 
-// commandPassword finds a password that a command takes under a short flag, where text[start:end] is that flag.
-func commandPassword(text string, start, end int) Span {
-	flag := text[start:end]
-	if flag[0] != '-' && flag != "IDENTIFIED" || len(flag) < 2 {
-		return Span{}
-	}
-	line := text[max(0, start-200):start]
-	runs := func(commands ...string) bool {
-		line = line[strings.LastIndexAny(line, "\n|;&")+1:]
-		return slices.ContainsFunc(commands, func(command string) bool { return strings.Contains(line, command) })
-	}
-	from := skip(text, end, blank|padding)
-	switch {
-	case from == end && flag[:2] != "-p":
-	case flag == "IDENTIFIED" && strings.HasPrefix(text[from:], "BY "):
-		return value(text, from+len("BY "), token, false)
-	case flag == "-u" || flag == "--user" || flag == "--proxy-user":
-		rest := window(text, from, 200)
-		user, password, found := strings.Cut(rest[:until(rest, 0, blank|newline)], ":")
-		if found && !strings.HasPrefix(password, "//") && kindsIn(user+password)&letter != 0 {
-			return value(text, from, token, false)
-		}
-	case flag == "-p" && from == end && runs("mysql", "mariadb"):
-		return value(text, end, token, false)
-	case flag == "-p" && runs("sshpass", " login", "mongo"), flag == "-a" && runs("redis-cli"), flag == "-P" && runs("sqlcmd"):
-		return value(text, from, token, false)
-	case len(flag) > 2 && flag[1] == 'p' && runs("mysql", "mariadb", "sshpass"):
-		return value(text, start+2, token, false)
-	}
-	return Span{}
-}

@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -34,6 +35,12 @@ var leaks = []string{
 	"CREATE USER b IDENTIFIED BY '«abc»'", "key=«0123456789abcdef0123456789abcdef»", "\x1b[31mpassword\x1b[0m=«abc»",
 	"root:«$6$salt$abcdefghijklmnopqrstuvwxyz:19000»", "https://hooks.slack.com/«services/T0/B0/abc»",
 	"Author: Bo <«bo.b+x@mail.example.co.uk»>", "«josé@exämple.org».", "请联系«bo@example.com»谢谢", "«4111111111111111»", "«4111 1111 1111 1111» 12/30", "«3782-822463-10005»",
+	`<add key="ApiKey" value="«abc»" />`, `<input type="password" value="«abc»">`, "<key>Password</key>\n<string>«abc»</string>",
+	"echo «hunter2» | docker login --password-stdin", `echo -n "«a b»" | sudo -S ls`, `gh secret set CI --body «abc»`, `ConvertTo-SecureString "«abc»"`,
+	`process.env.API_KEY || "«abc»"`, `os.getenv("DB_PASSWORD") or '«abc»'`, `r.SetBasicAuth("bo", "«abc»")`, `get(u, auth=("bo", "«abc»"))`, `c.setPassword("«abc»")`,
+	"| password | «hunter2» |", "**Password**: `«abc»`", "\"password\":\n  \"«abc»\"", "password:\n  «hunter2»", "db:5432:shop:bo:«abc»",
+	"数据库密码：«abc»", "Пароль: «abc»", "Passwort: «abc»", "contraseña = «abc»", "keytool -storepass «abc»", "requirepass «abc»", `psk="«abc»"`,
+	"API_KEYS=«abc»", "set -x API_TOKEN «abc»", "DB_\x1b[01;31m\x1b[KPASS\x1b[m\x1b[KWORD=«abc»",
 	beginKey + "\n«" + keyLine + "»\n«abc=»\n-----END RSA PRIVATE KEY-----",
 	beginKey + "\r\n«     2\t" + keyLine + "»\r\n-----END RSA PRIVATE KEY-----",
 	`"private_key": "` + beginKey + `«\n` + keyLine + `\nabc=\n»-----END PRIVATE KEY-----\n"`,
@@ -66,6 +73,24 @@ func TestSecretsAreMaskedWhereverTheyStand(t *testing.T) {
 	}
 }
 
+// A call's arguments are JSON, so whatever is masked in a result must be masked there too.
+func TestSecretsAreMaskedInsideJSON(t *testing.T) {
+	for _, marked := range leaks {
+		text, _ := split(marked)
+		encoded, err := json.Marshal(map[string]string{"command": text})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := redact.Text(string(encoded))
+		for _, rest := range strings.Split(marked, "«")[1:] {
+			secret, _, _ := strings.Cut(rest, "»")
+			if spelled, _ := json.Marshal(secret); strings.Contains(got, string(spelled[1:len(spelled)-1])) {
+				t.Errorf("Text(%s) = %s", encoded, got)
+			}
+		}
+	}
+}
+
 func TestOrdinaryTextStays(t *testing.T) {
 	for _, text := range []string{
 		"--- PASS: TestParse (0.00s)", "PWD=/home/bo/src", "max_tokens: 4096", "token := lexer.Next()", "password: string;",
@@ -74,6 +99,7 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"react@18.2.0-beta.rc", "@scope/name", "logo@2x.png", "http://localhost:8080/@me", "1700000000000", "0.4111111111111111", "4111111111111112",
 		"TestUnmarshalJSONWithInvalidUTF8ReturnsAnError", "src/main/java/com/Example/HTTPServerV2Factory", "docker run -u 1000:1000 -p 80:80 x",
 		"auth::login(user)", `{"command":"git status -u","description":"x"}`, `{"bucket":"pass","link":"x"}`, "bad token. Retry", "-----BEGIN CERTIFICATE-----", "sk-learn-is-a-library-for-python", "func f(token string) {",
+		"if not password:\n    return", "password:\n  type: string", "| password | The user's password |", `"input_tokens": 1200`, "echo done | tee log", "main.go:5432:7: bad",
 	} {
 		if got := redact.Text(text); got != text {
 			t.Errorf("Text(%q) = %q", text, got)

@@ -9,11 +9,11 @@ import (
 // Find returns the secrets in text, in order and without overlaps.
 // They include each occurrence of a known one, which need not look like a secret.
 func Find(text string, known ...string) []Span {
-	s := scanner{text: text}
-	for i := 0; i < len(text); {
-		i = s.step(i)
+	all := scan(text)
+	plain := read(text)
+	for _, secret := range scan(plain.text) {
+		all = append(all, plain.origin(secret, text))
 	}
-	all := s.found
 	for _, secret := range known {
 		for from := 0; len(secret) >= shortestKnown; {
 			i := strings.Index(text[from:], secret)
@@ -25,9 +25,17 @@ func Find(text string, known ...string) []Span {
 		}
 	}
 	slices.SortFunc(all, func(a, b Span) int { return a.Start - b.Start })
-	s.found = nil
+	var joined scanner
 	for _, secret := range all {
-		s.mark(secret, 0)
+		joined.mark(secret, 0)
+	}
+	return joined.found
+}
+
+func scan(text string) []Span {
+	s := scanner{text: text}
+	for i := 0; i < len(text); {
+		i = s.step(i)
 	}
 	return s.found
 }
@@ -56,6 +64,7 @@ func (s *scanner) step(i int) int {
 		if secret := urlPassword(text, i); secret.End > 0 {
 			return min(len(text), s.mark(secret, i)+len("@"))
 		}
+		return s.mark(postgresPassword(text, i), i+1)
 	case c == '$':
 		return s.mark(passwordHash(text, i), i+1)
 	case c == '\\' || c == '%' || c == escape:
@@ -98,6 +107,9 @@ func (s *scanner) word(start int) int {
 	if secret := commandPassword(text, start, end); secret.End > 0 {
 		return s.mark(secret, end)
 	}
+	if secret := argument(text, start, end); secret.End > 0 {
+		return s.mark(secret, end)
+	}
 	return s.mark(namedValue(text, start, end), end)
 }
 
@@ -119,85 +131,3 @@ func firstEndingAfter(secrets []Span, offset int) int {
 	return sort.Search(len(secrets), func(i int) bool { return secrets[i].End > offset })
 }
 
-const escape = 0x1b
-
-// escapeLength measures a terminal, backslash or percent escape, whose last letter must not join the next word.
-func escapeLength(text string) int {
-	switch {
-	case len(text) < 3:
-		return 0
-	case text[0] == escape && text[1] == '[':
-		end := 2
-		for end < len(text)-1 && (is(text[end], digit) || text[end] == ';') {
-			end++
-		}
-		return end + 1
-	case text[0] == '\\' && strings.IndexByte("nrt", text[1]) >= 0:
-		return 2
-	case text[0] == '%' && (text[1] == '2' || text[1] == '3') && is(text[2], digit|letter):
-		return 3
-	}
-	return 0
-}
-
-// A class is a set of kinds of byte.
-type class uint16
-
-const (
-	lower class = 1 << iota
-	upper
-	digit
-	joiner
-	base64
-	padding
-	dot
-	blank
-	newline
-	quote
-
-	letter = lower | upper
-	word   = letter | digit | joiner
-)
-
-var classes = func() (table [256]class) {
-	for kind, members := range [...]string{
-		"abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789", "_-", "+/", "=", ".", " \t", "\r\n", "\"'`",
-	} {
-		for _, c := range []byte(members) {
-			table[c] = 1 << kind
-		}
-	}
-	return table
-}()
-
-func is(c byte, kinds class) bool { return classes[c]&kinds != 0 }
-
-// at reports whether text has a byte of these kinds at i.
-func at(text string, i int, kinds class) bool { return i >= 0 && i < len(text) && is(text[i], kinds) }
-
-// skip returns the first offset from i on whose byte is not of these kinds.
-func skip(text string, i int, kinds class) int {
-	for i < len(text) && is(text[i], kinds) {
-		i++
-	}
-	return i
-}
-
-// until returns the first offset from i on whose byte is of these kinds.
-func until(text string, i int, kinds class) int {
-	for i < len(text) && !is(text[i], kinds) {
-		i++
-	}
-	return i
-}
-
-// kindsIn returns the kinds of byte that text holds.
-func kindsIn(text string) (kinds class) {
-	for i := range len(text) {
-		kinds |= classes[text[i]]
-	}
-	return kinds
-}
-
-// window returns at most size bytes of text from i on, which bounds a search ahead.
-func window(text string, i, size int) string { return text[i:min(len(text), i+size)] }

@@ -200,6 +200,20 @@ func urlPassword(text string, i int) Span {
 	return Span{start, start + first + strings.LastIndexByte(authority, '@')}
 }
 
+// postgresPassword finds the last field of a line of .pgpass, where the usual port follows the colon at i.
+func postgresPassword(text string, i int) Span {
+	if !strings.HasPrefix(text[i:], ":5432:") {
+		return Span{}
+	}
+	rest := window(text, i, 200)
+	rest = rest[:until(rest, 0, blank|newline|quote)]
+	const fields = 5 // the host, port, database, user and password
+	if parts := strings.SplitN(rest, ":", fields); len(parts) == fields {
+		return Span{i + len(rest) - len(parts[fields-1]), i + len(rest)}
+	}
+	return Span{}
+}
+
 // cardNumber finds 13 to 19 digits, whole or in groups, that begin like a card and pass its checksum.
 func cardNumber(text string, start int) (card Span) {
 	if text[start] < '2' || text[start] > '6' || at(text, start-1, dot) && at(text, start-2, digit) {

@@ -7,12 +7,12 @@ import "strings"
 func afterSeparator(text string, i int, firstArgument bool) (int, bool) {
 	rest := window(text, i, 120)
 	j, quoted := 0, false
-	for j < len(rest) && (is(rest[j], quote|blank) || rest[j] == ']' || rest[j] == '\\' || rest[j] == escape) {
+	for j < len(rest) && (is(rest[j], quote|blank) || rest[j] == ']' || rest[j] == '*' || rest[j] == '\\' || rest[j] == escape) {
 		quoted = quoted || is(rest[j], quote)
 		j += max(1, escapeLength(rest[j:]))
 	}
 	// Kubernetes and HAR files put the name and the value in separate fields.
-	if field := strings.TrimLeft(rest[j:], ", \t\r\n\"\\0123456789→"); strings.HasPrefix(field, "value:") || strings.HasPrefix(field, `value"`) {
+	if field := strings.TrimLeft(rest[j:], ", \t\r\n\"\\0123456789→"); strings.HasPrefix(field, "value:") || quoted && strings.HasPrefix(field, "value=") || strings.HasPrefix(field, `value"`) {
 		j = skip(rest, len(rest)-len(field)+len("value"), quote)
 	}
 	separator := j
@@ -28,6 +28,10 @@ func afterSeparator(text string, i int, firstArgument bool) (int, bool) {
 		j += len("%3D")
 	case strings.HasPrefix(tail, ">") && j == 0:
 		return i + 1, true
+	case strings.HasPrefix(tail, "</key>"):
+		// So does a property list.
+		j = skip(rest, j+len("</key>"), blank|newline)
+		return i + j + len("<string>"), strings.HasPrefix(rest[j:], "<string>")
 	case strings.HasPrefix(tail, ",") && quoted && at(tail, skip(tail, 1, blank), quote) && firstArgument:
 		j++
 	case strings.HasPrefix(tail, "=>"), strings.HasPrefix(tail, ":="), strings.HasPrefix(tail, "?="), strings.HasPrefix(tail, "=="):
@@ -42,6 +46,30 @@ func afterSeparator(text string, i int, firstArgument bool) (int, bool) {
 		return i + typeEnd + len(" = "), true
 	}
 	return i + j, assigned
+}
+
+// valueElsewhere returns where the value of the name text[start:end] starts, if it is a default in code,
+// the next cell of a table or alone on the next line.
+func valueElsewhere(text string, start, end int) (int, bool) {
+	rest := window(text, end, 120)
+	tail := strings.TrimLeft(rest, "\"'`]) \t")
+	offset := func(suffix string) int { return end + len(rest) - len(suffix) }
+	for _, operator := range [...]string{"||", "??", "or "} {
+		if fallback, found := strings.CutPrefix(tail, operator); found && strings.Contains(text[start:end], "_") {
+			fallback = strings.TrimLeft(fallback, " ")
+			return offset(fallback), at(fallback, 0, quote)
+		}
+	}
+	if cell, found := strings.CutPrefix(tail, "| "); found && follows(text, start, "| ") {
+		cell = strings.TrimLeft(cell, " ")
+		return offset(cell), kindsIn(cell[:until(cell, 0, blank|newline)])&digit != 0
+	}
+	if !strings.HasPrefix(tail, ":") && !strings.HasPrefix(tail, "=") || !at(tail, skip(tail, 1, blank), newline) {
+		return 0, false
+	}
+	line := tail[skip(tail, 1, blank|newline):]
+	content := strings.TrimRight(line[:until(line, 0, newline)], ", ")
+	return offset(line), !strings.ContainsAny(content, ": (") && (at(content, 0, quote) && !at(content, 1, quote) || kindsIn(content)&digit != 0)
 }
 
 // value finds the secret that starts at from. With toLineEnd, spaces do not end it.
