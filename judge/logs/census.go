@@ -19,12 +19,14 @@ type census struct {
 
 	columns [4]int // the commas, semicolons, tabs and bars of the last line
 	inHunk  bool
+	// redraws is false in a text with no newlines, where a carriage return may simply end a line.
+	redraws bool
 }
 
 var plainLexicon = sync.OnceValue(func() *lexicon { return newLexicon("") })
 
 func takeCensus(raw []byte) *census {
-	c := new(census)
+	c := &census{redraws: bytes.Contains(bytes.TrimSpace(raw), []byte{'\n'})}
 	var text []byte
 	for midLine := false; len(raw) > 0; {
 		var n int
@@ -94,7 +96,8 @@ func (c *census) count(line []byte, t traits) {
 	if t.has(totals|exited) && !t.has(quoted) && !prose {
 		c.closing, c.lastClosing = c.closing+1, c.lines
 	}
-	tally(&c.logged, t.has(passed|stamped|levelled|totals|exited) || t.has(routine) && !prose || line[len(line)-1] == '\r' || isProgress(text))
+	redrawn := line[len(line)-1] == '\r' && (c.redraws || containsAny(text, "%"))
+	tally(&c.logged, t.has(passed|stamped|levelled|totals|exited) || t.has(routine) && !prose || redrawn || isProgress(text))
 	tally(&c.matches, t.has(located) && !t.has(stamped|indented) && startsWithLocation(text))
 	tally(&c.keys, isKey(text))
 	tally(&c.nested, t.has(indented))

@@ -46,7 +46,7 @@ func (s *Selection) Rate(ctx context.Context, client *jev.Client, rating Rating)
 		return jev.Usage{}, err
 	}
 	text, chunks := s.hiddenChunks()
-	secrets := redact.Find(text)
+	secrets := client.Secrets(text)
 	questions := make([]jev.Question, len(chunks))
 	for i, c := range chunks {
 		questions[i] = jev.Noul(struct {

@@ -44,6 +44,10 @@ type piece struct {
 func (s *Selector) scoreWindow(last bool) {
 	s.countShapes()
 	w := s.window
+	// In a log with no newlines, carriage returns end the lines and redraw nothing.
+	for i := 0; s.lines <= 1 && i < len(w); i++ {
+		w[i].cues &^= redrawn
+	}
 	for i := range w {
 		if w[i].variant > 0 && s.errors[w[i].gist] <= fewVariants {
 			w[i].own, w[i].repeat = w[i].variant, false
@@ -55,6 +59,7 @@ func (s *Selector) scoreWindow(last bool) {
 	for i := len(w) - 1; i >= 0; i-- {
 		carry = w[i].inherit(carry * s.hold(i, false))
 	}
+	s.scoreHeadings()
 	s.scoreEndings(last)
 }
 
