@@ -55,7 +55,7 @@ func (e *Engine) Thin(ctx context.Context, o *Outcome) (*View, error) {
 		}
 	}
 	// The commit accounts for the fee, and lets a marker's id that reaches the summary be shown.
-	record := branch.Verdict{Subject: s.Head, Judge: settings.JudgeJev, Model: usage.Model, Question: relevance.TurnWording, Round: roundOf(usage), Task: state.Task}
+	record := receipt(s, relevance.TurnWording, usage)
 	data, err := record.Encode()
 	if err != nil {
 		return view, err

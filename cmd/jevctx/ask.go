@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/judge/ask"
 	"github.com/jevctx/jevctx/judge/ask/schema"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 type askCmd struct {
@@ -63,4 +64,17 @@ func (c *askCmd) Run(ctx context.Context, e *env) error {
 	}
 	defer e.tidy()
 	return e.printJSON(result)
+}
+
+// askJudge returns the judge that the user's settings choose, under the given flags.
+func (e *env) askJudge(flags map[string]string) (ask.Judge, settings.Settings, error) {
+	engine, err := e.engine(flags)
+	if err != nil {
+		return ask.Judge{}, settings.Settings{}, err
+	}
+	config, err := engine.Layers.Resolve(nil)
+	if err != nil {
+		return ask.Judge{}, config, err
+	}
+	return engine.AskJudge(config), config, nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -143,8 +144,8 @@ func TestAFailureHidesNothingAndCachesNothing(t *testing.T) {
 			if now := u.out(renderText); !strings.HasPrefix(now, earlier) || !whole(now, 9) || whole(now, 0) {
 				t.Error("the earlier decisions do not stand, or the import is incomplete")
 			}
-			if verdicts := gjson.Get(u.out("log s --json"), "#.verdicts|@flatten|#").Int(); verdicts != 2 {
-				t.Errorf("%d verdicts are stored, want the 2 earlier ones", verdicts)
+			if log := u.out("log s"); strings.Count(log, " scored ") != 1 {
+				t.Errorf("want only the earlier scores in the log:\n%s", log)
 			}
 			u.env = append(u.env, "JEVCTX_JUDGE=jev")
 			u.expect(u.out("status s"), string(cause))
@@ -169,6 +170,51 @@ func TestAFailedFirstImportIsTheLocalJudges(t *testing.T) {
 	u.run("import s.jsonl --branch s --store other")
 	if u.out(renderText) != u.out(renderText+" --store other") {
 		t.Error("the render differs from the local judge's")
+	}
+}
+
+func TestEveryBilledRoundIsCounted(t *testing.T) {
+	u := newJevUser(t)
+	u.score(nil, 0.5)
+	u.work("Tidy the docs", 7)
+	u.run("import s.jsonl --branch s")
+	// Rounds that are alike in all else are still billed one by one.
+	faults := []jevtest.Fault{jevtest.OutOfRange, jevtest.MissingAnswer, jevtest.MistypedAnswer, jevtest.None, jevtest.None, jevtest.None}
+	for _, fault := range faults {
+		u.server.Fail(fault)
+		u.run("judge s --judge jev --again")
+	}
+	status := gjson.Get(u.out("status s --json"), "jev")
+	counted := gjson.Get(u.out("gain --json"), "@dig:fee_usd|0").Num
+	if fee := status.Get("fee_usd").Num; int(status.Get("requests").Int()) != len(faults) || fee == 0 || math.Abs(counted-fee) > fee/1000 {
+		t.Errorf("after %d requests, gain counts %g and status has %s", len(faults), counted, status)
+	}
+}
+
+func TestARefusedResultIsAskedAboutAgainOnlyByJudge(t *testing.T) {
+	for _, fault := range []jevtest.Fault{jevtest.Firewall, jevtest.TooLarge} {
+		t.Run(string(fault), func(t *testing.T) {
+			u := newJevUser(t)
+			u.score(nil, 0.9)
+			u.server.FailWhen(func(r jevtest.Request) jevtest.Fault {
+				return map[bool]jevtest.Fault{true: fault}[strings.Contains(r.Body, tagOf(0))]
+			})
+			u.work("Tidy the docs", 14)
+			_, stderr := u.run(importWithJev)
+			u.expect(stderr, "stands in for 1 of 9")
+			u.run("import s.jsonl --branch s --store other")
+			if whole(u.out(renderText), 0) != whole(u.out(renderText+" --store other"), 0) {
+				t.Error("the refused result was not left to the local judge")
+			}
+			u.work("go on", 1)
+			if questions := u.asked(importWithJev); len(questions) != 1 {
+				t.Errorf("the next turn put %d questions, want 1", len(questions))
+			}
+			u.server.Fail(jevtest.None)
+			if questions := u.asked("judge s --judge jev"); len(questions) != 1 || !whole(u.out(renderText), 0) {
+				t.Errorf("judge put %d questions, or their answer did not count", len(questions))
+			}
+		})
 	}
 }
 

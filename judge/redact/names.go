@@ -156,4 +156,3 @@ func mentioned(text string, from int, name string, level sensitivity) Span {
 	}
 	return value(text, from, doubtful, false)
 }
-

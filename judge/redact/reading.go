@@ -110,7 +110,6 @@ func escapeLength(text string) int {
 	return 0
 }
 
-
 // controlEnd returns the end of the terminal control whose parameters start at i.
 func controlEnd(text string, i int) int {
 	for i < len(text)-1 && (is(text[i], digit) || text[i] == ';') {

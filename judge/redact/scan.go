@@ -130,4 +130,3 @@ func (s *scanner) mark(secret Span, next int) int {
 func firstEndingAfter(secrets []Span, offset int) int {
 	return sort.Search(len(secrets), func(i int) bool { return secrets[i].End > offset })
 }
-

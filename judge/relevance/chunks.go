@@ -3,6 +3,7 @@ package relevance
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -60,22 +61,30 @@ func Prepare(client *jev.Client, subjects []Subject) *Questions {
 	return q
 }
 
-// Ask returns the scores of each subject. They are nil for one of which any chunk went unanswered.
-func (q *Questions) Ask(ctx context.Context, client *jev.Client, state State) ([][]branch.Scored, jev.Usage, error) {
+// An Answer is what came of one subject.
+type Answer struct {
+	// Scores is nil if any chunk went unanswered.
+	Scores []branch.Scored
+	// Refused says that the server turned a chunk away, and would again.
+	Refused bool
+}
+
+// Ask returns an answer for each subject.
+func (q *Questions) Ask(ctx context.Context, client *jev.Client, state State) ([]Answer, jev.Usage, error) {
 	result, err := client.Ask(ctx, state, q.List)
-	scores, answers := make([][]branch.Scored, len(q.chunks)), result.Answers
+	answers, first := make([]Answer, len(q.chunks)), 0
 	for i, chunks := range q.chunks {
-		for n, chunk := range chunks {
-			if answers[n] == nil {
-				scores[i] = nil
-				break
+		end := first + len(chunks)
+		answers[i].Refused = slices.ContainsFunc(result.Refused, func(n int) bool { return first <= n && n < end })
+		if own := result.Answers[first:end]; !slices.Contains(own, nil) {
+			for n, chunk := range chunks {
+				chunk.Score = own[n].Noul
+				answers[i].Scores = append(answers[i].Scores, chunk)
 			}
-			chunk.Score = answers[n].Noul
-			scores[i] = append(scores[i], chunk)
 		}
-		answers = answers[len(chunks):]
+		first = end
 	}
-	return scores, result.Usage, err
+	return answers, result.Usage, err
 }
 
 // cut covers a text with chunks of about even size. They end at a blank line or a line's end if they can.

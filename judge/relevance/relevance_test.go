@@ -65,9 +65,9 @@ func TestASubjectIsScoredWhollyOrNotAtAll(t *testing.T) {
 	})
 	hay := strings.Repeat("hay\n", 1000)
 	questions := Prepare(server.Client(), []Subject{{"cat a", hay + "blocked"}, {"cat b", hay + "needle"}})
-	scores, _, err := questions.Ask(t.Context(), server.Client(), State{})
-	if err == nil || scores[0] != nil || len(scores[1]) != 2 || scores[1][0].Score != 0.1 || scores[1][1].Score != 0.9 {
-		t.Errorf("got %v, %v", scores, err)
+	got, _, err := questions.Ask(t.Context(), server.Client(), State{})
+	if err == nil || got[0].Scores != nil || !got[0].Refused || got[1].Refused || len(got[1].Scores) != 2 || got[1].Scores[0].Score != 0.1 || got[1].Scores[1].Score != 0.9 {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 

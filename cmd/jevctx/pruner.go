@@ -1,0 +1,72 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// outputFlags are shared by prune and run.
+type outputFlags struct {
+	Task      string `short:"t" env:"JEVCTX_TASK" placeholder:"TEXT" help:"What the output is read for. By default, the latest prompts of this folder's session."`
+	Budget    string `placeholder:"TOKENS" help:"The most to show, such as 2000 or 8k. By default, about 3,250."`
+	Judge     string `group:"Settings" placeholder:"JUDGE" help:"local, jev or none."`
+	Threshold string `group:"Settings" placeholder:"P" help:"Jev's score must be above this to add a line."`
+}
+
+const bytesPerToken = 4
+
+func (f outputFlags) prepare(e *env, line string) (render.Pruner, render.Command, error) {
+	engine, err := e.engine(map[string]string{"judge": f.Judge, "threshold": f.Threshold})
+	if err != nil {
+		return render.Pruner{}, render.Command{}, err
+	}
+	config, err := engine.Layers.Resolve(nil)
+	if err != nil {
+		return render.Pruner{}, render.Command{}, err
+	}
+	// The flag is spelled as the setting is, but the setting's value is for a whole context.
+	flags, err := settings.Layers{}.With("budget", f.Budget).Resolve(nil)
+	if err != nil {
+		return render.Pruner{}, render.Command{}, err
+	}
+	client, err := engine.Layers.Jev(config)
+	if err != nil {
+		e.complain("warning", fmt.Errorf("the local judge stands in for Jev: %w", err))
+	}
+	command := render.Command{Line: line, Folder: e.folder, Budget: flags.Budget * bytesPerToken, Task: func() string {
+		if f.Task != "" {
+			return f.Task
+		}
+		return render.FolderTask(e.repo, e.folder)
+	}}
+	// A write to a closed pipe now fails rather than kills. Unlike ignoring the signal, this is not inherited.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	return render.Pruner{Store: e.repo.Store, Settings: config, Jev: client}, command, nil
+}
+
+// reportPruned says what stdout cannot, and returns err unless it only means that the reader had enough.
+func (e *env) reportPruned(pruned render.Pruned, err error) error {
+	switch {
+	case errors.Is(err, syscall.EPIPE):
+		return nil
+	case pruned.StoreError != nil:
+		e.complain("warning", fmt.Errorf("the output is whole, because it could not be stored: %w", pruned.StoreError))
+	case pruned.Text != "":
+		e.tidy()
+	case pruned.Reason != "":
+		e.say("jevctx left the output whole: %s", pruned.Reason)
+	}
+	if pruned.JevError != nil {
+		e.complain("warning", pruned.JevError)
+	}
+	return err
+}
+
+var errNoInput = objects.WithHint(errors.New("there is nothing to prune"), "name a file, pipe a log in, or use 'jevctx run -- COMMAND'")

@@ -1,0 +1,59 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// jevStatus reports Jev's model, latency and fee, a pause, or a key that is not in use.
+func jevStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, error) {
+	layers, err := settings.Load()
+	if err != nil {
+		return nil, err
+	}
+	fields := map[string]any{"chosen": config.Judge == settings.JudgeJev}
+	facts := []fact{{fields: map[string]any{"jev": fields}}}
+	add := func(label, field string, value any, text string) {
+		fields[field], facts = value, append(facts, fact{label: label, text: text})
+	}
+	client, err := layers.Jev(config)
+	switch login, _ := settings.ReadLogin(); {
+	case err != nil:
+		add("jev", "error", err.Error(), err.Error())
+	case client != nil:
+		add("jev", "endpoint", client.BaseURL(), client.Model()+" at "+client.BaseURL())
+		if failure, when := client.LastFailure(); failure != nil {
+			failure.Paused = client.Ready() != nil
+			fields["paused"] = failure.Paused
+			add("jev error", "error", failure.Error(), fmt.Sprintf("%v, %s; %s", failure, ago(when), failure.Hint()))
+		} else if err := client.Ready(); err != nil {
+			add("jev error", "error", err.Error(), err.Error()+"; run 'jevctx login'")
+		}
+	case config.Judge == settings.JudgeJev:
+	case login.Key != "":
+		add("jev", "unused_key", true, "a key is stored but not in use; 'jevctx config judge jev' turns Jev on")
+	case strings.TrimSpace(os.Getenv(jev.KeyVariable)) != "":
+		add("jev", "unused_key", true, jev.KeyVariable+" is set but not in use; 'jevctx login' turns Jev on")
+	}
+	rounds, err := s.Rounds(settings.JudgeJev)
+	if err != nil || len(rounds) == 0 {
+		return facts, err
+	}
+	var total branch.Round
+	for _, verdict := range rounds {
+		total.Requests += verdict.Round.Requests
+		total.InputTokens += verdict.Round.InputTokens
+		total.Fee += verdict.Round.Fee
+	}
+	latest := rounds[0]
+	fields["model"], fields["latency_ms"] = latest.Model, latest.Round.LatencyMillis
+	fields["requests"], fields["input_tokens"] = total.Requests, total.InputTokens
+	add("verdicts", "fee_usd", total.Fee, fmt.Sprintf("by %s: %s, %s tokens, fee %s; the last round took %s",
+		latest.Model, counted(total.Requests, "request"), compact(total.InputTokens), feeText(total.Fee), latencyText(latest.Round)))
+	return facts, nil
+}

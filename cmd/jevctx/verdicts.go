@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// describeVerdicts says in a few words, for log, who gave a commit's verdicts and at what cost.
+func describeVerdicts(e *env, ids []objects.ID) (string, error) {
+	var receipt branch.StoredVerdict
+	var scores []float64
+	subjects := 0
+	for _, id := range ids {
+		verdict, err := e.repo.ReadVerdict(id)
+		if err != nil {
+			return "", err
+		}
+		if verdict.Round != nil {
+			receipt = verdict
+		}
+		if len(verdict.Scores) > 0 {
+			subjects++
+		}
+		for _, chunk := range verdict.Scores {
+			scores = append(scores, chunk.Score)
+		}
+	}
+	if receipt.Round == nil {
+		return "", nil
+	}
+	did := "answered"
+	if len(scores) > 0 {
+		did = fmt.Sprintf("scored %s from %.2f to %.2f", counted(subjects, "text"), slices.Min(scores), slices.Max(scores))
+	}
+	return fmt.Sprintf("%s %s in %s, fee %s", receipt.Model, did, latencyText(receipt.Round), feeText(receipt.Round.Fee)), nil
+}
+
+// describeScores gives, for diff, the judge and scores of one verdict, whose id may be zero.
+func describeScores(e *env, id objects.ID) (string, error) {
+	if id.IsZero() {
+		return "", nil
+	}
+	verdict, err := e.repo.ReadVerdict(id)
+	if err != nil {
+		return "", err
+	}
+	const most = 12
+	scores := ""
+	for _, chunk := range verdict.Scores[:min(len(verdict.Scores), most)] {
+		scores += fmt.Sprintf(" %.2f", chunk.Score)
+	}
+	if len(verdict.Scores) > most {
+		scores += fmt.Sprintf(" and %d more", len(verdict.Scores)-most)
+	}
+	if scores != "" {
+		scores = ", scores" + scores
+	}
+	return fmt.Sprintf("verdict %s: judge %s (%s)%s", id.Short(), verdict.Judge, verdict.Model, scores), nil
+}
+
+// feeText shows fees far below a cent.
+func feeText(dollars float64) string {
+	if dollars > 0 && dollars < 0.0001 {
+		return "under $0.0001"
+	}
+	return fmt.Sprintf("$%.4f", dollars)
+}
+
+func latencyText(round *branch.Round) string {
+	return (time.Duration(max(1, round.LatencyMillis)) * time.Millisecond).String()
+}
