@@ -202,6 +202,7 @@ func TestDoctorSeesRequestsThatFellBack(t *testing.T) {
 func TestOnlyTheSessionsOwnOutputFilesAreRead(t *testing.T) {
 	c := newCaller(t, claude.Host)
 	own := filepath.Join(strings.TrimSuffix(c.path, ".jsonl"), "tool-results")
+	check(t, os.MkdirAll(own, 0o700))
 	for path, read := range map[string]bool{filepath.Join(own, "a.txt"): true, filepath.Join(filepath.Dir(c.path), "b.txt"): false, own + "/../c.txt": false} {
 		write(t, path, buildLog("saved"))
 		preview := "<persisted-output>\nOutput too large (30KB). Full output saved to: " + path + "\n\nPreview (first 2KB):\nx\n</persisted-output>"
