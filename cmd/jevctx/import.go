@@ -88,6 +88,11 @@ func (e *env) warnAbout(label string, outcome *render.Outcome) {
 		}
 		e.complain("warning", fmt.Errorf("%s: %s not a valid record: kept, but passed over", label, lines))
 	}
+	if parent := outcome.Imported.MissingParent; parent != "" {
+		e.complain("warning", objects.WithHint(
+			fmt.Errorf("%s: it was forked from session %s, whose file was not found, so the earlier messages are missing", label, parent),
+			"import that session, then delete this branch and import it again"))
+	}
 	for _, warning := range outcome.Warnings {
 		if failure, ofJev := errors.AsType[*jev.Error](warning); ofJev {
 			if e.jevFailures[failure.Cause] {
