@@ -124,10 +124,8 @@ func (r *Repo) inherit(fresh *Session, doc transcript.Document, u *update, input
 			return nil, err
 		}
 	}
-	u.op, parent.Name, parent.staged = OpFork, fresh.Name, staging{}
-	parent.staged.batch.Need(parent.Head)
-	parent.uncached.commits = cacheEvery.commits
-	return parent, nil
+	u.op = OpFork
+	return parent, parent.forkAs(fresh.Name)
 }
 
 func (r *Repo) parentOf(doc transcript.Document, input Input) (*Session, error) {

@@ -210,3 +210,28 @@ func TestADeletedFolderHasNoSession(t *testing.T) {
 		t.Errorf("got %v and %v", gatherErr, latestErr)
 	}
 }
+
+func TestAForkOfALostCommitFailsAtOnce(t *testing.T) {
+	dir := t.TempDir()
+	repo := &Repo{Store: objects.Open(dir)}
+	// So long a result has the state cached.
+	result := strings.Repeat("a", cacheEvery.bytes)
+	parent, _ := take(t, repo, "", Input{Data: piSession("one", "", result)})
+	log := filepath.Join(dir, "objects", "log-00000001")
+	data, err := os.ReadFile(log)
+	if err != nil {
+		t.Fatal(err)
+	}
+	data[bytes.Index(data, parent.Head[:])] ^= 1
+	if err := os.WriteFile(log, data, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	repo.Store.Release()
+	_, findErr := repo.FindID(parent.Head.Short())
+	_, _, importErr := repo.Import("", Input{Data: piSession("two", "", result)}, unprepared)
+	for _, err := range []error{findErr, importErr, repo.Fork("fork", open(t, repo, "pi/one"))} {
+		if !errors.Is(err, objects.ErrCorrupt) {
+			t.Errorf("got %v", err)
+		}
+	}
+}

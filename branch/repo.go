@@ -85,13 +85,26 @@ func (r *Repo) Fork(name string, from *Session) error {
 		return err
 	}
 	fork := *from
-	fork.Name, fork.staged, fork.uncached = name, staging{sealed: true}, work{commits: cacheEvery.commits}
-	fork.staged.batch.Need(from.Head)
+	if err := fork.forkAs(name); err != nil {
+		return err
+	}
+	fork.staged.sealed = true
 	err := fork.Save()
 	if errors.Is(err, objects.ErrConflict) {
 		return objects.WithHint(fmt.Errorf("branch %q already exists", name), "choose another name, or delete it with 'jevctx branch --delete'")
 	}
 	return err
+}
+
+// forkAs makes the session the start of a new branch.
+func (s *Session) forkAs(name string) error {
+	// A cached state hides a lost commit, which saving would take for a lost race, time after time.
+	if _, err := s.repo.Store.Get(s.Head); err != nil {
+		return fmt.Errorf("fork from commit %s: %w", s.Head.Short(), err)
+	}
+	s.Name, s.staged, s.uncached.commits = name, staging{}, cacheEvery.commits
+	s.staged.batch.Need(s.Head)
+	return nil
 }
 
 // Delete forgets a branch and returns its tip. Its objects stay until they are collected.

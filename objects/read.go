@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"fmt"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -31,7 +32,11 @@ func (d *disk) entries(prefix []byte) ([]entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, _, err := v.lookUp(prefix)
+	found, lost, err := v.lookUp(prefix)
+	if lost && len(found) == 0 {
+		d.noteDamage()
+		return nil, fmt.Errorf("ids that start with %x may be lost: %w", prefix[:min(len(prefix), ShortLength/2)], ErrCorrupt)
+	}
 	entries := make([]entry, len(found))
 	for i, e := range found {
 		entries[i] = *e

@@ -100,7 +100,7 @@ func appendMessage(blocks []Block, message value) []Block {
 	switch strings.ToLower(strings.TrimSpace(message.get("role").str())) {
 	case "system", "developer":
 		return appendContent(blocks, System, content)
-	case "tool", "function", "toolResult":
+	case "tool", "function", "toolresult":
 		id := message.either("tool_call_id", "toolCallId")
 		if !id.exists() {
 			id = message.get("tool_call_ids").first()
