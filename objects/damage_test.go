@@ -243,7 +243,7 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 func TestAStuckWriterStopsOnlyWrites(t *testing.T) {
 	s := newStore(t)
 	id := keep(t, s, "head", []byte("x"))
-	unlock, err := newDisk(s.Dir()).lock(writeLock, 0)
+	unlock, err := s.disk.lock(writeLock, 0)
 	check(t, err)
 	defer unlock()
 	s.Release()

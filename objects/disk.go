@@ -36,8 +36,6 @@ type disk struct {
 	untidy bool
 }
 
-func newDisk(dir string) *disk { return &disk{root: filepath.Join(dir, "objects")} }
-
 func (d *disk) path(name string) string { return filepath.Join(d.root, name) }
 
 func (d *disk) logPath(generation int) string { return d.path(fmt.Sprintf(logName, generation)) }
@@ -155,12 +153,22 @@ func writeError(err error) error {
 
 // Damaged reports whether fsck or a read has found damage that fsck has not since seen healed.
 func (s *Store) Damaged() bool {
-	d, ok := s.backend.(*disk)
-	if !ok {
+	if s.disk == nil {
 		return false
 	}
-	_, err := os.Stat(d.path(damagedFile))
+	_, err := os.Stat(s.disk.path(damagedFile))
 	return err == nil
+}
+
+// SetDamaged records the outcome of a full check, for [Store.Damaged].
+func (s *Store) SetDamaged(damaged bool) {
+	switch {
+	case s.disk == nil:
+	case damaged:
+		s.disk.noteDamage()
+	default:
+		_ = os.Remove(s.disk.path(damagedFile))
+	}
 }
 
 // noteDamage does what it can: the store may be read-only.

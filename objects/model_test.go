@@ -174,8 +174,8 @@ func TestTidyKeepsTheTailShortAndTheIndexesFew(t *testing.T) {
 		if check(t, err); len(inventory.Flaws) > 0 {
 			t.Fatal(inventory.Flaws)
 		}
-		_, names, _ := newDisk(s.Dir()).list()
-		if v := s.backend.(*disk).view; len(v.tail) > 0 || len(v.indexes) > 2 || len(names) != 4+len(v.indexes) {
+		_, names, _ := s.disk.list()
+		if v := s.disk.view; len(v.tail) > 0 || len(v.indexes) > 2 || len(names) != 4+len(v.indexes) {
 			t.Fatalf("round %d left a tail of %d and the files %v", round, len(v.tail), names)
 		}
 	}
@@ -196,7 +196,7 @@ func TestALargeIndexFindsByAnyPrefix(t *testing.T) {
 			t.Errorf("%d digits find nothing: %v", digits, err)
 		}
 	}
-	if v := s.backend.(*disk).view; len(v.indexes) != 1 || v.indexes[0].keySize() != 2 {
+	if v := s.disk.view; len(v.indexes) != 1 || v.indexes[0].keySize() != 2 {
 		t.Error("the long keys were not used")
 	}
 }

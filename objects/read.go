@@ -127,6 +127,7 @@ func (v *view) read(places []*entry) []Object {
 		}
 		return nil
 	}
+	// The caller works too, so the usual read of one pack starts no goroutine.
 	var helpers errgroup.Group
 	for range min(len(packs), workers()) - 1 {
 		helpers.Go(work)

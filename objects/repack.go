@@ -21,8 +21,8 @@ const frameEntries = 2048
 // and need not return an id twice; nothing else may use this Store meanwhile.
 // If Repack fails or dies, the store is as it was.
 func (s *Store) Repack(wanted func(refs []Ref) ([]ID, error)) error {
-	d, ok := s.backend.(*disk)
-	if !ok {
+	d := s.disk
+	if d == nil {
 		return errInMemory
 	}
 	s.Release()

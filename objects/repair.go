@@ -12,8 +12,8 @@ import (
 func (s *Store) Repair() (lost int64, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d, ok := s.backend.(*disk)
-	if !ok {
+	d := s.disk
+	if d == nil {
 		return 0, errInMemory
 	}
 	if generation, _, err := d.list(); generation == 0 {

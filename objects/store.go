@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -40,6 +41,8 @@ type Store struct {
 	dir     string
 	mu      sync.Mutex
 	backend backend
+	// disk is the backend of a store in a folder, which alone has upkeep. It is nil for one in memory.
+	disk *disk
 }
 
 // A backend keeps a store's contents, on disk or in memory.
@@ -58,7 +61,8 @@ type backend interface {
 
 // Open returns the store in dir, and touches nothing. A missing store reads as empty; the first write creates it.
 func Open(dir string) *Store {
-	return &Store{Wait: 30 * time.Second, dir: dir, backend: newDisk(dir)}
+	d := &disk{root: filepath.Join(dir, "objects")}
+	return &Store{Wait: 30 * time.Second, dir: dir, backend: d, disk: d}
 }
 
 // Dir returns the store's folder, or "" for a store in memory.

@@ -39,10 +39,7 @@ type TextWriter struct {
 }
 
 // NewText returns a writer for one text.
-func (s *Store) NewText() *TextWriter {
-	d, _ := s.backend.(*disk)
-	return &TextWriter{disk: d}
-}
+func (s *Store) NewText() *TextWriter { return &TextWriter{disk: s.disk} }
 
 func (w *TextWriter) Write(data []byte) (int, error) {
 	total := len(data)
@@ -123,8 +120,8 @@ func (e *entry) long() bool { return e.pack.count == 1 && e.size > longTextSize 
 func (s *Store) openLong(id ID) (io.ReadCloser, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d, ok := s.backend.(*disk)
-	if !ok {
+	d := s.disk
+	if d == nil {
 		return nil, nil
 	}
 	v, err := d.current()

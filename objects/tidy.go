@@ -29,8 +29,8 @@ const (
 func (s *Store) Tidy() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d, ok := s.backend.(*disk)
-	if !ok || !d.untidy && (d.view == nil || !d.view.untidy()) {
+	d := s.disk
+	if d == nil || !d.untidy && (d.view == nil || !d.view.untidy()) {
 		return nil
 	}
 	unlock, err := d.lock(upkeepLock, 0)

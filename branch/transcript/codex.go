@@ -143,10 +143,7 @@ func (h *history) isPrompt(record int) bool {
 
 // codexCompacted removes what the newest compaction replaced, but for the record that names the model.
 func (h *history) codexCompacted(live []int) []int {
-	at := len(live) - 1
-	for at >= 0 && !h.entries[live[at]].Compaction {
-		at--
-	}
+	at := h.lastCompaction(live)
 	var kept []int
 	for i, named := at-1, false; i >= 0; i-- {
 		turn := h.entries[live[i]].Type == codexTurn

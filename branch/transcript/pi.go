@@ -114,11 +114,7 @@ func piSystemBlocks(message value) []Block {
 
 func (h *history) resolvePi() {
 	path := h.piPath()
-	last := len(path) - 1
-	for last >= 0 && !h.entries[path[last]].Compaction {
-		last--
-	}
-	if last >= 0 {
+	if last := h.lastCompaction(path); last >= 0 {
 		path = h.piCompacted(path, last)
 	}
 	edits := map[string]int{}

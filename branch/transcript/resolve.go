@@ -57,6 +57,15 @@ func (h *history) sendBlocks(record int, blocks []Block) {
 	}
 }
 
+// lastCompaction returns the place among records of the newest compaction, or -1.
+func (h *history) lastCompaction(records []int) int {
+	at := len(records) - 1
+	for at >= 0 && !h.entries[records[at]].Compaction {
+		at--
+	}
+	return at
+}
+
 // An idIndex finds the newest record with an id. It builds its map only once a link leads further than the last record.
 type idIndex struct {
 	entries []Entry

@@ -1,6 +1,9 @@
 package transcript
 
-import "slices"
+import (
+	"maps"
+	"slices"
+)
 
 // A splice holds changes to one record's values, keyed by where each value starts.
 // A nil replacement removes the value.
@@ -33,12 +36,7 @@ func (s splice) apply(record []byte) []byte {
 	if !t.only().isObject() {
 		return record
 	}
-	starts := make([]int, 0, len(s))
-	for start := range s {
-		starts = append(starts, start)
-	}
-	slices.Sort(starts)
-	return s.appendValue(make([]byte, 0, len(record)), t.root(), starts)
+	return s.appendValue(make([]byte, 0, len(record)), t.root(), slices.Sorted(maps.Keys(s)))
 }
 
 func (s splice) appendValue(out []byte, v value, starts []int) []byte {

@@ -45,6 +45,7 @@ func escapedText(raw []byte) []byte {
 }
 
 // unescape decodes the inside of a valid JSON string. Half a surrogate pair becomes U+FFFD.
+// encoding/json would scan the string again, and replace the invalid UTF-8 that a text's id must cover.
 func unescape(s []byte) string {
 	i := bytes.IndexByte(s, '\\')
 	if i < 0 {
