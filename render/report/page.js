@@ -59,7 +59,7 @@ function filter() {
 /** @param {boolean} forward */
 function stepToShortened(forward) {
   const here = articles.findIndex((article) => article.contains(document.activeElement));
-  const ahead = forward ? articles.slice(here + 1) : articles.slice(0, Math.max(here, 0)).reverse();
+  const ahead = forward ? articles.slice(here + 1) : articles.slice(0, Math.max(here, 0)).toReversed();
   const next = ahead.find((article) => !article.hidden && article.classList.contains("shortened"));
   next?.focus({ preventScroll: true });
   next?.scrollIntoView();
