@@ -62,14 +62,14 @@ func (p *planner) admitResult(index int) error {
 
 // similar returns the few earlier results and calls whose sketches share most lines with a result, oldest first.
 func (p *planner) similar(index int) []int {
-	const mostInView, mostHidden = 8, 3
+	const mostInView, mostHidden, reach = 12, 3, 1500
 	endings := map[uint32]bool{}
 	for _, hash := range branch.LineEndings(p.texts[index]) {
 		endings[hash] = true
 	}
 	type match struct{ index, shared int }
 	var inView, hidden []match
-	for earlier := index - 1; earlier >= 0; earlier-- {
+	for earlier := index - 1; earlier >= max(0, index-reach); earlier-- {
 		shared := 0
 		for _, hash := range p.items[earlier].Sketch {
 			if endings[hash] {
@@ -81,7 +81,7 @@ func (p *planner) similar(index int) []int {
 		}
 		switch {
 		case shared == 0:
-		case p.decision(earlier).Hides():
+		case !showsAll(p.decision(earlier)):
 			hidden = append(hidden, match{earlier, shared})
 		default:
 			inView = append(inView, match{earlier, shared})
@@ -124,7 +124,10 @@ func (p *planner) pointers(index int, similar []int) (branch.Decision, bool) {
 			// A call has no key of its own, but it stays in view for as long as its result does.
 			holder, text = p.resultOf(earlier), p.call(earlier).Text
 		}
-		if holder >= 0 && holder < index && !p.decision(holder).Hides() && (holder == earlier || p.config.Scope == settings.ScopeResults) {
+		if decision := p.decision(earlier); points(decision) {
+			text = decision.Shown
+		}
+		if holder >= 0 && holder < index && showsAll(p.decision(holder)) && (holder == earlier || p.config.Scope == settings.ScopeResults) {
 			sources, holders = append(sources, text), append(holders, holder)
 		}
 	}
@@ -201,14 +204,14 @@ func (p *planner) log(index int) (branch.Decision, bool) {
 // honourNotice makes sure that the read which a new "unchanged" notice refers to is in view.
 // Where that would cost signed thinking, the notice says how to get it instead.
 func (p *planner) honourNotice(index int) error {
-	if _, _, err := p.sweepable(); err != nil {
+	if err := p.readCalls(); err != nil {
 		return err
 	}
-	read := p.readBehind(index)
-	if read < 0 || !p.decision(read).Hides() || points(p.decision(read)) {
+	read, found := p.readBehind[index]
+	if !found || showsAll(p.decision(read)) {
 		return nil
 	}
-	if !p.thinkingBound() && p.decision(read).Cause != branch.ByUser {
+	if !p.thinkingBound && p.decision(read).Cause != branch.ByUser {
 		p.decide(read, reliedOn)
 		return nil
 	}

@@ -192,14 +192,16 @@ func (p *planned) checkRules() {
 		}
 		rest := texts[i]
 		for line := range strings.Lines(decision.Shown) {
-			if found := true; !strings.HasPrefix(line, "[jevctx") && !strings.Contains(texts[i], "\x1b") {
-				if _, rest, found = strings.Cut(rest, strings.TrimSuffix(line, "\n")); !found {
-					p.t.Fatalf("%s: %q is not verbatim and in order", p.Dialect, line)
-				}
+			if strings.HasPrefix(line, "[jevctx") || strings.Contains(texts[i], "\x1b") {
+				continue
+			}
+			_, after, found := strings.Cut(rest, strings.TrimSuffix(line, "\n"))
+			if rest = after; !found {
+				p.t.Fatalf("%s: %q is not verbatim and in order", p.Dialect, line)
 			}
 		}
 		for _, target := range decision.Needs {
-			if s.Decisions[target].Hides() || !slices.ContainsFunc(s.Items(), func(other branch.Item) bool { return other.Key() == target }) {
+			if !showsAll(s.Decisions[target]) || !slices.ContainsFunc(s.Items(), func(other branch.Item) bool { return other.Key() == target }) {
 				p.t.Fatalf("%s: item %d points at text out of view", p.Dialect, i)
 			}
 		}

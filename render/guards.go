@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -66,23 +67,18 @@ func unprotected(s *branch.Session, config settings.Settings) ([]int, error) {
 
 // sweepable applies the guards that need text. It also returns the candidates that a notice depends on.
 func (p *planner) sweepable() (open, relied []int, err error) {
-	var wanted []int
-	for index := range p.items {
-		if p.items[index].Kind == transcript.Call || p.mayBeNotice(index) {
-			wanted = append(wanted, index)
-		}
-	}
-	if err := p.read(wanted...); err != nil {
+	if err := p.readCalls(); err != nil {
 		return nil, nil, err
 	}
 	var edited []string
-	needed := map[int]bool{}
-	for _, index := range wanted {
+	for index := range p.items {
 		if p.items[index].Kind == transcript.Call && p.call(index).Action == local.Edit {
 			edited = append(edited, p.call(index).Files...)
-		} else if p.isNotice(index) {
-			needed[p.readBehind(index)] = true
 		}
+	}
+	needed := map[int]bool{}
+	for _, read := range p.readBehind {
+		needed[read] = true
 	}
 	for _, candidate := range p.candidates() {
 		switch call := p.call(candidate.index); {
@@ -110,29 +106,43 @@ func (p *planner) isNotice(index int) bool {
 	return strings.Contains(text, "unchanged") || strings.Contains(text, "not changed")
 }
 
-// readBehind returns the read that a notice refers to, or -1: the last with the same arguments, or else the last of the same file.
-// The earlier calls, and any earlier notices, must have been read.
-func (p *planner) readBehind(notice int) int {
-	wanted, found := p.call(notice), -1
-	for index := notice - 1; index >= 0; index-- {
-		if p.session.CallOf(index) < 0 || local.ToolAction(p.items[index].Tool) != local.Read || p.isNotice(index) {
-			continue
-		}
-		call := p.call(index)
-		if call.Identity == wanted.Identity {
-			return index
-		}
-		if found < 0 && slices.ContainsFunc(wanted.Files, call.Names) {
-			found = index
+// readCalls reads every call, once, and finds the read behind each notice: the last with the same arguments, or else the last of a file by that name.
+func (p *planner) readCalls() error {
+	if p.readBehind != nil {
+		return nil
+	}
+	var wanted []int
+	for index := range p.items {
+		if p.items[index].Kind == transcript.Call || p.mayBeNotice(index) {
+			wanted = append(wanted, index)
 		}
 	}
-	return found
+	if err := p.read(wanted...); err != nil {
+		return err
+	}
+	p.readBehind = map[int]int{}
+	byCall, byFile := map[string]int{}, map[string]int{}
+	for index := range p.items {
+		if p.session.CallOf(index) < 0 || local.ToolAction(p.items[index].Tool) != local.Read || len(p.call(index).Files) == 0 {
+			continue
+		}
+		identity, file := p.call(index).Identity, local.BaseName(p.call(index).Files[0])
+		if !p.isNotice(index) {
+			byCall[identity], byFile[file] = index, index
+		} else if read := cmp.Or(byCall[identity], byFile[file]); read > 0 {
+			p.readBehind[index] = read
+		}
+	}
+	return nil
 }
 
 // points reports whether a decision hides only lines that are in view elsewhere.
 func points(decision branch.Decision) bool {
 	return decision.Action == branch.Shorten && len(decision.Needs) > 0
 }
+
+// showsAll reports whether every line of a result is in view, in its own place or where a pointer says.
+func showsAll(decision branch.Decision) bool { return !decision.Hides() || points(decision) }
 
 // withdrawPointers brings back the results that point at text which is no longer in view.
 func (p *planner) withdrawPointers() {
@@ -145,7 +155,7 @@ func (p *planner) withdrawPointers() {
 		}
 		decision := p.decision(index)
 		if _, target := whole[p.items[index].Key()]; target {
-			whole[p.items[index].Key()] = !decision.Hides()
+			whole[p.items[index].Key()] = showsAll(decision)
 		}
 		if points(decision) {
 			pointers = append(pointers, index)

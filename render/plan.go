@@ -41,10 +41,14 @@ type planner struct {
 	before []*branch.Decision
 	// unseen is the first item that the model has yet to see.
 	unseen int
+	// thinkingBound says that a change to old text would cost the model the thinking of the turn that it is in.
+	thinkingBound bool
 	// changes, texts and calls are keyed by item. texts and calls hold what has been read so far.
 	changes map[int]branch.Decision
 	texts   map[int]string
 	calls   map[int]*local.Call
+	// readBehind maps each "unchanged" notice to the read that it refers to, once the calls have been read.
+	readBehind map[int]int
 }
 
 func newPlanner(s *branch.Session, config settings.Settings, occasion Occasion) *planner {
@@ -53,6 +57,7 @@ func newPlanner(s *branch.Session, config settings.Settings, occasion Occasion) 
 		timeline: t, Occasion: occasion, session: s, config: config, cache: cacheOf(s, t, config), items: s.Items(), unseen: s.Unseen(),
 		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*local.Call{},
 	}
+	p.thinkingBound = !s.BetweenTurns() && BindsThinking(s)
 	p.before = make([]*branch.Decision, len(p.items))
 	decisions := make([]branch.Decision, 0, len(s.Decisions))
 	for index := range p.items {

@@ -37,7 +37,10 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 	if err != nil {
 		return nil, err
 	}
-	open = slices.DeleteFunc(open, func(index int) bool { return p.items[index].Tokens < smallestCandidate })
+	open = slices.DeleteFunc(open, func(index int) bool {
+		tokens := p.items[index].Tokens
+		return tokens < smallestCandidate || tokens > reconsidered && !showsAll(p.standing(index))
+	})
 	if excess == 0 && p.Moment != Now && p.Moment != Compaction {
 		open = p.withoutSettled(open)
 	}
@@ -129,7 +132,7 @@ func (p *planner) survey(open, relied []int) (*local.Survey, error) {
 		case kind == local.Invocation:
 			item.Text = item.Call.Text
 		// What a pointer stands for stays in view, either at its target or because the pointer gives way.
-		case decision.Hides() && !points(decision) && !item.Open && !slices.Contains(relied, index):
+		case !showsAll(decision) && !item.Open && !slices.Contains(relied, index):
 			item.Text = decision.Shown
 		case counts:
 			originals = append(originals, index)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -30,6 +31,8 @@ type prospect struct {
 	saving, waited float64
 	// largest is the largest result that would be cut.
 	largest float64
+	// ahead is how many requests are all but sure to follow the next.
+	ahead float64
 }
 
 // estimate works out the prospect from the outline alone.
@@ -73,7 +76,7 @@ func (p *planner) sweepIfDue() (string, error) {
 		return p.sweepFor("on request", excess)
 	case e.saving == 0 && excess == 0 && !p.First:
 		return "", nil
-	case p.thinkingBound():
+	case p.thinkingBound:
 		return "waited: signed thinking is bound to this turn", nil
 	case cold != "":
 		return p.sweepFor(cold, excess)
@@ -82,9 +85,6 @@ func (p *planner) sweepIfDue() (string, error) {
 	}
 	return p.sweepIfItPays(e)
 }
-
-// thinkingBound reports whether a change to old text would cost the model the thinking of the turn that it is in.
-func (p *planner) thinkingBound() bool { return !p.session.BetweenTurns() && BindsThinking(p.session) }
 
 func (p *planner) sweepFor(why string, excess float64) (string, error) {
 	cut, err := p.sweep(excess)
@@ -156,6 +156,15 @@ func (p *planner) sweepForBudget(e prospect, excess float64) (string, error) {
 }
 
 func (p *planner) sweepIfItPays(e prospect) (string, error) {
+	// Sessions end after a test, a commit or a question. They hardly ever end right after a search, a read or an edit.
+	if last := len(p.items) - 1; p.session.CallOf(last) >= 0 {
+		if err := p.read(last); err != nil {
+			return "", err
+		}
+		if action := p.call(last).Action; action == local.Search || action == local.Read || action == local.Edit {
+			e.ahead = 2
+		}
+	}
 	if reason := p.objection(e); reason != "" {
 		return "waited: " + reason, nil
 	}
@@ -198,9 +207,9 @@ func (p *planner) objection(e prospect) string {
 }
 
 // billAtRisk returns the session's bill after a sweep now, relative to no pruning, in the worse of two futures:
-// one more request, or a large recall and a few requests. The longer a session has lasted, the longer it tends to go on.
+// the earliest likely end, or a large recall and a few more requests. The longer a session has lasted, the longer it tends to go on.
 func (p *planner) billAtRisk(e prospect) float64 {
-	const largeRecall, fewRequests, shareOfPast = 11_000, 2, 0.075
+	const largeRecall, shareOfPast = 10_000, 0.075
 	ledger := newLedger(p.session, p.cache, nil)
 	raw, sent := ledger.Bills()
 	history, hidden := e.cached+e.fresh, float64(p.session.Size(nil))-e.size
@@ -208,7 +217,7 @@ func (p *planner) billAtRisk(e prospect) float64 {
 		rest := func(size float64) float64 { return p.cache.Price(size, e.fresh) + requests*p.cache.Read*size }
 		return (sent + rest(history-e.saving) + p.rewrite(e) + p.cache.Write*recalled) / (raw + rest(history+hidden))
 	}
-	return max(billAfter(1, 0), billAfter(fewRequests+shareOfPast*float64(len(ledger.Requests)), min(largeRecall, e.largest)))
+	return max(billAfter(e.ahead, 0), billAfter(e.ahead+1+shareOfPast*float64(len(ledger.Requests)), min(largeRecall, e.largest)))
 }
 
 func roughly(tokens float64) string { return display.Compact(int(tokens)) }

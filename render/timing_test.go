@@ -42,16 +42,18 @@ func TestWarmSweepsAreFewPricedAndPay(t *testing.T) {
 func TestNoWarmSweepRisksMuchOfTheBill(t *testing.T) {
 	for _, write := range []string{"1.25", "2"} {
 		p := startPlanned(t, map[string]string{"cache-write": write})
-		p.turn(prose(0, 4000))
-		p.readNew(4, 8000)
-		p.readNew(70, 30)
+		p.turn(prose(0, 3000))
+		p.readNew(8, 3000)
+		for step := range 70 {
+			p.use("bash", "command", fmt.Sprint("step ", step), "ok")
+		}
 		ledger, err := NewLedger(p.Outcome.Session, p.Settings)
 		if err != nil || len(p.breaks) == 0 {
 			t.Fatalf("write price %s: no sweep, error %v", write, err)
 		}
 		for end := 2; end <= len(ledger.Requests); end++ {
 			soFar := Ledger{ledger.Cache, ledger.Requests[:end]}
-			if raw, sent := soFar.Bills(); !ledger.Requests[end-1].Swept && sent > worstBill*raw {
+			if raw, sent := soFar.Bills(); sent > worstBill*raw {
 				t.Errorf("write price %s: after %d requests the bill is %.3f", write, end, sent/raw)
 			}
 		}

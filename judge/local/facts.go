@@ -81,10 +81,10 @@ func (s *Survey) gatherFacts() {
 	for i := range s.items {
 		item := &s.items[i]
 		s.pace.requests = max(s.pace.requests, item.Age)
-		switch {
-		case item.Kind == Prompt:
+		switch item.Kind {
+		case Prompt:
 			s.pace.promptAge = item.Age
-		case item.Kind == Invocation:
+		case Invocation:
 			for _, file := range item.Call.Files {
 				touches[BaseName(file)] = append(touches[BaseName(file)], i)
 			}

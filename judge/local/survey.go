@@ -234,7 +234,7 @@ func (s *Survey) cluesOf(p *piece) []int32 { return s.held[p.clues.start:p.clues
 
 func usageOf(line string, name Span, bodyStart int) usage {
 	var used usage
-	before := strings.TrimSpace(line[min(bodyStart, name.Start):name.Start])
+	before := strings.TrimSpace(line[max(min(bodyStart, name.Start), name.Start-longLine):name.Start])
 	switch before[strings.LastIndexByte(before, ' ')+1:] {
 	case "func", "def", "fn", "function", "class", "type", "struct", "enum", "interface", "trait", "const", "var", "let", "void":
 		used |= defined
@@ -280,6 +280,9 @@ func (s *Survey) cover(item *Item) {
 		name := item.Text[span.Start:span.End]
 		mark(name, false)
 		eachPart(name, func(part string) { mark(part, false) })
+		if len(name) > longLine {
+			return
+		}
 		// An absolute path also shows the relative ones that it ends with.
 		for _, rest, found := strings.Cut(name, "/"); found && strings.Contains(rest, "/"); _, rest, found = strings.Cut(rest, "/") {
 			mark(rest, false)

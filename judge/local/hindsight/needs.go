@@ -72,7 +72,14 @@ func (s *Session) FindNeeds() {
 		}
 		for n := range request.Needs {
 			need := &request.Needs[n]
-			need.Holders = slices.DeleteFunc(slices.Clone(holders[need.Text]), func(block int) bool { return sentIn[block] != r+1 })
+			unsent := func(block int) bool { return sentIn[block] != r+1 }
+			all := holders[need.Text]
+			for len(all) > 0 && unsent(all[len(all)-1]) {
+				all = all[:len(all)-1]
+			}
+			if need.Holders = all; slices.ContainsFunc(all, unsent) {
+				need.Holders = slices.DeleteFunc(slices.Clone(all), unsent)
+			}
 		}
 		request.Needs = slices.DeleteFunc(request.Needs, func(need Need) bool { return len(need.Holders) == 0 })
 	}

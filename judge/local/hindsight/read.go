@@ -74,7 +74,12 @@ func (r *reader) request(record int, time int64) {
 			return
 		}
 		request.Epoch = previous.Epoch
-		if !slices.Equal(previous.History, request.History[:min(len(previous.History), len(request.History))]) {
+		if shared := min(len(previous.History), len(request.History)); slices.Equal(previous.History, request.History[:shared]) {
+			// Histories that extend each other share their memory.
+			added := request.History[shared:]
+			request.History = previous.History
+			request.History = append(request.History, added...)
+		} else {
 			request.Epoch++
 		}
 	}
