@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 // describeVerdicts says in a few words, for log, who gave a commit's verdicts and at what cost.
@@ -18,6 +19,9 @@ func describeVerdicts(e *env, ids []objects.ID) (string, error) {
 		verdict, err := e.repo.ReadVerdict(id)
 		if err != nil {
 			return "", err
+		}
+		if verdict.Judge != settings.JudgeJev {
+			continue
 		}
 		if verdict.Round != nil {
 			receipt = verdict

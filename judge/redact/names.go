@@ -121,7 +121,9 @@ func namedValue(text string, start, end int) Span {
 		return Span{}
 	}
 	from = skip(text, end, blank)
-	if name[0] == '-' || name == "requirepass" || name == "masterauth" || level >= token && kindsIn(name)&lower == 0 && strings.Contains(name, "_") && follows(text, start, "ENV ", "ARG ", "setenv ", "define ", "set ", "set -x ", "set -gx ") {
+	variable := kindsIn(name)&lower == 0 && strings.Contains(name, "_") && follows(text, start, "ENV ", "ARG ", "setenv ", "define ", "set ", "set -x ", "set -gx ")
+	setting := name == "requirepass" || name == "masterauth" || follows(text, start, "config set ", "configure set ")
+	if name[0] == '-' || level >= token && (variable || setting) {
 		if strings.HasPrefix(text[from:], "-") {
 			return Span{}
 		}

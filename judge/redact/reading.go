@@ -2,6 +2,7 @@ package redact
 
 import (
 	"sort"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -25,12 +26,19 @@ var spellings = func() (table [256][][2]string) {
 		{"密码", " password"}, {"密碼", " password"}, {"パスワード", " password"}, {"비밀번호", " password"},
 		{"пароль", "password"}, {"Пароль", "password"}, {"contraseña", "password"}, {"Contraseña", "password"}, {"de passe", "password"},
 	} {
-		table[spelling[0][0]] = append(table[spelling[0][0]], spelling)
+		// Some encoders of JSON escape all that is not ASCII.
+		forms := []string{spelling[0]}
+		if utf8.RuneCountInString(spelling[0]) < len(spelling[0]) {
+			forms = append(forms, strings.Trim(strconv.QuoteToASCII(spelling[0]), `"`))
+		}
+		for _, form := range forms {
+			table[form[0]] = append(table[form[0]], [2]string{form, spelling[1]})
+		}
 	}
 	return table
 }()
 
-// read returns a reading with no shifts if the text reads as it stands.
+// read returns an empty reading if the text reads as it stands.
 func read(text string) (r reading) {
 	var out strings.Builder
 	copied := 0

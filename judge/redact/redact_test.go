@@ -40,7 +40,7 @@ var leaks = []string{
 	`process.env.API_KEY || "«abc»"`, `os.getenv("DB_PASSWORD") or '«abc»'`, `r.SetBasicAuth("bo", "«abc»")`, `get(u, auth=("bo", "«abc»"))`, `c.setPassword("«abc»")`,
 	"| password | «hunter2» |", "**Password**: `«abc»`", "\"password\":\n  \"«abc»\"", "password:\n  «hunter2»", "db:5432:shop:bo:«abc»",
 	"数据库密码：«abc»", "Пароль: «abc»", "Passwort: «abc»", "contraseña = «abc»", "keytool -storepass «abc»", "requirepass «abc»", `psk="«abc»"`,
-	"API_KEYS=«abc»", "set -x API_TOKEN «abc»", "DB_\x1b[01;31m\x1b[KPASS\x1b[m\x1b[KWORD=«abc»",
+	"API_KEYS=«abc»", "npm config set _authToken «abc»", `\u5bc6\u7801\uff1a«abc»`, "set -x API_TOKEN «abc»", "DB_\x1b[01;31m\x1b[KPASS\x1b[m\x1b[KWORD=«abc»",
 	beginKey + "\n«" + keyLine + "»\n«abc=»\n-----END RSA PRIVATE KEY-----",
 	beginKey + "\r\n«     2\t" + keyLine + "»\r\n-----END RSA PRIVATE KEY-----",
 	`"private_key": "` + beginKey + `«\n` + keyLine + `\nabc=\n»-----END PRIVATE KEY-----\n"`,

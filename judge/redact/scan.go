@@ -9,11 +9,7 @@ import (
 // Find returns the secrets in text, in order and without overlaps.
 // They include each occurrence of a known one, which need not look like a secret.
 func Find(text string, known ...string) []Span {
-	all := scan(text)
-	plain := read(text)
-	for _, secret := range scan(plain.text) {
-		all = append(all, plain.origin(secret, text))
-	}
+	all := scan(text, readings)
 	for _, secret := range known {
 		for from := 0; len(secret) >= shortestKnown; {
 			i := strings.Index(text[from:], secret)
@@ -32,10 +28,20 @@ func Find(text string, known ...string) []Span {
 	return joined.found
 }
 
-func scan(text string) []Span {
+// readings reaches JSON that is quoted inside JSON, as in a call that posts some.
+const readings = 2
+
+// scan looks at text as it stands, and then at so many readings of it, each of the one before.
+func scan(text string, readings int) []Span {
 	s := scanner{text: text}
 	for i := 0; i < len(text); {
 		i = s.step(i)
+	}
+	if readings > 0 && text != "" {
+		plain := read(text)
+		for _, secret := range scan(plain.text, readings-1) {
+			s.found = append(s.found, plain.origin(secret, text))
+		}
 	}
 	return s.found
 }

@@ -113,3 +113,22 @@ func TestLoad(t *testing.T) {
 		t.Errorf("six names: got %v, %v", loaded, failed)
 	}
 }
+
+func TestCodexDisablesASkillByAnyPathToIt(t *testing.T) {
+	for _, named := range []string{"kept/s/SKILL.md", "kept/s", "codex/skills/s/SKILL.md", "codex/skills/s"} {
+		root := t.TempDir()
+		write(t, root, map[string]string{
+			"kept/s/SKILL.md": skillText("s", "d"), "codex/skills/open/SKILL.md": skillText("open", "d"),
+			"codex/config.toml": "[[skills.config]]\nenabled = false\npath = " + strconv.Quote(filepath.Join(root, named)),
+		})
+		if err := os.Symlink(filepath.Join(root, "kept", "s"), filepath.Join(root, "codex", "skills", "s")); err != nil {
+			t.Skip("links are not allowed here")
+		}
+		t.Setenv("HOME", root)
+		t.Setenv("USERPROFILE", root)
+		t.Setenv("CODEX_HOME", filepath.Join(root, "codex"))
+		if got := joinNames(Find("codex", root).Offered(), " "); got != "open" {
+			t.Errorf("with %s disabled, got %q", named, got)
+		}
+	}
+}

@@ -185,10 +185,20 @@ func (l layout) disabledInCodex() func(Skill) bool {
 	disabled := map[string]bool{}
 	for _, entry := range config.Skills.Config {
 		if entry.Enabled != nil && !*entry.Enabled {
-			disabled[cmp.Or(entry.Name, filepath.Clean(entry.Path))] = true
+			disabled[cmp.Or(entry.Name, realPath(entry.Path))] = true
 		}
 	}
 	return func(skill Skill) bool {
-		return len(disabled) > 0 && (disabled[skill.Name] || disabled[skill.Path] || disabled[filepath.Dir(skill.Path)])
+		if len(disabled) == 0 {
+			return false
+		}
+		path := realPath(skill.Path)
+		return disabled[skill.Name] || disabled[path] || disabled[filepath.Dir(path)]
 	}
+}
+
+// realPath makes the paths to one file equal, since skills are often installed as links.
+func realPath(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	return cmp.Or(target, path)
 }
