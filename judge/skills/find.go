@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+
+	"github.com/jevctx/jevctx/judge/skills/words"
 )
 
 const (
@@ -46,6 +48,7 @@ func In(dirs ...string) (*Catalog, error) {
 }
 
 func search(places []place) *Catalog {
+	go words.Prepare() // The first listing keeps only one core busy.
 	var w walker
 	for _, p := range places {
 		w.walk(p)

@@ -161,11 +161,11 @@ func (f fields) nested(key string) fields {
 // oneLine collapses white space and drops control characters, which could drive a terminal or forge a line.
 func oneLine(text string) string {
 	plain := 0
-	for plain < len(text) && text[plain]-' ' <= '~'-' ' {
+	for plain+1 < len(text) && text[plain]-' ' <= '~'-' ' && text[plain:plain+2] != "  " {
 		plain++
 	}
 	isOdd := func(r rune) bool { return r != ' ' && isGap(r) || r == unicode.ReplacementChar }
-	if !strings.ContainsFunc(text[plain:], isOdd) && !strings.Contains(text, "  ") {
+	if !strings.ContainsFunc(text[plain:], isOdd) && !strings.Contains(text[plain:], "  ") {
 		return strings.TrimSpace(text)
 	}
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isGap), " ")

@@ -202,13 +202,13 @@ func (m *match) count(id int32, weight float64, inName bool) {
 
 // withoutExclusions cuts a sentence where it starts to say what the skill is not for.
 func withoutExclusions(sentence string) string {
-	for _, not := range [...]string{"not ", "Not ", "NOT ", "n't "} {
-		before, after, found := strings.Cut(sentence, not)
-		if !found {
-			continue
-		}
-		if next, _, _ := strings.Cut(after, " "); slices.Contains([]string{"use", "for", "trigger"}, strings.ToLower(strings.TrimSuffix(next, ":"))) {
-			sentence = before
+	for i := 0; i+4 <= len(sentence); i++ {
+		switch sentence[i : i+4] {
+		case "not ", "Not ", "NOT ", "n't ":
+			next, _, _ := strings.Cut(sentence[i+4:], " ")
+			if slices.Contains([]string{"use", "for", "trigger"}, strings.ToLower(strings.TrimSuffix(next, ":"))) {
+				return sentence[:i]
+			}
 		}
 	}
 	return sentence

@@ -39,6 +39,13 @@ var orders = sync.OnceValue(func() map[string]bool {
 		update upgrade validate verify write`)
 })
 
+// Prepare builds the tables that the other functions would on first use, for a caller that has an idle core.
+func Prepare() {
+	stopWords()
+	ranks()
+	related()
+}
+
 // Asks reports whether a sentence asks for something, as opposed to giving background.
 func Asks(sentence string) bool {
 	if strings.HasSuffix(strings.TrimSpace(sentence), "?") {
