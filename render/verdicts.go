@@ -92,4 +92,3 @@ func (e *Engine) PreviewJev(s *branch.Session, config settings.Settings, again b
 	}
 	return bodies, client.BaseURL(), err
 }
-

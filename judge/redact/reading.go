@@ -20,11 +20,29 @@ type shift struct{ from, by int }
 // spellings lists what is read as what, by first byte.
 var spellings = func() (table [256][][2]string) {
 	for _, spelling := range [...][2]string{
-		{`\"`, `"`}, {`\\`, `\`}, {`\/`, "/"}, {`\n`, "\n"}, {`\r`, "\r"}, {`\t`, "\t"},
-		{`\u003c`, "<"}, {`\u003e`, ">"}, {`\u0026`, "&"}, {`\u0027`, "'"}, {`\u003d`, "="}, {`\u0040`, "@"},
-		{"：", ":"}, {"\u00a0", " "},
-		{"密码", " password"}, {"密碼", " password"}, {"パスワード", " password"}, {"비밀번호", " password"},
-		{"пароль", "password"}, {"Пароль", "password"}, {"contraseña", "password"}, {"Contraseña", "password"}, {"de passe", "password"},
+		{`\"`, `"`},
+		{`\\`, `\`},
+		{`\/`, "/"},
+		{`\n`, "\n"},
+		{`\r`, "\r"},
+		{`\t`, "\t"},
+		{`\u003c`, "<"},
+		{`\u003e`, ">"},
+		{`\u0026`, "&"},
+		{`\u0027`, "'"},
+		{`\u003d`, "="},
+		{`\u0040`, "@"},
+		{"：", ":"},
+		{"\u00a0", " "},
+		{"密码", " password"},
+		{"密碼", " password"},
+		{"パスワード", " password"},
+		{"비밀번호", " password"},
+		{"пароль", "password"},
+		{"Пароль", "password"},
+		{"contraseña", "password"},
+		{"Contraseña", "password"},
+		{"de passe", "password"},
 	} {
 		// Some encoders of JSON escape all that is not ASCII.
 		forms := []string{spelling[0]}
