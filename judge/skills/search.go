@@ -18,7 +18,7 @@ const (
 	taskLimit        = 2000
 	descriptionLimit = 1200
 	// strongMatch is the lexical score from which a skill is worth naming unasked.
-	strongMatch = 0.4
+	strongMatch = 0.45
 )
 
 // A Hit is a skill with its score for a task.

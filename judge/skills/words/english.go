@@ -2,15 +2,12 @@ package words
 
 import (
 	_ "embed"
-	"math"
 	"strings"
 	"sync"
 )
 
-// commonTerms holds terms in order of their frequency in SUBTLEX-US (Brysbaert and New, 2009).
-//
 //go:embed common.txt
-var commonTerms string
+var commonTiers string
 
 //go:embed related.txt
 var relatedGroups string
@@ -42,7 +39,7 @@ var orders = sync.OnceValue(func() map[string]bool {
 // Prepare builds the tables that the other functions would on first use, for a caller that has an idle core.
 func Prepare() {
 	stopWords()
-	ranks()
+	everyday()
 	related()
 }
 
@@ -65,25 +62,26 @@ func Asks(sentence string) bool {
 	return false
 }
 
-var ranks = sync.OnceValue(func() map[string]int {
-	ranks := make(map[string]int, len(commonTerms)/6)
-	for term := range strings.FieldsSeq(commonTerms) {
-		ranks[term] = len(ranks) + 1
+var everyday = sync.OnceValue(func() map[string]float64 {
+	// Each tier counts as this much less common than the one before.
+	const step = 0.25
+	_, tiers, _ := strings.Cut(commonTiers, "\n")
+	everyday, commonness := make(map[string]float64, len(tiers)/6), 1.0
+	for line := range strings.Lines(tiers) {
+		if strings.TrimSpace(line) == "" {
+			commonness -= step
+		}
+		for word := range strings.FieldsSeq(line) {
+			term := stem(word)
+			everyday[term] = max(everyday[term], commonness)
+		}
 	}
-	return ranks
+	return everyday
 })
 
 // Everyday returns how common a term is in everyday speech, from 0 to 1.
 // A catalog cannot tell: "minute" is as rare in it as "kubernetes".
-func Everyday(term string) float64 {
-	const commonest = 100
-	rank, listed := ranks()[term]
-	if !listed {
-		return 0
-	}
-	all := float64(2 * len(ranks()))
-	return min(1, math.Log(all/float64(rank))/math.Log(all/commonest))
-}
+func Everyday(term string) float64 { return everyday()[term] }
 
 var related = sync.OnceValue(func() map[string][]string {
 	related := make(map[string][]string, len(relatedGroups)/10)
