@@ -58,10 +58,12 @@ func (p Pruner) Run(ctx context.Context, w io.Writer, stdin io.Reader, argv []st
 		for {
 			select {
 			case s := <-signals:
-				if child.Process.Signal(s) != nil && output.ended.Load() {
+				if output.ended.Load() {
 					// Only jevctx is still at work: stop reading and waiting for Jev, and show what there is.
 					output.stop()
 					cancel()
+				} else if !typedAt(stdin, child.Process, s) {
+					_ = child.Process.Signal(s) // It may have just ended.
 				}
 			case <-ctx.Done():
 				return

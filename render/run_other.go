@@ -2,7 +2,12 @@
 
 package render
 
-import "os"
+import (
+	"io"
+	"os"
+)
 
 // The console gives Ctrl-C to the command itself. Catching it lets jevctx live to show the output.
 var forwardedSignals = []os.Signal{os.Interrupt}
+
+func typedAt(io.Reader, *os.Process, os.Signal) bool { return true }
