@@ -31,6 +31,8 @@ type prospect struct {
 	saving, waited float64
 	// largest is the largest result that would be cut.
 	largest float64
+	// unproven is what has been saved on logs that the model never saw whole, and may yet ask for.
+	unproven float64
 	// ahead is how many requests are all but sure to follow the next.
 	ahead float64
 }
@@ -52,6 +54,8 @@ func (p *planner) estimate() prospect {
 		}
 		if decision.Hides() && (decision.Cause == branch.Sweep || decision.Cause == branch.Compaction) {
 			swept = index
+		} else if !showsAll(decision) && decision.Cause == branch.Admission {
+			e.unproven += (float64(p.items[index].Tokens) - size) * (p.cache.Write + p.cache.Read*float64(p.age(index)))
 		}
 	}
 	for _, candidate := range p.candidates() {
@@ -215,7 +219,7 @@ func (p *planner) billAtRisk(e prospect) float64 {
 	history, hidden := e.cached+e.fresh, float64(p.session.Size(nil))-e.size
 	billAfter := func(requests, recalled float64) float64 {
 		rest := func(size float64) float64 { return p.cache.Price(size, e.fresh) + requests*p.cache.Read*size }
-		return (sent + rest(history-e.saving) + p.rewrite(e) + p.cache.Write*recalled) / (raw + rest(history+hidden))
+		return (sent + e.unproven + rest(history-e.saving) + p.rewrite(e) + p.cache.Write*recalled) / (raw + rest(history+hidden))
 	}
 	return max(billAfter(e.ahead, 0), billAfter(e.ahead+1+shareOfPast*float64(len(ledger.Requests)), min(largeRecall, e.largest)))
 }
