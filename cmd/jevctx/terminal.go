@@ -43,14 +43,14 @@ func columns() (width int, terminal bool) {
 	return width, err == nil && width > 0
 }
 
-// page shows what print writes, through a pager on a terminal. The store is free while the user reads.
-func (e *env) page(print func(w io.Writer) error) error {
+// page shows what write produces, through a pager on a terminal. The store is free while the user reads.
+func (e *env) page(write func(w io.Writer) error) error {
 	pager := strings.Fields(cmp.Or(os.Getenv("JEVCTX_PAGER"), os.Getenv("PAGER"), "less"))
 	if !isTerminal(os.Stdout) {
-		return print(e.stdout)
+		return write(e.stdout)
 	}
 	var text bytes.Buffer
-	if err := print(&text); err != nil {
+	if err := write(&text); err != nil {
 		return err
 	}
 	e.repo.Store.Release()
@@ -70,13 +70,13 @@ func (e *env) page(print func(w io.Writer) error) error {
 }
 
 // verbatim prints original text: byte for byte to a file or pipe, and unable to drive a terminal.
-func (e *env) verbatim(print func(w io.Writer) error) error {
+func (e *env) verbatim(write func(w io.Writer) error) error {
 	if !isTerminal(os.Stdout) {
-		return print(e.stdout)
+		return write(e.stdout)
 	}
 	return e.page(func(w io.Writer) error {
 		var text strings.Builder
-		if err := print(&text); err != nil || text.Len() == 0 {
+		if err := write(&text); err != nil || text.Len() == 0 {
 			return err
 		}
 		_, err := io.WriteString(w, strings.TrimSuffix(inert(text.String()), "\n")+"\n")

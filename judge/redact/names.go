@@ -22,7 +22,7 @@ const (
 func Sensitive(name string) bool { return sensitivityOf(name) >= token }
 
 func sensitivityOf(name string) sensitivity {
-	if len(name) < 3 || len(name) > 80 {
+	if len(name) < 2 || len(name) > 80 {
 		return harmless
 	}
 	last, before := lastPart(strings.TrimRight(name, "0123456789_-"))

@@ -23,7 +23,7 @@ var leaks = []string{
 	"«gh" + "p_" + tokenBody + "»", "«github_" + "pat_11AAA_" + tokenBody + "»", "«sk-" + "ant-api03-" + tokenBody + "»",
 	"«sk-" + "proj-abcdefghijklmnopqrstuvwx»", "«AK" + "IAIOSFODNN7EXAMPLE»", "«xo" + "xb-1234-5678-abcdefgh»", "«sk_" + "live_" + tokenBody + "»",
 	"«ey" + "JhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl»", "«wJalrXUtnFEMI/K7MDENG/bPxRfiCY3x9AmPl3K1»",
-	"//registry.example.com/:_authToken=«0f9e8d7c-aaaa»", "export DB_PASSWORD=«hunter2» && make", "DB_PASSWORD_PROD=«hunter2»",
+	"//registry.example.com/:_authToken=«0f9e8d7c-aaaa»", "export DB_PASSWORD=«hunter2» && make", "DB_PASSWORD_PROD=«hunter2»", `{"PW": "«hunter2»"}`,
 	"STRIPE_KEY=«abc»", "SECRET_KEY_BASE=«abc»", "PGPASSWORD=«abc» psql", "db.password = «correct horse»", "password: «correct horse battery»",
 	`{"password": "«a \"b\" c»", "user": "x"}`, `{\"apiKey\":\"«abc»\"}`, `password = '«pässwörd»'`, `clientSecret: "«abc»"`, `'token' => '«abc»'`,
 	`os.environ["API_KEY"] = "«abc»"`, `password: str = "«abc»"`, `var token string = "«abc»"`, `SECRET = b"«abc»"`, `set("password", "«abc»")`, `API_TOKEN ::= «abc»`, `{"Authorization":["«abc»"]}`, `$token .= "«abc»"`,

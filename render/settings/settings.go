@@ -16,10 +16,21 @@ import (
 
 // The values of the settings that offer a choice.
 const (
-	ModeOn, ModeObserve, ModeOff           = "on", "observe", "off"
-	JudgeLocal, JudgeJev, JudgeNone        = "local", "jev", "none"
-	ScopeResults, ScopeExchanges, ScopeAll = "results", "exchanges", "all"
-	SkillsOff, SkillsHint, SkillsSearch    = "off", "hint", "search"
+	ModeOn      = "on"
+	ModeObserve = "observe"
+	ModeOff     = "off"
+
+	JudgeLocal = "local"
+	JudgeJev   = "jev"
+	JudgeNone  = "none"
+
+	ScopeResults   = "results"
+	ScopeExchanges = "exchanges"
+	ScopeAll       = "all"
+
+	SkillsOff    = "off"
+	SkillsHint   = "hint"
+	SkillsSearch = "search"
 )
 
 // Settings are the values in force for one call. A zero budget, lifetime or price means that none was set.
