@@ -13,6 +13,7 @@ import (
 	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/output"
 )
 
 // output shortens a command's output before the host stores it. From then on the store holds the only whole copy.
@@ -32,10 +33,10 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 		return Answer{}, err
 	}
 	client, jevErr := h.engine.Layers.Jev(current.Settings)
-	pruner := render.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}
-	command := render.Command{
+	pruner := output.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}
+	command := output.Command{
 		Line: gjson.GetBytes(event.Arguments, "command").Str, Folder: event.Folder, Host: h.Host.Name,
-		Exit: render.Exit{Failed: event.Failed},
+		Exit: output.Exit{Failed: event.Failed},
 		Task: func() string { return h.task(ctx, event) },
 	}
 	if marker != "" {
@@ -80,5 +81,5 @@ func (h *Handler) task(ctx context.Context, event Event) string {
 	if err != nil {
 		return ""
 	}
-	return render.OutputTask(outcome.Session)
+	return output.SessionTask(outcome.Session)
 }

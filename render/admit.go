@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/output"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -187,7 +188,7 @@ func (p *planner) log(index int) (branch.Decision, bool) {
 	if cutByHost = cutByHost && !p.Preview; cutByHost {
 		text, item.ID = string(whole), objects.Sum(objects.Text, whole)
 	}
-	decision, shortens := admitLog(&item, text, call.Command, OutputTask(p.session), p.advice(item.ID))
+	decision, shortens := output.Admit(&item, text, call.Command, output.SessionTask(p.session), p.advice(item.ID))
 	if shortens && cutByHost {
 		p.session.Batch().Put(objects.Text, whole)
 		p.session.Link(branch.Linked{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})

@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/output"
 )
 
 func numberLines(text string, first int) (numbered string) {
@@ -187,7 +188,7 @@ func (p *planned) checkRules() {
 		if item.Kind != transcript.Result || fresh && decision.Cause == branch.Sweep && (newer <= p.Settings.Buffer || i >= s.Unseen()) {
 			p.t.Fatalf("%s: protected item %d is hidden: %s", p.Dialect, i, decision.Reason)
 		}
-		if strings.Count(decision.Shown, RecallAdvice(item.ID)) != 1 {
+		if strings.Count(decision.Shown, output.Advice("", item.ID)) != 1 {
 			p.t.Fatalf("%s: no single way back in %q", p.Dialect, decision.Shown)
 		}
 		rest := texts[i]

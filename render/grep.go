@@ -83,6 +83,12 @@ func (v *View) Grep(pattern *regexp.Regexp, found func(Match) bool) error {
 	return nil
 }
 
+// GrepText searches one stored text, which need belong to no session, until found returns false.
+func GrepText(repo *branch.Repo, id objects.ID, pattern *regexp.Regexp, found func(Match) bool) error {
+	_, err := grepOutput(repo, pattern, Match{ID: id}, "", false, found)
+	return err
+}
+
 func grepOutput(repo *branch.Repo, pattern *regexp.Regexp, match Match, shown string, whole bool, found func(Match) bool) (more bool, err error) {
 	output, err := repo.OpenObject(match.ID)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render/output"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -137,7 +138,7 @@ func (w *widener) droppable(reply step) bool {
 func (w *widener) drop(carrier, end int) error {
 	items := w.s.Items()
 	key := items[carrier].Key()
-	marker := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", RecallAdvice(key.ID))
+	marker := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", output.Advice("", key.ID))
 	saved := w.tokensOf(carrier)
 	var drops []branch.Decision
 	for i := carrier + 1; i < end; i++ {

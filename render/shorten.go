@@ -7,34 +7,14 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/output"
 )
 
-// GapMarker returns the line that stands for a run of a log's hidden lines.
-func GapMarker(gap branch.LineRange) string { return "[jevctx: " + lineWords(gap) + " hidden]" }
-
-func lineWords(lines branch.LineRange) string {
-	if lines.First == lines.Last {
-		return fmt.Sprintf("line %d", lines.First)
-	}
-	return fmt.Sprintf("lines %d-%d", lines.First, lines.Last)
-}
-
-// RecallAdvice says how to get the rest of a shortened text.
-func RecallAdvice(id objects.ID) string { return "jevctx show " + id.Short() }
-
-// adviceUnder also names the recall tool, which every host has from its plugin or over MCP.
-func adviceUnder(host string, id objects.ID) string {
-	if host != "" {
-		return "recall tool or " + RecallAdvice(id)
-	}
-	return RecallAdvice(id)
-}
-
-func (p *planner) advice(id objects.ID) string { return adviceUnder(p.session.Source.Host, id) }
+func (p *planner) advice(id objects.ID) string { return output.Advice(p.session.Source.Host, id) }
 
 // Shortened returns the decision to show only some spans of an item, or none.
 func Shortened(item *branch.Item, text string, kept []branch.Scored, cause branch.Cause, reason string) branch.Decision {
-	decision := newCutter(text).shorten(item, kept, RecallAdvice(item.ID))
+	decision := newCutter(text).shorten(item, kept, output.Advice("", item.ID))
 	decision.Cause, decision.Reason = cause, reason
 	return decision
 }

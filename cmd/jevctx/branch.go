@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type branchCmd struct {
@@ -70,7 +71,7 @@ func (c *branchCmd) list(e *env) error {
 			mark = "* "
 		}
 		project := tip.Source.Folder[strings.LastIndexAny(tip.Source.Folder, `/\`)+1:]
-		rows[i] = []string{mark + tip.Name, tip.Head.Short(), counted(tip.Messages, "message"), ago(tip.Updated), project}
+		rows[i] = []string{mark + tip.Name, tip.Head.Short(), display.Counted(tip.Messages, "message"), display.Ago(tip.Updated), project}
 	}
 	return e.page(func(w io.Writer) error {
 		printTable(w, []column{{paint: e.out.green}, {paint: e.out.yellow}, {right: true}, {}, {flexible: true, paint: e.out.faint}}, rows)

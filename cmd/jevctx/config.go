@@ -9,6 +9,7 @@ import (
 
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -107,7 +108,7 @@ func (c *configCmd) list(e *env, keys []settings.Key) error {
 	case c.JSON:
 		return e.printJSON(entries)
 	case c.Key != "":
-		fmt.Fprintln(e.stdout, inert(entries[0].Value))
+		fmt.Fprintln(e.stdout, display.Inert(entries[0].Value))
 	default:
 		printTable(e.stdout, []column{{}, {paint: e.out.green}, {paint: e.out.cyan}, {wraps: true, paint: e.out.faint}}, rows)
 	}

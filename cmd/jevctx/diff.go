@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -93,7 +94,7 @@ func totalOf(changes []render.Change) string {
 	for _, change := range changes {
 		before, after = before+change.TokensBefore, after+change.TokensAfter
 	}
-	total := counted(len(changes), "result") + ", " + sizeChange(before, after)
+	total := display.Counted(len(changes), "result") + ", " + display.SizeChange(before, after)
 	if slices.ContainsFunc(changes, func(change render.Change) bool { return change.Possible }) {
 		total += "; what is marked possible has not been applied, and saves nothing yet"
 	}
@@ -114,7 +115,7 @@ func printChanges(w io.Writer, colour palette, changes []render.Change) {
 		reason, _, _ := strings.Cut(reasonOf(change), "; ")
 		rows[i] = []string{
 			change.ID.Short(), strings.TrimSpace(change.Tool + " " + change.Subject),
-			compact(change.TokensBefore) + " →", compact(change.TokensAfter), reason,
+			display.Compact(change.TokensBefore) + " →", display.Compact(change.TokensAfter), reason,
 		}
 	}
 	printTable(w, []column{{paint: colour.yellow}, {flexible: true}, {right: true}, {right: true, paint: colour.green}, {wraps: true, paint: colour.faint}}, rows)
@@ -130,10 +131,10 @@ func printPatches(w io.Writer, e *env, view *render.View, changes []render.Chang
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s %s\n", e.out.yellow(change.ID.Short()), e.out.bold(inert(clip(change.Tool+" "+change.Subject, 100))))
-		fmt.Fprintf(w, "%s: %s\n", sizeChange(change.TokensBefore, change.TokensAfter), inert(reasonOf(change)))
+		fmt.Fprintf(w, "%s %s\n", e.out.yellow(change.ID.Short()), e.out.bold(display.Inert(clip(change.Tool+" "+change.Subject, 100))))
+		fmt.Fprintf(w, "%s: %s\n", display.SizeChange(change.TokensBefore, change.TokensAfter), display.Inert(reasonOf(change)))
 		if scores != "" {
-			fmt.Fprintln(w, e.out.faint(inert(scores)))
+			fmt.Fprintln(w, e.out.faint(display.Inert(scores)))
 		}
 		printPatch(w, e.out, patches[i])
 		fmt.Fprintln(w)
@@ -155,7 +156,7 @@ func printPatch(w io.Writer, colour palette, runs []render.Run) {
 		if sign != " " {
 			fmt.Fprintln(w, colour.cyan(fmt.Sprintf("@@ %d-%d @@", run.First, run.Last)))
 		}
-		for line := range strings.Lines(inert(run.Text)) {
+		for line := range strings.Lines(display.Inert(run.Text)) {
 			fmt.Fprintln(w, paint(sign+strings.TrimSuffix(line, "\n")))
 		}
 	}

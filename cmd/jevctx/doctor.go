@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type doctorCmd struct {
@@ -53,7 +54,7 @@ func printDiagnoses(e *env, diagnoses []hooks.Diagnosis) {
 			[]string{"", "firing", string(d.Firing.Grade), d.Firing.Detail},
 			[]string{"", "applied", string(d.Applied.Grade), d.Applied.Detail})
 		if d.Failure != nil {
-			rows = append(rows, []string{"", "last error", "", fmt.Sprintf("%s: %s", ago(d.Failure.Time), d.Failure.Cause)})
+			rows = append(rows, []string{"", "last error", "", fmt.Sprintf("%s: %s", display.Ago(d.Failure.Time), d.Failure.Cause)})
 		}
 	}
 	printTable(e.stdout, []column{{paint: e.out.bold}, {paint: e.out.faint}, {}, {}}, rows)

@@ -12,6 +12,7 @@ import (
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -109,15 +110,15 @@ func orEmpty[T any](list []T) []T {
 // say prints a line that is not data.
 func (e *env) say(format string, args ...any) {
 	_ = e.stdout.Flush()
-	fmt.Fprintln(e.stderr, inert(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(e.stderr, display.Inert(fmt.Sprintf(format, args...)))
 }
 
 // complain prints an error or a warning, with its next step if it has one.
 func (e *env) complain(level string, err error) {
 	_ = e.stdout.Flush()
-	fmt.Fprintf(e.stderr, "%s %s\n", e.err.red(level+":"), inert(err.Error()))
+	fmt.Fprintf(e.stderr, "%s %s\n", e.err.red(level+":"), display.Inert(err.Error()))
 	var hinted interface{ Hint() string }
 	if errors.As(err, &hinted) && hinted.Hint() != "" {
-		fmt.Fprintf(e.stderr, "%s %s\n", e.err.yellow("hint:"), inert(hinted.Hint()))
+		fmt.Fprintf(e.stderr, "%s %s\n", e.err.yellow("hint:"), display.Inert(hinted.Hint()))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type fsckCmd struct {
@@ -52,7 +53,7 @@ func (c *fsckCmd) Run(e *env) error {
 	if err != nil || len(health.Damage) == 0 {
 		return err
 	}
-	return objects.WithHint(fmt.Errorf("%s cannot be read", counted(len(health.Damage), "object")), cure(health.Damage))
+	return objects.WithHint(fmt.Errorf("%s cannot be read", display.Counted(len(health.Damage), "object")), cure(health.Damage))
 }
 
 func printHealth(e *env, health *branch.Health) {
@@ -74,7 +75,7 @@ func printHealth(e *env, health *branch.Health) {
 	if len(health.Damage) > 0 {
 		return
 	}
-	fmt.Fprintf(e.stdout, "%s %s, %s, %s", e.out.green("ok:"), counted(health.Objects, "object"), counted(health.Branches, "branch"), counted(health.Outputs, "stored output"))
+	fmt.Fprintf(e.stdout, "%s %s, %s, %s", e.out.green("ok:"), display.Counted(health.Objects, "object"), display.Counted(health.Branches, "branch"), display.Counted(health.Outputs, "stored output"))
 	if health.Unreachable > 0 {
 		fmt.Fprintf(e.stdout, "; 'jevctx gc' would drop %d that nothing reaches", health.Unreachable)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type gainCmd struct {
@@ -43,8 +44,8 @@ func (c *gainCmd) Run(e *env) error {
 	rows := [][]string{{"", "requests", "without", "sent", "rewrites", "recalls", "net saving", ""}}
 	row := func(name string, s render.Savings) {
 		rows = append(rows, []string{
-			name, fmt.Sprint(s.Requests), compact(s.RawTokens), compact(s.SentTokens), fmt.Sprint(s.Rewrites), fmt.Sprint(s.Recalls),
-			compact(int(math.Round(s.Net))), fmt.Sprintf("%.0f%%", 100*s.Share()),
+			name, fmt.Sprint(s.Requests), display.Compact(s.RawTokens), display.Compact(s.SentTokens), fmt.Sprint(s.Rewrites), fmt.Sprint(s.Recalls),
+			display.Compact(int(math.Round(s.Net))), fmt.Sprintf("%.0f%%", 100*s.Share()),
 		})
 	}
 	for _, session := range slices.Backward(gain.Sessions) {

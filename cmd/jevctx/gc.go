@@ -14,6 +14,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type gcCmd struct {
@@ -94,12 +95,12 @@ func (c *gcCmd) Run(e *env) error {
 	}
 	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
 	if c.DryRun {
-		fmt.Fprintf(e.stdout, "would drop %s, about %s of %s\n", counted(result.Dropped, "object"), size(result.DroppedBytes), size(result.SizeBefore))
+		fmt.Fprintf(e.stdout, "would drop %s, about %s of %s\n", display.Counted(result.Dropped, "object"), size(result.DroppedBytes), size(result.SizeBefore))
 		return nil
 	}
-	fmt.Fprintf(e.stdout, "dropped %s, %s → %s\n", counted(result.Dropped, "object"), size(result.SizeBefore), size(result.SizeAfter))
+	fmt.Fprintf(e.stdout, "dropped %s, %s → %s\n", display.Counted(result.Dropped, "object"), size(result.SizeBefore), size(result.SizeAfter))
 	if result.Outputs > 0 && result.Dropped > 0 && len(result.Forgotten) == 0 {
-		e.say("Kept %s, which only --older-than, --max-size and --forget remove.", counted(result.Outputs, "stored command output"))
+		e.say("Kept %s, which only --older-than, --max-size and --forget remove.", display.Counted(result.Outputs, "stored command output"))
 	}
 	return nil
 }
@@ -107,7 +108,7 @@ func (c *gcCmd) Run(e *env) error {
 func printForgotten(e *env, verb string, all []branch.Forgotten) {
 	rows := make([][]string, len(all))
 	for i, forgotten := range all {
-		rows[i] = []string{verb + " " + string(forgotten.Kind), forgotten.Name, ago(forgotten.Time), "", forgotten.Source}
+		rows[i] = []string{verb + " " + string(forgotten.Kind), forgotten.Name, display.Ago(forgotten.Time), "", forgotten.Source}
 		if forgotten.OnlyCopy != "" {
 			rows[i][3] = "only copy: " + forgotten.OnlyCopy
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type grepCmd struct {
@@ -66,7 +67,7 @@ func (c *grepCmd) Run(e *env) error {
 
 func printMatches(w io.Writer, colour palette, pattern *regexp.Regexp, matches []render.Match) error {
 	for _, match := range matches {
-		from, text := inert(match.From), inert(match.Text)
+		from, text := display.Inert(match.From), display.Inert(match.Text)
 		if match.Hidden {
 			from += ", hidden"
 		}

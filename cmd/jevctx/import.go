@@ -12,6 +12,7 @@ import (
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type importCmd struct {
@@ -119,14 +120,14 @@ func (c *importCmd) importOne(ctx context.Context, e *env, engine *render.Engine
 	case outcome.Imported.Unfinished:
 		e.say("The last line is half-written, and waits for the next import.")
 	}
-	title := fmt.Sprintf("[%s %s]", e.out.green(inert(report.Branch)), e.out.yellow(report.Commit.Short()))
+	title := fmt.Sprintf("[%s %s]", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()))
 	if !report.Changed {
 		fmt.Fprintln(e.stdout, title, "nothing new")
 		return nil
 	}
 	how := map[branch.Op]string{branch.OpRewrite: " in a rewritten transcript", branch.OpFork: " in a fork"}[outcome.Imported.Op]
-	fmt.Fprintf(e.stdout, "%s %s%s\n", title, counted(report.Added, "new message"), how)
-	fmt.Fprintln(e.stdout, strings.TrimSuffix(sizeChange(report.TokensBefore, report.TokensAfter)+"; "+inert(report.Reason), "; "))
+	fmt.Fprintf(e.stdout, "%s %s%s\n", title, display.Counted(report.Added, "new message"), how)
+	fmt.Fprintln(e.stdout, strings.TrimSuffix(display.SizeChange(report.TokensBefore, report.TokensAfter)+"; "+display.Inert(report.Reason), "; "))
 	return printLargest(e, outcome)
 }
 
@@ -184,7 +185,7 @@ func (c *importCmd) importMany(ctx context.Context, e *env, engine *render.Engin
 			return err
 		}
 	} else if !c.Quiet && len(reports) > 0 {
-		fmt.Fprintf(e.stdout, "%s, %d with new messages, %s\n", counted(len(reports), "session"), changed, sizeChange(before, after))
+		fmt.Fprintf(e.stdout, "%s, %d with new messages, %s\n", display.Counted(len(reports), "session"), changed, display.SizeChange(before, after))
 	}
 	switch {
 	case failed > 0:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type installCmd struct {
@@ -47,7 +48,7 @@ func (e *env) changeHost(change func(hooks.Setup, bool) ([]hooks.Change, error),
 		if dryRun {
 			fmt.Fprint(e.stdout, "would ")
 		}
-		fmt.Fprintln(e.stdout, file.Verb(), inert(file.Path))
+		fmt.Fprintln(e.stdout, file.Verb(), display.Inert(file.Path))
 	}
 	return len(changes) > 0, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -90,8 +91,8 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 }
 
 func printJudged(e *env, report judgeReport, outcome *render.Outcome) error {
-	fmt.Fprintf(e.stdout, "[%s %s] %s changed, %s\n", e.out.green(inert(report.Branch)), e.out.yellow(report.Commit.Short()),
-		counted(len(report.Changes), "result"), sizeChange(report.TokensBefore, report.TokensAfter))
+	fmt.Fprintf(e.stdout, "[%s %s] %s changed, %s\n", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()),
+		display.Counted(len(report.Changes), "result"), display.SizeChange(report.TokensBefore, report.TokensAfter))
 	if outcome.Saved {
 		commit, err := e.repo.ReadCommit(report.Commit)
 		if err != nil {
@@ -102,7 +103,7 @@ func printJudged(e *env, report judgeReport, outcome *render.Outcome) error {
 			return err
 		}
 		if judged != "" {
-			fmt.Fprintln(e.stdout, inert(judged))
+			fmt.Fprintln(e.stdout, display.Inert(judged))
 		}
 	}
 	if outcome.Settings.Mode == settings.ModeObserve || outcome.Session.Source.Passive {
@@ -116,7 +117,7 @@ func printPreview(e *env, bodies [][]byte, endpoint string) {
 	for _, body := range bodies {
 		fee += jev.EstimateFee(body)
 		if isTerminal(os.Stdout) {
-			body = []byte(inert(string(body)))
+			body = []byte(display.Inert(string(body)))
 		}
 		fmt.Fprintf(e.stdout, "%s\n", body)
 	}
@@ -124,5 +125,5 @@ func printPreview(e *env, bodies [][]byte, endpoint string) {
 		e.say("Nothing would be sent: no eligible result lacks a verdict.")
 		return
 	}
-	e.say("Nothing was sent. With Jev as the judge, %s would go to %s, for about %s at its list price.", counted(len(bodies), "request"), endpoint, feeText(fee))
+	e.say("Nothing was sent. With Jev as the judge, %s would go to %s, for about %s at its list price.", display.Counted(len(bodies), "request"), endpoint, feeText(fee))
 }

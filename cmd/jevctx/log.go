@@ -9,6 +9,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type logCmd struct {
@@ -62,9 +63,9 @@ func (c *logCmd) Run(e *env) error {
 			Added: len(commit.Appended()), Changes: len(commit.Changes), Verdicts: commit.Verdicts, Judged: judged, Settings: commit.Settings,
 			TokensRaw: commit.Tokens.Raw, TokensBefore: commit.Tokens.Before, TokensAfter: commit.Tokens.After, Reason: commit.Reason,
 		}
-		size := compact(commit.Tokens.After)
+		size := display.Compact(commit.Tokens.After)
 		if commit.Tokens.Before != commit.Tokens.After {
-			size = compact(commit.Tokens.Before) + " → " + size
+			size = display.Compact(commit.Tokens.Before) + " → " + size
 		}
 		rows[i] = []string{commit.ID.Short(), commit.Time.Local().Format("Jan _2 15:04"), string(commit.Op), size, summarize(commit.Commit, judged)}
 	}
@@ -85,8 +86,8 @@ func summarize(commit *branch.Commit, judged string) string {
 			parts = append(parts, text)
 		}
 	}
-	add(len(commit.Appended()), "+"+counted(len(commit.Appended()), "message"))
-	add(len(commit.Outputs), counted(len(commit.Outputs), "output")+" linked")
+	add(len(commit.Appended()), "+"+display.Counted(len(commit.Appended()), "message"))
+	add(len(commit.Outputs), display.Counted(len(commit.Outputs), "output")+" linked")
 	hidden := 0
 	for _, change := range commit.Changes {
 		if change.Hides() {

@@ -14,43 +14,6 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-type globalFlags struct {
-	Store   string      `help:"Folder of the store (or set JEVCTX_STORE)." placeholder:"DIR"`
-	Version versionFlag `help:"Print the version."`
-}
-
-type cli struct {
-	Global globalFlags `embed:""`
-
-	Sessions sessionCommands `embed:"" group:"Sessions"`
-	Jev      jevCommands     `embed:"" group:"Jev"`
-	Output   outputCommands  `embed:"" group:"Command output"`
-	Savings  savingsCommands `embed:"" group:"Savings"`
-	Skills   skillCommands   `embed:"" group:"Skills and decisions"`
-	Hosts    hostCommands    `embed:"" group:"Agents"`
-	Upkeep   storeCommands   `embed:"" group:"Upkeep"`
-	Setup    setupCommands   `embed:"" group:"Setup"`
-}
-
-type sessionCommands struct {
-	Import  importCmd  `cmd:"" help:"Add what is new in a transcript, judge it and prune."`
-	Render  renderCmd  `cmd:"" help:"Print the pruned context."`
-	Status  statusCmd  `cmd:"" help:"Show a session's mode, size, savings and last error."`
-	Log     logCmd     `cmd:"" help:"List commits, with the reason for each sweep or wait."`
-	Diff    diffCmd    `cmd:"" help:"Show what is hidden, or what changed, and why."`
-	Show    showCmd    `cmd:"" help:"Print an original text, or any other object."`
-	Grep    grepCmd    `cmd:"" help:"Search a session, hidden text included."`
-	Restore restoreCmd `cmd:"" help:"Bring hidden text back and pin it."`
-	Hide    hideCmd    `cmd:"" help:"Hide results by choice."`
-	Branch  branchCmd  `cmd:"" help:"List, fork or forget branches."`
-	Export  exportCmd  `cmd:"" help:"Print a transcript exactly as it was imported."`
-}
-
-type setupCommands struct {
-	Config     configCmd     `cmd:"" help:"Show or change settings."`
-	Completion completionCmd `cmd:"" help:"Print a shell's completion script."`
-}
-
 const description = `git for a coding agent's context: import a session, render it smaller, and see or undo every decision.
 
 A REV is a branch, a commit id, or either with ~N. Left out, it is the latest session of the current folder. Ids and branch names may be shortened.`

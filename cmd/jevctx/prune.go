@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/output"
 )
 
 type pruneCmd struct {
@@ -33,7 +33,7 @@ func (c *pruneCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	if c.ExitCode != nil {
-		command.Exit = render.ExitWith(*c.ExitCode)
+		command.Exit = output.ExitWith(*c.ExitCode)
 	}
 	input, err := branch.OpenInput(c.File, e.stdin)
 	if err != nil {

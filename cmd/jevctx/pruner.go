@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/output"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -22,37 +22,37 @@ type outputFlags struct {
 
 const bytesPerToken = 4
 
-func (f outputFlags) prepare(e *env, line string) (render.Pruner, render.Command, error) {
+func (f outputFlags) prepare(e *env, line string) (output.Pruner, output.Command, error) {
 	engine, err := e.engine(map[string]string{"judge": f.Judge, "threshold": f.Threshold})
 	if err != nil {
-		return render.Pruner{}, render.Command{}, err
+		return output.Pruner{}, output.Command{}, err
 	}
 	config, err := engine.Layers.Resolve(nil)
 	if err != nil {
-		return render.Pruner{}, render.Command{}, err
+		return output.Pruner{}, output.Command{}, err
 	}
 	// The flag is spelled as the setting is, but the setting's value is for a whole context.
 	flags, err := settings.Layers{}.With("budget", f.Budget).Resolve(nil)
 	if err != nil {
-		return render.Pruner{}, render.Command{}, err
+		return output.Pruner{}, output.Command{}, err
 	}
 	client, err := engine.Layers.Jev(config)
 	if err != nil {
 		e.complain("warning", fmt.Errorf("the local judge stands in for Jev: %w", err))
 	}
-	command := render.Command{Line: line, Folder: e.folder, Budget: flags.Budget * bytesPerToken, Task: func() string {
+	command := output.Command{Line: line, Folder: e.folder, Budget: flags.Budget * bytesPerToken, Task: func() string {
 		if f.Task != "" {
 			return f.Task
 		}
-		return render.FolderTask(e.repo, e.folder)
+		return output.FolderTask(e.repo, e.folder)
 	}}
 	// A write to a closed pipe now fails rather than kills. Unlike ignoring the signal, this is not inherited.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	return render.Pruner{Store: e.repo.Store, Settings: config, Jev: client}, command, nil
+	return output.Pruner{Store: e.repo.Store, Settings: config, Jev: client}, command, nil
 }
 
 // reportPruned says what stdout cannot, and returns err unless it only means that the reader had enough.
-func (e *env) reportPruned(pruned render.Pruned, err error) error {
+func (e *env) reportPruned(pruned output.Pruned, err error) error {
 	switch {
 	case errors.Is(err, syscall.EPIPE):
 		return nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/replay"
 	pages "github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
@@ -121,7 +122,7 @@ func printReplay(e *env, report *replay.Report) {
 		printTable(e.stdout, numbers(5), rows)
 		fmt.Fprintln(e.stdout)
 	}
-	rows := [][]string{{counted(len(report.Sessions), "session") + ", " + counted(report.Requests, "request"), "bill", "tokens", "misses", "rewrites", "worst"}}
+	rows := [][]string{{display.Counted(len(report.Sessions), "session") + ", " + display.Counted(report.Requests, "request"), "bill", "tokens", "misses", "rewrites", "worst"}}
 	for _, row := range report.Total {
 		rows = append(rows, []string{
 			row.Policy, fmt.Sprintf("%.2f", row.Bill), fmt.Sprintf("%.2f", row.Tokens),
@@ -131,7 +132,7 @@ func printReplay(e *env, report *replay.Report) {
 	printTable(e.stdout, numbers(5), rows)
 	fmt.Fprintln(e.stdout, "\n"+e.out.faint("Bill and tokens are estimates, relative to no pruning. Worst is the highest bill of any session."))
 	if dropped := report.Total[own].ThinkingDropped; dropped > 0 {
-		fmt.Fprintf(e.stdout, "Sweeps between turns left out %s.\n", counted(dropped, "signed thinking block"))
+		fmt.Fprintf(e.stdout, "Sweeps between turns left out %s.\n", display.Counted(dropped, "signed thinking block"))
 	}
 	if fee := report.Total[own].Fee; fee > 0 {
 		fmt.Fprintf(e.stdout, "Jev charged $%.4f, which the bill leaves out.\n", fee)

@@ -6,6 +6,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type restoreCmd struct {
@@ -62,9 +63,9 @@ func (e *env) choose(name string, op branch.Op, choice render.Choice) error {
 		e.say("[%s %s] the context is as it was", s.Name, s.Head.Short())
 		return nil
 	}
-	e.say("[%s %s] %s: %s, %s", s.Name, s.Head.Short(), op, counted(len(changes), "result"), sizeChange(before.Tokens(), after.Tokens()))
+	e.say("[%s %s] %s: %s, %s", s.Name, s.Head.Short(), op, display.Counted(len(changes), "result"), display.SizeChange(before.Tokens(), after.Tokens()))
 	if dropped := len(after.DroppedThinking()); dropped > 0 {
-		e.say("The model binds thinking to what precedes it, so the context now leaves out %s.", counted(dropped, "thinking block"))
+		e.say("The model binds thinking to what precedes it, so the context now leaves out %s.", display.Counted(dropped, "thinking block"))
 	}
 	if s.Source.Passive {
 		e.say("This agent cannot change history that it has sent. Ask it to recall the text, or use 'jevctx show'.")

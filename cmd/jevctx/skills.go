@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/skills"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 type skillsCmd struct {
@@ -126,7 +127,7 @@ func (c *skillsSearchCmd) Run(ctx context.Context, e *env) error {
 	}
 	ranking := catalog.Search(ctx, judge, task, c.Limit, config.SkillFloor)
 	if len(ranking.Hits) == 0 {
-		e.say("none of %s fits", counted(len(catalog.Offered()), "skill"))
+		e.say("none of %s fits", display.Counted(len(catalog.Offered()), "skill"))
 	}
 	if ranking.Notice != "" {
 		defer e.say("%s", ranking.Notice)
@@ -148,7 +149,7 @@ func printWinners(w io.Writer, colour palette, winners []skills.Hit) error {
 		}
 	}
 	printTable(w, []column{{right: true, paint: colour.green}, {paint: colour.bold}, {flexible: true}}, rows)
-	_, err := io.WriteString(w, inert(contents.String()))
+	_, err := io.WriteString(w, display.Inert(contents.String()))
 	return err
 }
 

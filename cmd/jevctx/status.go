@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -62,7 +63,7 @@ func (c *statusCmd) Run(e *env) error {
 
 func sessionStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, error) {
 	model := s.Context().Model
-	source := fmt.Sprintf("%s (%s, %s", cmp.Or(s.Source.Path, "a pipe"), s.Source.Format, counted(len(s.Records), "message"))
+	source := fmt.Sprintf("%s (%s, %s", cmp.Or(s.Source.Path, "a pipe"), s.Source.Format, display.Counted(len(s.Records), "message"))
 	if model != "" {
 		source += ", " + model
 	}
@@ -87,18 +88,18 @@ func contextStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact,
 		}
 	}
 	facts := []fact{{
-		"context", sizeChange(before, after) + ", estimated; " + counted(hidden, "result") + " shortened",
+		"context", display.SizeChange(before, after) + ", estimated; " + display.Counted(hidden, "result") + " shortened",
 		map[string]any{"tokens_before": before, "tokens_after": after, "hidden": hidden},
 	}}
 	if possible := len(changes) - hidden; possible > 0 {
 		facts = append(facts, fact{
-			"possible", sizeChange(after, view.Tokens()) + " from " + counted(possible, "result") + "; not applied, so not saved",
+			"possible", display.SizeChange(after, view.Tokens()) + " from " + display.Counted(possible, "result") + "; not applied, so not saved",
 			map[string]any{"tokens_possible": view.Tokens()},
 		})
 	}
 	if dropped := len(applied.DroppedThinking()); dropped > 0 {
 		facts = append(facts, fact{
-			"thinking", counted(dropped, "signed block") + " left out, since what preceded them changed",
+			"thinking", display.Counted(dropped, "signed block") + " left out, since what preceded them changed",
 			map[string]any{"thinking_dropped": dropped},
 		})
 	}

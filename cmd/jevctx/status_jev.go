@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -30,7 +31,7 @@ func jevStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, err
 		if failure, when := client.LastFailure(); failure != nil {
 			failure.Paused = client.Ready() != nil
 			fields["paused"] = failure.Paused
-			add("jev error", "error", failure.Error(), fmt.Sprintf("%v, %s; %s", failure, ago(when), failure.Hint()))
+			add("jev error", "error", failure.Error(), fmt.Sprintf("%v, %s; %s", failure, display.Ago(when), failure.Hint()))
 		} else if err := client.Ready(); err != nil {
 			add("jev error", "error", err.Error(), err.Error()+"; run 'jevctx login'")
 		}
@@ -54,6 +55,6 @@ func jevStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, err
 	fields["model"], fields["latency_ms"] = latest.Model, latest.Round.LatencyMillis
 	fields["requests"], fields["input_tokens"] = total.Requests, total.InputTokens
 	add("verdicts", "fee_usd", total.Fee, fmt.Sprintf("by %s: %s, %s tokens, fee %s; the last round took %s",
-		latest.Model, counted(total.Requests, "request"), compact(total.InputTokens), feeText(total.Fee), latencyText(latest.Round)))
+		latest.Model, display.Counted(total.Requests, "request"), display.Compact(total.InputTokens), feeText(total.Fee), latencyText(latest.Round)))
 	return facts, nil
 }

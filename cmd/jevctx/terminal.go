@@ -12,6 +12,8 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
+
+	"github.com/jevctx/jevctx/render/display"
 )
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
@@ -79,7 +81,7 @@ func (e *env) verbatim(write func(w io.Writer) error) error {
 		if err := write(&text); err != nil || text.Len() == 0 {
 			return err
 		}
-		_, err := io.WriteString(w, strings.TrimSuffix(inert(text.String()), "\n")+"\n")
+		_, err := io.WriteString(w, strings.TrimSuffix(display.Inert(text.String()), "\n")+"\n")
 		return err
 	})
 }

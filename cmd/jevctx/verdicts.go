@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -38,7 +39,7 @@ func describeVerdicts(e *env, ids []objects.ID) (string, error) {
 	}
 	did := "answered"
 	if len(scores) > 0 {
-		did = fmt.Sprintf("scored %s from %.2f to %.2f", counted(subjects, "text"), slices.Min(scores), slices.Max(scores))
+		did = fmt.Sprintf("scored %s from %.2f to %.2f", display.Counted(subjects, "text"), slices.Min(scores), slices.Max(scores))
 	}
 	return fmt.Sprintf("%s %s in %s, fee %s", receipt.Model, did, latencyText(receipt.Round), feeText(receipt.Round.Fee)), nil
 }

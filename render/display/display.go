@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -58,4 +59,17 @@ func SizeChange(before, after int) string {
 		decimals = 1
 	}
 	return fmt.Sprintf("%s → %s tokens (%+.*f%%)", Compact(before), Compact(after), decimals, percent)
+}
+
+// Ago says how long ago a moment was, or its date if that is days.
+func Ago(moment time.Time) string {
+	switch since := time.Since(moment); {
+	case since < time.Minute:
+		return "just now"
+	case since < time.Hour:
+		return Counted(int(since.Minutes()), "minute") + " ago"
+	case since < 48*time.Hour:
+		return Counted(int(since.Hours()), "hour") + " ago"
+	}
+	return moment.Local().Format(time.DateOnly)
 }

@@ -1,4 +1,5 @@
-package render
+// Package output shortens long command output to the lines that matter, having first stored all of it.
+package output
 
 import (
 	"cmp"
@@ -134,7 +135,7 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 	if p.Jev != nil && command.gains(selection, keptLines(selection)) {
 		judge, fee, pruned.JevError = p.rate(ctx, &selection, task, command)
 	}
-	text := shownLog(selection, adviceUnder(command.Host, pruned.ID), command.Exit.Status, judge)
+	text := shownLog(selection, Advice(command.Host, pruned.ID), command.Exit.Status, judge)
 	if !command.gains(selection, text) {
 		return Pruned{Reason: "little of it is noise", JevError: pruned.JevError}, nil
 	}
@@ -170,9 +171,9 @@ func (p Pruner) rate(ctx context.Context, selection *logs.Selection, task string
 	return "local judge (Jev: " + cause + ")", usage.Fee, err
 }
 
-// admitLog decides to show only the lines that matter of a new result, if it is a long log.
+// Admit decides to show only the lines that matter of a new result, if it is a long log.
 // The result must be a shell's, since a file stays whole whatever it holds. The command may be unknown.
-func admitLog(item *branch.Item, text, line, task, advice string) (branch.Decision, bool) {
+func Admit(item *branch.Item, text, line, task, advice string) (branch.Decision, bool) {
 	command := Command{Line: line, Host: "session", Exit: Exit{Failed: item.Failed}}
 	if _, stays := command.leavesWhole([]byte(text[:min(len(text), logs.SampleBytes)])); stays {
 		return branch.Decision{}, false

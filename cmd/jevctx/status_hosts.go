@@ -10,15 +10,9 @@ import (
 	"github.com/jevctx/jevctx/hooks/codex"
 	"github.com/jevctx/jevctx/hooks/opencode"
 	"github.com/jevctx/jevctx/hooks/pi"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
-
-type hostCommands struct {
-	Install   installCmd   `cmd:"" help:"Put jevctx to work in a coding agent."`
-	Uninstall uninstallCmd `cmd:"" help:"Take jevctx out of a coding agent."`
-	Doctor    doctorCmd    `cmd:"" help:"Check that each agent's hooks are installed, trusted, firing and applied."`
-	Hook      hookCmd      `cmd:"" help:"Answer one event from an agent's plugin or hook."`
-}
 
 var allHosts = []*hooks.Host{pi.Host, opencode.Host, claude.Host, codex.Host}
 
@@ -36,6 +30,6 @@ func hostStatus(e *env, _ *branch.Session, _ settings.Settings) ([]fact, error) 
 	if !found {
 		return nil, nil
 	}
-	text := fmt.Sprintf("%s, %s: %s", failure.Host, ago(failure.Time), failure.Cause)
+	text := fmt.Sprintf("%s, %s: %s", failure.Host, display.Ago(failure.Time), failure.Cause)
 	return []fact{{"last error", text, map[string]any{"last_error": failure}}}, nil
 }

@@ -6,13 +6,9 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
-
-type savingsCommands struct {
-	Replay replayCmd `cmd:"" help:"Show what pruning would have saved and missed on past sessions."`
-	Gain   gainCmd   `cmd:"" help:"Show what pruning did save, net of rewrites, recalls and fees."`
-}
 
 // savingsStatus reports net savings and the floor.
 func savingsStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, error) {
@@ -24,9 +20,9 @@ func savingsStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact,
 	if err != nil {
 		return nil, err
 	}
-	floorText := compact(floor) + " tokens are protected or markers; only a summary goes lower"
+	floorText := display.Compact(floor) + " tokens are protected or markers; only a summary goes lower"
 	if config.Budget > 0 && floor > config.Budget {
-		floorText += ", and the budget of " + compact(config.Budget) + " needs one"
+		floorText += ", and the budget of " + display.Compact(config.Budget) + " needs one"
 	}
 	cache := render.CacheOf(s, config)
 	return []fact{
@@ -45,7 +41,7 @@ func netSaving(s render.Savings) string {
 		return "nothing yet: no request has been sent pruned"
 	}
 	text := fmt.Sprintf("%s tokens at the input price (%.0f%% of the history's bill), net of %s and %s",
-		compact(int(math.Round(s.Net))), 100*s.Share(), counted(s.Rewrites, "cache rewrite"), counted(s.Recalls, "recall"))
+		display.Compact(int(math.Round(s.Net))), 100*s.Share(), display.Counted(s.Rewrites, "cache rewrite"), display.Counted(s.Recalls, "recall"))
 	if s.Fee > 0 {
 		text += fmt.Sprintf(", and of Jev's $%.4f", s.Fee)
 	}
@@ -56,5 +52,5 @@ func recordedInput(r render.Recorded) string {
 	if r == (render.Recorded{}) {
 		return ""
 	}
-	return fmt.Sprintf("%s tokens uncached, %s read from the cache, %s written to it", compact(r.Uncached), compact(r.CacheRead), compact(r.CacheWrite))
+	return fmt.Sprintf("%s tokens uncached, %s read from the cache, %s written to it", display.Compact(r.Uncached), display.Compact(r.CacheRead), display.Compact(r.CacheWrite))
 }

@@ -1,4 +1,4 @@
-package render
+package output
 
 import (
 	"slices"
@@ -11,31 +11,31 @@ import (
 )
 
 const (
-	outputPrompts     = 3
-	outputPromptRunes = 500
+	promptCount = 3
+	promptRunes = 500
 	// activeFor is how long a session's prompts are taken to say what its folder's commands are for.
 	activeFor = 2 * time.Hour
 )
 
-// OutputTask returns a session's latest prompts, the newest first, as the task by which to prune a command's output.
+// SessionTask returns a session's latest prompts, the newest first, as the task by which to prune a command's output.
 // The task is only a hint, so a session that cannot be read gives none.
-func OutputTask(s *branch.Session) string {
+func SessionTask(s *branch.Session) string {
 	var indexes []int
 	for i, item := range slices.Backward(s.Items()) {
 		if item.Kind == transcript.Text && item.Role == transcript.User && !item.Injected {
-			if indexes = append(indexes, i); len(indexes) == outputPrompts {
+			if indexes = append(indexes, i); len(indexes) == promptCount {
 				break
 			}
 		}
 	}
 	prompts, _ := s.Texts(indexes...)
 	for i, prompt := range prompts {
-		prompts[i] = redact.Head(prompt, outputPromptRunes)
+		prompts[i] = redact.Head(prompt, promptRunes)
 	}
 	return strings.Join(prompts, "\n")
 }
 
-// FolderTask returns the [OutputTask] of the session that is active in a folder, if there is one.
+// FolderTask returns the [SessionTask] of the session that is active in a folder, if there is one.
 func FolderTask(repo *branch.Repo, folder string) string {
 	tip, err := repo.Latest(folder)
 	if err != nil || time.Since(tip.Updated) > activeFor {
@@ -45,5 +45,5 @@ func FolderTask(repo *branch.Repo, folder string) string {
 	if err != nil {
 		return ""
 	}
-	return OutputTask(session)
+	return SessionTask(session)
 }

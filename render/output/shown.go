@@ -1,4 +1,4 @@
-package render
+package output
 
 import (
 	"bytes"
@@ -8,10 +8,19 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/logs"
+	"github.com/jevctx/jevctx/objects"
 )
 
 // footerBytes is the part of a budget that is set aside for the footer.
 const footerBytes = 200
+
+// Advice says how to get the rest of a shortened text. Every host has the recall tool, from its plugin or over MCP.
+func Advice(host string, id objects.ID) string {
+	if host != "" {
+		return "recall tool or jevctx show " + id.Short()
+	}
+	return "jevctx show " + id.Short()
+}
 
 // shownLog returns a log's kept lines and a footer with the counts, any notes and the way to the rest.
 func shownLog(selection logs.Selection, advice string, notes ...string) string {
@@ -49,7 +58,7 @@ func keptLines(selection logs.Selection) string {
 		if inLine || endsInLine {
 			out.WriteString(partMarker(gap) + "\n")
 		} else {
-			out.WriteString(GapMarker(gap) + "\n")
+			out.WriteString(gapMarker(gap) + "\n")
 		}
 	}
 	for _, line := range selection.Kept {
@@ -71,9 +80,17 @@ func keptLines(selection logs.Selection) string {
 	return out.String()
 }
 
+// gapMarker returns the line that stands for a run of hidden lines.
+func gapMarker(gap branch.LineRange) string {
+	if gap.First == gap.Last {
+		return fmt.Sprintf("[jevctx: line %d hidden]", gap.First)
+	}
+	return fmt.Sprintf("[jevctx: lines %d-%d hidden]", gap.First, gap.Last)
+}
+
 // partMarker stands for a gap that starts or ends inside a line.
 func partMarker(gap branch.LineRange) string {
-	return strings.Replace(GapMarker(gap), "line", "part of line", 1)
+	return strings.Replace(gapMarker(gap), "line", "part of line", 1)
 }
 
 func endsLine(line logs.Line) bool { return bytes.HasSuffix(line.Text, []byte{'\n'}) }

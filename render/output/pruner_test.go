@@ -1,4 +1,4 @@
-package render
+package output
 
 import (
 	"bytes"
@@ -181,9 +181,9 @@ func TestAnUnfamiliarErrorStaysWhenJevAnswersZero(t *testing.T) {
 func TestAdmitLog(t *testing.T) {
 	log := failingLog()
 	item := &branch.Item{Measure: branch.Measure{ID: objects.Sum(objects.Text, []byte(log))}}
-	decision, ok := admitLog(item, log, "go test -v", "", RecallAdvice(item.ID))
+	decision, ok := Admit(item, log, "go test -v", "", Advice("", item.ID))
 	body := func(text string) string { return text[:strings.LastIndex(text, "[jevctx")] }
-	if !ok || !strings.Contains(decision.Shown, logFailure) || !strings.HasSuffix(decision.Shown, RecallAdvice(item.ID)+"]\n") {
+	if !ok || !strings.Contains(decision.Shown, logFailure) || !strings.HasSuffix(decision.Shown, Advice("", item.ID)+"]\n") {
 		t.Errorf("admitted %v:\n%s", ok, decision.Shown)
 	}
 	var kept strings.Builder
@@ -193,7 +193,7 @@ func TestAdmitLog(t *testing.T) {
 	if shown := logMarker.ReplaceAllString(body(decision.Shown), ""); shown != kept.String() {
 		t.Errorf("shows:\n%s\nbut records:\n%s", shown, kept.String())
 	}
-	if _, ok := admitLog(item, log, "cat test.log", "", ""); ok {
+	if _, ok := Admit(item, log, "cat test.log", "", ""); ok {
 		t.Error("a file was cut")
 	}
 }

@@ -1,4 +1,4 @@
-package render
+package output
 
 import (
 	"context"
