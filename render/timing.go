@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
@@ -160,14 +161,9 @@ func (p *planner) sweepForBudget(e prospect, excess float64) (string, error) {
 }
 
 func (p *planner) sweepIfItPays(e prospect) (string, error) {
-	// Sessions end after a test, a commit or a question. They hardly ever end right after a search, a read or an edit.
-	if last := len(p.items) - 1; p.session.CallOf(last) >= 0 {
-		if err := p.read(last); err != nil {
-			return "", err
-		}
-		if action := p.call(last).Action; action == local.Search || action == local.Read || action == local.Edit {
-			e.ahead = 2
-		}
+	var err error
+	if e.ahead, err = p.sureRequests(); err != nil {
+		return "", err
 	}
 	if reason := p.objection(e); reason != "" {
 		return "waited: " + reason, nil
@@ -187,6 +183,22 @@ func (p *planner) sweepIfItPays(e prospect) (string, error) {
 	}
 	return fmt.Sprintf("swept a warm cache: removing %s tokens pays for rewriting %s within %.0f requests",
 		roughly(e.saving), roughly(e.cached-e.saving), max(1, p.rewrite(e)/(p.cache.Read*e.saving))), p.adopt(cut)
+}
+
+// sureRequests returns how many requests are all but sure to follow the next. A session that edits files ends after
+// a test, a commit or a question, and hardly ever right after a search, a read or an edit. One that only reads may end at any time.
+func (p *planner) sureRequests() (float64, error) {
+	last := len(p.items) - 1
+	edits := func(item branch.Item) bool {
+		return item.Kind == transcript.Call && local.ToolAction(item.Tool) == local.Edit
+	}
+	if p.session.CallOf(last) < 0 || !slices.ContainsFunc(p.items, edits) {
+		return 0, nil
+	}
+	if err := p.read(last); err != nil || !slices.Contains([]local.Action{local.Search, local.Read, local.Edit}, p.call(last).Action) {
+		return 0, err
+	}
+	return 2, nil
 }
 
 // rewrite returns the extra price of writing what a sweep leaves of the cached text.

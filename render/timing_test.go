@@ -201,3 +201,28 @@ func TestEstimatesFollowTheScriptAndTheRecordedUsage(t *testing.T) {
 		t.Errorf("at two real tokens for each estimated one, 3000 pass a budget of 4000 by %v", excess)
 	}
 }
+
+func TestAWaveringScoreChangesNothingBetweenSweeps(t *testing.T) {
+	p := startPlanned(t, map[string]string{"judge": "jev", "threshold": "0.2", "buffer": "0"})
+	p.turn(prose(0, 20_000))
+	p.readNew(1, 500)
+	for round := range 11 {
+		verdict := branch.Verdict{Subject: p.result(0).ID, Judge: "jev", Scores: []branch.Scored{{End: len(prose(1, 500)), Score: 0.19 + 0.02*float64(round%2)}}}
+		if _, err := p.engine.Repo.Update("s", func(s *branch.Session) error {
+			data, err := verdict.Encode()
+			if err == nil {
+				s.AddVerdict(data)
+				_, err = s.Commit(branch.OpJudge, "")
+			}
+			return err
+		}); err != nil {
+			t.Fatal(err)
+		}
+		if p.Reply("Done."); round == 0 {
+			p.Pause(time.Hour)
+		}
+		if p.say("Next."); len(p.breaks) != 1 || !strings.Contains(p.View().Decision(p.result(0)).Reason, "0.19") {
+			t.Fatalf("round %d: breaks %q, decision %+v", round, p.breaks, p.View().Decision(p.result(0)))
+		}
+	}
+}
