@@ -20,9 +20,6 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// lockPatience is how long a hook that holds up the agent queues for a busy store.
-const lockPatience = time.Second
-
 // A Handler answers one event of one host.
 type Handler struct {
 	Host *Host
@@ -90,7 +87,7 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 	}
 	h.engine = render.Engine{Repo: h.Repo, Layers: layers.ForHook()}
 	if event.Kind != Judge && event.Kind != Command {
-		h.Repo.Store.Wait = lockPatience
+		h.Repo.Store.Wait = render.HookPatience
 	}
 	if event.Agent != "" && h.Host.AgentTranscript != nil {
 		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)

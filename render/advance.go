@@ -6,10 +6,8 @@ package render
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -90,19 +88,6 @@ func (o *Outcome) Changes() ([]Change, error) {
 		return nil, nil
 	}
 	return Diff(o.before, o.View())
-}
-
-// Update takes in a branch's own file, as before a request. The name may be shortened, or empty for the latest session of folder.
-func (e *Engine) Update(ctx context.Context, name, folder string) (*Outcome, error) {
-	tip, err := e.Repo.FindBranch(name, folder)
-	if err != nil {
-		return nil, err
-	}
-	if tip.Source.Path == "" {
-		return nil, objects.WithHint(fmt.Errorf("branch %s came through a pipe, so it has no file to update from", tip.Name),
-			"pipe the transcript to 'jevctx import -', then render without --update")
-	}
-	return e.Advance(ctx, Request{Branch: tip.Name, Input: &branch.Input{Path: tip.Source.Path}, Moment: BeforeRequest})
 }
 
 // Advance imports what is new, judges it, plans and commits. Whatever it decided is durable when it returns.

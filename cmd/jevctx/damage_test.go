@@ -128,6 +128,23 @@ func TestAStuckLockStopsNoReaderAndNoHook(t *testing.T) {
 	}
 }
 
+func TestUpdateBehindAStuckLockKeepsTheStandingView(t *testing.T) {
+	r := newRig(t)
+	session := sampleSession(1, 200)
+	start := strings.Join(strings.SplitAfter(session, "\n")[:60], "")
+	r.must("import", r.write("session", start), "--branch", "s")
+	r.must("config", "budget", "1000", "--branch", "s")
+	before := r.must("render", "s")
+	r.write("session", session)
+	lock := flock.New(filepath.Join(r.store, "objects", "write.lock"))
+	r.check(lock.Lock())
+	defer lock.Close()
+	got := r.try("", "render", "s", "--update")
+	if !got.ok || !strings.Contains(got.stderr, "locked") || !strings.Contains(before, "[jevctx") || got.stdout != before+session[len(start):] {
+		t.Errorf("printed %d bytes after %d, and %q", len(got.stdout), len(before), got.stderr)
+	}
+}
+
 func TestForgottenTextLeavesTheDisk(t *testing.T) {
 	r := newRig(t)
 	// A search cannot see into compressed text, so the store must also lose the size of some that is random.
