@@ -1,6 +1,8 @@
 package branch
 
 import (
+	"unsafe"
+
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -18,7 +20,8 @@ func (r *Repo) cached(name string) *Session {
 	if data == nil {
 		return session
 	}
-	c := &codec{in: string(data), reading: true}
+	// The store never changes bytes that it has handed out, so they need no copy.
+	c := &codec{in: unsafe.String(unsafe.SliceData(data), len(data)), reading: true}
 	if c.session(session); c.failed {
 		return r.newSession("")
 	}
@@ -57,7 +60,7 @@ func (c *codec) state(s *State) {
 	codeNumber(c, &s.Seen.Size)
 	codeNumber(c, &s.Seen.XXH3)
 	codeSlice(c, &s.Verdicts, c.id)
-	codeMap(c, s.Decisions, c.key, c.decision)
+	codeMap(c, &s.Decisions, c.key, c.decision)
 	c.looks(&s.Looks)
 }
 
@@ -104,13 +107,13 @@ func (c *codec) decision(d *Decision) {
 func (c *codec) looks(l *Looks) {
 	c.ints(&l.Epoch, &l.Sent, &l.Era.Compactions, &l.Era.Surfaces)
 	c.string(&l.Surface)
-	codeMap(c, l.History, c.key, func(history *[]LookChange) {
+	codeMap(c, &l.History, c.key, func(history *[]LookChange) {
 		codeSlice(c, history, func(change *LookChange) {
 			c.ints(&change.Epoch, &change.Records, &change.Tokens)
 			codeNumber(c, &change.Look)
 		})
 	})
-	codeMap(c, l.Made, c.string, func(m *Making) { c.ints(&m.First, &m.Last, &m.Era.Compactions, &m.Era.Surfaces) })
+	codeMap(c, &l.Made, c.string, func(m *Making) { c.ints(&m.First, &m.Last, &m.Era.Compactions, &m.Era.Surfaces) })
 }
 
 func (c *codec) id(id *objects.ID) {

@@ -97,29 +97,32 @@ func codeSlice[T any](c *codec, slice *[]T, code func(*T)) {
 	if count := c.length(len(*slice)); c.reading && count > 0 {
 		// The spare room lets a long list take a turn's records without being copied.
 		*slice = make([]T, count, count+count/16)
+		// A fresh page that is read before it is written faults twice.
+		clear(*slice)
 	}
 	for i := range *slice {
 		code(&(*slice)[i])
 	}
 }
 
-func codeMap[K comparable, V any](c *codec, m map[K]V, codeKey func(*K), codeValue func(*V)) {
-	count := c.length(len(m))
+func codeMap[K comparable, V any](c *codec, m *map[K]V, codeKey func(*K), codeValue func(*V)) {
+	count := c.length(len(*m))
 	var pair, empty struct {
 		key   K
 		value V
 	}
 	if !c.reading {
-		for pair.key, pair.value = range m {
+		for pair.key, pair.value = range *m {
 			codeKey(&pair.key)
 			codeValue(&pair.value)
 		}
 		return
 	}
+	*m = make(map[K]V, count)
 	for range count {
 		pair = empty
 		codeKey(&pair.key)
 		codeValue(&pair.value)
-		m[pair.key] = pair.value
+		(*m)[pair.key] = pair.value
 	}
 }

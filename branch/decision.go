@@ -68,9 +68,12 @@ type Decision struct {
 // Hides reports whether the decision takes text out of view.
 func (d Decision) Hides() bool { return d.Action == Shorten || d.Action == Drop }
 
+// Alters reports whether the model sees anything but the transcript's own text.
+func (d Decision) Alters() bool { return d.Hides() || d.Action == Expand }
+
 // Look fingerprints how the occurrence appears to the model. Zero is the transcript's own text.
 func (d Decision) Look() uint64 {
-	if !d.Hides() && d.Action != Expand {
+	if !d.Alters() {
 		return 0
 	}
 	return xxh3.HashString(string(d.Action) + d.Shown)

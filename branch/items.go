@@ -147,7 +147,7 @@ func (s *Session) Size(decisions map[Key]Decision) int {
 		if !item.ID.IsZero() {
 			decision = decisions[item.Key()]
 		}
-		if !decision.Hides() && decision.Action != Expand {
+		if !decision.Alters() {
 			total += item.Tokens
 			continue
 		}

@@ -69,7 +69,7 @@ func (v *View) whole(item *branch.Item) bool {
 }
 
 func (v *View) tokensOf(item *branch.Item) int {
-	if decision := v.Decision(item); decision.Look() != 0 {
+	if decision := v.Decision(item); decision.Alters() {
 		return decision.Tokens
 	}
 	if output, replaced := v.Session.Replaced(item); replaced && v.raw {

@@ -118,7 +118,7 @@ func (p *planner) decide(index int, decision branch.Decision) {
 
 // size returns an item's tokens under a decision.
 func (p *planner) size(index int, decision branch.Decision) int {
-	if decision.Look() != 0 {
+	if decision.Alters() {
 		return decision.Tokens
 	}
 	return p.items[index].Tokens

@@ -47,6 +47,8 @@ func main() {
 	defer os.RemoveAll(b.dir)
 	if b.Binary == "" {
 		b.Binary = b.path("jevctx.exe")
+		// As in a release. Linking the C library would add half a millisecond to every call.
+		b.check(os.Setenv("CGO_ENABLED", "0"))
 		b.output("go", "build", "-trimpath", "-o", b.Binary, "github.com/jevctx/jevctx/cmd/jevctx")
 	}
 	fmt.Printf("%s/%s, %d cores, %s, Node %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.output("git", "--version"), b.output("node", "--version"))
