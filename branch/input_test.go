@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,6 +55,11 @@ func TestLongInputIsReadWhole(t *testing.T) {
 }
 
 func TestBombsAreRefusedInLittleMemory(t *testing.T) {
+	most := uint64(400 << 20)
+	// Under the race detector a growing buffer is allocated twice.
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		most *= 2
+	}
 	for form, piece := range inputEncodings(bytes.Repeat([]byte("{}\n"), 1<<20)) {
 		if form == "plain" {
 			continue
@@ -62,7 +69,7 @@ func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, err := ReadInput("-", bytes.NewReader(bomb))
 		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrInputTooLarge) || used > 400<<20 {
+		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrInputTooLarge) || used > most {
 			t.Errorf("%s: allocated %d MiB: %v", form, used>>20, err)
 		}
 	}
