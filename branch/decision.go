@@ -65,6 +65,17 @@ type Decision struct {
 	Verdict objects.ID `json:"verdict,omitzero"`
 }
 
+// Amend applies changes to a set of decisions.
+func Amend(decisions map[Key]Decision, changes []Decision) {
+	for _, change := range changes {
+		if change.Action == Clear {
+			delete(decisions, change.Key)
+		} else {
+			decisions[change.Key] = change
+		}
+	}
+}
+
 // Hides reports whether the decision takes text out of view.
 func (d Decision) Hides() bool { return d.Action == Shorten || d.Action == Drop }
 

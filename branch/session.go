@@ -114,13 +114,7 @@ func (s *Session) applyMessages(m *Messages, added []outline) {
 }
 
 func (s *Session) applyChanges(changes []Decision) {
-	for _, change := range changes {
-		if change.Action == Clear {
-			delete(s.Decisions, change.Key)
-		} else {
-			s.Decisions[change.Key] = change
-		}
-	}
+	Amend(s.Decisions, changes)
 	s.noteLooks(func(yield func(Key) bool) {
 		for _, change := range changes {
 			yield(change.Key)

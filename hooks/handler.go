@@ -16,6 +16,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/hooks/tools"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -130,9 +131,8 @@ func (h *Handler) warn(kind Kind, errs ...error) {
 }
 
 func explain(err error) string {
-	var hinted interface{ Hint() string }
-	if errors.As(err, &hinted) && hinted.Hint() != "" {
-		return err.Error() + "\nhint: " + hinted.Hint()
+	if hint := objects.HintOf(err); hint != "" {
+		return err.Error() + "\nhint: " + hint
 	}
 	return err.Error()
 }

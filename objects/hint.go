@@ -1,8 +1,19 @@
 package objects
 
+import "errors"
+
 // WithHint attaches a next step to err. It is printed beneath the error, however deeply wrapped.
 func WithHint(err error, hint string) error {
 	return &hintedError{err, hint}
+}
+
+// HintOf returns the next step that err carries, or "".
+func HintOf(err error) string {
+	var hinted interface{ Hint() string }
+	if errors.As(err, &hinted) {
+		return hinted.Hint()
+	}
+	return ""
 }
 
 type hintedError struct {

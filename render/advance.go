@@ -137,7 +137,7 @@ func (e *Engine) take(request Request) (_ *Outcome, err error) {
 		for name, value := range request.Settings {
 			s.Set(name, value)
 		}
-		o.Settings, err = e.Configure(s)
+		o.Settings, err = e.configure(s)
 		if request.FellBack != nil {
 			s.FallBack(*request.FellBack)
 		}

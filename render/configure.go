@@ -9,8 +9,8 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// Configure resolves a session's settings, and stages the suspension of its decisions if the mode asks for that.
-func (e *Engine) Configure(s *branch.Session) (settings.Settings, error) {
+// configure resolves a session's settings, and stages the suspension of its decisions if the mode asks for that.
+func (e *Engine) configure(s *branch.Session) (settings.Settings, error) {
 	config, err := e.Layers.Resolve(s.Settings)
 	if err == nil {
 		s.Suspend(config.Mode != settings.ModeOn)

@@ -88,7 +88,7 @@ func Hidden(s *branch.Session, config settings.Settings) ([]Change, *View, error
 		if err != nil {
 			return nil, nil, err
 		}
-		view = (&View{Session: s, Decisions: s.Decisions}).With(preview.Changes)
+		view = decidedView(s).With(preview.Changes)
 	}
 	changes, err := Diff(RawView(s), view)
 	for i := range changes {
@@ -106,7 +106,7 @@ func Reconsider(s *branch.Session, config settings.Settings) (*View, error) {
 			automatic = append(automatic, branch.Decision{Key: key, Action: branch.Clear})
 		}
 	}
-	kept := (&View{Session: s, Decisions: s.Decisions}).With(automatic)
+	kept := decidedView(s).With(automatic)
 	scratch := *s
 	scratch.Decisions = kept.Decisions
 	preview, err := Preview(&scratch, config, Now)

@@ -28,7 +28,7 @@ func planInScope(s *branch.Session, config settings.Settings, occasion Occasion)
 	if err != nil {
 		return Plan{}, err
 	}
-	s.Decisions = (&View{Session: s, Decisions: s.Decisions}).With(planned.Changes).Decisions
+	s.Decisions = decidedView(s).With(planned.Changes).Decisions
 	if cause := sweptBy(s, planned, occasion); cause != "" && config.Scope != settings.ScopeResults {
 		before := s.Size(s.Decisions)
 		if err := widen(s, config, cause); err != nil {

@@ -187,7 +187,7 @@ func (w *widener) narrationGoes(index int) bool {
 }
 
 func (w *widener) tokensOf(index int) int {
-	return (&View{Session: w.s, Decisions: w.s.Decisions}).tokensOf(&w.s.Items()[index])
+	return decidedView(w.s).tokensOf(&w.s.Items()[index])
 }
 
 // hideSaid puts a marker in place of irrelevant assistant text that leads to no call. Text that does lead to one stays with it.
@@ -222,7 +222,7 @@ func leadsToCall(items []branch.Item) bool {
 // mendMarkers returns the changes, and more if they take away a marker that names dropped items.
 // Those get their calls back, with markers of their own.
 func mendMarkers(s *branch.Session, changes []branch.Decision) ([]branch.Decision, error) {
-	after := (&View{Session: s, Decisions: s.Decisions}).With(changes)
+	after := decidedView(s).With(changes)
 	for index, item := range s.Items() {
 		dropped := after.Decision(&item)
 		named := func(carrier branch.Key) bool {

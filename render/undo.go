@@ -25,7 +25,7 @@ func Choose(repo *branch.Repo, name string, op branch.Op, choice Choice) (before
 		if changes, err = mendMarkers(s, changes); err != nil {
 			return err
 		}
-		before = (&View{Session: s, Decisions: s.Decisions}).With(nil)
+		before = decidedView(s).With(nil)
 		after = before.With(changes)
 		s.Decide(changes)
 		_, err = s.Commit(op, reason)

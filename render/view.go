@@ -21,8 +21,11 @@ func NewView(s *branch.Session, config settings.Settings) *View {
 	if config.Mode != settings.ModeOn {
 		return &View{Session: s}
 	}
-	return &View{Session: s, Decisions: s.Decisions}
+	return decidedView(s)
 }
+
+// decidedView returns the context under the branch's decisions, whatever the mode.
+func decidedView(s *branch.Session) *View { return &View{Session: s, Decisions: s.Decisions} }
 
 // RawView returns the context as if jevctx had never been there.
 func RawView(s *branch.Session) *View { return &View{Session: s, raw: true} }
@@ -31,11 +34,7 @@ func RawView(s *branch.Session) *View { return &View{Session: s, raw: true} }
 func (v *View) With(changes []branch.Decision) *View {
 	decisions := map[branch.Key]branch.Decision{}
 	maps.Copy(decisions, v.Decisions)
-	for _, change := range changes {
-		if decisions[change.Key] = change; change.Action == branch.Clear {
-			delete(decisions, change.Key)
-		}
-	}
+	branch.Amend(decisions, changes)
 	return &View{Session: v.Session, Decisions: decisions}
 }
 

@@ -4,8 +4,8 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 
 	"github.com/jevctx/jevctx/branch"
@@ -49,18 +49,27 @@ type settingFlags struct {
 	Mode      string `group:"Settings" placeholder:"MODE" help:"on, observe or off."`
 	Judge     string `group:"Settings" placeholder:"JUDGE" help:"local, jev or none."`
 	Threshold string `group:"Settings" placeholder:"P" help:"A score must be above this to stay."`
-	Buffer    string `group:"Settings" placeholder:"N" help:"Newest exchanges that sweeps leave alone."`
-	Budget    string `group:"Settings" placeholder:"TOKENS" help:"Context size that forces a sweep."`
-	Protect   string `group:"Settings" placeholder:"TOOLS" help:"Tools whose results stay whole."`
-	Scope     string `group:"Settings" placeholder:"SCOPE" help:"results, exchanges or all."`
-	CacheTTL  string `group:"Settings" placeholder:"DURATION" name:"cache-ttl" help:"Lifetime of the provider's prompt cache."`
+
+	Planning planningFlags `embed:""`
 }
 
 func (f settingFlags) values() map[string]string {
-	return map[string]string{
-		"mode": f.Mode, "judge": f.Judge, "threshold": f.Threshold, "buffer": f.Buffer,
-		"budget": f.Budget, "protect": f.Protect, "scope": f.Scope, "cache-ttl": f.CacheTTL,
-	}
+	return f.Planning.with(map[string]string{"mode": f.Mode, "judge": f.Judge, "threshold": f.Threshold})
+}
+
+// planningFlags are the settings that mean the same to replay as to the other commands.
+type planningFlags struct {
+	Buffer   string `group:"Settings" placeholder:"N" help:"Newest exchanges that sweeps leave alone."`
+	Budget   string `group:"Settings" placeholder:"TOKENS" help:"Context size that forces a sweep."`
+	Protect  string `group:"Settings" placeholder:"TOOLS" help:"Tools whose results stay whole."`
+	Scope    string `group:"Settings" placeholder:"SCOPE" help:"results, exchanges or all."`
+	CacheTTL string `group:"Settings" placeholder:"DURATION" name:"cache-ttl" help:"Lifetime of the provider's prompt cache."`
+}
+
+func (f planningFlags) with(others map[string]string) map[string]string {
+	values := map[string]string{"buffer": f.Buffer, "budget": f.Budget, "protect": f.Protect, "scope": f.Scope, "cache-ttl": f.CacheTTL}
+	maps.Copy(values, others)
+	return values
 }
 
 // engine returns an engine with the user's settings under the given flags, which are keyed by setting name.
@@ -117,8 +126,7 @@ func (e *env) say(format string, args ...any) {
 func (e *env) complain(level string, err error) {
 	_ = e.stdout.Flush()
 	fmt.Fprintf(e.stderr, "%s %s\n", e.err.red(level+":"), display.Inert(err.Error()))
-	var hinted interface{ Hint() string }
-	if errors.As(err, &hinted) && hinted.Hint() != "" {
-		fmt.Fprintf(e.stderr, "%s %s\n", e.err.yellow("hint:"), display.Inert(hinted.Hint()))
+	if hint := objects.HintOf(err); hint != "" {
+		fmt.Fprintf(e.stderr, "%s %s\n", e.err.yellow("hint:"), display.Inert(hint))
 	}
 }

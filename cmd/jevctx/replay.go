@@ -24,13 +24,11 @@ type replayCmd struct {
 	JSON  bool     `name:"json" help:"Print JSON."`
 	HTML  string   `name:"html" placeholder:"FILE" help:"Also write a page that plots bill against misses."`
 
-	Judge      string `group:"Settings" placeholder:"JUDGE" help:"local, or jev, which sends the sessions to Jev."`
-	Threshold  string `group:"Settings" placeholder:"P,..." help:"Thresholds to compare, from one set of verdicts."`
-	Buffer     string `group:"Settings" placeholder:"N" help:"Newest exchanges that sweeps leave alone."`
-	Budget     string `group:"Settings" placeholder:"TOKENS" help:"Context size that forces a sweep."`
-	Protect    string `group:"Settings" placeholder:"TOOLS" help:"Tools whose results stay whole."`
-	Scope      string `group:"Settings" placeholder:"SCOPE" help:"results, exchanges or all."`
-	CacheTTL   string `group:"Settings" placeholder:"DURATION" name:"cache-ttl" help:"Lifetime of the provider's prompt cache."`
+	Judge     string `group:"Settings" placeholder:"JUDGE" help:"local, or jev, which sends the sessions to Jev."`
+	Threshold string `group:"Settings" placeholder:"P,..." help:"Thresholds to compare, from one set of verdicts."`
+
+	Planning planningFlags `embed:""`
+
 	CacheRead  string `group:"Settings" placeholder:"X" help:"Price of a cache read, as a multiple of input."`
 	CacheWrite string `group:"Settings" placeholder:"X" help:"Price of a cache write, as a multiple of input."`
 }
@@ -88,10 +86,9 @@ func (c *replayCmd) Run(ctx context.Context, e *env) error {
 
 func (c *replayCmd) options(e *env) (replay.Options, error) {
 	// Old sessions go to Jev only on the word of the flag.
-	engine, err := e.engine(map[string]string{
-		"judge": cmp.Or(c.Judge, settings.JudgeLocal), "buffer": c.Buffer, "budget": c.Budget, "protect": c.Protect, "scope": c.Scope,
-		"cache-ttl": c.CacheTTL, "cache-read": c.CacheRead, "cache-write": c.CacheWrite,
-	})
+	engine, err := e.engine(c.Planning.with(map[string]string{
+		"judge": cmp.Or(c.Judge, settings.JudgeLocal), "cache-read": c.CacheRead, "cache-write": c.CacheWrite,
+	}))
 	if err != nil {
 		return replay.Options{}, err
 	}

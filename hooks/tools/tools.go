@@ -5,7 +5,6 @@ package tools
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/ask"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -77,9 +77,8 @@ func Run(ctx context.Context, caller Caller, name string, arguments []byte) (tex
 	if err == nil {
 		return text, false
 	}
-	var hinted interface{ Hint() string }
-	if errors.As(err, &hinted) {
-		return err.Error() + "; " + hinted.Hint(), true
+	if hint := objects.HintOf(err); hint != "" {
+		return err.Error() + "; " + hint, true
 	}
 	return err.Error(), true
 }
