@@ -3,6 +3,7 @@ package branch
 import (
 	"bytes"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 )
@@ -17,7 +19,7 @@ import (
 // hostsHome returns an empty home, and a function that writes a file in it, each newer than the last.
 func hostsHome(t *testing.T) (home string, write func(path string, data []byte)) {
 	home = t.TempDir()
-	for _, variable := range []string{"PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME"} {
+	for _, variable := range []string{"PI_CODING_AGENT_DIR", "PI_CODING_AGENT_SESSION_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_DATA_HOME", "OPENCODE_DB"} {
 		t.Setenv(variable, "")
 	}
 	t.Setenv("HOME", home)
@@ -37,9 +39,9 @@ func sessionIn(dialect transcripttest.Dialect, folder string) []byte {
 	return transcripttest.Generate(transcripttest.Options{Dialect: dialect, Folder: folder, ResultLines: 1}, 2)
 }
 
-func wantDiscovered(t *testing.T, folder string, want ...string) []Found {
+func wantDiscovered(t *testing.T, folder string, want ...string) []hosts.Session {
 	t.Helper()
-	found, err := Discover(folder)
+	found, err := hosts.Sessions(folder, peekSession)
 	var names []string
 	for _, session := range found {
 		names = append(names, strings.TrimSuffix(filepath.Base(session.Path), ".jsonl"))
@@ -64,8 +66,8 @@ func TestDiscoverListsAFoldersSessionsNewestFirst(t *testing.T) {
 	write(".claude/projects/-src-my-app/notes.jsonl", []byte("not a session\n"))
 
 	found := wantDiscovered(t, folder, "codex", "agent", "claude", "pi")
-	if data, err := found[2].Read(); err != nil || !bytes.Equal(data, claude) || !found[1].Subagent || found[2].Subagent {
-		t.Errorf("got %+v, %v", found, err)
+	if !found[1].Subagent || found[2].Subagent {
+		t.Errorf("got %+v", found)
 	}
 	wantDiscovered(t, "", "elsewhere", "codex", "agent", "namesake", "claude", "pi")
 
@@ -74,6 +76,41 @@ func TestDiscoverListsAFoldersSessionsNewestFirst(t *testing.T) {
 		t.Setenv(variable, filepath.Join(home, "moved"))
 	}
 	wantDiscovered(t, folder, "flat")
+}
+
+func TestDiscoverFollowsPisSettings(t *testing.T) {
+	home, write := hostsHome(t)
+	folder := filepath.Join(home, "app")
+	t.Chdir(home)
+	for _, path := range []string{"profile/sessions/usual", "kept/user", "app/.history/project", "moved/variable"} {
+		write(path+".jsonl", sessionIn(transcripttest.Pi, folder))
+	}
+	t.Setenv("PI_CODING_AGENT_DIR", "~/profile")
+	wantDiscovered(t, folder, "usual")
+	write("profile/settings.json", []byte("\uFEFF"+`{"sessionDir": "~/kept"}`))
+	wantDiscovered(t, folder, "user")
+	write("app/.pi/settings.json", []byte(`{"sessionDir": ".history"}`))
+	wantDiscovered(t, folder, "project")
+	t.Chdir(folder)
+	wantDiscovered(t, "", "project", "user", "usual")
+	t.Setenv("PI_CODING_AGENT_SESSION_DIR", "~/moved")
+	wantDiscovered(t, folder, "variable")
+}
+
+func TestDiscoverOpensOnlyRegularFiles(t *testing.T) {
+	home, write := hostsHome(t)
+	write("elsewhere", sessionIn(transcripttest.Claude, home))
+	write(".claude/projects/p/folder.jsonl/note", nil)
+	pipe := filepath.Join(home, ".claude/projects/p/pipe.jsonl")
+	if err := exec.Command("mkfifo", pipe).Run(); err != nil {
+		t.Skip("needs named pipes:", err)
+	}
+	for name, target := range map[string]string{"linked": "../../../elsewhere", "to-pipe": pipe, "dangling": "gone"} {
+		if err := os.Symlink(target, filepath.Join(home, ".claude/projects/p", name+".jsonl")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	wantDiscovered(t, "", "linked")
 }
 
 func TestDiscoverAsksOpenCode(t *testing.T) {
@@ -95,7 +132,7 @@ case "$*" in
 esac`))
 		wantDiscovered(t, home)
 		write(".local/share/opencode/opencode.db", nil)
-		if data, err := wantDiscovered(t, home, "opencode:ses_1")[0].Read(); err != nil || string(data) != "exported\n" {
+		if data, err := wantDiscovered(t, home, "opencode:ses_1")[0].Export(); err != nil || string(data) != "exported\n" {
 			t.Errorf("%s: got %q, %v", version, data, err)
 		}
 	}
@@ -109,11 +146,11 @@ func TestFindSessionFindsAForksParent(t *testing.T) {
 		"archived": ".codex/archived_sessions/rollout-t-archived.jsonl.zst",
 	} {
 		write(path, nil)
-		if got, ok := FindSession(transcript.Codex, id, filepath.Join(home, "copy/sessions/2026/03/09/fork.jsonl")); !ok || got != filepath.Join(home, path) {
+		if got, ok := hosts.FindSession(transcript.Codex, id, filepath.Join(home, "copy/sessions/2026/03/09/fork.jsonl")); !ok || got != filepath.Join(home, path) {
 			t.Errorf("%s: got %q", id, got)
 		}
 	}
-	if path, ok := FindSession(transcript.Codex, "side", filepath.Join(home, "copy/sessions/2026/03/09/fork.jsonl")); ok {
+	if path, ok := hosts.FindSession(transcript.Codex, "side", filepath.Join(home, "copy/sessions/2026/03/09/fork.jsonl")); ok {
 		t.Errorf("part of an id found %s", path)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -102,15 +103,15 @@ func gatherFromHosts(all bool, folder string) ([]Gathered, error) {
 	} else if folder == "" {
 		return nil, errNoFolder
 	}
-	found, err := Discover(within)
+	found, err := hosts.Sessions(within, peekSession)
 	if err != nil {
 		return nil, err
 	}
 	var files []Gathered
 	for _, session := range found {
 		file := Gathered{Label: session.Path, Input: Input{Path: session.Path, Historic: all}}
-		if session.Format == transcript.OpenCode {
-			file.Path, file.read = "", session.Read
+		if session.Export != nil {
+			file.Path, file.read = "", session.Export
 		}
 		if !all && !session.Subagent {
 			file.ImportedIn = folder

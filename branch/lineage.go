@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
@@ -158,7 +159,7 @@ func (r *Repo) parentOf(doc transcript.Document, input Input) (*Session, error) 
 // borrowedFrom returns the parent of a fork that does not copy its history, brought up to date from its file.
 func (r *Repo) borrowedFrom(doc transcript.Document, input Input) (*Session, error) {
 	name := NameFor(doc.Format, doc.Meta.Parent, "")
-	path, found := FindSession(doc.Format, doc.Meta.Parent, input.Path)
+	path, found := hosts.FindSession(doc.Format, doc.Meta.Parent, input.Path)
 	if !found || r.importing[path] {
 		return r.Open(name)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -101,7 +102,7 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 		return Tip{}, objects.WithHint(errors.New("no session has been imported yet"), "run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
 	}
 	for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {
-		tips, err := tipsOfFolder(refs, folderSpellings(dir))
+		tips, err := tipsOfFolder(refs, hosts.Spellings(dir))
 		if err != nil {
 			return Tip{}, err
 		}

@@ -1,18 +1,10 @@
 package hooks
 
-import (
-	"cmp"
-	"os"
-	"path/filepath"
+import "github.com/jevctx/jevctx/branch/hosts"
 
-	"github.com/jevctx/jevctx/branch/transcript"
-)
-
-// A Host is a coding agent that jevctx can work in.
+// A Host is a coding agent, with what jevctx needs to work in it.
 type Host struct {
-	// Name is what commands call the host, and Title what people do.
-	Name, Title string
-	Format      transcript.Format
+	*hosts.Host
 	// Passive says that nothing can edit the host's requests, so that only a compaction can apply a sweep.
 	Passive bool
 	// Prunes says that the host's hooks can shorten anything at all.
@@ -32,14 +24,4 @@ type Host struct {
 	// Translate reads one of the host's own command-hook events, or reports that it is of no interest.
 	// The reply function gives the answer the host's shape, or nil for silence.
 	Translate func(payload []byte) (event Event, reply func(Answer) any, ok bool)
-}
-
-// ConfigFolder returns the value of a variable or, if that is empty, a path below the user's home.
-func ConfigFolder(variable string, belowHome ...string) (string, error) {
-	named := os.Getenv(variable)
-	home, err := os.UserHomeDir()
-	if named == "" && err != nil {
-		return "", err
-	}
-	return filepath.Abs(cmp.Or(named, filepath.Join(append([]string{home}, belowHome...)...)))
 }

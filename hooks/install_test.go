@@ -35,7 +35,7 @@ func newHome(t *testing.T, existing files) (string, hooks.Setup) {
 	for _, variable := range []string{"HOME", "USERPROFILE"} {
 		t.Setenv(variable, home)
 	}
-	for _, variable := range []string{"PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"} {
+	for _, variable := range []string{"PI_CODING_AGENT_DIR", "XDG_CONFIG_HOME", "OPENCODE_CONFIG_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME"} {
 		t.Setenv(variable, "")
 	}
 	for path, text := range existing {
@@ -136,6 +136,36 @@ func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
 						t.Errorf("uninstall left\n%q\nwant\n%q", after, before)
 					}
 				})
+			}
+		}
+	}
+}
+
+func TestInstallGoesWhereTheHostLooks(t *testing.T) {
+	for _, c := range []struct {
+		host                  *hooks.Host
+		variable, value, want string
+	}{
+		{pi.Host, "PI_CODING_AGENT_DIR", "~/profile", "profile/extensions/"},
+		{pi.Host, "PI_CODING_AGENT_DIR", "~", "extensions/"},
+		{opencode.Host, "OPENCODE_CONFIG_DIR", "HOME/team", "team/plugins/"},
+		{opencode.Host, "XDG_CONFIG_HOME", "HOME/xdg", "xdg/opencode/plugins/"},
+		{claude.Host, "CLAUDE_CONFIG_DIR", "HOME/work/", "work/"},
+		{codex.Host, "CODEX_HOME", "HOME/link", "dotfiles/"},
+	} {
+		home, setup := newHome(t, files{"dotfiles/other": "x"})
+		home, err := filepath.EvalSymlinks(home)
+		check(t, err)
+		t.Setenv("HOME", home)
+		if err := os.Symlink("dotfiles", filepath.Join(home, "link")); err != nil {
+			t.Skip("needs links:", err)
+		}
+		t.Setenv(c.variable, strings.Replace(c.value, "HOME", home, 1))
+		changes, err := c.host.Install(setup, true)
+		check(t, err)
+		for _, change := range changes {
+			if !strings.HasPrefix(change.Path, filepath.Join(home, c.want)) {
+				t.Errorf("with %s=%s, install writes %s", c.variable, c.value, change.Path)
 			}
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"embed"
 	"path/filepath"
 
-	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks"
 )
 
@@ -14,7 +14,7 @@ var scripts embed.FS
 
 // Host is Claude Code.
 var Host = &hooks.Host{
-	Name: "claude", Title: "Claude Code", Format: transcript.Claude, Passive: true, Prunes: true,
+	Host: hosts.Claude, Passive: true, Prunes: true,
 	Files:           files,
 	NextStep:        "start Claude Code, or type /reload-plugins in it",
 	Trust:           trust,
@@ -25,10 +25,8 @@ var Host = &hooks.Host{
 
 type object = map[string]any
 
-func configFolder() (string, error) { return hooks.ConfigFolder("CLAUDE_CONFIG_DIR", ".claude") }
-
 func files(setup hooks.Setup) ([]hooks.File, error) {
-	config, err := configFolder()
+	config, err := hosts.Claude.ConfigDir()
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks"
 )
 
@@ -51,7 +52,7 @@ func removeRules(text string) (string, error) {
 }
 
 func trust(hooks.Setup) error {
-	config, err := configFolder()
+	config, err := hosts.Claude.ConfigDir()
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
-	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks"
 )
 
@@ -22,7 +22,7 @@ const review = "start Codex and approve the hooks when it asks, or in /hooks"
 
 // Host is Codex.
 var Host = &hooks.Host{
-	Name: "codex", Title: "Codex", Format: transcript.Codex, Passive: true,
+	Host: hosts.Codex, Passive: true,
 	Files:     files,
 	NextStep:  review,
 	Trust:     trust,
@@ -30,7 +30,7 @@ var Host = &hooks.Host{
 }
 
 func paths() (hooksFile, configFile string, err error) {
-	folder, err := hooks.ConfigFolder("CODEX_HOME", ".codex")
+	folder, err := hosts.Codex.ConfigDir()
 	return filepath.Join(folder, "hooks.json"), filepath.Join(folder, "config.toml"), err
 }
 

@@ -5,7 +5,7 @@ import (
 	"embed"
 	"path/filepath"
 
-	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks"
 )
 
@@ -20,17 +20,17 @@ export default { id: "jevctx-v1", server: plugin.server, setup() {} };
 
 // Host is OpenCode.
 var Host = &hooks.Host{
-	Name: "opencode", Title: "OpenCode", Format: transcript.OpenCode, Prunes: true,
+	Host: hosts.OpenCode, Prunes: true,
 	Files:    files,
 	NextStep: "restart OpenCode",
 }
 
 func files(setup hooks.Setup) ([]hooks.File, error) {
-	config, err := hooks.ConfigFolder("XDG_CONFIG_HOME", ".config")
+	config, err := hosts.OpenCode.ConfigDir()
 	if err != nil {
 		return nil, err
 	}
-	plugins := filepath.Join(config, "opencode", "plugins")
+	plugins := filepath.Join(config, "plugins")
 	files, err := hooks.PluginFiles(filepath.Join(plugins, "jevctx"), "opencode", setup, scripts)
 	return append(files, hooks.OwnFile(filepath.Join(plugins, "jevctx.js"), loader)), err
 }

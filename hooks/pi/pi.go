@@ -5,7 +5,7 @@ import (
 	"embed"
 	"path/filepath"
 
-	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks"
 )
 
@@ -14,13 +14,13 @@ var scripts embed.FS
 
 // Host is Pi.
 var Host = &hooks.Host{
-	Name: "pi", Title: "Pi", Format: transcript.Pi, Prunes: true,
+	Host: hosts.Pi, Prunes: true,
 	Files:    files,
 	NextStep: "start Pi, or type /reload in it",
 }
 
 func files(setup hooks.Setup) ([]hooks.File, error) {
-	config, err := hooks.ConfigFolder("PI_CODING_AGENT_DIR", ".pi", "agent")
+	config, err := hosts.Pi.ConfigDir()
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package branch
+package hosts
 
 import (
 	"bytes"
@@ -6,23 +6,21 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/jevctx/jevctx/branch/transcript"
 )
 
 const openCodeTimeout = 30 * time.Second
 
-// discoverOpenCode asks OpenCode for its sessions, since the layout of its database changes between releases.
-func discoverOpenCode(home string, spellings []string) ([]Found, error) {
+// openCodeSessions asks OpenCode for its sessions, since the layout of its database changes between releases.
+func openCodeSessions(spellings []string) ([]Session, error) {
 	// Starting OpenCode takes a second and creates its data folder, so it is not started where it has never run.
-	data := filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "opencode")
-	if databases, _ := filepath.Glob(filepath.Join(data, "opencode*.db")); len(databases) == 0 {
+	data := under(cmp.Or(os.Getenv("XDG_DATA_HOME"), inHome(".local", "share")), "opencode")
+	if databases, _ := fs.Glob(os.DirFS(data), "opencode*.db"); len(databases) == 0 && os.Getenv("OPENCODE_DB") == "" {
 		return nil, nil
 	}
 	if program, _ := exec.LookPath("opencode"); program == "" {
@@ -48,15 +46,14 @@ func discoverOpenCode(home string, spellings []string) ([]Found, error) {
 	if err := json.Unmarshal(listing, listed); err != nil {
 		return nil, fmt.Errorf("read OpenCode's list of sessions: %w", err)
 	}
-	var found []Found
+	var found []Session
 	for _, session := range page.Data {
 		if inFolder(cmp.Or(session.Directory, session.Location.Directory), spellings) && !strings.HasPrefix(session.ID, "-") {
-			found = append(found, Found{
+			found = append(found, Session{
 				Path:     "opencode:" + session.ID,
-				Format:   transcript.OpenCode,
-				Modified: time.UnixMilli(max(session.Updated, session.Time.Updated)),
+				modified: time.UnixMilli(max(session.Updated, session.Time.Updated)),
 				Subagent: session.ParentID != "",
-				export:   func() ([]byte, error) { return runOpenCode(slices.Concat(export, []string{session.ID})...) },
+				Export:   func() ([]byte, error) { return runOpenCode(slices.Concat(export, []string{session.ID})...) },
 			})
 		}
 	}

@@ -1,0 +1,24 @@
+package hosts
+
+import (
+	"os"
+
+	"github.com/tidwall/gjson"
+	"github.com/tidwall/pretty"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// readSettings returns a settings file as UTF-8, or nothing: the host itself reports a file that it cannot read.
+func readSettings(path string) []byte {
+	const limit = 16 << 20
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > limit {
+		return nil
+	}
+	data, _ := os.ReadFile(path)
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return data
+}
+
+// readJSON allows comments and trailing commas, as OpenCode does.
+func readJSON(path string) gjson.Result { return gjson.ParseBytes(pretty.Spec(readSettings(path))) }
