@@ -1,0 +1,31 @@
+// Package marker writes the lines that stand in for hidden text. Each starts with "[jevctx".
+package marker
+
+import (
+	"fmt"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// Gap stands for hidden text whose place needs no numbers: a part of a line, or lines between others that carry their own.
+// A context can hold thousands of gaps, so their markers explain nothing.
+const Gap = "[jevctx…]"
+
+// Lines stands for whole hidden lines, counted from the start of the result.
+func Lines(first, last int) string {
+	if first == last {
+		return fmt.Sprintf("[jevctx %d]", first)
+	}
+	return fmt.Sprintf("[jevctx %d-%d]", first, last)
+}
+
+// Advice says how to get the rest of a text. Every host has the recall tool, which needs no permission as a command would.
+func Advice(host string, id objects.ID) string {
+	if host != "" {
+		return "recall " + id.Short()
+	}
+	return "jevctx show " + id.Short()
+}
+
+// Hid says once for each result what went, such as "12 lines", and gives the [Advice].
+func Hid(what, advice string) string { return fmt.Sprintf("[jevctx hid %s: %s]", what, advice) }
