@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 4
+const cacheVersion = 5
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -70,7 +70,6 @@ func (c *codec) record(r *Record) {
 	codeSlice(c, &r.Measures, func(m *Measure) {
 		c.id(&m.ID)
 		c.ints(&m.Tokens, &m.Lines)
-		codeSlice(c, &m.Sketch, func(hash *uint32) { codeNumber(c, hash) })
 	})
 }
 

@@ -23,7 +23,7 @@ func (c *codec) take(size int) string {
 	return taken
 }
 
-func codeNumber[T ~int | ~int64 | ~uint8 | ~uint32 | ~uint64](c *codec, n *T) {
+func codeNumber[T ~int | ~int64 | ~uint8 | ~uint64](c *codec, n *T) {
 	if !c.reading {
 		c.out = binary.AppendUvarint(c.out, uint64(*n))
 		return

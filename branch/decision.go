@@ -59,7 +59,7 @@ type Decision struct {
 	Tokens int    `json:"tokens,omitempty"`
 	// Kept are the original's lines that Shown holds.
 	Kept []LineRange `json:"kept,omitempty"`
-	// Needs are the occurrences that a pointer in Shown refers to.
+	// Needs are the occurrences that must stay as they are for this decision to make sense, such as the marker that names a dropped call.
 	Needs []Key `json:"needs,omitempty"`
 	// Verdict holds the scores behind the decision, if any.
 	Verdict objects.ID `json:"verdict,omitzero"`

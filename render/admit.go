@@ -1,17 +1,13 @@
 package render
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/output"
-	"github.com/jevctx/jevctx/render/settings"
 )
 
 // admit decides about the results that the model has yet to see, which costs neither cache nor thinking.
@@ -40,141 +36,52 @@ func (p *planner) admit() error {
 }
 
 func (p *planner) admitResult(index int) error {
-	similar := p.similar(index)
-	if err := p.read(similar...); err != nil {
-		return err
-	}
-	if fetched, inView := p.fetchedAgain(index, similar); fetched {
-		// One pinned copy is enough, however often the agent insists.
-		if !inView {
-			p.decide(index, branch.Decision{Action: branch.Pin, Cause: branch.Admission, Reason: "fetched again after it was hidden"})
+	fetched, inView, err := p.fetchedAgain(index)
+	switch {
+	// One pinned copy is enough, however often the agent insists.
+	case err != nil || fetched && inView:
+	case fetched:
+		p.decide(index, branch.Decision{Action: branch.Pin, Cause: branch.Admission, Reason: "fetched again after it was hidden"})
+	default:
+		if decision, isLog := p.log(index); isLog {
+			p.decide(index, decision)
 		}
-		return nil
 	}
-	decision, shortens := p.pointers(index, similar)
-	if log, isLog := p.log(index); isLog && (!shortens || log.Tokens < decision.Tokens || p.Wholes[log.CallID] != nil) {
-		decision, shortens = log, true
-	}
-	if shortens {
-		p.decide(index, decision)
-	}
-	return nil
+	return err
 }
 
-// similar returns the few earlier results and calls whose sketches share most lines with a result, oldest first.
+// similar returns the last few results of the same tool that are of about the same size, oldest first.
 func (p *planner) similar(index int) []int {
-	const mostInView, mostHidden, reach = 12, 3, 1500
-	endings := map[uint32]bool{}
-	for _, hash := range branch.LineEndings(p.texts[index]) {
-		endings[hash] = true
-	}
-	type match struct{ index, shared int }
-	var inView, hidden []match
-	for earlier := index - 1; earlier >= max(0, index-reach); earlier-- {
-		shared := 0
-		for _, hash := range p.items[earlier].Sketch {
-			if endings[hash] {
-				shared++
-			}
-		}
-		if p.items[earlier].ID == p.items[index].ID {
-			shared = len(endings) + 1
-		}
-		switch {
-		case shared == 0:
-		case !showsAll(p.decision(earlier)):
-			hidden = append(hidden, match{earlier, shared})
-		default:
-			inView = append(inView, match{earlier, shared})
+	const most, reach, mostLinesApart = 12, 1500, 3
+	var found []int
+	for earlier := index - 1; earlier >= max(0, index-reach) && len(found) < most; earlier-- {
+		a, b := &p.items[earlier], &p.items[index]
+		if max(a.Lines-b.Lines, b.Lines-a.Lines) <= mostLinesApart && max(a.Tokens-b.Tokens, b.Tokens-a.Tokens) <= b.Tokens/10 &&
+			a.Tool == b.Tool && p.session.CallOf(earlier) >= 0 {
+			found = append(found, earlier)
 		}
 	}
-	var best []int
-	for most, matches := range map[int][]match{mostInView: inView, mostHidden: hidden} {
-		slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(b.shared, a.shared) })
-		for _, m := range matches[:min(len(matches), most)] {
-			best = append(best, m.index)
-		}
-	}
-	slices.Sort(best)
-	return best
+	slices.Reverse(found)
+	return found
 }
 
 // fetchedAgain reports whether a result repeats a call whose last result was hidden, and brings that same text.
 // It also reports whether a pinned copy is in view already.
-func (p *planner) fetchedAgain(index int, similar []int) (fetched, inView bool) {
-	identity := p.call(index).Identity
+func (p *planner) fetchedAgain(index int) (fetched, inView bool, err error) {
+	similar, identity := p.similar(index), p.call(index).Identity
+	if identity == "" || !slices.ContainsFunc(similar, func(earlier int) bool { return p.standing(earlier).Hides() }) {
+		return false, false, nil
+	}
+	if err := p.read(similar...); err != nil {
+		return false, false, err
+	}
 	for _, earlier := range similar {
-		if p.session.CallOf(earlier) >= 0 && identity != "" && p.call(earlier).Identity == identity && local.SameOutput(p.texts[index], p.texts[earlier]) {
+		if p.call(earlier).Identity == identity && local.SameOutput(p.texts[index], p.texts[earlier]) {
 			fetched = p.standing(earlier).Hides()
 			inView = inView || p.standing(earlier).Action == branch.Pin
 		}
 	}
-	return fetched, inView
-}
-
-// leastRepeat is the fewest bytes that are worth a pointer.
-const leastRepeat = 200
-
-// pointers replaces the runs of a result's lines that are in view already. Each run keeps its first and last line, so that it can be placed.
-func (p *planner) pointers(index int, similar []int) (branch.Decision, bool) {
-	var sources []string
-	var holders []int
-	for _, earlier := range similar {
-		holder, text := earlier, p.texts[earlier]
-		if p.items[earlier].Kind == transcript.Call {
-			// A call has no key of its own, but it stays in view for as long as its result does.
-			holder, text = p.resultOf(earlier), p.call(earlier).Text
-		}
-		if decision := p.decision(earlier); points(decision) {
-			text = decision.Shown
-		}
-		if holder >= 0 && holder < index && showsAll(p.decision(holder)) && (holder == earlier || p.config.Scope == settings.ScopeResults) {
-			sources, holders = append(sources, text), append(holders, holder)
-		}
-	}
-	item, cutter := &p.items[index], newCutter(p.texts[index])
-	var needs []branch.Key
-	for _, repeat := range local.FindRepeats(cutter.text, sources, leastRepeat) {
-		holder := holders[repeat.Source]
-		cutter.keep(repeat.Start)
-		lines := cutter.skip(repeat.End)
-		cutter.mark(fmt.Sprintf("[jevctx: %d lines as in %s above]", lines.Last-lines.First+1, p.describe(holder)))
-		if key := p.items[holder].Key(); !slices.Contains(needs, key) {
-			needs = append(needs, key)
-		}
-	}
-	if len(needs) == 0 {
-		return branch.Decision{}, false
-	}
-	cutter.keep(len(cutter.text))
-	decision := cutter.decision(item, "[jevctx hid lines already in view: "+p.advice(item.ID)+"]")
-	decision.Cause, decision.Needs = branch.Admission, needs
-	decision.Reason = fmt.Sprintf("%d of %d lines are already in view", item.Lines-countKept(decision.Kept), item.Lines)
-	return decision, item.Tokens-decision.Tokens >= max(smallestCandidate, item.Tokens/10)
-}
-
-// resultOf returns the index of a call's result, or -1.
-func (p *planner) resultOf(call int) int {
-	for index := call + 1; index < len(p.items); index++ {
-		if p.session.CallOf(index) == call {
-			return index
-		}
-	}
-	return -1
-}
-
-// describe names a result's call in a few words, for the model.
-func (p *planner) describe(index int) string {
-	const longest = 40
-	call := p.call(index)
-	subject := Subject(p.texts[p.session.CallOf(index)], p.session.Source.Folder)
-	if len(call.Files) == 1 {
-		subject = strings.Join(strings.Fields(local.BaseName(call.Files[0])), " ")
-	}
-	if len(subject) > longest {
-		subject = strings.ToValidUTF8(subject[:longest], "") + "..."
-	}
-	return fmt.Sprintf("%s(%s)", strings.Join(strings.Fields(p.items[index].Tool), " "), subject)
+	return fetched, inView, nil
 }
 
 // log cuts a shell's long log to the lines that matter. Where the host kept only part of it, they are chosen from the whole.
@@ -209,7 +116,7 @@ func (p *planner) honourNotice(index int) error {
 		return err
 	}
 	read, found := p.readBehind[index]
-	if !found || showsAll(p.decision(read)) {
+	if !found || !p.decision(read).Hides() {
 		return nil
 	}
 	if !p.thinkingBound && p.decision(read).Cause != branch.ByUser {

@@ -59,32 +59,35 @@ func TestALogIsChosenFromTheWholeThatTheHostCut(t *testing.T) {
 	}
 }
 
-func TestLinesInViewGiveWayToAPointerForAsLongAsTheyAreInView(t *testing.T) {
-	p := startPlanned(t, map[string]string{"buffer": "1"})
+func TestWhatTheAgentHasJustAskedForArrivesWhole(t *testing.T) {
+	p := startPlanned(t, nil)
 	file := prose(1, 1000)
-	p.use("read", "path", "a.txt", numberLines(file, 1))
-	again := numberLines("a new first line\n"+file, 1)
-	decision := p.use("read", "path", "a.txt", again)
-	if !strings.Contains(decision.Shown, "a new first line") || !strings.Contains(decision.Shown, "lines as in read(a.txt) above]") || decision.Tokens > 100 {
-		t.Fatalf("shown:\n%s", decision.Shown)
-	}
-	p.Reply("Done.")
-	if p.advance(Request{Moment: Now}); !p.hidden(0) || p.hidden(1) {
-		t.Errorf("after a sweep, hidden is %v for the target and %v for the pointer", p.hidden(0), p.hidden(1))
+	p.use("write", "content", file, "Written.")
+	for _, text := range []string{file, numberLines(file, 1), numberLines("a new first line\n"+file, 1), numberLines(file, 200)} {
+		for _, call := range [][3]string{{"read", "path", "a.txt"}, {"bash", "command", "cat a.txt"}} {
+			if decision := p.use(call[0], call[1], call[2], text); decision.Hides() {
+				t.Errorf("%v shows %q", call, decision.Shown)
+			}
+		}
 	}
 }
 
-func TestAPointerGivesWayWhenACompactionTakesItsTarget(t *testing.T) {
-	p := startPlanned(t, nil)
-	p.use("write", "content", prose(1, 1000), "Written.")
-	p.turn("Check it.")
-	if !p.use("read", "path", "a.txt", prose(1, 1000)).Hides() {
-		t.Fatal("what a call has just written was shown again")
+func TestAStoredPointerStandsUntilTheNextSweep(t *testing.T) {
+	p := startPlanned(t, map[string]string{"buffer": "1"})
+	p.use("read", "path", "a.txt", prose(1, 1000))
+	p.use("read", "path", "a.txt", "a new line\n"+prose(1, 1000))
+	p.advance(Request{Moment: Record})
+	pointer := branch.Decision{Key: p.result(1).Key(), Action: branch.Shorten, Cause: branch.Admission, Shown: "a pointer", Needs: []branch.Key{p.result(0).Key()}}
+	if _, _, err := Choose(p.engine.Repo, "s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
+		return []branch.Decision{pointer}, "", nil
+	}); err != nil {
+		t.Fatal(err)
 	}
-	p.Reply("Done.")
-	p.Compact("A summary.")
-	if p.say("Next."); p.hidden(0) {
-		t.Error("the pointer outlived its target")
+	if p.turn("Next."); p.View().Decision(p.result(1)).Shown != pointer.Shown {
+		t.Error("the pointer went without a sweep")
+	}
+	if p.advance(Request{Moment: Now}); !p.hidden(0) || p.hidden(1) {
+		t.Errorf("after a sweep, hidden is %v for the target and %v for the pointer", p.hidden(0), p.hidden(1))
 	}
 }
 
@@ -199,11 +202,6 @@ func (p *planned) checkRules() {
 			_, after, found := strings.Cut(rest, strings.TrimSuffix(line, "\n"))
 			if rest = after; !found {
 				p.t.Fatalf("%s: %q is not verbatim and in order", p.Dialect, line)
-			}
-		}
-		for _, target := range decision.Needs {
-			if !showsAll(s.Decisions[target]) || !slices.ContainsFunc(s.Items(), func(other branch.Item) bool { return other.Key() == target }) {
-				p.t.Fatalf("%s: item %d points at text out of view", p.Dialect, i)
 			}
 		}
 	}

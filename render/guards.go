@@ -136,39 +136,9 @@ func (p *planner) readCalls() error {
 	return nil
 }
 
-// points reports whether a decision hides only lines that are in view elsewhere.
-func points(decision branch.Decision) bool {
+// isPointer reports whether a decision replaced lines by a pointer to their copy in another result. Only stores of format 1 hold such decisions.
+func isPointer(decision branch.Decision) bool {
 	return decision.Action == branch.Shorten && len(decision.Needs) > 0
-}
-
-// showsAll reports whether every line of a result is in view, in its own place or where a pointer says.
-func showsAll(decision branch.Decision) bool { return !decision.Hides() || points(decision) }
-
-// withdrawPointers brings back the results that point at text which is no longer in view.
-func (p *planner) withdrawPointers() {
-	var pointers []int
-	// A pointer's targets come before it.
-	whole := map[branch.Key]bool{}
-	for index := range slices.Backward(p.items) {
-		if p.items[index].Kind != transcript.Result {
-			continue
-		}
-		decision := p.decision(index)
-		if _, target := whole[p.items[index].Key()]; target {
-			whole[p.items[index].Key()] = showsAll(decision)
-		}
-		if points(decision) {
-			pointers = append(pointers, index)
-			for _, target := range decision.Needs {
-				whole[target] = false
-			}
-		}
-	}
-	for _, index := range pointers {
-		if slices.ContainsFunc(p.decision(index).Needs, func(target branch.Key) bool { return !whole[target] }) {
-			p.decide(index, branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at text that is no longer in view"})
-		}
-	}
 }
 
 // Floor returns the tokens that no sweep can remove under the settings: all that is protected, and a marker for each other result.

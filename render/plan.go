@@ -79,7 +79,6 @@ func plan(s *branch.Session, config settings.Settings, occasion Occasion) (Plan,
 	if err != nil {
 		return Plan{}, err
 	}
-	p.withdrawPointers()
 	if err := p.admit(); err != nil {
 		return Plan{}, err
 	}

@@ -20,7 +20,7 @@ type widener struct {
 	config   settings.Settings
 	cause    branch.Cause
 	verdicts jevVerdicts
-	// open marks the items that may be hidden, and needed those that a pointer or a marker depends on.
+	// open marks the items that may be hidden, and needed those that another decision depends on.
 	open   map[int]bool
 	needed map[branch.Key]bool
 	// calls counts the uses of each call id, since hosts drop calls by id.

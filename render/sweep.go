@@ -39,7 +39,7 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 	}
 	open = slices.DeleteFunc(open, func(index int) bool {
 		tokens := p.items[index].Tokens
-		return tokens < smallestCandidate || tokens > reconsidered && !showsAll(p.standing(index))
+		return tokens < smallestCandidate || tokens > reconsidered && p.standing(index).Hides() && !isPointer(p.standing(index))
 	})
 	if excess == 0 && p.Moment != Now && p.Moment != Compaction {
 		open = p.withoutSettled(open)
@@ -61,6 +61,11 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 	}
 	for guard := local.DefaultThreshold; ; threshold, guard = deepen(threshold), deepen(guard) {
 		c := &cut{threshold: threshold, decisions: map[int]branch.Decision{}, scores: map[int][]local.Scored{}}
+		for index := range p.items {
+			if isPointer(p.standing(index)) {
+				c.decisions[index] = withoutPointers
+			}
+		}
 		for _, index := range relied {
 			c.decisions[index] = reliedOn
 		}
@@ -91,6 +96,8 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 }
 
 var reliedOn = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "a notice that its file is unchanged depends on it"}
+
+var withoutPointers = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at other results"}
 
 // deepen raises a threshold by one step. A few steps reach 1, at which nothing stays.
 func deepen(threshold float64) float64 {
@@ -131,8 +138,7 @@ func (p *planner) survey(open, relied []int) (*local.Survey, error) {
 		switch {
 		case kind == local.Invocation:
 			item.Text = item.Call.Text
-		// What a pointer stands for stays in view, either at its target or because the pointer gives way.
-		case !showsAll(decision) && !item.Open && !slices.Contains(relied, index):
+		case decision.Hides() && !isPointer(decision) && !item.Open && !slices.Contains(relied, index):
 			item.Text = decision.Shown
 		case counts:
 			originals = append(originals, index)
@@ -160,7 +166,7 @@ func (p *planner) cutTo(index int, kept []branch.Scored, reason string) branch.D
 	decision := cutter.shorten(item, kept, p.advice(id))
 	standing := p.standing(index)
 	switch {
-	case standing.Cause == branch.Admission && !points(standing) && decision.Tokens >= standing.Tokens:
+	case standing.Cause == branch.Admission && !isPointer(standing) && decision.Tokens >= standing.Tokens:
 		return standing
 	case decision.Tokens+markerTokens > item.Tokens:
 		return branch.Decision{Action: branch.Clear, Cause: cause, Reason: "likely to be needed"}
@@ -169,13 +175,10 @@ func (p *planner) cutTo(index int, kept []branch.Scored, reason string) branch.D
 	return decision
 }
 
-// savingOf counts the tokens that a cut removes, less those of the results whose pointers must then give way.
+// savingOf counts the tokens that a cut removes.
 func (p *planner) savingOf(c *cut) float64 {
-	trial := *p
-	trial.changes = maps.Clone(c.decisions)
-	trial.withdrawPointers()
 	saving := 0
-	for index, decision := range trial.changes {
+	for index, decision := range c.decisions {
 		saving += p.size(index, p.standing(index)) - p.size(index, decision)
 	}
 	return float64(saving)

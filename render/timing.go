@@ -55,7 +55,7 @@ func (p *planner) estimate() prospect {
 		}
 		if decision.Hides() && (decision.Cause == branch.Sweep || decision.Cause == branch.Compaction) {
 			swept = index
-		} else if !showsAll(decision) && decision.Cause == branch.Admission {
+		} else if decision.Hides() && decision.Cause == branch.Admission {
 			e.unproven += (float64(p.items[index].Tokens) - size) * (p.cache.Write + p.cache.Read*float64(p.age(index)))
 		}
 	}

@@ -102,31 +102,6 @@ func TestSpansCoverEachTextOnCharacterBoundaries(t *testing.T) {
 	}
 }
 
-func TestRepeatsAreReallyInTheirSource(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	found := 0
-	for range 200 {
-		var source, text, numbered string
-		for n := range 80 {
-			line := fmt.Sprintf("line %d of it\n", random.IntN(30))
-			if source += line; random.IntN(12) == 0 {
-				line = "changed\n"
-			}
-			text, numbered = text+line, numbered+fmt.Sprintf("%4d\t%s", n+7, line)
-		}
-		lines := strings.SplitAfter(text, "\n")
-		for _, repeat := range FindRepeats(numbered, []string{"other", source}, 60) {
-			first, last := strings.Count(numbered[:repeat.Start], "\n"), strings.Count(numbered[:repeat.End], "\n")
-			if found++; repeat.Source != 1 || !strings.Contains(source, strings.Join(lines[first-1:last+1], "")) {
-				t.Fatalf("lines %d-%d and their neighbours are not in the source", first, last)
-			}
-		}
-	}
-	if found < 200 {
-		t.Errorf("found only %d repeats", found)
-	}
-}
-
 func TestEmbeddedWeightsDecodeWhole(t *testing.T) {
 	model := embedded()
 	again, err := model.MarshalBinary()
