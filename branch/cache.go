@@ -61,7 +61,7 @@ func (c *codec) state(s *State) {
 	codeNumber(c, &s.Seen.XXH3)
 	codeSlice(c, &s.Verdicts, c.id)
 	codeMap(c, &s.Decisions, c.key, c.decision)
-	c.looks(&s.Looks)
+	c.views(&s.Views)
 }
 
 func (c *codec) record(r *Record) {
@@ -103,16 +103,16 @@ func (c *codec) decision(d *Decision) {
 	c.id(&d.Verdict)
 }
 
-func (c *codec) looks(l *Looks) {
-	c.ints(&l.Epoch, &l.Sent, &l.Era.Compactions, &l.Era.Surfaces)
-	c.string(&l.Surface)
-	codeMap(c, &l.History, c.key, func(history *[]LookChange) {
-		codeSlice(c, history, func(change *LookChange) {
-			c.ints(&change.Epoch, &change.Records, &change.Tokens)
-			codeNumber(c, &change.Look)
+func (c *codec) views(v *Views) {
+	c.ints(&v.Version, &v.Sent, &v.Resets.Compactions, &v.Resets.Toolsets)
+	c.string(&v.Toolset)
+	codeMap(c, &v.History, c.key, func(history *[]ViewChange) {
+		codeSlice(c, history, func(change *ViewChange) {
+			c.ints(&change.Version, &change.Records, &change.Tokens)
+			codeNumber(c, &change.Hash)
 		})
 	})
-	codeMap(c, &l.Made, c.string, func(m *Making) { c.ints(&m.First, &m.Last, &m.Era.Compactions, &m.Era.Surfaces) })
+	codeMap(c, &v.Origins, c.string, func(o *Origin) { c.ints(&o.First, &o.Last, &o.Resets.Compactions, &o.Resets.Toolsets) })
 }
 
 func (c *codec) id(id *objects.ID) {

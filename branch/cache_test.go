@@ -94,7 +94,7 @@ func TestReplayGivesTheStagedState(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s.SetSurface([]string{"", "a", "b"}[random.IntN(3)])
+		s.SetToolset([]string{"", "a", "b"}[random.IntN(3)])
 		item := s.Items()[len(s.Items())-1]
 		s.Decide([]Decision{{Key: item.Key(), Action: []Action{Shorten, Pin, Clear}[random.IntN(3)], Shown: "[jevctx \xff]"}})
 		if random.IntN(2) == 0 {
@@ -107,7 +107,7 @@ func TestReplayGivesTheStagedState(t *testing.T) {
 			t.Fatal(err)
 		}
 		for way, other := range map[string]*Session{"replay": replayed, "cache": open(t, repo, "b")} {
-			if !reflect.DeepEqual(other.Looks, s.Looks) || !reflect.DeepEqual(other.Decisions, s.Decisions) || describe(t, other) != describe(t, s) {
+			if !reflect.DeepEqual(other.Views, s.Views) || !reflect.DeepEqual(other.Decisions, s.Decisions) || describe(t, other) != describe(t, s) {
 				t.Fatalf("turn %d: the %s gives another state", turn, way)
 			}
 		}

@@ -43,12 +43,12 @@ type Commit struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// Suspended, when present, says whether decisions go unapplied from here on.
 	Suspended *bool `json:"suspended,omitempty"`
-	// FellBack, when present, is the epoch of an older view that a plugin sent because its hook failed.
+	// FellBack, when present, is the version of an older view that a plugin sent because its hook failed.
 	FellBack *int      `json:"fell_back,omitempty"`
 	Messages *Messages `json:"messages,omitempty"`
-	// Surface, when present, fingerprints what a plugin adds to the tools and system prompt from here on.
-	Surface  string       `json:"surface,omitempty"`
-	Outputs  []Linked     `json:"outputs,omitempty"`
+	// Toolset, when present, is a hash of what a plugin adds to the tools and system prompt from here on.
+	Toolset  string       `json:"surface,omitempty"`
+	Outputs  []CallOutput `json:"outputs,omitempty"`
 	Verdicts []objects.ID `json:"verdicts,omitempty"`
 	Changes  []Decision   `json:"changes,omitempty"`
 	// Planned says that the planner has looked at every message so far.
@@ -81,10 +81,10 @@ type Source struct {
 	ImportedIn string `json:"imported_in,omitempty"`
 	// Host names the agent whose hooks feed the branch, if any does.
 	Host string `json:"host,omitempty"`
-	// Passive says that the host cannot apply sweeps.
-	Passive bool `json:"passive,omitempty"`
-	// Borrowed counts the leading records that a fork relies on but its file does not hold.
-	Borrowed int `json:"borrowed,omitempty"`
+	// NoSweeps says that the host cannot apply sweeps.
+	NoSweeps bool `json:"passive,omitempty"`
+	// Inherited counts the leading records that a fork relies on but its file does not hold.
+	Inherited int `json:"borrowed,omitempty"`
 }
 
 // Messages is a change to the transcript. A zero id for a gap or the tail stands for one newline.
@@ -104,8 +104,8 @@ type Fingerprint struct {
 	XXH3 uint64 `json:"xxh3,string"`
 }
 
-// Linked ties a stored command output to the call that produced it.
-type Linked struct {
+// A CallOutput ties a stored command output to the call that produced it.
+type CallOutput struct {
 	CallID string     `json:"call_id"`
 	ID     objects.ID `json:"id"`
 	Tokens int        `json:"tokens"`

@@ -82,8 +82,8 @@ func (d Decision) Hides() bool { return d.Action == Shorten || d.Action == Drop 
 // Alters reports whether the model sees anything but the transcript's own text.
 func (d Decision) Alters() bool { return d.Hides() || d.Action == Expand }
 
-// Look fingerprints how the occurrence appears to the model. Zero is the transcript's own text.
-func (d Decision) Look() uint64 {
+// ViewHash is a hash of how the occurrence appears to the model. Zero is the transcript's own text.
+func (d Decision) ViewHash() uint64 {
 	if !d.Alters() {
 		return 0
 	}

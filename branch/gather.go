@@ -78,7 +78,7 @@ func gatherPath(path, folder string, stdin io.Reader) ([]Gathered, error) {
 	err = fs.WalkDir(os.DirFS(absolute), ".", func(name string, entry fs.DirEntry, err error) error {
 		// Opening a pipe would wait for a writer.
 		if err == nil && entry.Type()&^fs.ModeSymlink == 0 && mayBeTranscript(name) {
-			files = append(files, Gathered{Label: filepath.Join(path, name), Input: Input{Path: filepath.Join(absolute, name), Historic: true}})
+			files = append(files, Gathered{Label: filepath.Join(path, name), Input: Input{Path: filepath.Join(absolute, name), Bulk: true}})
 		}
 		return err
 	})
@@ -109,7 +109,7 @@ func gatherFromHosts(all bool, folder string) ([]Gathered, error) {
 	}
 	var files []Gathered
 	for _, session := range found {
-		file := Gathered{Label: session.Path, Input: Input{Path: session.Path, Historic: all}}
+		file := Gathered{Label: session.Path, Input: Input{Path: session.Path, Bulk: all}}
 		if session.Export != nil {
 			file.Path, file.read = "", session.Export
 		}

@@ -150,7 +150,7 @@ func (r *Repo) onlyCopy(root Root) string {
 	var seen Fingerprint
 	records := 0
 	for _, commit := range slices.Backward(log) {
-		if slices.ContainsFunc(commit.Outputs, func(output Linked) bool { return output.Replaced }) {
+		if slices.ContainsFunc(commit.Outputs, func(output CallOutput) bool { return output.Replaced }) {
 			return "a hook replaced some of its output"
 		}
 		if m := commit.Messages; m != nil {

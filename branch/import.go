@@ -18,8 +18,8 @@ type Input struct {
 	Data []byte
 	// ImportedIn is the working directory, where the user named this file.
 	ImportedIn string
-	// Historic marks one of many old sessions, which should not count as the latest.
-	Historic bool
+	// Bulk marks one of many old sessions, which should not count as the latest.
+	Bulk bool
 }
 
 // Imported says what an import staged.
@@ -89,7 +89,7 @@ func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
 	if u.first == 0 && len(s.Items()) == 0 {
 		return imported, transcript.ErrNoConversation
 	}
-	if err := transcript.CheckTotals(s.Entries[s.Source.Borrowed:]); err != nil {
+	if err := transcript.CheckTotals(s.Entries[s.Source.Inherited:]); err != nil {
 		return imported, err
 	}
 	s.stageLinks(messages.Keep)
@@ -146,7 +146,7 @@ func (s *Session) stageSource(source Source, input Input) {
 	if input.ImportedIn != "" {
 		source.ImportedIn = input.ImportedIn
 	}
-	s.staged.historic = input.Historic
+	s.staged.bulk = input.Bulk
 	s.SetSource(source)
 }
 

@@ -162,9 +162,9 @@ func (s *Session) Size(decisions map[Key]Decision) int {
 }
 
 // Replaced returns the whole output of a result whose text a hook shortened before the host stored it.
-func (s *Session) Replaced(item *Item) (Linked, bool) {
+func (s *Session) Replaced(item *Item) (CallOutput, bool) {
 	if item.Kind != transcript.Result {
-		return Linked{}, false
+		return CallOutput{}, false
 	}
 	output := s.Outputs[item.CallID]
 	return output, output.Replaced

@@ -95,7 +95,7 @@ func (s *Session) continuedBy(doc transcript.Document, u *update, path string) b
 	if s.Source.Path == path {
 		return true
 	}
-	own := update{first: s.Source.Borrowed, ids: u.ids}
+	own := update{first: s.Source.Inherited, ids: u.ids}
 	if exported := !doc.Lines && doc.Meta.Session != ""; exported {
 		// Its records change as a turn goes on, so only its length can tell an older one.
 		return path == "" || s.startOf(doc)+len(u.ids) >= len(s.Records)
@@ -132,7 +132,7 @@ func (r *Repo) inherit(fresh *Session, doc transcript.Document, u *update, input
 func (r *Repo) parentOf(doc transcript.Document, input Input) (*Session, error) {
 	meta, none := doc.Meta, r.newSession("")
 	if meta.ParentBytes > 0 {
-		return r.borrowedFrom(doc, input)
+		return r.inheritedFrom(doc, input)
 	}
 	if meta.Session == "" || meta.Agent != "" {
 		return none, nil
@@ -156,8 +156,8 @@ func (r *Repo) parentOf(doc transcript.Document, input Input) (*Session, error) 
 	return none, nil
 }
 
-// borrowedFrom returns the parent of a fork that does not copy its history, brought up to date from its file.
-func (r *Repo) borrowedFrom(doc transcript.Document, input Input) (*Session, error) {
+// inheritedFrom returns the parent of a fork that does not copy its history, brought up to date from its file.
+func (r *Repo) inheritedFrom(doc transcript.Document, input Input) (*Session, error) {
 	name := NameFor(doc.Format, doc.Meta.Parent, "")
 	path, found := hosts.FindSession(doc.Format, doc.Meta.Parent, input.Path)
 	if !found || r.importing[path] {
@@ -165,7 +165,7 @@ func (r *Repo) borrowedFrom(doc transcript.Document, input Input) (*Session, err
 	}
 	inner := Repo{Store: r.Store, importing: map[string]bool{path: true, input.Path: true}}
 	maps.Copy(inner.importing, r.importing)
-	parent, imported, err := inner.Import("", Input{Path: path, Historic: true}, func(*Session) error { return nil })
+	parent, imported, err := inner.Import("", Input{Path: path, Bulk: true}, func(*Session) error { return nil })
 	if err == nil {
 		_, err = parent.Commit(imported.Op, "")
 	}
@@ -183,7 +183,7 @@ func (r *Repo) borrowedFrom(doc transcript.Document, input Input) (*Session, err
 // An export that starts at a compaction carries on from the records before it.
 func (s *Session) startOf(doc transcript.Document) int {
 	if doc.Lines {
-		return s.Source.Borrowed
+		return s.Source.Inherited
 	}
 	if len(doc.Pieces) == 0 || doc.Format != s.Source.Format {
 		return 0
@@ -198,10 +198,10 @@ func (s *Session) startOf(doc transcript.Document) int {
 	return len(s.Records)
 }
 
-// recordsWithin counts the records up to an offset in the session's file, borrowed ones included.
+// recordsWithin counts the records up to an offset in the session's file, inherited ones included.
 func (s *Session) recordsWithin(offset int64) (int, error) {
 	pieces, err := s.ownPieces()
-	count := s.Source.Borrowed
+	count := s.Source.Inherited
 	for _, piece := range pieces {
 		if offset -= int64(len(piece.Gap) + len(piece.Record)); offset >= 0 {
 			count++

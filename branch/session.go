@@ -38,10 +38,10 @@ type State struct {
 	Tail    objects.ID
 	Seen    Fingerprint
 	// Outputs are keyed by call id.
-	Outputs   map[string]Linked
+	Outputs   map[string]CallOutput
 	Verdicts  []objects.ID
 	Decisions map[Key]Decision
-	Looks     Looks
+	Views     Views
 	// Planned says that the planner has seen every message, and EverPlanned that it has run at all.
 	Planned, EverPlanned bool
 }
@@ -56,9 +56,9 @@ type Record struct {
 func (r *Repo) newSession(name string) *Session {
 	return &Session{Name: name, repo: r, data: map[objects.ID][]byte{}, State: State{
 		Settings:  map[string]string{},
-		Outputs:   map[string]Linked{},
+		Outputs:   map[string]CallOutput{},
 		Decisions: map[Key]Decision{},
-		Looks:     Looks{History: map[Key][]LookChange{}, Made: map[string]Making{}},
+		Views:     Views{History: map[Key][]ViewChange{}, Origins: map[string]Origin{}},
 	}}
 }
 
@@ -74,17 +74,17 @@ func (s *Session) apply(c *Commit, added []outline) {
 	maps.DeleteFunc(s.Settings, func(_, value string) bool { return value == "" })
 	if c.Suspended != nil {
 		s.Suspended = *c.Suspended
-		s.noteLooks(maps.Keys(s.Decisions))
+		s.noteViews(maps.Keys(s.Decisions))
 	}
 	if c.FellBack != nil {
-		s.Looks.Sent = max(0, min(s.Looks.Sent, *c.FellBack))
+		s.Views.Sent = max(0, min(s.Views.Sent, *c.FellBack))
 	}
 	if c.Messages != nil {
 		s.applyMessages(c.Messages, added)
 	}
-	if c.Surface != "" {
-		s.Looks.Surface = c.Surface
-		s.Looks.Era.Surfaces++
+	if c.Toolset != "" {
+		s.Views.Toolset = c.Toolset
+		s.Views.Resets.Toolsets++
 	}
 	for _, output := range c.Outputs {
 		s.Outputs[output.CallID] = output
@@ -95,7 +95,7 @@ func (s *Session) apply(c *Commit, added []outline) {
 		s.Planned, s.EverPlanned = true, true
 	}
 	if c.Sent {
-		s.Looks.Sent = s.Looks.Epoch
+		s.Views.Sent = s.Views.Version
 	}
 }
 
@@ -110,25 +110,25 @@ func (s *Session) applyMessages(m *Messages, added []outline) {
 	}
 	s.Tail, s.Seen, s.live = m.Tail, m.Seen, nil
 	s.Planned = s.Planned && len(m.Append) == 0
-	s.noteMakings(m.Keep)
+	s.noteOrigins(m.Keep)
 }
 
 func (s *Session) applyChanges(changes []Decision) {
 	Amend(s.Decisions, changes)
-	s.noteLooks(func(yield func(Key) bool) {
+	s.noteViews(func(yield func(Key) bool) {
 		for _, change := range changes {
 			yield(change.Key)
 		}
 	})
 }
 
-func (s *Session) noteLooks(keys func(yield func(Key) bool)) {
-	looks := map[Key]LookChange{}
+func (s *Session) noteViews(keys func(yield func(Key) bool)) {
+	changes := map[Key]ViewChange{}
 	for key := range keys {
 		decision := s.Applied()[key]
-		looks[key] = LookChange{Look: decision.Look(), Records: len(s.Records), Tokens: decision.Tokens}
+		changes[key] = ViewChange{Hash: decision.ViewHash(), Records: len(s.Records), Tokens: decision.Tokens}
 	}
-	s.Looks.change(looks)
+	s.Views.record(changes)
 }
 
 // An outline is a parsed and measured record.

@@ -18,8 +18,8 @@ type staging struct {
 	batch  objects.Batch
 	// ref is the stored value of the branch's ref, which saving expects to find.
 	ref []byte
-	// imported says that messages were taken in. historic dates them by the last of them, not by the time of import.
-	imported, historic bool
+	// imported says that messages were taken in. bulk dates them by the last of them, not by the time of import.
+	imported, bulk bool
 }
 
 func (s *Session) stage(change *Commit, added []outline) *Commit {
@@ -61,29 +61,29 @@ func (s *Session) Suspend(suspended bool) {
 	}
 }
 
-// FallBack stages the fact that requests since the last commit may have carried an epoch as old as this.
+// FallBack stages the fact that requests since the last commit may have carried a version as old as this.
 // It must precede a commit's messages.
-func (s *Session) FallBack(epoch int) {
-	if epoch < s.Looks.Sent {
-		s.stage(&Commit{FellBack: &epoch}, nil).FellBack = &epoch
+func (s *Session) FallBack(version int) {
+	if version < s.Views.Sent {
+		s.stage(&Commit{FellBack: &version}, nil).FellBack = &version
 	}
 }
 
-// SetSurface stages the fingerprint of a plugin's tools and prompt, and reports whether it is new.
+// SetToolset stages the fingerprint of a plugin's tools and prompt, and reports whether it is new.
 // It must follow a commit's messages.
-func (s *Session) SetSurface(surface string) bool {
-	changed := surface != "" && surface != s.Looks.Surface
+func (s *Session) SetToolset(toolset string) bool {
+	changed := toolset != "" && toolset != s.Views.Toolset
 	if changed {
-		s.stage(&Commit{Surface: surface}, nil).Surface = surface
+		s.stage(&Commit{Toolset: toolset}, nil).Toolset = toolset
 	}
 	return changed
 }
 
 // Link stages stored command outputs as the whole texts of their calls' results.
-func (s *Session) Link(outputs ...Linked) {
+func (s *Session) Link(outputs ...CallOutput) {
 	for _, output := range outputs {
 		if s.Outputs[output.CallID] != output {
-			commit := s.stage(&Commit{Outputs: []Linked{output}}, nil)
+			commit := s.stage(&Commit{Outputs: []CallOutput{output}}, nil)
 			commit.Outputs = append(commit.Outputs, output)
 		}
 	}
@@ -137,7 +137,7 @@ func (s *Session) MarkPlanned() { s.stage(&Commit{Planned: true}, nil).Planned =
 
 // MarkSent stages the fact that the next request carries the present view. It must be a commit's last change.
 func (s *Session) MarkSent() {
-	if s.Looks.Sent != s.Looks.Epoch {
+	if s.Views.Sent != s.Views.Version {
 		s.stage(&Commit{Sent: true}, nil).Sent = true
 	}
 }

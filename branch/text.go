@@ -99,10 +99,10 @@ func (s *Session) Write(w io.Writer, output transcript.Output, edits map[int]tra
 	if err != nil {
 		return err
 	}
-	if borrowed := s.Source.Borrowed; !s.Source.Lines && 0 < borrowed && borrowed < len(pieces) {
-		// The borrowed records were in earlier documents, and join this one.
-		opening := pieces[borrowed].Gap
-		for index := range borrowed + 1 {
+	if inherited := s.Source.Inherited; !s.Source.Lines && 0 < inherited && inherited < len(pieces) {
+		// The inherited records were in earlier documents, and join this one.
+		opening := pieces[inherited].Gap
+		for index := range inherited + 1 {
 			pieces[index].Gap = []byte(",")
 		}
 		pieces[0].Gap = opening
@@ -116,14 +116,14 @@ func (s *Session) Write(w io.Writer, output transcript.Output, edits map[int]tra
 // ownPieces returns the pieces of the session's file, without those that it borrows.
 func (s *Session) ownPieces() ([]transcript.Piece, error) {
 	var own []int
-	for index := s.Source.Borrowed; index < len(s.Records); index++ {
+	for index := s.Source.Inherited; index < len(s.Records); index++ {
 		own = append(own, index)
 	}
 	pieces, err := s.pieces(own)
 	if err != nil {
 		return nil, err
 	}
-	return pieces[s.Source.Borrowed:], nil
+	return pieces[s.Source.Inherited:], nil
 }
 
 // Export writes the imported bytes.

@@ -29,7 +29,7 @@ type Tip struct {
 // encodeTip returns the value that the branch's ref should have.
 func (s *Session) encodeTip() ([]byte, error) {
 	tip := Tip{Head: s.Head, Updated: time.Now().UTC(), Source: s.Source, Messages: len(s.Records), Seen: s.Seen}
-	for i := len(s.Entries) - 1; s.staged.historic && i >= 0; i-- {
+	for i := len(s.Entries) - 1; s.staged.bulk && i >= 0; i-- {
 		if s.Entries[i].Time != 0 {
 			tip.Updated = time.UnixMilli(min(s.Entries[i].Time, tip.Updated.UnixMilli())).UTC()
 			break

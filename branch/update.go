@@ -137,7 +137,7 @@ func (r *Repo) readWhole(session *Session, named bool, input Input) (*Session, *
 		// Updating from the other session's file would replace this one's messages.
 		u.source.Path, u.source.ImportedIn = "", ""
 	}
-	u.source.Format, u.source.Lines, u.source.Borrowed = doc.Format, doc.Lines, u.first
+	u.source.Format, u.source.Lines, u.source.Inherited = doc.Format, doc.Lines, u.first
 	u.source.Session, u.source.Agent, u.source.Folder = doc.Meta.Session, doc.Meta.Agent, doc.Meta.Folder
 	return session, u, nil
 }

@@ -46,7 +46,7 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 	if err != nil {
 		return Answer{Text: explain(err), Failed: true}, nil
 	}
-	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record, Settings: map[string]string{name: value}})
+	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record, Settings: map[string]string{name: value}})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -59,7 +59,7 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 	if winner, origin := h.engine.Layers.Lookup(key, outcome.Session.Settings); origin == settings.FromEnv {
 		text += fmt.Sprintf(" But %s=%s overrides it.", key.Variable(), winner)
 	}
-	if h.Host.Passive && name == "mode" && value != settings.ModeOn {
+	if h.Host.NoSweeps && name == "mode" && value != settings.ModeOn {
 		text += " Text that is already shortened stays so; the agent can still recall it."
 	}
 	return Answer{Text: text, Status: statusLine(outcome)}, nil
@@ -67,7 +67,7 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 
 // report answers with what one of jevctx's commands prints. The branch's name is its last argument.
 func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answer, error) {
-	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -93,7 +93,7 @@ func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answ
 
 // rejudge is not left to the judge command, which would let a project's variables choose the endpoint.
 func (h *Handler) rejudge(ctx context.Context, event Event) (Answer, error) {
-	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Now, Again: true})
+	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Now, Again: true})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -102,7 +102,7 @@ func (h *Handler) rejudge(ctx context.Context, event Event) (Answer, error) {
 	}
 	text := fmt.Sprintf("Judged afresh: %s changed; the context is %s.", display.Counted(len(outcome.Plan.Changes), "decision"),
 		display.SizeChange(outcome.Session.Size(nil), outcome.View().Tokens()))
-	if h.Host.Passive {
+	if h.Host.NoSweeps {
 		text = "Judged afresh. " + h.Host.Title + " can apply that only when it compacts."
 	}
 	for _, warning := range outcome.Warnings {

@@ -17,12 +17,12 @@ const compactionPatience = 8 * time.Second
 func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, compactionPatience)
 	defer cancel()
-	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
 	if err != nil {
 		return Answer{}, err
 	}
 	sweeping := outcome.Settings.Compaction && outcome.Settings.Mode == settings.ModeOn
-	if h.Host.Passive {
+	if h.Host.NoSweeps {
 		// A user who says what the summary should stress wants a summary.
 		if !sweeping || strings.TrimSpace(event.Text) != "" {
 			return Answer{}, nil
@@ -43,7 +43,7 @@ func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
 	sweepCtx, cancel := context.WithTimeout(ctx, compactionPatience/2)
 	defer cancel()
-	outcome, err := h.advance(sweepCtx, event, render.Request{Moment: render.Compaction})
+	outcome, err := h.advance(sweepCtx, event, render.Request{Trigger: render.Compaction})
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
 func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, error) {
 	h.engine.Layers = h.engine.Layers.With("scope", settings.ScopeResults)
 	halves := func(_, after *render.View) bool { return 2*after.Tokens() <= after.Session.Size(nil) }
-	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Compaction, Accept: halves})
+	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Compaction, Accept: halves})
 	if err != nil || len(outcome.Plan.Changes) == 0 {
 		return Answer{}, err
 	}
@@ -65,13 +65,13 @@ func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, erro
 		return Answer{}, err
 	}
 	s := outcome.Session
-	var originals []branch.Linked
+	var originals []branch.CallOutput
 	for _, item := range s.Items() {
 		decision := s.Decisions[item.Key()]
 		if _, linked := s.Replaced(&item); !linked && item.Kind == transcript.Result && decision.Hides() {
-			originals = append(originals, branch.Linked{CallID: item.CallID, ID: item.ID, Tokens: item.Tokens, Replaced: true, Reason: decision.Reason})
+			originals = append(originals, branch.CallOutput{CallID: item.CallID, ID: item.ID, Tokens: item.Tokens, Replaced: true, Reason: decision.Reason})
 		}
 	}
-	_, err = h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: originals})
+	_, err = h.advance(ctx, event, render.Request{Trigger: render.Record, Outputs: originals})
 	return Answer{View: view, Enough: true}, err
 }

@@ -143,8 +143,8 @@ func (h *Handler) branchOf(event Event) string {
 
 // advance moves the event's branch. A host may call before its transcript exists or holds a message.
 func (h *Handler) advance(ctx context.Context, event Event, request render.Request) (outcome *render.Outcome, err error) {
-	request.Host, request.Passive = h.Host.Name, h.Host.Passive
-	request.Surface, request.FellBack = event.Surface, event.FellBackTo
+	request.Host, request.NoSweeps = h.Host.Name, h.Host.NoSweeps
+	request.Toolset, request.FellBack = event.Surface, event.FellBackTo
 	if len(event.Transcript) > 0 {
 		request.Input = &branch.Input{Data: event.Transcript}
 	} else if hasContent(event.Path) {

@@ -5,8 +5,8 @@ import "github.com/jevctx/jevctx/branch/hosts"
 // A Host is a coding agent, with what jevctx needs to work in it.
 type Host struct {
 	*hosts.Host
-	// Passive says that nothing can edit the host's requests, so that only a compaction can apply a sweep.
-	Passive bool
+	// NoSweeps says that nothing can edit the host's requests, so that only a compaction can apply a sweep.
+	NoSweeps bool
 	// Prunes says that the host's hooks can shorten anything at all.
 	Prunes bool
 

@@ -48,9 +48,9 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 		return Answer{}, err
 	}
 	// The saving is counted from what the host would have sent, which may be only a preview.
-	link := branch.Linked{CallID: event.CallID, ID: pruned.ID, Tokens: branch.EstimateTokens(event.Text), Replaced: true, Reason: pruned.Reason}
+	link := branch.CallOutput{CallID: event.CallID, ID: pruned.ID, Tokens: branch.EstimateTokens(event.Text), Replaced: true, Reason: pruned.Reason}
 	// The output is safe by now, so neither Jev's failure nor a missing link is a reason to send all of it.
-	_, linkErr := h.advance(ctx, event, render.Request{Moment: render.Record, Outputs: []branch.Linked{link}})
+	_, linkErr := h.advance(ctx, event, render.Request{Trigger: render.Record, Outputs: []branch.CallOutput{link}})
 	h.warn(event.Kind, jevErr, pruned.JevError, linkErr)
 	return Answer{Text: pruned.Text + marker}, nil
 }
@@ -60,7 +60,7 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 func (h *Handler) firstImport(ctx context.Context, event Event) (*render.Outcome, error) {
 	const tries, pause = 20, 50 * time.Millisecond
 	for try := 1; ; try++ {
-		outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+		outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
 		if err != nil || !outcome.Session.Head.IsZero() || try == tries || !hasContent(event.Path) {
 			return outcome, err
 		}
@@ -70,14 +70,14 @@ func (h *Handler) firstImport(ctx context.Context, event Event) (*render.Outcome
 
 // fetchedAgain reports whether the agent has repeated a call for the very text that was hidden from it.
 func fetchedAgain(s *branch.Session, callID string, whole objects.ID) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.Outputs)), func(earlier branch.Linked) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.Outputs)), func(earlier branch.CallOutput) bool {
 		return earlier.ID == whole && earlier.CallID != callID
 	})
 }
 
 // task returns the session's latest prompts. They only guide the choice of lines, so a failure gives none.
 func (h *Handler) task(ctx context.Context, event Event) string {
-	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
 	if err != nil {
 		return ""
 	}

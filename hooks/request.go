@@ -14,14 +14,14 @@ import (
 const largestOutput = 64 << 20
 
 func (h *Handler) request(ctx context.Context, event Event) (Answer, error) {
-	wholes := map[string][]byte{}
+	fullOutputs := map[string][]byte{}
 	for callID, path := range event.Outputs {
 		// A host clears these files away in time, and then its cut text is all there is.
 		if data, err := ReadOutput(path); err == nil {
-			wholes[callID] = data
+			fullOutputs[callID] = data
 		}
 	}
-	outcome, err := h.advance(ctx, event, render.Request{Moment: render.BeforeRequest, Wholes: wholes})
+	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.BeforeRequest, FullOutputs: fullOutputs})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -52,7 +52,7 @@ func viewOf(source *render.View) (*View, error) {
 		return nil, err
 	}
 	s := source.Session
-	view, uses := &View{Epoch: s.Looks.Epoch, Results: map[string]string{}}, map[string]int{}
+	view, uses := &View{Epoch: s.Views.Version, Results: map[string]string{}}, map[string]int{}
 	items := s.Items()
 	for i := range items {
 		item, key := &items[i], items[i].CallID

@@ -16,7 +16,7 @@ import (
 
 // turn imports the new messages. Jev is asked by another process, so that the user does not wait for it.
 func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
-	outcome, err := h.advance(ctx, event, render.Request{Moment: render.Record})
+	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
 	if err != nil || outcome.Session.Head.IsZero() {
 		return Answer{}, err
 	}
@@ -37,7 +37,7 @@ func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
 }
 
 func (h *Handler) judge(ctx context.Context, event Event) error {
-	outcome, err := h.engine.Advance(ctx, render.Request{Branch: event.Name, Moment: render.AfterTurn})
+	outcome, err := h.engine.Advance(ctx, render.Request{Branch: event.Name, Trigger: render.AfterTurn})
 	if err != nil {
 		return err
 	}

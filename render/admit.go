@@ -91,14 +91,14 @@ func (p *planner) log(index int) (branch.Decision, bool) {
 	if _, replaced := p.session.Replaced(&item); replaced || local.ToolAction(item.Tool) != local.Run || call.Action > local.List {
 		return branch.Decision{}, false
 	}
-	whole, cutByHost := p.Wholes[item.CallID]
+	whole, cutByHost := p.FullOutputs[item.CallID]
 	if cutByHost = cutByHost && !p.Preview; cutByHost {
 		text, item.ID = string(whole), objects.Sum(objects.Text, whole)
 	}
 	decision, shortens := output.Admit(&item, text, call.Command, output.SessionTask(p.session), p.advice(item.ID))
 	if shortens && cutByHost {
 		p.session.Batch().Put(objects.Text, whole)
-		p.session.Link(branch.Linked{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})
+		p.session.Link(branch.CallOutput{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})
 		// The host reports a failure in a last line of its own.
 		own := strings.TrimSpace(p.texts[index])
 		if last := own[strings.LastIndexByte(own, '\n')+1:]; strings.Contains(strings.ToLower(last), "exited with code") && !strings.Contains(decision.Shown, last) {

@@ -17,13 +17,13 @@ type Engine struct {
 	Layers settings.Layers
 }
 
-// A Moment is the occasion on which a branch advances.
-type Moment int
+// A Trigger is the occasion on which a branch advances.
+type Trigger int
 
 // The moments.
 const (
 	// Import stores what is new and asks Jev. It plans on a first import, or if a request comes next.
-	Import Moment = iota
+	Import Trigger = iota
 	// AfterTurn is a host's import. It leaves all planning to the request hook.
 	AfterTurn
 	// BeforeRequest plans without asking Jev, and writes only if that changes what the model sees.
@@ -41,21 +41,21 @@ type Request struct {
 	// Branch may be empty if there is an input, which then names the branch.
 	Branch string
 	// Input is the transcript. Without one, the branch advances from the messages that it has, if any.
-	Input  *branch.Input
-	Moment Moment
-	// Host names the agent whose hook is calling, and Passive says that it cannot apply sweeps.
-	Host    string
-	Passive bool
+	Input   *branch.Input
+	Trigger Trigger
+	// Host names the agent whose hook is calling, and NoSweeps says that it cannot apply sweeps.
+	Host     string
+	NoSweeps bool
 	// Settings are branch settings to change. An empty value removes one.
 	Settings map[string]string
 	// Outputs are stored command outputs to link to their calls.
-	Outputs []branch.Linked
-	// Wholes are the full outputs, by call id, of new results that the host has cut.
-	Wholes map[string][]byte
-	// FellBack, if set, is the epoch of an older view that the plugin has been sending.
+	Outputs []branch.CallOutput
+	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
+	FullOutputs map[string][]byte
+	// FellBack, if set, is the version of an older view that the plugin has been sending.
 	FellBack *int
-	// Surface, if set, fingerprints what the plugin adds to the tools and system prompt.
-	Surface string
+	// Toolset, if set, is a hash of what the plugin adds to the tools and system prompt.
+	Toolset string
 	// Again asks to score every result afresh and reconsider its decision.
 	Again bool
 	// Accept, if set, may turn a plan down.
@@ -75,8 +75,8 @@ type Outcome struct {
 	Warnings []error
 
 	before *View
-	// pressing says that something is staged which a later import could not work out again.
-	pressing bool
+	// mustCommit says that something is staged which a later import could not work out again.
+	mustCommit bool
 }
 
 // View returns the context as the next request should carry it.
@@ -124,10 +124,10 @@ func (e *Engine) Advance(ctx context.Context, request Request) (*Outcome, error)
 
 func (e *Engine) asksJev(request Request, config settings.Settings) bool {
 	// Old sessions imported in bulk go to Jev only on the word of a flag.
-	if request.Input != nil && request.Input.Historic && e.Layers.Flags["judge"] == "" {
+	if request.Input != nil && request.Input.Bulk && e.Layers.Flags["judge"] == "" {
 		return false
 	}
-	return request.Moment != BeforeRequest && request.Moment != Record && config.Judge == settings.JudgeJev && config.Mode != settings.ModeOff
+	return request.Trigger != BeforeRequest && request.Trigger != Record && config.Judge == settings.JudgeJev && config.Mode != settings.ModeOff
 }
 
 // take opens the branch and stages all that the request brings.
@@ -141,7 +141,7 @@ func (e *Engine) take(request Request) (_ *Outcome, err error) {
 		if request.FellBack != nil {
 			s.FallBack(*request.FellBack)
 		}
-		o.pressing = s.Changed()
+		o.mustCommit = s.Changed()
 		return err
 	}
 	if request.Input != nil {
@@ -153,32 +153,32 @@ func (e *Engine) take(request Request) (_ *Outcome, err error) {
 		return nil, err
 	}
 	s := o.Session
-	if source := s.Source; request.Host != "" && (source.Host != request.Host || source.Passive != request.Passive) {
-		source.Host, source.Passive, o.pressing = request.Host, request.Passive, true
+	if source := s.Source; request.Host != "" && (source.Host != request.Host || source.NoSweeps != request.NoSweeps) {
+		source.Host, source.NoSweeps, o.mustCommit = request.Host, request.NoSweeps, true
 		s.SetSource(source)
 	}
 	s.Link(request.Outputs...)
-	o.pressing = s.SetSurface(request.Surface) || o.pressing || len(request.Outputs) > 0 || s.Head.IsZero() || o.Imported.Op == branch.OpFork
+	o.mustCommit = s.SetToolset(request.Toolset) || o.mustCommit || len(request.Outputs) > 0 || s.Head.IsZero() || o.Imported.Op == branch.OpFork
 	return o, nil
 }
 
 // settle plans if that is due, then commits and saves.
 func (o *Outcome) settle(request Request, mayPlan bool, op branch.Op) error {
 	// Jev's scores are stored, so a new threshold can take effect at once.
-	if _, set := request.Settings["threshold"]; set && request.Moment == Record && o.Settings.Judge == settings.JudgeJev {
-		request.Moment = Now
+	if _, set := request.Settings["threshold"]; set && request.Trigger == Record && o.Settings.Judge == settings.JudgeJev {
+		request.Trigger = Now
 	}
-	s, moment := o.Session, request.Moment
+	s, trigger := o.Session, request.Trigger
 	o.Plan, o.before = Plan{}, nil
-	if mayPlan && planningDue(s, o.Settings, moment) {
+	if mayPlan && planningDue(s, o.Settings, trigger) {
 		if err := o.plan(request); err != nil {
 			return err
 		}
 	}
-	if moment == BeforeRequest && !o.pressing && s.Looks.Sent == s.Looks.Epoch {
+	if trigger == BeforeRequest && !o.mustCommit && s.Views.Sent == s.Views.Version {
 		return nil
 	}
-	if moment == BeforeRequest || moment == Import && o.Imported.Added > 0 && s.Awaiting() {
+	if trigger == BeforeRequest || trigger == Import && o.Imported.Added > 0 && s.Awaiting() {
 		s.MarkSent()
 	}
 	commit, err := s.Commit(o.operation(request, op), o.Plan.Reason)
@@ -195,7 +195,7 @@ func (o *Outcome) settle(request Request, mayPlan bool, op branch.Op) error {
 func (o *Outcome) plan(request Request) error {
 	s := o.Session
 	first := !s.EverPlanned
-	planned, err := planInScope(s, o.Settings, Occasion{Moment: request.Moment, First: first, Again: request.Again, Wholes: request.Wholes})
+	planned, err := planInScope(s, o.Settings, Occasion{Trigger: request.Trigger, First: first, Again: request.Again, FullOutputs: request.FullOutputs})
 	if err != nil {
 		return err
 	}
@@ -210,29 +210,29 @@ func (o *Outcome) plan(request Request) error {
 		s.MarkPlanned()
 	}
 	// A first plan must be recorded even if it hides nothing, or every request would count as the first.
-	o.pressing = o.pressing || first || o.before != nil
+	o.mustCommit = o.mustCommit || first || o.before != nil
 	return nil
 }
 
-func planningDue(s *branch.Session, config settings.Settings, moment Moment) bool {
+func planningDue(s *branch.Session, config settings.Settings, trigger Trigger) bool {
 	if config.Mode != settings.ModeOn || config.Judge == settings.JudgeNone || len(s.Items()) == 0 {
 		return false
 	}
-	switch moment {
+	switch trigger {
 	case Compaction:
 		return true
 	case Now:
-		return !s.Source.Passive
+		return !s.Source.NoSweeps
 	case AfterTurn, Record:
 		return false
 	}
-	return !s.Source.Passive && !s.Planned && (s.Awaiting() || !s.EverPlanned || moment == BeforeRequest)
+	return !s.Source.NoSweeps && !s.Planned && (s.Awaiting() || !s.EverPlanned || trigger == BeforeRequest)
 }
 
 // operation names a commit for the most telling thing that it holds.
 func (o *Outcome) operation(request Request, op branch.Op) branch.Op {
 	switch changes := len(o.Plan.Changes) > 0; {
-	case changes && request.Moment == Compaction:
+	case changes && request.Trigger == Compaction:
 		return branch.OpCompact
 	case op != branch.OpImport || o.Imported.Added > 0:
 		return op
@@ -244,10 +244,10 @@ func (o *Outcome) operation(request Request, op branch.Op) branch.Op {
 	return op
 }
 
-// Preview returns what a sweep at the given moment would change. It stages nothing.
-func Preview(s *branch.Session, config settings.Settings, moment Moment) (Plan, error) {
+// Preview returns what a sweep at the given trigger would change. It stages nothing.
+func Preview(s *branch.Session, config settings.Settings, trigger Trigger) (Plan, error) {
 	if config.Judge == settings.JudgeNone {
 		return Plan{}, nil
 	}
-	return planInScope(s, config, Occasion{Moment: moment, Preview: true})
+	return planInScope(s, config, Occasion{Trigger: trigger, Preview: true})
 }

@@ -29,8 +29,8 @@ type Change struct {
 	// Index is the item's place in the later view's session.
 	Index         int             `json:"-"`
 	Before, After branch.Decision `json:"-"`
-	// Linked says that ID names a stored output, not the transcript's text.
-	Linked bool `json:"-"`
+	// StoredOutput says that ID names a stored output, not the transcript's text.
+	StoredOutput bool `json:"-"`
 }
 
 // Diff lists the items of the later view that look otherwise in the earlier one, in order.
@@ -47,11 +47,11 @@ func Diff(earlier, later *View) ([]Change, error) {
 		change.TokensBefore, change.TokensAfter = earlier.tokensOf(item), later.tokensOf(item)
 		change.Reason, change.Cause, change.Verdict = change.After.Reason, change.After.Cause, change.After.Verdict
 		if output, replaced := s.Replaced(item); replaced && earlier.whole(item) != later.whole(item) {
-			change.ID, change.Linked = output.ID, true
+			change.ID, change.StoredOutput = output.ID, true
 			if change.After.Action == "" {
 				change.Reason, change.Cause = output.Reason, branch.Admission
 			}
-		} else if change.Before.Look() == change.After.Look() {
+		} else if change.Before.ViewHash() == change.After.ViewHash() {
 			continue
 		}
 		if change.Reason == "" {
@@ -83,7 +83,7 @@ func (v *View) tokensOf(item *branch.Item) int {
 func Hidden(s *branch.Session, config settings.Settings) ([]Change, *View, error) {
 	applied := NewView(s, config)
 	view := applied
-	if config.Mode == settings.ModeObserve || config.Mode == settings.ModeOn && s.Source.Passive {
+	if config.Mode == settings.ModeObserve || config.Mode == settings.ModeOn && s.Source.NoSweeps {
 		preview, err := Preview(s, config, Now)
 		if err != nil {
 			return nil, nil, err
@@ -93,7 +93,7 @@ func Hidden(s *branch.Session, config settings.Settings) ([]Change, *View, error
 	changes, err := Diff(RawView(s), view)
 	for i := range changes {
 		change := &changes[i]
-		change.Possible = applied.Decision(&s.Items()[change.Index]).Look() != change.After.Look()
+		change.Possible = applied.Decision(&s.Items()[change.Index]).ViewHash() != change.After.ViewHash()
 	}
 	return changes, view, err
 }

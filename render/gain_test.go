@@ -43,7 +43,7 @@ func TestARewriteThatDidNotPayIsALoss(t *testing.T) {
 	p.readNew(1, 1000)
 	p.turn(prose(0, 50_000))
 	p.Reply("Done.")
-	p.advance(Request{Moment: Now})
+	p.advance(Request{Trigger: Now})
 	p.say("Last.")
 	if got := p.savings(); got.Rewrites != 1 || got.Net > -40_000 || got.SentTokens >= got.RawTokens {
 		t.Errorf("%+v", got)

@@ -66,7 +66,7 @@ func settled(s *branch.Session, request Request) (jevVerdicts, error) {
 		return jevVerdicts{}, nil
 	}
 	scored, err := s.VerdictsBy(settings.JudgeJev)
-	if err != nil || request.Moment == Now {
+	if err != nil || request.Trigger == Now {
 		return scored, err
 	}
 	all, err := s.VerdictsBy(refusals)

@@ -81,12 +81,12 @@ func (l *Ledger) addPart(s *branch.Session, first int, find recallFinder) {
 		}
 		entries[arrival].Raw += raw
 		entries[arrival].Sent += size
-		if item.ID.IsZero() || s.Source.Passive {
+		if item.ID.IsZero() || s.Source.NoSweeps {
 			continue
 		}
-		for _, change := range s.Looks.History[item.Key()] {
+		for _, change := range s.Views.History[item.Key()] {
 			from := arrival + sort.Search(t.next()-arrival, func(r int) bool { return t.requests[arrival+r].record >= change.Records })
-			if change.Look == 0 {
+			if change.Hash == 0 {
 				change.Tokens = item.Tokens
 			}
 			entries[from].Sent += change.Tokens - size

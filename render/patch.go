@@ -27,7 +27,7 @@ func (v *View) Patches(changes []Change) ([][]Run, error) {
 	for i, change := range changes {
 		text := texts[i]
 		before, after := Visible(change.Before, branch.CountLines(text)), Visible(change.After, branch.CountLines(text))
-		if change.Linked {
+		if change.StoredOutput {
 			if text, err = v.Session.Repo().ReadText(change.ID); err != nil {
 				return nil, err
 			}

@@ -12,15 +12,15 @@ import (
 
 // An Occasion is why the planner runs.
 type Occasion struct {
-	Moment Moment
+	Trigger Trigger
 	// First says that the branch has never been planned, which counts as a cold cache.
 	First bool
 	// Again asks to reconsider earlier decisions under fresh scores.
 	Again bool
 	// Preview says that the plan will only be shown, so nothing may be staged on the session.
 	Preview bool
-	// Wholes are the full outputs, by call id, of new results that the host has cut.
-	Wholes map[string][]byte
+	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
+	FullOutputs map[string][]byte
 }
 
 // A Plan is a set of changes, and the reason for sweeping or waiting.

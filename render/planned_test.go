@@ -50,7 +50,7 @@ func (p *planned) advance(request Request) {
 
 func (p *planned) request() {
 	p.t.Helper()
-	p.advance(Request{Moment: BeforeRequest})
+	p.advance(Request{Trigger: BeforeRequest})
 	var out bytes.Buffer
 	if err := p.View().Write(&out, transcript.AsOpenAI); err != nil {
 		p.t.Fatal(err)
@@ -103,7 +103,7 @@ func (p *planned) hidden(nth int) bool { return p.View().Decision(p.result(nth))
 func (p *planned) savings() Savings {
 	p.t.Helper()
 	p.Reply("Done.")
-	p.advance(Request{Moment: AfterTurn})
+	p.advance(Request{Trigger: AfterTurn})
 	gain := NewGain(DefaultPrice)
 	if err := gain.AddSession(p.Outcome.Session, p.Settings); err != nil {
 		p.t.Fatal(err)

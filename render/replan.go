@@ -15,7 +15,7 @@ import (
 // A sweep that the user asks for starts without what wider scopes hid before,
 // so that a new threshold, new scores or a narrower scope can bring it back.
 func planInScope(s *branch.Session, config settings.Settings, occasion Occasion) (Plan, error) {
-	afresh := occasion.Again || occasion.Moment == Now
+	afresh := occasion.Again || occasion.Trigger == Now
 	if !afresh && config.Scope == settings.ScopeResults {
 		return plan(s, config, occasion)
 	}
@@ -59,9 +59,9 @@ func unwidened(s *branch.Session) map[branch.Key]branch.Decision {
 // sweptBy returns the cause of a plan that rewrites history anyway, or "".
 func sweptBy(s *branch.Session, planned Plan, occasion Occasion) branch.Cause {
 	switch {
-	case occasion.Moment == Compaction:
+	case occasion.Trigger == Compaction:
 		return branch.Compaction
-	case occasion.Moment == Now, occasion.First && (!BindsThinking(s) || s.BetweenTurns()),
+	case occasion.Trigger == Now, occasion.First && (!BindsThinking(s) || s.BetweenTurns()),
 		slices.ContainsFunc(planned.Changes, func(d branch.Decision) bool { return d.Cause == branch.Sweep && d.Hides() }):
 		return branch.Sweep
 	}

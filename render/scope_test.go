@@ -32,9 +32,9 @@ func jevEngine(t *testing.T, scope string) (*render.Engine, *jevtest.Server) {
 	return &render.Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: settings.Layers{Flags: flags}}, server
 }
 
-func judged(t *testing.T, engine *render.Engine, made *transcripttest.Session, moment render.Moment) *render.Outcome {
+func judged(t *testing.T, engine *render.Engine, made *transcripttest.Session, trigger render.Trigger) *render.Outcome {
 	t.Helper()
-	outcome, err := engine.Advance(t.Context(), render.Request{Branch: "s", Input: &branch.Input{Data: made.Bytes()}, Moment: moment})
+	outcome, err := engine.Advance(t.Context(), render.Request{Branch: "s", Input: &branch.Input{Data: made.Bytes()}, Trigger: trigger})
 	if err != nil {
 		t.Fatal(err)
 	}

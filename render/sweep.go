@@ -41,7 +41,7 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 		tokens := p.items[index].Tokens
 		return tokens < smallestCandidate || tokens > reconsidered && p.standing(index).Hides() && !isPointer(p.standing(index))
 	})
-	if excess == 0 && p.Moment != Now && p.Moment != Compaction {
+	if excess == 0 && p.Trigger != Now && p.Trigger != Compaction {
 		open = p.withoutSettled(open)
 	}
 	survey, err := p.survey(open, relied)
@@ -53,7 +53,7 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 		return nil, err
 	}
 	threshold, wanted := p.config.Threshold, math.Inf(-1)
-	if p.Moment == Compaction {
+	if p.Trigger == Compaction {
 		threshold = deepen(threshold)
 	}
 	if excess > 0 {
@@ -156,7 +156,7 @@ func (p *planner) survey(open, relied []int) (*local.Survey, error) {
 // cutTo returns the decision to keep some spans of a result, or to show it whole if too little would go.
 func (p *planner) cutTo(index int, kept []branch.Scored, reason string) branch.Decision {
 	item, cause := &p.items[index], branch.Sweep
-	if p.Moment == Compaction {
+	if p.Trigger == Compaction {
 		cause = branch.Compaction
 	}
 	cutter, id := newCutter(p.texts[index]), item.ID

@@ -57,31 +57,31 @@ func (v *View) DroppedThinking() []int {
 	if v.raw || !BindsThinking(s) {
 		return nil
 	}
-	// differs[e] says that something before the current item looked otherwise in epoch e.
-	differs := make([]bool, s.Looks.Epoch+1)
+	// differs[e] says that something before the current item looked otherwise in version e.
+	differs := make([]bool, s.Views.Version+1)
 	var signed []int
 	dropped, items := 0, s.Items()
 	for i := range items {
 		item := &items[i]
 		if item.Signature != "" {
 			signed = append(signed, i)
-			made := s.Looks.Made[item.Signature]
-			if made.Era != s.Looks.Era || slices.Contains(differs[made.First:made.Last+1], true) {
+			made := s.Views.Origins[item.Signature]
+			if made.Resets != s.Views.Resets || slices.Contains(differs[made.First:made.Last+1], true) {
 				dropped = len(signed)
 			}
 		} else if !item.ID.IsZero() {
-			markDiffering(differs, s.Looks.History[item.Key()], v.Decision(item).Look())
+			markDiffering(differs, s.Views.History[item.Key()], v.Decision(item).ViewHash())
 		}
 	}
 	return signed[:dropped]
 }
 
-// markDiffering marks the epochs in which an occurrence did not have the wanted look.
-func markDiffering(differs []bool, history []branch.LookChange, wanted uint64) {
-	var since branch.LookChange
-	for _, next := range append(slices.Clip(history), branch.LookChange{Epoch: len(differs)}) {
-		for epoch := since.Epoch; since.Look != wanted && epoch < next.Epoch; epoch++ {
-			differs[epoch] = true
+// markDiffering marks the versions in which an occurrence did not have the wanted hash.
+func markDiffering(differs []bool, history []branch.ViewChange, wanted uint64) {
+	var since branch.ViewChange
+	for _, next := range append(slices.Clip(history), branch.ViewChange{Version: len(differs)}) {
+		for version := since.Version; since.Hash != wanted && version < next.Version; version++ {
+			differs[version] = true
 		}
 		since = next
 	}

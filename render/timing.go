@@ -75,9 +75,9 @@ func (p *planner) sweepIfDue() (string, error) {
 	excess := p.overBudget(e.size)
 	cold := p.coldness()
 	switch {
-	case p.Moment == Compaction:
+	case p.Trigger == Compaction:
 		return p.sweepFor("the host is about to summarize", excess)
-	case p.Moment == Now:
+	case p.Trigger == Now:
 		return p.sweepFor("on request", excess)
 	case e.saving == 0 && excess == 0 && !p.First:
 		return "", nil

@@ -126,20 +126,20 @@ func TestABudgetBelowTheFloorAsksForASummary(t *testing.T) {
 	if len(p.breaks) > 0 || !strings.Contains(p.Plan.Reason, "summary") {
 		t.Errorf("breaks %q, reason %q", p.breaks, p.Plan.Reason)
 	}
-	if p.advance(Request{Moment: Now}); p.View().Tokens() > floor+10 || !strings.Contains(p.Plan.Reason, "summary") {
+	if p.advance(Request{Trigger: Now}); p.View().Tokens() > floor+10 || !strings.Contains(p.Plan.Reason, "summary") {
 		t.Errorf("%d tokens after %q", p.View().Tokens(), p.Plan.Reason)
 	}
 }
 
 func TestACompactionCutsDeeperThanASweep(t *testing.T) {
-	sizes := map[Moment]int{}
-	for _, moment := range []Moment{Now, Compaction} {
+	sizes := map[Trigger]int{}
+	for _, trigger := range []Trigger{Now, Compaction} {
 		p := newPlanned(t, transcripttest.Options{Dialect: transcripttest.Pi, Seed: 1}, map[string]string{"threshold": "0.03"})
 		for range 8 {
 			p.Turn()
 		}
-		p.advance(Request{Moment: moment})
-		sizes[moment] = p.View().Tokens()
+		p.advance(Request{Trigger: trigger})
+		sizes[trigger] = p.View().Tokens()
 	}
 	if sizes[Compaction] >= sizes[Now] {
 		t.Errorf("%d tokens after a compaction, and %d after a sweep", sizes[Compaction], sizes[Now])

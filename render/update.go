@@ -24,7 +24,7 @@ func (e *Engine) Update(ctx context.Context, name, folder string) (*Outcome, err
 			"pipe the transcript to 'jevctx import -', then render without --update")
 	}
 	e.Repo.Store.Wait = HookPatience
-	request := Request{Branch: tip.Name, Input: &branch.Input{Path: tip.Source.Path}, Moment: BeforeRequest}
+	request := Request{Branch: tip.Name, Input: &branch.Input{Path: tip.Source.Path}, Trigger: BeforeRequest}
 	outcome, failure := e.Advance(ctx, request)
 	if failure == nil {
 		return outcome, nil

@@ -20,7 +20,7 @@ func (e *Engine) askJev(ctx context.Context, request Request, s *branch.Session,
 	if err != nil {
 		return nil, err
 	}
-	if request.Moment == Now {
+	if request.Trigger == Now {
 		if err := client.Resume(); err != nil {
 			return nil, err
 		}
@@ -86,7 +86,7 @@ func (e *Engine) PreviewJev(s *branch.Session, config settings.Settings, again b
 	if err != nil {
 		return nil, "", err
 	}
-	q, err := inquire(client, s, config, Request{Moment: Now, Again: again})
+	q, err := inquire(client, s, config, Request{Trigger: Now, Again: again})
 	if err == nil && q != nil {
 		bodies, err = client.Preview(q.state, q.questions.List)
 	}

@@ -75,7 +75,7 @@ func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value str
 	if err != nil {
 		return err
 	}
-	outcome, err := engine.Advance(ctx, render.Request{Branch: tip.Name, Moment: render.Record, Settings: map[string]string{key.Name: value}})
+	outcome, err := engine.Advance(ctx, render.Request{Branch: tip.Name, Trigger: render.Record, Settings: map[string]string{key.Name: value}})
 	if err != nil {
 		return err
 	}

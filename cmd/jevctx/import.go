@@ -61,7 +61,7 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 		return objects.WithHint(fmt.Errorf("--branch names one branch, but there are %d files", len(files)), "import them one at a time, or let each session name its branch")
 	}
 	defer e.tidy()
-	if len(files) == 1 && !files[0].Historic {
+	if len(files) == 1 && !files[0].Bulk {
 		return c.importOne(ctx, e, engine, files[0])
 	}
 	return c.importMany(ctx, e, engine, files)
@@ -156,7 +156,7 @@ func (c *importCmd) importMany(ctx context.Context, e *env, engine *render.Engin
 	bar := e.progress(len(files), "importing")
 	engine.ImportFiles(ctx, files, c.Branch, func(i int, outcome *render.Outcome, err error) {
 		switch file := files[i]; {
-		case file.Historic && branch.NotATranscript(err):
+		case file.Bulk && branch.NotATranscript(err):
 			skipped++
 			if !c.Quiet {
 				_ = bar.Clear()

@@ -68,7 +68,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 	}
 	defer e.tidy()
 	before := render.NewView(session, config).Tokens()
-	outcome, err := engine.Advance(ctx, render.Request{Branch: session.Name, Moment: render.Now, Again: c.Again})
+	outcome, err := engine.Advance(ctx, render.Request{Branch: session.Name, Trigger: render.Now, Again: c.Again})
 	if err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func printJudged(e *env, report judgeReport, outcome *render.Outcome) error {
 			fmt.Fprintln(e.stdout, display.Inert(judged))
 		}
 	}
-	if outcome.Settings.Mode == settings.ModeObserve || outcome.Session.Source.Passive {
+	if outcome.Settings.Mode == settings.ModeObserve || outcome.Session.Source.NoSweeps {
 		e.say("Sweeps are not applied to this session; 'jevctx diff' shows what one would hide.")
 	}
 	return printLargest(e, outcome)

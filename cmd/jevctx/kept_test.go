@@ -35,15 +35,15 @@ func TestKeptStores(t *testing.T) {
 			r.check(err)
 			var sums map[string]string
 			r.check(json.Unmarshal(data, &sums))
-			for _, moment := range []string{"as kept", "after more writes and gc"} {
+			for _, trigger := range []string{"as kept", "after more writes and gc"} {
 				r.must("fsck")
 				for command, want := range sums {
 					if r.outputSum(command) != want {
-						t.Errorf("%s, 'jevctx %s' prints something else", moment, command)
+						t.Errorf("%s, 'jevctx %s' prints something else", trigger, command)
 					}
 				}
-				r.must("branch", "from-"+strings.Fields(moment)[0], "main")
-				r.must("restore", "--all", "--branch", "from-"+strings.Fields(moment)[0])
+				r.must("branch", "from-"+strings.Fields(trigger)[0], "main")
+				r.must("restore", "--all", "--branch", "from-"+strings.Fields(trigger)[0])
 				r.must("gc")
 			}
 		})

@@ -67,7 +67,7 @@ func (e *env) choose(name string, op branch.Op, choice render.Choice) error {
 	if dropped := len(after.DroppedThinking()); dropped > 0 {
 		e.say("The model binds thinking to what precedes it, so the context now leaves out %s.", display.Counted(dropped, "thinking block"))
 	}
-	if s.Source.Passive {
+	if s.Source.NoSweeps {
 		e.say("This agent cannot change history that it has sent. Ask it to recall the text, or use 'jevctx show'.")
 	}
 	return nil

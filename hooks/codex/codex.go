@@ -22,7 +22,7 @@ const review = "start Codex and approve the hooks when it asks, or in /hooks"
 
 // Host is Codex.
 var Host = &hooks.Host{
-	Host: hosts.Codex, Passive: true,
+	Host: hosts.Codex, NoSweeps: true,
 	Files:     files,
 	NextStep:  review,
 	Trust:     trust,

@@ -60,7 +60,7 @@ func addSession(t *testing.T, caller Caller, id, folder, hidden string, own map[
 	s.Prompt("go")
 	s.Reply("", transcripttest.Call{Tool: "bash", Result: hidden}, transcripttest.Call{Tool: "bash", Result: "visible words"})
 	s.Reply("done")
-	outcome, err := caller.engine().Advance(t.Context(), render.Request{Input: &branch.Input{Data: s.Bytes()}, Moment: render.Record, Settings: own})
+	outcome, err := caller.engine().Advance(t.Context(), render.Request{Input: &branch.Input{Data: s.Bytes()}, Trigger: render.Record, Settings: own})
 	if err == nil {
 		_, _, err = render.Choose(caller.Repo, outcome.Session.Name, branch.OpHide, render.Hide([]string{objects.Sum(objects.Text, []byte(hidden)).Short()}))
 	}
@@ -168,7 +168,7 @@ func TestSearchFindsOutputThatIsNotYetImported(t *testing.T) {
 	id, err := caller.Repo.FindID(store(t, caller, "fresh log"))
 	if err == nil {
 		_, err = caller.engine().Advance(t.Context(), render.Request{
-			Branch: caller.branchName(), Moment: render.Record, Outputs: []branch.Linked{{CallID: "pending", ID: id, Replaced: true}},
+			Branch: caller.branchName(), Trigger: render.Record, Outputs: []branch.CallOutput{{CallID: "pending", ID: id, Replaced: true}},
 		})
 	}
 	if got := run(t, caller, "recall_search", `{"pattern":"fresh"}`); err != nil || !strings.HasPrefix(got, id.Short()+":1: fresh log") {

@@ -82,7 +82,7 @@ func (h *host) beforeRequest(ctx context.Context, number int) (view, error) {
 			return nil, err
 		}
 	}
-	outcome, err := h.engine.Advance(ctx, render.Request{Branch: branchName, Input: h.file.upTo(request.Records), Moment: render.BeforeRequest})
+	outcome, err := h.engine.Advance(ctx, render.Request{Branch: branchName, Input: h.file.upTo(request.Records), Trigger: render.BeforeRequest})
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +118,9 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 		records--
 	}
 	known := len(h.session.Verdicts)
-	request := render.Request{Branch: branchName, Input: h.file.upTo(records), Moment: render.AfterTurn}
+	request := render.Request{Branch: branchName, Input: h.file.upTo(records), Trigger: render.AfterTurn}
 	if h.reuse {
-		request.Moment = render.Record
+		request.Trigger = render.Record
 	}
 	outcome, err := h.engine.Advance(ctx, request)
 	if err != nil {

@@ -150,7 +150,7 @@ func replayFile(ctx context.Context, file branch.Gathered, options Options) (Ses
 	layers := options.Layers.With("mode", settings.ModeOn)
 	// The scorer prices the cache that the whole session shows.
 	engine := newEngine(layers)
-	whole, err := engine.Advance(ctx, render.Request{Branch: branchName, Input: &branch.Input{Data: input.Data}, Moment: render.Record})
+	whole, err := engine.Advance(ctx, render.Request{Branch: branchName, Input: &branch.Input{Data: input.Data}, Trigger: render.Record})
 	if err != nil {
 		return Session{}, err
 	}

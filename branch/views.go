@@ -1,0 +1,72 @@
+package branch
+
+// Views is the history of what the model was shown. It tells whether a signed thinking block is still valid, and what each request cost.
+// Every commit that changes what the model sees makes a new version.
+type Views struct {
+	// Version is the current one, and Sent the latest that is known to have gone out with a request.
+	Version, Sent int
+	// History lists the changes to each occurrence, oldest first.
+	History map[Key][]ViewChange
+	// Origins are keyed by a thinking block's signature.
+	Origins map[string]Origin
+	Resets  Resets
+	// Toolset is a hash of what a plugin adds to the tools and system prompt.
+	Toolset string
+}
+
+// Resets counts the changes to the start of a request that no decision can undo. Each invalidates all earlier signed thinking.
+type Resets struct {
+	// Compactions are the times that the host replaced history, and Toolsets the times that the plugin's tools changed.
+	Compactions, Toolsets int
+}
+
+// A ViewChange is how an occurrence is shown from a version on.
+type ViewChange struct {
+	Version int
+	// Hash is the decision's [Decision.ViewHash].
+	Hash uint64
+	// Records is how many the session had at the time, and Tokens the size of what is shown, unless that is the original.
+	Records, Tokens int
+}
+
+// An Origin says under which view a signed block was made: one of the versions from First to Last.
+// They differ when the view changed while the reply had yet to be imported.
+type Origin struct {
+	First, Last int
+	Resets      Resets
+}
+
+// record makes a new version if any of the changes is real.
+func (v *Views) record(changes map[Key]ViewChange) {
+	next := v.Version + 1
+	for key, change := range changes {
+		var current uint64
+		if history := v.History[key]; len(history) > 0 {
+			current = history[len(history)-1].Hash
+		}
+		if change.Hash != current {
+			change.Version, v.Version = next, next
+			v.History[key] = append(v.History[key], change)
+		}
+	}
+}
+
+// noteOrigins records the origin of the signed blocks in the records from index first on.
+func (s *Session) noteOrigins(first int) {
+	compactions := 0
+	for i := range s.Entries {
+		entry := &s.Entries[i]
+		if entry.Compaction {
+			compactions++
+		}
+		if i < first {
+			continue
+		}
+		for _, block := range entry.Blocks {
+			if _, known := s.Views.Origins[block.Signature]; block.Signature != "" && !known {
+				s.Views.Origins[block.Signature] = Origin{s.Views.Sent, s.Views.Version, Resets{compactions, s.Views.Resets.Toolsets}}
+			}
+		}
+	}
+	s.Views.Resets.Compactions = compactions
+}
