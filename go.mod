@@ -24,6 +24,8 @@ require (
 	golang.org/x/text v0.45.0
 )
 
+require mvdan.cc/sh/v3 v3.15.0
+
 require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/dgraph-io/ristretto/v2 v2.2.0

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/output"
@@ -21,7 +22,7 @@ func (p *planner) admit() error {
 		}
 		var err error
 		switch {
-		case p.call(index).Action == local.Recall:
+		case p.call(index).Action == call.Recall:
 			p.decide(index, branch.Decision{Action: branch.Pin, Cause: branch.Admission, Reason: "recalled"})
 		case p.isNotice(index):
 			err = p.honourNotice(index)
@@ -86,16 +87,16 @@ func (p *planner) fetchedAgain(index int) (fetched, inView bool, err error) {
 
 // log cuts a shell's long log to the lines that matter. Where the host kept only part of it, they are chosen from the whole.
 func (p *planner) log(index int) (branch.Decision, bool) {
-	item, call, text := p.items[index], p.call(index), p.texts[index]
+	item, made, text := p.items[index], p.call(index), p.texts[index]
 	// A script that also reads or searches has more than a log in its output.
-	if _, replaced := p.session.Replaced(&item); replaced || local.ToolAction(item.Tool) != local.Run || call.Action > local.List {
+	if _, replaced := p.session.Replaced(&item); replaced || !made.MayLog || made.Shows {
 		return branch.Decision{}, false
 	}
 	whole, cutByHost := p.FullOutputs[item.CallID]
 	if cutByHost = cutByHost && !p.Preview; cutByHost {
 		text, item.ID = string(whole), objects.Sum(objects.Text, whole)
 	}
-	decision, shortens := output.Admit(&item, text, call.Command, output.SessionTask(p.session), p.advice(item.ID))
+	decision, shortens := output.Admit(&item, text, made.Command, output.SessionTask(p.session), p.advice(item.ID))
 	if shortens && cutByHost {
 		p.session.Batch().Put(objects.Text, whole)
 		p.session.Link(branch.CallOutput{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})

@@ -1,12 +1,9 @@
 package render
 
 import (
-	"strings"
-
-	"github.com/tidwall/gjson"
-
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -119,36 +116,13 @@ func nameSubjects(s *branch.Session, changes []Change) error {
 		if s.Items()[change.Index].Kind != transcript.Result {
 			continue
 		}
-		if call := s.CallOf(change.Index); call >= 0 {
-			calls, named = append(calls, call), append(named, i)
+		if made := s.CallOf(change.Index); made >= 0 {
+			calls, named = append(calls, made), append(named, i)
 		}
 	}
 	arguments, err := s.Texts(calls...)
 	for i, text := range arguments {
-		changes[named[i]].Subject = Subject(text, s.Source.Folder)
+		changes[named[i]].Subject = call.Display(s.Items()[calls[i]].Tool, text, s.Source.Folder)
 	}
 	return err
-}
-
-// Subject returns the argument that best tells a person what a call did, on one line, with paths relative to folder.
-func Subject(arguments, folder string) string {
-	subject := arguments
-	if parsed := gjson.Parse(arguments); parsed.IsObject() {
-		for _, name := range []string{"command", "cmd", "pattern", "query", "file_path", "filePath", "path", "url", "description", "@values.0"} {
-			if value := parsed.Get(name); value.Exists() {
-				var words []string
-				for _, word := range value.Array() {
-					words = append(words, word.String())
-				}
-				subject = strings.Join(words, " ")
-				break
-			}
-		}
-	}
-	if len(folder) > 1 {
-		subject = strings.TrimPrefix(subject, "cd "+folder+" && ")
-		subject = strings.ReplaceAll(subject, folder+"/", "")
-	}
-	const longest = 300
-	return strings.ToValidUTF8(strings.Join(strings.Fields(subject[:min(len(subject), longest)]), " "), "")
 }

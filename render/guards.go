@@ -7,7 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -26,7 +26,7 @@ func (p *planner) protected(index int) bool {
 	}
 	decision := p.standing(index)
 	return decision.Action != "" && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) ||
-		local.ToolAction(item.Tool) >= local.Standing ||
+		call.ToolAction(item.Tool).Instructs() || call.ToolAction(item.Tool) == call.Recall ||
 		slices.ContainsFunc(p.config.Protect, func(tool string) bool { return strings.EqualFold(tool, item.Tool) })
 }
 
@@ -72,7 +72,7 @@ func (p *planner) sweepable() (open, relied []int, err error) {
 	}
 	var edited []string
 	for index := range p.items {
-		if p.items[index].Kind == transcript.Call && p.call(index).Action == local.Edit {
+		if p.items[index].Kind == transcript.Call && p.call(index).Action == call.Edit {
 			edited = append(edited, p.call(index).Files...)
 		}
 	}
@@ -81,10 +81,10 @@ func (p *planner) sweepable() (open, relied []int, err error) {
 		needed[read] = true
 	}
 	for _, candidate := range p.candidates() {
-		switch call := p.call(candidate.index); {
+		switch made := p.call(candidate.index); {
 		case needed[candidate.index]:
 			relied = append(relied, candidate.index)
-		case call.Action != local.Recall && !p.isNotice(candidate.index) && !call.ReadsInstructions(edited):
+		case made.Action != call.Recall && !p.isNotice(candidate.index) && !made.ReadsInstructions(edited):
 			open = append(open, candidate.index)
 		}
 	}
@@ -94,7 +94,7 @@ func (p *planner) sweepable() (open, relied []int, err error) {
 func (p *planner) mayBeNotice(index int) bool {
 	const longestNotice = 100
 	item := &p.items[index]
-	return item.Kind == transcript.Result && item.Tokens <= longestNotice && item.Lines <= 3 && local.ToolAction(item.Tool) == local.Read
+	return item.Kind == transcript.Result && item.Tokens <= longestNotice && item.Lines <= 3 && call.ToolAction(item.Tool) == call.Read
 }
 
 // isNotice reports whether a result that has been read only says that its file is unchanged since an earlier read.
@@ -123,10 +123,10 @@ func (p *planner) readCalls() error {
 	p.readBehind = map[int]int{}
 	byCall, byFile := map[string]int{}, map[string]int{}
 	for index := range p.items {
-		if p.session.CallOf(index) < 0 || local.ToolAction(p.items[index].Tool) != local.Read || len(p.call(index).Files) == 0 {
+		if p.session.CallOf(index) < 0 || call.ToolAction(p.items[index].Tool) != call.Read || len(p.call(index).Files) == 0 {
 			continue
 		}
-		identity, file := p.call(index).Identity, local.BaseName(p.call(index).Files[0])
+		identity, file := p.call(index).Identity, call.BaseName(p.call(index).Files[0])
 		if !p.isNotice(index) {
 			byCall[identity], byFile[file] = index, index
 		} else if read := cmp.Or(byCall[identity], byFile[file]); read > 0 {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -40,7 +40,7 @@ func NewLedger(s *branch.Session, config settings.Settings) (*Ledger, error) {
 		}
 		recalls := make([]bool, len(calls))
 		for i, text := range arguments {
-			recalls[i] = local.ParseCall(part.Items()[calls[i]].Tool, text).Action == local.Recall
+			recalls[i] = call.Parse(part.Items()[calls[i]].Tool, text).Action == call.Recall
 		}
 		return recalls
 	})
@@ -119,8 +119,8 @@ func recalledItems(s *branch.Session, find recallFinder) []bool {
 	items := s.Items()
 	var results, calls []int
 	for i := range items {
-		if call := s.CallOf(i); call >= 0 {
-			results, calls = append(results, i), append(calls, call)
+		if made := s.CallOf(i); made >= 0 {
+			results, calls = append(results, i), append(calls, made)
 		}
 	}
 	recalls := make([]bool, len(calls))

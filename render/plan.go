@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -46,7 +46,7 @@ type planner struct {
 	// changes, texts and calls are keyed by item. texts and calls hold what has been read so far.
 	changes map[int]branch.Decision
 	texts   map[int]string
-	calls   map[int]*local.Call
+	calls   map[int]*call.Call
 	// readBehind maps each "unchanged" notice to the read that it refers to, once the calls have been read.
 	readBehind map[int]int
 }
@@ -55,7 +55,7 @@ func newPlanner(s *branch.Session, config settings.Settings, occasion Occasion) 
 	t := newTimeline(s)
 	p := &planner{
 		timeline: t, Occasion: occasion, session: s, config: config, cache: cacheOf(s, t, config), items: s.Items(), unseen: s.Unseen(),
-		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*local.Call{},
+		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*call.Call{},
 	}
 	p.thinkingBound = !s.BetweenTurns() && BindsThinking(s)
 	p.before = make([]*branch.Decision, len(p.items))
@@ -141,13 +141,13 @@ func (p *planner) read(indexes ...int) error {
 }
 
 // call returns the call at an index, or the one that the result there answers. It must have been read.
-func (p *planner) call(index int) *local.Call {
+func (p *planner) call(index int) *call.Call {
 	if p.session.CallOf(index) >= 0 {
 		index = p.session.CallOf(index)
 	}
 	if p.calls[index] == nil {
-		call := local.ParseCall(p.items[index].Tool, p.texts[index])
-		p.calls[index] = &call
+		made := call.Parse(p.items[index].Tool, p.texts[index])
+		p.calls[index] = &made
 	}
 	return p.calls[index]
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render/output"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -146,18 +147,18 @@ func (w *widener) drop(carrier, end int) error {
 		decision := branch.Decision{Key: item.Key(), Action: branch.Drop, Cause: w.cause, Needs: []branch.Key{key}, Verdict: w.verdicts[subjectOf(item)].ID}
 		switch {
 		case item.Kind == transcript.Result:
-			call := w.s.CallOf(i)
-			arguments, err := w.s.Texts(call)
+			made := w.s.CallOf(i)
+			arguments, err := w.s.Texts(made)
 			if err != nil {
 				return err
 			}
-			subject := []rune(Subject(arguments[0], w.s.Source.Folder))
+			subject := []rune(call.Display(item.Tool, arguments[0], w.s.Source.Folder))
 			if len(subject) > subjectLength {
 				subject = append(subject[:subjectLength], '…')
 			}
 			outcome := map[bool]string{false: "ran", true: "failed"}[item.Failed]
 			marker += fmt.Sprintf("\n[jevctx: %s %s %s %s]", item.ID.Short(), outcome, item.Tool, string(subject))
-			decision.Reason, saved = "the call and its result are hidden, and named in "+key.ID.Short(), saved+items[call].Tokens
+			decision.Reason, saved = "the call and its result are hidden, and named in "+key.ID.Short(), saved+items[made].Tokens
 		case isSaid(item) && w.config.Scope == settings.ScopeAll && w.narrationGoes(i):
 			marker += fmt.Sprintf("\n[jevctx: %s said]", item.ID.Short())
 			decision.Reason = "hidden with its calls, and named in " + key.ID.Short()

@@ -7,7 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -190,12 +190,12 @@ func (p *planner) sweepIfItPays(e prospect) (string, error) {
 func (p *planner) sureRequests() (float64, error) {
 	last := len(p.items) - 1
 	edits := func(item branch.Item) bool {
-		return item.Kind == transcript.Call && local.ToolAction(item.Tool) == local.Edit
+		return item.Kind == transcript.Call && call.ToolAction(item.Tool) == call.Edit
 	}
 	if p.session.CallOf(last) < 0 || !slices.ContainsFunc(p.items, edits) {
 		return 0, nil
 	}
-	if err := p.read(last); err != nil || !slices.Contains([]local.Action{local.Search, local.Read, local.Edit}, p.call(last).Action) {
+	if err := p.read(last); err != nil || !slices.Contains([]call.Action{call.Search, call.Read, call.Edit}, p.call(last).Action) {
 		return 0, err
 	}
 	return 2, nil

@@ -7,11 +7,13 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"github.com/jevctx/jevctx/judge/call"
 )
 
 func result(tool, arguments, text string, age int) []Item {
-	call := ParseCall(tool, arguments)
-	return []Item{{Kind: Invocation, Call: &call, Text: call.Text, Age: age}, {Kind: Result, Call: &call, Text: text, Age: age, Open: true}}
+	made := call.Parse(tool, arguments)
+	return []Item{{Kind: Invocation, Call: &made, Text: made.Text, Age: age}, {Kind: Result, Call: &made, Text: text, Age: age, Open: true}}
 }
 
 func keptText(items []Item, threshold float64) (kept string) {

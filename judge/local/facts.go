@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/jevctx/jevctx/judge/call"
 )
 
 // never is the age of what has not happened.
@@ -86,9 +88,9 @@ func (s *Survey) gatherFacts() {
 			s.pace.promptAge = item.Age
 		case Invocation:
 			for _, file := range item.Call.Files {
-				touches[BaseName(file)] = append(touches[BaseName(file)], i)
+				touches[call.BaseName(file)] = append(touches[call.BaseName(file)], i)
 			}
-			if item.Call.Action == Edit {
+			if item.Call.Action == call.Edit {
 				s.pace.editAge = item.Age
 				s.pace.recentEdits += count(item.Age < recent)
 			}
@@ -117,10 +119,10 @@ func (s *Survey) followFiles(index int, touches map[string][]int) {
 	const mostFiles, mostTouches = 8, 64
 	f, files := &s.facts[index], s.items[index].Call.Files
 	for _, file := range files[:min(len(files), mostFiles)] {
-		if topic := s.topics.of(BaseName(file)); topic.mean >= f.fileTopic.mean {
+		if topic := s.topics.of(call.BaseName(file)); topic.mean >= f.fileTopic.mean {
 			f.fileTopic, f.fileType = topic, fileType(file)
 		}
-		others := touches[BaseName(file)]
+		others := touches[call.BaseName(file)]
 		for _, other := range others[max(0, len(others)-mostTouches):] {
 			touch := &s.items[other]
 			if !touch.Call.Names(file) {
@@ -128,11 +130,11 @@ func (s *Survey) followFiles(index int, touches map[string][]int) {
 			}
 			f.touchAge = min(f.touchAge, touch.Age)
 			switch {
-			case touch.Call.Action == Edit:
+			case touch.Call.Action == call.Edit:
 				f.editAge = min(f.editAge, touch.Age)
 				f.editsBefore += count(other < index)
 				f.editsAfter += count(other > index)
-			case touch.Call.Action == Read && other > index:
+			case touch.Call.Action == call.Read && other > index:
 				f.rereads++
 			}
 		}
@@ -194,7 +196,7 @@ func (s *Survey) warm(item int) {
 // Staleness says why an open item has lost its worth.
 func (s *Survey) Staleness(index int) string {
 	item, f := &s.items[index], &s.facts[index]
-	read := item.Call != nil && item.Call.Action == Read
+	read := item.Call != nil && item.Call.Action == call.Read
 	switch {
 	case read && f.editsAfter > 0:
 		return "its file was edited since"

@@ -3,6 +3,8 @@ package local
 import (
 	"math/bits"
 	"strings"
+
+	"github.com/jevctx/jevctx/judge/call"
 )
 
 // Levels is how many values a feature can take.
@@ -52,9 +54,9 @@ func (s *Survey) Describe(index int) Features {
 	c := &s.clues[index]
 	p := &s.pieces[c.last]
 	item, f, span := &s.items[p.item], &s.facts[p.item], s.piecesOf[p.item]
-	call := item.Call
-	if call == nil {
-		call = &Call{Action: Report}
+	made := item.Call
+	if made == nil {
+		made = &call.Call{Action: call.Report}
 	}
 	topic := s.topics.of(c.text)
 	var shape shape
@@ -82,7 +84,7 @@ func (s *Survey) Describe(index int) Features {
 		level(int(c.last) - span.Start), level(span.End - 1 - int(c.last)), level(p.End - p.Start), uint8(p.prefix) + 5*flag(p.fragment),
 		p.indent, flag(p.comment), p.nearHeat, p.blockHeat, p.written, p.novelty, p.topical,
 		// That piece's item.
-		uint8(call.Action), flag(call.Action == Read), flag(call.Partial), flag(item.Failed), level(len(item.Text) / 16), level(item.Age),
+		uint8(made.Action), flag(made.Action == call.Read), flag(made.Partial), flag(item.Failed), level(len(item.Text) / 16), level(item.Age),
 		level(f.prompts), level(f.repeats), level(f.editsBefore), level(f.editsAfter), level(f.rereads), level(f.editAge), level(f.touchAge),
 		f.used, f.heat, f.topical, f.fileTopic.mean, f.fileTopic.asked, f.fileType,
 		// The session.

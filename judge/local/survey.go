@@ -14,6 +14,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/call"
 )
 
 // A Kind is what an item of the context is.
@@ -44,7 +45,7 @@ func KindOf(block transcript.Block) (Kind, bool) {
 type Item struct {
 	Kind Kind
 	// Call is an invocation's own call, or the one that a result answers.
-	Call *Call
+	Call *call.Call
 	// Text is the original text if the item is open, and otherwise what stays in view.
 	Text string
 	// Age counts the requests made since the item arrived.

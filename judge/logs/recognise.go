@@ -3,6 +3,8 @@ package logs
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"github.com/jevctx/jevctx/judge/call"
 )
 
 // A Kind is what a text appears to be.
@@ -46,8 +48,8 @@ func Short(text []byte, failed bool) bool {
 // It answers Log only on positive evidence, since a file or a search that is cut by mistake misleads its reader.
 func Recognise(text []byte, command string) Kind {
 	text = text[:min(len(text), SampleBytes)]
-	purpose := purposeOf(command)
-	if purpose == Recalled {
+	made := call.Shell(command)
+	if made.Does(call.Recall) {
 		return Recalled
 	}
 	if startsWithAny(text, "\xff\xfe", "\xfe\xff") {
@@ -57,8 +59,8 @@ func Recognise(text []byte, command string) Kind {
 		return Binary
 	}
 	kind := takeCensus(text).kind()
-	if purpose != Unknown && kind.Prunable() {
-		return purpose
+	if (made.Shows || !made.MayLog) && kind.Prunable() {
+		return Listing
 	}
 	return kind
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
 )
 
@@ -89,9 +90,9 @@ func (r Session) conversation() ([]item, error) {
 		if live[i].Kind != transcript.Result {
 			continue
 		}
-		if call := s.CallOf(i); call >= 0 {
-			items[i].Subject, items[i].Arguments = items[call].Subject, texts[call]
-			items[call] = item{}
+		if made := s.CallOf(i); made >= 0 {
+			items[i].Subject, items[i].Arguments = items[made].Subject, texts[made]
+			items[made] = item{}
 		}
 	}
 	for _, index := range r.View.DroppedThinking() {
@@ -118,7 +119,7 @@ func newItem(live *branch.Item, index int, text, folder string) item {
 	case live.Kind == transcript.Text && live.Role != transcript.System && !live.Injected:
 		shown.Class, shown.Folded = shown.Author, false
 	case live.Kind != transcript.Result:
-		shown.Subject = render.Subject(text, folder)
+		shown.Subject = call.Display(live.Tool, text, folder)
 	}
 	return shown
 }

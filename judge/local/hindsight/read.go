@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local"
 )
 
@@ -22,7 +23,7 @@ func Read(document transcript.Document) *Session {
 	for i, piece := range document.Pieces {
 		s.Entries[i] = transcript.Parse(document.Format, piece.Record)
 	}
-	r := reader{Session: s, document: document, calls: map[string]*local.Call{}}
+	r := reader{Session: s, document: document, calls: map[string]*call.Call{}}
 	var reply string
 	var time int64
 	replying := false
@@ -50,7 +51,7 @@ func Read(document transcript.Document) *Session {
 type reader struct {
 	*Session
 	document transcript.Document
-	calls    map[string]*local.Call
+	calls    map[string]*call.Call
 }
 
 // request adds the request that the record answers.
@@ -114,11 +115,11 @@ func (r *reader) block(item transcript.Item) (int, bool) {
 	block.Item = local.Item{Kind: kind, Text: item.Text(r.document.Pieces[item.Record].Record), Failed: item.Failed}
 	switch kind {
 	case local.Invocation:
-		call := local.ParseCall(item.Tool, block.Text)
-		block.Arguments, block.Text, block.Call, r.calls[item.CallID] = block.Text, call.Text, &call, &call
+		made := call.Parse(item.Tool, block.Text)
+		block.Arguments, block.Text, block.Call, r.calls[item.CallID] = block.Text, made.Text, &made, &made
 	case local.Result:
 		if block.Call = r.calls[item.CallID]; block.Call == nil {
-			block.Call = new(local.Call)
+			block.Call = new(call.Call)
 		}
 	}
 	r.Places[PlaceOf(item)] = len(r.Blocks)

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
 )
@@ -73,7 +74,7 @@ func sweepAt(session *hindsight.Session, at int) ([]local.Item, map[int]bool) {
 		items[i].Age = at - block.Request
 		if block.Kind == local.Result {
 			newer++
-			items[i].Open = newer > buffer && items[i].Age > 0 && block.Call.Action < local.Standing
+			items[i].Open = newer > buffer && items[i].Age > 0 && !block.Call.Action.Instructs() && block.Call.Action != call.Recall
 			open[history[i]] = items[i].Open
 		}
 	}

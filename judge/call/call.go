@@ -1,0 +1,221 @@
+// Package call says what a tool call does, whichever agent's tool or shell command does it.
+//
+// It looks only at the tool's name and arguments, and runs nothing.
+package call
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// An Action is one thing that a call does. The numbers are inputs of the local judge's model, so add new ones at the end.
+type Action uint8
+
+// The actions.
+const (
+	Other    Action = iota
+	Run             // runs a program that we know nothing about
+	Check           // tests, builds or lints
+	Fetch           // gets a web page, a web search or another remote answer
+	List            // lists files, commits or processes
+	Search          // searches files
+	Diff            // shows changes
+	Read            // shows a file
+	Report          // returns what a subagent found
+	Edit            // changes a file
+	Plan            // keeps a todo list, or finds tools and skills
+	Recall          // fetches text that jevctx hid
+	Question        // asks the user something, or to approve a plan
+	Skill           // loads a skill
+)
+
+// precedence orders the actions by which of them best describes a script that does several.
+var precedence = []Action{Recall, Question, Skill, Plan, Edit, Report, Read, Diff, Search, List, Fetch, Check, Run}
+
+// Instructs reports whether the action's result holds instructions or state that apply from then on.
+// An agent follows those without quoting them, so nothing would prompt it to recall them.
+func (a Action) Instructs() bool { return a == Plan || a == Question || a == Skill }
+
+// A Call is what a tool's name and arguments say about it.
+type Call struct {
+	// Action is the main thing that the call does. [Call.Does] knows the rest.
+	Action Action
+	// Files are the files that the call reads, searches or edits.
+	Files []string
+	// Partial says that a read covers a range and not the whole file.
+	Partial bool
+	// FirstLine is the line of the file at which a single read starts, from 1. It is 0 where that is not known.
+	// Line numbers in the result outrank it, since some hosts have counted offsets from 0.
+	FirstLine int
+	// Identity is the same for calls that ask for the same thing. An edit has none.
+	Identity string
+	// Text is the string values of the arguments, one to a line.
+	Text string
+	// Command is the script that a shell runs, without the JavaScript that Codex may wrap it in.
+	Command string
+	// MayLog says that the result may hold a log: a program runs, and the caller does not pick from its output.
+	MayLog bool
+	// Shows says that the result holds something that the caller chose to see: a file, a search, a diff or a filter's output.
+	// Both are true of "cat a.go && go test".
+	Shows bool
+
+	actions uint16
+	reads   int
+}
+
+// Parse classifies a call. The arguments are JSON or, for a free-form tool, plain text.
+func Parse(tool, arguments string) Call {
+	var c Call
+	var values, identity, script []string
+	action, first, argv := ToolAction(tool), 1, false
+	visit := func(key string, value gjson.Result, inList bool) {
+		text := value.String()
+		if value.Type == gjson.String {
+			values = append(values, text)
+		}
+		switch key {
+		case "description", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens", "justification":
+			return
+		case "file_path", "filePath", "path", "paths", "notebook_path":
+			c.Files = append(c.Files, text)
+		case "offset", "start_line", "startLine", "view_range":
+			c.Partial = c.Partial || value.Type != gjson.Null
+			if !inList || len(identity) == 0 || !isNumber(identity[len(identity)-1]) {
+				first = max(1, int(value.Int()))
+			}
+		case "limit", "end_line", "endLine", "head":
+			c.Partial = c.Partial || value.Type != gjson.Null
+		case "tail":
+			c.Partial, first = true, 0
+		case "command", "cmd", "input", "code", "patchText", "":
+			script, argv = append(script, text), inList
+		case "ids", "targets":
+			// Codex has used one name for waiting on a script and on subagents.
+			if tool == "wait" {
+				action = Report
+			}
+		}
+		identity = append(identity, text)
+	}
+	if gjson.Valid(arguments) {
+		walk("", gjson.Parse(arguments), false, visit)
+	} else {
+		visit("", gjson.Result{Type: gjson.String, Str: arguments}, false)
+	}
+	c.Text = strings.Join(values, "\n")
+	switch text := strings.Join(script, "\n"); {
+	case action == Run && isCodeMode(tool, text):
+		c.addJavaScript(text)
+	case action == Run && argv:
+		c.addArgv(script)
+	case action == Run:
+		c.addScript(text)
+	case action == Edit && text == "view", action == Read:
+		c.addRead(first)
+	default:
+		c.add(action)
+		c.addPatch(text)
+	}
+	if action == Run {
+		c.add(Run)
+	}
+	c.finish()
+	if c.Action != Edit {
+		c.Identity = tool + "\x00" + strings.Join(identity, "\x00")
+	}
+	return c
+}
+
+// Shell classifies a shell's command line. An empty one may be anything.
+func Shell(command string) Call {
+	var c Call
+	c.add(Run)
+	c.addScript(command)
+	c.finish()
+	return c
+}
+
+func walk(key string, value gjson.Result, inList bool, visit func(string, gjson.Result, bool)) {
+	if value.Type != gjson.JSON {
+		visit(key, value, inList)
+		return
+	}
+	value.ForEach(func(name, child gjson.Result) bool {
+		if name.Type == gjson.String {
+			walk(name.Str, child, false, visit)
+		} else {
+			walk(key, child, true, visit)
+		}
+		return true
+	})
+}
+
+func (c *Call) add(action Action) { c.actions |= 1 << action }
+
+func (c *Call) addRead(firstLine int) {
+	c.add(Read)
+	c.Shows, c.FirstLine = true, firstLine
+	c.reads++
+}
+
+// addPatch notes the files of a patch in Codex's format, if the text holds one.
+func (c *Call) addPatch(text string) {
+	if !strings.Contains(text, "*** Begin Patch") {
+		return
+	}
+	c.add(Edit)
+	for line := range strings.Lines(text) {
+		if header, file, found := strings.Cut(line, " File: "); found && strings.HasPrefix(header, "*** ") {
+			c.Files = append(c.Files, strings.TrimSpace(file))
+		}
+	}
+}
+
+func (c *Call) finish() {
+	if i := slices.IndexFunc(precedence, func(action Action) bool { return c.Does(action) }); i >= 0 {
+		c.Action = precedence[i]
+	}
+	c.Files = slices.Compact(c.Files)
+	if c.reads != 1 || len(c.Files) != 1 || c.MayLog || c.Does(Search, Diff, List) {
+		c.FirstLine = 0
+	}
+	if c.Does(Recall) {
+		c.MayLog = false
+	}
+}
+
+// Does reports whether any part of the call does one of the actions.
+func (c *Call) Does(actions ...Action) bool {
+	return slices.ContainsFunc(actions, func(action Action) bool { return c.actions&(1<<action) != 0 })
+}
+
+// Names reports whether the call names a file.
+func (c *Call) Names(file string) bool {
+	return slices.ContainsFunc(c.Files, func(own string) bool { return sameFile(own, file) })
+}
+
+// ReadsInstructions reports whether the call only loads a skill or a project's instructions, and not in order to edit them.
+// The agent follows those without quoting them, so no judge of quotations may cut them.
+func (c *Call) ReadsInstructions(edited []string) bool {
+	other := func(file string) bool {
+		return !slices.Contains([]string{"SKILL.md", "AGENTS.md", "CLAUDE.md"}, BaseName(file))
+	}
+	return c.Action == Read && len(c.Files) > 0 && !slices.ContainsFunc(c.Files, other) && !slices.ContainsFunc(edited, c.Names)
+}
+
+// BaseName returns the last part of a path from any system.
+func BaseName(file string) string { return file[strings.LastIndexAny(file, `/\`)+1:] }
+
+// sameFile reports whether two paths, either of which may be relative, can name one file.
+func sameFile(a, b string) bool {
+	a, b = strings.TrimPrefix(a, "./"), strings.TrimPrefix(b, "./")
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	rest, found := strings.CutSuffix(a, b)
+	return found && BaseName(rest) == ""
+}
+
+func isNumber(word string) bool { return word != "" && strings.Trim(word, "0123456789") == "" }

@@ -1,0 +1,193 @@
+package call
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// longestScript bounds the parser's work, and with it how deeply it recurses.
+const longestScript = 64 << 10
+
+// A stage is one simple command of a pipeline.
+type stage struct {
+	words []string
+	// input is the file that it reads with "<".
+	input string
+	// redirected says that its output goes to a file.
+	redirected bool
+}
+
+// addScript notes what a shell script does.
+func (c *Call) addScript(script string) {
+	script = strings.TrimSpace(script)
+	if script == "" {
+		// The call waits for more output of a command that an earlier call started.
+		c.MayLog = true
+		return
+	}
+	if c.Command != "" {
+		c.Command += "\n"
+	}
+	c.Command += script
+	c.addPatch(script)
+	c.addPipelines(script)
+}
+
+// addArgv notes a command that comes as a list of words.
+func (c *Call) addArgv(words []string) {
+	if program, arguments := unwrap(words); scriptOf(program, arguments) != "" {
+		c.addScript(scriptOf(program, arguments))
+		return
+	}
+	c.Command = strings.Join(words, " ")
+	c.addPatch(strings.Join(words, "\n"))
+	c.addPipeline([]stage{{words: words}})
+}
+
+func (c *Call) addPipelines(script string) {
+	script = script[:min(len(script), longestScript)]
+	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	if err != nil {
+		c.addRoughly(script)
+		return
+	}
+	c.addStatements(file, script, nil)
+}
+
+// addStatements visits each pipeline under a node. The later stages are those that the node's output is piped into.
+func (c *Call) addStatements(root syntax.Node, script string, later []stage) {
+	syntax.Walk(root, func(node syntax.Node) bool {
+		statement, isStatement := node.(*syntax.Stmt)
+		if !isStatement {
+			// What a substitution prints does not reach the result.
+			_, isWord := node.(*syntax.Word)
+			return !isWord
+		}
+		switch command := statement.Cmd.(type) {
+		case *syntax.CallExpr:
+			c.addPipeline(append([]stage{stageOf(statement, script)}, later...))
+			return false
+		case *syntax.BinaryCmd:
+			if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
+				c.addStatements(command.X, script, append([]stage{stageOf(command.Y, script)}, later[:min(len(later), longestPipeline)]...))
+				return false
+			}
+		}
+		return true
+	})
+}
+
+const longestPipeline = 16
+
+// stageOf returns a stage without words for a loop or a block.
+func stageOf(statement *syntax.Stmt, script string) stage {
+	var s stage
+	if command, simple := statement.Cmd.(*syntax.CallExpr); simple {
+		for _, word := range command.Args {
+			s.words = append(s.words, unquote(word.Parts, script, false))
+		}
+	}
+	for _, redirect := range statement.Redirs {
+		switch redirect.Op {
+		case syntax.RdrIn:
+			s.input = unquote(redirect.Word.Parts, script, false)
+		case syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll:
+			s.redirected = s.redirected || redirect.N == nil || redirect.N.Value == "1"
+		}
+	}
+	return s
+}
+
+// unquote leaves expansions as they are written, and backslashes too, which may belong to a Windows path.
+func unquote(parts []syntax.WordPart, script string, quoted bool) string {
+	var text strings.Builder
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			if quoted {
+				text.WriteString(strings.ReplaceAll(part.Value, `\"`, `"`))
+			} else {
+				text.WriteString(strings.ReplaceAll(part.Value, `\ `, " "))
+			}
+		case *syntax.SglQuoted:
+			text.WriteString(part.Value)
+		case *syntax.DblQuoted:
+			text.WriteString(unquote(part.Parts, script, true))
+		default:
+			text.WriteString("$")
+			text.WriteString(strings.TrimPrefix(script[min(int(part.Pos().Offset()), len(script)):min(int(part.End().Offset()), len(script))], "$"))
+		}
+	}
+	return text.String()
+}
+
+// addRoughly reads a script that is not Bash, such as PowerShell, by its separators alone.
+func (c *Call) addRoughly(script string) {
+	script, _, _ = strings.Cut(script, "<<")
+	for pipeline := range strings.FieldsFuncSeq(strings.ReplaceAll(script, "||", ";"), func(r rune) bool { return strings.ContainsRune("\n;&(){}", r) }) {
+		var stages []stage
+		for part := range strings.SplitSeq(pipeline, "|") {
+			words := strings.Fields(part)
+			for i := range words {
+				words[i] = strings.Trim(words[i], `"'`)
+			}
+			stages = append(stages, stage{words: words, redirected: slices.Contains(words, ">")})
+		}
+		c.addPipeline(stages)
+	}
+}
+
+// addPipeline notes a pipeline, whose first stage says what it does. The others only pass its output on, or pick from it.
+func (c *Call) addPipeline(stages []stage) {
+	program, arguments := unwrap(stages[0].words)
+	if isSilent(program) && len(stages) == 1 {
+		return
+	}
+	picked, cut, redirected := false, false, stages[0].redirected
+	first := firstLine(program, arguments)
+	for _, later := range stages[1:] {
+		filter, options := unwrap(later.words)
+		switch filter {
+		case "cat", "tee", "nl", "out-string":
+		case "head", "tail", "select-object":
+			cut = true
+		default:
+			picked = true
+		}
+		if start := firstLine(filter, options); start == 0 || first == 0 {
+			first = 0
+		} else {
+			first += start - 1
+		}
+		redirected = redirected || later.redirected
+	}
+	if script := scriptOf(program, arguments); script != "" {
+		logged := c.MayLog
+		c.addPipelines(script)
+		if picked {
+			c.MayLog, c.Shows = logged, true
+		}
+		return
+	}
+	action := programAction(program, arguments)
+	if redirected && action != Check {
+		action = Run
+	}
+	c.add(action)
+	switch {
+	case redirected:
+	case picked, program == "jevctx", action == Search, action == Diff, action == Read:
+		c.Shows = true
+	case action == Run, action == Check:
+		c.MayLog = c.MayLog || !isSilent(program)
+	}
+	if action == Read {
+		c.addRead(first)
+		c.Partial = c.Partial || picked || cut || !showsWholeFile(program, arguments)
+	}
+	if action == Read || action == Search || action == Diff {
+		c.Files = append(c.Files, filesOf(program, arguments, stages[0].input)...)
+	}
+}

@@ -1,0 +1,55 @@
+package call
+
+import "strings"
+
+// ToolAction classifies a tool by its name alone. Every shell is a Run.
+func ToolAction(tool string) Action {
+	name := strings.ToLower(tool)
+	if rest, isMCP := strings.CutPrefix(name, "mcp__"); isMCP {
+		server, own, _ := strings.Cut(rest, "__")
+		return mcpAction(server, own)
+	}
+	switch strings.TrimPrefix(strings.TrimPrefix(name, "functions."), "jevctx_") {
+	case "read", "read_file", "read_text_file", "read_multiple_files", "view", "open", "notebookread":
+		return Read
+	case "grep", "search", "search_file", "search_dir", "grep_files", "codesearch":
+		return Search
+	case "glob", "ls", "list", "find", "find_file", "list_dir", "list_directory", "search_files", "directory_tree":
+		return List
+	case "edit", "multiedit", "write", "notebookedit", "apply_patch", "patch", "create", "insert",
+		"str_replace_editor", "str_replace_based_edit_tool", "write_file", "edit_file":
+		return Edit
+	case "bash", "shell", "sh", "powershell", "exec", "exec_command", "shell_command", "local_shell", "execute_bash", "run_shell_command",
+		"write_stdin", "wait", "bashoutput":
+		return Run
+	case "agent", "task", "subagent", "taskoutput", "agentoutputtool", "spawn_agent", "wait_agent", "close_agent", "resume_agent":
+		return Report
+	case "webfetch", "web_fetch", "websearch", "web_search", "fetch":
+		return Fetch
+	case "askuserquestion", "ask_user", "question", "request_user_input", "exitplanmode", "exit_plan_mode", "plan_exit":
+		return Question
+	case "todowrite", "todoread", "todo", "todo_write", "todo_read", "write_todos", "update_plan", "enterplanmode", "plan_enter",
+		"taskcreate", "taskupdate", "tasklist", "taskget", "toolsearch", "tool_search", "skill_search":
+		return Plan
+	case "skill", "skill_load", "load_skill", "use_skill", "activate_skill", "slashcommand":
+		return Skill
+	case "recall", "recall_search":
+		return Recall
+	}
+	return Other
+}
+
+// mcpAction trusts only the names that mean the same on any server. Another server's "search" or "recall" may do anything.
+func mcpAction(server, name string) Action {
+	switch action := ToolAction(name); {
+	case server == "jevctx", strings.HasSuffix(server, "_jevctx"), action == Question, action == Fetch:
+		return action
+	case action == Read || action == Edit || action == List:
+		if strings.Contains(name, "file") || strings.Contains(name, "dir") {
+			return action
+		}
+	case action == Skill && name != "slashcommand":
+		return action
+	}
+	return Other
+}
