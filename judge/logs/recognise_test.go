@@ -62,7 +62,7 @@ func TestRecogniseByCommand(t *testing.T) {
 		"git -C app log -p | head":             Listing,
 		"bash -lc 'sed -n 1,300p build.log'":   Listing,
 		"LC_ALL=C timeout 5 /usr/bin/rg PASS":  Listing,
-		"go vet || find . -name '*.go'":        Listing,
+		"go vet || find . -name '*.go'":        Log,
 		`git -C "app" log`:                     Listing,
 		"jevctx show 12ab --lines 1-900":       Recalled,
 		"~/bin/jevctx show 12ab | tail -500":   Recalled,
