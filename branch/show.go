@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,7 +25,7 @@ func (r *Repo) OpenObject(id objects.ID) (io.ReadCloser, error) {
 	for _, holder := range holders {
 		var text string
 		if text, damage = r.heldText(holder, id); damage == nil {
-			return io.NopCloser(strings.NewReader(text)), nil
+			return resultText{strings.NewReader(text), text}, nil
 		}
 	}
 	object, err := r.Store.OpenText(id)
@@ -32,6 +33,20 @@ func (r *Repo) OpenObject(id objects.ID) (io.ReadCloser, error) {
 		return nil, cmp.Or(damage, err)
 	}
 	return object, nil
+}
+
+// A resultText is a text that the model was sent as a result, as opposed to a stored output.
+type resultText struct {
+	io.Reader
+	text string
+}
+
+func (resultText) Close() error { return nil }
+
+// NumbersOf returns the [LineNumbers] of what [Repo.OpenObject] opened. A stored output's lines are always counted from 1.
+func NumbersOf(object io.Reader) []int {
+	result, _ := object.(resultText)
+	return LineNumbers(result.text)
 }
 
 // heldText returns the text with the given id from a message of any format.
@@ -75,12 +90,12 @@ func ParseLineRange(text string) (LineRange, error) {
 		lines.Last, lastErr = strconv.Atoi(last)
 	}
 	if firstErr != nil || lastErr != nil || lines.First < 1 || lines.Last < lines.First {
-		return lines, objects.WithHint(fmt.Errorf("%q is not a range of lines", text), "write it as 40-80; lines are counted from 1")
+		return lines, objects.WithHint(fmt.Errorf("%q is not a range of lines", text), "write it as 40-80, 40- or 40")
 	}
 	return lines, nil
 }
 
-// CopyLines writes some lines of a text or other object, byte for byte.
+// CopyLines writes some lines of a text or other object, byte for byte. Those of a result go by its [LineNumbers].
 func (r *Repo) CopyLines(w io.Writer, id objects.ID, lines LineRange) error {
 	text, err := r.OpenObject(id)
 	if err != nil {
@@ -90,6 +105,10 @@ func (r *Repo) CopyLines(w io.Writer, id objects.ID, lines LineRange) error {
 	if lines == AllLines {
 		_, err = io.Copy(w, text)
 		return err
+	}
+	// A range that ends before the first number can only be a count of lines.
+	if numbers := NumbersOf(text); numbers != nil && lines.Last >= slices.Min(numbers) {
+		return copyNumbered(w, id, text.(resultText).text, numbers, lines)
 	}
 	reader := bufio.NewReaderSize(text, 1<<16)
 	for line, reached := 1, 0; line <= lines.Last; {
@@ -114,4 +133,18 @@ func (r *Repo) CopyLines(w io.Writer, id objects.ID, lines LineRange) error {
 		}
 	}
 	return nil
+}
+
+func copyNumbered(w io.Writer, id objects.ID, text string, numbers []int, lines LineRange) error {
+	var chosen strings.Builder
+	for i, line := range slices.Collect(strings.Lines(text)) {
+		if numbers[i] >= lines.First && numbers[i] <= lines.Last {
+			chosen.WriteString(line)
+		}
+	}
+	if chosen.Len() == 0 {
+		return objects.WithHint(fmt.Errorf("%s has none of these lines", id.Short()), fmt.Sprintf("its lines are numbered from %d to %d", slices.Min(numbers), slices.Max(numbers)))
+	}
+	_, err := io.WriteString(w, chosen.String())
+	return err
 }

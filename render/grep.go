@@ -71,8 +71,12 @@ func (v *View) Grep(pattern *regexp.Regexp, found func(Match) bool) error {
 			}
 		} else if strings.Contains(texts[i], literal) {
 			visible := Visible(decision, branch.CountLines(texts[i]))
+			var numbers []int
+			if item.Kind == transcript.Result {
+				numbers = branch.LineNumbers(texts[i])
+			}
 			more, _ = grepLines(strings.NewReader(texts[i]), pattern, match, func(m Match) bool {
-				m.Hidden = !visible[m.Line-1]
+				m.Hidden, m.Line = !visible[m.Line-1], shownNumber(numbers, m.Line)
 				return found(m)
 			})
 		}
@@ -95,10 +99,18 @@ func grepOutput(repo *branch.Repo, pattern *regexp.Regexp, match Match, shown st
 		return false, err
 	}
 	defer output.Close()
+	numbers := branch.NumbersOf(output)
 	return grepLines(output, pattern, match, func(m Match) bool {
-		m.Hidden = !whole && !strings.Contains(shown, m.Text)
+		m.Hidden, m.Line = !whole && !strings.Contains(shown, m.Text), shownNumber(numbers, m.Line)
 		return found(m)
 	})
+}
+
+func shownNumber(numbers []int, line int) int {
+	if numbers == nil {
+		return line
+	}
+	return numbers[line-1]
 }
 
 func grepLines(text io.Reader, pattern *regexp.Regexp, match Match, found func(Match) bool) (more bool, err error) {

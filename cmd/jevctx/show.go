@@ -8,7 +8,7 @@ import (
 
 type showCmd struct {
 	ID    string `arg:"" name:"id" help:"An id from a marker, diff, grep or log."`
-	Lines string `short:"l" placeholder:"A-B" help:"Only these lines, counted from 1: 40-80, 40- or 40."`
+	Lines string `short:"l" placeholder:"A-B" help:"Only these lines, as the text or its markers number them: 40-80, 40- or 40."`
 }
 
 func (*showCmd) Help() string {

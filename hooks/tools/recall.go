@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -14,9 +15,13 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
+// recallDescription is the one place where the model learns how to read a shortened result.
+const recallDescription = "Get the original text behind a [jevctx] marker. A result with markers is only excerpts, and each marker is a gap: " +
+	"recall the missing lines before you edit, cite or follow what is left."
+
 const recallSchema = `{"type":"object","required":["id"],"properties":{
 "id":{"type":"string"},
-"lines":{"type":"string","description":"Such as 40-80; default all"},
+"lines":{"type":"string","description":"Such as 40-80, as the text or its markers number them; default all"},
 "offset":{"type":"integer","minimum":0,"description":"Only as a page's last line says"}}}`
 
 const (
@@ -42,10 +47,15 @@ func recall(_ context.Context, caller Caller, arguments []byte) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	p := page{skip: request.Offset, firstLine: lines.First}
+	p := page{skip: request.Offset}
 	switch err := caller.Repo.CopyLines(&p, id, lines); {
 	case errors.Is(err, errPageFull):
-		return p.withNext(id, lines.Last), nil
+		object, err := caller.Repo.OpenObject(id)
+		if err != nil {
+			return "", err
+		}
+		defer object.Close()
+		return p.withNext(id, lines, branch.NumbersOf(object)), nil
 	case err != nil:
 		return "", err
 	case len(p.text) > 0:
@@ -58,7 +68,8 @@ func recall(_ context.Context, caller Caller, arguments []byte) (string, error) 
 
 // findID also takes an id with the words that stand before it in a marker.
 func (c Caller) findID(text string) (objects.ID, error) {
-	prefix := strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "jevctx show"))
+	prefix := strings.TrimSpace(text)
+	prefix = prefix[strings.LastIndexAny(prefix, " =")+1:]
 	if len(prefix) < shortestID || len(prefix) > 2*len(objects.ID{}) {
 		return objects.ID{}, fmt.Errorf("id: %.80q is not an id; copy its %d digits from the marker", text, objects.ShortLength)
 	}
@@ -74,9 +85,9 @@ var errPageFull = errors.New("the page is full")
 // A page takes one byte more than it shows, and then stops the copy.
 type page struct {
 	skip int
-	// The text starts at this line, and this many bytes into it.
-	firstLine, column int
-	text              []byte
+	// The text starts after this many bytes, which are some whole lines and then a column's bytes.
+	passed, linesPassed, column int
+	text                        []byte
 }
 
 func (p *page) Write(data []byte) (int, error) {
@@ -91,7 +102,8 @@ func (p *page) Write(data []byte) (int, error) {
 }
 
 func (p *page) advance(over []byte) {
-	p.firstLine += bytes.Count(over, []byte("\n"))
+	p.passed += len(over)
+	p.linesPassed += bytes.Count(over, []byte("\n"))
 	if i := bytes.LastIndexByte(over, '\n'); i >= 0 {
 		p.column, over = 0, over[i+1:]
 	}
@@ -99,7 +111,7 @@ func (p *page) advance(over []byte) {
 }
 
 // withNext ends a full page at a line or, in a very long one, at a character, and says how to go on.
-func (p *page) withNext(id objects.ID, lastLine int) string {
+func (p *page) withNext(id objects.ID, lines branch.LineRange, numbers []int) string {
 	end := bytes.LastIndexByte(p.text[:pageBytes], '\n') + 1
 	if end == 0 {
 		for end = pageBytes; end > pageBytes-utf8.UTFMax && !utf8.RuneStart(p.text[end]); {
@@ -107,12 +119,23 @@ func (p *page) withNext(id objects.ID, lastLine int) string {
 		}
 	}
 	p.advance(p.text[:end])
-	lines := strconv.Itoa(p.firstLine) + "-"
-	if lastLine != branch.AllLines.Last {
-		lines += strconv.Itoa(lastLine)
+	first, offset := lines.First+p.linesPassed, p.column
+	if numbers != nil {
+		numbers = slices.DeleteFunc(numbers, func(n int) bool { return n < lines.First || n > lines.Last })
+		// Where numbers repeat, none may say where the page ended.
+		if first, offset = lines.First, p.passed; len(numbers) > 0 && slices.IsSorted(numbers) && slices.Index(numbers, numbers[p.linesPassed]) == p.linesPassed {
+			first, offset = numbers[p.linesPassed], p.column
+		}
+	}
+	next := fmt.Sprintf("recall id=%s lines=%d-", id.Short(), first)
+	if lines.Last != branch.AllLines.Last {
+		next += strconv.Itoa(lines.Last)
+	}
+	if offset > 0 {
+		next += " offset=" + strconv.Itoa(offset)
 	}
 	if p.column > 0 {
-		return fmt.Sprintf("%s\n[jevctx: the line goes on; recall id=%s lines=%s offset=%d]", p.text[:end], id.Short(), lines, p.column)
+		return fmt.Sprintf("%s\n[jevctx: the line goes on; %s]", p.text[:end], next)
 	}
-	return fmt.Sprintf("%s[jevctx: more follows; recall id=%s lines=%s]", p.text[:end], id.Short(), lines)
+	return fmt.Sprintf("%s[jevctx: more follows; %s]", p.text[:end], next)
 }

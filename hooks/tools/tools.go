@@ -33,7 +33,7 @@ type Tool struct {
 func For(config settings.Settings) []Tool {
 	jevChosen := config.Judge == settings.JudgeJev
 	tools := []Tool{
-		{Name: "recall", Description: "Get the original text behind a [jevctx] marker.", Schema: []byte(recallSchema), run: recall},
+		{Name: "recall", Description: recallDescription, Schema: []byte(recallSchema), run: recall},
 		{Name: "recall_search", Description: "Search the text that jevctx hid in this session.", Schema: []byte(searchSchema), run: searchHidden},
 	}
 	if config.Skills == settings.SkillsSearch {

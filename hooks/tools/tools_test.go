@@ -77,7 +77,7 @@ func TestWhichToolsAreOn(t *testing.T) {
 	} {
 		var names []string
 		for _, tool := range For(config) {
-			if names = append(names, tool.Name); !json.Valid(tool.Schema) || len(tool.Description) > 100 {
+			if names = append(names, tool.Name); !json.Valid(tool.Schema) || len(tool.Description) > 200 {
 				t.Errorf("%s has a broken schema or a long description", tool.Name)
 			}
 		}
@@ -93,6 +93,7 @@ func TestRecall(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"id":"ID"}`:                           "one\ntwo\nthree\n",
 		`{"id":"jevctx show ID","lines":"2-9"}`: "two\nthree\n",
+		`{"id":"recall ID","lines":"3"}`:        "three\n",
 		`{"id":"ID","lines":"9"}`:               "failed: ID ends at line 3",
 		`{"id":"ID","lines":"3-1"}`:             "failed: lines: ",
 		`{"id":"ID","lines":2}`:                 "failed: lines: want a string",
@@ -107,10 +108,64 @@ func TestRecall(t *testing.T) {
 	}
 }
 
+func TestRecallAndSearchGoByTheNumbersInView(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for name, read := range map[string]struct{ head, line, tail string }{
+		"cat -n":      {"", "%6[1]d\t%[2]s\n", ""},
+		"Claude Code": {"", "%[1]d→%[2]s\n", "\n<system-reminder>\nA note.\n</system-reminder>"},
+		"OpenCode":    {"<path>a.py</path>\n<type>file</type>\n<content>\n", "%[1]d: %[2]s\n", "\n(End of file)\n</content>"},
+		"padded":      {"<file>\n", "%05[1]d| %[2]s\n", "</file>"},
+		"Codex":       {"Exit code: 0\nWall time: 0 seconds\nOutput:\n", "%6[1]d\t%[2]s\r\n", ""},
+		"grep -n":     {"", "%[1]d-%[2]s\n", ""},
+		"Pi":          {"", "%[2]s\n", "\n[9 more lines in file. Use offset=NEXT to continue.]"},
+	} {
+		for _, start := range []int{1, 2 + random.IntN(50), 1000 + random.IntN(9000)} {
+			const count = 60
+			line := func(n int) string { return fmt.Sprintf(read.line, n, fmt.Sprint("rate_", n, " = 1")) }
+			lines := func(first, last int) (text string) {
+				for n := first; n <= last; n++ {
+					text += line(n)
+				}
+				return text
+			}
+			text := read.head + lines(start, start+count-1) + strings.Replace(read.tail, "NEXT", strconv.Itoa(start+count), 1)
+			caller, id := newCaller(t), objects.Sum(objects.Text, []byte(text)).Short()
+			addSession(t, caller, "mine", caller.Folder, text, nil)
+			first := start + 1 + random.IntN(count/2)
+			last := first + random.IntN(count/3)
+			if got := run(t, caller, "recall", fmt.Sprintf(`{"id":%q,"lines":"%d-%d"}`, id, first, last)); got != lines(first, last) {
+				t.Errorf("%s from %d: lines %d-%d are %q", name, start, first, last, got)
+			}
+			for _, within := range []string{"", id} {
+				if got := run(t, caller, "recall_search", fmt.Sprintf(`{"pattern":"rate_%d ","id":%q}`, last, within)); !strings.HasPrefix(got, fmt.Sprintf("%s:%d: ", id, last)) {
+					t.Errorf("%s from %d: line %d was found as %q", name, start, last, got)
+				}
+			}
+		}
+	}
+}
+
+func TestRecallOfUnusualNumbers(t *testing.T) {
+	for _, c := range []struct{ text, lines, want string }{
+		{"12:00:01 a\n12:00:02 b\n12:00:03 c\n", "2", "12:00:02 b\n"},
+		{"2026-03-01 a\n2026-03-02 b\n", "2-", "2026-03-02 b\n"},
+		{"7\ta\n8\tb\n9\tc\n8\tx\n9\ty\n10\tz\n", "9", "9\tc\n9\ty\n"},
+		{"70\ta\n71\tb\n72\tc\n", "1-2", "70\ta\n71\tb\n"},
+		{"70\ta\n71\tb\n72\tc\n", "80", "its lines are numbered from 70 to 72"},
+	} {
+		caller := newCaller(t)
+		addSession(t, caller, "mine", caller.Folder, c.text, nil)
+		got := run(t, caller, "recall", fmt.Sprintf(`{"id":%q,"lines":%q}`, objects.Sum(objects.Text, []byte(c.text)).Short(), c.lines))
+		if _, hint, _ := strings.Cut(got, "; "); got != c.want && hint != c.want {
+			t.Errorf("lines %s of %q are %q", c.lines, c.text, got)
+		}
+	}
+}
+
 func TestPagesAddUpToTheText(t *testing.T) {
 	caller, random := newCaller(t), rand.New(rand.NewPCG(1, 2))
 	next := regexp.MustCompile(`(?:\n\[jevctx: the line goes on|\[jevctx: more follows); recall id=\w+ lines=(\S+?)(?: offset=(\d+))?\]$`)
-	for range 30 {
+	for round := range 30 {
 		lines := make([]string, 1+random.IntN(12))
 		for i := range lines {
 			lines[i] = strings.Repeat([]string{"a", "é", "漢", "🙂"}[random.IntN(4)], []int{0, 9, 5000, pageBytes - 1, pageBytes, 30_000}[random.IntN(6)]) + "\n"
@@ -118,11 +173,19 @@ func TestPagesAddUpToTheText(t *testing.T) {
 		first := random.IntN(len(lines))
 		last := first + 1 + random.IntN(len(lines)-first)
 		id, wanted, offset := store(t, caller, strings.Join(lines, "")), fmt.Sprintf("%d-%d", first+1, last), 0
+		// Two rounds in three are of numbered results: one file, or two whose numbers overlap.
+		if round%3 > 0 && len(lines) > 3 {
+			for i := range lines {
+				lines[i] = fmt.Sprint(101+i%[]int{0, 99, 4}[round%3], "\t", lines[i])
+			}
+			addSession(t, caller, fmt.Sprint("s", round), caller.Folder, strings.Join(lines, ""), nil)
+			id, wanted, first, last = objects.Sum(objects.Text, []byte(strings.Join(lines, ""))).Short(), "101-", 0, len(lines)
+		}
 		var whole strings.Builder
-		for wanted != "" {
+		for more := true; more; {
 			page := run(t, caller, "recall", fmt.Sprintf(`{"id":%q,"lines":%q,"offset":%d}`, id, wanted, offset))
-			wanted = ""
-			if marker := next.FindStringSubmatch(page[max(0, len(page)-100):]); marker != nil {
+			marker := next.FindStringSubmatch(page[max(0, len(page)-100):])
+			if more = marker != nil; more {
 				page, wanted = strings.TrimSuffix(page, marker[0]), marker[1]
 				offset, _ = strconv.Atoi(marker[2])
 			}

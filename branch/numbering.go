@@ -1,0 +1,75 @@
+package branch
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// LineNumbers returns the number that a reader sees for each line of a result, or nil if that is its place, counted from 1.
+//
+// A read from an offset shows the file's numbers, so markers, searches and recall must all go by those.
+// A line that has no number, such as a header, takes that of a neighbour.
+func LineNumbers(text string) []int {
+	numbers := make([]int, 0, CountLines(text))
+	numbered, rising, previous := 0, 0, 0
+	for line := range strings.Lines(text) {
+		if number := leadingNumber(line); number > 0 {
+			if numbered == 0 {
+				for i := range numbers {
+					numbers[i] = number
+				}
+			}
+			if number > previous {
+				rising++
+			}
+			numbered, previous = numbered+1, number
+		}
+		numbers = append(numbers, previous)
+	}
+	// Dates and times also start with a number, but repeat it. Numbers start over only where another file does.
+	if numbered > 1 && 2*numbered >= len(numbers) && 4*rising >= 3*numbered {
+		return numbers
+	}
+	first, count := piExcerpt(text, len(numbers))
+	if first <= 1 {
+		return nil
+	}
+	for i := range numbers {
+		numbers[i] = first + min(i, count-1)
+	}
+	return numbers
+}
+
+// leadingNumber reads the number that a host's read tool, cat -n, nl or grep -n puts before a line. It is 0 for none.
+func leadingNumber(line string) int {
+	const mostDigits = 7
+	line = strings.TrimPrefix(strings.TrimLeft(line, " "), "L")
+	digits := 0
+	for digits < len(line) && line[digits]-'0' < 10 {
+		digits++
+	}
+	if digits == 0 || digits > mostDigits {
+		return 0
+	}
+	// An empty last line may have lost the tab after its number.
+	if rest := line[digits:]; rest != "" && rest != "\n" && strings.IndexByte("\t:|-", rest[0]) < 0 && !strings.HasPrefix(rest, "→") {
+		return 0
+	}
+	number, _ := strconv.Atoi(line[:digits])
+	return number
+}
+
+// piExcerpt returns which lines of a file a read by Pi holds. Pi numbers none, but ends by saying where the next read starts.
+func piExcerpt(text string, lines int) (first, count int) {
+	if !strings.HasSuffix(text, " to continue.]") {
+		return 0, 0
+	}
+	found := regexp.MustCompile(`\n\n\[[^\n]* Use offset=(\d{1,9}) to continue\.\]$`).FindStringSubmatch(text[max(0, len(text)-200):])
+	if found == nil {
+		return 0, 0
+	}
+	next, _ := strconv.Atoi(found[1])
+	count = lines - 2
+	return next - count, count
+}
