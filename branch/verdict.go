@@ -108,3 +108,11 @@ func (s *Session) eachVerdict(judge string, visit func(StoredVerdict)) error {
 	}
 	return nil
 }
+
+// Best returns the highest of the scores.
+func Best(scores []Scored) (best float64) {
+	for _, scored := range scores {
+		best = max(best, scored.Score)
+	}
+	return best
+}

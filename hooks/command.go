@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -46,7 +46,7 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 	if err != nil {
 		return Answer{Text: explain(err), Failed: true}, nil
 	}
-	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record, Settings: map[string]string{name: value}})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record, Settings: map[string]string{name: value}})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -67,7 +67,7 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 
 // report answers with what one of jevctx's commands prints. The branch's name is its last argument.
 func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answer, error) {
-	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -93,7 +93,7 @@ func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answ
 
 // rejudge is not left to the judge command, which would let a project's variables choose the endpoint.
 func (h *Handler) rejudge(ctx context.Context, event Event) (Answer, error) {
-	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Now, Again: true})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Now, Again: true})
 	if err != nil {
 		return Answer{}, err
 	}

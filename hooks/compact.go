@@ -8,6 +8,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -17,7 +18,7 @@ const compactionPatience = 8 * time.Second
 func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, compactionPatience)
 	defer cancel()
-	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -43,11 +44,11 @@ func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
 	sweepCtx, cancel := context.WithTimeout(ctx, compactionPatience/2)
 	defer cancel()
-	outcome, err := h.advance(sweepCtx, event, render.Request{Trigger: render.Compaction})
+	outcome, err := h.advance(sweepCtx, event, engine.Request{Trigger: engine.Compaction})
 	if err != nil {
 		return nil, err
 	}
-	view, err := h.engine.Thin(ctx, outcome)
+	view, err := h.engine.ForSummary(ctx, outcome)
 	h.warn(event.Kind, err)
 	return view, nil
 }
@@ -56,7 +57,7 @@ func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
 func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, error) {
 	h.engine.Layers = h.engine.Layers.With("scope", settings.ScopeResults)
 	halves := func(_, after *render.View) bool { return 2*after.Tokens() <= after.Session.Size(nil) }
-	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Compaction, Accept: halves})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Compaction, Accept: halves})
 	if err != nil || len(outcome.Plan.Changes) == 0 {
 		return Answer{}, err
 	}
@@ -72,6 +73,6 @@ func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, erro
 			originals = append(originals, branch.CallOutput{CallID: item.CallID, ID: item.ID, Tokens: item.Tokens, Replaced: true, Reason: decision.Reason})
 		}
 	}
-	_, err = h.advance(ctx, event, render.Request{Trigger: render.Record, Outputs: originals})
+	_, err = h.advance(ctx, event, engine.Request{Trigger: engine.Record, Outputs: originals})
 	return Answer{View: view, Enough: true}, err
 }

@@ -17,7 +17,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/hooks/tools"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -26,7 +26,7 @@ type Handler struct {
 	Host *Host
 	Repo *branch.Repo
 
-	engine render.Engine
+	engine engine.Engine
 }
 
 // Serve reads an event and writes its answer. It fails only if the answer cannot be written.
@@ -86,9 +86,9 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 	if err != nil {
 		return answer, err
 	}
-	h.engine = render.Engine{Repo: h.Repo, Layers: layers.ForHook()}
+	h.engine = engine.Engine{Repo: h.Repo, Layers: layers.ForHook()}
 	if event.Kind != Judge && event.Kind != Command {
-		h.Repo.Store.Wait = render.HookPatience
+		h.Repo.Store.Wait = engine.HookPatience
 	}
 	if event.Agent != "" && h.Host.AgentTranscript != nil {
 		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)
@@ -142,7 +142,7 @@ func (h *Handler) branchOf(event Event) string {
 }
 
 // advance moves the event's branch. A host may call before its transcript exists or holds a message.
-func (h *Handler) advance(ctx context.Context, event Event, request render.Request) (outcome *render.Outcome, err error) {
+func (h *Handler) advance(ctx context.Context, event Event, request engine.Request) (outcome *engine.Outcome, err error) {
 	request.Host, request.NoSweeps = h.Host.Name, h.Host.NoSweeps
 	request.Toolset, request.FellBack = event.Surface, event.FellBackTo
 	if len(event.Transcript) > 0 {
@@ -172,11 +172,11 @@ func hasContent(path string) bool {
 }
 
 // look returns the event's branch as it stands, which may be empty, with its settings.
-func (h *Handler) look(event Event) (*render.Outcome, error) {
+func (h *Handler) look(event Event) (*engine.Outcome, error) {
 	session, err := h.Repo.Open(h.branchOf(event))
 	if err != nil {
 		return nil, err
 	}
 	config, err := h.engine.Layers.Resolve(session.Settings)
-	return &render.Outcome{Session: session, Settings: config}, err
+	return &engine.Outcome{Session: session, Settings: config}, err
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/output"
 )
 
@@ -50,17 +50,17 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	// The saving is counted from what the host would have sent, which may be only a preview.
 	link := branch.CallOutput{CallID: event.CallID, ID: pruned.ID, Tokens: branch.EstimateTokens(event.Text), Replaced: true, Reason: pruned.Reason}
 	// The output is safe by now, so neither Jev's failure nor a missing link is a reason to send all of it.
-	_, linkErr := h.advance(ctx, event, render.Request{Trigger: render.Record, Outputs: []branch.CallOutput{link}})
+	_, linkErr := h.advance(ctx, event, engine.Request{Trigger: engine.Record, Outputs: []branch.CallOutput{link}})
 	h.warn(event.Kind, jevErr, pruned.JevError, linkErr)
 	return Answer{Text: pruned.Text + marker}, nil
 }
 
 // firstImport waits a moment for a transcript that the host has only begun to write,
 // since a fork is known by its messages and inherits its settings with them.
-func (h *Handler) firstImport(ctx context.Context, event Event) (*render.Outcome, error) {
+func (h *Handler) firstImport(ctx context.Context, event Event) (*engine.Outcome, error) {
 	const tries, pause = 20, 50 * time.Millisecond
 	for try := 1; ; try++ {
-		outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
+		outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 		if err != nil || !outcome.Session.Head.IsZero() || try == tries || !hasContent(event.Path) {
 			return outcome, err
 		}
@@ -77,7 +77,7 @@ func fetchedAgain(s *branch.Session, callID string, whole objects.ID) bool {
 
 // task returns the session's latest prompts. They only guide the choice of lines, so a failure gives none.
 func (h *Handler) task(ctx context.Context, event Event) string {
-	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 	if err != nil {
 		return ""
 	}

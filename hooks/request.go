@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 )
 
 // largestOutput is the most that a hook reads of a host's output file. Beyond it, the host's own cut stands.
@@ -21,7 +22,7 @@ func (h *Handler) request(ctx context.Context, event Event) (Answer, error) {
 			fullOutputs[callID] = data
 		}
 	}
-	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.BeforeRequest, FullOutputs: fullOutputs})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.BeforeRequest, FullOutputs: fullOutputs})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -82,7 +83,7 @@ func viewOf(source *render.View) (*View, error) {
 }
 
 // statusLine says how much smaller the request is than the host's history.
-func statusLine(outcome *render.Outcome) string {
+func statusLine(outcome *engine.Outcome) string {
 	before, after := outcome.Session.Size(nil), outcome.View().Tokens()
 	if after >= before {
 		return "jevctx " + outcome.Settings.Mode

@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
 // turn imports the new messages. Jev is asked by another process, so that the user does not wait for it.
 func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
-	outcome, err := h.advance(ctx, event, render.Request{Trigger: render.Record})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 	if err != nil || outcome.Session.Head.IsZero() {
 		return Answer{}, err
 	}
@@ -37,7 +37,7 @@ func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
 }
 
 func (h *Handler) judge(ctx context.Context, event Event) error {
-	outcome, err := h.engine.Advance(ctx, render.Request{Branch: event.Name, Trigger: render.AfterTurn})
+	outcome, err := h.engine.Advance(ctx, engine.Request{Branch: event.Name, Trigger: engine.AfterTurn})
 	if err != nil {
 		return err
 	}

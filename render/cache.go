@@ -22,10 +22,10 @@ type Cache struct {
 
 // CacheOf returns the cache that a session uses, by the settings, or else by its model and its recorded usage.
 func CacheOf(s *branch.Session, config settings.Settings) Cache {
-	return cacheOf(s, newTimeline(s), config)
+	return cacheOf(s, NewTimeline(s), config)
 }
 
-func cacheOf(s *branch.Session, t *timeline, config settings.Settings) Cache {
+func cacheOf(s *branch.Session, t *Timeline, config settings.Settings) Cache {
 	const hourSeconds = 3600
 	cache := publishedCache(s.Context().Model, s.Source.Format)
 	short, hour := 0, 0
@@ -36,11 +36,11 @@ func cacheOf(s *branch.Session, t *timeline, config settings.Settings) Cache {
 		cache.Seconds, cache.Write = hourSeconds, 2
 	}
 	// A cache that has outlasted a longer pause, perhaps because the host keeps it warm, may do so again, up to an hour.
-	for r := 1; r < t.next(); r++ {
+	for r := 1; r < t.Next(); r++ {
 		first, before := t.requests[0].usage.Input(), t.requests[r-1].usage.Input()
 		// The start of a prompt may be cached by other sessions, so only a hit on the later history counts.
 		if before > 2*first && t.requests[r].usage.CacheRead > before*9/10 {
-			cache.Seconds = max(cache.Seconds, min(int((t.idle(r)+999)/1000), hourSeconds))
+			cache.Seconds = max(cache.Seconds, min(int((t.Idle(r)+999)/1000), hourSeconds))
 		}
 	}
 	cache.Seconds = cmp.Or(int((config.CacheTTL+time.Second-1)/time.Second), cache.Seconds)
@@ -79,11 +79,11 @@ func (c Cache) Price(tokens, written float64) float64 {
 }
 
 func (c Cache) String() string {
-	return fmt.Sprintf("lasts %s; a read costs %g and a write %g times the input price", spell(time.Duration(c.Seconds)*time.Second), c.Read, c.Write)
+	return fmt.Sprintf("lasts %s; a read costs %g and a write %g times the input price", Spell(time.Duration(c.Seconds)*time.Second), c.Read, c.Write)
 }
 
-// spell writes a duration without the units that are zero at its end.
-func spell(duration time.Duration) string {
+// Spell writes a duration without the units that are zero at its end.
+func Spell(duration time.Duration) string {
 	text := duration.Round(time.Second).String()
 	return strings.Replace(strings.Replace(text, "m0s", "m", 1), "h0m", "h", 1)
 }

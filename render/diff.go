@@ -5,7 +5,6 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/settings"
 )
 
 // A Change is how one item differs between two views.
@@ -73,41 +72,6 @@ func (v *View) tokensOf(item *branch.Item) int {
 		return output.Tokens
 	}
 	return item.Tokens
-}
-
-// Hidden lists what is hidden at a revision. Where decisions cannot be applied, it lists what a sweep would hide, as possible.
-// It also returns the view that the list describes.
-func Hidden(s *branch.Session, config settings.Settings) ([]Change, *View, error) {
-	applied := NewView(s, config)
-	view := applied
-	if config.Mode == settings.ModeObserve || config.Mode == settings.ModeOn && s.Source.NoSweeps {
-		preview, err := Preview(s, config, Now)
-		if err != nil {
-			return nil, nil, err
-		}
-		view = decidedView(s).With(preview.Changes)
-	}
-	changes, err := Diff(RawView(s), view)
-	for i := range changes {
-		change := &changes[i]
-		change.Possible = applied.Decision(&s.Items()[change.Index]).ViewHash() != change.After.ViewHash()
-	}
-	return changes, view, err
-}
-
-// Reconsider returns the view that one sweep from scratch would give under config. The user's own choices stand.
-func Reconsider(s *branch.Session, config settings.Settings) (*View, error) {
-	var automatic []branch.Decision
-	for key, decision := range s.Decisions {
-		if decision.Cause == branch.Sweep && decision.Hides() {
-			automatic = append(automatic, branch.Decision{Key: key, Action: branch.Clear})
-		}
-	}
-	kept := decidedView(s).With(automatic)
-	scratch := *s
-	scratch.Decisions = kept.Decisions
-	preview, err := Preview(&scratch, config, Now)
-	return kept.With(preview.Changes), err
 }
 
 func nameSubjects(s *branch.Session, changes []Change) error {

@@ -47,6 +47,9 @@ func NewLedger(s *branch.Session, config settings.Settings) (*Ledger, error) {
 	return ledger, failure
 }
 
+// OutlineLedger returns a ledger that reads no text.
+func OutlineLedger(s *branch.Session, cache Cache) *Ledger { return newLedger(s, cache, nil) }
+
 // A recallFinder says which calls are recalls. Without one, a ledger reads no text and knows them by their pins alone.
 type recallFinder func(part *branch.Session, calls []int) []bool
 
@@ -63,12 +66,12 @@ func newLedger(s *branch.Session, cache Cache, find recallFinder) *Ledger {
 
 // addPart adds the requests from the record first on, among which there is no compaction.
 func (l *Ledger) addPart(s *branch.Session, first int, find recallFinder) {
-	items, t := s.Items(), newTimeline(s)
+	items, t := s.Items(), NewTimeline(s)
 	// Until they are summed below, the entries hold what each request adds to the one before.
 	entries := make([]LedgerEntry, len(t.requests))
 	recalled := recalledItems(s, find)
 	for i := range items {
-		item, arrival := &items[i], t.sentBy[i]
+		item, arrival := &items[i], t.SentBy[i]
 		if item.Role == transcript.System {
 			continue
 		}
@@ -85,7 +88,7 @@ func (l *Ledger) addPart(s *branch.Session, first int, find recallFinder) {
 			continue
 		}
 		for _, change := range s.Views.History[item.Key()] {
-			from := arrival + sort.Search(t.next()-arrival, func(r int) bool { return t.requests[arrival+r].record >= change.Records })
+			from := arrival + sort.Search(t.Next()-arrival, func(r int) bool { return t.requests[arrival+r].record >= change.Records })
 			if change.Hash == 0 {
 				change.Tokens = item.Tokens
 			}
@@ -95,14 +98,14 @@ func (l *Ledger) addPart(s *branch.Session, first int, find recallFinder) {
 		}
 	}
 	raw, sent, opening := 0, 0, true
-	for r, entry := range entries[:t.next()] {
+	for r, entry := range entries[:t.Next()] {
 		request := &t.requests[r]
 		raw, sent = raw+entry.Raw, sent+entry.Sent
 		if request.record < first {
 			continue
 		}
 		entry.Record, entry.Time, entry.Usage = request.record, request.time, request.usage
-		entry.Cold, entry.Compacted, opening = opening || l.Cache.Expired(t.idle(r)), opening && first > 0, false
+		entry.Cold, entry.Compacted, opening = opening || l.Cache.Expired(t.Idle(r)), opening && first > 0, false
 		entry.RawWritten, entry.Written, entry.Raw, entry.Sent = entry.Raw, entry.Sent, raw, sent
 		if entry.Cold {
 			entry.RawWritten = raw

@@ -5,12 +5,12 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
-// A timeline divides the live context into the requests that sent it. It needs no text.
-type timeline struct {
+// A Timeline divides the live context into the requests that sent it. It needs no text.
+type Timeline struct {
 	// requests ends with the one that comes next.
 	requests []pastRequest
-	// sentBy is, for each item, the first request that sent it.
-	sentBy []int
+	// SentBy is, for each item, the first request that sent it.
+	SentBy []int
 }
 
 type pastRequest struct {
@@ -21,9 +21,10 @@ type pastRequest struct {
 	usage transcript.Usage
 }
 
-func newTimeline(s *branch.Session) *timeline {
+// NewTimeline returns the timeline of a session.
+func NewTimeline(s *branch.Session) *Timeline {
 	items := s.Items()
-	t := &timeline{sentBy: make([]int, len(items))}
+	t := &Timeline{SentBy: make([]int, len(items))}
 	var time int64
 	for i := range items {
 		item := &items[i]
@@ -32,10 +33,10 @@ func newTimeline(s *branch.Session) *timeline {
 		} else if i > 0 && items[i-1].Role != transcript.Assistant {
 			t.requests = append(t.requests, pastRequest{items: i, record: item.Record, time: time})
 		}
-		t.sentBy[i] = len(t.requests)
+		t.SentBy[i] = len(t.requests)
 	}
 	t.requests = append(t.requests, pastRequest{items: len(items), record: len(s.Entries), time: time})
-	for r := range t.next() {
+	for r := range t.Next() {
 		request := &t.requests[r]
 		for record := request.record; record < t.requests[r+1].record && request.usage.Input() == 0; record++ {
 			request.usage = s.Entries[record].Usage
@@ -44,14 +45,14 @@ func newTimeline(s *branch.Session) *timeline {
 	return t
 }
 
-// next returns the index of the request that comes next, which is also the number of past ones.
-func (t *timeline) next() int { return len(t.requests) - 1 }
+// Next returns the index of the request that comes next, which is also the number of past ones.
+func (t *Timeline) Next() int { return len(t.requests) - 1 }
 
-// age counts the requests that have sent an item.
-func (t *timeline) age(item int) int { return t.next() - t.sentBy[item] }
+// Age counts the requests that have sent an item.
+func (t *Timeline) Age(item int) int { return t.Next() - t.SentBy[item] }
 
-// idle returns the milliseconds between a request and the one before it, or zero if they are unknown.
-func (t *timeline) idle(request int) int64 {
+// Idle returns the milliseconds between a request and the one before it, or zero if they are unknown.
+func (t *Timeline) Idle(request int) int64 {
 	if request == 0 || t.requests[request-1].time == 0 {
 		return 0
 	}

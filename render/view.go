@@ -1,3 +1,5 @@
+// Package render shows a session under a set of decisions: as a request, as a diff, or as the matches of a search.
+// Everything here is a pure function of a commit.
 package render
 
 import (
@@ -21,11 +23,11 @@ func NewView(s *branch.Session, config settings.Settings) *View {
 	if config.Mode != settings.ModeOn {
 		return &View{Session: s}
 	}
-	return decidedView(s)
+	return DecidedView(s)
 }
 
-// decidedView returns the context under the branch's decisions, whatever the mode.
-func decidedView(s *branch.Session) *View { return &View{Session: s, Decisions: s.Decisions} }
+// DecidedView returns the context under the branch's decisions, whatever the mode.
+func DecidedView(s *branch.Session) *View { return &View{Session: s, Decisions: s.Decisions} }
 
 // RawView returns the context as if jevctx had never been there.
 func RawView(s *branch.Session) *View { return &View{Session: s, raw: true} }

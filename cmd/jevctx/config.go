@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -67,7 +67,7 @@ func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value str
 	if c.Branch == "" {
 		return settings.SetUser(key.Name, value)
 	}
-	engine, err := e.engine(nil)
+	eng, err := e.engine(nil)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value str
 	if err != nil {
 		return err
 	}
-	outcome, err := engine.Advance(ctx, render.Request{Branch: tip.Name, Trigger: render.Record, Settings: map[string]string{key.Name: value}})
+	outcome, err := eng.Advance(ctx, engine.Request{Branch: tip.Name, Trigger: engine.Record, Settings: map[string]string{key.Name: value}})
 	if err != nil {
 		return err
 	}

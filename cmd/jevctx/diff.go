@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -63,7 +64,7 @@ func (c *diffCmd) changes(e *env) (changes []render.Change, view *render.View, c
 		return nil, nil, config, err
 	}
 	if c.To == "" {
-		changes, view, err = render.Hidden(session, config)
+		changes, view, err = plan.Hidden(session, config)
 		return changes, view, config, err
 	}
 	earlier := render.NewView(session, config)

@@ -11,8 +11,8 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -73,15 +73,15 @@ func (f planningFlags) with(others map[string]string) map[string]string {
 }
 
 // engine returns an engine with the user's settings under the given flags, which are keyed by setting name.
-func (e *env) engine(flags map[string]string) (*render.Engine, error) {
+func (e *env) engine(flags map[string]string) (*engine.Engine, error) {
 	layers, err := settings.Load()
 	layers.Flags = flags
-	return &render.Engine{Repo: e.repo, Layers: layers}, err
+	return &engine.Engine{Repo: e.repo, Layers: layers}, err
 }
 
 // open loads a revision and the settings in force for it.
 func (e *env) open(revision string, flags map[string]string) (*branch.Session, settings.Settings, error) {
-	engine, err := e.engine(flags)
+	eng, err := e.engine(flags)
 	if err != nil {
 		return nil, settings.Settings{}, err
 	}
@@ -89,7 +89,7 @@ func (e *env) open(revision string, flags map[string]string) (*branch.Session, s
 	if err != nil {
 		return nil, settings.Settings{}, err
 	}
-	config, err := engine.ConfigOf(session)
+	config, err := eng.ConfigOf(session)
 	return session, config, err
 }
 

@@ -2,7 +2,7 @@ package main
 
 import (
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
 )
 
 type hideCmd struct {
@@ -18,4 +18,4 @@ Example:
   jevctx hide 3f2a9c81d0e4`
 }
 
-func (c *hideCmd) Run(e *env) error { return e.choose(c.Branch, branch.OpHide, render.Hide(c.IDs)) }
+func (c *hideCmd) Run(e *env) error { return e.choose(c.Branch, branch.OpHide, plan.Hide(c.IDs)) }

@@ -13,6 +13,7 @@ import (
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/engine"
 )
 
 type importCmd struct {
@@ -49,7 +50,7 @@ type importReport struct {
 }
 
 func (c *importCmd) Run(ctx context.Context, e *env) error {
-	engine, err := e.engine(c.Settings.values())
+	eng, err := e.engine(c.Settings.values())
 	if err != nil {
 		return err
 	}
@@ -62,12 +63,12 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 	}
 	defer e.tidy()
 	if len(files) == 1 && !files[0].Bulk {
-		return c.importOne(ctx, e, engine, files[0])
+		return c.importOne(ctx, e, eng, files[0])
 	}
-	return c.importMany(ctx, e, engine, files)
+	return c.importMany(ctx, e, eng, files)
 }
 
-func reportOf(file branch.Gathered, outcome *render.Outcome) importReport {
+func reportOf(file branch.Gathered, outcome *engine.Outcome) importReport {
 	s := outcome.Session
 	return importReport{
 		Path: file.Path, Branch: s.Name, Commit: s.Head, Changed: outcome.Saved, Added: outcome.Imported.Added,
@@ -76,7 +77,7 @@ func reportOf(file branch.Gathered, outcome *render.Outcome) importReport {
 }
 
 // warnAbout prints what went wrong without stopping an import.
-func (e *env) warnAbout(label string, outcome *render.Outcome) {
+func (e *env) warnAbout(label string, outcome *engine.Outcome) {
 	if broken := outcome.Imported.BrokenLines; len(broken) > 0 {
 		const most = 10
 		numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(broken[:min(len(broken), most)]), "[]"), " ", ", ")
@@ -105,8 +106,8 @@ func (e *env) warnAbout(label string, outcome *render.Outcome) {
 	}
 }
 
-func (c *importCmd) importOne(ctx context.Context, e *env, engine *render.Engine, file branch.Gathered) error {
-	outcome, err := engine.ImportFile(ctx, file, c.Branch)
+func (c *importCmd) importOne(ctx context.Context, e *env, eng *engine.Engine, file branch.Gathered) error {
+	outcome, err := eng.ImportFile(ctx, file, c.Branch)
 	if err != nil {
 		return err
 	}
@@ -132,7 +133,7 @@ func (c *importCmd) importOne(ctx context.Context, e *env, engine *render.Engine
 }
 
 // printLargest lists the changes that saved the most.
-func printLargest(e *env, outcome *render.Outcome) error {
+func printLargest(e *env, outcome *engine.Outcome) error {
 	const most = 8
 	changes, err := outcome.Changes()
 	if err != nil || len(changes) == 0 {
@@ -150,11 +151,11 @@ func printLargest(e *env, outcome *render.Outcome) error {
 	return nil
 }
 
-func (c *importCmd) importMany(ctx context.Context, e *env, engine *render.Engine, files []branch.Gathered) error {
+func (c *importCmd) importMany(ctx context.Context, e *env, eng *engine.Engine, files []branch.Gathered) error {
 	var reports []importReport
 	var failed, skipped, changed, before, after int
 	bar := e.progress(len(files), "importing")
-	engine.ImportFiles(ctx, files, c.Branch, func(i int, outcome *render.Outcome, err error) {
+	eng.ImportFiles(ctx, files, c.Branch, func(i int, outcome *engine.Outcome, err error) {
 		switch file := files[i]; {
 		case file.Bulk && branch.NotATranscript(err):
 			skipped++

@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -45,7 +46,7 @@ type judgeReport struct {
 }
 
 func (c *judgeCmd) Run(ctx context.Context, e *env) error {
-	engine, err := e.engine(c.Settings.values())
+	eng, err := e.engine(c.Settings.values())
 	if err != nil {
 		return err
 	}
@@ -54,7 +55,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 	case err != nil:
 		return err
 	case c.Preview:
-		bodies, endpoint, err := engine.PreviewJev(session, config, c.Again)
+		bodies, endpoint, err := eng.PreviewJev(session, config, c.Again)
 		if err == nil {
 			printPreview(e, bodies, endpoint)
 		}
@@ -68,7 +69,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 	}
 	defer e.tidy()
 	before := render.NewView(session, config).Tokens()
-	outcome, err := engine.Advance(ctx, render.Request{Branch: session.Name, Trigger: render.Now, Again: c.Again})
+	outcome, err := eng.Advance(ctx, engine.Request{Branch: session.Name, Trigger: engine.Now, Again: c.Again})
 	if err != nil {
 		return err
 	}
@@ -90,7 +91,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 	return printJudged(e, report, outcome)
 }
 
-func printJudged(e *env, report judgeReport, outcome *render.Outcome) error {
+func printJudged(e *env, report judgeReport, outcome *engine.Outcome) error {
 	fmt.Fprintf(e.stdout, "[%s %s] %s changed, %s\n", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()),
 		display.Counted(len(report.Changes), "result"), display.SizeChange(report.TokensBefore, report.TokensAfter))
 	if outcome.Saved {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
 )
 
 type renderCmd struct {
@@ -46,7 +47,7 @@ func (c *renderCmd) view(ctx context.Context, e *env) (*render.View, error) {
 	case c.Raw:
 		return render.RawView(session), nil
 	case c.Threshold != "" || c.Budget != "":
-		return render.Reconsider(session, config)
+		return plan.Reconsider(session, config)
 	}
 	return render.NewView(session, config), nil
 }

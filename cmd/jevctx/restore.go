@@ -7,6 +7,8 @@ import (
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/plan"
 )
 
 type restoreCmd struct {
@@ -31,25 +33,25 @@ func (c *restoreCmd) Run(e *env) error {
 		return objects.WithHint(errors.New("give ids, --all or --to, and only one of them"), "run 'jevctx diff --stat' to list hidden results")
 	}
 	if c.All {
-		return e.choose(c.Branch, branch.OpRestore, render.RestoreAll)
+		return e.choose(c.Branch, branch.OpRestore, plan.RestoreAll)
 	}
 	if c.To == "" {
-		return e.choose(c.Branch, branch.OpRestore, render.Restore(c.IDs))
+		return e.choose(c.Branch, branch.OpRestore, plan.Restore(c.IDs))
 	}
 	name, earlier, err := e.repo.ResolveOn(c.Branch, c.To, e.folder)
 	if err != nil {
 		return err
 	}
-	return e.choose(name, branch.OpRestore, render.RestoreTo(earlier))
+	return e.choose(name, branch.OpRestore, plan.RestoreTo(earlier))
 }
 
 // choose commits a user's choice and says what it changed.
-func (e *env) choose(name string, op branch.Op, choice render.Choice) error {
+func (e *env) choose(name string, op branch.Op, choice plan.Choice) error {
 	tip, err := e.repo.FindBranch(name, e.folder)
 	if err != nil {
 		return err
 	}
-	before, after, err := render.Choose(e.repo, tip.Name, op, choice)
+	before, after, err := (&engine.Engine{Repo: e.repo}).Choose(tip.Name, op, choice)
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -75,7 +76,7 @@ func sessionStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact,
 }
 
 func contextStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, error) {
-	changes, view, err := render.Hidden(s, config)
+	changes, view, err := plan.Hidden(s, config)
 	if err != nil {
 		return nil, err
 	}

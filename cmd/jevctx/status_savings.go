@@ -7,6 +7,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -16,7 +17,7 @@ func savingsStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact,
 	if err := gain.AddSession(s, config); err != nil {
 		return nil, err
 	}
-	floor, err := render.Floor(s, config)
+	floor, err := plan.Floor(s, config)
 	if err != nil {
 		return nil, err
 	}

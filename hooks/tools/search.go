@@ -13,6 +13,7 @@ import (
 	"github.com/jevctx/jevctx/judge/ask/schema"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 )
 
 const searchSchema = `{"type":"object","required":["pattern"],"properties":{
@@ -121,12 +122,12 @@ type findings struct {
 	full    bool
 }
 
-func (f *findings) search(engine *render.Engine, tip branch.Tip, hiddenOnly bool) error {
-	session, err := engine.Repo.Open(tip.Name)
+func (f *findings) search(eng *engine.Engine, tip branch.Tip, hiddenOnly bool) error {
+	session, err := eng.Repo.Open(tip.Name)
 	if err != nil {
 		return err
 	}
-	config, err := engine.ConfigOf(session)
+	config, err := eng.ConfigOf(session)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/ask"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -118,6 +118,6 @@ func (c Caller) Settings() settings.Settings {
 	return config
 }
 
-func (c Caller) engine() *render.Engine {
-	return &render.Engine{Repo: c.Repo, Layers: c.Layers.ForHook()}
+func (c Caller) engine() *engine.Engine {
+	return &engine.Engine{Repo: c.Repo, Layers: c.Layers.ForHook()}
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -60,9 +61,9 @@ func addSession(t *testing.T, caller Caller, id, folder, hidden string, own map[
 	s.Prompt("go")
 	s.Reply("", transcripttest.Call{Tool: "bash", Result: hidden}, transcripttest.Call{Tool: "bash", Result: "visible words"})
 	s.Reply("done")
-	outcome, err := caller.engine().Advance(t.Context(), render.Request{Input: &branch.Input{Data: s.Bytes()}, Trigger: render.Record, Settings: own})
+	outcome, err := caller.engine().Advance(t.Context(), engine.Request{Input: &branch.Input{Data: s.Bytes()}, Trigger: engine.Record, Settings: own})
 	if err == nil {
-		_, _, err = render.Choose(caller.Repo, outcome.Session.Name, branch.OpHide, render.Hide([]string{objects.Sum(objects.Text, []byte(hidden)).Short()}))
+		_, _, err = (&engine.Engine{Repo: caller.Repo}).Choose(outcome.Session.Name, branch.OpHide, plan.Hide([]string{objects.Sum(objects.Text, []byte(hidden)).Short()}))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -230,8 +231,8 @@ func TestSearchFindsOutputThatIsNotYetImported(t *testing.T) {
 	addSession(t, caller, "mine", caller.Folder, "old", nil)
 	id, err := caller.Repo.FindID(store(t, caller, "fresh log"))
 	if err == nil {
-		_, err = caller.engine().Advance(t.Context(), render.Request{
-			Branch: caller.branchName(), Trigger: render.Record, Outputs: []branch.CallOutput{{CallID: "pending", ID: id, Replaced: true}},
+		_, err = caller.engine().Advance(t.Context(), engine.Request{
+			Branch: caller.branchName(), Trigger: engine.Record, Outputs: []branch.CallOutput{{CallID: "pending", ID: id, Replaced: true}},
 		})
 	}
 	if got := run(t, caller, "recall_search", `{"pattern":"fresh"}`); err != nil || !strings.HasPrefix(got, id.Short()+":1: fresh log") {

@@ -10,7 +10,7 @@ import (
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -46,7 +46,7 @@ func (g *growing) upTo(records int) *branch.Input {
 type host struct {
 	*recording
 	file   *growing
-	engine render.Engine
+	engine engine.Engine
 	// verdicts holds Jev's answers by the request that they preceded. If reuse is set, they take the place of asking.
 	verdicts map[int][][]byte
 	reuse    bool
@@ -55,8 +55,8 @@ type host struct {
 	session *branch.Session
 }
 
-func newEngine(layers settings.Layers) render.Engine {
-	return render.Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: layers}
+func newEngine(layers settings.Layers) engine.Engine {
+	return engine.Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: layers}
 }
 
 func (h *host) run(ctx context.Context) (tally, error) {
@@ -82,7 +82,7 @@ func (h *host) beforeRequest(ctx context.Context, number int) (view, error) {
 			return nil, err
 		}
 	}
-	outcome, err := h.engine.Advance(ctx, render.Request{Branch: branchName, Input: h.file.upTo(request.Records), Trigger: render.BeforeRequest})
+	outcome, err := h.engine.Advance(ctx, engine.Request{Branch: branchName, Input: h.file.upTo(request.Records), Trigger: engine.BeforeRequest})
 	if err != nil {
 		return nil, err
 	}
@@ -118,9 +118,9 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 		records--
 	}
 	known := len(h.session.Verdicts)
-	request := render.Request{Branch: branchName, Input: h.file.upTo(records), Trigger: render.AfterTurn}
+	request := engine.Request{Branch: branchName, Input: h.file.upTo(records), Trigger: engine.AfterTurn}
 	if h.reuse {
-		request.Trigger = render.Record
+		request.Trigger = engine.Record
 	}
 	outcome, err := h.engine.Advance(ctx, request)
 	if err != nil {

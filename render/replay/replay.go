@@ -1,7 +1,7 @@
 // Package replay measures what pruning would have saved and missed on recorded sessions.
 //
 // Each session grows one request at a time in a store in memory, through the
-// same [render.Engine] as the hooks, so the planner never sees the future. Only
+// same [engine.Engine] as the hooks, so the planner never sees the future. Only
 // the scorer does: it knows what each real reply took from its history.
 package replay
 
@@ -16,6 +16,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -149,8 +150,8 @@ func replayFile(ctx context.Context, file branch.Gathered, options Options) (Ses
 	}
 	layers := options.Layers.With("mode", settings.ModeOn)
 	// The scorer prices the cache that the whole session shows.
-	engine := newEngine(layers)
-	whole, err := engine.Advance(ctx, render.Request{Branch: branchName, Input: &branch.Input{Data: input.Data}, Trigger: render.Record})
+	eng := newEngine(layers)
+	whole, err := eng.Advance(ctx, engine.Request{Branch: branchName, Input: &branch.Input{Data: input.Data}, Trigger: engine.Record})
 	if err != nil {
 		return Session{}, err
 	}

@@ -19,6 +19,8 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/plan"
 )
 
 const markup = `</pre></script></title>"'><script>document.title='ran'</script><img src=/called onerror="document.title='ran'">`
@@ -35,13 +37,13 @@ func hostilePage(t *testing.T) []byte {
 	}
 	data, err := json.Marshal(messages)
 	must(t, err)
-	engine := &render.Engine{Repo: &branch.Repo{Store: objects.Memory()}}
+	eng := &engine.Engine{Repo: &branch.Repo{Store: objects.Memory()}}
 	const name = `it's<b>$(x)`
-	outcome, err := engine.Advance(t.Context(), render.Request{Branch: name, Input: &branch.Input{Data: data}})
+	outcome, err := eng.Advance(t.Context(), engine.Request{Branch: name, Input: &branch.Input{Data: data}})
 	must(t, err)
-	_, after, err := render.Choose(engine.Repo, name, branch.OpHide, render.Hide([]string{outcome.Session.Items()[4].ID.String()}))
+	_, after, err := (&engine.Engine{Repo: eng.Repo}).Choose(name, branch.OpHide, plan.Hide([]string{outcome.Session.Items()[4].ID.String()}))
 	must(t, err)
-	changes, view, err := render.Hidden(after.Session, outcome.Settings)
+	changes, view, err := plan.Hidden(after.Session, outcome.Settings)
 	must(t, err)
 	ledger, err := render.NewLedger(after.Session, outcome.Settings)
 	must(t, err)

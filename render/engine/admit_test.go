@@ -1,4 +1,4 @@
-package render
+package engine
 
 import (
 	"fmt"
@@ -78,7 +78,7 @@ func TestAStoredPointerStandsUntilTheNextSweep(t *testing.T) {
 	p.use("read", "path", "a.txt", "a new line\n"+prose(1, 1000))
 	p.advance(Request{Trigger: Record})
 	pointer := branch.Decision{Key: p.result(1).Key(), Action: branch.Shorten, Cause: branch.Admission, Shown: "a pointer", Needs: []branch.Key{p.result(0).Key()}}
-	if _, _, err := Choose(p.engine.Repo, "s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
+	if _, _, err := p.engine.Choose("s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
 		return []branch.Decision{pointer}, "", nil
 	}); err != nil {
 		t.Fatal(err)
@@ -203,25 +203,6 @@ func (p *planned) checkRules() {
 			if rest = after; !found {
 				p.t.Fatalf("%s: %q is not verbatim and in order", p.Dialect, line)
 			}
-		}
-	}
-}
-
-func TestMarkersShowEveryGap(t *testing.T) {
-	for _, c := range []struct {
-		text string
-		kept []branch.Scored
-		want string
-	}{
-		{"a\nb\nc\n", nil, "3 lines: ID]"},
-		{"a\nb\nc\nd\ne\nf", []branch.Scored{{Start: 2, End: 4}, {Start: 8, End: 10}}, "4 lines: ID]\nb\n[jevctx 3-4]\ne\n[jevctx 6]"},
-		{"1\ta\n2\tb\n3\tc\n", []branch.Scored{{Start: 0, End: 4}, {Start: 8, End: 12}}, "1 line: ID]\n1\ta\n3\tc"},
-		{"1\ta\n2\tb\n", []branch.Scored{{Start: 0, End: 4}}, "1 line: ID]\n1\ta\n[jevctx 2]"},
-		{"abcdef\n", []branch.Scored{{Start: 2, End: 4}}, "parts: ID]\n[jevctx ...]\ncd\n[jevctx ...]"},
-	} {
-		item := &branch.Item{Measure: branch.Measure{Lines: branch.CountLines(c.text)}}
-		if got := newCutter(c.text).shorten(item, c.kept, "ID").Shown; got != "[jevctx hid "+c.want {
-			t.Errorf("%q: got %q", c.text, got)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package render
+package plan
 
 import (
 	"cmp"
@@ -7,36 +7,17 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/render/settings"
+	"github.com/jevctx/jevctx/render"
 )
-
-// An Occasion is why the planner runs.
-type Occasion struct {
-	Trigger Trigger
-	// First says that the branch has never been planned, which counts as a cold cache.
-	First bool
-	// Again asks to reconsider earlier decisions under fresh scores.
-	Again bool
-	// Preview says that the plan will only be shown, so nothing may be staged on the session.
-	Preview bool
-	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
-	FullOutputs map[string][]byte
-}
-
-// A Plan is a set of changes, and the reason for sweeping or waiting.
-type Plan struct {
-	Changes []branch.Decision
-	Reason  string
-}
 
 // A planner works out one plan. It reads text only once the outline shows that there is something to decide.
 type planner struct {
-	*timeline
-	Occasion
-	session *branch.Session
-	config  settings.Settings
-	cache   Cache
-	items   []branch.Item
+	*render.Timeline
+	Input
+	// decisions are those that the plan starts from.
+	decisions map[branch.Key]branch.Decision
+	cache     render.Cache
+	items     []branch.Item
 	// before holds the decisions in force, or nil, and is parallel to the items.
 	before []*branch.Decision
 	// unseen is the first item that the model has yet to see.
@@ -49,22 +30,24 @@ type planner struct {
 	calls   map[int]*call.Call
 	// readBehind maps each "unchanged" notice to the read that it refers to, once the calls have been read.
 	readBehind map[int]int
+	// plan collects what must be stored with the changes.
+	plan Plan
 }
 
-func newPlanner(s *branch.Session, config settings.Settings, occasion Occasion) *planner {
-	t := newTimeline(s)
+func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
+	s := in.Session
 	p := &planner{
-		timeline: t, Occasion: occasion, session: s, config: config, cache: cacheOf(s, t, config), items: s.Items(), unseen: s.Unseen(),
+		Timeline: render.NewTimeline(s), Input: in, decisions: standing, cache: render.CacheOf(s, in.Settings), items: s.Items(), unseen: s.Unseen(),
 		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*call.Call{},
 	}
-	p.thinkingBound = !s.BetweenTurns() && BindsThinking(s)
+	p.thinkingBound = !s.BetweenTurns() && render.BindsThinking(s)
 	p.before = make([]*branch.Decision, len(p.items))
-	decisions := make([]branch.Decision, 0, len(s.Decisions))
+	decisions := make([]branch.Decision, 0, len(standing))
 	for index := range p.items {
 		if p.items[index].ID.IsZero() {
 			continue
 		}
-		if decision, decided := s.Decisions[p.items[index].Key()]; decided {
+		if decision, decided := standing[p.items[index].Key()]; decided {
 			decisions = append(decisions, decision)
 			p.before[index] = &decisions[len(decisions)-1]
 		}
@@ -72,21 +55,18 @@ func newPlanner(s *branch.Session, config settings.Settings, occasion Occasion) 
 	return p
 }
 
-// plan sweeps old results if that is due, and then admits new ones against what is left in view.
-func plan(s *branch.Session, config settings.Settings, occasion Occasion) (Plan, error) {
-	p := newPlanner(s, config, occasion)
-	reason, err := p.sweepIfDue()
-	if err != nil {
+// run sweeps old results if that is due, and then admits new ones.
+func (p *planner) run() (_ Plan, err error) {
+	if p.plan.Reason, err = p.sweepIfDue(); err != nil {
 		return Plan{}, err
 	}
 	if err := p.admit(); err != nil {
 		return Plan{}, err
 	}
-	result := Plan{Reason: reason}
 	for _, index := range slices.Sorted(maps.Keys(p.changes)) {
-		result.Changes = append(result.Changes, p.changes[index])
+		p.plan.Changes = append(p.plan.Changes, p.changes[index])
 	}
-	return result, nil
+	return p.plan, nil
 }
 
 // decision returns the decision about an item, with this plan's changes.
@@ -127,13 +107,13 @@ func (p *planner) size(index int, decision branch.Decision) int {
 func (p *planner) read(indexes ...int) error {
 	var missing []int
 	for _, index := range indexes {
-		for _, wanted := range []int{index, p.session.CallOf(index)} {
+		for _, wanted := range []int{index, p.Session.CallOf(index)} {
 			if _, held := p.texts[wanted]; !held && wanted >= 0 {
 				p.texts[wanted], missing = "", append(missing, wanted)
 			}
 		}
 	}
-	texts, err := p.session.Texts(missing...)
+	texts, err := p.Session.Texts(missing...)
 	for i, text := range texts {
 		p.texts[missing[i]] = text
 	}
@@ -142,8 +122,8 @@ func (p *planner) read(indexes ...int) error {
 
 // call returns the call at an index, or the one that the result there answers. It must have been read.
 func (p *planner) call(index int) *call.Call {
-	if p.session.CallOf(index) >= 0 {
-		index = p.session.CallOf(index)
+	if p.Session.CallOf(index) >= 0 {
+		index = p.Session.CallOf(index)
 	}
 	if p.calls[index] == nil {
 		made := call.Parse(p.items[index].Tool, p.texts[index])

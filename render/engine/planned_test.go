@@ -1,4 +1,4 @@
-package render
+package engine
 
 import (
 	"bytes"
@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -100,11 +101,11 @@ func (p *planned) result(nth int) (found *branch.Item) {
 
 func (p *planned) hidden(nth int) bool { return p.View().Decision(p.result(nth)).Hides() }
 
-func (p *planned) savings() Savings {
+func (p *planned) savings() render.Savings {
 	p.t.Helper()
 	p.Reply("Done.")
 	p.advance(Request{Trigger: AfterTurn})
-	gain := NewGain(DefaultPrice)
+	gain := render.NewGain(render.DefaultPrice)
 	if err := gain.AddSession(p.Outcome.Session, p.Settings); err != nil {
 		p.t.Fatal(err)
 	}

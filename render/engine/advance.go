@@ -1,13 +1,13 @@
-// Package render decides what to hide and when, and writes the context that results.
-//
-// [Engine.Advance] is the one way in which a branch moves forward, for commands,
-// hooks and replay alike. A [View] is a pure function of a commit and its flags.
-package render
+// Package engine prunes conversations. It is the only writer of branches, and jevctx's public Go API.
+package engine
 
 import (
 	"context"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -36,6 +36,8 @@ const (
 	Record
 )
 
+var forces = map[Trigger]plan.Force{Now: plan.OnRequest, Compaction: plan.BeforeSummary}
+
 // A Request asks to advance a branch.
 type Request struct {
 	// Branch may be empty if there is an input, which then names the branch.
@@ -56,10 +58,10 @@ type Request struct {
 	FellBack *int
 	// Toolset, if set, is a hash of what the plugin adds to the tools and system prompt.
 	Toolset string
-	// Again asks to score every result afresh and reconsider its decision.
+	// Again asks Jev to score every result afresh.
 	Again bool
 	// Accept, if set, may turn a plan down.
-	Accept func(before, after *View) bool
+	Accept func(before, after *render.View) bool
 }
 
 // An Outcome is where a request left the branch.
@@ -68,26 +70,26 @@ type Outcome struct {
 	Settings settings.Settings
 	Imported branch.Imported
 	// Plan is what the planner decided, if it ran and was not turned down.
-	Plan Plan
+	Plan plan.Plan
 	// Saved says that the branch moved.
 	Saved bool
 	// Warnings are failures that did not stop the request, such as Jev's.
 	Warnings []error
 
-	before *View
+	before *render.View
 	// mustCommit says that something is staged which a later import could not work out again.
 	mustCommit bool
 }
 
 // View returns the context as the next request should carry it.
-func (o *Outcome) View() *View { return NewView(o.Session, o.Settings) }
+func (o *Outcome) View() *render.View { return render.NewView(o.Session, o.Settings) }
 
 // Changes lists what the plan changed.
-func (o *Outcome) Changes() ([]Change, error) {
+func (o *Outcome) Changes() ([]render.Change, error) {
 	if o.before == nil {
 		return nil, nil
 	}
-	return Diff(o.before, o.View())
+	return render.Diff(o.before, o.View())
 }
 
 // Advance imports what is new, judges it, plans and commits. Whatever it decided is durable when it returns.
@@ -100,7 +102,7 @@ func (e *Engine) Advance(ctx context.Context, request Request) (*Outcome, error)
 		}
 		// Messages are stored before Jev is asked, so that its failure can lose nothing.
 		asking = e.asksJev(request, outcome.Settings)
-		return outcome.settle(request, !asking, outcome.Imported.Op)
+		return outcome.commit(request, !asking, outcome.Imported.Op)
 	})
 	if err != nil || !asking {
 		return outcome, err
@@ -118,7 +120,7 @@ func (e *Engine) Advance(ctx context.Context, request Request) (*Outcome, error)
 		for _, verdict := range verdicts {
 			outcome.Session.AddVerdict(verdict)
 		}
-		return outcome.settle(request, true, branch.OpJudge)
+		return outcome.commit(request, true, branch.OpJudge)
 	})
 }
 
@@ -162,14 +164,14 @@ func (e *Engine) take(request Request) (_ *Outcome, err error) {
 	return o, nil
 }
 
-// settle plans if that is due, then commits and saves.
-func (o *Outcome) settle(request Request, mayPlan bool, op branch.Op) error {
+// commit plans if that is due, then commits and saves.
+func (o *Outcome) commit(request Request, mayPlan bool, op branch.Op) error {
 	// Jev's scores are stored, so a new threshold can take effect at once.
 	if _, set := request.Settings["threshold"]; set && request.Trigger == Record && o.Settings.Judge == settings.JudgeJev {
 		request.Trigger = Now
 	}
 	s, trigger := o.Session, request.Trigger
-	o.Plan, o.before = Plan{}, nil
+	o.Plan, o.before = plan.Plan{}, nil
 	if mayPlan && planningDue(s, o.Settings, trigger) {
 		if err := o.plan(request); err != nil {
 			return err
@@ -195,7 +197,7 @@ func (o *Outcome) settle(request Request, mayPlan bool, op branch.Op) error {
 func (o *Outcome) plan(request Request) error {
 	s := o.Session
 	first := !s.EverPlanned
-	planned, err := planInScope(s, o.Settings, Occasion{Trigger: request.Trigger, First: first, Again: request.Again, FullOutputs: request.FullOutputs})
+	planned, err := plan.Make(plan.Input{Session: s, Settings: o.Settings, Force: forces[request.Trigger], FullOutputs: request.FullOutputs})
 	if err != nil {
 		return err
 	}
@@ -204,6 +206,13 @@ func (o *Outcome) plan(request Request) error {
 	}
 	if o.Plan = planned; len(planned.Changes) > 0 {
 		o.before = o.View().With(nil)
+		for _, output := range planned.Outputs {
+			s.Batch().Put(objects.Text, request.FullOutputs[output.CallID])
+		}
+		s.Link(planned.Outputs...)
+		for _, verdict := range planned.Verdicts {
+			s.AddVerdict(verdict)
+		}
 		s.Decide(planned.Changes)
 	}
 	if o.before != nil || !s.Planned {
@@ -242,12 +251,4 @@ func (o *Outcome) operation(request Request, op branch.Op) branch.Op {
 		return branch.OpConfig
 	}
 	return op
-}
-
-// Preview returns what a sweep at the given trigger would change. It stages nothing.
-func Preview(s *branch.Session, config settings.Settings, trigger Trigger) (Plan, error) {
-	if config.Judge == settings.JudgeNone {
-		return Plan{}, nil
-	}
-	return planInScope(s, config, Occasion{Trigger: trigger, Preview: true})
 }

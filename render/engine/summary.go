@@ -1,4 +1,4 @@
-package render
+package engine
 
 import (
 	"cmp"
@@ -7,23 +7,25 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/relevance"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// Thin returns what a host's summarizer should read, given the outcome of a [Compaction].
+// ForSummary returns what a host's summarizer should read, given the outcome of a [Compaction].
 //
 // With Jev chosen, each older result and each longer reply is kept as it was
 // before the deep sweep, left as the sweep made it, or dropped for a marker.
 // A user's turn is never touched, and no decision is committed. The view is
 // usable even with an error, since what goes unanswered stays as the sweep made it.
-func (e *Engine) Thin(ctx context.Context, o *Outcome) (*View, error) {
+func (e *Engine) ForSummary(ctx context.Context, o *Outcome) (*render.View, error) {
 	s, view, config := o.Session, o.View(), o.Settings
 	client, err := e.Layers.Jev(config)
 	if client == nil || config.Mode != settings.ModeOn {
 		return view, err
 	}
 	config.Scope = settings.ScopeAll
-	indexes, err := thinnable(view, config)
+	indexes, err := droppable(view, config)
 	if err != nil || len(indexes) == 0 {
 		return view, err
 	}
@@ -42,12 +44,12 @@ func (e *Engine) Thin(ctx context.Context, o *Outcome) (*View, error) {
 	}
 
 	var changes []branch.Decision
-	holders := map[objects.ID]objects.ID{}
+	records := map[objects.ID]objects.ID{}
 	for i, fate := range fates {
 		switch item := &s.Items()[indexes[i]]; {
 		case fate == relevance.Drop:
-			changes = append(changes, Shortened(item, turns[i].Text, nil, branch.Compaction, "Jev found it of no use to the summary"))
-			holders[item.ID] = s.Records[item.Record].ID
+			changes = append(changes, plan.Shortened(item, turns[i].Text, nil, branch.Compaction, "Jev found it of no use to the summary"))
+			records[item.ID] = s.Records[item.Record].ID
 		case fate == relevance.Keep && o.before != nil && len(o.before.Decision(item).Needs) == 0:
 			earlier := o.before.Decision(item)
 			earlier.Key, earlier.Action = item.Key(), cmp.Or(earlier.Action, branch.Clear)
@@ -55,14 +57,14 @@ func (e *Engine) Thin(ctx context.Context, o *Outcome) (*View, error) {
 		}
 	}
 	// The commit accounts for the fee, and lets a marker's id that reaches the summary be shown.
-	record := receipt(s, relevance.TurnWording, usage)
+	record := feeRecord(s, relevance.TurnWording, usage)
 	data, err := record.Encode()
 	if err != nil {
 		return view, err
 	}
 	if _, err := e.Repo.Update(s.Name, func(tip *branch.Session) error {
-		for text, holder := range holders {
-			tip.Batch().Link(text, holder)
+		for text, record := range records {
+			tip.Batch().Link(text, record)
 		}
 		tip.AddVerdict(data)
 		_, err := tip.Commit(branch.OpJudge, "thinned what the summarizer reads")
@@ -73,9 +75,9 @@ func (e *Engine) Thin(ctx context.Context, o *Outcome) (*View, error) {
 	return view.With(changes), failure
 }
 
-// thinnable leaves out what is too short to gain from a marker, and what other decisions depend on.
-func thinnable(view *View, config settings.Settings) ([]int, error) {
-	eligible, err := judgeable(view.Session, config)
+// droppable leaves out what is too short to gain from a marker, and what other decisions depend on.
+func droppable(view *render.View, config settings.Settings) ([]int, error) {
+	eligible, err := plan.Judgeable(view, config, false)
 	needed := map[branch.Key]bool{}
 	for _, decision := range view.Decisions {
 		for _, key := range decision.Needs {
@@ -85,7 +87,7 @@ func thinnable(view *View, config settings.Settings) ([]int, error) {
 	var indexes []int
 	for _, index := range eligible {
 		item := &view.Session.Items()[index]
-		if item.Tokens >= smallestCandidate && !needed[item.Key()] && view.Decision(item).Action != branch.Drop {
+		if item.Tokens >= plan.SmallestCandidate && !needed[item.Key()] && view.Decision(item).Action != branch.Drop {
 			indexes = append(indexes, index)
 		}
 	}

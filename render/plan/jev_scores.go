@@ -1,4 +1,4 @@
-package render
+package plan
 
 import (
 	"fmt"
@@ -7,6 +7,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -24,7 +25,7 @@ func jevScores(s *branch.Session, config settings.Settings) (jevVerdicts, error)
 // combine returns the bytes of an item that stay: the chunks that Jev scored above the threshold, and what
 // the local judge guards in the others. Without a verdict ok is false, and the local score stands.
 func (v jevVerdicts) combine(item *branch.Item, guarded []branch.Scored, threshold float64) (kept []branch.Scored, reason string, verdict objects.ID, ok bool) {
-	stored, ok := v[subjectOf(item)]
+	stored, ok := v[SubjectOf(item)]
 	if !ok {
 		return nil, "", objects.ID{}, false
 	}
@@ -45,35 +46,33 @@ func (v jevVerdicts) combine(item *branch.Item, guarded []branch.Scored, thresho
 			kept = append(kept, span)
 		}
 	}
-	reason = fmt.Sprintf("Jev scored it %.2f", bestOf(failed))
+	reason = fmt.Sprintf("Jev scored it %.2f", branch.Best(failed))
 	if len(stored.Scores) > 1 {
-		reason = fmt.Sprintf("Jev scored %d of %d chunks %.2f or less", len(failed), len(stored.Scores), bestOf(failed))
+		reason = fmt.Sprintf("Jev scored %d of %d chunks %.2f or less", len(failed), len(stored.Scores), branch.Best(failed))
 	}
 	return kept, reason, stored.ID, true
 }
 
-func bestOf(chunks []branch.Scored) (best float64) {
-	for _, chunk := range chunks {
-		best = max(best, chunk.Score)
+// Judgeable returns the items that a low score could hide under the scope in force.
+// With afresh, that includes what a wider scope has hidden already.
+func Judgeable(view *render.View, config settings.Settings, afresh bool) ([]int, error) {
+	s, decisions := view.Session, view.Decisions
+	if afresh {
+		decisions = resultsOnly(s, decisions)
 	}
-	return best
-}
-
-// judgeable returns the items that a low score could hide under the scope in force.
-func judgeable(s *branch.Session, config settings.Settings) ([]int, error) {
-	open, err := unprotected(s, config)
+	open, _, err := newPlanner(Input{Session: s, Settings: config}, decisions).sweepable()
 	if err != nil || len(open) == 0 {
 		return nil, err
 	}
 	items := s.Items()
 	var eligible []int
 	for _, index := range open {
-		if config.Scope != settings.ScopeResults || items[index].Tokens >= smallestCandidate {
+		if config.Scope != settings.ScopeResults || items[index].Tokens >= SmallestCandidate {
 			eligible = append(eligible, index)
 		}
 	}
 	for i := 0; config.Scope == settings.ScopeAll && i < open[len(open)-1]; i++ {
-		if isSaid(&items[i]) && items[i].Tokens >= smallestCandidate && s.Decisions[items[i].Key()].Cause != branch.ByUser {
+		if isSaid(&items[i]) && items[i].Tokens >= SmallestCandidate && decisions[items[i].Key()].Cause != branch.ByUser {
 			eligible = append(eligible, i)
 		}
 	}
@@ -83,4 +82,12 @@ func judgeable(s *branch.Session, config settings.Settings) ([]int, error) {
 
 func isSaid(item *branch.Item) bool {
 	return item.Kind == transcript.Text && item.Role == transcript.Assistant
+}
+
+// SubjectOf names what a verdict on an item is about. A short result such as "ok" says nothing without its call.
+func SubjectOf(item *branch.Item) objects.ID {
+	if item.Kind == transcript.Result && item.Tokens < SmallestCandidate {
+		return objects.Sum(objects.Text, append(item.ID[:len(item.ID):len(item.ID)], item.CallID...))
+	}
+	return item.ID
 }

@@ -1,4 +1,4 @@
-package render
+package plan
 
 import (
 	"cmp"
@@ -15,23 +15,13 @@ import (
 // A Choice is a user's wish, as the changes that it makes to a session and the reason to log.
 type Choice func(*branch.Session) (changes []branch.Decision, reason string, err error)
 
-// Choose commits a user's choice on a branch. It returns the views before and after.
-func Choose(repo *branch.Repo, name string, op branch.Op, choice Choice) (before, after *View, err error) {
-	_, err = repo.Update(name, func(s *branch.Session) error {
-		changes, reason, err := choice(s)
-		if err != nil {
-			return err
-		}
-		if changes, err = mendMarkers(s, changes); err != nil {
-			return err
-		}
-		before = decidedView(s).With(nil)
-		after = before.With(changes)
-		s.Decide(changes)
-		_, err = s.Commit(op, reason)
-		return err
-	})
-	return before, after, err
+// Make returns the plan that carries out the choice.
+func (c Choice) Make(s *branch.Session) (Plan, error) {
+	changes, reason, err := c(s)
+	if err == nil {
+		changes, err = mendMarkers(s, changes)
+	}
+	return Plan{Changes: changes, Reason: reason}, err
 }
 
 // Restore brings back and pins every occurrence of the texts whose ids start with the prefixes.

@@ -1,4 +1,4 @@
-package render
+package plan
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -24,8 +25,8 @@ const (
 	worstBill = 1.05
 )
 
-// A prospect is what a sweep before the next request would save and cost, in tokens.
-type prospect struct {
+// An estimate is what a sweep before the next request would save and cost, in tokens.
+type estimate struct {
 	// size is the whole context. Apart from the system prompt, it is the cached part, which a change to old text rewrites, and the fresh part.
 	size, cached, fresh float64
 	// saving is what would go, and waited the sum over past requests of what could have gone by then.
@@ -38,9 +39,9 @@ type prospect struct {
 	ahead float64
 }
 
-// estimate works out the prospect from the outline alone.
-func (p *planner) estimate() prospect {
-	var e prospect
+// estimate needs no text.
+func (p *planner) estimate() estimate {
+	var e estimate
 	swept := -1
 	for index := range p.items {
 		decision := p.standing(index)
@@ -56,14 +57,14 @@ func (p *planner) estimate() prospect {
 		if decision.Hides() && (decision.Cause == branch.Sweep || decision.Cause == branch.Compaction) {
 			swept = index
 		} else if decision.Hides() && decision.Cause == branch.Admission {
-			e.unproven += (float64(p.items[index].Tokens) - size) * (p.cache.Write + p.cache.Read*float64(p.age(index)))
+			e.unproven += (float64(p.items[index].Tokens) - size) * (p.cache.Write + p.cache.Read*float64(p.Age(index)))
 		}
 	}
 	for _, candidate := range p.candidates() {
 		if candidate.index > swept {
 			saving := usualCut * float64(p.removable(candidate.index))
 			e.saving, e.largest = e.saving+saving, max(e.largest, float64(p.items[candidate.index].Tokens))
-			e.waited += saving * float64(p.next()-candidate.since+1)
+			e.waited += saving * float64(p.Next()-candidate.since+1)
 		}
 	}
 	return e
@@ -75,11 +76,11 @@ func (p *planner) sweepIfDue() (string, error) {
 	excess := p.overBudget(e.size)
 	cold := p.coldness()
 	switch {
-	case p.Trigger == Compaction:
+	case p.Force == BeforeSummary:
 		return p.sweepFor("the host is about to summarize", excess)
-	case p.Trigger == Now:
+	case p.Force == OnRequest:
 		return p.sweepFor("on request", excess)
-	case e.saving == 0 && excess == 0 && !p.First:
+	case e.saving == 0 && excess == 0 && p.Session.EverPlanned:
 		return "", nil
 	case p.thinkingBound:
 		return "waited: signed thinking is bound to this turn", nil
@@ -111,23 +112,23 @@ func (p *planner) adoptFor(why string, cut *cut) (string, error) {
 
 // coldness says why the next request will find nothing in the cache, if that is so.
 func (p *planner) coldness() string {
-	if p.First {
+	if !p.Session.EverPlanned {
 		return "a first import counts as a cold cache"
 	}
-	if idle := p.idle(p.next()); p.cache.Expired(idle) {
+	if idle := p.Idle(p.Next()); p.cache.Expired(idle) {
 		pause, lifetime := time.Duration(idle)*time.Millisecond, time.Duration(p.cache.Seconds)*time.Second
-		return fmt.Sprintf("the cache is cold after %s, as it lasts %s", spell(pause), spell(lifetime))
+		return fmt.Sprintf("the cache is cold after %s, as it lasts %s", render.Spell(pause), render.Spell(lifetime))
 	}
 	if p.unseen == 0 {
 		return ""
 	}
-	entries := p.session.Entries[p.items[p.unseen-1].Record:]
+	entries := p.Session.Entries[p.items[p.unseen-1].Record:]
 	for i := range entries[1:] {
 		if entries[i+1].Compaction {
 			return "the cache is cold after the host's compaction"
 		}
 	}
-	if last, now := entries[0].Model, p.session.Context().Model; last != "" && now != "" && last != now {
+	if last, now := entries[0].Model, p.Session.Context().Model; last != "" && now != "" && last != now {
 		return "the cache is cold for another model"
 	}
 	return ""
@@ -135,14 +136,14 @@ func (p *planner) coldness() string {
 
 // overBudget returns by how many estimated tokens a context of this size passes the budget.
 func (p *planner) overBudget(size float64) float64 {
-	if p.config.Budget == 0 {
+	if p.Settings.Budget == 0 {
 		return 0
 	}
-	return max(0, size-float64(p.config.Budget)/newLedger(p.session, p.cache, nil).Scale())
+	return max(0, size-float64(p.Settings.Budget)/render.OutlineLedger(p.Session, p.cache).Scale())
 }
 
 // sweepForBudget breaks a warm cache only for a large cut, or a context that cannot fit would break it at every request.
-func (p *planner) sweepForBudget(e prospect, excess float64) (string, error) {
+func (p *planner) sweepForBudget(e estimate, excess float64) (string, error) {
 	const leastCut = 0.15
 	most := 0.0
 	for _, candidate := range p.candidates() {
@@ -154,13 +155,13 @@ func (p *planner) sweepForBudget(e prospect, excess float64) (string, error) {
 			return "", err
 		}
 		if cut.saving >= leastCut*e.size {
-			return p.adoptFor(fmt.Sprintf("the context passed its budget of %s tokens", display.Compact(p.config.Budget)), cut)
+			return p.adoptFor(fmt.Sprintf("the context passed its budget of %s tokens", display.Compact(p.Settings.Budget)), cut)
 		}
 	}
 	return "waited: over budget, but too much is protected for a sweep to help; only a summary can", nil
 }
 
-func (p *planner) sweepIfItPays(e prospect) (string, error) {
+func (p *planner) sweepIfItPays(e estimate) (string, error) {
 	var err error
 	if e.ahead, err = p.sureRequests(); err != nil {
 		return "", err
@@ -170,7 +171,7 @@ func (p *planner) sweepIfItPays(e prospect) (string, error) {
 	}
 	// The outline cannot tell how much Jev keeps, so a sweep that keeps failing to pay is not worked out for every request.
 	const jevEvery = 4
-	if p.config.Judge == settings.JudgeJev && !p.session.BetweenTurns() && p.next()%jevEvery != 0 {
+	if p.Settings.Judge == settings.JudgeJev && !p.Session.BetweenTurns() && p.Next()%jevEvery != 0 {
 		return "waited: the cache is warm", nil
 	}
 	cut, err := p.sweep(0)
@@ -192,7 +193,7 @@ func (p *planner) sureRequests() (float64, error) {
 	edits := func(item branch.Item) bool {
 		return item.Kind == transcript.Call && call.ToolAction(item.Tool) == call.Edit
 	}
-	if p.session.CallOf(last) < 0 || !slices.ContainsFunc(p.items, edits) {
+	if p.Session.CallOf(last) < 0 || !slices.ContainsFunc(p.items, edits) {
 		return 0, nil
 	}
 	if err := p.read(last); err != nil || !slices.Contains([]call.Action{call.Search, call.Read, call.Edit}, p.call(last).Action) {
@@ -202,15 +203,15 @@ func (p *planner) sureRequests() (float64, error) {
 }
 
 // rewrite returns the extra price of writing what a sweep leaves of the cached text.
-func (p *planner) rewrite(e prospect) float64 {
+func (p *planner) rewrite(e estimate) float64 {
 	return max(0, p.cache.Write-p.cache.Read) * (e.cached - e.saving)
 }
 
 // objection says why a sweep of a warm cache should wait, if it should.
-func (p *planner) objection(e prospect) string {
+func (p *planner) objection(e estimate) string {
 	const leastCut = 0.1
 	read, rewrite, wait := p.cache.Read, p.rewrite(e), patienceInTurn
-	if p.session.BetweenTurns() {
+	if p.Session.BetweenTurns() {
 		wait = patience
 	}
 	if e.saving < leastCut*e.size || read*e.waited < wait*rewrite || read*e.saving*longestPayback < rewrite {
@@ -224,11 +225,11 @@ func (p *planner) objection(e prospect) string {
 
 // billAtRisk returns the session's bill after a sweep now, relative to no pruning, in the worse of two futures:
 // the earliest likely end, or a large recall and a few more requests. The longer a session has lasted, the longer it tends to go on.
-func (p *planner) billAtRisk(e prospect) float64 {
+func (p *planner) billAtRisk(e estimate) float64 {
 	const largeRecall, shareOfPast = 10_000, 0.075
-	ledger := newLedger(p.session, p.cache, nil)
+	ledger := render.OutlineLedger(p.Session, p.cache)
 	raw, sent := ledger.Bills()
-	history, hidden := e.cached+e.fresh, float64(p.session.Size(nil))-e.size
+	history, hidden := e.cached+e.fresh, float64(p.Session.Size(nil))-e.size
 	billAfter := func(requests, recalled float64) float64 {
 		rest := func(size float64) float64 { return p.cache.Price(size, e.fresh) + requests*p.cache.Read*size }
 		return (sent + e.unproven + rest(history-e.saving) + p.rewrite(e) + p.cache.Write*recalled) / (raw + rest(history+hidden))

@@ -1,4 +1,4 @@
-package render
+package engine
 
 import (
 	"math"
@@ -8,6 +8,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -20,7 +21,7 @@ func startUnmetered(t *testing.T, flags map[string]string) *planned {
 
 func TestSavingsAreThoseOfTheRequestsThatWereSent(t *testing.T) {
 	p := startUnmetered(t, nil)
-	cache := CacheOf(p.Outcome.Session, p.Settings)
+	cache := render.CacheOf(p.Outcome.Session, p.Settings)
 	previous := float64(p.View().Tokens())
 	want := cache.Write * previous
 	for range 60 {
@@ -58,11 +59,11 @@ func TestWhatWasNeverSentSavesNothing(t *testing.T) {
 		imported.Turn()
 	}
 	imported.advance(Request{})
-	gain := NewGain(DefaultPrice)
+	gain := render.NewGain(render.DefaultPrice)
 	if err := gain.AddSession(imported.Outcome.Session, imported.Settings); err != nil || len(imported.Plan.Changes) == 0 {
 		t.Fatalf("%d changes, error %v", len(imported.Plan.Changes), err)
 	}
-	for _, got := range []Savings{observing.savings(), gain.Total} {
+	for _, got := range []render.Savings{observing.savings(), gain.Total} {
 		if got.Net != 0 || got.Requests == 0 {
 			t.Errorf("%+v", got)
 		}
@@ -80,14 +81,14 @@ func TestSweepsThatTheUsageContradictsSaveNothing(t *testing.T) {
 
 func TestGainKeepsRecordedCountsApartAndCountsForksOnce(t *testing.T) {
 	s := withUsage(t, "other", "hi", 0, transcript.Usage{Uncached: 7, CacheWrite: 100_000, CacheRead: 2000})
-	gain := NewGain(2)
+	gain := render.NewGain(2)
 	for range 2 {
 		if err := gain.AddSession(s, settings.Settings{}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	gain.AddOutputs([]branch.Output{{Before: branch.OutputSize{Tokens: 900}, After: branch.OutputSize{Tokens: 100}, Fee: 0.002}})
-	if got := gain.Total; got.Requests != 1 || got.Recorded != (Recorded{7, 2000, 100_000}) || math.Round(got.Net) != 800-1000 {
+	if got := gain.Total; got.Requests != 1 || got.Recorded != (render.Recorded{Uncached: 7, CacheRead: 2000, CacheWrite: 100_000}) || math.Round(got.Net) != 800-1000 {
 		t.Errorf("%+v", got)
 	}
 }
@@ -96,7 +97,7 @@ func TestStoredMarkersOutliveTheirWording(t *testing.T) {
 	p := startUnmetered(t, nil)
 	p.readNew(7, 500)
 	const older = "[jevctx: in the words of an older build]"
-	if _, _, err := Choose(p.engine.Repo, "s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
+	if _, _, err := p.engine.Choose("s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
 		return []branch.Decision{{Key: p.result(0).Key(), Action: branch.Shorten, Cause: branch.Sweep, Shown: older, Tokens: 10}}, "", nil
 	}); err != nil {
 		t.Fatal(err)

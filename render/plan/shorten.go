@@ -1,4 +1,4 @@
-package render
+package plan
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"github.com/jevctx/jevctx/render/output"
 )
 
-func (p *planner) advice(id objects.ID) string { return output.Advice(p.session.Source.Host, id) }
+func (p *planner) advice(id objects.ID) string { return output.Advice(p.Session.Source.Host, id) }
 
 // Shortened returns the decision to show only some spans of an item, or none.
 func Shortened(item *branch.Item, text string, kept []branch.Scored, cause branch.Cause, reason string) branch.Decision {

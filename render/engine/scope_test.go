@@ -1,4 +1,4 @@
-package render_test
+package engine
 
 import (
 	"bytes"
@@ -16,11 +16,12 @@ import (
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
 // jevEngine returns an engine that asks a test server, which needs no key.
-func jevEngine(t *testing.T, scope string) (*render.Engine, *jevtest.Server) {
+func jevEngine(t *testing.T, scope string) (*Engine, *jevtest.Server) {
 	t.Cleanup(xdg.Reload)
 	t.Setenv("XDG_DATA_HOME", t.TempDir())
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
@@ -29,12 +30,12 @@ func jevEngine(t *testing.T, scope string) (*render.Engine, *jevtest.Server) {
 	server := jevtest.New(t)
 	server.RequireKey("")
 	flags := map[string]string{"judge": "jev", "jev-url": server.URL, "scope": scope, "buffer": "1"}
-	return &render.Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: settings.Layers{Flags: flags}}, server
+	return &Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: settings.Layers{Flags: flags}}, server
 }
 
-func judged(t *testing.T, engine *render.Engine, made *transcripttest.Session, trigger render.Trigger) *render.Outcome {
+func judged(t *testing.T, engine *Engine, made *transcripttest.Session, trigger Trigger) *Outcome {
 	t.Helper()
-	outcome, err := engine.Advance(t.Context(), render.Request{Branch: "s", Input: &branch.Input{Data: made.Bytes()}, Trigger: trigger})
+	outcome, err := engine.Advance(t.Context(), Request{Branch: "s", Input: &branch.Input{Data: made.Bytes()}, Trigger: trigger})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +95,7 @@ func TestEachScopeHidesMoreThanTheLast(t *testing.T) {
 	for scope, want := range map[string]string{"results": "true true true", "exchanges": "false true true", "all": "false false false"} {
 		for _, dialect := range transcripttest.Dialects {
 			engine, _ := jevEngine(t, scope)
-			view := judged(t, engine, chores(dialect), render.Import).View()
+			view := judged(t, engine, chores(dialect), Import).View()
 			checkMarkers(t, view)
 			text := written(t, view, transcript.AsOpenAI)
 			got := fmt.Sprint(strings.Contains(text, "end of note0-2"), strings.Contains(text, "narration of note0-2"), strings.Contains(text, "answer 0"))
@@ -112,12 +113,12 @@ func TestEachScopeHidesMoreThanTheLast(t *testing.T) {
 
 func TestRestoringAMarkerLeavesNothingUnmarked(t *testing.T) {
 	engine, _ := jevEngine(t, "all")
-	view := judged(t, engine, chores(transcripttest.Pi), render.Import).View()
+	view := judged(t, engine, chores(transcripttest.Pi), Import).View()
 	if checkMarkers(t, view) == 0 {
 		t.Fatal("nothing was dropped")
 	}
 	ok := objects.Sum(objects.Text, []byte("ok")).Short()
-	_, after, err := render.Choose(engine.Repo, "s", branch.OpRestore, render.Restore([]string{ok}))
+	_, after, err := engine.Choose("s", branch.OpRestore, plan.Restore([]string{ok}))
 	if err != nil || checkMarkers(t, after) != 0 {
 		t.Errorf("something is still dropped, or %v", err)
 	}
@@ -138,14 +139,14 @@ func TestWideScopesKeepRequestsValid(t *testing.T) {
 				for !made.Waiting() {
 					made.Step()
 				}
-				view = judged(t, engine, made, render.Now).View()
+				view = judged(t, engine, made, Now).View()
 				dropped += checkMarkers(t, view)
 				request := []byte(written(t, view, transcript.AsAnthropic))
 				if err := provider.Check(request); err != nil {
 					t.Fatalf("%s, variant %d: %v", dialect, variant, err)
 				}
 				for made.Waiting() {
-					request = []byte(written(t, judged(t, engine, made, render.Record).View(), transcript.AsAnthropic))
+					request = []byte(written(t, judged(t, engine, made, Record).View(), transcript.AsAnthropic))
 					made.Step()
 					if err := provider.Bind(request, made.Signatures...); err != nil {
 						t.Fatal(err)
@@ -177,8 +178,8 @@ func TestThinningFollowsOnlyConfidentAnswers(t *testing.T) {
 		made.Reply(map[string]string{"stale": long("musing")}[word], transcripttest.Call{Tool: "fetch", Arguments: map[string]any{"url": len(word)}, Result: long(word)})
 	}
 	made.Reply("Done.")
-	outcome := judged(t, engine, made, render.Compaction)
-	view, err := engine.Thin(t.Context(), outcome)
+	outcome := judged(t, engine, made, Compaction)
+	view, err := engine.ForSummary(t.Context(), outcome)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -191,7 +192,7 @@ func TestThinningFollowsOnlyConfidentAnswers(t *testing.T) {
 	}
 
 	server.Fail(jevtest.MissingAnswer)
-	if view, err = engine.Thin(t.Context(), outcome); err == nil || view.Tokens() != outcome.View().Tokens() {
+	if view, err = engine.ForSummary(t.Context(), outcome); err == nil || view.Tokens() != outcome.View().Tokens() {
 		t.Errorf("a failure gave %v, and changed the view", err)
 	}
 }

@@ -1,13 +1,15 @@
-package render
+package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/output"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -15,12 +17,13 @@ import (
 // A step is one reply of the assistant with the results of its calls, as a range of items.
 type step struct{ start, end int }
 
-// A widener hides more than results. It edits the session's decisions, which must be a scratch copy.
-type widener struct {
-	s        *branch.Session
-	config   settings.Settings
-	cause    branch.Cause
-	verdicts jevVerdicts
+// A stepDropper hides more than results, by adding to a set of decisions.
+type stepDropper struct {
+	decisions map[branch.Key]branch.Decision
+	s         *branch.Session
+	config    settings.Settings
+	cause     branch.Cause
+	verdicts  jevVerdicts
 	// open marks the items that may be hidden, and needed those that another decision depends on.
 	open   map[int]bool
 	needed map[branch.Key]bool
@@ -29,20 +32,22 @@ type widener struct {
 	binds bool
 }
 
-// widen drops runs of steps that have nothing left in view, and under scope all the assistant's words too.
+// applyScope drops runs of steps that have nothing left in view, and under scope all the assistant's words too.
 //
 // The first step of a run stays, and the marker in its last result names every
 // call that went and how it ended. A model that sees its own narration with no
 // trace of the calls goes on to narrate work that it never did.
-func widen(s *branch.Session, config settings.Settings, cause branch.Cause) (err error) {
-	w := widener{
-		s: s, config: config, cause: cause, binds: BindsThinking(s),
+func applyScope(view *render.View, config settings.Settings, cause branch.Cause) (err error) {
+	s := view.Session
+	w := stepDropper{
+		decisions: view.Decisions,
+		s:         s, config: config, cause: cause, binds: render.BindsThinking(s),
 		open: map[int]bool{}, needed: map[branch.Key]bool{}, calls: map[string]int{},
 	}
 	if w.verdicts, err = jevScores(s, config); err != nil {
 		return err
 	}
-	eligible, err := judgeable(s, config)
+	eligible, err := Judgeable(view, config, false)
 	if err != nil {
 		return err
 	}
@@ -50,7 +55,7 @@ func widen(s *branch.Session, config settings.Settings, cause branch.Cause) (err
 		w.open[index] = true
 	}
 	for _, item := range s.Items() {
-		for _, key := range s.Decisions[item.Key()].Needs {
+		for _, key := range w.decisions[item.Key()].Needs {
 			w.needed[key] = true
 		}
 		if item.Kind == transcript.Call {
@@ -59,18 +64,32 @@ func widen(s *branch.Session, config settings.Settings, cause branch.Cause) (err
 	}
 	steps := stepsOf(s.Items())
 	for first := 0; first < len(steps) && w.calls[""] == 0; first++ {
-		carrier, end := steps[first].end-1, first+1
-		for w.spent(carrier) && end < len(steps) && steps[end].start == steps[end-1].end && w.droppable(steps[end]) {
+		marked, end := steps[first].end-1, first+1
+		for w.spent(marked) && end < len(steps) && steps[end].start == steps[end-1].end && w.droppable(steps[end]) {
 			end++
 		}
 		if end > first+1 {
-			if err := w.drop(carrier, steps[end-1].end); err != nil {
+			if err := w.drop(marked, steps[end-1].end); err != nil {
 				return err
 			}
 		}
 		first = end - 1
 	}
 	return w.hideSaid(eligible)
+}
+
+// resultsOnly returns the decisions without those that [applyScope] made in sweeps.
+func resultsOnly(s *branch.Session, decisions map[branch.Key]branch.Decision) map[branch.Key]branch.Decision {
+	kept := maps.Clone(decisions)
+	for _, item := range s.Items() {
+		if decision := decisions[item.Key()]; decision.Cause == branch.Sweep && (decision.Action == branch.Drop || isSaid(&item)) {
+			delete(kept, item.Key())
+			for _, marker := range decision.Needs {
+				delete(kept, marker)
+			}
+		}
+	}
+	return kept
 }
 
 // stepsOf returns the replies that have results.
@@ -94,25 +113,25 @@ func stepsOf(items []branch.Item) []step {
 }
 
 // irrelevant reports whether Jev scored all of an item at or below the threshold.
-func (w *widener) irrelevant(item *branch.Item) bool {
-	verdict, judged := w.verdicts[subjectOf(item)]
-	return judged && bestOf(verdict.Scores) <= w.config.Threshold
+func (w *stepDropper) irrelevant(item *branch.Item) bool {
+	verdict, judged := w.verdicts[SubjectOf(item)]
+	return judged && branch.Best(verdict.Scores) <= w.config.Threshold
 }
 
 // spent reports whether a result is already down to a marker, or is too short for one and irrelevant.
-func (w *widener) spent(index int) bool {
+func (w *stepDropper) spent(index int) bool {
 	item := &w.s.Items()[index]
-	decision := w.s.Decisions[item.Key()]
+	decision := w.decisions[item.Key()]
 	switch {
 	case !w.open[index] || w.needed[item.Key()] || w.calls[item.CallID] != 1:
 		return false
 	case decision.Action == branch.Shorten:
 		return decision.Cause != branch.Admission && len(decision.Needs) == 0 && branch.CountLines(decision.Shown) == 1
 	}
-	return decision.Action == "" && item.Tokens < smallestCandidate && w.irrelevant(item)
+	return decision.Action == "" && item.Tokens < SmallestCandidate && w.irrelevant(item)
 }
 
-func (w *widener) droppable(reply step) bool {
+func (w *stepDropper) droppable(reply step) bool {
 	items, pending := w.s.Items(), 0
 	for i := reply.start; i < reply.end; i++ {
 		switch item := &items[i]; item.Kind {
@@ -135,16 +154,16 @@ func (w *widener) droppable(reply step) bool {
 	return pending == 0
 }
 
-// drop leaves out the exchanges after the result at carrier and before end, if their marker is the shorter.
-func (w *widener) drop(carrier, end int) error {
+// drop leaves out the exchanges after the result at first and before end, if their marker is the shorter.
+func (w *stepDropper) drop(first, end int) error {
 	items := w.s.Items()
-	key := items[carrier].Key()
+	key := items[first].Key()
 	marker := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", output.Advice("", key.ID))
-	saved := w.tokensOf(carrier)
+	saved := w.tokensOf(first)
 	var drops []branch.Decision
-	for i := carrier + 1; i < end; i++ {
+	for i := first + 1; i < end; i++ {
 		item := &items[i]
-		decision := branch.Decision{Key: item.Key(), Action: branch.Drop, Cause: w.cause, Needs: []branch.Key{key}, Verdict: w.verdicts[subjectOf(item)].ID}
+		decision := branch.Decision{Key: item.Key(), Action: branch.Drop, Cause: w.cause, Needs: []branch.Key{key}, Verdict: w.verdicts[SubjectOf(item)].ID}
 		switch {
 		case item.Kind == transcript.Result:
 			made := w.s.CallOf(i)
@@ -172,9 +191,9 @@ func (w *widener) drop(carrier, end int) error {
 	}
 	for _, decision := range append(drops, branch.Decision{
 		Key: key, Action: branch.Shorten, Cause: w.cause, Reason: "hidden, and names the hidden steps after it",
-		Shown: marker, Tokens: branch.EstimateTokens(marker), Verdict: w.verdicts[subjectOf(&items[carrier])].ID,
+		Shown: marker, Tokens: branch.EstimateTokens(marker), Verdict: w.verdicts[SubjectOf(&items[first])].ID,
 	}) {
-		w.s.Decisions[decision.Key] = decision
+		w.decisions[decision.Key] = decision
 	}
 	return nil
 }
@@ -182,21 +201,25 @@ func (w *widener) drop(carrier, end int) error {
 const subjectLength = 48
 
 // narrationGoes spares what the user restored, and what is long enough to be judged unless Jev found it irrelevant.
-func (w *widener) narrationGoes(index int) bool {
+func (w *stepDropper) narrationGoes(index int) bool {
 	item := &w.s.Items()[index]
-	return w.s.Decisions[item.Key()].Cause != branch.ByUser && (item.Tokens < smallestCandidate || w.irrelevant(item))
+	return w.decisions[item.Key()].Cause != branch.ByUser && (item.Tokens < SmallestCandidate || w.irrelevant(item))
 }
 
-func (w *widener) tokensOf(index int) int {
-	return decidedView(w.s).tokensOf(&w.s.Items()[index])
+func (w *stepDropper) tokensOf(index int) int {
+	item := &w.s.Items()[index]
+	if decision := w.decisions[item.Key()]; decision.Alters() {
+		return decision.Tokens
+	}
+	return item.Tokens
 }
 
 // hideSaid puts a marker in place of irrelevant assistant text that leads to no call. Text that does lead to one stays with it.
-func (w *widener) hideSaid(eligible []int) error {
+func (w *stepDropper) hideSaid(eligible []int) error {
 	items := w.s.Items()
 	for _, index := range eligible {
 		item := &items[index]
-		if _, decided := w.s.Decisions[item.Key()]; decided || !isSaid(item) || !w.irrelevant(item) || leadsToCall(items[index:]) {
+		if _, decided := w.decisions[item.Key()]; decided || !isSaid(item) || !w.irrelevant(item) || leadsToCall(items[index:]) {
 			continue
 		}
 		text, err := w.s.Texts(index)
@@ -206,7 +229,7 @@ func (w *widener) hideSaid(eligible []int) error {
 		_, reason, verdict, _ := w.verdicts.combine(item, nil, w.config.Threshold)
 		decision := Shortened(item, text[0], nil, w.cause, reason)
 		decision.Verdict = verdict
-		w.s.Decisions[item.Key()] = decision
+		w.decisions[item.Key()] = decision
 	}
 	return nil
 }
@@ -223,17 +246,17 @@ func leadsToCall(items []branch.Item) bool {
 // mendMarkers returns the changes, and more if they take away a marker that names dropped items.
 // Those get their calls back, with markers of their own.
 func mendMarkers(s *branch.Session, changes []branch.Decision) ([]branch.Decision, error) {
-	after := decidedView(s).With(changes)
+	after := render.DecidedView(s).With(changes)
 	for index, item := range s.Items() {
 		dropped := after.Decision(&item)
-		named := func(carrier branch.Key) bool {
-			return strings.Contains(after.Decisions[carrier].Shown, item.ID.Short())
+		named := func(marker branch.Key) bool {
+			return strings.Contains(after.Decisions[marker].Shown, item.ID.Short())
 		}
 		if dropped.Action != branch.Drop || slices.ContainsFunc(dropped.Needs, named) {
 			continue
 		}
 		mended := branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: dropped.Cause, Reason: "the marker that named it is gone"}
-		if item.Kind == transcript.Result && item.Tokens >= smallestCandidate {
+		if item.Kind == transcript.Result && item.Tokens >= SmallestCandidate {
 			text, err := s.Texts(index)
 			if err != nil {
 				return nil, err

@@ -1,4 +1,4 @@
-package render
+package engine
 
 import (
 	"context"
@@ -25,7 +25,7 @@ func (e *Engine) askJev(ctx context.Context, request Request, s *branch.Session,
 			return nil, err
 		}
 	}
-	q, err := inquire(client, s, config, request)
+	q, err := prepareRound(client, s, config, request)
 	if err != nil || q == nil {
 		return nil, err
 	}
@@ -40,13 +40,13 @@ func (e *Engine) askJev(ctx context.Context, request Request, s *branch.Session,
 			verdicts = append(verdicts, branch.Verdict{
 				Subject: q.subjects[i], Judge: settings.JudgeJev, Model: usage.Model, Question: relevance.Wording, Scores: answer.Scores, Task: q.state.Task,
 			})
-			scored, highest = scored+1, max(highest, bestOf(answer.Scores))
+			scored, highest = scored+1, max(highest, branch.Best(answer.Scores))
 		case answer.Refused:
 			verdicts = append(verdicts, branch.Verdict{Subject: q.subjects[i], Judge: refusals})
 		}
 	}
 	if scored > 0 || usage.InputTokens > 0 {
-		verdicts = append(verdicts, receipt(s, relevance.Wording, usage))
+		verdicts = append(verdicts, feeRecord(s, relevance.Wording, usage))
 	}
 	encoded := make([][]byte, len(verdicts))
 	for i := range verdicts {
@@ -67,8 +67,8 @@ func (e *Engine) askJev(ctx context.Context, request Request, s *branch.Session,
 	return encoded, err
 }
 
-// receipt records what a round cost, whatever came of it. Its subject is the branch's head, so that no two are one object.
-func receipt(s *branch.Session, wording string, usage jev.Usage) branch.Verdict {
+// feeRecord records what a round cost, whatever came of it. Its subject is the branch's head, so that no two are one object.
+func feeRecord(s *branch.Session, wording string, usage jev.Usage) branch.Verdict {
 	return branch.Verdict{
 		Subject: s.Head, Judge: settings.JudgeJev, Model: usage.Model, Question: wording,
 		Round: &branch.Round{Requests: usage.Requests, InputTokens: usage.InputTokens, Fee: usage.Fee, LatencyMillis: usage.Latency.Milliseconds()},
@@ -86,7 +86,7 @@ func (e *Engine) PreviewJev(s *branch.Session, config settings.Settings, again b
 	if err != nil {
 		return nil, "", err
 	}
-	q, err := inquire(client, s, config, Request{Trigger: Now, Again: again})
+	q, err := prepareRound(client, s, config, Request{Trigger: Now, Again: again})
 	if err == nil && q != nil {
 		bodies, err = client.Preview(q.state, q.questions.List)
 	}

@@ -1,4 +1,4 @@
-package render
+package plan
 
 import (
 	"slices"
@@ -14,7 +14,7 @@ import (
 // admit decides about the results that the model has yet to see, which costs neither cache nor thinking.
 func (p *planner) admit() error {
 	for index := p.unseen; index < len(p.items); index++ {
-		if p.session.CallOf(index) < 0 || p.decision(index).Action != "" {
+		if p.Session.CallOf(index) < 0 || p.decision(index).Action != "" {
 			continue
 		}
 		if err := p.read(index); err != nil {
@@ -26,7 +26,7 @@ func (p *planner) admit() error {
 			p.decide(index, branch.Decision{Action: branch.Pin, Cause: branch.Admission, Reason: "recalled"})
 		case p.isNotice(index):
 			err = p.honourNotice(index)
-		case !p.protected(index) && p.items[index].Tokens >= smallestCandidate:
+		case !p.protected(index) && p.items[index].Tokens >= SmallestCandidate:
 			err = p.admitResult(index)
 		}
 		if err != nil {
@@ -58,7 +58,7 @@ func (p *planner) similar(index int) []int {
 	for earlier := index - 1; earlier >= max(0, index-reach) && len(found) < most; earlier-- {
 		a, b := &p.items[earlier], &p.items[index]
 		if max(a.Lines-b.Lines, b.Lines-a.Lines) <= mostLinesApart && max(a.Tokens-b.Tokens, b.Tokens-a.Tokens) <= b.Tokens/10 &&
-			a.Tool == b.Tool && p.session.CallOf(earlier) >= 0 {
+			a.Tool == b.Tool && p.Session.CallOf(earlier) >= 0 {
 			found = append(found, earlier)
 		}
 	}
@@ -89,17 +89,16 @@ func (p *planner) fetchedAgain(index int) (fetched, inView bool, err error) {
 func (p *planner) log(index int) (branch.Decision, bool) {
 	item, made, text := p.items[index], p.call(index), p.texts[index]
 	// A script that also reads or searches has more than a log in its output.
-	if _, replaced := p.session.Replaced(&item); replaced || !made.MayLog || made.Shows {
+	if _, replaced := p.Session.Replaced(&item); replaced || !made.MayLog || made.Shows {
 		return branch.Decision{}, false
 	}
 	whole, cutByHost := p.FullOutputs[item.CallID]
-	if cutByHost = cutByHost && !p.Preview; cutByHost {
+	if cutByHost {
 		text, item.ID = string(whole), objects.Sum(objects.Text, whole)
 	}
-	decision, shortens := output.Admit(&item, text, made.Command, output.SessionTask(p.session), p.advice(item.ID))
+	decision, shortens := output.Admit(&item, text, made.Command, output.SessionTask(p.Session), p.advice(item.ID))
 	if shortens && cutByHost {
-		p.session.Batch().Put(objects.Text, whole)
-		p.session.Link(branch.CallOutput{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})
+		p.plan.Outputs = append(p.plan.Outputs, branch.CallOutput{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})
 		// The host reports a failure in a last line of its own.
 		own := strings.TrimSpace(p.texts[index])
 		if last := own[strings.LastIndexByte(own, '\n')+1:]; strings.Contains(strings.ToLower(last), "exited with code") && !strings.Contains(decision.Shown, last) {

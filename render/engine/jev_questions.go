@@ -1,4 +1,4 @@
-package render
+package engine
 
 import (
 	"maps"
@@ -9,11 +9,13 @@ import (
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/relevance"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// An inquiry is what Jev has yet to be asked about a session.
-type inquiry struct {
+// A jevRound is what Jev has yet to be asked about a session.
+type jevRound struct {
 	state relevance.State
 	// subjects name the verdicts to come, in the order of the questions.
 	subjects  []objects.ID
@@ -22,28 +24,23 @@ type inquiry struct {
 	highest float64
 }
 
-// inquire returns nil if there is nothing to ask.
-func inquire(client *jev.Client, s *branch.Session, config settings.Settings, request Request) (*inquiry, error) {
-	if request.Again {
-		standing := s.Decisions
-		defer func() { s.Decisions = standing }()
-		s.Decisions = unwidened(s)
-	}
-	eligible, err := judgeable(s, config)
+// prepareRound returns nil if there is nothing to ask.
+func prepareRound(client *jev.Client, s *branch.Session, config settings.Settings, request Request) (*jevRound, error) {
+	eligible, err := plan.Judgeable(render.DecidedView(s), config, request.Again)
 	if err != nil {
 		return nil, err
 	}
-	known, err := settled(s, request)
+	known, err := answered(s, request)
 	if err != nil {
 		return nil, err
 	}
-	q := &inquiry{}
+	q := &jevRound{}
 	var indexes []int
 	// The newest go first, so that texts which always fail cannot starve them.
 	for _, index := range slices.Backward(eligible) {
-		subject := subjectOf(&s.Items()[index])
+		subject := plan.SubjectOf(&s.Items()[index])
 		verdict, judged := known[subject]
-		if q.highest = max(q.highest, bestOf(verdict.Scores)); !judged {
+		if q.highest = max(q.highest, branch.Best(verdict.Scores)); !judged {
 			known[subject] = branch.StoredVerdict{}
 			q.subjects, indexes = append(q.subjects, subject), append(indexes, index)
 		}
@@ -60,10 +57,10 @@ func inquire(client *jev.Client, s *branch.Session, config settings.Settings, re
 	return q, err
 }
 
-// settled returns the subjects that need no question. Only a request of the user's tries the refused ones again.
-func settled(s *branch.Session, request Request) (jevVerdicts, error) {
+// answered returns the subjects that need no question. Only a request of the user's tries the refused ones again.
+func answered(s *branch.Session, request Request) (map[objects.ID]branch.StoredVerdict, error) {
 	if request.Again {
-		return jevVerdicts{}, nil
+		return map[objects.ID]branch.StoredVerdict{}, nil
 	}
 	scored, err := s.VerdictsBy(settings.JudgeJev)
 	if err != nil || request.Trigger == Now {
@@ -72,14 +69,6 @@ func settled(s *branch.Session, request Request) (jevVerdicts, error) {
 	all, err := s.VerdictsBy(refusals)
 	maps.Copy(all, scored)
 	return all, err
-}
-
-// subjectOf names what a verdict on an item is about. A short result such as "ok" says nothing without its call.
-func subjectOf(item *branch.Item) objects.ID {
-	if item.Kind == transcript.Result && item.Tokens < smallestCandidate {
-		return objects.Sum(objects.Text, append(item.ID[:len(item.ID):len(item.ID)], item.CallID...))
-	}
-	return item.ID
 }
 
 // subjectsAt returns the texts of results, each with its call, and of what the assistant said.

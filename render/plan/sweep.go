@@ -1,4 +1,4 @@
-package render
+package plan
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -39,25 +40,25 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 	}
 	open = slices.DeleteFunc(open, func(index int) bool {
 		tokens := p.items[index].Tokens
-		return tokens < smallestCandidate || tokens > reconsidered && p.standing(index).Hides() && !isPointer(p.standing(index))
+		return tokens < SmallestCandidate || tokens > reconsidered && p.standing(index).Hides() && !isPointer(p.standing(index))
 	})
-	if excess == 0 && p.Trigger != Now && p.Trigger != Compaction {
+	if excess == 0 && p.Force == 0 {
 		open = p.withoutSettled(open)
 	}
 	survey, err := p.survey(open, relied)
 	if err != nil {
 		return nil, err
 	}
-	jev, err := jevScores(p.session, p.config)
+	jev, err := jevScores(p.Session, p.Settings)
 	if err != nil {
 		return nil, err
 	}
-	threshold, wanted := p.config.Threshold, math.Inf(-1)
-	if p.Trigger == Compaction {
+	threshold, wanted := p.Settings.Threshold, math.Inf(-1)
+	if p.Force == BeforeSummary {
 		threshold = deepen(threshold)
 	}
 	if excess > 0 {
-		wanted = excess + budgetSlack*(float64(p.session.Size(p.session.Decisions))-excess)
+		wanted = excess + budgetSlack*(float64(p.Session.Size(p.decisions))-excess)
 	}
 	for guard := local.DefaultThreshold; ; threshold, guard = deepen(threshold), deepen(guard) {
 		c := &cut{threshold: threshold, decisions: map[int]branch.Decision{}, scores: map[int][]local.Scored{}}
@@ -71,7 +72,7 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 		}
 		chosen := survey.Choose(threshold)
 		var guarded [][]local.Scored
-		if p.config.Judge == settings.JudgeJev {
+		if p.Settings.Judge == settings.JudgeJev {
 			guarded = survey.Choose(guard)
 		}
 		for _, index := range open {
@@ -131,7 +132,7 @@ func (p *planner) survey(open, relied []int) (*local.Survey, error) {
 	for index := range p.items {
 		item, decision := &items[index], p.standing(index)
 		kind, counts := local.KindOf(p.items[index].Block)
-		item.Kind, item.Age, item.Failed = kind, p.age(index), p.items[index].Failed
+		item.Kind, item.Age, item.Failed = kind, p.Age(index), p.items[index].Failed
 		if kind == local.Invocation || kind == local.Result {
 			item.Call = p.call(index)
 		}
@@ -155,12 +156,9 @@ func (p *planner) survey(open, relied []int) (*local.Survey, error) {
 
 // cutTo returns the decision to keep some spans of a result, or to show it whole if too little would go.
 func (p *planner) cutTo(index int, kept []branch.Scored, reason string) branch.Decision {
-	item, cause := &p.items[index], branch.Sweep
-	if p.Trigger == Compaction {
-		cause = branch.Compaction
-	}
+	item, cause := &p.items[index], p.cause()
 	cutter, id := newCutter(p.texts[index]), item.ID
-	if whole, linked := p.session.Outputs[item.CallID]; linked && (whole.Replaced || p.standing(index).Hides()) {
+	if whole, linked := p.Session.Outputs[item.CallID]; linked && (whole.Replaced || p.standing(index).Hides()) {
 		cutter.excerpt, id = whole.ID != id, whole.ID
 	}
 	decision := cutter.shorten(item, kept, p.advice(id))
@@ -184,7 +182,7 @@ func (p *planner) savingOf(c *cut) float64 {
 	return float64(saving)
 }
 
-// adopt makes a cut part of the plan, and stores the local judge's scores behind each change.
+// adopt makes a cut part of the plan, with the local judge's scores behind each change.
 func (p *planner) adopt(c *cut) error {
 	for _, index := range slices.Sorted(maps.Keys(c.decisions)) {
 		p.decide(index, c.decisions[index])
@@ -194,14 +192,12 @@ func (p *planner) adopt(c *cut) error {
 			continue
 		}
 		decision.Reason += "; " + scoreSummary(scores, c.threshold, countKept(decision.Kept), p.items[index].Lines)
-		if !p.Preview {
-			verdict := branch.Verdict{Subject: decision.ID, Judge: settings.JudgeLocal, Model: local.Version(), Scores: storedScores(scores)}
-			data, err := verdict.Encode()
-			if err != nil {
-				return err
-			}
-			decision.Verdict = p.session.AddVerdict(data)
+		verdict := branch.Verdict{Subject: decision.ID, Judge: settings.JudgeLocal, Model: local.Version(), Scores: storedScores(scores)}
+		data, err := verdict.Encode()
+		if err != nil {
+			return err
 		}
+		decision.Verdict, p.plan.Verdicts = objects.Sum(objects.Verdict, data), append(p.plan.Verdicts, data)
 		p.changes[index] = decision
 	}
 	return nil

@@ -1,4 +1,4 @@
-package render
+package plan
 
 import (
 	"cmp"
@@ -14,20 +14,20 @@ import (
 const (
 	// markerTokens is about what the marker of a shortened result takes.
 	markerTokens = 12
-	// A result below smallestCandidate tokens is little more than the outcome of its call.
-	smallestCandidate = 3 * markerTokens
+	// SmallestCandidate is the fewest tokens that are worth a marker. A shorter result is little more than the outcome of its call.
+	SmallestCandidate = 3 * markerTokens
 )
 
 // protected reports whether the outline alone shows that an item must be left as it is.
 func (p *planner) protected(index int) bool {
 	item := &p.items[index]
-	if item.Kind != transcript.Result || item.Media || p.session.CallOf(index) < 0 {
+	if item.Kind != transcript.Result || item.Media || p.Session.CallOf(index) < 0 {
 		return true
 	}
 	decision := p.standing(index)
 	return decision.Action != "" && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) ||
 		call.ToolAction(item.Tool).Instructs() || call.ToolAction(item.Tool) == call.Recall ||
-		slices.ContainsFunc(p.config.Protect, func(tool string) bool { return strings.EqualFold(tool, item.Tool) })
+		slices.ContainsFunc(p.Settings.Protect, func(tool string) bool { return strings.EqualFold(tool, item.Tool) })
 }
 
 // A candidate is a result that has left the buffer.
@@ -41,28 +41,22 @@ type candidate struct {
 func (p *planner) candidates() []candidate {
 	var results []int
 	// A marker that names dropped calls must stay as it is.
-	carriers := map[branch.Key]bool{}
+	markers := map[branch.Key]bool{}
 	for index := range p.items {
 		if p.items[index].Kind == transcript.Result {
 			results = append(results, index)
 		}
 		if decision := p.standing(index); decision.Action == branch.Drop && len(decision.Needs) > 0 {
-			carriers[decision.Needs[0]] = true
+			markers[decision.Needs[0]] = true
 		}
 	}
 	var found []candidate
-	for n, index := range results[:max(0, len(results)-p.config.Buffer)] {
-		if index < p.unseen && !p.protected(index) && !carriers[p.items[index].Key()] {
-			found = append(found, candidate{index, max(p.sentBy[index]+1, p.sentBy[results[n+p.config.Buffer]])})
+	for n, index := range results[:max(0, len(results)-p.Settings.Buffer)] {
+		if index < p.unseen && !p.protected(index) && !markers[p.items[index].Key()] {
+			found = append(found, candidate{index, max(p.SentBy[index]+1, p.SentBy[results[n+p.Settings.Buffer]])})
 		}
 	}
 	return found
-}
-
-// unprotected returns the indexes of the results that a sweep may touch, of any size, oldest first.
-func unprotected(s *branch.Session, config settings.Settings) ([]int, error) {
-	open, _, err := newPlanner(s, config, Occasion{}).sweepable()
-	return open, err
 }
 
 // sweepable applies the guards that need text. It also returns the candidates that a notice depends on.
@@ -123,7 +117,7 @@ func (p *planner) readCalls() error {
 	p.readBehind = map[int]int{}
 	byCall, byFile := map[string]int{}, map[string]int{}
 	for index := range p.items {
-		if p.session.CallOf(index) < 0 || call.ToolAction(p.items[index].Tool) != call.Read || len(p.call(index).Files) == 0 {
+		if p.Session.CallOf(index) < 0 || call.ToolAction(p.items[index].Tool) != call.Read || len(p.call(index).Files) == 0 {
 			continue
 		}
 		identity, file := p.call(index).Identity, call.BaseName(p.call(index).Files[0])
@@ -143,7 +137,7 @@ func isPointer(decision branch.Decision) bool {
 
 // Floor returns the tokens that no sweep can remove under the settings: all that is protected, and a marker for each other result.
 func Floor(s *branch.Session, config settings.Settings) (int, error) {
-	p := newPlanner(s, config, Occasion{})
+	p := newPlanner(Input{Session: s, Settings: config}, s.Decisions)
 	open, _, err := p.sweepable()
 	floor := s.Size(s.Decisions)
 	for _, index := range open {
@@ -154,7 +148,7 @@ func Floor(s *branch.Session, config settings.Settings) (int, error) {
 
 // removable returns the most tokens that a sweep could still take from an open result.
 func (p *planner) removable(index int) int {
-	if p.items[index].Tokens < smallestCandidate {
+	if p.items[index].Tokens < SmallestCandidate {
 		return 0
 	}
 	return max(0, p.size(index, p.standing(index))-markerTokens)

@@ -1,4 +1,4 @@
-package render
+package engine
 
 import (
 	"fmt"
@@ -10,6 +10,8 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -34,7 +36,7 @@ func TestWarmSweepsAreFewPricedAndPay(t *testing.T) {
 			t.Errorf("the prefix broke because %q", reason)
 		}
 	}
-	if ledger, _ := NewLedger(p.Outcome.Session, p.Settings); ledger.Requests[99].Sent*2 > ledger.Requests[99].Raw {
+	if ledger, _ := render.NewLedger(p.Outcome.Session, p.Settings); ledger.Requests[99].Sent*2 > ledger.Requests[99].Raw {
 		t.Errorf("the last request was %+v", ledger.Requests[99])
 	}
 }
@@ -47,13 +49,13 @@ func TestNoWarmSweepRisksMuchOfTheBill(t *testing.T) {
 		for step := range 70 {
 			p.use("bash", "command", fmt.Sprint("step ", step), "ok")
 		}
-		ledger, err := NewLedger(p.Outcome.Session, p.Settings)
+		ledger, err := render.NewLedger(p.Outcome.Session, p.Settings)
 		if err != nil || len(p.breaks) == 0 {
 			t.Fatalf("write price %s: no sweep, error %v", write, err)
 		}
 		for end := 2; end <= len(ledger.Requests); end++ {
-			soFar := Ledger{ledger.Cache, ledger.Requests[:end]}
-			if raw, sent := soFar.Bills(); sent > worstBill*raw {
+			soFar := render.Ledger{Cache: ledger.Cache, Requests: ledger.Requests[:end]}
+			if raw, sent := soFar.Bills(); sent > 1.05*raw {
 				t.Errorf("write price %s: after %d requests the bill is %.3f", write, end, sent/raw)
 			}
 		}
@@ -119,7 +121,7 @@ func TestABudgetBelowTheFloorAsksForASummary(t *testing.T) {
 	p := startPlanned(t, map[string]string{"budget": "10k"})
 	p.turn(prose(0, 17_000))
 	p.readNew(10, 300)
-	floor, err := Floor(p.Outcome.Session, p.Settings)
+	floor, err := plan.Floor(p.Outcome.Session, p.Settings)
 	if err != nil || floor < 18_000 || floor >= p.View().Tokens() {
 		t.Errorf("the floor of %d tokens is %d, error %v", p.View().Tokens(), floor, err)
 	}
@@ -170,19 +172,19 @@ func withUsage(t *testing.T, model, prompt string, pause time.Duration, usages .
 }
 
 func TestTheCacheFollowsTheModelTheUsageAndTheSettings(t *testing.T) {
-	for model, want := range map[string]Cache{
-		"claude-opus-4-6": {300, 0.1, 1.25}, "claude-opus-5-6": {300, 0.05, 1.25}, "claude-fable-5-2": {300, 0.025, 1.25},
-		"gpt-5.5": {1800, 0.1, 1}, "gpt-5.6-sol": {1800, 0.1, 1.25}, "gpt-6.1-sol": {1800, 0.05, 1.25}, "other": {300, 0.1, 1.25},
+	for model, want := range map[string]render.Cache{
+		"claude-opus-4-6": {Seconds: 300, Read: 0.1, Write: 1.25}, "claude-opus-5-6": {Seconds: 300, Read: 0.05, Write: 1.25}, "claude-fable-5-2": {Seconds: 300, Read: 0.025, Write: 1.25},
+		"gpt-5.5": {Seconds: 1800, Read: 0.1, Write: 1}, "gpt-5.6-sol": {Seconds: 1800, Read: 0.1, Write: 1.25}, "gpt-6.1-sol": {Seconds: 1800, Read: 0.05, Write: 1.25}, "other": {Seconds: 300, Read: 0.1, Write: 1.25},
 	} {
-		if got := CacheOf(withUsage(t, model, "hi", 0, transcript.Usage{}), settings.Settings{}); got != want {
+		if got := render.CacheOf(withUsage(t, model, "hi", 0, transcript.Usage{}), settings.Settings{}); got != want {
 			t.Errorf("%s: got %v, want %v", model, got, want)
 		}
 	}
 	keptWarm := withUsage(t, "other", "hi", 20*time.Minute, transcript.Usage{CacheWrite: 1000}, transcript.Usage{CacheWrite: 9000}, transcript.Usage{CacheRead: 9000})
-	if got := CacheOf(keptWarm, settings.Settings{}); got.Seconds != 1200 {
+	if got := render.CacheOf(keptWarm, settings.Settings{}); got.Seconds != 1200 {
 		t.Errorf("a cache that was hit after 20 minutes %v", got)
 	}
-	if got := CacheOf(keptWarm, settings.Settings{CacheTTL: time.Minute, CacheRead: 0.5, CacheWrite: 3}); got != (Cache{60, 0.5, 3}) {
+	if got := render.CacheOf(keptWarm, settings.Settings{CacheTTL: time.Minute, CacheRead: 0.5, CacheWrite: 3}); got != (render.Cache{Seconds: 60, Read: 0.5, Write: 3}) {
 		t.Errorf("despite the settings, the cache %v", got)
 	}
 }
@@ -196,9 +198,8 @@ func TestEstimatesFollowTheScriptAndTheRecordedUsage(t *testing.T) {
 		}
 	}
 	s := withUsage(t, "other", strings.Repeat("word ", 800), 0, transcript.Usage{Uncached: 20_000}, transcript.Usage{Uncached: 22_002}, transcript.Usage{Uncached: 24_004})
-	p := newPlanner(s, settings.Settings{Budget: 4000}, Occasion{})
-	if excess := p.overBudget(3000); excess != 1000 {
-		t.Errorf("at two real tokens for each estimated one, 3000 pass a budget of 4000 by %v", excess)
+	if scale := render.OutlineLedger(s, render.Cache{}).Scale(); scale != 2 {
+		t.Errorf("two real tokens for each estimated one give a scale of %v", scale)
 	}
 }
 
