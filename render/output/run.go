@@ -4,21 +4,13 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"os/exec"
-	"os/signal"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
-)
 
-// The statuses with which a shell reports a command that it could not start, or that a signal ended.
-const (
-	statusCannotRun = 126
-	statusNotFound  = 127
-	statusSignalled = 128
+	"github.com/jevctx/jevctx/render/child"
 )
 
 // strayWait is how long a silent pipe is read after the command has ended, since a process that it left behind may hold it open.
@@ -29,52 +21,35 @@ const strayWait = 500 * time.Millisecond
 func (p Pruner) Run(ctx context.Context, w io.Writer, stdin io.Reader, argv []string, command Command) (pruned Pruned, status int, err error) {
 	read, write, err := os.Pipe()
 	if err != nil {
-		return pruned, statusCannotRun, err
+		return pruned, child.StartStatus(err), err
 	}
 	defer read.Close()
-	signals := make(chan os.Signal, len(forwardedSignals))
-	for _, s := range forwardedSignals {
-		// A signal that is ignored, as under nohup, stays ignored in the command.
-		if !signal.Ignored(s) {
-			signal.Notify(signals, s)
-		}
-	}
-	defer signal.Stop(signals)
-
-	child := exec.Command(argv[0], argv[1:]...)
-	child.Stdin, child.Stdout, child.Stderr = stdin, write, write
-	err = child.Start()
-	_ = write.Close()
-	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return pruned, statusNotFound, err
-	} else if err != nil {
-		return pruned, statusCannotRun, err
-	}
-
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	running, finish := context.WithCancel(context.WithoutCancel(ctx))
+	defer finish()
+
 	output := &childOutput{pipe: read}
-	go func() {
-		for {
-			select {
-			case s := <-signals:
-				if output.ended.Load() {
-					// Only jevctx is still at work: stop reading and waiting for Jev, and show what there is.
-					output.stop()
-					cancel()
-				} else if !typedAt(stdin, child.Process, s) {
-					_ = child.Process.Signal(s) // It may have just ended.
-				}
-			case <-ctx.Done():
-				return
-			}
+	process := exec.Command(argv[0], argv[1:]...)
+	process.Stdin, process.Stdout, process.Stderr = stdin, write, write
+	err = child.Start(running, process, func() bool {
+		ended := output.ended.Load()
+		if ended {
+			// Only jevctx is still at work: stop reading and waiting for Jev, and show what there is.
+			output.stop()
+			cancel()
 		}
-	}()
+		return ended
+	})
+	_ = write.Close()
+	if err != nil {
+		return pruned, child.StartStatus(err), err
+	}
 	command.Wait = sync.OnceValue(func() Exit {
-		_ = child.Wait() // the state says all
+		_ = process.Wait() // the state says all
 		output.end()
 		var exit Exit
-		exit, status = exitOf(child.ProcessState)
+		exit, status = exitOf(process.ProcessState)
 		return exit
 	})
 	go command.Wait()
@@ -87,13 +62,12 @@ func (p Pruner) Run(ctx context.Context, w io.Writer, stdin io.Reader, argv []st
 }
 
 func exitOf(state *os.ProcessState) (Exit, int) {
-	if wait, ok := state.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		status := statusSignalled + int(wait.Signal())
-		exit := ExitWith(status)
-		exit.Status += " (" + wait.Signal().String() + ")"
-		return exit, status
+	status, signal := child.Status(state)
+	exit := ExitWith(status)
+	if signal != nil {
+		exit.Status += " (" + signal.String() + ")"
 	}
-	return ExitWith(state.ExitCode()), state.ExitCode()
+	return exit, status
 }
 
 // childOutput reads a command's pipe until it is closed or, once the command has ended, silent.

@@ -1,13 +1,13 @@
 //go:build !unix
 
-package output
+package child
 
 import (
 	"io"
 	"os"
 )
 
-// The console gives Ctrl-C to the command itself. Catching it lets jevctx live to show the output.
+// The console gives Ctrl-C to the command itself. Catching it lets jevctx live to finish its work.
 var forwardedSignals = []os.Signal{os.Interrupt}
 
 func typedAt(io.Reader, *os.Process, os.Signal) bool { return true }
