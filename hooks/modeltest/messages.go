@@ -2,13 +2,13 @@ package modeltest
 
 import (
 	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"hash"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -21,31 +21,73 @@ type conversation struct {
 	// lastThought is the serial number of the latest thinking block.
 	lastThought int
 	pending     []string
-	prompt      string
+	// asked is the user's latest text, unless the model has spoken since.
+	asked       string
+	prompt      *prompt
+	breakpoints int
 }
 
-func readMessages(body gjson.Result) (Request, replier, error) {
-	c := &conversation{prefix: sha256.New(), Request: Request{Results: map[string]Result{}}}
+func readMessages(body gjson.Result) (exchange, error) {
+	model := body.Get("model").Str
+	c := &conversation{prefix: sha256.New(), prompt: newPrompt(model), Request: Request{Results: map[string]Result{}}}
+	err := c.read(body)
+	c.Aside = len(c.Tools) == 0 || asksForSummary(c.asked) || body.Get("max_tokens").Raw == "1"
+	return exchange{
+		Request: c.Request, prompt: c.prompt,
+		thinking: func(step Step, serial int) string {
+			return signature{sumOf(c.prefix), serial, c.lastThought}.encode(step.Thought)
+		},
+		write: func(r reply) (object, []object) { return writeMessage(model, r) },
+	}, err
+}
+
+func (c *conversation) read(body gjson.Result) error {
 	for _, tool := range body.Get("tools").Array() {
 		c.Tools = append(c.Tools, tool.Get("name").Str)
-		fmt.Fprintln(c.prefix, tool.Get("name").Str, tool.Get("description").Str)
+		// A deferred tool is no part of the prompt until a search loads it.
+		if !tool.Get("defer_loading").Bool() {
+			c.add("tool", tool.Get("name").Str+tool.Get("description").Str+encode(tool.Get("input_schema").Value()), tool)
+		}
 	}
 	for _, block := range blocksOf(body.Get("system")) {
 		// Claude Code puts a header here, which is no part of the prompt.
 		if text := block.Get("text").Str; !strings.HasPrefix(text, "x-anthropic-billing-header") {
-			fmt.Fprintln(c.prefix, text)
+			c.add("system", text, block)
 		}
 	}
 	for i, message := range body.Get("messages").Array() {
 		if err := c.readMessage(message.Get("role").Str, blocksOf(message.Get("content"))); err != nil {
-			return c.Request, nil, fmt.Errorf("messages.%d: %w", i, err)
+			return fmt.Errorf("messages.%d: %w", i, err)
 		}
 	}
-	if len(c.pending) > 0 {
-		return c.Request, nil, fmt.Errorf("tool_use ids were found without tool_result blocks: %v", c.pending)
+	c.markBreakpoint(body)
+	if c.breakpoints > 4 {
+		return fmt.Errorf("a maximum of 4 blocks with cache_control may be provided, found %d", c.breakpoints)
 	}
-	c.Aside = len(c.Tools) == 0 || asksForSummary(c.prompt)
-	return c.Request, func(step Step, serial int) (object, []object) { return c.reply(body.Get("model").Str, step, serial) }, nil
+	if len(c.pending) > 0 {
+		return fmt.Errorf("tool_use ids were found without tool_result blocks: %v", c.pending)
+	}
+	return nil
+}
+
+// add takes in a block that is not thinking.
+func (c *conversation) add(kind, content string, block gjson.Result) {
+	fmt.Fprintln(c.prefix, kind, content)
+	c.prompt.add(kind, content, tokensIn(content))
+	c.markBreakpoint(block)
+}
+
+// markBreakpoint makes the latest block a breakpoint if the holder, which is that block or the request, asks for one.
+func (c *conversation) markBreakpoint(holder gjson.Result) {
+	control, last := holder.Get("cache_control"), len(c.prompt.prefixes)-1
+	if !control.IsObject() || last < 0 {
+		return
+	}
+	c.breakpoints++
+	c.prompt.prefixes[last].lifetime = 5 * time.Minute
+	if control.Get("ttl").Str == "1h" {
+		c.prompt.prefixes[last].lifetime = time.Hour
+	}
 }
 
 func blocksOf(content gjson.Result) []gjson.Result {
@@ -62,7 +104,7 @@ func (c *conversation) readMessage(role string, blocks []gjson.Result) error {
 	unanswered := c.pending
 	c.pending = nil
 	if role == "assistant" {
-		c.prompt = ""
+		c.asked = ""
 	}
 	for _, block := range blocks {
 		kind := block.Get("type").Str
@@ -87,17 +129,17 @@ func (c *conversation) readMessage(role string, blocks []gjson.Result) error {
 			}
 			unanswered = slices.DeleteFunc(unanswered, func(other string) bool { return other == id })
 			c.Results[id] = Result{textOf(block.Get("content")), block.Get("is_error").Bool()}
-			canonical = id + encode(c.Results[id])
+			canonical = fmt.Sprintln(id, c.Results[id].Failed, c.Results[id].Text)
 		case "text":
 			if strings.TrimSpace(canonical) == "" && role != "system" {
 				return errors.New("text content blocks must be non-empty")
 			}
 			if role == "user" {
-				c.prompt = canonical
+				c.asked = canonical
 			}
 		}
 		c.Messages = append(c.Messages, role+" "+kind+" "+canonical)
-		fmt.Fprintln(c.prefix, role, kind, canonical)
+		c.add(role+" "+kind, canonical, block)
 	}
 	if len(unanswered) > 0 {
 		return fmt.Errorf("tool_use ids were found without tool_result blocks immediately after: %v", unanswered)
@@ -105,31 +147,29 @@ func (c *conversation) readMessage(role string, blocks []gjson.Result) error {
 	return nil
 }
 
-// sign binds a block to the prefix and to the thinking that came before it.
-func (c *conversation) sign(serial, previous int) string {
-	return base64.StdEncoding.EncodeToString(fmt.Appendf(nil, "%x %d %d", c.prefix.Sum(nil)[:12], serial, previous))
-}
-
 // verify lets thinking be removed from the start or the end of a history, but not from its middle.
-func (c *conversation) verify(signature string) error {
-	var serial, previous int
-	decoded, _ := base64.StdEncoding.DecodeString(signature)
-	if _, err := fmt.Sscan(string(decoded), new(string), &serial, &previous); err != nil || signature != c.sign(serial, previous) {
+func (c *conversation) verify(text string) error {
+	signed := decodeSignature(text)
+	if signed.prefix != sumOf(c.prefix) {
 		return errors.New("invalid `signature` in `thinking` block: it was made over a different prefix")
 	}
-	if c.lastThought != 0 && previous != c.lastThought {
+	if c.lastThought != 0 && signed.previous != c.lastThought {
 		return errors.New("invalid `signature` in `thinking` block: the thinking before it has changed")
 	}
-	c.lastThought = serial
+	c.lastThought = signed.serial
 	c.Thinking++
+	c.prompt.add("thinking", text, thinkingTokens(text))
 	return nil
 }
 
-func (c *conversation) reply(model string, step Step, serial int) (whole object, events []object) {
-	whole = object{
-		"id": fmt.Sprint("msg_", serial), "type": "message", "role": "assistant", "model": model, "content": []any{},
-		"usage": object{"input_tokens": step.Tokens, "output_tokens": 20},
+func writeMessage(model string, r reply) (whole object, events []object) {
+	u := r.usage
+	usage := object{
+		"input_tokens": u.Uncached, "cache_read_input_tokens": u.CacheRead, "output_tokens": u.Output,
+		"cache_creation_input_tokens": u.CacheWrite + u.CacheWriteHour,
+		"cache_creation":              object{"ephemeral_5m_input_tokens": u.CacheWrite, "ephemeral_1h_input_tokens": u.CacheWriteHour},
 	}
+	whole = object{"id": fmt.Sprint("msg_", r.serial), "type": "message", "role": "assistant", "model": model, "content": []any{}, "usage": usage}
 	events = []object{{"type": "message_start", "message": maps.Clone(whole)}}
 	var content []object
 	// A streamed block starts empty, and its deltas fill it.
@@ -142,21 +182,21 @@ func (c *conversation) reply(model string, step Step, serial int) (whole object,
 		}
 		events = append(events, object{"type": "content_block_stop", "index": index})
 	}
-	if thought, signature := fmt.Sprintf("Thought %d.", serial), c.sign(serial, c.lastThought); !c.Aside {
-		add(object{"type": "thinking", "thinking": thought, "signature": signature}, object{"thinking": "", "signature": ""},
-			object{"type": "thinking_delta", "thinking": thought}, object{"type": "signature_delta", "signature": signature})
+	if thought := fmt.Sprintf("Thought %d.", r.serial); r.signature != "" {
+		add(object{"type": "thinking", "thinking": thought, "signature": r.signature}, object{"thinking": "", "signature": ""},
+			object{"type": "thinking_delta", "thinking": thought}, object{"type": "signature_delta", "signature": r.signature})
 	}
-	if step.Text != "" {
-		add(object{"type": "text", "text": step.Text}, object{"text": ""}, object{"type": "text_delta", "text": step.Text})
+	if r.Text != "" {
+		add(object{"type": "text", "text": r.Text}, object{"text": ""}, object{"type": "text_delta", "text": r.Text})
 	}
 	stop := "end_turn"
-	if step.Tool != "" {
+	for _, call := range r.calls() {
 		stop = "tool_use"
-		add(object{"type": "tool_use", "id": step.CallID, "name": step.Tool, "input": step.Input}, object{"id": step.CallID, "name": step.Tool, "input": object{}},
-			object{"type": "input_json_delta", "partial_json": encode(step.Input)})
+		add(object{"type": "tool_use", "id": call.CallID, "name": call.Tool, "input": call.Input}, object{"id": call.CallID, "name": call.Tool, "input": object{}},
+			object{"type": "input_json_delta", "partial_json": encode(call.Input)})
 	}
 	whole["content"], whole["stop_reason"] = content, stop
 	return whole, append(events,
-		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": 20}},
+		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": u.Output}},
 		object{"type": "message_stop"})
 }

@@ -1,8 +1,11 @@
 // Package modeltest is a scripted language model on loopback, for testing inside real agent hosts.
 //
-// It speaks Anthropic Messages and OpenAI Responses, records every request, and
-// rejects what a provider would: a call without its result or the reverse, an
-// empty message, and thinking that was signed over a different prefix.
+// It speaks Anthropic Messages, OpenAI Responses and Chat Completions, records every
+// request, and rejects what a provider would: a call without its result or the reverse,
+// an empty message, and thinking that was signed over a different prefix.
+//
+// It keeps a prefix cache by each provider's documented rules, and bills at list
+// prices. A token is four bytes.
 package modeltest
 
 import (
@@ -14,7 +17,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 )
 
@@ -28,15 +33,27 @@ type Step struct {
 	Input        any
 	// InputFrom, when set, derives the input from the request that is being answered.
 	InputFrom func(Request) any
-	Text      string
-	// Tokens, when set, is reported as the request's size.
+	// Parallel are further calls in the same reply.
+	Parallel []Step
+	Text     string
+	// Thought, when set, is about how many tokens the model thinks before it replies.
+	Thought int
+	// Tokens, when set, is reported as the request's size. The bill goes by the true size.
 	Tokens int
+}
+
+func (s Step) calls() []Step {
+	if s.Tool == "" {
+		return nil
+	}
+	return append([]Step{s}, s.Parallel...)
 }
 
 // A Request is what the model was sent.
 type Request struct {
-	Body string
-	// Aside marks a request for a summary or a title, which takes no step of the script.
+	Header http.Header
+	Body   string
+	// Aside marks a request for a summary, a title or a warm cache, which takes no step of the script.
 	Aside bool
 	Tools []string
 	// Results are keyed by call id.
@@ -45,6 +62,9 @@ type Request struct {
 	Messages []string
 	// Thinking counts the signed blocks that were sent back.
 	Thinking int
+	// DroppedReasoning counts the further ones that GPT, from 6.2, discards without an error since their prefix has changed.
+	DroppedReasoning int
+	Usage            Usage
 }
 
 // A Result is a tool's answer as the model saw it.
@@ -73,16 +93,31 @@ type Model struct {
 	requests []Request
 	rejected []Rejection
 	replies  int
+	cache    cache
+	bill     Usage
+	// skipped is how far the cache's clock is ahead of the real one.
+	skipped time.Duration
 }
 
 // Start returns a model that ends every turn at once until it is given a script.
 func Start() *Model {
-	m := new(Model)
-	routes := http.NewServeMux()
-	routes.Handle("POST /v1/messages", m.endpoint(readMessages))
-	routes.Handle("POST /v1/responses", m.endpoint(readResponses))
-	m.Server = httptest.NewServer(routes)
+	m := &Model{cache: cache{}}
+	m.Server = httptest.NewServer(http.HandlerFunc(m.serve))
 	return m
+}
+
+// Bill returns the total of all requests so far, those aside from the script included.
+func (m *Model) Bill() Usage {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.bill
+}
+
+// Idle ages the cache, as if that much time had passed.
+func (m *Model) Idle(pause time.Duration) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.skipped += pause
 }
 
 // Script replaces the steps still to come.
@@ -101,46 +136,110 @@ func (m *Model) Take() (accepted []Request, rejected []Rejection) {
 	return accepted, rejected
 }
 
-// A replier answers a request with a step, in one piece and as a stream. The serial number keeps ids distinct.
-type replier func(step Step, serial int) (whole object, events []object)
-
 type object = map[string]any
 
-func (m *Model) endpoint(read func(body gjson.Result) (Request, replier, error)) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body)
-		request, reply, err := read(gjson.ParseBytes(body))
-		request.Body = string(body)
+// An exchange is a request that has been read, and the way to answer it.
+type exchange struct {
+	Request
+	prompt *prompt
+	// thinking returns the signature of a reply's thinking, or nothing if it has none.
+	thinking func(step Step, serial int) string
+	// write returns the reply in one piece and as a stream.
+	write func(reply) (whole object, events []object)
+}
 
-		m.mutex.Lock()
-		defer m.mutex.Unlock()
-		if err != nil {
-			m.rejected = append(m.rejected, Rejection{request, err})
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(http.StatusBadRequest)
-			fmt.Fprint(w, encode(object{"type": "error", "error": object{"type": "invalid_request_error", "message": err.Error()}}))
-			return
-		}
-		m.requests = append(m.requests, request)
-		m.replies++
-		whole, events := reply(m.nextStep(request), m.replies)
-		if !gjson.GetBytes(body, "stream").Bool() {
-			fmt.Fprint(w, encode(whole))
-			return
-		}
+// A reply is a step as the model takes it. The serial number keeps ids distinct.
+type reply struct {
+	Step
+	serial    int
+	signature string
+	usage     Usage
+}
+
+// An api is one of the protocols, with its provider's cache and prices.
+type api struct {
+	// path ends the URL, whatever the base.
+	path   string
+	read   func(body gjson.Result) (exchange, error)
+	cache  func(cache, *prompt, time.Time) Usage
+	prices prices
+	// last ends a stream.
+	last string
+}
+
+var apis = []api{
+	{"/messages", readMessages, cache.atBreakpoints, anthropicPrices, ""},
+	{"/responses", readResponses, cache.automatic, openAIPrices, ""},
+	{"/chat/completions", readChat, cache.automatic, openAIPrices, "data: [DONE]\n\n"},
+}
+
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	index := slices.IndexFunc(apis, func(a api) bool { return strings.HasSuffix(r.URL.Path, a.path) })
+	if index < 0 || r.Method != http.MethodPost {
+		http.NotFound(w, r)
+		return
+	}
+	body, _ := io.ReadAll(r.Body)
+	if r.Header.Get("Content-Encoding") == "zstd" {
+		body, _ = zstd.DecodeTo(nil, body)
+	}
+	whole, events, err := m.answer(apis[index], r.Header, body)
+	w.Header().Set("Content-Type", "application/json")
+	switch {
+	case err != nil:
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, encode(object{"type": "error", "error": object{"type": "invalid_request_error", "message": err.Error()}}))
+	case gjson.GetBytes(body, "stream").Bool():
 		w.Header().Set("Content-Type", "text/event-stream")
 		for _, event := range events {
-			fmt.Fprintf(w, "event: %s\ndata: %s\n\n", event["type"], encode(event))
+			if kind, named := event["type"]; named {
+				fmt.Fprintf(w, "event: %s\n", kind)
+			}
+			fmt.Fprintf(w, "data: %s\n\n", encode(event))
 		}
+		fmt.Fprint(w, apis[index].last)
+	default:
+		fmt.Fprint(w, encode(whole))
 	}
+}
+
+func (m *Model) answer(a api, header http.Header, body []byte) (whole object, events []object, err error) {
+	e, err := a.read(gjson.ParseBytes(body))
+	e.Header, e.Body = header, string(body)
+
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if err != nil {
+		m.rejected = append(m.rejected, Rejection{e.Request, err})
+		return nil, nil, err
+	}
+	m.replies++
+	r := reply{Step: m.nextStep(e.Request), serial: m.replies}
+	if e.thinking != nil && !e.Aside {
+		r.signature = e.thinking(r.Step, r.serial)
+	}
+	e.Usage = a.cache(m.cache, e.prompt, time.Now().Add(m.skipped))
+	e.Usage.Output = thinkingTokens(r.signature) + tokensIn(r.Text)
+	for _, call := range r.calls() {
+		e.Usage.Output += tokensIn(call.CallID + encode(call.Input))
+	}
+	e.Usage.Requests, e.Usage.Dollars = 1, a.prices.of(e.Usage)
+	m.requests, m.bill, r.usage = append(m.requests, e.Request), m.bill.plus(e.Usage), e.Usage
+	if r.Tokens != 0 {
+		r.usage = Usage{Uncached: r.Tokens, Output: e.Usage.Output}
+	}
+	whole, events = e.write(r)
+	return whole, events, nil
 }
 
 func (m *Model) nextStep(request Request) Step {
 	step := Step{Text: "Done."}
 	switch {
+	case gjson.Get(request.Body, "max_tokens").Raw == "1":
+		step.Text = "."
 	case request.Aside:
 		step.Text = summary
-		if strings.Contains(request.Messages[len(request.Messages)-1], "<summary>") {
+		if last := len(request.Messages) - 1; last >= 0 && strings.Contains(request.Messages[last], "<summary>") {
 			step.Text = "<summary>" + summary + "</summary>"
 		}
 	case len(m.script) > 0:
@@ -148,9 +247,6 @@ func (m *Model) nextStep(request Request) Step {
 	}
 	if step.InputFrom != nil {
 		step.Input = step.InputFrom(request)
-	}
-	if step.Tokens == 0 {
-		step.Tokens = len(request.Body) / 4
 	}
 	return step
 }
