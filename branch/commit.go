@@ -116,7 +116,7 @@ type CallOutput struct {
 
 // ReadCommit returns a stored commit.
 func (r *Repo) ReadCommit(id objects.ID) (*Commit, error) {
-	object, err := r.Store.Get(id)
+	object, err := r.Snapshot().Get(id)
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ var typeNames = map[objects.Type]string{
 
 // Check rehashes every object and follows every link.
 func (r *Repo) Check() (*Health, error) {
-	inventory, err := r.Store.Check()
+	inventory, err := r.Snapshot().Check()
 	if errors.Is(err, objects.ErrCorrupt) {
 		r.Store.SetDamaged(true)
 	}
@@ -49,7 +49,7 @@ func (r *Repo) Check() (*Health, error) {
 		return nil, err
 	}
 	health := &Health{Objects: len(inventory.Objects), Damage: []Damage{}, Flaws: append([]string{}, inventory.Flaws...)}
-	all := newReach(r.Store, inventory)
+	all := newReach(r.Snapshot(), inventory)
 	damaged := map[objects.ID]int{}
 	for _, root := range roots {
 		switch root.Kind {
@@ -78,7 +78,7 @@ func (r *Repo) Check() (*Health, error) {
 	}
 	// Branches share ancestors, so each is walked in full to learn whether the damage touches it.
 	for _, root := range roots {
-		found, err := newReach(r.Store, inventory).from(root)
+		found, err := newReach(r.Snapshot(), inventory).from(root)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,9 @@
 package branch
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // A Retention says which branches and outputs to forget. The zero Retention forgets none.
 type Retention struct {
@@ -56,7 +59,7 @@ func (r *Repo) Collect(keep Retention) (*Collection, error) {
 			if plan, err = r.planCollect(round); err != nil {
 				return err
 			}
-			return r.Store.Write(&plan.refs)
+			return r.Write(&plan.refs)
 		})
 		if err != nil {
 			return done, err
@@ -65,9 +68,10 @@ func (r *Repo) Collect(keep Retention) (*Collection, error) {
 			return done, nil
 		}
 		done.Forgotten = append(done.Forgotten, plan.Forgotten...)
-		if err := r.Store.Repack(newReach(r.Store, nil).wanted); err != nil {
+		if err := r.Store.Repack(context.Background(), newReach(nil, nil).wanted); err != nil {
 			return done, err
 		}
+		r.Refresh()
 		done.Dropped, done.DroppedBytes = done.Dropped+plan.Dropped, done.DroppedBytes+plan.DroppedBytes
 		done.Outputs, done.Ancestors, done.SizeAfter = plan.Outputs, plan.Ancestors, r.Store.DiskUsage()
 		if keep.MaxSize <= 0 || done.SizeAfter <= keep.MaxSize {

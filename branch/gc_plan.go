@@ -23,7 +23,7 @@ type gcPlan struct {
 
 // planCollect starts with every object dropped, and keeps roots from the latest back until a limit is reached.
 func (r *Repo) planCollect(keep Retention) (*gcPlan, error) {
-	inventory, err := r.Store.Inventory()
+	inventory, err := r.Snapshot().Inventory()
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (r *Repo) planCollect(keep Retention) (*gcPlan, error) {
 	// Refs, links and indexes are taken to shrink in step with the objects.
 	mustDrop := float64(plan.DroppedBytes) * (1 - float64(keep.MaxSize)/float64(max(1, plan.SizeBefore)))
 
-	kept, branches := newReach(r.Store, nil), map[string]Source{}
+	kept, branches := newReach(r.Snapshot(), nil), map[string]Source{}
 	for _, root := range roots {
 		// A cached answer has no time, so it is the first to go under any limit.
 		if plan.oversize || root.Time.Before(keep.Before) || named[root.id] && root.Kind == OutputRoot || r.lostAnswer(root) {
@@ -107,7 +107,7 @@ func (r *Repo) lostAnswer(root Root) bool {
 	if root.Kind != AnswerRoot {
 		return false
 	}
-	_, err := r.Store.Get(root.id)
+	_, err := r.Snapshot().Get(root.id)
 	return err != nil
 }
 

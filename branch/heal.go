@@ -27,7 +27,7 @@ func (r *Repo) healFrom(input Input) error {
 		batch.Put(objects.Message, piece.Record)
 	}
 	batch.Put(objects.Gap, doc.Tail)
-	if err := r.Store.Write(&batch); err != nil {
+	if err := r.Write(&batch); err != nil {
 		return fmt.Errorf("store the messages again: %w", err)
 	}
 	return nil

@@ -141,7 +141,7 @@ func TestRacingWritersLoseNoCommit(t *testing.T) {
 	for writer := range writers {
 		group.Go(func() {
 			repo := &Repo{Store: objects.Open(dir)}
-			defer repo.Store.Release()
+			defer repo.Refresh()
 			if _, err := repo.Update("b", func(s *Session) error {
 				s.Set(fmt.Sprint("key", writer), "set")
 				_, err := s.Commit(OpConfig, "")
@@ -248,7 +248,7 @@ func TestATextIsReadFromAnyCopyThatIsLeft(t *testing.T) {
 		repo, batch, id := &Repo{Store: objects.Memory()}, &objects.Batch{}, objects.Sum(objects.Text, []byte("result 0"))
 		store(repo, batch)
 		batch.Link(id, objects.Sum(objects.Message, []byte("lost")))
-		if err := repo.Store.Write(batch); err != nil {
+		if err := repo.Write(batch); err != nil {
 			t.Fatal(err)
 		}
 		if text, err := repo.ReadText(id); text != "result 0" {

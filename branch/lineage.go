@@ -33,7 +33,7 @@ func originOf(entry transcript.Entry, measures []Measure) (ref string, found boo
 
 // follow opens the branch that a look-up ref names, or returns an empty session.
 func (r *Repo) follow(ref string) (*Session, error) {
-	name, err := r.Store.Ref(ref)
+	name, err := r.Snapshot().Ref(ref)
 	if err != nil || name == nil {
 		return r.newSession(""), err
 	}
@@ -44,7 +44,7 @@ func (r *Repo) follow(ref string) (*Session, error) {
 // Meanwhile it reads what was appended to the file. That is nil if the file changed in any other way.
 func (r *Repo) openFor(name string, input Input) (*Session, *update, error) {
 	if name == "" {
-		last, err := r.Store.Ref(sourceRef(input.Path))
+		last, err := r.Snapshot().Ref(sourceRef(input.Path))
 		if name = string(last); err != nil || name == "" {
 			return r.newSession(""), nil, err
 		}
@@ -163,7 +163,9 @@ func (r *Repo) inheritedFrom(doc transcript.Document, input Input) (*Session, er
 	if !found || r.importing[path] {
 		return r.Open(name)
 	}
-	inner := Repo{Store: r.Store, importing: map[string]bool{path: true, input.Path: true}}
+	inner := Repo{Store: r.Store, Patience: r.Patience, importing: map[string]bool{path: true, input.Path: true}}
+	defer r.Refresh()
+	defer inner.Refresh()
 	maps.Copy(inner.importing, r.importing)
 	parent, imported, err := inner.Import("", Input{Path: path, Bulk: true}, func(*Session) error { return nil })
 	if err == nil {

@@ -226,7 +226,8 @@ func TestAForkOfALostCommitFailsAtOnce(t *testing.T) {
 	if err := os.WriteFile(log, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	repo.Store.Release()
+	repo.Refresh()
+	repo.Store.Close()
 	_, findErr := repo.FindID(parent.Head.Short())
 	_, _, importErr := repo.Import("", Input{Data: piSession("two", "", result)}, unprepared)
 	for _, err := range []error{findErr, importErr, repo.Fork("fork", open(t, repo, "pi/one"))} {

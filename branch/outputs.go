@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,10 +43,12 @@ func (s OutputSize) plus(other OutputSize) OutputSize {
 }
 
 // SaveOutput writes a batch that holds a command's output, together with the record of one run.
-func SaveOutput(store *objects.Store, text *objects.Batch, run Output) error {
+func SaveOutput(ctx context.Context, store *objects.Store, text *objects.Batch, run Output) error {
 	name := OutputRefs + run.ID.String()
 	for {
-		old, err := store.Ref(name)
+		now := store.Snapshot()
+		old, err := now.Ref(name)
+		now.Close()
 		if err != nil {
 			return err
 		}
@@ -65,15 +68,14 @@ func SaveOutput(store *objects.Store, text *objects.Batch, run Output) error {
 		batch := *text
 		batch.Expect(name, old)
 		batch.SetRef(name, value)
-		if err := store.Write(&batch); !errors.Is(err, objects.ErrConflict) {
+		if err := store.Write(ctx, &batch); !errors.Is(err, objects.ErrConflict) {
 			return err
 		}
-		store.Release()
 	}
 }
 
 // Outputs lists the stored command outputs, the latest first.
-func Outputs(store *objects.Store) ([]Output, error) {
+func Outputs(store *objects.Snapshot) ([]Output, error) {
 	refs, err := store.Refs(OutputRefs)
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ type Root struct {
 
 // roots returns all of the store's roots, and all of its refs.
 func (r *Repo) roots() ([]Root, []objects.Ref, error) {
-	refs, err := r.Store.Refs("")
+	refs, err := r.Snapshot().Refs("")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -130,7 +130,7 @@ func (c *Commit) references() []reference {
 
 // A reach finds the ids that roots lead to, each once.
 type reach struct {
-	store *objects.Store
+	store *objects.Snapshot
 	seen  map[objects.ID]bool
 	// checked, if set, lets the walk pass the commits that a check has found lost.
 	checked *objects.Inventory
@@ -138,7 +138,7 @@ type reach struct {
 	sessions map[string]string
 }
 
-func newReach(store *objects.Store, checked *objects.Inventory) *reach {
+func newReach(store *objects.Snapshot, checked *objects.Inventory) *reach {
 	return &reach{store, map[objects.ID]bool{}, checked, map[string]string{}}
 }
 
@@ -186,7 +186,8 @@ func (r *reach) from(root Root) ([]reference, error) {
 }
 
 // wanted returns the objects that refs keep, in an order that packs well: a project's sessions side by side.
-func (r *reach) wanted(refs []objects.Ref) ([]objects.ID, error) {
+func (r *reach) wanted(store *objects.Snapshot, refs []objects.Ref) ([]objects.ID, error) {
+	r.store = store
 	roots, err := rootsIn(refs)
 	if err != nil {
 		return nil, err

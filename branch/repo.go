@@ -2,8 +2,10 @@ package branch
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/jevctx/jevctx/objects"
 )
@@ -16,13 +18,40 @@ const (
 	originRefs = "origin/"
 )
 
-// A Repo is the branches in a store.
+// A Repo is the branches in a store, as one goroutine sees them. Any number of Repos may share a store.
 type Repo struct {
 	Store *objects.Store
+	// Patience, if set, is the longest that a write waits for other writers.
+	Patience time.Duration
 	// Resident, if set, is a saved session that opening its branch returns as it is. It suits a store with one user only.
 	Resident *Session
 	// importing holds the files whose import led to this one, so that forks that name each other end.
 	importing map[string]bool
+	snapshot  *objects.Snapshot
+}
+
+// Snapshot returns what the Repo reads: the store as it was at the first read since [Repo.Refresh] or [Repo.Write].
+func (r *Repo) Snapshot() *objects.Snapshot {
+	if r.snapshot == nil {
+		r.snapshot = r.Store.Snapshot()
+	}
+	return r.snapshot
+}
+
+// Refresh closes the snapshot, so that the next read takes a new one.
+func (r *Repo) Refresh() {
+	if r.snapshot != nil {
+		r.snapshot.Close()
+		r.snapshot = nil
+	}
+}
+
+// Write stores a batch, and refreshes the Repo whether or not that works.
+func (r *Repo) Write(batch *objects.Batch) error {
+	defer r.Refresh()
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(r.Patience, time.Minute))
+	defer cancel()
+	return r.Store.Write(ctx, batch)
 }
 
 // Open returns a branch's tip, or an empty session if the branch does not exist yet.
@@ -61,7 +90,7 @@ func (r *Repo) Retry(attempt func() error) error {
 		if err := attempt(); !errors.Is(err, objects.ErrConflict) {
 			return err
 		}
-		r.Store.Release()
+		r.Refresh()
 	}
 }
 
@@ -99,7 +128,7 @@ func (r *Repo) Fork(name string, from *Session) error {
 // forkAs makes the session the start of a new branch.
 func (s *Session) forkAs(name string) error {
 	// A cached state hides a lost commit, which saving would take for a lost race, time after time.
-	if _, err := s.repo.Store.Get(s.Head); err != nil {
+	if _, err := s.repo.Snapshot().Get(s.Head); err != nil {
 		return fmt.Errorf("fork from commit %s: %w", s.Head.Short(), err)
 	}
 	s.Name, s.staged, s.uncached.commits = name, staging{}, cacheEvery.commits
@@ -115,7 +144,7 @@ func (r *Repo) Delete(name string) (Tip, error) {
 	}
 	var batch objects.Batch
 	batch.SetRef(branchRefs+name, nil)
-	return tip, r.Store.Write(&batch)
+	return tip, r.Write(&batch)
 }
 
 func noBranch(name string) error {

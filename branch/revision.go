@@ -130,7 +130,7 @@ func (r *Repo) FindID(prefix string) (objects.ID, error) {
 	if len(digits) < ShortestPrefix || len(digits) > 2*len(objects.ID{}) || strings.Trim(digits, "0123456789abcdef") != "" {
 		return objects.ID{}, unknownIDError{prefix}
 	}
-	ids, err := r.Store.Find(digits)
+	ids, err := r.Snapshot().Find(digits)
 	switch {
 	case err != nil:
 		return objects.ID{}, err

@@ -17,7 +17,7 @@ import (
 
 // OpenObject returns the bytes of a result's text, a stored output or any other object. Any sound copy will do.
 func (r *Repo) OpenObject(id objects.ID) (io.ReadCloser, error) {
-	holders, err := r.Store.Holders(id)
+	holders, err := r.Snapshot().Holders(id)
 	if err != nil {
 		return nil, err
 	}
@@ -28,7 +28,7 @@ func (r *Repo) OpenObject(id objects.ID) (io.ReadCloser, error) {
 			return resultText{strings.NewReader(text), text}, nil
 		}
 	}
-	object, err := r.Store.OpenText(id)
+	object, err := r.Snapshot().OpenText(id)
 	if err != nil {
 		return nil, cmp.Or(damage, err)
 	}
@@ -51,7 +51,7 @@ func NumbersOf(object io.Reader) []int {
 
 // heldText returns the text with the given id from a message of any format.
 func (r *Repo) heldText(holder, id objects.ID) (string, error) {
-	message, err := r.Store.Get(holder)
+	message, err := r.Snapshot().Get(holder)
 	if err != nil {
 		return "", err
 	}

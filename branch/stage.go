@@ -181,7 +181,7 @@ func (s *Session) Save() error {
 	batch := &s.staged.batch
 	batch.Expect(branchRefs+s.Name, s.staged.ref)
 	batch.SetRef(branchRefs+s.Name, ref)
-	if err := s.repo.Store.Write(batch); err != nil {
+	if err := s.repo.Write(batch); err != nil {
 		return err
 	}
 	s.staged = staging{ref: ref}

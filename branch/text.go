@@ -21,7 +21,7 @@ func (s *Session) fetch(ids []objects.ID) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	data, err := s.repo.Store.GetAll(missing)
+	data, err := s.repo.Snapshot().GetAll(missing)
 	for i, id := range missing {
 		if err != nil {
 			delete(s.data, id)

@@ -58,7 +58,7 @@ func decodeTip(name string, ref []byte) (Tip, error) {
 
 // tipOf returns a branch's tip and the ref that holds it, which is nil if there is no such branch.
 func (r *Repo) tipOf(name string) (tip Tip, ref []byte, err error) {
-	if ref, err = r.Store.Ref(branchRefs + name); ref != nil {
+	if ref, err = r.Snapshot().Ref(branchRefs + name); ref != nil {
 		tip, err = decodeTip(name, ref)
 	}
 	return tip, ref, err
@@ -66,7 +66,7 @@ func (r *Repo) tipOf(name string) (tip Tip, ref []byte, err error) {
 
 // Branches lists the branches whose names start with prefix, the latest first.
 func (r *Repo) Branches(prefix string) ([]Tip, error) {
-	refs, err := r.Store.Refs(branchRefs + prefix)
+	refs, err := r.Snapshot().Refs(branchRefs + prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -94,7 +94,7 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 	if folder == "" {
 		return Tip{}, errNoFolder
 	}
-	refs, err := r.Store.Refs(branchRefs)
+	refs, err := r.Snapshot().Refs(branchRefs)
 	if err != nil {
 		return Tip{}, err
 	}

@@ -60,7 +60,7 @@ type StoredVerdict struct {
 
 // ReadVerdict returns a stored verdict.
 func (r *Repo) ReadVerdict(id objects.ID) (StoredVerdict, error) {
-	object, err := r.Store.Get(id)
+	object, err := r.Snapshot().Get(id)
 	if err != nil {
 		return StoredVerdict{}, err
 	}

@@ -74,7 +74,7 @@ func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answ
 	if len(outcome.Session.Items()) == 0 {
 		return Answer{Text: "mode is " + outcome.Settings.Mode + "; this session has no saved messages.", Status: statusLine(outcome)}, nil
 	}
-	h.Repo.Store.Release()
+	h.Repo.Refresh()
 	command, err := h.self(ctx, append(args, outcome.Session.Name)...)
 	if err != nil {
 		return Answer{}, err

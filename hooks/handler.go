@@ -88,7 +88,7 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 	}
 	h.engine = engine.Engine{Repo: h.Repo, Layers: layers.ForHook()}
 	if event.Kind != Judge && event.Kind != Command {
-		h.Repo.Store.Wait = engine.HookPatience
+		h.Repo.Patience = engine.HookPatience
 	}
 	if event.Agent != "" && h.Host.AgentTranscript != nil {
 		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)

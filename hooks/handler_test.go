@@ -48,7 +48,7 @@ func (c caller) sendRaw(input string) gjson.Result {
 	c.Helper()
 	var out bytes.Buffer
 	handler := hooks.Handler{Host: c.host, Repo: &branch.Repo{Store: objects.Open(c.setup.Store)}}
-	defer handler.Repo.Store.Release()
+	defer handler.Repo.Refresh()
 	check(c.T, handler.Serve(c.Context(), strings.NewReader(input), &out))
 	return gjson.ParseBytes(out.Bytes())
 }

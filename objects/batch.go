@@ -77,7 +77,7 @@ func (b *Batch) checkSizes() error {
 
 func (b *Batch) empty() bool { return len(b.objects)+len(b.long)+len(b.links)+len(b.refs) == 0 }
 
-func (b *Batch) checkExpected(store backend) error {
+func (b *Batch) checkExpected(store contents) error {
 	for _, want := range b.expected {
 		values, err := store.refs(want.Name, true)
 		if err != nil {

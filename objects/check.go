@@ -11,28 +11,28 @@ import (
 
 // Check rehashes every object and reads every index, dropping one that is damaged for upkeep to rebuild.
 // It reports a stretch of the log that cannot be read at all as [ErrUnreadable]; see [Store.Repair].
-func (s *Store) Check() (inventory *Inventory, err error) {
-	err = s.onDisk(func(_ *disk, v *view) error {
-		if inventory, err = v.checkObjects(); err != nil {
-			return err
+func (s *Snapshot) Check() (*Inventory, error) {
+	return readDisk(s, func(s *diskSnapshot) (*Inventory, error) {
+		inventory, err := s.checkObjects()
+		if err != nil {
+			return nil, err
 		}
-		return v.checkIndexes(inventory)
+		return inventory, s.checkIndexes(inventory)
 	})
-	return inventory, err
 }
 
-func (v *view) checkObjects() (*Inventory, error) {
+func (s *diskSnapshot) checkObjects() (*Inventory, error) {
 	var group errgroup.Group
 	group.SetLimit(workers())
 	var mu sync.Mutex
 	sound, packsIntact := map[ID]bool{}, true
-	inventory, err := v.inventory(func(f *frame) {
+	inventory, err := s.inventory(func(f *frame) {
 		entries := f.entries
 		for _, p := range f.packs {
 			members := entries[:p.count]
 			entries = entries[p.count:]
 			group.Go(func() error {
-				ids, intact := soundMembers(v.log, members), p.sound(v.log)
+				ids, intact := soundMembers(s.log, members), p.sound(s.log)
 				mu.Lock()
 				defer mu.Unlock()
 				for _, id := range ids {
@@ -56,8 +56,10 @@ func (v *view) checkObjects() (*Inventory, error) {
 	return inventory, nil
 }
 
-func (v *view) checkIndexes(inventory *Inventory) error {
-	return v.consult(func(x *index) (bool, error) {
+func (r *reader) checkIndexes(inventory *Inventory) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.consult(func(x *index) (bool, error) {
 		err := x.scan(nil, func(key, _ []byte) bool { return key[0] != lastKey })
 		// One that is gone was replaced by upkeep.
 		if _, gone := os.Stat(x.path); err != nil && gone == nil {

@@ -2,6 +2,7 @@ package objects
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -49,7 +50,7 @@ func files(t testing.TB, s *Store) map[string]string {
 
 func wantRef(t testing.TB, s *Store, name string, id ID) {
 	t.Helper()
-	if got, err := s.Ref(name); !bytes.Equal(got, id[:]) || err != nil {
+	if got, err := now(t, s).Ref(name); !bytes.Equal(got, id[:]) || err != nil {
 		t.Fatalf("%s = %x, %v; want %v", name, got, err, id)
 	}
 }
@@ -61,16 +62,16 @@ func TestAnyFlippedByteOfTheLogLeavesRefsRightAndHeals(t *testing.T) {
 	path := logPath(t, s)
 	original := readFile(t, path)
 	for at := range original {
-		s.Release()
+		s.Close()
 		check(t, os.Truncate(path, int64(len(original))))
 		overwrite(t, path, 0, original)
 		overwrite(t, path, at, []byte{original[at] ^ 1<<(at%8)})
 		wantRef(t, s, "head", ids[1])
 		for i, id := range ids {
-			object, err := s.Get(id)
+			object, err := now(t, s).Get(id)
 			if errors.Is(err, ErrCorrupt) && s.Damaged() {
 				keep(t, s, "again", texts[i])
-				object, err = s.Get(id)
+				object, err = now(t, s).Get(id)
 			}
 			if err != nil || !bytes.Equal(object.Data, texts[i]) {
 				t.Fatalf("byte %d: Get = %q, %v", at, object.Data, err)
@@ -87,7 +88,7 @@ func TestAnyFlippedByteOfAnIndexChangesNoAnswer(t *testing.T) {
 		id := batch.Put(Message, prose(uint64(i), 20))
 		batch.SetRef(fmt.Sprint("ref/", i), id[:])
 	}
-	check(t, s.Write(&batch))
+	check(t, s.Write(t.Context(), &batch))
 	indexNow(t, s)
 	original := files(t, s)
 	for path, data := range original {
@@ -95,7 +96,7 @@ func TestAnyFlippedByteOfAnIndexChangesNoAnswer(t *testing.T) {
 			continue
 		}
 		for at := len(data) - 1; at >= 0; at -= 1 + (len(data)-at)/12 {
-			s.Release()
+			s.Close()
 			check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 			for path, data := range original {
 				if _, err := os.Stat(path); err != nil {
@@ -103,13 +104,13 @@ func TestAnyFlippedByteOfAnIndexChangesNoAnswer(t *testing.T) {
 				}
 			}
 			overwrite(t, path, at, []byte{^data[at]})
-			refs, err := s.Refs("")
+			refs, err := now(t, s).Refs("")
 			check(t, err)
-			ids, _ := idsInRefs(refs)
-			if _, err := s.GetAll(ids); len(ids) != 600 || err != nil {
+			ids, _ := idsInRefs(nil, refs)
+			if _, err := now(t, s).GetAll(ids); len(ids) != 600 || err != nil {
 				t.Fatalf("byte %d of %s: %d refs, %v", at, path, len(ids), err)
 			}
-			inventory, err := s.Check()
+			inventory, err := now(t, s).Check()
 			check(t, err)
 			if _, err := os.Stat(path); err == nil || len(inventory.Objects) != 600 {
 				t.Fatalf("byte %d of %s went unnoticed", at, path)
@@ -130,21 +131,21 @@ func TestATornWriteIsWhollyAbsent(t *testing.T) {
 		scrambled := bytes.Clone(frame)
 		scrambled[at] ^= 0x55
 		for _, left := range [][]byte{frame[:at], scrambled} {
-			s.Release()
+			s.Close()
 			check(t, os.Truncate(path, int64(len(before))))
 			overwrite(t, path, 0, append(bytes.Clone(before), left...))
 			wantRef(t, s, "head", old)
-			if found, err := s.Find(torn.String()); found != nil || err != nil {
+			if found, err := now(t, s).Find(torn.String()); found != nil || err != nil {
 				t.Fatalf("byte %d: Find = %v, %v", at, found, err)
 			}
 			if at%16 == 0 {
 				next := keep(t, s, "head", []byte("x"))
-				s.Release()
+				s.Close()
 				wantRef(t, s, "head", next)
 			}
 		}
 	}
-	s.Release()
+	s.Close()
 	overwrite(t, path, 0, append(before, frame...))
 	wantRef(t, s, "head", torn)
 }
@@ -159,7 +160,7 @@ func TestLostWritesAreAnErrorUntilRepaired(t *testing.T) {
 				hole := len(readFile(t, path))
 				second := keep(t, s, "a", prose(2, 500))
 				third := keep(t, s, "b", prose(3, 50))
-				if s.Release(); indexed {
+				if s.Close(); indexed {
 					indexNow(t, s)
 				}
 				if damage == "zeroed" {
@@ -167,13 +168,13 @@ func TestLostWritesAreAnErrorUntilRepaired(t *testing.T) {
 				} else {
 					check(t, os.Truncate(path, int64(hole+100)))
 				}
-				if value, err := s.Ref("a"); !errors.Is(err, ErrCorrupt) && !bytes.Equal(value, second[:]) {
+				if value, err := now(t, s).Ref("a"); !errors.Is(err, ErrCorrupt) && !bytes.Equal(value, second[:]) {
 					t.Fatalf("a silent rollback: %x, %v", value, err)
 				}
-				if _, err := s.Check(); !errors.Is(err, ErrCorrupt) {
+				if _, err := now(t, s).Check(); !errors.Is(err, ErrCorrupt) {
 					t.Fatalf("Check = %v", err)
 				}
-				if lost, err := s.Repair(); lost == 0 || err != nil {
+				if lost, err := s.Repair(t.Context()); lost == 0 || err != nil {
 					t.Fatalf("Repair = %d, %v", lost, err)
 				}
 				if damage == "zeroed" {
@@ -185,8 +186,8 @@ func TestLostWritesAreAnErrorUntilRepaired(t *testing.T) {
 					wantRef(t, s, "a", first)
 				}
 				keep(t, s, "a", prose(2, 500))
-				s.Release()
-				if inventory, err := s.Check(); err != nil || inventory.Objects[second].Size != 500 {
+				s.Close()
+				if inventory, err := now(t, s).Check(); err != nil || inventory.Objects[second].Size != 500 {
 					t.Errorf("Check = %v", err)
 				}
 			})
@@ -200,18 +201,18 @@ func TestADamagedLongTextYieldsNoBytes(t *testing.T) {
 	id := keep(t, s, "head", text)
 	path := logPath(t, s)
 	overwrite(t, path, len(readFile(t, path))-9, []byte("damage"))
-	s.Release()
-	if _, err := s.OpenText(id); !errors.Is(err, ErrCorrupt) {
+	s.Close()
+	if _, err := now(t, s).OpenText(id); !errors.Is(err, ErrCorrupt) {
 		t.Fatalf("OpenText = %v", err)
 	}
-	if inventory, err := s.Check(); err != nil || !inventory.Objects[id].Damaged {
+	if inventory, err := now(t, s).Check(); err != nil || !inventory.Objects[id].Damaged {
 		t.Fatalf("Check missed it: %v", err)
 	}
-	if err := s.Repack(idsInRefs); !errors.Is(err, ErrCorrupt) {
+	if err := s.Repack(t.Context(), idsInRefs); !errors.Is(err, ErrCorrupt) {
 		t.Fatalf("Repack = %v", err)
 	}
 	keep(t, s, "head", text)
-	reader, err := s.OpenText(id)
+	reader, err := now(t, s).OpenText(id)
 	check(t, err)
 	defer reader.Close()
 	if got, err := io.ReadAll(reader); !bytes.Equal(got, text) || err != nil {
@@ -222,15 +223,15 @@ func TestADamagedLongTextYieldsNoBytes(t *testing.T) {
 func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	s := newStore(t)
 	id := keep(t, s, "head", []byte("x"))
-	s.Release()
+	s.Close()
 	check(t, os.WriteFile(filepath.Join(s.Dir(), "objects", formatFile), fmt.Appendf(nil, formatText, formatVersion+1), 0o600))
 	before := fmt.Sprint(files(t, s))
 	var batch Batch
 	batch.SetRef("head", nil)
-	_, get := s.Get(id)
-	_, checked := s.Check()
-	_, repair := s.Repair()
-	for i, err := range []error{get, checked, repair, s.Write(&batch), s.WriteCache("x", nil), s.Repack(idsInRefs)} {
+	_, get := now(t, s).Get(id)
+	_, checked := now(t, s).Check()
+	_, repair := s.Repair(t.Context())
+	for i, err := range []error{get, checked, repair, s.Write(t.Context(), &batch), s.WriteCache("x", nil), s.Repack(t.Context(), idsInRefs)} {
 		if err == nil || !strings.Contains(err.Error(), "newer") {
 			t.Errorf("call %d = %v", i, err)
 		}
@@ -243,14 +244,15 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 func TestAStuckWriterStopsOnlyWrites(t *testing.T) {
 	s := newStore(t)
 	id := keep(t, s, "head", []byte("x"))
-	unlock, err := s.disk.lock(writeLock, 0)
+	unlock, err := s.disk.lock(t.Context(), writeLock)
 	check(t, err)
 	defer unlock()
-	s.Release()
-	s.Wait = 10 * time.Millisecond
+	s.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
 	var batch Batch
 	batch.SetRef("head", nil)
-	if err := s.Write(&batch); !errors.Is(err, ErrBusy) {
+	if err := s.Write(ctx, &batch); !errors.Is(err, ErrBusy) {
 		t.Errorf("Write = %v", err)
 	}
 	wantRef(t, s, "head", id)
@@ -263,12 +265,12 @@ func TestRepackForgetsWhatIsNotWanted(t *testing.T) {
 	secret := batch.Put(Text, []byte("qz7-s3cr3t"))
 	linked := Sum(Text, []byte("inner"))
 	batch.Link(linked, batch.Put(Message, []byte("outer")))
-	check(t, errors.Join(s.Write(&batch), s.WriteCache("copy", []byte("qz7-s3cr3t"))))
+	check(t, errors.Join(s.Write(t.Context(), &batch), s.WriteCache("copy", []byte("qz7-s3cr3t"))))
 	long := keep(t, s, "long", prose(1, tightPacking.size+1))
 	for range 2 {
-		check(t, s.Repack(idsInRefs))
+		check(t, s.Repack(t.Context(), idsInRefs))
 		for _, id := range []ID{secret, linked} {
-			if _, err := s.Get(id); !errors.Is(err, ErrForgotten) {
+			if _, err := now(t, s).Get(id); !errors.Is(err, ErrForgotten) {
 				t.Errorf("Get = %v", err)
 			}
 		}
@@ -279,11 +281,11 @@ func TestRepackForgetsWhatIsNotWanted(t *testing.T) {
 		}
 	}
 	batch.SetRef("back", secret[:])
-	check(t, s.Write(&batch))
-	if _, err := s.GetAll([]ID{secret, long}); err != nil {
+	check(t, s.Write(t.Context(), &batch))
+	if _, err := now(t, s).GetAll([]ID{secret, long}); err != nil {
 		t.Errorf("GetAll = %v", err)
 	}
-	if _, err := s.Get(linked); !errors.Is(err, ErrNotFound) {
+	if _, err := now(t, s).Get(linked); !errors.Is(err, ErrNotFound) {
 		t.Errorf("Get of a link that is back = %v", err)
 	}
 }
@@ -325,8 +327,8 @@ func TestAWriteCannotBuildOnWhatGCTook(t *testing.T) {
 	var parent, child Batch
 	child.Need(parent.Put(Commit, []byte("parent")))
 	child.SetRef("head", []byte{})
-	check(t, errors.Join(s.Write(&parent), s.Write(&child), Open(s.Dir()).Repack(idsInRefs)))
-	if err := s.Write(&child); !errors.Is(err, ErrConflict) {
+	check(t, errors.Join(s.Write(t.Context(), &parent), s.Write(t.Context(), &child), Open(s.Dir()).Repack(t.Context(), idsInRefs)))
+	if err := s.Write(t.Context(), &child); !errors.Is(err, ErrConflict) {
 		t.Errorf("Write = %v", err)
 	}
 }
@@ -335,11 +337,11 @@ func TestDamageSparesTheEarlierObjectsOfAPack(t *testing.T) {
 	s := newStore(t)
 	var batch Batch
 	first, last := batch.Put(Message, prose(1, 300<<10)), batch.Put(Message, prose(2, 300<<10))
-	check(t, s.Write(&batch))
+	check(t, s.Write(t.Context(), &batch))
 	path := logPath(t, s)
 	overwrite(t, path, len(readFile(t, path))-99, []byte("damage"))
-	s.Release()
-	if inventory, err := s.Check(); err != nil || inventory.Objects[first].Damaged || !inventory.Objects[last].Damaged {
+	s.Close()
+	if inventory, err := now(t, s).Check(); err != nil || inventory.Objects[first].Damaged || !inventory.Objects[last].Damaged {
 		t.Errorf("Check = %+v, %v", inventory, err)
 	}
 }
@@ -349,7 +351,7 @@ func TestAMissingLogIsNotAnEmptyStore(t *testing.T) {
 	keep(t, s, "head", []byte("x"))
 	indexNow(t, s)
 	check(t, os.Remove(logPath(t, s)))
-	if _, err := s.Refs(""); !errors.Is(err, ErrCorrupt) {
+	if _, err := now(t, s).Refs(""); !errors.Is(err, ErrCorrupt) {
 		t.Errorf("Refs = %v", err)
 	}
 }

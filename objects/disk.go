@@ -1,16 +1,13 @@
 package objects
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
-
-	"github.com/gofrs/flock"
+	"sync"
 )
 
 // formatVersion goes up when an earlier release could misread what this one writes.
@@ -31,9 +28,12 @@ const (
 // A disk is the backend of a store in a folder.
 type disk struct {
 	root string
-	view *view
-	// untidy remembers that a released view had a long tail.
-	untidy bool
+	// turn queues this process's writers, so that only one of them polls the write lock.
+	turn chan struct{}
+
+	mu sync.Mutex
+	// reader is what the latest snapshot read, or nil.
+	reader *reader
 }
 
 func (d *disk) path(name string) string { return filepath.Join(d.root, name) }
@@ -122,24 +122,6 @@ func syncFolder(path string) error {
 	}
 	defer folder.Close()
 	return folder.Sync()
-}
-
-// lock takes one of the store's locks, which the system frees if the process dies.
-func (d *disk) lock(name string, wait time.Duration) (unlock func(), err error) {
-	lock := flock.New(d.path(name), flock.SetPermissions(0o600))
-	locked, err := lock.TryLock()
-	if !locked && err == nil && wait > 0 {
-		ctx, cancel := context.WithTimeout(context.Background(), wait)
-		defer cancel()
-		locked, err = lock.TryLockContext(ctx, time.Millisecond)
-	}
-	if locked {
-		return func() { _ = lock.Unlock() }, nil
-	}
-	if err == nil || errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("%w: waited %v for %s", ErrBusy, wait, lock.Path())
-	}
-	return nil, err
 }
 
 // writeError says what to do about the system's refusal to write.

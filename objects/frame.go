@@ -18,6 +18,8 @@ type frame struct {
 	refs        []Ref
 	packs       []*pack
 	entries     []entry
+	// sum tells the frame from another that was written in its place. Only reading sets it.
+	sum uint64
 	// flawed says that some part failed its checksum, and unlisted that the directory did.
 	flawed, unlisted bool
 }

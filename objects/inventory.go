@@ -20,7 +20,7 @@ type Inventory struct {
 // Info describes a stored object.
 type Info struct {
 	Type Type
-	// Damaged is set by [Store.Check] if no copy is sound.
+	// Damaged is set by [Snapshot.Check] if no copy is sound.
 	Damaged bool
 	// Size is the object's length, and Stored its share of the disk.
 	Size, Stored int64
@@ -31,38 +31,29 @@ const entryCost = 44
 
 var errInMemory = errors.New("a store in memory needs no upkeep")
 
-// onDisk runs an upkeep job on the current view.
-func (s *Store) onDisk(job func(*disk, *view) error) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	d := s.disk
-	if d == nil {
-		return errInMemory
-	}
-	v, err := d.current()
-	if err != nil {
-		return err
-	}
-	return job(d, v)
+// readDisk is [read] for a job that only a store on disk can do.
+func readDisk[T any](s *Snapshot, job func(*diskSnapshot) (T, error)) (T, error) {
+	return read(s, func(c contents) (none T, _ error) {
+		if disk, ok := c.(*diskSnapshot); ok {
+			return job(disk)
+		}
+		return none, errInMemory
+	})
 }
 
 // Inventory lists the store without reading its objects.
-func (s *Store) Inventory() (inventory *Inventory, err error) {
-	err = s.onDisk(func(_ *disk, v *view) error {
-		inventory, err = v.inventory(func(*frame) {})
-		return err
-	})
-	return inventory, err
+func (s *Snapshot) Inventory() (*Inventory, error) {
+	return readDisk(s, func(s *diskSnapshot) (*Inventory, error) { return s.inventory(func(*frame) {}) })
 }
 
-func (v *view) inventory(visit func(*frame)) (*Inventory, error) {
+func (s *diskSnapshot) inventory(visit func(*frame)) (*Inventory, error) {
 	inventory := &Inventory{Objects: map[ID]Info{}, Holders: map[ID][]ID{}, Forgotten: map[ID]bool{}}
-	if v.generation == 0 {
+	if s.generation == 0 {
 		return inventory, nil
 	}
-	_, err := v.log.scan(logStart, v.end, func(f *frame) {
+	_, err := s.log.scan(logStart, s.end, func(f *frame) {
 		if f.flawed {
-			inventory.Flaws = append(inventory.Flaws, fmt.Sprintf("the write at byte %d of %s has a damaged heading", f.offset, v.log.Name()))
+			inventory.Flaws = append(inventory.Flaws, fmt.Sprintf("the write at byte %d of %s has a damaged heading", f.offset, s.log.Name()))
 		}
 		for _, e := range f.entries {
 			delete(inventory.Forgotten, e.id)

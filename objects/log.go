@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 )
 
 // A logFile is a mark and then frames. Frames are only ever appended, so readers need no lock.
@@ -73,7 +75,7 @@ func (l logFile) readFrame(offset, limit int64) (*frame, error) {
 			return nil, err
 		}
 	}
-	f := &frame{offset: offset, end: offset + h.packsStart() + h.packs}
+	f := &frame{offset: offset, end: offset + h.packsStart() + h.packs, sum: xxh3.Hash(head[:h.packsStart()])}
 	refs, spareRefs := head[2*headerSize:][:h.refs], head[2*headerSize+h.refs:][:h.refs]
 	var ok bool
 	if f.refs, ok = decodeRefs(refs); !ok {

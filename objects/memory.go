@@ -2,89 +2,108 @@ package objects
 
 import (
 	"bytes"
+	"context"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 )
 
 // Memory returns an empty store that never touches the disk.
 func Memory() *Store {
-	return &Store{backend: &memory{objects: map[ID]Object{}, known: map[ID][]entry{}, values: map[string][]byte{}}}
+	return &Store{backend: &memory{objects: map[ID]memoryObject{}, known: map[ID][]entry{}, values: refHistory{}}}
 }
 
+// A memory numbers its writes, and a snapshot of it sees those below a number.
 type memory struct {
-	objects map[ID]Object
+	// writing is held from a write's check of its expectations to its end.
+	writing sync.Mutex
+	mu      sync.RWMutex
+	writes  int64
+	objects map[ID]memoryObject
 	known   map[ID][]entry
-	values  map[string][]byte
+	values  refHistory
 	caches  sync.Map
 }
 
-func (m *memory) get(ids []ID) ([]Object, error) {
+type memoryObject struct {
+	Object
+	write int64
+}
+
+type memorySnapshot struct {
+	*memory
+	end int64
+}
+
+func (m *memory) snapshot() (contents, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return memorySnapshot{m, m.writes}, nil
+}
+
+func (m memorySnapshot) get(ids []ID) ([]Object, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
 	found := make([]Object, len(ids))
 	for i, id := range ids {
-		var ok bool
-		if found[i], ok = m.objects[id]; !ok {
+		object, ok := m.objects[id]
+		if !ok || object.write >= m.end {
 			return nil, objectError(id, ErrNotFound)
 		}
+		found[i] = object.Object
 	}
 	return found, nil
 }
 
-func (m *memory) has(id ID) (bool, error) {
-	_, ok := m.objects[id]
-	return ok, nil
+func (m memorySnapshot) has(id ID) (bool, error) {
+	_, err := m.get([]ID{id})
+	return err == nil, nil
 }
 
-func (m *memory) entries(prefix []byte) ([]entry, error) {
+func (m memorySnapshot) entries(prefix []byte) ([]entry, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return slices.DeleteFunc(withPrefix(m.known, prefix), func(e entry) bool { return e.frame >= m.end }), nil
+}
+
+// withPrefix returns a copy of what is listed under the ids that start with prefix.
+func withPrefix[T any](lists map[ID][]T, prefix []byte) (found []T) {
 	if len(prefix) == len(ID{}) {
-		return m.known[ID(prefix)], nil
+		return slices.Clone(lists[ID(prefix)])
 	}
-	var found []entry
-	for id, entries := range m.known {
+	for id, list := range lists {
 		if bytes.HasPrefix(id[:], prefix) {
-			found = append(found, entries...)
-		}
-	}
-	return found, nil
-}
-
-func (m *memory) refs(name string, exact bool) (map[string][]byte, error) {
-	return matchRefs(m.values, name, exact), nil
-}
-
-func matchRefs(values map[string][]byte, name string, exact bool) map[string][]byte {
-	found := map[string][]byte{}
-	if exact {
-		if value, ok := values[name]; ok {
-			found[name] = value
-		}
-		return found
-	}
-	for other, value := range values {
-		if strings.HasPrefix(other, name) {
-			found[other] = value
+			found = append(found, list...)
 		}
 	}
 	return found
 }
 
-func (m *memory) write(batch *Batch, _ time.Duration) error {
-	if err := batch.checkExpected(m); err != nil {
+func (m memorySnapshot) refs(name string, exact bool) (map[string][]byte, error) {
+	m.mu.RLock()
+	defer m.mu.RUnlock()
+	return m.values.match(name, exact, m.end), nil
+}
+
+func (m *memory) write(_ context.Context, batch *Batch) error {
+	m.writing.Lock()
+	defer m.writing.Unlock()
+	if err := batch.checkExpected(memorySnapshot{m, m.writes}); err != nil {
 		return err
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	for _, object := range batch.objects {
 		if _, ok := m.objects[object.id]; !ok {
-			m.objects[object.id] = object.Object
-			m.known[object.id] = append(m.known[object.id], entry{id: object.id, kind: object.Type})
+			m.objects[object.id] = memoryObject{object.Object, m.writes}
+			m.known[object.id] = append(m.known[object.id], entry{id: object.id, kind: object.Type, frame: m.writes})
 		}
 	}
 	for _, link := range batch.links {
+		link.frame = m.writes
 		m.known[link.id] = slices.Insert(m.known[link.id], 0, link)
 	}
-	for _, ref := range batch.refs {
-		m.values[ref.Name] = ref.Value
-	}
+	m.values.add(batch.refs, m.writes)
+	m.writes++
 	return nil
 }
 
@@ -99,4 +118,4 @@ func (m *memory) writeCache(name string, data []byte) error {
 	return nil
 }
 
-func (m *memory) release() {}
+func (m *memory) close() {}

@@ -15,17 +15,14 @@ import (
 // indexNow indexes the tail, however short it is.
 func indexNow(t testing.TB, s *Store) {
 	t.Helper()
-	s.Release()
-	check(t, s.onDisk(func(d *disk, v *view) error {
-		if len(v.tail) == 0 {
-			return nil
-		}
-		return d.indexTail(v)
-	}))
+	present, err := s.disk.present()
+	check(t, err)
+	defer present.close()
+	check(t, s.disk.indexTail(present))
 }
 
 // idsInRefs is the reachability of these tests: a ref's value is a list of ids.
-func idsInRefs(refs []Ref) (ids []ID, _ error) {
+func idsInRefs(_ *Snapshot, refs []Ref) (ids []ID, _ error) {
 	for _, ref := range refs {
 		for id := range slices.Chunk(ref.Value, len(ID{})) {
 			ids = append(ids, ID(id))
@@ -40,7 +37,7 @@ func keep(t testing.TB, s *Store, name string, data []byte) ID {
 	var batch Batch
 	id := batch.Put(Message, data)
 	batch.SetRef(name, id[:])
-	check(t, s.Write(&batch))
+	check(t, s.Write(t.Context(), &batch))
 	return id
 }
 
@@ -53,21 +50,21 @@ func TestTheDiskAgreesWithAModel(t *testing.T) {
 			case 0, 1:
 				indexNow(t, s)
 			case 2:
-				check(t, s.Repack(idsInRefs))
+				check(t, s.Repack(t.Context(), idsInRefs))
 			case 3:
 				// A large index is not merged, so that later ones stand on top of it.
 				var batch Batch
 				for i := range smallIndex + 1 {
 					batch.Put(Gap, fmt.Append(nil, seed, i))
 				}
-				check(t, s.Write(&batch))
+				check(t, s.Write(t.Context(), &batch))
 				check(t, s.Tidy())
 			default:
 				batch := randomBatch(random)
-				check(t, errors.Join(s.Write(batch), model.Write(batch)))
+				check(t, errors.Join(s.Write(t.Context(), batch), model.Write(t.Context(), batch)))
 			}
 			if random.IntN(2) == 0 {
-				s.Release()
+				s.Close()
 			}
 			compareStores(t, s, model)
 		}
@@ -90,25 +87,25 @@ func randomBatch(random *rand.Rand) *Batch {
 func compareStores(t *testing.T, s, model *Store) {
 	t.Helper()
 	for n := range 12 {
-		want, _ := model.Ref("ref/" + strconv.Itoa(n))
-		if got, err := s.Ref("ref/" + strconv.Itoa(n)); !sameValue(got, want) || err != nil {
+		want, _ := now(t, model).Ref("ref/" + strconv.Itoa(n))
+		if got, err := now(t, s).Ref("ref/" + strconv.Itoa(n)); !sameValue(got, want) || err != nil {
 			t.Fatalf("ref %d = %x, %v; want %x", n, got, err, want)
 		}
 	}
-	want, _ := model.Refs("ref/")
-	if got, err := s.Refs("ref/"); !reflect.DeepEqual(got, want) || err != nil {
+	want, _ := now(t, model).Refs("ref/")
+	if got, err := now(t, s).Refs("ref/"); !reflect.DeepEqual(got, want) || err != nil {
 		t.Fatalf("Refs = %v, %v; want %v", got, err, want)
 	}
-	ids, _ := idsInRefs(want)
+	ids, _ := idsInRefs(nil, want)
 	for i, id := range ids {
-		if found, err := s.Find(id.String()[:3+i%9]); !slices.Contains(found, id) || err != nil {
+		if found, err := now(t, s).Find(id.String()[:3+i%9]); !slices.Contains(found, id) || err != nil {
 			t.Fatalf("Find misses %v: %v", id, err)
 		}
-		if holders, err := s.Holders(Sum(Text, id[:])); !slices.Contains(holders, id) || err != nil {
+		if holders, err := now(t, s).Holders(Sum(Text, id[:])); !slices.Contains(holders, id) || err != nil {
 			t.Fatalf("Holders = %v, %v; want %v", holders, err, id)
 		}
-		want, _ := model.Get(id)
-		if got, err := s.Get(id); got.Type != want.Type || !bytes.Equal(got.Data, want.Data) || err != nil {
+		want, _ := now(t, model).Get(id)
+		if got, err := now(t, s).Get(id); got.Type != want.Type || !bytes.Equal(got.Data, want.Data) || err != nil {
 			t.Fatalf("Get(%v) is wrong: %v", id, err)
 		}
 	}
@@ -121,16 +118,16 @@ func TestWritersLoseNothingToUpkeep(t *testing.T) {
 	for writer := range writers {
 		group.Go(func() {
 			own := Open(s.Dir())
-			defer own.Release()
-			for turn := 0; turn < turns; own.Release() {
-				old, err := own.Ref("list")
+			defer own.Close()
+			for turn := 0; turn < turns; own.Close() {
+				old, err := now(t, own).Ref("list")
 				var batch Batch
 				// Other turns have stored the same text under a ref that is gone, for gc to race with.
 				id := batch.Put(Message, prose(uint64(turn*writers+writer), smallBatch*2/3))
 				batch.Put(Message, prose(uint64((turn+1)*writers+writer), smallBatch*2/3))
 				batch.Expect("list", old)
 				batch.SetRef("list", slices.Concat(old, id[:]))
-				if err = errors.Join(err, own.Write(&batch), own.Tidy()); err == nil {
+				if err = errors.Join(err, own.Write(t.Context(), &batch), own.Tidy()); err == nil {
 					turn++
 				} else if !errors.Is(err, ErrConflict) {
 					t.Error(err)
@@ -146,13 +143,13 @@ func TestWritersLoseNothingToUpkeep(t *testing.T) {
 		case <-done:
 			working = false
 		default:
-			check(t, s.Repack(idsInRefs))
+			check(t, s.Repack(t.Context(), idsInRefs))
 		}
 	}
-	refs, err := s.Refs("")
+	refs, err := now(t, s).Refs("")
 	check(t, err)
-	ids, _ := idsInRefs(refs)
-	if _, err := s.GetAll(ids); len(ids) != writers*turns || err != nil {
+	ids, _ := idsInRefs(nil, refs)
+	if _, err := now(t, s).GetAll(ids); len(ids) != writers*turns || err != nil {
 		t.Errorf("%d of %d writes are left: %v", len(ids), writers*turns, err)
 	}
 }
@@ -166,16 +163,15 @@ func TestTidyKeepsTheTailShortAndTheIndexesFew(t *testing.T) {
 		for i := range tailEntries + 1 {
 			batch.Put(Gap, fmt.Append(nil, round, i))
 		}
-		check(t, s.Write(&batch))
-		s.Release()
+		check(t, s.Write(t.Context(), &batch))
 		check(t, s.Tidy())
 		wantRef(t, s, "first", first)
-		inventory, err := s.Check()
+		inventory, err := now(t, s).Check()
 		if check(t, err); len(inventory.Flaws) > 0 {
 			t.Fatal(inventory.Flaws)
 		}
 		_, names, _ := s.disk.list()
-		if v := s.disk.view; len(v.tail) > 0 || len(v.indexes) > 2 || len(names) != 4+len(v.indexes) {
+		if v := s.disk.reader; len(v.tail) > 0 || len(v.indexes) > 2 || len(names) != 4+len(v.indexes) {
 			t.Fatalf("round %d left a tail of %d and the files %v", round, len(v.tail), names)
 		}
 	}
@@ -189,14 +185,14 @@ func TestALargeIndexFindsByAnyPrefix(t *testing.T) {
 	for i := range largeIndex / 2 {
 		batch.Link(linked(i), holder)
 	}
-	check(t, errors.Join(s.Write(&batch), s.Tidy()))
+	check(t, errors.Join(s.Write(t.Context(), &batch), s.Tidy()))
 	for digits := 1; digits <= 13; digits += 2 {
-		s.Release()
-		if found, err := s.Find(linked(digits).String()[:digits]); !slices.Contains(found, linked(digits)) || err != nil {
+		s.Close()
+		if found, err := now(t, s).Find(linked(digits).String()[:digits]); !slices.Contains(found, linked(digits)) || err != nil {
 			t.Errorf("%d digits find nothing: %v", digits, err)
 		}
 	}
-	if v := s.disk.view; len(v.indexes) != 1 || v.indexes[0].keySize() != 2 {
+	if v := s.disk.reader; len(v.indexes) != 1 || v.indexes[0].keySize() != 2 {
 		t.Error("the long keys were not used")
 	}
 }

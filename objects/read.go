@@ -2,39 +2,49 @@ package objects
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
 
-// inflatedLimit bounds the packs that a view keeps for its next read.
+// inflatedLimit bounds the packs that a reader keeps for its next read.
 const inflatedLimit = 32 << 20
 
-func (d *disk) refs(name string, exact bool) (map[string][]byte, error) {
-	v, err := d.current()
-	if err != nil {
-		return nil, err
-	}
-	return v.refs(name, exact)
+// A diskSnapshot is a reader's log up to some frame.
+type diskSnapshot struct {
+	*reader
+	disk *disk
+	end  int64
 }
 
-func (d *disk) has(id ID) (bool, error) {
-	v, err := d.current()
-	if err != nil {
-		return false, err
+func (s *diskSnapshot) refs(name string, exact bool) (map[string][]byte, error) {
+	return s.refsBefore(s.end, name, exact)
+}
+
+// locate returns one place where an object is stored, or nil. Objects are mostly
+// read with their neighbours, so one visit to the indexes serves a whole frame.
+func (s *diskSnapshot) locate(id ID) (_ *entry, err error) {
+	stored := func(e *entry) bool { return e.pack != nil && e.frame < s.end }
+	entries, indexed := s.listed(id)
+	if indexed && !slices.ContainsFunc(entries, stored) {
+		entries, _, err = s.lookUp(id[:], s.end)
 	}
-	e, err := v.locate(id)
+	if i := slices.IndexFunc(entries, stored); i >= 0 {
+		return entries[i], nil
+	}
+	return nil, err
+}
+
+func (s *diskSnapshot) has(id ID) (bool, error) {
+	e, err := s.locate(id)
 	return e != nil, err
 }
 
-func (d *disk) entries(prefix []byte) ([]entry, error) {
-	v, err := d.current()
-	if err != nil {
-		return nil, err
-	}
-	found, lost, err := v.lookUp(prefix)
+func (s *diskSnapshot) entries(prefix []byte) ([]entry, error) {
+	found, lost, err := s.lookUp(prefix, s.end)
 	if lost && len(found) == 0 {
-		d.noteDamage()
+		s.disk.noteDamage()
 		return nil, fmt.Errorf("ids that start with %x may be lost: %w", prefix[:min(len(prefix), ShortLength/2)], ErrCorrupt)
 	}
 	entries := make([]entry, len(found))
@@ -44,24 +54,20 @@ func (d *disk) entries(prefix []byte) ([]entry, error) {
 	return entries, err
 }
 
-func (d *disk) get(ids []ID) ([]Object, error) {
-	v, err := d.current()
-	if err != nil {
-		return nil, err
-	}
+func (s *diskSnapshot) get(ids []ID) (_ []Object, err error) {
 	places := make([]*entry, len(ids))
 	for i, id := range ids {
-		if places[i], err = v.locate(id); err != nil {
+		if places[i], err = s.locate(id); err != nil {
 			return nil, err
 		}
 	}
-	found := v.read(places)
+	found := s.read(places)
 	for i, id := range ids {
 		if found[i].Data != nil {
 			continue
 		}
-		err := d.tryCopies(id, func(e *entry) bool {
-			found[i] = v.read([]*entry{e})[0]
+		err := s.tryCopies(id, func(e *entry) bool {
+			found[i] = s.read([]*entry{e})[0]
 			return found[i].Data != nil
 		})
 		if err != nil {
@@ -72,8 +78,8 @@ func (d *disk) get(ids []ID) ([]Object, error) {
 }
 
 // tryCopies offers each stored copy of an object until one is sound. If none is, it says why.
-func (d *disk) tryCopies(id ID, sound func(*entry) bool) error {
-	entries, damaged, err := d.view.lookUp(id[:])
+func (s *diskSnapshot) tryCopies(id ID, sound func(*entry) bool) error {
+	entries, damaged, err := s.lookUp(id[:], s.end)
 	if err != nil {
 		return err
 	}
@@ -91,14 +97,14 @@ func (d *disk) tryCopies(id ID, sound func(*entry) bool) error {
 		}
 	}
 	if damaged {
-		d.noteDamage()
+		s.disk.noteDamage()
 		cause = ErrCorrupt
 	}
 	return objectError(id, cause)
 }
 
 // read returns the object at each place. Data is nil where the place is nil or damaged.
-func (v *view) read(places []*entry) []Object {
+func (r *reader) read(places []*entry) []Object {
 	members := map[*pack][]int{}
 	var packs []*pack
 	for i, e := range places {
@@ -112,12 +118,17 @@ func (v *view) read(places []*entry) []Object {
 	}
 	found := make([]Object, len(places))
 	inflated := make([][]byte, len(packs))
+	r.mu.Lock()
+	for n, p := range packs {
+		inflated[n] = r.inflated[p]
+	}
+	r.mu.Unlock()
 	var next atomic.Int64
 	work := func() error {
 		for n := next.Add(1) - 1; n < int64(len(packs)); n = next.Add(1) - 1 {
 			p := packs[n]
-			if inflated[n] = v.inflated[p]; inflated[n] == nil {
-				inflated[n] = p.inflate(v.log)
+			if inflated[n] == nil {
+				inflated[n] = p.inflate(r.log)
 			}
 			for _, i := range members[p] {
 				if object, ok := places[i].cut(inflated[n]); ok {
@@ -134,19 +145,21 @@ func (v *view) read(places []*entry) []Object {
 	}
 	_ = work()
 	_ = helpers.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	for n, p := range packs {
-		v.keepInflated(p, inflated[n])
+		r.keepInflated(p, inflated[n])
 	}
 	return found
 }
 
-func (v *view) keepInflated(p *pack, data []byte) {
-	if v.inflated[p] != nil {
+func (r *reader) keepInflated(p *pack, data []byte) {
+	if r.inflated[p] != nil {
 		return
 	}
-	if v.inflatedSize += len(data); v.inflatedSize > inflatedLimit {
-		clear(v.inflated)
-		v.inflatedSize = len(data)
+	if r.inflatedSize += len(data); r.inflatedSize > inflatedLimit {
+		clear(r.inflated)
+		r.inflatedSize = len(data)
 	}
-	v.inflated[p] = data
+	r.inflated[p] = data
 }

@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"context"
 	"errors"
 	"io"
 	"maps"
@@ -17,25 +18,25 @@ const frameEntries = 2048
 // The others leave the disk, and the caches with them. Ids that jevctx prints give [ErrForgotten] from then on.
 //
 // Other processes carry on meanwhile, and wait only while the last of their own writes are copied.
-// wanted is called with all refs, then again with those that have changed since. It may read the store,
-// and need not return an id twice; nothing else may use this Store meanwhile.
-// If Repack fails or dies, the store is as it was.
-func (s *Store) Repack(wanted func(refs []Ref) ([]ID, error)) error {
+// wanted is called with all refs, then again with those that have changed since, each time with a snapshot that
+// holds them. It need not return an id twice. If Repack fails or dies, the store is as it was.
+func (s *Store) Repack(ctx context.Context, wanted func(*Snapshot, []Ref) ([]ID, error)) error {
 	d := s.disk
 	if d == nil {
 		return errInMemory
 	}
-	s.Release()
-	defer s.Release()
-	if err := s.onDisk(func(*disk, *view) error { return nil }); err != nil || d.view.generation == 0 {
+	now, err := d.present()
+	if err != nil {
 		return err
 	}
-	unlock, err := d.lock(upkeepLock, s.Wait)
+	if now.close(); now.generation == 0 {
+		return nil
+	}
+	unlock, err := d.lock(ctx, upkeepLock)
 	if err != nil {
 		return writeError(err)
 	}
 	defer unlock()
-	s.Release()
 
 	// A killed gc may have left an index for the log that this one is about to write.
 	if err := d.sweep(); err != nil {
@@ -52,13 +53,13 @@ func (s *Store) Repack(wanted func(refs []Ref) ([]ID, error)) error {
 	}
 	defer file.Close()
 	r := &repacker{
-		store: s, disk: d, wanted: wanted, log: logFile{file}, end: logStart, read: logStart,
+		disk: d, wanted: wanted, log: logFile{file}, end: logStart, read: logStart,
 		kept: map[ID]bool{}, linked: map[ID]bool{}, links: map[ID][]ID{},
 	}
-	if err := r.run(); err != nil {
+	if err := r.run(ctx); err != nil {
 		return writeError(err)
 	}
-	s.Release()
+	d.close()
 	// All that was copied was rehashed.
 	s.SetDamaged(false)
 	return errors.Join(removeWhole(d.path(cacheFolder)), d.sweep())
@@ -66,12 +67,13 @@ func (s *Store) Repack(wanted func(refs []Ref) ([]ID, error)) error {
 
 // A repacker copies what is wanted from the current log to the next.
 type repacker struct {
-	store  *Store
 	disk   *disk
-	wanted func([]Ref) ([]ID, error)
+	wanted func(*Snapshot, []Ref) ([]ID, error)
 
-	log logFile
-	end int64
+	// generation is that of the old log.
+	generation int
+	log        logFile
+	end        int64
 	// read is how much of the old log has been dealt with.
 	read int64
 	// started says that the first round, which drops objects, is over.
@@ -82,11 +84,11 @@ type repacker struct {
 	links map[ID][]ID
 }
 
-func (r *repacker) run() error {
-	if err := r.catchUp(tightPacking); err != nil {
+func (r *repacker) run(ctx context.Context) error {
+	if err := r.catchUpUnlocked(ctx, tightPacking); err != nil {
 		return err
 	}
-	generation := r.disk.view.generation + 1
+	generation := r.generation + 1
 	x, err := draftIndex(r.log, generation, logStart, r.end)
 	if err != nil {
 		return err
@@ -98,15 +100,19 @@ func (r *repacker) run() error {
 		}
 	}
 	// Once unlocked, so that little is left to copy and sync under the lock.
-	if err := r.catchUp(quickPacking); err != nil {
+	if err := r.catchUpUnlocked(ctx, quickPacking); err != nil {
 		return err
 	}
-	unlock, err := r.disk.lock(writeLock, r.store.Wait)
+	unlock, err := r.disk.lock(ctx, writeLock)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	if err := r.catchUp(quickPacking); err != nil {
+	now, err := r.disk.present()
+	if err != nil {
+		return err
+	}
+	if err := r.catchUp(now, quickPacking); err != nil {
 		return err
 	}
 	if err := r.log.Close(); err != nil {
@@ -118,20 +124,31 @@ func (r *repacker) run() error {
 	return syncFolder(r.disk.root)
 }
 
-// catchUp brings the new log level with the old one, and syncs it.
-func (r *repacker) catchUp(how packing) error {
-	v, err := r.disk.refresh()
+// catchUpUnlocked holds the write lock only to take its snapshot, which then has no write that may yet fail.
+func (r *repacker) catchUpUnlocked(ctx context.Context, how packing) error {
+	unlock, err := r.disk.lock(ctx, writeLock)
 	if err != nil {
 		return err
 	}
+	now, err := r.disk.present()
+	if unlock(); err != nil {
+		return err
+	}
+	return r.catchUp(now, how)
+}
+
+// catchUp brings the new log level with a snapshot, which it closes, and syncs it.
+func (r *repacker) catchUp(now *diskSnapshot, how packing) (err error) {
+	defer now.close()
+	r.generation = now.generation
 	first := !r.started
-	if !first && v.end == r.read {
+	if !first && now.end == r.read {
 		return nil
 	}
 	r.started = true
 	changed := map[string][]byte{}
 	var fresh, printed []ID
-	r.read, err = v.log.scan(r.read, v.end, func(f *frame) {
+	r.read, err = now.log.scan(r.read, now.end, func(f *frame) {
 		for _, ref := range f.refs {
 			changed[ref.Name] = slices.Clone(ref.Value)
 		}
@@ -151,11 +168,11 @@ func (r *repacker) catchUp(how packing) error {
 	if err != nil {
 		return err
 	}
-	ids, err := r.wanted(liveRefs(maps.Clone(changed)))
+	ids, err := r.wanted(&Snapshot{contents: now}, liveRefs(maps.Clone(changed)))
 	if err != nil {
 		return err
 	}
-	if err := r.copyObjects(v, append(ids, fresh...), how); err != nil {
+	if err := r.copyObjects(now, append(ids, fresh...), how); err != nil {
 		return err
 	}
 	last := &frame{refs: sortedRefs(changed)}
@@ -206,7 +223,7 @@ func (r *repacker) forget(ids []ID) error {
 }
 
 // copyObjects writes a frame for each pack's worth of the objects, compressing several at a time.
-func (r *repacker) copyObjects(v *view, ids []ID, how packing) error {
+func (r *repacker) copyObjects(now *diskSnapshot, ids []ID, how packing) error {
 	var groups [][]ID
 	var size int64
 	for _, id := range ids {
@@ -214,7 +231,7 @@ func (r *repacker) copyObjects(v *view, ids []ID, how packing) error {
 			continue
 		}
 		r.kept[id] = true
-		e, err := v.locate(id)
+		e, err := now.locate(id)
 		if err != nil {
 			return err
 		}
@@ -222,7 +239,7 @@ func (r *repacker) copyObjects(v *view, ids []ID, how packing) error {
 			return objectError(id, ErrCorrupt)
 		}
 		if e.pack.count == 1 && e.size > int64(tightPacking.size) {
-			if err := r.copyPack(v, id); err != nil {
+			if err := r.copyPack(now, id); err != nil {
 				return err
 			}
 			continue
@@ -233,18 +250,18 @@ func (r *repacker) copyObjects(v *view, ids []ID, how packing) error {
 		groups[len(groups)-1] = append(groups[len(groups)-1], id)
 	}
 	for round := range slices.Chunk(groups, workers()) {
-		if err := r.copyGroups(round, how); err != nil {
+		if err := r.copyGroups(now, round, how); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *repacker) copyGroups(groups [][]ID, how packing) error {
+func (r *repacker) copyGroups(now *diskSnapshot, groups [][]ID, how packing) error {
 	frames := make([]frame, len(groups))
 	var packers errgroup.Group
 	for i, ids := range groups {
-		found, err := r.disk.get(ids)
+		found, err := now.get(ids)
 		if err != nil {
 			return err
 		}
@@ -267,14 +284,14 @@ func (r *repacker) copyGroups(groups [][]ID, how packing) error {
 }
 
 // copyPack copies an object that is too long to share a pack, as it is stored.
-func (r *repacker) copyPack(v *view, id ID) error {
+func (r *repacker) copyPack(now *diskSnapshot, id ID) error {
 	f := &frame{}
-	err := r.disk.tryCopies(id, func(e *entry) bool {
-		if e.pack.count > 1 || !e.pack.sound(v.log) {
+	err := now.tryCopies(id, func(e *entry) bool {
+		if e.pack.count > 1 || !e.pack.sound(now.log) {
 			return false
 		}
 		p := *e.pack
-		p.source = io.NewSectionReader(v.log, p.offset, p.stored)
+		p.source = io.NewSectionReader(now.log, p.offset, p.stored)
 		f.addPack(id, e.kind, p)
 		return true
 	})

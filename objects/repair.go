@@ -2,6 +2,7 @@ package objects
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"math"
@@ -9,9 +10,7 @@ import (
 
 // Repair gives up the stretches of the log that cannot be read, so that the rest can be used again,
 // and returns how many bytes those were. A ref that was last set in such a stretch may go back to its earlier value.
-func (s *Store) Repair() (lost int64, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *Store) Repair(ctx context.Context) (lost int64, err error) {
 	d := s.disk
 	if d == nil {
 		return 0, errInMemory
@@ -23,20 +22,27 @@ func (s *Store) Repair() (lost int64, err error) {
 		return 0, err
 	}
 	for _, name := range []string{upkeepLock, writeLock} {
-		unlock, err := d.lock(name, s.Wait)
+		unlock, err := d.lock(ctx, name)
 		if err != nil {
 			return 0, writeError(err)
 		}
 		defer unlock()
 	}
-	d.release()
+	d.close()
 	// The indexes may still know what the lost writes did to refs.
-	known, unknown := d.refs("", false)
-	d.release()
+	before := s.Snapshot()
+	known, unknown := before.refs("", false)
+	before.Close()
+	d.close()
 	if lost, err = d.patchHoles(); err != nil || lost == 0 || unknown != nil {
 		return lost, writeError(err)
 	}
-	left, err := d.refs("", false)
+	now, err := d.present()
+	if err != nil {
+		return lost, err
+	}
+	defer now.close()
+	left, err := now.refs("", false)
 	if err != nil {
 		return lost, err
 	}
@@ -45,7 +51,7 @@ func (s *Store) Repair() (lost int64, err error) {
 			known[name] = nil
 		}
 	}
-	return lost, writeError(d.view.append(&frame{refs: sortedRefs(known)}))
+	return lost, writeError(now.append(&frame{refs: sortedRefs(known)}))
 }
 
 // patchHoles heads each hole with an empty frame that spans it.
@@ -60,7 +66,6 @@ func (d *disk) patchHoles() (lost int64, err error) {
 		return 0, err
 	}
 	defer log.Close()
-	v.indexes = chainIndexes(d.root, v.generation, names)
 	synced, size, err := log.extent()
 	if err != nil {
 		return 0, err

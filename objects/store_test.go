@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 )
 
@@ -21,9 +22,21 @@ func check(t testing.TB, err error) {
 
 func newStore(t testing.TB) *Store {
 	s := Open(filepath.Join(t.TempDir(), "store"))
-	t.Cleanup(s.Release)
+	t.Cleanup(s.Close)
 	return s
 }
+
+// now returns a snapshot that lasts until the next one is taken, or the test ends.
+func now(t testing.TB, s *Store) *Snapshot {
+	snapshot := s.Snapshot()
+	if last, ok := lastSnapshots.Swap(s, snapshot); ok {
+		last.(*Snapshot).Close()
+	}
+	t.Cleanup(snapshot.Close)
+	return snapshot
+}
+
+var lastSnapshots sync.Map
 
 // prose returns compressible text that differs from seed to seed.
 func prose(seed uint64, size int) []byte {
@@ -49,23 +62,23 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		batch.SetRef("a/empty", []byte{})
 		batch.SetRef("a/head", message[:])
 		batch.SetRef("b", []byte("x"))
-		check(t, s.Write(&batch))
-		s.Release()
+		check(t, s.Write(t.Context(), &batch))
+		s.Close()
 
-		data, err := s.GetAll([]ID{message, gap, message})
+		data, err := now(t, s).GetAll([]ID{message, gap, message})
 		if check(t, err); string(bytes.Join(data, []byte("|"))) != "hello||hello" {
 			t.Errorf("GetAll = %q", data)
 		}
-		if _, err := s.Get(text); !errors.Is(err, ErrNotFound) {
+		if _, err := now(t, s).Get(text); !errors.Is(err, ErrNotFound) {
 			t.Errorf("Get of a link = %v", err)
 		}
-		if holders, err := s.Holders(text); !slices.Equal(holders, []ID{message}) || err != nil {
+		if holders, err := now(t, s).Holders(text); !slices.Equal(holders, []ID{message}) || err != nil {
 			t.Errorf("Holders = %v, %v", holders, err)
 		}
-		if ids, err := s.Find(text.String()[:7]); !slices.Equal(ids, []ID{text}) || err != nil {
+		if ids, err := now(t, s).Find(text.String()[:7]); !slices.Equal(ids, []ID{text}) || err != nil {
 			t.Errorf("Find = %v, %v", ids, err)
 		}
-		if refs, err := s.Refs("a/"); len(refs) != 2 || refs[0].Value == nil || refs[1].Name != "a/head" || err != nil {
+		if refs, err := now(t, s).Refs("a/"); len(refs) != 2 || refs[0].Value == nil || refs[1].Name != "a/head" || err != nil {
 			t.Errorf("Refs = %v, %v", refs, err)
 		}
 	})
@@ -76,12 +89,12 @@ func TestAFailedExpectWritesNothing(t *testing.T) {
 		var batch Batch
 		batch.Expect("head", nil)
 		batch.SetRef("head", []byte{})
-		check(t, s.Write(&batch))
+		check(t, s.Write(t.Context(), &batch))
 		id := batch.Put(Message, []byte("late"))
-		if err := s.Write(&batch); !errors.Is(err, ErrConflict) {
+		if err := s.Write(t.Context(), &batch); !errors.Is(err, ErrConflict) {
 			t.Fatalf("Write = %v", err)
 		}
-		if _, err := s.Get(id); err == nil {
+		if _, err := now(t, s).Get(id); err == nil {
 			t.Error("the object was stored")
 		}
 	})
@@ -89,14 +102,14 @@ func TestAFailedExpectWritesNothing(t *testing.T) {
 
 func TestReadingAMissingStoreCreatesNothing(t *testing.T) {
 	s := newStore(t)
-	if _, err := s.Get(ID{1}); !errors.Is(err, ErrNotFound) {
+	if _, err := now(t, s).Get(ID{1}); !errors.Is(err, ErrNotFound) {
 		t.Errorf("Get = %v", err)
 	}
-	if refs, err := s.Refs(""); len(refs) != 0 || err != nil || s.Damaged() || s.ReadCache("x") != nil {
+	if refs, err := now(t, s).Refs(""); len(refs) != 0 || err != nil || s.Damaged() || s.ReadCache("x") != nil {
 		t.Errorf("Refs = %v, %v", refs, err)
 	}
 	check(t, s.Tidy())
-	check(t, s.Write(&Batch{}))
+	check(t, s.Write(t.Context(), &Batch{}))
 	if _, err := os.Stat(s.Dir()); err == nil {
 		t.Error("the store was created")
 	}
@@ -115,13 +128,13 @@ func TestTextsOfAnyLength(t *testing.T) {
 			if check(t, err); id != Sum(Text, text) {
 				t.Fatalf("%d bytes have the wrong id", size)
 			}
-			check(t, s.Write(&batch))
-			reader, err := s.OpenText(id)
+			check(t, s.Write(t.Context(), &batch))
+			reader, err := now(t, s).OpenText(id)
 			check(t, err)
-			s.Release()
+			s.Close()
 			streamed, err := io.ReadAll(reader)
 			check(t, errors.Join(err, reader.Close()))
-			object, err := s.Get(id)
+			object, err := now(t, s).Get(id)
 			if check(t, err); !bytes.Equal(streamed, text) || !bytes.Equal(object.Data, text) {
 				t.Errorf("%d bytes came back changed", size)
 			}

@@ -101,10 +101,11 @@ func (w *TextWriter) Finish(batch *Batch) (ID, error) {
 }
 
 // OpenText reads an object of any length in bounded memory. Its stored bytes are checked before
-// the first is returned, and its hash at the end. The reader outlives [Store.Release].
-func (s *Store) OpenText(id ID) (io.ReadCloser, error) {
-	if reader, err := s.openLong(id); reader != nil || err != nil {
-		return reader, err
+// the first is returned, and its hash at the end. The reader outlives the snapshot.
+func (s *Snapshot) OpenText(id ID) (io.ReadCloser, error) {
+	long, err := readDisk(s, func(s *diskSnapshot) (io.ReadCloser, error) { return s.openLong(id) })
+	if long != nil || err != nil && !errors.Is(err, errInMemory) {
+		return long, err
 	}
 	object, err := s.Get(id)
 	if err != nil {
@@ -117,38 +118,29 @@ func (s *Store) OpenText(id ID) (io.ReadCloser, error) {
 func (e *entry) long() bool { return e.pack.count == 1 && e.size > longTextSize }
 
 // openLong returns nil for an object that is not long.
-func (s *Store) openLong(id ID) (io.ReadCloser, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	d := s.disk
-	if d == nil {
-		return nil, nil
-	}
-	v, err := d.current()
-	if err != nil {
-		return nil, err
-	}
-	place, err := v.locate(id)
+func (s *diskSnapshot) openLong(id ID) (io.ReadCloser, error) {
+	place, err := s.locate(id)
 	if place == nil || !place.long() {
 		return nil, err
 	}
-	if err := d.tryCopies(id, func(e *entry) bool { place = e; return e.pack.sound(v.log) }); err != nil || !place.long() {
+	if err := s.tryCopies(id, func(e *entry) bool { place = e; return e.pack.sound(s.log) }); err != nil || !place.long() {
 		return nil, err
 	}
-	reader, err := newLongReader(v.log, place)
+	text, err := newLongReader(s.log, place)
 	if err != nil {
 		return nil, err
 	}
-	// The reader takes over the view, whose log stays open even if gc replaces it.
-	reader.view, d.view = v, nil
-	return reader, nil
+	// The log stays open for as long as the text does, even if gc replaces it.
+	s.users.Add(1)
+	text.source = s.reader
+	return text, nil
 }
 
 type longReader struct {
 	id      ID
 	decoder *zstd.Decoder
 	hash    *blake3.Hasher
-	view    *view
+	source  *reader
 }
 
 func newLongReader(log io.ReaderAt, e *entry) (*longReader, error) {
@@ -167,8 +159,8 @@ func (r *longReader) Read(data []byte) (int, error) {
 
 func (r *longReader) Close() error {
 	r.decoder.Close()
-	if r.view != nil {
-		r.view.close()
+	if r.source != nil {
+		r.source.close()
 	}
 	return nil
 }

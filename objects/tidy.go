@@ -27,59 +27,83 @@ const (
 
 // Tidy does routine upkeep, if this Store has seen a need for it. It never waits for a lock, and holds up no other process.
 func (s *Store) Tidy() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	d := s.disk
-	if d == nil || !d.untidy && (d.view == nil || !d.view.untidy()) {
+	if d == nil || !d.untidy() {
 		return nil
 	}
-	unlock, err := d.lock(upkeepLock, 0)
-	if err != nil {
+	unlock, ok := d.tryLock(upkeepLock)
+	if !ok {
 		// Another process is at it, or the store is read-only. Either way it works as it is.
-		return nil //nolint:nilerr
+		return nil
 	}
 	defer unlock()
-	d.release()
-	defer func() { d.release(); d.untidy = false }()
-	v, err := d.current()
-	if err != nil || !v.untidy() {
+	now, err := d.present()
+	if err != nil {
 		return err
 	}
-	if err := d.indexTail(v); err != nil && !errors.Is(err, errNoRoom) {
+	defer now.close()
+	if !now.untidy() {
+		return nil
+	}
+	if err := d.indexTail(now); err != nil && !errors.Is(err, errNoRoom) {
 		return writeError(err)
 	}
 	return nil
 }
 
-func (v *view) untidy() bool { return len(v.tail) > tailFrames || v.tailEntries > tailEntries }
+func (d *disk) untidy() bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.reader != nil && d.reader.untidy()
+}
 
-// indexTail replaces the smaller indexes with one that covers the tail too. The caller holds the upkeep lock.
-func (d *disk) indexTail(v *view) error {
-	// An index must never promise more than a power cut would leave.
-	if err := v.log.flush(); err != nil {
-		return err
-	}
-	from, weight := v.indexed(), v.tailEntries+len(v.tailRefs)
-	for _, x := range slices.Backward(v.indexes) {
+func (r *reader) untidy() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.tail) > tailFrames || r.tailEntries > tailEntries
+}
+
+// toIndex returns the stretch of the log that the next index should cover, and where the tail starts.
+func (r *reader) toIndex() (from, tail, to int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	from, weight := r.indexed(), r.tailEntries+len(r.tailRefs)
+	for _, x := range slices.Backward(r.indexes) {
 		if x.entries > max(smallIndex, indexRatio*weight) || x.entries+weight > largeIndex {
 			break
 		}
 		from, weight = x.from, weight+x.entries
 	}
-	x, err := draftIndex(v.log, v.generation, from, v.end)
+	if r.unsynced != nil {
+		return from, r.indexed(), r.unsynced.offset
+	}
+	return from, r.indexed(), r.end
+}
+
+// indexTail replaces the smaller indexes with one that covers the tail too. The caller holds the upkeep lock.
+func (d *disk) indexTail(now *diskSnapshot) error {
+	from, tail, to := now.toIndex()
+	if to == tail {
+		return nil
+	}
+	// An index must never promise more than a power cut would leave.
+	if err := now.log.flush(); err != nil {
+		return err
+	}
+	x, err := draftIndex(now.log, now.generation, from, to)
 	if err != nil || x.flawed {
 		d.noteDamage()
 	}
 	if err != nil {
 		// The old indexes know what the log has lost.
-		if x, err = draftIndex(v.log, v.generation, v.indexed(), v.end); err != nil {
+		if x, err = draftIndex(now.log, now.generation, tail, to); err != nil {
 			return err
 		}
 	}
 	if err := d.saveIndex(x); err != nil {
 		return err
 	}
-	d.release()
+	d.close()
 	// A process that still has a replaced file open keeps it.
 	_ = d.sweep()
 	return nil

@@ -1,99 +1,107 @@
 package objects
 
 import (
+	"context"
 	"slices"
-	"time"
 )
 
 // smallBatch is the size up to which storing an object again costs less than asking the indexes for it.
 const smallBatch = 32 << 10
 
-func (d *disk) write(batch *Batch, wait time.Duration) error {
+func (d *disk) write(ctx context.Context, batch *Batch) error {
+	if batch.empty() {
+		now, err := d.present()
+		if err != nil {
+			return err
+		}
+		defer now.close()
+		return batch.checkExpected(now)
+	}
 	// Compression comes before the lock, so that others wait only for the append.
-	v, err := d.current()
+	before, err := d.recent()
 	if err != nil {
 		return err
 	}
-	if batch.empty() {
-		if _, err := d.refresh(); err != nil {
-			return err
-		}
-		return batch.checkExpected(d)
-	}
-	f, err := v.newFrame(batch)
+	defer before.close()
+	f, err := before.newFrame(batch)
 	if err != nil {
 		return err
 	}
 	if err := d.makeFolder(); err != nil {
 		return writeError(err)
 	}
-	unlock, err := d.lock(writeLock, wait)
+	unlock, err := d.lock(ctx, writeLock)
 	if err != nil {
 		return writeError(err)
 	}
 	defer unlock()
 
-	before := v.generation
-	if v, err = d.writable(); err != nil {
+	now, err := d.writable()
+	if err != nil {
 		return writeError(err)
 	}
-	if err := batch.checkExpected(d); err != nil {
+	defer now.close()
+	if err := batch.checkExpected(now); err != nil {
 		return err
 	}
-	if before != 0 && before != v.generation {
+	if now.reader != before.reader && len(f.entries) < len(batch.objects)+len(batch.long)+len(batch.links) {
 		// gc may have dropped what the frame left out as already stored.
-		if f, err = v.newFrame(batch); err != nil {
+		if f, err = now.newFrame(batch); err != nil {
 			return err
 		}
 	}
-	return writeError(v.append(f))
+	return writeError(now.append(f))
 }
 
-// append adds a frame to the log. The caller holds the write lock, and the view is of the present.
-func (v *view) append(f *frame) error {
+// append adds a frame to the log. The caller took the snapshot under the write lock, and holds that still.
+func (s *diskSnapshot) append(f *frame) error {
 	if len(f.entries)+len(f.refs) == 0 {
-		return v.log.flush()
+		return s.log.flush()
 	}
-	log, err := v.log.reopen()
+	log, err := s.log.reopen()
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	if err := log.append(f, v.end); err != nil {
+	if err := log.append(f, s.end); err != nil {
 		return err
 	}
 	for _, p := range f.packs {
 		p.source = nil
 	}
-	v.extend(f)
+	s.appended(f)
 	return nil
 }
 
-// writable returns the present view of a store that exists. The caller holds the write lock.
-func (d *disk) writable() (*view, error) {
-	v, err := d.refresh()
+// writable returns the present state of a store that exists. The caller holds the write lock.
+func (d *disk) writable() (*diskSnapshot, error) {
+	now, err := d.present()
 	if err != nil {
 		return nil, err
 	}
-	if err := d.create(v.generation); err != nil || v.generation > 0 {
-		return v, err
+	if err = d.create(now.generation); err == nil && now.generation > 0 {
+		return now, nil
 	}
-	return d.refresh()
+	if now.close(); err != nil {
+		return nil, err
+	}
+	return d.present()
 }
 
 // newFrame packs what the store lacks of a batch. An object counts as stored only if
 // its pack is still sound, so writing it again heals it.
-func (v *view) newFrame(batch *Batch) (*frame, error) {
+func (s *diskSnapshot) newFrame(batch *Batch) (*frame, error) {
 	small := batch.size <= smallBatch && len(batch.long) == 0
 	sound := map[*pack]bool{}
 	var err error
 	stored := func(id ID) bool {
 		if !small && err == nil {
-			_, err = v.locate(id)
+			_, err = s.locate(id)
 		}
-		return slices.ContainsFunc(v.byID()[id], func(e *entry) bool {
+		entries, _ := s.listed(id)
+		return slices.ContainsFunc(entries, func(e *entry) bool {
 			if _, checked := sound[e.pack]; !checked && e.pack != nil {
-				sound[e.pack] = e.pack.sound(v.log)
+				sound[e.pack] = e.pack.sound(s.log)
 			}
 			return sound[e.pack]
 		})
@@ -112,7 +120,7 @@ func (v *view) newFrame(batch *Batch) (*frame, error) {
 	}
 	for _, link := range batch.links {
 		same := func(e *entry) bool { return e.kind == linkEntry && *e.holder == *link.holder }
-		if !slices.ContainsFunc(v.byID()[link.id], same) {
+		if entries, _ := s.listed(link.id); !slices.ContainsFunc(entries, same) {
 			f.entries = append(f.entries, link)
 		}
 	}

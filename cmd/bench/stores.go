@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -87,7 +88,7 @@ func (b *bench) usedStore(imports int) string {
 // Its objects, links and refs are as many as real sessions of that size would leave.
 func (b *bench) largeStore() string {
 	store := objects.Open(b.usedStore(19))
-	defer store.Release()
+	defer store.Close()
 	random := rand.NewChaCha8([32]byte{})
 	const sessions, messages, size = 4000, 400, 560
 	for first := 0; first < sessions; first += 50 {
@@ -103,7 +104,7 @@ func (b *bench) largeStore() string {
 			}
 			batch.SetRef(fmt.Sprint("branch/filler-", i), fmt.Appendf(nil, `{"head":%q,"source":{"path":"/sessions/%[1]s.jsonl"}}`, id))
 		}
-		b.check(store.Write(&batch))
+		b.check(store.Write(context.Background(), &batch))
 		b.check(store.Tidy())
 	}
 	return store.Dir()

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,9 +29,9 @@ Examples:
   jevctx fsck --json`
 }
 
-func (c *fsckCmd) Run(e *env) error {
+func (c *fsckCmd) Run(ctx context.Context, e *env) error {
 	if c.Repair {
-		lost, err := e.repo.Store.Repair()
+		lost, err := e.repo.Store.Repair(ctx)
 		if err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func (c *gainCmd) Run(e *env) error {
 func (c *gainCmd) sum(e *env) (*render.Gain, error) {
 	gain := render.NewGain(c.Price)
 	add := func(revision string) error {
-		defer e.repo.Store.Release()
+		defer e.repo.Refresh()
 		session, config, err := e.open(revision, nil)
 		if err != nil {
 			return err
@@ -99,7 +99,7 @@ func (c *gainCmd) sum(e *env) (*render.Gain, error) {
 		}
 		_ = bar.Add(1)
 	}
-	outputs, err := branch.Outputs(e.repo.Store)
+	outputs, err := branch.Outputs(e.repo.Snapshot())
 	gain.AddOutputs(outputs)
 	return gain, err
 }

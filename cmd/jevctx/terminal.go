@@ -55,7 +55,7 @@ func (e *env) page(write func(w io.Writer) error) error {
 	if err := write(&text); err != nil {
 		return err
 	}
-	e.repo.Store.Release()
+	e.repo.Refresh()
 	if _, rows, err := term.GetSize(int(os.Stdout.Fd())); err == nil && len(pager) > 0 && bytes.Count(text.Bytes(), []byte("\n")) >= rows {
 		command := exec.Command(pager[0], pager[1:]...)
 		command.Env = append([]string{"LESS=FRX"}, os.Environ()...)

@@ -59,7 +59,8 @@ func (s *Server) offer(server *sdk.Server) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	caller := s.caller(nil)
-	defer caller.Repo.Store.Release()
+	defer caller.Repo.Store.Close()
+	defer caller.Repo.Refresh()
 	wanted := tools.For(caller.Settings())
 	for _, old := range s.offered {
 		if !slices.ContainsFunc(wanted, func(tool tools.Tool) bool { return tool.Name == old.Name }) {
@@ -83,7 +84,10 @@ func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) (result
 			err = fmt.Errorf("%s failed: %v", request.Params.Name, fault)
 		}
 	}()
-	text, failed := tools.Run(ctx, s.caller(request.Params.Meta), request.Params.Name, request.Params.Arguments)
+	caller := s.caller(request.Params.Meta)
+	// An idle server must not hold on to a log that gc has replaced.
+	defer caller.Repo.Store.Close()
+	text, failed := tools.Run(ctx, caller, request.Params.Name, request.Params.Arguments)
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: failed}, nil
 }
 

@@ -74,10 +74,10 @@ func TestRecallSeesWhatOthersWrite(t *testing.T) {
 		var batch objects.Batch
 		id := batch.Put(objects.Text, []byte(text))
 		writer := objects.Open(server.Store)
-		if err := writer.Write(&batch); err != nil {
+		if err := writer.Write(t.Context(), &batch); err != nil {
 			t.Fatal(err)
 		}
-		writer.Release()
+		writer.Close()
 		if got, failed := call(t, session, "recall", map[string]any{"id": id.Short()}); got != text || failed {
 			t.Errorf("got %q, want %q", got, text)
 		}

@@ -48,7 +48,7 @@ func store(t *testing.T, caller Caller, text string) string {
 	t.Helper()
 	var batch objects.Batch
 	id := batch.Put(objects.Text, []byte(text))
-	if err := caller.Repo.Store.Write(&batch); err != nil {
+	if err := caller.Repo.Write(&batch); err != nil {
 		t.Fatal(err)
 	}
 	return id.Short()

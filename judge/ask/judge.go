@@ -30,12 +30,12 @@ const (
 // ErrNotChosen is why a Judge without a client gives no answers.
 var ErrNotChosen = objects.WithHint(errors.New("the judge is not Jev"), "run 'jevctx login' to choose Jev")
 
-// A Judge asks Jev, and keeps its answers. The zero Judge has no Jev. One with a store is not for concurrent use.
+// A Judge asks Jev, and keeps its answers. The zero Judge has no Jev.
 type Judge struct {
 	Client *jev.Client
 	// Trouble says why there is no client although the user chose Jev.
 	Trouble error
-	// Store, if set, caches answers. It is released before Jev is asked.
+	// Store, if set, caches answers.
 	Store *objects.Store
 }
 
@@ -77,7 +77,7 @@ func (j Judge) Ask(ctx context.Context, state any, questions []jev.Question) ([]
 	if learned {
 		v.Model = result.Model
 		v.Round = &branch.Round{Requests: result.Requests, InputTokens: result.InputTokens, Fee: result.Fee, LatencyMillis: result.Latency.Milliseconds()}
-		j.keep(v)
+		j.keep(ctx, v)
 	}
 	return v.Answers, err
 }
@@ -87,28 +87,28 @@ func (j Judge) cached(subject objects.ID) (v verdict, ok bool) {
 	if j.Store == nil {
 		return v, false
 	}
-	defer j.Store.Release()
-	id, err := j.Store.Ref(RefPrefix + subject.String())
+	now := j.Store.Snapshot()
+	defer now.Close()
+	id, err := now.Ref(RefPrefix + subject.String())
 	if err != nil || len(id) != len(objects.ID{}) {
 		return v, false
 	}
-	object, err := j.Store.Get(objects.ID(id))
+	object, err := now.Get(objects.ID(id))
 	return v, err == nil && json.Unmarshal(object.Data, &v) == nil
 }
 
 // keep neither fails nor waits long for the store: an answer that cannot be cached is still an answer.
-func (j Judge) keep(v verdict) {
+func (j Judge) keep(ctx context.Context, v verdict) {
 	data, err := json.Marshal(v)
 	if j.Store == nil || err != nil {
 		return
 	}
-	defer j.Store.Release()
-	defer func(wait time.Duration) { j.Store.Wait = wait }(j.Store.Wait)
-	j.Store.Wait = min(j.Store.Wait, 100*time.Millisecond)
+	ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+	defer cancel()
 	var batch objects.Batch
 	id := batch.Put(objects.Verdict, data)
 	batch.SetRef(RefPrefix+v.Subject.String(), id[:])
-	_ = j.Store.Write(&batch)
+	_ = j.Store.Write(ctx, &batch)
 }
 
 // The values of [Outcome.Status].

@@ -112,7 +112,7 @@ func (e *Engine) Advance(ctx context.Context, request Request) (*Outcome, error)
 	if err != nil {
 		outcome.Warnings = append(outcome.Warnings, err)
 	}
-	e.Repo.Store.Release()
+	e.Repo.Refresh()
 	return outcome, e.Repo.Retry(func() (err error) {
 		if outcome.Session, err = e.Repo.Open(outcome.Session.Name); err != nil {
 			return err

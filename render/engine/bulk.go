@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/objects"
 )
 
 // ImportFile imports one transcript, to the named branch or else to its own.
@@ -47,9 +46,9 @@ func (e *Engine) ImportFiles(ctx context.Context, files []branch.Gathered, name 
 	tidied := time.Now()
 	for _, folder := range folders {
 		workers.Go(func() error {
-			store := objects.Open(e.Repo.Store.Dir())
-			defer store.Release()
+			store := e.Repo.Store
 			worker := Engine{Repo: &branch.Repo{Store: store}, Layers: e.Layers}
+			defer worker.Repo.Refresh()
 			for _, i := range within[folder] {
 				outcome, err := worker.ImportFile(ctx, files[i], name)
 				reporting.Lock()

@@ -29,7 +29,7 @@ func (e *Engine) askJev(ctx context.Context, request Request, s *branch.Session,
 	if err != nil || q == nil {
 		return nil, err
 	}
-	e.Repo.Store.Release()
+	e.Repo.Refresh()
 	answers, usage, failure := q.questions.Ask(ctx, client, q.state)
 
 	var verdicts []branch.Verdict

@@ -37,7 +37,7 @@ func (e *Engine) ForSummary(ctx context.Context, o *Outcome) (*render.View, erro
 	if err != nil {
 		return view, err
 	}
-	e.Repo.Store.Release()
+	e.Repo.Refresh()
 	fates, usage, failure := relevance.Triage(ctx, client, state, turns)
 	if usage.InputTokens == 0 {
 		return view, failure

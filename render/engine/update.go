@@ -23,7 +23,7 @@ func (e *Engine) Update(ctx context.Context, name, folder string) (*Outcome, err
 		return nil, objects.WithHint(fmt.Errorf("branch %s came through a pipe, so it has no file to update from", tip.Name),
 			"pipe the transcript to 'jevctx import -', then render without --update")
 	}
-	e.Repo.Store.Wait = HookPatience
+	e.Repo.Patience = HookPatience
 	request := Request{Branch: tip.Name, Input: &branch.Input{Path: tip.Source.Path}, Trigger: BeforeRequest}
 	outcome, failure := e.Advance(ctx, request)
 	if failure == nil {

@@ -20,6 +20,9 @@ import (
 // hookJevWait is how long a host waits for Jev to rate a command's output.
 const hookJevWait = 2 * time.Second
 
+// hookStoreWait is how long a host waits for a busy store.
+const hookStoreWait = time.Second
+
 // A Pruner shortens command output, having first stored all of it.
 type Pruner struct {
 	Store    *objects.Store
@@ -113,7 +116,6 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 	if command.Task != nil {
 		task = command.Task()
 	}
-	p.Store.Release() // the command may run for a long time yet
 	selector, stored := logs.NewSelector(command.options(task)), p.Store.NewText()
 	sink := io.MultiWriter(selector, stored)
 	_, _ = sink.Write(head)
@@ -142,7 +144,12 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 
 	// The head stands for the whole in the mix of scripts, which decides how many bytes make a token.
 	tokens := selection.Bytes * int64(branch.EstimateTokens(string(head))) / int64(len(head))
-	pruned.StoreError = branch.SaveOutput(p.Store, &batch, branch.Output{
+	if command.Host != "" {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, hookStoreWait)
+		defer cancel()
+	}
+	pruned.StoreError = branch.SaveOutput(ctx, p.Store, &batch, branch.Output{
 		ID: pruned.ID, Time: time.Now().UTC(), Command: fmt.Sprintf("%.500s", command.Line), Folder: command.Folder, Host: command.Host, Fee: fee,
 		Before: branch.OutputSize{Bytes: selection.Bytes, Tokens: tokens},
 		After:  branch.OutputSize{Bytes: int64(len(text)), Tokens: int64(branch.EstimateTokens(text))},

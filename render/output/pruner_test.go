@@ -44,7 +44,7 @@ func testPruner(t *testing.T, dir string) Pruner {
 		t.Fatal(err)
 	}
 	store := objects.Open(dir)
-	t.Cleanup(store.Release)
+	t.Cleanup(store.Close)
 	return Pruner{Store: store, Settings: config}
 }
 
@@ -60,7 +60,7 @@ func TestOutputIsStoredBeforeItIsShown(t *testing.T) {
 		if text, err := (&branch.Repo{Store: later}).ReadText(pruned.ID); err != nil || text != log {
 			t.Errorf("read back %d of %d bytes: %v", len(text), len(log), err)
 		}
-		outputs, err := branch.Outputs(later)
+		outputs, err := branch.Outputs(later.Snapshot())
 		if err != nil || len(outputs) != 1 || outputs[0].Before.Bytes != int64(len(log)) || outputs[0].After.Bytes != int64(len(pruned.Text)) {
 			t.Errorf("recorded %+v: %v", outputs, err)
 		}
@@ -79,7 +79,7 @@ func TestEveryRunOfOneOutputIsCounted(t *testing.T) {
 		})
 	}
 	runs.Wait()
-	outputs, err := branch.Outputs(testPruner(t, dir).Store)
+	outputs, err := branch.Outputs(testPruner(t, dir).Store.Snapshot())
 	if err != nil || len(outputs) != 1 || outputs[0].Runs != 6 || outputs[0].Before.Bytes != int64(6*len(log)) {
 		t.Errorf("recorded %+v: %v", outputs, err)
 	}

@@ -1,0 +1,139 @@
+package objects
+
+import (
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A Snapshot is a store's contents at one moment. No later write or gc changes what it returns.
+//
+// It is safe for concurrent use, and holds up no writer. The bytes that it returns are shared and must not be changed.
+type Snapshot struct {
+	// mu keeps Close from overlapping a read.
+	mu       sync.RWMutex
+	contents contents
+	// err is why the store could not be opened, or errClosed.
+	err error
+}
+
+// contents is what a snapshot reads, on disk or in memory.
+type contents interface {
+	get(ids []ID) ([]Object, error)
+	// entries returns what is known of the ids that start with prefix, newest first.
+	entries(prefix []byte) ([]entry, error)
+	has(id ID) (bool, error)
+	// refs returns the refs that start with name or, if exact, equal it. A deleted one may be there as nil.
+	refs(name string, exact bool) (map[string][]byte, error)
+	close()
+}
+
+var errClosed = errors.New("the snapshot is closed")
+
+// Snapshot returns the store as it is now, with all that any process has written. The caller closes it.
+// It reads only what is new since the last one. If the store cannot be opened, each read says why.
+func (s *Store) Snapshot() *Snapshot {
+	now, err := s.backend.snapshot()
+	return &Snapshot{contents: now, err: err}
+}
+
+// Close frees the snapshot's files. Closing it again does nothing.
+func (s *Snapshot) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err == nil {
+		s.contents.close()
+	}
+	s.contents, s.err = nil, errClosed
+}
+
+func read[T any](s *Snapshot, job func(contents) (T, error)) (none T, _ error) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if s.err != nil {
+		return none, s.err
+	}
+	return job(s.contents)
+}
+
+// Get returns an object, having checked its hash. An id that is only linked gives [ErrNotFound]; see [Snapshot.Holders].
+func (s *Snapshot) Get(id ID) (Object, error) {
+	found, err := s.get([]ID{id})
+	if err != nil {
+		return Object{}, err
+	}
+	return found[0], nil
+}
+
+// GetAll returns the bytes of each object. It is much faster than one [Snapshot.Get] after another.
+func (s *Snapshot) GetAll(ids []ID) ([][]byte, error) {
+	found, err := s.get(ids)
+	if err != nil {
+		return nil, err
+	}
+	data := make([][]byte, len(found))
+	for i, object := range found {
+		data[i] = object.Data
+	}
+	return data, nil
+}
+
+func (s *Snapshot) get(ids []ID) ([]Object, error) {
+	return read(s, func(c contents) ([]Object, error) { return c.get(ids) })
+}
+
+// Find returns, sorted, the stored, linked and forgotten ids that start with some hex digits.
+func (s *Snapshot) Find(hexPrefix string) ([]ID, error) {
+	hexPrefix = strings.ToLower(hexPrefix)
+	if len(hexPrefix) > hex.EncodedLen(len(ID{})) || strings.Trim(hexPrefix, "0123456789abcdef") != "" {
+		return nil, nil
+	}
+	prefix, _ := hex.DecodeString(hexPrefix[:len(hexPrefix)&^1])
+	entries, err := s.entries(prefix)
+	var ids []ID
+	for _, e := range entries {
+		if strings.HasPrefix(e.id.String(), hexPrefix) {
+			ids = append(ids, e.id)
+		}
+	}
+	return sortedIDs(ids), err
+}
+
+// sortedIDs sorts ids in place and drops repeats.
+func sortedIDs(ids []ID) []ID {
+	slices.SortFunc(ids, func(a, b ID) int { return slices.Compare(a[:], b[:]) })
+	return slices.Compact(ids)
+}
+
+// Holders returns the objects that a linked id lives in, newest first.
+func (s *Snapshot) Holders(id ID) (holders []ID, err error) {
+	entries, err := s.entries(id[:])
+	for _, e := range entries {
+		if e.kind == linkEntry {
+			holders = append(holders, *e.holder)
+		}
+	}
+	return holders, err
+}
+
+func (s *Snapshot) entries(prefix []byte) ([]entry, error) {
+	return read(s, func(c contents) ([]entry, error) { return c.entries(prefix) })
+}
+
+// Ref returns a ref's value, or nil if there is no such ref.
+func (s *Snapshot) Ref(name string) ([]byte, error) {
+	values, err := s.refs(name, true)
+	return values[name], err
+}
+
+// Refs returns the refs whose names start with prefix, sorted by name.
+func (s *Snapshot) Refs(prefix string) ([]Ref, error) {
+	values, err := s.refs(prefix, false)
+	return liveRefs(values), err
+}
+
+func (s *Snapshot) refs(name string, exact bool) (map[string][]byte, error) {
+	return read(s, func(c contents) (map[string][]byte, error) { return c.refs(name, exact) })
+}
