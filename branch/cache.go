@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 5
+const cacheVersion = 6
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -74,18 +74,28 @@ func (c *codec) record(r *Record) {
 }
 
 func (c *codec) entry(e *transcript.Entry) {
-	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model)
+	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model, &e.Provider)
 	codeSlice(c, &e.Refs, c.string)
-	c.bools(&e.Broken, &e.Compaction)
+	billed := e.Usage != transcript.Usage{}
+	c.bools(&e.Broken, &e.Compaction, &e.CacheWarm, &billed)
 	codeNumber(c, &e.Time)
-	c.ints(&e.Usage.Uncached, &e.Usage.CacheRead, &e.Usage.CacheWrite, &e.Usage.CacheWriteHour, &e.Usage.Output)
+	codeNumber(c, &e.Request)
+	if billed {
+		c.usage(&e.Usage)
+	}
 	codeSlice(c, &e.Blocks, func(b *transcript.Block) {
 		codeNumber(c, &b.Kind)
 		codeNumber(c, &b.Role)
 		c.strings(&b.CallID, &b.Tool, &b.Signature)
-		c.bools(&b.Failed, &b.Media, &b.Injected)
-		c.ints(&b.Whole.Start, &b.Whole.End, &b.Value.Start, &b.Value.End)
+		c.bools(&b.Failed, &b.Media, &b.Injected, &b.Anthropic)
+		c.ints(&b.Images, &b.SignatureSize, &b.Whole.Start, &b.Whole.End, &b.Value.Start, &b.Value.End)
 	})
+}
+
+func (c *codec) usage(u *transcript.Usage) {
+	c.ints(&u.Uncached, &u.CacheRead, &u.CacheWrite, &u.CacheWriteHour, &u.Output, &u.Reasoning, &u.FirstPass)
+	c.bools(&u.Summed)
+	c.floats(&u.Cost.Input, &u.Cost.CacheRead, &u.Cost.CacheWrite, &u.Cost.Output, &u.Cost.Total)
 }
 
 func (c *codec) key(k *Key) {

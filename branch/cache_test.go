@@ -13,6 +13,8 @@ import (
 // fill gives every field a value that is not zero, so that one the codec forgets shows.
 func fill(value reflect.Value, random *rand.Rand) {
 	switch value.Kind() {
+	case reflect.Float64:
+		value.SetFloat(random.Float64())
 	case reflect.Bool:
 		value.SetBool(true)
 	case reflect.String:

@@ -3,6 +3,7 @@ package branch
 import (
 	"encoding/binary"
 	"encoding/json"
+	"math"
 )
 
 // A codec reads or writes the cached state, so that one function describes each type's layout.
@@ -44,6 +45,14 @@ func (c *codec) int(n *int) { codeNumber(c, n) }
 func (c *codec) ints(numbers ...*int) {
 	for _, n := range numbers {
 		codeNumber(c, n)
+	}
+}
+
+func (c *codec) floats(numbers ...*float64) {
+	for _, n := range numbers {
+		bits := math.Float64bits(*n)
+		codeNumber(c, &bits)
+		*n = math.Float64frombits(bits)
 	}
 }
 

@@ -79,6 +79,8 @@ type Source struct {
 	// Folder is where the agent worked, and ImportedIn where the user named the file.
 	Folder     string `json:"folder,omitempty"`
 	ImportedIn string `json:"imported_in,omitempty"`
+	// Model is the one that a request body asks for.
+	Model string `json:"model,omitempty"`
 	// Host names the agent whose hooks feed the branch, if any does.
 	Host string `json:"host,omitempty"`
 	// NoSweeps says that the host cannot apply sweeps.

@@ -1,6 +1,8 @@
 package branch
 
 import (
+	"cmp"
+
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
@@ -36,6 +38,7 @@ func (s *Session) resolve() *live {
 		return s.live
 	}
 	context := transcript.Resolve(s.Source.Format, s.Entries)
+	context.Model = cmp.Or(s.Source.Model, context.Model)
 	items := make([]Item, len(context.Items))
 	seen := make(map[Key]int, len(items)/2)
 	block := 0

@@ -139,5 +139,6 @@ func (r *Repo) readWhole(session *Session, named bool, input Input) (*Session, *
 	}
 	u.source.Format, u.source.Lines, u.source.Inherited = doc.Format, doc.Lines, u.first
 	u.source.Session, u.source.Agent, u.source.Folder = doc.Meta.Session, doc.Meta.Agent, doc.Meta.Folder
+	u.source.Model = doc.Meta.Model
 	return session, u, nil
 }

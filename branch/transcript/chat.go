@@ -43,19 +43,18 @@ func parseChatMember(record []byte) Entry {
 func parseChat(message value) Entry {
 	response := message.get("extra").get("response")
 	e := Entry{
-		Model:  cmp.Or(message.get("model").str(), response.get("model").str()),
-		Time:   cmp.Or(message.get("timestamp").millis(), response.get("created").integer()),
-		Usage:  openAIUsage(response.get("usage")),
-		Blocks: appendItem(nil, message),
+		Model:   cmp.Or(message.get("model").str(), response.get("model").str()),
+		Request: requestID(response.get("id")),
+		Time:    cmp.Or(message.get("timestamp").millis(), response.get("created").integer()),
+		Usage:   replyUsage(response),
 	}
+	addItem(&e, message)
 	// Message lists count in seconds or in milliseconds. As milliseconds, this is 1973.
 	if e.Time > 0 && e.Time < 1e11 {
 		e.Time *= 1000
 	}
-	if usage := message.get("usage"); usage.get("cache_read_input_tokens").exists() && !usage.get("prompt_tokens").exists() {
-		e.Usage = anthropicUsage(usage)
-	} else if usage.exists() {
-		e.Usage = openAIUsage(usage)
+	if message.get("usage").exists() {
+		e.Usage, e.Request = replyUsage(message), requestID(message.get("id"))
 	}
 	if message.either("tool_calls", "function_call").exists() {
 		e.Type = chatOpenAI
@@ -90,9 +89,9 @@ func appendItem(blocks []Block, item value) []Block {
 		}
 		return append(blocks, callBlock(item, item.get("call_id"), tool, item.either("arguments", "input", "action", "operation")))
 	case kind.startsWith("compaction"):
-		return append(blocks, Block{Kind: Opaque, Role: User, Injected: true, Whole: item.span()})
+		return append(blocks, injected([]Block{mediaBlock(User, item)})...)
 	}
-	return append(blocks, Block{Kind: Opaque, Role: Assistant, Whole: item.span()})
+	return append(blocks, mediaBlock(Assistant, item))
 }
 
 func appendMessage(blocks []Block, message value) []Block {
@@ -117,9 +116,13 @@ func appendMessage(blocks []Block, message value) []Block {
 }
 
 func appendReply(blocks []Block, message value) []Block {
-	if signed := message.get("thinking_blocks"); signed.first().exists() {
-		blocks = appendContent(blocks, Assistant, signed)
-	} else if reasoning := message.either("reasoning_content", "reasoning"); reasoning.hasText() {
+	reasoning := message.either("reasoning_content", "reasoning", "reasoning_text")
+	switch parts, details := message.get("thinking_blocks"), message.either("reasoning_details", "reasoning_opaque"); {
+	case parts.first().exists():
+		blocks = appendContent(blocks, Assistant, parts)
+	case details.first().exists(), details.hasText():
+		blocks = append(blocks, thinkingBlock(details, reasoning))
+	case reasoning.hasText():
 		blocks = append(blocks, thinkingBlock(reasoning, reasoning))
 	}
 	blocks = appendContent(blocks, Assistant, message.either("content", "refusal"))

@@ -44,7 +44,8 @@ func parseClaude(row value) Entry {
 	kind, subtype, message := row.get("type"), row.get("subtype"), row.get("message")
 	switch {
 	case kind.is("assistant"):
-		e.Type, e.Reply, e.Usage = claudeReply, message.get("id").str(), anthropicUsage(message.get("usage"))
+		e.Type, e.Reply, e.Usage = claudeReply, message.get("id").str(), anthropicUsage(message)
+		e.Request = requestID(message.get("id"))
 		if model := message.get("model"); !model.is("<synthetic>") {
 			e.Model = model.str()
 		}

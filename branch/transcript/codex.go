@@ -42,10 +42,11 @@ func parseCodex(line value) Entry {
 	switch e.Type {
 	case codexHeader:
 		e.Blocks = appendText(nil, System, payload.get("base_instructions").get("text"))
+		e.Provider = payload.get("model_provider").str()
 	case codexTurn:
 		e.Model = payload.get("model").str()
 	case "response_item":
-		addCodexItem(&e, payload)
+		addItem(&e, payload)
 	case "compacted":
 		parseCodexCompaction(&e, payload)
 	case "event_msg":
@@ -54,7 +55,8 @@ func parseCodex(line value) Entry {
 			// The event is sometimes repeated. The running total tells one request from the next.
 			info := payload.get("info")
 			e.Usage = openAIUsage(info.get("last_token_usage"))
-			e.Reply = string(info.get("total_token_usage").get("total_tokens").raw())
+			total := info.get("total_token_usage")
+			e.Request = requestID(total.get("total_tokens"), total.get("cached_input_tokens"), total.get("output_tokens"))
 		case kind.is("thread_rolled_back"):
 			e.Type, e.Refs = codexRollback, []string{string(payload.get("num_turns").raw())}
 		}
@@ -62,7 +64,8 @@ func parseCodex(line value) Entry {
 	return e
 }
 
-func addCodexItem(e *Entry, item value) {
+// addItem outlines a message or a Responses item, with what Codex notes about where its text came from.
+func addItem(e *Entry, item value) {
 	start := len(e.Blocks)
 	e.Blocks = appendItem(e.Blocks, item)
 	kinds := item.get("internal_chat_message_metadata_passthrough").get("content_item_kinds")
@@ -86,7 +89,7 @@ func parseCodexCompaction(e *Entry, payload value) {
 	last := 0
 	for item := range replacement.elements {
 		last = len(e.Blocks)
-		addCodexItem(e, item)
+		addItem(e, item)
 	}
 	if payload.get("message").hasText() && last < len(e.Blocks) && e.Blocks[last].Role == User {
 		summarized(e.Blocks[last:])

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -19,13 +20,17 @@ func messageLists(root value) []value {
 	}
 	lists := requestLists(root)
 	if len(lists) == 0 {
-		lists = requestLists(root.either("body", "request", "responses_create_params"))
+		lists = requestLists(wrappedRequest(root))
 	}
 	if output := root.get("response").get("output"); listFormat(output) != "" {
 		lists = append(lists, output)
 	}
 	slices.SortFunc(lists, func(a, b value) int { return a.span().Start - b.span().Start })
 	return lists
+}
+
+func wrappedRequest(root value) value {
+	return root.either("body", "request", "responses_create_params")
 }
 
 func requestLists(request value) []value {
@@ -61,7 +66,7 @@ func splitDocument(data []byte, start int, root value, lists []value) (Document,
 		cause := fmt.Errorf("more follows the conversation, at line %d", 1+bytes.Count(data[:rest], newline))
 		return Document{}, objects.WithHint(cause, "put each conversation in a file of its own")
 	}
-	doc := Document{Format: Chat}
+	doc := Document{Format: Chat, Meta: Meta{Model: cmp.Or(root.get("model").str(), wrappedRequest(root).get("model").str())}}
 	var spans []Span
 	for _, list := range lists {
 		if key := string(list.key()); list.isString() || key == "system" || key == "instructions" {

@@ -49,7 +49,7 @@ func checkAnyInput(t *testing.T, data []byte) {
 	if !bytes.Equal(joined(doc.Pieces, doc.Tail), data) {
 		t.Fatal("the pieces are not the input")
 	}
-	view := outline(doc)
+	view := read(t, joined(doc.Pieces, doc.Tail))
 	for range 2 {
 		for _, output := range transcripttest.Outputs[1:] {
 			render(t, output, view)

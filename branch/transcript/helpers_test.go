@@ -12,17 +12,6 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 )
 
-func outline(doc transcript.Document) transcript.View {
-	entries := make([]transcript.Entry, len(doc.Pieces))
-	for i, piece := range doc.Pieces {
-		entries[i] = transcript.Parse(doc.Format, piece.Record)
-	}
-	return transcript.View{
-		Format: doc.Format, Lines: doc.Lines, Entries: entries, Pieces: doc.Pieces, Tail: doc.Tail,
-		Context: transcript.Resolve(doc.Format, entries), Edits: map[int]transcript.Edit{},
-	}
-}
-
 func split[T string | []byte](t testing.TB, data T) transcript.Document {
 	t.Helper()
 	doc, err := transcript.Split([]byte(data))
@@ -34,7 +23,11 @@ func split[T string | []byte](t testing.TB, data T) transcript.Document {
 
 func read[T string | []byte](t testing.TB, data T) transcript.View {
 	t.Helper()
-	return outline(split(t, data))
+	view, err := transcript.Read([]byte(data))
+	if err != nil {
+		t.Fatalf("%v in:\n%.2000s", err, data)
+	}
+	return view
 }
 
 func joined(pieces []transcript.Piece, tail []byte) []byte {
@@ -128,7 +121,7 @@ func substance(view transcript.View) []string {
 			}
 		}
 		text := cmp.Or(edit.Text, textOf(view, item))
-		if !edit.Drop && !strings.HasPrefix(text, "[jevctx: ") && (item.Kind != transcript.Thinking || item.Signature != "") {
+		if !edit.Drop && !strings.HasPrefix(text, "[jevctx: ") && (item.Kind != transcript.Thinking || item.Anthropic) {
 			lines = append(lines, fmt.Sprint(item.Kind, item.Role, item.Media, item.CallID, item.Tool, item.Signature, text))
 		}
 	}

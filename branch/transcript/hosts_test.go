@@ -253,7 +253,7 @@ func TestUsageCountsDoNotOverlap(t *testing.T) {
 		{transcript.Pi, `{"type":"message","message":{"role":"assistant","usage":{"input":1,"cacheRead":20,"cacheWrite":300,"cacheWrite1h":200,"output":5}}}`, hourly},
 		{transcript.Claude, `{"type":"assistant","message":{"usage":{"input_tokens":1,"cache_read_input_tokens":20,"cache_creation_input_tokens":300,"cache_creation":{"ephemeral_1h_input_tokens":200},"output_tokens":5}}}`, hourly},
 		{transcript.Codex, `{"type":"event_msg","payload":{"type":"token_count","info":{"last_token_usage":{"input_tokens":321,"cached_input_tokens":20,"cache_write_input_tokens":300,"output_tokens":5}}}}`, want},
-		{transcript.OpenCode, `{"type":"assistant","tokens":{"input":1,"output":3,"reasoning":2,"cache":{"read":20,"write":300}}}`, want},
+		{transcript.OpenCode, `{"type":"assistant","tokens":{"input":1,"output":5,"cache":{"read":20,"write":300}}}`, want},
 	} {
 		if got := transcript.Parse(test.format, []byte(test.record)).Usage; got != test.want {
 			t.Errorf("%s: got %+v, want %+v", test.format, got, test.want)

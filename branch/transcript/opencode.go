@@ -32,7 +32,7 @@ func parseOpenCode(message value) Entry {
 	case "user":
 		e.Blocks = appendText(nil, User, message.get("text"))
 		for file := range message.get("files").elements {
-			e.Blocks = append(e.Blocks, openCodeFile(file))
+			e.Blocks = append(e.Blocks, mediaBlock(User, file))
 		}
 		addOpenCodeParts(&e, User, message.get("parts"))
 	case "system":
@@ -53,11 +53,16 @@ func parseOpenCode(message value) Entry {
 func parseOpenCodeReply(e *Entry, info, parts value) {
 	tokens := info.get("tokens")
 	e.Model = cmp.Or(info.get("modelID").str(), info.get("model").get("id").str())
+	e.Provider = cmp.Or(info.get("providerID").str(), info.get("model").get("providerID").str())
+	// A fork gives its copies new ids, but keeps their times.
+	e.Request = requestID(info.get("time").get("created"), info.get("time").get("completed"), tokens.get("output"))
 	e.Usage = Usage{
 		Uncached:   tokens.get("input").count(),
 		CacheRead:  tokens.get("cache").get("read").count(),
 		CacheWrite: tokens.get("cache").get("write").count(),
 		Output:     tokens.get("output").count() + tokens.get("reasoning").count(),
+		Reasoning:  tokens.get("reasoning").count(),
+		Cost:       Cost{Total: info.get("cost").dollars()},
 	}
 	// V1 does not send a reply that failed, unless the user stopped it.
 	failure := info.get("error").get("name")
@@ -86,7 +91,7 @@ func addOpenCodeParts(e *Entry, role Role, parts value) {
 		case "file":
 			// A text file is sent as the synthetic part beside it.
 			if mime := part.get("mime"); role == User && !mime.is("text/plain") && !mime.is("application/x-directory") {
-				e.Blocks = append(e.Blocks, openCodeFile(part))
+				e.Blocks = append(e.Blocks, mediaBlock(User, part))
 			}
 		case "tool":
 			id, state := part.either("callID", "id"), part.get("state")
@@ -101,14 +106,6 @@ func addOpenCodeParts(e *Entry, role Role, parts value) {
 	e.Blocks = append(e.Blocks, results...)
 }
 
-func openCodeFile(file value) Block {
-	block := Block{Kind: Opaque, Role: User, Whole: file.span()}
-	if file.get("mime").startsWith("image/") {
-		block.Kind = Image
-	}
-	return block
-}
-
 // openCodeResult outlines the result half of a tool part.
 func openCodeResult(part, id, state value) Block {
 	content := state.either("error", "output", "content")
@@ -121,7 +118,7 @@ func openCodeResult(part, id, state value) Block {
 	}
 	result := resultBlock(part, id, content)
 	result.Failed = state.get("status").is("error") || state.get("metadata").get("exit").integer() != 0
-	result.Media = result.Media || state.get("attachments").first().exists()
+	result.addMedia(state.get("attachments"))
 	return result
 }
 

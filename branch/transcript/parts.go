@@ -1,18 +1,6 @@
 package transcript
 
-import (
-	"bytes"
-	"strings"
-)
-
-// fingerprintLength is how many of a signature's last characters identify it.
-const fingerprintLength = 32
-
-// Fingerprint returns the [Block.Signature] of thinking that carries this signature or redacted data:
-// its last 32 characters, which a host's plugin can match without hashing.
-func Fingerprint(signature string) string {
-	return signature[max(0, len(signature)-fingerprintLength):]
-}
+import "bytes"
 
 // appendContent outlines a message's content, a string or a list of parts.
 // The formats name their parts differently but never in conflict, so one reader serves them all.
@@ -55,46 +43,27 @@ func appendPart(blocks []Block, role Role, part value) []Block {
 	case "tool_result":
 		block = resultBlock(part, part.get("tool_use_id"), part.get("content"))
 		block.Failed = part.get("is_error").isTrue()
-	case "image", "image_url", "input_image":
-		block.Kind = Image
-	case "file":
-		if part.get("mime").startsWith("image/") {
-			block.Kind = Image
-		}
+	default:
+		block = mediaBlock(role, part)
 	}
 	return append(blocks, block)
 }
 
-func thinkingBlock(whole, text value) Block {
-	block := Block{Kind: Thinking, Role: Assistant, Whole: whole.span()}
-	if text.isString() || text.isArray() {
-		block.Value = text.span()
+// mediaBlock outlines an image, or else a part of unknown type.
+func mediaBlock(role Role, part value) Block {
+	if isImage(part) {
+		return Block{Kind: Image, Role: role, Images: 1, Whole: part.span()}
 	}
-	if signature, _ := signatureOf(whole); signature.hasText() {
-		// The clone keeps an outline from holding on to the whole signature.
-		block.Signature = strings.Clone(Fingerprint(signature.str()))
-	}
-	return block
+	return Block{Kind: Opaque, Role: role, SignatureSize: len(part.get("encrypted_content").inner()), Whole: part.span()}
 }
 
-// signatureOf returns the Anthropic signature of a thinking part, or the data of a redacted one.
-func signatureOf(part value) (signature value, redacted bool) {
-	if part.get("type").is("redacted_thinking") {
-		return part.get("data"), true
-	}
-	for _, holder := range [...]value{part, part.get("native"), part.get("metadata").get("anthropic")} {
-		if data := holder.get("redactedData"); data.exists() {
-			return data, true
-		}
-		if signature = holder.either("signature", "thinkingSignature"); signature.exists() {
-			break
-		}
-	}
-	return signature, part.get("redacted").isTrue()
+func isImage(part value) bool {
+	kind := part.get("type")
+	return kind.is("image") || kind.is("image_url") || kind.is("input_image") || part.get("mime").startsWith("image/")
 }
 
 func callBlock(whole, id value, tool string, arguments value) Block {
-	return Block{Kind: Call, Role: Assistant, CallID: id.str(), Tool: tool, Whole: whole.span(), Value: arguments.span()}
+	return Block{Kind: Call, Role: Assistant, CallID: id.str(), Tool: tool, SignatureSize: attachedSignature(whole), Whole: whole.span(), Value: arguments.span()}
 }
 
 func resultBlock(whole, id, content value) Block {
@@ -105,10 +74,18 @@ func resultBlock(whole, id, content value) Block {
 	if content.isString() || content.isArray() {
 		block.Value = content.span()
 	}
-	for part := range content.elements {
-		block.Media = block.Media || !part.get("text").isString()
-	}
+	block.addMedia(content)
 	return block
+}
+
+// addMedia notes the parts of a result that are not text.
+func (b *Block) addMedia(parts value) {
+	for part := range parts.elements {
+		b.Media = b.Media || !part.get("text").isString()
+		if isImage(part) {
+			b.Images++
+		}
+	}
 }
 
 // reportsFailure reads the exit status that some harnesses put at the head of a result instead of in a flag.
@@ -159,28 +136,4 @@ func summarized(blocks []Block) []Block {
 		}
 	}
 	return blocks
-}
-
-// anthropicUsage reads the usage of a Messages reply.
-func anthropicUsage(usage value) Usage {
-	hour := usage.get("cache_creation").get("ephemeral_1h_input_tokens").count()
-	return Usage{
-		Uncached:       usage.get("input_tokens").count(),
-		CacheRead:      usage.get("cache_read_input_tokens").count(),
-		CacheWrite:     max(0, usage.get("cache_creation_input_tokens").count()-hour),
-		CacheWriteHour: hour,
-		Output:         usage.get("output_tokens").count(),
-	}
-}
-
-// openAIUsage reads usage whose input count includes the cached tokens.
-func openAIUsage(usage value) Usage {
-	read := max(usage.get("cached_input_tokens").count(), usage.either("prompt_tokens_details", "input_tokens_details").get("cached_tokens").count())
-	write := usage.get("cache_write_input_tokens").count()
-	return Usage{
-		Uncached:   max(0, usage.either("prompt_tokens", "input_tokens").count()-read-write),
-		CacheRead:  read,
-		CacheWrite: write,
-		Output:     usage.either("completion_tokens", "output_tokens").count(),
-	}
 }

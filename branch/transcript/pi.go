@@ -32,7 +32,9 @@ func parsePi(record value) Entry {
 	case "message":
 		parsePiMessage(&e, record.get("message"))
 	case piHeader, piModelChange:
-		e.Model = record.get("modelId").str()
+		e.Model, e.Provider = record.get("modelId").str(), record.get("provider").str()
+	case "usage":
+		e.CacheWarm = record.get("kind").is("cache_warm")
 	case "custom_message":
 		e.Blocks = injected(appendContent(nil, User, record.get("content")))
 	case "branch_summary":
@@ -52,6 +54,13 @@ func parsePi(record value) Entry {
 			whole.Kind = Opaque
 			e.Blocks = appendContent([]Block{whole}, User, content)
 		}
+	}
+	// Summaries and cache renewals are requests too.
+	if usage := record.get("usage"); usage.exists() {
+		e.Usage = piUsage(usage)
+	}
+	if e.Usage.Billed() > 0 {
+		e.Request = requestID(record.get("id"), record.get("timestamp"))
 	}
 	return e
 }
@@ -80,26 +89,33 @@ func parsePiMessage(e *Entry, message value) {
 	}
 }
 
-func parsePiReply(e *Entry, message value) {
-	usage := message.get("usage")
-	hour := usage.get("cacheWrite1h").count()
-	e.Model = message.get("model").str()
-	e.Usage = Usage{
+func piUsage(usage value) Usage {
+	hour, cost := usage.get("cacheWrite1h").count(), usage.get("cost")
+	return Usage{
 		Uncached:       usage.get("input").count(),
 		CacheRead:      usage.get("cacheRead").count(),
 		CacheWrite:     max(0, usage.get("cacheWrite").count()-hour),
 		CacheWriteHour: hour,
 		Output:         usage.get("output").count(),
+		Reasoning:      usage.either("reasoning", "reasoningTokens").count(),
+		Cost: Cost{
+			Input: cost.get("input").dollars(), CacheRead: cost.get("cacheRead").dollars(), CacheWrite: cost.get("cacheWrite").dollars(),
+			Output: cost.get("output").dollars(), Total: cost.get("total").dollars(),
+		},
 	}
+}
+
+func parsePiReply(e *Entry, message value) {
+	e.Model, e.Provider, e.Usage = message.get("model").str(), message.get("provider").str(), piUsage(message.get("usage"))
 	// Pi stores a reply that was cut off, but neither runs its calls nor sends it again.
 	if stop := message.get("stopReason"); stop.is("aborted") || stop.is("error") {
 		return
 	}
 	e.Blocks = appendContent(nil, Assistant, message.get("content"))
-	// Other providers keep their own reasoning state in the same field.
-	if api := message.get("api"); api.exists() && !api.startsWith("anthropic", "bedrock") {
+	// Other providers' signatures are kept in the same field. Bedrock and Pi's own gateway serve models of several.
+	if api := message.get("api"); api.exists() && !api.startsWith("anthropic") && !(api.startsWith("bedrock", "pi-") && strings.Contains(e.Model, "claude")) {
 		for i := range e.Blocks {
-			e.Blocks[i].Signature = ""
+			e.Blocks[i].Anthropic = false
 		}
 	}
 }
@@ -213,7 +229,7 @@ func piReplacement(target, edit []Block) []Block {
 		return nil
 	}
 	if result := target[0]; result.Kind == Result {
-		result.Whole, result.Value, result.Media = Span{}, edit[0].Value, edit[0].Media
+		result.Whole, result.Value, result.Media, result.Images = Span{}, edit[0].Value, edit[0].Media, edit[0].Images
 		return []Block{result}
 	}
 	blocks := slices.Clone(edit[1:])

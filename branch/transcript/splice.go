@@ -9,20 +9,52 @@ import (
 // A nil replacement removes the value.
 type splice map[int][]byte
 
+// splices holds the changes to each of a transcript's records.
+type splices []splice
+
+func (s splices) of(record int) splice {
+	if s[record] == nil {
+		s[record] = splice{}
+	}
+	return s[record]
+}
+
+// empties reports whether the changes remove all that a record says.
+func (s splice) empties(e *Entry) bool {
+	return len(e.Blocks) > 0 && !e.Compaction && !slices.ContainsFunc(e.Blocks, func(b Block) bool {
+		replacement, changed := s[b.Whole.Start]
+		return !changed || replacement != nil
+	})
+}
+
 // replaceText gives a string, or a list of parts, new text. Parts that are not text stay.
+// The first text part takes the place of all, and with it their last cache marker.
 func (s splice) replaceText(record []byte, span Span, text string) {
 	t := scan(span.in(record), 2)
 	defer t.release()
 	if t.root().isString() {
 		s[span.Start] = quote(text)
 	}
-	first := true
+	var first, marker value
 	for part := range t.root().elements {
-		if old := part.get("text"); old.isString() && first {
-			s[span.Start+old.span().Start], first = quote(text), false
-		} else if old.isString() {
-			s[span.Start+part.span().Start] = nil
+		if !part.get("text").isString() {
+			continue
 		}
+		if !first.exists() {
+			first = part
+			continue
+		}
+		s[span.Start+part.span().Start] = nil
+		if own := part.get("cache_control"); own.exists() {
+			marker = own
+		}
+	}
+	if first.exists() {
+		replacement := quote(text)
+		if marker.exists() && !first.get("cache_control").exists() {
+			replacement = filled(`%,"cache_control":%`, replacement, marker.raw())
+		}
+		s[span.Start+first.get("text").span().Start] = replacement
 	}
 }
 
@@ -63,12 +95,12 @@ func (s splice) appendValue(out []byte, v value, starts []int) []byte {
 	return append(out, data[end:span.End]...)
 }
 
-// removes reports whether a value goes. OpenAI refuses an empty list of calls, so that goes with its last call.
+// removes reports whether a value goes. Providers refuse an empty list of calls or of thinking, so that goes with its last element.
 func (s splice) removes(v value) bool {
 	if replacement, changed := s[v.span().Start]; changed {
 		return replacement == nil
 	}
-	if string(v.key()) != "tool_calls" || !v.first().exists() {
+	if key := string(v.key()); key != "tool_calls" && key != "thinking_blocks" || !v.first().exists() {
 		return false
 	}
 	for call := range v.elements {

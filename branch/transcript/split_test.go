@@ -64,7 +64,7 @@ func TestHeadersGiveFormatAndSession(t *testing.T) {
 		{`[]`, transcript.Chat, transcript.Meta{}},
 	} {
 		doc := split(t, test.input)
-		if items := outline(doc).Context.Items; doc.Format != test.format || doc.Meta != test.meta || len(items) > 0 {
+		if items := read(t, joined(doc.Pieces, doc.Tail)).Context.Items; doc.Format != test.format || doc.Meta != test.meta || len(items) > 0 {
 			t.Errorf("%s: got %s, %+v and %d items", test.input, doc.Format, doc.Meta, len(items))
 		}
 	}

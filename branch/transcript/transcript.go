@@ -47,6 +47,8 @@ type Meta struct {
 	Parent string
 	// ParentBytes is how much of the parent's file a fork relies on without copying it.
 	ParentBytes int64
+	// Model is the one that a request body asks for.
+	Model string
 }
 
 // An Entry outlines one record. It is plain data, so that it can be cached.
@@ -60,22 +62,17 @@ type Entry struct {
 	// Compaction marks a record with which the host replaced earlier history.
 	Compaction bool
 	// Time is in Unix milliseconds, or zero.
-	Time   int64
-	Model  string
-	Usage  Usage
-	Blocks []Block
+	Time int64
+	// Provider is the host's name for the route to the model, such as "openrouter".
+	Model, Provider string
+	Usage           Usage
+	// Request identifies the request that Usage is for, or is zero. The rows of one reply share it, and so do their copies
+	// after a compaction or in a fork. A copy may have lost counts, so the one with the most was the bill.
+	Request uint64
+	// CacheWarm marks a request that the host made only to keep the cache from expiring.
+	CacheWarm bool
+	Blocks    []Block
 }
-
-// Usage is what the provider billed for one request. The input counts do not overlap.
-type Usage struct {
-	Uncached, CacheRead int
-	// CacheWrite lasts the provider's default lifetime, and CacheWriteHour one hour.
-	CacheWrite, CacheWriteHour int
-	Output                     int
-}
-
-// Input returns the size of the whole request.
-func (u Usage) Input() int { return u.Uncached + u.CacheRead + u.CacheWrite + u.CacheWriteHour }
 
 // A Role is the author of a block.
 type Role uint8
@@ -117,10 +114,17 @@ type Block struct {
 	Failed bool
 	// Media marks a result that also holds an image or another part that is not text.
 	Media bool
+	// Images counts the images in a result, and is 1 for an image.
+	Images int
 	// Injected marks user text that the host added, which nobody typed.
 	Injected bool
-	// Signature fingerprints the signature of Anthropic thinking, redacted or not. Otherwise it is empty.
+	// Signature is the end of the signature or encrypted content of thinking, by any provider and route. Otherwise it is empty.
 	Signature string
+	// Anthropic marks thinking whose signature is one that a Messages request takes as it stands.
+	Anthropic bool
+	// SignatureSize is the length of what the block carries encrypted, which is billed as input.
+	// Gemini's calls and OpenAI's compaction items have one too.
+	SignatureSize int
 	// Whole is the block's JSON value, and Value that of its text or arguments.
 	Whole, Value Span
 }
@@ -137,8 +141,8 @@ type Context struct {
 	Items []Item
 	// Records are the indexes, in file order, of the records that make up this context in the source's own format.
 	Records []int
-	// Model is the model that was last in use.
-	Model string
+	// Model and Provider are the ones that were last in use.
+	Model, Provider string
 }
 
 // An Edit changes how an item is written.
@@ -172,4 +176,6 @@ const (
 	AsOpenAI    Output = "openai"
 	AsAnthropic Output = "anthropic"
 	AsText      Output = "text"
+	// AsSpliced is the source with the edits made and no repairs, for a request on its way to a provider.
+	AsSpliced Output = "spliced"
 )

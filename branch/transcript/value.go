@@ -154,6 +154,18 @@ func (v value) integer() int64 {
 // count returns a number of tokens.
 func (v value) count() int { return int(min(max(v.integer(), 0), 1<<28)) }
 
+// dollars returns a price, or zero for anything that cannot be one.
+func (v value) dollars() float64 {
+	if v.lead()-'0' > 9 {
+		return 0
+	}
+	price, err := strconv.ParseFloat(string(v.raw()), 64)
+	if err != nil {
+		return 0
+	}
+	return price
+}
+
 // millis returns an RFC 3339 time, or a number of milliseconds, as Unix milliseconds.
 func (v value) millis() int64 {
 	if !v.isString() {

@@ -27,6 +27,8 @@ func Write(to io.Writer, output Output, view View) error {
 	switch output {
 	case AsNative:
 		w.native()
+	case AsSpliced:
+		w.spliced()
 	case AsOpenAI:
 		w.openAI()
 	case AsAnthropic:
@@ -109,7 +111,7 @@ func (w *writer) addMessage(start, end int) {
 			m.results = append(m.results, i)
 		default:
 			m.items = append(m.items, i)
-			onlyReasoning = onlyReasoning && item.Kind == Thinking && item.Signature == ""
+			onlyReasoning = onlyReasoning && item.Kind == Thinking && !item.Anthropic
 			if item.Kind == Call && w.partners[i] < 0 && end < len(items) {
 				m.interrupted = append(m.interrupted, i)
 			}

@@ -83,7 +83,7 @@ func (w *writer) anthropicPart(parts *list, i int, id string) {
 	t := scan(w.bytesOf(i, item.Whole), 3)
 	defer t.release()
 	switch {
-	case item.Kind == Thinking && item.Signature != "":
+	case item.Anthropic:
 		anthropicThinking(parts, t.root())
 	case item.Kind != Thinking && !w.anthropicMedia(parts, t.root()) && item.Role == User:
 		parts.add(anthropicText, []byte(foreignNote))
@@ -91,7 +91,7 @@ func (w *writer) anthropicPart(parts *list, i int, id string) {
 }
 
 func anthropicThinking(parts *list, part value) {
-	signature, redacted := signatureOf(part)
+	signature, redacted := anthropicSignature(part)
 	switch {
 	case part.get("thinking").isString() && part.get("signature").exists(), part.get("type").is("redacted_thinking"):
 		parts.add("%", compact(part.raw()))
@@ -105,14 +105,14 @@ func anthropicThinking(parts *list, part value) {
 // anthropicMedia writes an image, or a part that is already Anthropic's own, and reports whether it could.
 func (w *writer) anthropicMedia(parts *list, part value) bool {
 	kind := part.get("type")
-	img, isImage := imageOf(part)
+	img, ok := imageOf(part)
 	switch {
 	case kind.is("document"), kind.is("search_result"), kind.endsWith("_tool_use"), kind.endsWith("_tool_result"),
 		w.Format == Claude && kind.hasText() && !kind.is("text") && !kind.is("image"):
 		parts.add("%", compact(part.raw()))
-	case isImage && img.data != nil:
+	case ok && img.data != nil:
 		parts.add(`{"type":"image","source":{"type":"base64","media_type":"%","data":"%"}}`, img.mediaType, img.data)
-	case isImage:
+	case ok:
 		parts.add(`{"type":"image","source":{"type":"url","url":"%"}}`, img.url)
 	default:
 		return false

@@ -56,7 +56,10 @@ export class Editor {
 
 	/** @param {unknown} signature */
 	dropsThinking(signature) {
-		return typeof signature === "string" && this.#thinking.has(signature.slice(-32));
+		if (typeof signature !== "string") return false;
+		// Pi keeps a gateway's or OpenAI's reasoning as JSON, with the signature inside.
+		const inner = /"(?:signature|data|encrypted_content|reasoning_opaque)":"([^"]+)"/.exec(signature)?.[1];
+		return this.#thinking.has((inner ?? signature).slice(-32));
 	}
 
 	/**

@@ -1,0 +1,78 @@
+package transcript
+
+import "strings"
+
+// fingerprintLength is how many of a signature's last characters identify it. A host's plugin can match those without hashing.
+const fingerprintLength = 32
+
+// thinkingBlock outlines reasoning of any API. Its signature, if it has one, is in whole.
+func thinkingBlock(whole, text value) Block {
+	block := Block{Kind: Thinking, Role: Assistant, Whole: whole.span()}
+	if text.isString() || text.isArray() {
+		block.Value = text.span()
+	}
+	signature, _ := anthropicSignature(whole)
+	switch {
+	case signature.startsWith("{", "["):
+		// Pi keeps other APIs' reasoning, as JSON, in the field for Anthropic's signature.
+		t := scan([]byte(signature.str()), 3)
+		defer t.release()
+		block.signWithin(t.only())
+	case signature.is("reasoning"), signature.is("reasoning_content"), signature.is("reasoning_text"):
+		// For plain reasoning, Pi keeps there the name of the field that it came in.
+	case signature.hasText():
+		block.sign(signature)
+		block.Anthropic = true
+	default:
+		block.signWithin(whole)
+	}
+	return block
+}
+
+// anthropicSignature returns the signature of a thinking part, or the data of a redacted one.
+func anthropicSignature(part value) (signature value, redacted bool) {
+	if part.get("type").is("redacted_thinking") {
+		return part.get("data"), true
+	}
+	for _, holder := range [...]value{part, part.get("native"), part.get("metadata").either("anthropic", "bedrock")} {
+		if data := holder.get("redactedData"); data.exists() {
+			return data, true
+		}
+		if signature = holder.either("signature", "thinkingSignature"); signature.exists() {
+			break
+		}
+	}
+	return signature, part.get("redacted").isTrue()
+}
+
+// signWithin signs a block with every signature at or below a value.
+func (b *Block) signWithin(v value) {
+	if v.hasText() {
+		switch string(v.key()) {
+		case "signature", "data", "encrypted_content", "reasoningEncryptedContent", "reasoning_opaque", "reasoningOpaque", "thoughtSignature", "thought_signature":
+			b.sign(v)
+		}
+	}
+	for child := range v.children {
+		b.signWithin(child)
+	}
+}
+
+// sign adds a signature to a block. The first one names it.
+func (b *Block) sign(signature value) {
+	if b.SignatureSize += len(signature.inner()); b.Signature == "" {
+		text := signature.str()
+		// The clone keeps an outline from holding on to the whole signature.
+		b.Signature = strings.Clone(text[max(0, len(text)-fingerprintLength):])
+	}
+}
+
+// attachedSignature returns the size of the signature that Gemini puts on a call.
+func attachedSignature(call value) int {
+	for _, holder := range [...]value{call, call.get("extra_content").get("google"), call.get("provider_specific_fields"), call.get("metadata").get("google")} {
+		if signature := holder.either("thought_signature", "thoughtSignature"); signature.hasText() {
+			return len(signature.inner())
+		}
+	}
+	return 0
+}
