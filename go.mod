@@ -24,7 +24,12 @@ require (
 	golang.org/x/text v0.45.0
 )
 
-require mvdan.cc/sh/v3 v3.15.0
+require (
+	github.com/blevesearch/snowballstem v0.9.0
+	github.com/bmatcuk/doublestar/v4 v4.10.7
+	golang.org/x/mod v0.43.0
+	mvdan.cc/sh/v3 v3.15.0
+)
 
 require (
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
@@ -38,7 +43,7 @@ require (
 	github.com/rivo/uniseg v0.4.7
 	github.com/segmentio/asm v1.1.3 // indirect
 	github.com/segmentio/encoding v0.5.4 // indirect
-	github.com/tidwall/match v1.2.2 // indirect
+	github.com/tidwall/match v1.2.2
 	github.com/tidwall/pretty v1.3.2
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
 	go.opentelemetry.io/auto/sdk v1.2.1 // indirect

@@ -25,6 +25,8 @@ type Host struct {
 	usual func() string
 	// sessions returns the folders of transcripts, given the settings' folder and a working folder or "" for any.
 	sessions func(config, folder string) []string
+	// skills is given the settings' folder, and the working folder with its parents in the project.
+	skills func(config string, project []string) Skills
 }
 
 // The hosts that jevctx works in.
@@ -32,18 +34,20 @@ var (
 	Pi = &Host{
 		Name: "pi", Title: "Pi", Format: transcript.Pi,
 		variable: "PI_CODING_AGENT_DIR", read: expandTilde, usual: func() string { return inHome(".pi", "agent") },
-		sessions: piSessions,
+		sessions: piSessions, skills: piSkills,
 	}
 	OpenCode = &Host{
 		Name: "opencode", Title: "OpenCode", Format: transcript.OpenCode,
 		variable: "OPENCODE_CONFIG_DIR", read: filepath.Clean, usual: usualOpenCode,
 		// Its sessions are in a database.
 		sessions: func(string, string) []string { return nil },
+		skills:   openCodeSkills,
 	}
 	Claude = &Host{
 		Name: "claude", Title: "Claude Code", Format: transcript.Claude,
 		variable: "CLAUDE_CONFIG_DIR", read: filepath.Clean, usual: func() string { return inHome(".claude") },
 		sessions: func(config, _ string) []string { return []string{under(config, "projects")} },
+		skills:   claudeSkills,
 	}
 	Codex = &Host{
 		Name: "codex", Title: "Codex", Format: transcript.Codex,
@@ -52,10 +56,12 @@ var (
 		sessions: func(config, _ string) []string {
 			return []string{under(config, "sessions"), under(config, "archived_sessions")}
 		},
+		skills: codexSkills,
 	}
 )
 
-var all = []*Host{Pi, OpenCode, Claude, Codex}
+// All lists the hosts.
+var All = []*Host{Pi, OpenCode, Claude, Codex}
 
 // ConfigDir returns the folder of the user's settings for the host.
 func (h *Host) ConfigDir() (string, error) {

@@ -32,7 +32,7 @@ func Sessions(folder string, peek func(path string, format transcript.Format) (t
 	}
 	spellings := Spellings(folder)
 	var found []Session
-	for _, host := range all {
+	for _, host := range All {
 		for _, root := range host.sessions(host.configDir(), folder) {
 			for path, info := range sessionFiles(root, func(name string) bool { return mayHold(host.Format, name, spellings) }) {
 				meta, ok := peek(path, host.Format)
@@ -66,7 +66,7 @@ func FindSession(format transcript.Format, id, near string) (path string, ok boo
 			return path, true
 		}
 	}
-	for _, host := range all {
+	for _, host := range All {
 		if host.Format == format {
 			roots = append(roots, host.sessions(host.configDir(), "")...)
 		}

@@ -1,7 +1,9 @@
 package hosts
 
 import (
+	"cmp"
 	"os"
+	"runtime"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
@@ -22,3 +24,18 @@ func readSettings(path string) []byte {
 
 // readJSON allows comments and trailing commas, as OpenCode does.
 func readJSON(path string) gjson.Result { return gjson.ParseBytes(pretty.Spec(readSettings(path))) }
+
+// texts returns the strings of a setting that is one string or a list.
+func texts(setting gjson.Result) (list []string) {
+	for _, item := range setting.Array() {
+		if item.Type == gjson.String {
+			list = append(list, item.Str)
+		}
+	}
+	return list
+}
+
+// forSystem picks the folder in which an administrator keeps settings for every user.
+func forSystem(linux, mac, windows string) string {
+	return cmp.Or(map[string]string{"darwin": mac, "windows": windows}[runtime.GOOS], linux)
+}

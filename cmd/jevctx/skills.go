@@ -132,7 +132,7 @@ func (c *skillsSearchCmd) Run(ctx context.Context, e *env) error {
 	if ranking.Notice != "" {
 		defer e.say("%s", ranking.Notice)
 	}
-	winners := ranking.Winners(c.Limit)
+	winners := ranking.Winners(c.Limit, skills.Invocation{Folder: e.folder})
 	if c.Flags.JSON {
 		return e.printJSON(orEmpty(winners))
 	}
@@ -154,8 +154,9 @@ func printWinners(w io.Writer, colour palette, winners []skills.Hit) error {
 }
 
 type skillsLoadCmd struct {
-	Names []string     `arg:"" name:"name" help:"A skill's name, in any case and with any separators."`
-	Flags catalogFlags `embed:""`
+	Names     []string     `arg:"" name:"name" help:"A skill's name, in any case and with any separators."`
+	Arguments string       `placeholder:"TEXT" help:"What you would type after the skill's name."`
+	Flags     catalogFlags `embed:""`
 }
 
 func (*skillsLoadCmd) Help() string {
@@ -171,7 +172,7 @@ func (c *skillsLoadCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	loaded, failed := catalog.Load(c.Names)
+	loaded, failed := catalog.Load(c.Names, skills.Invocation{Arguments: c.Arguments, Folder: e.folder})
 	if c.Flags.JSON {
 		err = e.printJSON(orEmpty(loaded))
 	} else {

@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks/tools"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
@@ -91,7 +92,7 @@ func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) (result
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: failed}, nil
 }
 
-// caller finds the session where each host gives it: Codex in a call's metadata, Claude Code in the environment.
+// caller finds the session where each host gives it: Codex in a call's metadata, Claude Code in a file for its process or else the environment.
 func (s *Server) caller(meta sdk.Meta) tools.Caller {
 	layers, err := settings.Load()
 	if err != nil {
@@ -105,7 +106,7 @@ func (s *Server) caller(meta sdk.Meta) tools.Caller {
 			caller.Agent = thread
 		}
 	} else if session := os.Getenv("CLAUDE_CODE_SESSION_ID"); session != "" {
-		caller.Host, caller.Session, caller.Folder = "claude", session, cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), s.Folder)
+		caller.Host, caller.Session, caller.Folder = "claude", cmp.Or(hosts.ClaudeSession(os.Getppid()), session), cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), s.Folder)
 	}
 	return caller
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/judge/ask"
@@ -22,7 +21,8 @@ const skillSearchSchema = `{"type":"object","required":["task"],"properties":{
 "limit":{"type":"integer","minimum":1,"maximum":5,"description":"Default 3"}}}`
 
 const skillLoadSchema = `{"type":"object","required":["names"],"properties":{
-"names":{"type":"array","minItems":1,"maxItems":5,"items":{"type":"string","minLength":1}}}}`
+"names":{"type":"array","minItems":1,"maxItems":5,"items":{"type":"string","minLength":1}},
+"arguments":{"type":"string"}}}`
 
 const (
 	// runnersUp is how many skills are named after those that Jev chose.
@@ -59,16 +59,7 @@ func UseSkillList(caller Caller, list []byte) error {
 func (c Caller) listName() string { return "skills\n" + c.Host + "\n" + c.Folder }
 
 func (c Caller) catalog() *skills.Catalog {
-	list := c.Repo.Store.ReadCache(c.listName())
-	listed, err := skills.FromList(list)
-	switch {
-	case err != nil || len(list) == 0:
-		return skills.Find(c.Host, c.Folder)
-	case listed.Len() == 0 || slices.ContainsFunc(listed.All(), func(s skills.Skill) bool { return s.Path != "" }):
-		return listed
-	}
-	// A list without paths, such as Claude Code's, only adds the built-in skills.
-	return skills.Find(c.Host, c.Folder).Join(listed)
+	return skills.InSession(c.Host, c.Folder, c.Repo.Store.ReadCache(c.listName()))
 }
 
 func searchSkills(ctx context.Context, caller Caller, arguments []byte) (string, error) {
@@ -83,7 +74,7 @@ func searchSkills(ctx context.Context, caller Caller, arguments []byte) (string,
 	ranking := caller.catalog().Search(ctx, caller.engine().AskJudge(config), request.Task, request.Limit+runnersUp, config.SkillFloor)
 
 	var parts, listed []string
-	hits := ranking.Winners(request.Limit)
+	hits := ranking.Winners(request.Limit, skills.Invocation{Session: caller.Session, Folder: caller.Folder})
 	if rest := ranking.Hits[len(hits):]; len(hits) > 0 && hits[0].Judge == ask.ByJev {
 		hits = append(hits, rest[:min(runnersUp, len(rest))]...)
 	}
@@ -107,11 +98,14 @@ func searchSkills(ctx context.Context, caller Caller, arguments []byte) (string,
 }
 
 func loadSkills(_ context.Context, caller Caller, arguments []byte) (string, error) {
-	var request struct{ Names []string }
+	var request struct {
+		Names     []string
+		Arguments string
+	}
 	if err := schema.Decode(skillLoadSchema, arguments, &request); err != nil {
 		return "", err
 	}
-	loaded, failed := caller.catalog().Load(request.Names)
+	loaded, failed := caller.catalog().Load(request.Names, skills.Invocation{Arguments: request.Arguments, Session: caller.Session, Folder: caller.Folder})
 	if len(loaded) == 0 {
 		return "", errors.Join(failed...)
 	}

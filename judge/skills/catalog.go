@@ -5,7 +5,11 @@
 // are ever sent to Jev.
 package skills
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/jevctx/jevctx/branch/hosts"
+)
 
 // A Skill is one SKILL.md file, or one entry of a host's own list.
 type Skill struct {
@@ -15,6 +19,16 @@ type Skill struct {
 	Path string `json:"path"`
 	// Closed means that only the user may invoke the skill.
 	Closed bool `json:"closed,omitempty"`
+	// alias is the skill's other name, where its folder and its front matter differ.
+	alias string
+	// source is where the skill was found. It is nil for one from a list.
+	source *hosts.SkillSource
+	// needsApproval means that the user wants to be asked first, which only the host can do.
+	needsApproval bool
+	// waiting means that Claude Code offers the skill only once the session has touched certain files.
+	waiting bool
+	// claudeStyle means that placeholders in the instructions are filled in, as Claude Code does.
+	claudeStyle bool
 	// policyUnread means that a file beside the skill may yet close it.
 	policyUnread bool
 	// content is the text of the skill, where the host's list holds it.
@@ -28,7 +42,7 @@ type Catalog struct {
 	Problems []error
 }
 
-// newCatalog keeps the first skill of each name, as hosts let a project's skill replace the user's.
+// newCatalog keeps the first skill of each name.
 func newCatalog(found []Skill, problems []error) *Catalog {
 	seen := make(map[string]bool, len(found))
 	kept := found[:0]
@@ -56,9 +70,4 @@ func (c *Catalog) All() []Skill {
 // Offered returns the skills that a model may use.
 func (c *Catalog) Offered() []Skill {
 	return slices.DeleteFunc(slices.Clone(c.skills), Skill.isClosed)
-}
-
-// Join returns the skills of c, and those of other whose names c lacks.
-func (c *Catalog) Join(other *Catalog) *Catalog {
-	return newCatalog(slices.Concat(c.skills, other.skills), slices.Concat(c.Problems, other.Problems))
 }

@@ -2,6 +2,7 @@ package skills
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/jevctx/jevctx/branch/hosts"
 )
 
 const (
@@ -42,6 +45,7 @@ func readWhole(path string) (string, error) {
 type scanner struct {
 	base   base
 	buffer []byte
+	source *hosts.SkillSource
 }
 
 // readHead returns enough of a file to hold its front matter.
@@ -83,12 +87,24 @@ func (s scanner) readSkill(path, name string) (Skill, error) {
 		Name:        f.word("name"),
 		Description: strings.TrimSpace(f.text("description") + " " + f.text("when-to-use")),
 		Path:        path,
+		source:      s.source,
+		waiting:     strings.Trim(f.text("paths"), "*/[]") != "",
 		Closed:      f.isTrue("disable-model-invocation") || f.nested("metadata").isFalse("opencode/autoinvoke"),
 	}
-	if skill.Name == "" || len(skill.Name) > maxNameBytes {
-		skill.Name = oneLine(name)
+	// A plugin that is one skill has its version for a folder.
+	if filepath.Dir(path) == s.source.Variables["CLAUDE_PLUGIN_ROOT"] {
+		name = cmp.Or(skill.Name, s.source.Plugin)
 	}
-	if skill.Description == "" && standsAlone(path) {
+	switch name = oneLine(name); {
+	case skill.Name == "" || len(skill.Name) > maxNameBytes || s.source.Layout == hosts.Commands:
+		skill.Name = name
+	case skill.Name == name:
+	case s.source.Layout == hosts.Flat:
+		skill.Name, skill.alias = name, skill.Name
+	default:
+		skill.alias = name
+	}
+	if skill.Description == "" && s.standsAlone(path) {
 		skill.Description = firstParagraph(path)
 	}
 	if skill.Description == "" {
@@ -99,9 +115,17 @@ func (s scanner) readSkill(path, name string) (Skill, error) {
 
 // standsAlone reports whether a file is a skill even without a description.
 // A link to any other file is not, or a cloned project could have a private file quoted to the model and to Jev.
-func standsAlone(path string) bool {
-	target, err := filepath.EvalSymlinks(path)
-	return err == nil && strings.EqualFold(filepath.Base(path), skillFile) && strings.EqualFold(filepath.Base(target), skillFile)
+func (s scanner) standsAlone(path string) bool {
+	if s.source.Layout == hosts.Commands {
+		return realPath(path) == filepath.Join(realPath(filepath.Dir(s.source.Path)), strings.TrimPrefix(path, filepath.Dir(s.source.Path)))
+	}
+	return strings.EqualFold(filepath.Base(path), skillFile) && strings.EqualFold(filepath.Base(realPath(path)), skillFile)
+}
+
+// realPath is "" for a broken link.
+func realPath(path string) string {
+	target, _ := filepath.EvalSymlinks(path)
+	return target
 }
 
 // firstParagraph stands in for a missing description, as it does in Claude Code.
@@ -122,8 +146,8 @@ func firstParagraph(path string) string {
 
 // isClosed also reads the file in which Codex keeps a skill's policy. A search does that only for its winners.
 func (s Skill) isClosed() bool {
-	if s.Closed || !s.policyUnread {
-		return s.Closed
+	if s.Closed || s.waiting || !s.policyUnread {
+		return s.Closed || s.waiting
 	}
 	text, err := readWhole(filepath.Join(filepath.Dir(s.Path), "agents", "openai.yaml"))
 	return err == nil && splitFields(text).nested("policy").isFalse("allow-implicit-invocation")

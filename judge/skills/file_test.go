@@ -111,7 +111,7 @@ func TestBrokenSkillsBlockNoOther(t *testing.T) {
 	if s := catalog.All(); len(s) != 1 || s[0].Description != "Works [31mwell" {
 		t.Errorf("skills: %+v", s)
 	}
-	if _, failed := catalog.Load([]string{"empty"}); !strings.Contains(failed[0].Error(), "is broken: ") {
+	if _, failed := catalog.Load([]string{"empty"}, Invocation{}); !strings.Contains(failed[0].Error(), "is broken: ") {
 		t.Errorf("loading a broken skill: %v", failed)
 	}
 	causes := []string{"not text", "no description", "folder", "limit of 1 MiB", "no closing ---"}
@@ -142,7 +142,7 @@ func TestClosedSkills(t *testing.T) {
 		}
 	}
 	catalog := catalogOf(t, map[string]string{"a/SKILL.md": skillText("a", "sheets"), "a/agents/openai.yaml": "policy:\n  allow_implicit_invocation: false\n"})
-	_, failed := catalog.Load([]string{"a"})
+	_, failed := catalog.Load([]string{"a"}, Invocation{})
 	if !catalog.All()[0].Closed || len(failed) == 0 || len(rankByWords(catalog.skills, "sheets", 1)) > 0 {
 		t.Error("Codex's policy file did not close the skill")
 	}

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"syscall"
 
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/judge/skills/words"
 )
 
@@ -19,18 +21,9 @@ const (
 	maxFolders = 50_000
 )
 
-// A place is a folder in which skills are kept.
-type place struct {
-	dir string
-	// plugin, if set, qualifies the names of the skills, as in "plugin:skill".
-	plugin string
-	// loose makes each Markdown file at the top a skill of its own, as Pi does.
-	loose bool
-}
-
 // In returns the skills in the given folders and below them. Earlier folders take precedence.
 func In(dirs ...string) (*Catalog, error) {
-	places := make([]place, len(dirs))
+	sources := make([]hosts.SkillSource, len(dirs))
 	for i, dir := range dirs {
 		info, err := os.Stat(dir)
 		if err != nil {
@@ -42,25 +35,54 @@ func In(dirs ...string) (*Catalog, error) {
 		if dir, err = filepath.Abs(dir); err != nil {
 			return nil, fmt.Errorf("read skills: %w", err)
 		}
-		places[i] = place{dir: dir, loose: true}
+		sources[i] = hosts.SkillSource{Path: dir, Layout: hosts.Loose}
 	}
-	return search(places), nil
-}
-
-func search(places []place) *Catalog {
-	go words.Prepare() // The first listing keeps only one core busy.
 	var w walker
-	for _, p := range places {
-		w.walk(p)
+	found := w.walkAll(sources)
+	for i := range found {
+		found[i].waiting, found[i].claudeStyle = false, true
 	}
-	return newCatalog(w.skills, w.problems)
+	return newCatalog(found, w.problems), nil
 }
 
 type walker struct {
-	skills   []Skill
 	problems []error
-	// listed holds the real path of each folder that was listed, so that links cannot lead in circles.
+	reported map[string]bool
+	// walked keeps what each source held, since several hosts read the same folders.
+	walked map[sourceKey][]Skill
+	// listed holds the real path of each folder of the source at hand, so that links cannot lead in circles.
 	listed sync.Map
+}
+
+type sourceKey struct {
+	path   string
+	layout hosts.Layout
+}
+
+func (w *walker) walkAll(sources []hosts.SkillSource) (found []Skill) {
+	if w.walked == nil {
+		go words.Prepare() // The first listing keeps only one core busy.
+		w.walked, w.reported = map[sourceKey][]Skill{}, map[string]bool{}
+	}
+	for _, source := range sources {
+		key := sourceKey{source.Path, source.Layout}
+		if _, done := w.walked[key]; !done {
+			w.walked[key] = w.walk(&source)
+		}
+		found = slices.Grow(found, len(w.walked[key]))
+		for _, skill := range w.walked[key] {
+			skill.source, skill.Name, skill.alias = &source, qualified(source.Plugin, skill.Name), qualified(source.Plugin, skill.alias)
+			found = append(found, skill)
+		}
+	}
+	return found
+}
+
+func qualified(plugin, name string) string {
+	if plugin == "" || name == "" || strings.HasPrefix(name, plugin+":") {
+		return name
+	}
+	return oneLine(plugin) + ":" + name
 }
 
 // A visit is what one folder turned out to hold.
@@ -71,41 +93,52 @@ type visit struct {
 }
 
 // walk goes level by level, which keeps the order fixed while the folders of a level are read in parallel.
-func (w *walker) walk(p place) {
-	top := openBase(p.dir)
+func (w *walker) walk(source *hosts.SkillSource) (found []Skill) {
+	info, err := os.Stat(source.Path)
+	if isAbsent(err) {
+		return nil
+	}
+	top := openBase(source.Path)
 	defer top.close()
-	level, folders := []string{p.dir}, 0
+	w.listed.Clear()
+	newScanner := func() scanner { return scanner{top, make([]byte, headBytes), source} }
+	if err == nil && !info.IsDir() {
+		var v visit
+		v.readFile(source.Path, newScanner())
+		w.report(v.problems)
+		return v.skills
+	}
+	level, folders := []string{source.Path}, 0
 	for depth := 0; depth <= maxDepth && len(level) > 0; depth++ {
 		if folders += len(level); folders > maxFolders {
-			w.problems = append(w.problems, fmt.Errorf("%s: stopped at the limit of %d folders", p.dir, maxFolders))
-			return
+			w.report([]error{fmt.Errorf("%s: stopped at the limit of %d folders", source.Path, maxFolders)})
+			break
 		}
-		visits := w.visitAll(top, level, p.loose && depth == 0)
-		level = nil
-		w.skills = slices.Grow(w.skills, len(visits))
+		visits := make([]visit, len(level))
+		inParallel(len(level), func() func(int) {
+			s := newScanner()
+			return func(i int) { visits[i] = w.visit(level[i], depth, s) }
+		})
+		level, found = nil, slices.Grow(found, len(visits))
 		for _, v := range visits {
-			for _, skill := range v.skills {
-				if p.plugin != "" && !strings.HasPrefix(skill.Name, p.plugin+":") {
-					skill.Name = p.plugin + ":" + skill.Name
-				}
-				w.skills = append(w.skills, skill)
-			}
-			w.problems = append(w.problems, v.problems...)
-			level = append(level, v.below...)
+			found, level = append(found, v.skills...), append(level, v.below...)
+			w.report(v.problems)
+		}
+	}
+	return found
+}
+
+// report names each problem once, although hosts may read its folder in different ways.
+func (w *walker) report(problems []error) {
+	for _, problem := range problems {
+		if text := problem.Error(); !w.reported[text] {
+			w.problems, w.reported[text] = append(w.problems, problem), true
 		}
 	}
 }
 
-func (w *walker) visitAll(top base, dirs []string, loose bool) []visit {
-	visits := make([]visit, len(dirs))
-	inParallel(len(dirs), func() func(int) {
-		s := scanner{top, make([]byte, headBytes)}
-		return func(i int) { visits[i] = w.visit(dirs[i], loose, s) }
-	})
-	return visits
-}
-
-func (w *walker) visit(dir string, loose bool, s scanner) (v visit) {
+func (w *walker) visit(dir string, depth int, s scanner) (v visit) {
+	layout := s.source.Layout
 	// Most folders are skills, and opening the file costs less than listing the folder.
 	if v.readFolder(dir, skillFile, s) {
 		return v
@@ -128,17 +161,28 @@ func (w *walker) visit(dir string, loose bool, s scanner) (v visit) {
 				only.problems = []error{&brokenError{path, errors.New("link to a missing file")}}
 			}
 			return only
-		case name == "node_modules" || name[0] == '.' && name != ".system":
-		case loose && !entry.IsDir() && strings.HasSuffix(name, ".md"):
-			// A README has no description and is no skill.
-			if skill, err := s.readSkill(path, strings.TrimSuffix(name, ".md")); !errors.Is(err, errNoDescription) {
-				v.add(path, skill, err)
-			}
+		case layout == hosts.Flat && depth > 0:
+		case layout != hosts.Flat && (name == "node_modules" || name[0] == '.' && (name != ".system" || layout != hosts.Loose)):
+		case (layout == hosts.Commands || layout == hosts.Loose && depth == 0) && !entry.IsDir() && strings.HasSuffix(name, ".md"):
+			v.readFile(path, s)
 		case entry.IsDir() || entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0:
 			v.below = append(v.below, path)
 		}
 	}
 	return v
+}
+
+// readFile reads a skill that is a file of its own. A README has no description and is no skill.
+func (v *visit) readFile(path string, s scanner) {
+	name := cmp.Or(strings.TrimPrefix(path, s.source.Path), string(filepath.Separator)+filepath.Base(path))[1:]
+	if name == skillFile {
+		v.readFolder(filepath.Dir(path), name, s)
+		return
+	}
+	name = strings.ReplaceAll(strings.TrimSuffix(name, ".md"), string(filepath.Separator), ":")
+	if skill, err := s.readSkill(path, name); !errors.Is(err, errNoDescription) {
+		v.add(path, skill, err)
+	}
 }
 
 // readFolder reports whether dir holds the file.

@@ -4,53 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"testing"
 )
-
-func TestEachHostHasItsOwnPlaces(t *testing.T) {
-	root := t.TempDir()
-	home := filepath.Join(root, "home")
-	for variable, value := range map[string]string{"HOME": home, "USERPROFILE": home, "XDG_CONFIG_HOME": "", "CLAUDE_CONFIG_DIR": "", "CODEX_HOME": "", "PI_CODING_AGENT_DIR": ""} {
-		t.Setenv(variable, value)
-	}
-	plugin := func(name string) string {
-		return `"` + name + `@m":[{"installPath":` + strconv.Quote(filepath.Join(root, name)) + `}]`
-	}
-	files := map[string]string{
-		"repo/.git/HEAD": "",
-		"home/.claude/plugins/installed_plugins.json": `{"plugins":{` + plugin("kit") + "," + plugin("off") + `}}`,
-		"home/.claude/settings.json":                  `{"enabledPlugins":{"kit@m":true,"off@m":true},"skillOverrides":{"muted":"off"}}`,
-		"repo/.claude/settings.local.json":            `{"enabledPlugins":{"off@m":false}}`,
-		"home/.codex/config.toml":                     "[[skills.config]]\nenabled = false\npath = " + strconv.Quote(filepath.Join(home, ".codex/skills/disabled/SKILL.md")),
-		"home/.pi/agent/skills/loose.md":              "---\ndescription: d\n---\n",
-		"home/.pi/agent/skills/README.md":             "About my skills.",
-	}
-	for _, dir := range []string{
-		"repo/sub/.pi/skills/pi-near", "repo/.agents/skills/group/shared", "repo/.opencode/skill/oc-project", "repo/.claude/skills/both",
-		"home/.claude/skills/both", "home/.claude/skills/muted", "home/.config/opencode/skills/oc-user", "home/.codex/skills/.system/bundled",
-		"home/.codex/skills/disabled", "home/.agents/skills/node_modules/vendored", ".agents/skills/outside", "kit/skills/tool", "off/skills/tool",
-	} {
-		files[dir+"/SKILL.md"] = skillText(filepath.Base(dir), dir)
-	}
-	write(t, root, files)
-	for host, want := range map[string]string{
-		"pi":       "pi-near shared loose",
-		"opencode": "oc-project both shared oc-user muted",
-		"claude":   "both kit:tool",
-		"codex":    "shared bundled",
-		"":         "pi-near oc-project both shared loose oc-user bundled kit:tool",
-	} {
-		catalog := Find(host, filepath.Join(root, "repo", "sub"))
-		if got := joinNames(catalog.Offered(), " "); got != want || len(catalog.Problems) > 0 {
-			t.Errorf("%q: got %q, want %q; problems %v", host, got, want, catalog.Problems)
-		}
-		if skill, err := catalog.lookup("both"); err == nil && !strings.HasPrefix(skill.Description, "repo/") {
-			t.Errorf("%q: the user's skill replaced the project's", host)
-		}
-	}
-}
 
 func TestLinks(t *testing.T) {
 	root := write(t, t.TempDir(), map[string]string{
@@ -100,7 +55,7 @@ func TestLoad(t *testing.T) {
 		"twin": `skill "twin" could be a:twin or b:twin`, "deplo": `no skill named "deplo"`, "../a/SKILL.md": `no skill named "../a/SKILL.md"`,
 		"deploy": `skill "deploy" is closed to models; only the user can invoke it`,
 	} {
-		loaded, failed := catalog.Load([]string{name, "a:twin", "A:Twin"})
+		loaded, failed := catalog.Load([]string{name, "a:twin", "A:Twin"}, Invocation{})
 		got := loaded[0].Content
 		if len(failed) > 0 {
 			got = failed[0].Error()
@@ -109,26 +64,7 @@ func TestLoad(t *testing.T) {
 			t.Errorf("%q: got %q and %d skills, want %q", name, got, len(loaded), want)
 		}
 	}
-	if loaded, failed := catalog.Load(make([]string, MaxLoaded+1)); len(loaded) != 0 || len(failed) != 1 {
+	if loaded, failed := catalog.Load(make([]string, maxLoaded+1), Invocation{}); len(loaded) != 0 || len(failed) != 1 {
 		t.Errorf("six names: got %v, %v", loaded, failed)
-	}
-}
-
-func TestCodexDisablesASkillByAnyPathToIt(t *testing.T) {
-	for _, named := range []string{"kept/s/SKILL.md", "kept/s", "codex/skills/s/SKILL.md", "codex/skills/s"} {
-		root := t.TempDir()
-		write(t, root, map[string]string{
-			"kept/s/SKILL.md": skillText("s", "d"), "codex/skills/open/SKILL.md": skillText("open", "d"),
-			"codex/config.toml": "[[skills.config]]\nenabled = false\npath = " + strconv.Quote(filepath.Join(root, named)),
-		})
-		if err := os.Symlink(filepath.Join(root, "kept", "s"), filepath.Join(root, "codex", "skills", "s")); err != nil {
-			t.Skip("links are not allowed here")
-		}
-		t.Setenv("HOME", root)
-		t.Setenv("USERPROFILE", root)
-		t.Setenv("CODEX_HOME", filepath.Join(root, "codex"))
-		if got := joinNames(Find("codex", root).Offered(), " "); got != "open" {
-			t.Errorf("with %s disabled, got %q", named, got)
-		}
 	}
 }

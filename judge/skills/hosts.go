@@ -2,203 +2,102 @@ package skills
 
 import (
 	"cmp"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-	"github.com/tidwall/gjson"
+	"github.com/jevctx/jevctx/branch/hosts"
 )
 
-// Find returns the skills that host (pi, opencode, claude or codex) would offer to a session in dir.
-// For any other host it returns those of all four.
+// Find returns the skills that a host would offer to a session in dir.
+// Where no host has that name, it returns those of all hosts, and closes any that one of them would.
 func Find(host, dir string) *Catalog {
-	home, _ := os.UserHomeDir()
-	l := layout{
-		home:     home,
-		project:  projectFolders(dir, home),
-		pi:       configFolder("PI_CODING_AGENT_DIR", home, ".pi", "agent"),
-		opencode: under(configFolder("XDG_CONFIG_HOME", home, ".config"), "opencode"),
-		claude:   configFolder("CLAUDE_CONFIG_DIR", home, ".claude"),
-		codex:    configFolder("CODEX_HOME", home, ".codex"),
+	var w walker
+	if one := named(host); one != nil {
+		found := w.find(one, dir)
+		for i, skill := range found {
+			found[i].waiting = skill.waiting && one == hosts.Claude
+		}
+		return newCatalog(found, w.problems)
 	}
-	all := !slices.Contains([]string{"pi", "opencode", "claude", "codex"}, host)
-	reads := func(hosts ...string) bool { return all || slices.Contains(hosts, host) }
-
-	places := l.places(reads)
-	var closers []func(Skill) bool
-	if reads("claude") {
-		settings := l.claudeSettings()
-		places = append(places, l.claudePlugins(settings)...)
-		closers = append(closers, closedInClaude(settings))
-	}
-	if reads("codex") {
-		closers = append(closers, l.disabledInCodex())
-	}
-	catalog := search(places)
-	for i, skill := range catalog.skills {
-		for _, closes := range closers {
-			if closes(skill) {
-				catalog.skills[i].Closed = true
+	var found []Skill
+	byPath := map[string]int{}
+	for _, host := range hosts.All {
+		for _, skill := range w.find(host, dir) {
+			if i, seen := byPath[skill.Path]; seen {
+				found[i].Closed, found[i].needsApproval = found[i].Closed || skill.Closed, found[i].needsApproval || skill.needsApproval
+				continue
 			}
+			skill.waiting, skill.claudeStyle, byPath[skill.Path] = false, true, len(found)
+			found = append(found, skill)
 		}
 	}
-	return catalog
+	return newCatalog(moveBack(found, func(skill Skill) bool { return !skill.source.InProject }), w.problems)
 }
 
-// A layout holds the folders of the project, nearest first, and of each host's settings.
-type layout struct {
-	project                           []string
-	home, pi, opencode, claude, codex string
-}
-
-func (l layout) places(reads func(hosts ...string) bool) []place {
-	kinds := []struct {
-		inProject, forUser string
-		hosts              []string
-	}{
-		{".pi", l.pi, []string{"pi"}},
-		{".opencode", l.opencode, []string{"opencode"}},
-		{".claude", l.claude, []string{"claude", "opencode"}},
-		{".agents", under(l.home, ".agents"), []string{"pi", "opencode", "codex"}},
-		{".codex", l.codex, []string{"codex"}},
-	}
-	var places []place
-	add := func(kind, base string) {
-		if base == "" {
-			return
-		}
-		places = append(places, place{dir: filepath.Join(base, "skills"), loose: kind == ".pi"})
-		if kind == ".opencode" {
-			places = append(places, place{dir: filepath.Join(base, "skill")})
+func named(name string) *hosts.Host {
+	for _, host := range hosts.All {
+		if host.Name == name {
+			return host
 		}
 	}
-	for _, dir := range l.project {
-		for _, kind := range kinds {
-			if reads(kind.hosts...) {
-				add(kind.inProject, filepath.Join(dir, kind.inProject))
-			}
+	return nil
+}
+
+// find returns one host's skills in its order of precedence.
+func (w *walker) find(host *hosts.Host, dir string) []Skill {
+	rules := host.Skills(dir)
+	found := w.walkAll(rules.Sources)
+	disabled := map[string]bool{}
+	for i := range found {
+		skill := &found[i]
+		skill.claudeStyle = host == hosts.Claude
+		permission := rules.Permission(skill.Name)
+		// Claude Code knows a skill by both names. OpenCode V1 goes by the front matter, and V2 by the folder.
+		if skill.alias != "" && (host == hosts.Claude || host == hosts.OpenCode) {
+			permission = max(permission, rules.Permission(skill.alias))
 		}
-	}
-	for _, kind := range kinds {
-		if reads(kind.hosts...) {
-			add(kind.inProject, kind.forUser)
+		skill.permit(permission)
+		// A path that two sources hold is the first one's.
+		if _, seen := disabled[skill.Path]; !seen {
+			disabled[skill.Path] = skill.source.Disabled != nil && skill.source.Disabled(skill.Path)
 		}
+		skill.Closed = skill.Closed || disabled[skill.Path]
 	}
-	return places
+	return moveBack(found, func(skill Skill) bool { return disabled[skill.Path] })
 }
 
-// projectFolders returns dir and its parents up to the root of its repository.
-// Outside a repository it is dir alone, since a parent such as /tmp is anyone's to write.
-func projectFolders(dir, home string) []string {
-	dir, err := filepath.Abs(dir)
-	if err != nil || dir == home {
-		return nil
+func (s *Skill) permit(permission hosts.Permission) {
+	s.Closed, s.needsApproval = s.Closed || permission == hosts.Deny, permission == hosts.Ask
+}
+
+// moveBack puts some skills behind the others, and keeps the order of each kind.
+func moveBack(skills []Skill, back func(Skill) bool) []Skill {
+	moved := slices.DeleteFunc(slices.Clone(skills), func(skill Skill) bool { return !back(skill) })
+	return append(slices.DeleteFunc(skills, back), moved...)
+}
+
+// InSession returns the skills of a running host, given the list that it gave its model, if any.
+func InSession(host, dir string, list []byte) *Catalog {
+	listed, err := FromList(list)
+	if err != nil || len(list) == 0 || named(host) == nil {
+		return Find(host, dir)
 	}
-	var folders []string
-	for at := dir; at != home && !slices.Contains(folders, at); at = filepath.Dir(at) {
-		folders = append(folders, at)
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return folders
+	rules := named(host).Skills(dir)
+	if named(host) != hosts.Claude {
+		// The host has left out what is denied, by rules that only it may know.
+		for i, skill := range listed.skills {
+			listed.skills[i].needsApproval = rules.Permission(skill.Name) == hosts.Ask
 		}
+		return listed
 	}
-	return []string{dir}
-}
-
-func configFolder(variable, home string, fallback ...string) string {
-	return cmp.Or(os.Getenv(variable), under(home, fallback...))
-}
-
-// under is filepath.Join, except that nothing lies under an unknown folder.
-func under(base string, names ...string) string {
-	if base == "" {
-		return ""
-	}
-	return filepath.Join(base, filepath.Join(names...))
-}
-
-// claudeSettings returns Claude Code's settings files, each overriding those before it.
-func (l layout) claudeSettings() []string {
-	paths := []string{under(l.claude, "settings.json")}
-	for _, dir := range slices.Backward(l.project) {
-		paths = append(paths, filepath.Join(dir, ".claude", "settings.json"), filepath.Join(dir, ".claude", "settings.local.json"))
-	}
-	var settings []string
-	for _, path := range paths {
-		if text, err := readWhole(path); err == nil {
-			settings = append(settings, text)
-		}
-	}
-	return settings
-}
-
-func merged(settings []string, key string) map[string]gjson.Result {
-	values := map[string]gjson.Result{}
-	for _, text := range settings {
-		maps.Copy(values, gjson.Get(text, key).Map())
-	}
-	return values
-}
-
-func (l layout) claudePlugins(settings []string) []place {
-	installed, _ := readWhole(under(l.claude, "plugins", "installed_plugins.json"))
-	enabled := merged(settings, "enabledPlugins")
-	var places []place
-	for id, installs := range gjson.Get(installed, "plugins").ForEach {
-		if !enabled[id.Str].Bool() {
+	// Claude Code lists denied skills too, and no paths. Its list adds those that are built in, or have stopped waiting.
+	found := Find(host, dir)
+	for _, skill := range listed.skills {
+		if i := slices.IndexFunc(found.skills, func(own Skill) bool { return own.Name == skill.Name }); i >= 0 {
+			found.skills[i].waiting = false
 			continue
 		}
-		name, _, _ := strings.Cut(id.Str, "@")
-		for _, install := range installs.Array() {
-			dir, project := install.Get("installPath").Str, install.Get("projectPath").Str
-			if dir != "" && (project == "" || slices.Contains(l.project, project)) {
-				places = append(places, place{dir: filepath.Join(dir, "skills"), plugin: oneLine(name)})
-			}
-		}
+		skill.permit(max(rules.Permission(skill.Name), rules.Permission(cmp.Or(skill.alias, skill.Name))))
+		found.skills = append(found.skills, skill)
 	}
-	return places
-}
-
-func closedInClaude(settings []string) func(Skill) bool {
-	overrides := merged(settings, "skillOverrides")
-	return func(skill Skill) bool {
-		state := overrides[skill.Name].Str
-		return state == "off" || state == "user-invocable-only"
-	}
-}
-
-func (l layout) disabledInCodex() func(Skill) bool {
-	var config struct {
-		Skills struct {
-			Config []struct {
-				Name, Path string
-				Enabled    *bool
-			}
-		}
-	}
-	if text, err := readWhole(under(l.codex, "config.toml")); err == nil {
-		// Codex reports its own broken settings, and does not start with them.
-		_ = toml.Unmarshal([]byte(text), &config)
-	}
-	disabled := map[string]bool{}
-	for _, entry := range config.Skills.Config {
-		if entry.Enabled != nil && !*entry.Enabled {
-			disabled[cmp.Or(entry.Name, realPath(entry.Path))] = true
-		}
-	}
-	return func(skill Skill) bool {
-		if len(disabled) == 0 {
-			return false
-		}
-		path := realPath(skill.Path)
-		return disabled[skill.Name] || disabled[path] || disabled[filepath.Dir(path)]
-	}
-}
-
-// realPath makes the paths to one file equal, since skills are often installed as links.
-func realPath(path string) string {
-	target, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(target, path)
+	return found
 }

@@ -80,12 +80,13 @@ func fromLines(text string) []Skill {
 	for _, item := range strings.Split("\n"+text, "\n- ")[1:] {
 		item, _, _ = strings.Cut(item, "\n\n")
 		name, description, _ := strings.Cut(strings.TrimSpace(item), ": ")
-		if strings.ContainsAny(name, " \n") {
+		name, alias, _ := strings.Cut(name, " (")
+		if strings.ContainsAny(name+alias, " \n") {
 			continue // A bullet of the prose around the list.
 		}
 		description, path, _ := strings.Cut(description, " (file: ")
 		path, _, _ = strings.Cut(path, "\n")
-		listed = append(listed, Skill{Name: name, Description: description, Path: strings.TrimSuffix(path, ")")})
+		listed = append(listed, Skill{Name: name, alias: strings.TrimSuffix(alias, ")"), Description: description, Path: strings.TrimSuffix(path, ")")})
 	}
 	return listed
 }

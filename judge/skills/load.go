@@ -11,8 +11,8 @@ import (
 	"unicode"
 )
 
-// MaxLoaded is the most skills that one call loads.
-const MaxLoaded = 5
+// maxLoaded is the most skills that one call loads.
+const maxLoaded = 5
 
 // A Loaded skill has its instructions.
 type Loaded struct {
@@ -30,9 +30,9 @@ func (l Loaded) String() string {
 }
 
 // Load returns the named skills, and an error for each name that failed. Case and separators are forgiven.
-func (c *Catalog) Load(names []string) (loaded []Loaded, failed []error) {
-	if len(names) == 0 || len(names) > MaxLoaded {
-		return nil, []error{fmt.Errorf("names: want 1 to %d, got %d", MaxLoaded, len(names))}
+func (c *Catalog) Load(names []string, with Invocation) (loaded []Loaded, failed []error) {
+	if len(names) == 0 || len(names) > maxLoaded {
+		return nil, []error{fmt.Errorf("names: want 1 to %d, got %d", maxLoaded, len(names))}
 	}
 	for _, name := range names {
 		skill, err := c.lookup(name)
@@ -43,7 +43,7 @@ func (c *Catalog) Load(names []string) (loaded []Loaded, failed []error) {
 		if slices.ContainsFunc(loaded, func(l Loaded) bool { return l.Name == skill.Name }) {
 			continue
 		}
-		if l, err := skill.Load(); err != nil {
+		if l, err := skill.load(with); err != nil {
 			failed = append(failed, err)
 		} else {
 			loaded = append(loaded, l)
@@ -52,13 +52,17 @@ func (c *Catalog) Load(names []string) (loaded []Loaded, failed []error) {
 	return loaded, failed
 }
 
-// Load reads the skill's instructions, without their front matter.
-func (s Skill) Load() (Loaded, error) {
+// load reads the skill's instructions, without their front matter.
+func (s Skill) load(with Invocation) (Loaded, error) {
 	text := s.content
 	var err error
 	switch {
+	case s.waiting && !s.Closed:
+		return Loaded{}, fmt.Errorf("skill %q applies only once the files in its paths field are in use", s.Name)
 	case s.isClosed():
 		return Loaded{}, fmt.Errorf("skill %q is closed to models; only the user can invoke it", s.Name)
+	case s.needsApproval:
+		return Loaded{}, fmt.Errorf("skill %q needs the user's approval; load it with the host's own skill tool, or ask the user to invoke it", s.Name)
 	case text != "":
 	case s.Path == "":
 		return Loaded{}, fmt.Errorf("skill %q has no file; load it with the host's own skill tool", s.Name)
@@ -67,10 +71,11 @@ func (s Skill) Load() (Loaded, error) {
 			return Loaded{}, fmt.Errorf("load skill %q: %w", s.Name, err)
 		}
 	}
-	if _, body, err := splitFrontMatter(text); err == nil {
-		text = body
+	front, body, err := splitFrontMatter(text)
+	if err != nil {
+		body = text
 	}
-	return Loaded{s, cmp.Or(strings.TrimSpace(text), s.Description)}, nil
+	return Loaded{s, s.fillIn(cmp.Or(strings.TrimSpace(body), s.Description), splitFields(front), with)}, nil
 }
 
 // lookup tries ever looser spellings, and stops at the first that fits any skill.
@@ -79,8 +84,12 @@ func (c *Catalog) lookup(name string) (Skill, error) {
 	for _, fits := range []func(Skill) bool{
 		func(s Skill) bool { return s.Name == name },
 		func(s Skill) bool { return fold(s.Name) == wanted },
+		func(s Skill) bool { return s.alias != "" && fold(s.alias) == wanted },
 		func(s Skill) bool { return fold(unqualified(s.Name)) == wanted },
-		func(s Skill) bool { return s.Path != "" && fold(filepath.Base(filepath.Dir(s.Path))) == wanted },
+		func(s Skill) bool { return s.alias != "" && fold(unqualified(s.alias)) == wanted },
+		func(s Skill) bool {
+			return filepath.Base(s.Path) == skillFile && fold(filepath.Base(filepath.Dir(s.Path))) == wanted
+		},
 	} {
 		var fitting []Skill
 		for _, skill := range c.skills {

@@ -114,6 +114,10 @@ func (q *query) add(term string) int32 {
 		q.index[term] = id
 		q.terms = append(q.terms, queryTerm{text: term})
 		q.prefixes[prefixHash(term)] = true
+		// A short term may have lost or changed its word's third letter, as "tri" has that of "try".
+		for letter := 'a'; letter <= 'z' && len(term) <= 3; letter++ {
+			q.prefixes[prefixHash(term[:min(len(term), 2)]+string(letter))] = true
+		}
 	}
 	return id
 }

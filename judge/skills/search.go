@@ -81,11 +81,11 @@ func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, limi
 
 // Winners returns the best hits, with those that Jev chose loaded in full where they can be.
 // Shared words are too weak a reason to spend context on a whole skill.
-func (r Ranking) Winners(limit int) []Hit {
+func (r Ranking) Winners(limit int, with Invocation) []Hit {
 	winners := slices.Clone(r.Hits[:min(limit, len(r.Hits))])
 	for i, hit := range winners {
 		if hit.Judge == ask.ByJev {
-			loaded, _ := hit.Load()
+			loaded, _ := hit.load(with)
 			winners[i].Content = loaded.Content
 		}
 	}

@@ -162,8 +162,8 @@ func TestRealTasks(t *testing.T) {
 		}
 	}
 	t.Logf("a right skill is among the first three for %d of %d tasks", right, len(tasks))
-	if 100*right < 85*len(tasks) {
-		t.Error("that is under 85%")
+	if 100*right < 90*len(tasks) {
+		t.Error("that is under 90%")
 	}
 }
 
@@ -202,5 +202,49 @@ func BenchmarkSearch(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		catalog, _ := In(dir)
 		catalog.Search(b.Context(), ask.Judge{}, tasks[i*7%len(tasks)].Task, DefaultLimit, floor)
+	}
+}
+
+func TestLabelledTasks(t *testing.T) {
+	data, err := os.ReadFile("testdata/labelled.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var catalog []Skill
+	needs := map[string]string{}
+	for line := range strings.Lines(string(data)) {
+		if name, description, _ := strings.Cut(strings.TrimSpace(line), ": "); line[0] == '\t' {
+			needs[strings.TrimSpace(line)] = catalog[len(catalog)-1].Name
+		} else if line[0] != '#' && name != "" {
+			catalog = append(catalog, Skill{Name: name, Description: description})
+		}
+	}
+	first, amongThree := 0, 0
+	for task, name := range needs {
+		rank := slices.IndexFunc(rankByWords(catalog, task, 3), func(hit Hit) bool { return hit.Name == name })
+		if rank == 0 {
+			first++
+		}
+		if rank >= 0 {
+			amongThree++
+		} else {
+			t.Logf("%s is missed for %q", name, task)
+		}
+	}
+	t.Logf("of %d tasks among %d skills, %d have the right skill first and %d among the first three", len(needs), len(catalog), first, amongThree)
+	if 100*first < 85*len(needs) || 100*amongThree < 95*len(needs) {
+		t.Error("want 85% first, and 95% among the first three")
+	}
+}
+
+func TestAnyFormOfAWordFindsAnyOther(t *testing.T) {
+	for _, forms := range []string{"deploy deployment deploying", "fly flies flying", "age aging aged", "sky skies", "summarise summarization"} {
+		for task := range strings.FieldsSeq(forms) {
+			for description := range strings.FieldsSeq(forms) {
+				if len(rankByWords([]Skill{{Name: "x", Description: "Helps with " + description}}, task, 1)) == 0 {
+					t.Errorf("%q does not find %q", task, description)
+				}
+			}
+		}
 	}
 }

@@ -3,9 +3,13 @@ package words
 
 import (
 	"iter"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
 )
 
 // A Word is a run of letters and digits, as it was written.
@@ -139,7 +143,7 @@ func yieldParts(word string, yield func(Word) bool) bool {
 }
 
 // Term returns the form under which a word is matched, or "" for a word with no meaning of its own.
-// A term begins with the same three letters as its word.
+// A term of more than three letters begins with the same three as its word.
 func Term(word string) string {
 	word = strings.ToLower(word)
 	if stopWords()[word] {
@@ -148,88 +152,16 @@ func Term(word string) string {
 	return stem(word)
 }
 
-// suffixes are listed longest first. Inflections leave at least three letters, and other endings four.
-var suffixes = [...]struct {
-	text   string
-	leaves int
-}{
-	{"izations", 4},
-	{"isations", 4},
-	{"ization", 4},
-	{"isation", 4},
-	{"ations", 4},
-	{"encies", 4},
-	{"ation", 4},
-	{"ating", 4},
-	{"ators", 4},
-	{"izing", 4},
-	{"ising", 4},
-	{"izers", 4},
-	{"ments", 4},
-	{"ities", 4},
-	{"ances", 4},
-	{"ences", 4},
-	{"ated", 4},
-	{"ates", 4},
-	{"ator", 4},
-	{"ized", 4},
-	{"ised", 4},
-	{"izes", 4},
-	{"izer", 4},
-	{"ment", 4},
-	{"ings", 4},
-	{"ions", 4},
-	{"ally", 4},
-	{"ance", 4},
-	{"ence", 4},
-	{"ency", 4},
-	{"ents", 4},
-	{"ical", 4},
-	{"able", 4},
-	{"ives", 4},
-	{"ing", 3},
-	{"ies", 3},
-	{"ied", 3},
-	{"ate", 4},
-	{"ize", 4},
-	{"ise", 4},
-	{"ion", 4},
-	{"ers", 4},
-	{"ors", 4},
-	{"ity", 4},
-	{"ent", 4},
-	{"ive", 4},
-	{"ics", 4},
-	{"als", 4},
-	{"ed", 3},
-	{"es", 3},
-	{"er", 4},
-	{"or", 4},
-	{"ly", 4},
-	{"al", 4},
-	{"ic", 4},
-	{"is", 4},
-	{"s", 3},
-	{"e", 3},
-	{"y", 3},
-}
-
-// stem cuts one ending. It joins more forms than Porter's rules ("profiler", "profiling", "profile")
-// and never changes a word's first letters, which lets a search skip most words unread.
+// stem is Snowball's English stemmer. Two forms that it leaves apart are respelled first: "optimise" as "optimize",
+// and "debugger" as "debugging", since tools are named after what they do.
 func stem(word string) string {
-	if len(word) <= 3 || strings.HasSuffix(word, "ss") {
-		return word
+	if i := strings.LastIndex(word, "is"); i > 4 && slices.Contains([]string{"e", "es", "ed", "er", "ers", "ing", "ation", "ations"}, word[i+2:]) {
+		word = word[:i+1] + "z" + word[i+2:]
 	}
-	last := word[len(word)-1]
-	for _, suffix := range suffixes {
-		n := len(word) - len(suffix.text)
-		if n < suffix.leaves || suffix.text[len(suffix.text)-1] != last || word[n:] != suffix.text {
-			continue
-		}
-		if n > 3 && word[n-1] == word[n-2] && word[n-1] != 'l' && word[n-1] != 's' {
-			n--
-		}
-		return word[:n]
+	if verb, ok := strings.CutSuffix(strings.TrimSuffix(word, "s"), "er"); ok && len(verb) > 3 {
+		word = verb + "ing"
 	}
-	return word
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
 }

@@ -26,7 +26,7 @@ func TestIn(t *testing.T) {
 func TestFormsOfAWordShareATerm(t *testing.T) {
 	for _, forms := range []string{
 		"profile Profiler profiling profiled", "migrate migration migrating migrations", "optimize optimisation optimizing",
-		"query queries", "debug debugging debugger", "class classes", "dependency dependencies", "log logs logging",
+		"query queries", "debug debugging debugger", "deploy deployment deploys deployed", "document documentation", "monitor monitoring", "refactor refactoring", "class classes", "dependency dependencies", "log logs logging",
 	} {
 		want := Term(strings.Fields(forms)[0])
 		for form := range strings.FieldsSeq(forms) {
