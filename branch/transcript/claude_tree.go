@@ -35,6 +35,7 @@ type claudeTree struct {
 	newest   int64
 	// unlinked is set for a file whose writer leaves every parent null.
 	unlinked bool
+	rewrites claudeRewrites
 }
 
 func (h *history) resolveClaude() {
@@ -48,10 +49,11 @@ func (h *history) resolveClaude() {
 		leaf:    &step{},
 	}
 	for row, kind := range t.kinds {
-		if kind != "" && !t.isCopy(row) {
+		if kind != "" && !t.isRewritten(row) && !t.isCopy(row) {
 			t.place(row)
 		}
 	}
+	h.rewrites = t.rewrites.inForce
 	for _, row := range t.liveRows() {
 		e := &h.entries[row]
 		if t.kinds[row] == claudeStripped {
@@ -207,7 +209,7 @@ func (t *claudeTree) preserve(boundary int) {
 		}
 	}
 	for _, row := range rows {
-		if t.steps[row] != nil && t.steps[row] != t.leaf && !t.entries[row].Compaction {
+		if row = t.rewrites.original(row); t.steps[row] != nil && t.steps[row] != t.leaf && !t.entries[row].Compaction {
 			t.leaf.preserved, t.steps[row] = append(t.leaf.preserved, row), t.leaf
 			for _, b := range t.entries[row].Blocks {
 				if b.Kind == Call {

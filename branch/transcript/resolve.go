@@ -37,7 +37,7 @@ func Resolve(format Format, entries []Entry) Context {
 		h.resolveChat()
 	}
 	slices.Sort(h.records)
-	context := Context{Items: pair(format, entries, h.items), Records: slices.Compact(h.records)}
+	context := Context{Items: pair(format, entries, h.items), Records: slices.Compact(h.records), Rewrites: h.rewrites}
 	for _, record := range slices.Backward(context.Records) {
 		context.Model, context.Provider = cmp.Or(context.Model, entries[record].Model), cmp.Or(context.Provider, entries[record].Provider)
 	}
@@ -46,9 +46,10 @@ func Resolve(format Format, entries []Entry) Context {
 
 // A history collects the live records, and their blocks in the order in which they are sent.
 type history struct {
-	entries []Entry
-	items   []Item
-	records []int
+	entries  []Entry
+	items    []Item
+	records  []int
+	rewrites []Rewrite
 }
 
 // send makes records live, with their blocks.

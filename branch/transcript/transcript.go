@@ -141,6 +141,8 @@ type Context struct {
 	Items []Item
 	// Records are the indexes, in file order, of the records that make up this context in the source's own format.
 	Records []int
+	// Rewrites are the times that the host copied this context, oldest first.
+	Rewrites []Rewrite
 	// Model and Provider are the ones that were last in use.
 	Model, Provider string
 }
