@@ -116,7 +116,10 @@ func stem(path string) string {
 
 // inherit starts a new branch from the session that it was forked or resumed from, if that is in the store.
 func (r *Repo) inherit(fresh *Session, doc transcript.Document, u *update, input Input) (*Session, error) {
-	parent, err := r.parentOf(doc, input)
+	parent, before, err := r.rewrittenFrom(doc)
+	if u.first = before; err == nil && before == 0 {
+		parent, err = r.parentOf(doc, input)
+	}
 	if err != nil || parent.Head.IsZero() || parent.Source.Format != doc.Format {
 		return fresh, err
 	}
@@ -217,6 +220,7 @@ func (s *Session) stageOrigin(first int) {
 	if s.Source.Session == "" || s.Source.Agent != "" {
 		return
 	}
+	s.stageRewrite(first)
 	for index := range s.Entries {
 		if origin, found := originOf(s.Entries[index], s.Records[index].Measures); found {
 			if index >= first {

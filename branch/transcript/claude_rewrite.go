@@ -60,6 +60,9 @@ func (t *claudeTree) isRewritten(row int) bool {
 				r.inForce = r.atRow[parent]
 			}
 		}
+		if e.Compaction {
+			r.inForce = nil
+		}
 		r.atRow[row] = r.inForce
 		return false
 	}
@@ -70,7 +73,7 @@ func (t *claudeTree) isRewritten(row int) bool {
 
 // startsRewrite reports whether a boundary is followed by a copy of every live result, and by no summary.
 func (t *claudeTree) startsRewrite(boundary int) bool {
-	if len(t.entries[boundary].Refs) > 0 || t.entries[boundary].ID == "" {
+	if len(t.entries[boundary].Refs) > 0 || t.entries[boundary].ID == "" || t.entries[boundary].Time == 0 {
 		return false
 	}
 	live, waiting := t.liveRows(), map[rowKey][]int{}
@@ -111,12 +114,4 @@ func (t *claudeTree) startsRewrite(boundary int) bool {
 
 func (t *claudeTree) holds(row int, kind Kind) bool {
 	return slices.ContainsFunc(t.entries[row].Blocks, func(b Block) bool { return b.Kind == kind })
-}
-
-// original returns the row that a copy repeats, and any other row as it is.
-func (r *claudeRewrites) original(row int) int {
-	if original, copied := r.originals[row]; copied {
-		return original
-	}
-	return row
 }

@@ -209,7 +209,7 @@ func (t *claudeTree) preserve(boundary int) {
 		}
 	}
 	for _, row := range rows {
-		if row = t.rewrites.original(row); t.steps[row] != nil && t.steps[row] != t.leaf && !t.entries[row].Compaction {
+		if t.steps[row] != nil && t.steps[row] != t.leaf && !t.entries[row].Compaction {
 			t.leaf.preserved, t.steps[row] = append(t.leaf.preserved, row), t.leaf
 			for _, b := range t.entries[row].Blocks {
 				if b.Kind == Call {
