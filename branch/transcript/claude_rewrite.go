@@ -73,7 +73,7 @@ func (t *claudeTree) isRewritten(row int) bool {
 
 // startsRewrite reports whether a boundary is followed by a copy of every live result, and by no summary.
 func (t *claudeTree) startsRewrite(boundary int) bool {
-	if len(t.entries[boundary].Refs) > 0 || t.entries[boundary].ID == "" || t.entries[boundary].Time == 0 {
+	if len(t.entries[boundary].Refs) > 0 || t.entries[boundary].ID == "" {
 		return false
 	}
 	live, waiting := t.liveRows(), map[rowKey][]int{}
@@ -84,7 +84,7 @@ func (t *claudeTree) startsRewrite(boundary int) bool {
 	copies, last, row := map[int]int{}, boundary, boundary+1
 	for ; row < len(t.entries); row++ {
 		e := &t.entries[row]
-		if key := keyOfRow(e); t.kinds[row] != "" && len(waiting[key]) > 0 {
+		if key := keyOfRow(e); t.kinds[row] != "" && e.Time < t.entries[boundary].Time && len(waiting[key]) > 0 {
 			copies[waiting[key][0]], waiting[key], last = row, waiting[key][1:], row
 		} else if e.Compaction || t.kinds[row] == claudeReply && e.Time >= t.entries[boundary].Time {
 			break
