@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -82,7 +83,7 @@ func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
 	}
 
 	added := make([]outline, len(messages.Append))
-	inParallel(len(added), func(i int) { added[i] = outlineOf(u.source.Format, u.pieces[shared+i].Record) })
+	parallel.For(len(added), func(i int) { added[i] = outlineOf(u.source.Format, u.pieces[shared+i].Record) })
 	s.stageSource(u.source, input)
 	s.stage(&Commit{Messages: messages}, added).Messages = messages
 	s.staged.imported = true

@@ -3,6 +3,7 @@ package branch
 import (
 	"slices"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -41,7 +42,7 @@ func (s *Session) replay(log []Logged) error {
 		return err
 	}
 	outlines := make([]outline, len(ids))
-	inParallel(len(ids), func(i int) { outlines[i] = outlineOf(formats[i], s.data[ids[i]]) })
+	parallel.For(len(ids), func(i int) { outlines[i] = outlineOf(formats[i], s.data[ids[i]]) })
 	for _, id := range ids {
 		s.uncached.bytes += len(s.data[id])
 	}

@@ -2,8 +2,6 @@ package branch
 
 import (
 	"maps"
-	"runtime"
-	"sync"
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
@@ -144,21 +142,4 @@ func outlineOf(format transcript.Format, record []byte) outline {
 		measures[i] = measure(block, record)
 	}
 	return outline{entry, measures}
-}
-
-// inParallel calls do for each index below count, on every core where there are enough to share.
-func inParallel(count int, do func(i int)) {
-	const leastPerWorker = 16
-	workers := min(runtime.GOMAXPROCS(0), count/leastPerWorker+1)
-	stride := func(first int) {
-		for i := first; i < count; i += workers {
-			do(i)
-		}
-	}
-	var group sync.WaitGroup
-	for worker := 1; worker < workers; worker++ {
-		group.Go(func() { stride(worker) })
-	}
-	stride(0)
-	group.Wait()
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -51,7 +52,7 @@ func (s *Session) TextsOf(items []Item) ([]string, error) {
 		return nil, err
 	}
 	texts := make([]string, len(items))
-	inParallel(len(items), func(i int) { texts[i] = items[i].Text(s.data[ids[i]]) })
+	parallel.For(len(items), func(i int) { texts[i] = items[i].Text(s.data[ids[i]]) })
 	return texts, nil
 }
 

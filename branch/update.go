@@ -8,6 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -29,7 +30,7 @@ type update struct {
 
 func (u *update) hashPieces() {
 	u.ids = make([]objects.ID, len(u.pieces))
-	inParallel(len(u.ids), func(i int) { u.ids[i] = objects.Sum(objects.Message, u.pieces[i].Record) })
+	parallel.For(len(u.ids), func(i int) { u.ids[i] = objects.Sum(objects.Message, u.pieces[i].Record) })
 }
 
 // shared counts the pieces that the session already has in the same places.

@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/jevctx/jevctx/branch/hosts"
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/skills/words"
 )
 
@@ -115,7 +116,7 @@ func (w *walker) walk(source *hosts.SkillSource) (found []Skill) {
 			break
 		}
 		visits := make([]visit, len(level))
-		inParallel(len(level), func() func(int) {
+		parallel.ForWorkers(len(level), func() func(int) {
 			s := newScanner()
 			return func(i int) { visits[i] = w.visit(level[i], depth, s) }
 		})

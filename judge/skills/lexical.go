@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/ask"
 	"github.com/jevctx/jevctx/judge/skills/words"
 )
@@ -62,7 +63,7 @@ func rankByWords(skills []Skill, task string, limit int) []Hit {
 
 func scoreByWords(skills []Skill, q *query) []float64 {
 	matches := make([]match, len(skills))
-	inParallel(len(skills), func() func(int) {
+	parallel.ForWorkers(len(skills), func() func(int) {
 		r := reader{query: q, known: make(map[string]int32, min(len(skills), 800))}
 		return func(i int) { matches[i] = r.read(skills[i]) }
 	})
