@@ -1,10 +1,11 @@
 package hooks
 
 import (
-	"runtime"
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/render/display"
 )
 
 // This file serves the command hooks that Claude Code and Codex have in common.
@@ -18,19 +19,9 @@ func HookGroup(command string) any {
 func (s Setup) ShellHook(host string) string {
 	words := s.Command("hook", host)
 	for i, word := range words {
-		words[i] = quote(word)
+		words[i] = display.ShellWord(word)
 	}
 	return strings.Join(words, " ") + " || exit 0"
-}
-
-func quote(word string) string {
-	switch {
-	case strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:") == "":
-		return word
-	case runtime.GOOS == "windows":
-		return `"` + word + `"`
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
 // TranslateCommon handles the command-hook events that end a turn or submit a prompt.

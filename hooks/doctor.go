@@ -69,7 +69,7 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 	counts := fmt.Sprintf("%d of %d shortenings took effect", turn.Edits.Applied, turn.Edits.Asked)
 	switch {
 	case !h.Prunes:
-		d.Applied.Detail = h.Title + " lets no hook prune"
+		d.Applied.Detail = h.Limit
 	case turn.Edits.Asked == 0:
 		d.Applied = Check{Unknown, "nothing has needed shortening"}
 	case turn.Edits.Applied < turn.Edits.Asked:

@@ -14,6 +14,8 @@ type Host struct {
 	Files func(Setup) ([]File, error)
 	// NextStep tells the user what to do after installing.
 	NextStep string
+	// Limit, if set, tells the user what installing alone does not do.
+	Limit string
 	// Trust returns why the host will not run the installed hooks, or nil.
 	Trust func(Setup) error
 

@@ -3,7 +3,6 @@ package hooks
 import (
 	"embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/hooks/internal/jsonedit"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -50,13 +52,18 @@ func (s Setup) Command(args ...string) []string {
 // A File is one file of an installation.
 type File struct {
 	Path string
-	// Add and Remove return the file's text with and without jevctx. Empty text stands for no file.
-	Add, Remove func(text string) (string, error)
+	// Add returns the file's text with jevctx. Empty text stands for no file.
+	Add func(text string) (string, error)
+	// Remove returns the text without jevctx, but with the empty lists and objects that the user had.
+	Remove func(text string, users jsonedit.Empties) (string, error)
+	// own says that the file is jevctx's alone.
+	own bool
 }
 
 // OwnFile returns a file that is jevctx's alone.
 func OwnFile(path, text string) File {
-	return File{path, func(string) (string, error) { return text, nil }, func(string) (string, error) { return "", nil }}
+	add := func(string) (string, error) { return text, nil }
+	return File{path, add, func(string, jsonedit.Empties) (string, error) { return "", nil }, true}
 }
 
 // JSONFile returns a file that is jevctx's alone and holds value.
@@ -95,26 +102,13 @@ func PluginFiles(folder, host string, setup Setup, scripts fs.FS) ([]File, error
 	return files, nil
 }
 
-// A Change is what installing or uninstalling does to one file.
-type Change struct {
-	Path     string
-	Old, New string
-}
-
-// Verb names the change.
-func (c Change) Verb() string {
-	switch {
-	case c.Old == "":
-		return "create"
-	case c.New == "":
-		return "remove"
-	}
-	return "update"
-}
-
-// Install adds jevctx to the host and returns what that changed, or would in a dry run.
+// Install adds jevctx to the host and returns what that changed, or would in a dry run. It does all or nothing.
 func (h *Host) Install(setup Setup, dryRun bool) ([]Change, error) {
-	changes, err := h.plan(setup, func(f File, text string) (string, error) { return f.Add(text) })
+	changes, err := h.plan(setup, func(file File, change *Change) (err error) {
+		change.after, err = file.Add(change.before)
+		change.willExist = true
+		return err
+	})
 	if err != nil || dryRun {
 		return changes, err
 	}
@@ -122,12 +116,35 @@ func (h *Host) Install(setup Setup, dryRun bool) ([]Change, error) {
 	if err := os.MkdirAll(stateFolder(setup.Store, h.Name), 0o700); err != nil {
 		return nil, err
 	}
+	for _, change := range changes {
+		if err := setup.noteEmpties(change); err != nil {
+			return nil, err
+		}
+	}
 	return changes, apply(changes)
 }
 
-// Uninstall takes jevctx out of the host and leaves the store as it is.
+// Uninstall takes jevctx out of the host, all or nothing, and leaves the store's sessions as they are.
 func (h *Host) Uninstall(setup Setup, dryRun bool) ([]Change, error) {
-	changes, err := h.plan(setup, func(f File, text string) (string, error) { return f.Remove(text) })
+	changes, err := h.plan(setup, func(file File, change *Change) (err error) {
+		users, _ := readState[jsonedit.Empties](setup.Store, emptiesFolder, emptiesFile(file.Path))
+		change.after, err = file.Remove(change.before, users)
+		blank, wasBlank := users[""]
+		_, notLink := os.Readlink(file.Path)
+		switch change.willExist = true; {
+		case change.after == change.before && !file.own:
+			change.willExist = change.existed
+		case change.after != "":
+		case wasBlank && !file.own:
+			change.after = blank
+		case notLink != nil || file.own:
+			change.willExist = false
+		case filepath.Ext(file.Path) == ".json":
+			// A linked file is the user's own, so it stays, and must still parse.
+			change.after = "{}\n"
+		}
+		return err
+	})
 	if err != nil || dryRun {
 		return changes, err
 	}
@@ -136,70 +153,47 @@ func (h *Host) Uninstall(setup Setup, dryRun bool) ([]Change, error) {
 	if err := apply(changes); err != nil {
 		return nil, err
 	}
+	for _, change := range changes {
+		_ = os.Remove(filepath.Join(stateFolder(setup.Store, emptiesFolder), emptiesFile(change.Path)))
+	}
 	return changes, os.RemoveAll(stateFolder(setup.Store, h.Name))
 }
 
 // plan works out every change before any is made, so that one bad file leaves all as they were.
-func (h *Host) plan(setup Setup, edit func(File, string) (string, error)) ([]Change, error) {
+func (h *Host) plan(setup Setup, edit func(File, *Change) error) ([]Change, error) {
 	files, err := h.Files(setup)
 	if err != nil {
 		return nil, err
 	}
 	var changes []Change
 	for _, file := range files {
-		old, err := os.ReadFile(file.Path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		change, err := readFile(file.Path)
+		if err != nil {
 			return nil, err
 		}
-		text, err := edit(file, string(old))
-		if err != nil {
+		if err := edit(file, &change); err != nil {
 			return nil, objects.WithHint(fmt.Errorf("%s: %w", file.Path, err), "nothing was changed; correct that file and try again")
 		}
-		if text != string(old) {
-			changes = append(changes, Change{file.Path, string(old), text})
+		if change.after != change.before || change.willExist != change.existed {
+			changes = append(changes, change)
 		}
 	}
 	return changes, nil
 }
 
-func apply(changes []Change) error {
-	for _, change := range changes {
-		if err := change.apply(); err != nil {
-			return fmt.Errorf("%s %s: %w", change.Verb(), change.Path, err)
-		}
-	}
-	return nil
-}
+// emptiesFolder holds a note for each settings file in which an install filled something that was empty.
+// The file alone could not tell an uninstall whether such a list is the user's.
+const emptiesFolder = "empties"
 
-func (c Change) apply() error {
-	if c.New == "" {
-		if _, notLink := os.Readlink(c.Path); notLink != nil {
-			return removeWithFolders(c.Path)
-		}
-		// A linked file is the user's own, so it stays, and must still parse.
-		if filepath.Ext(c.Path) == ".json" {
-			c.New = "{}\n"
-		}
-	}
-	before, absent := os.Stat(c.Path)
-	if err := settings.ReplaceFile(c.Path, []byte(c.New)); err != nil || absent != nil {
-		return err
-	}
-	return os.Chmod(c.Path, before.Mode())
-}
+func emptiesFile(path string) string { return fmt.Sprintf("%016x.json", xxh3.HashString(path)) }
 
-// removeWithFolders removes a file, and those of the plugin's folders that this leaves empty.
-func removeWithFolders(path string) error {
-	if err := os.Remove(path); err != nil {
-		return err
+func (s Setup) noteEmpties(change Change) error {
+	if !change.existed || change.before != "" && filepath.Ext(change.Path) != ".json" {
+		return nil
 	}
-	folder := filepath.Dir(path)
-	if filepath.Base(filepath.Dir(folder)) == "jevctx" {
-		_ = os.Remove(folder)
-		folder = filepath.Dir(folder)
+	filled := jsonedit.Filled(change.before, change.after)
+	if len(filled) == 0 {
+		return nil
 	}
-	if filepath.Base(folder) == "jevctx" {
-		_ = os.Remove(folder)
-	}
-	return nil
+	return writeState(s.Store, emptiesFolder, emptiesFile(change.Path), filled)
 }

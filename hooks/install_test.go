@@ -1,12 +1,14 @@
 package hooks_test
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,6 +82,9 @@ func count(t *testing.T, change func(hooks.Setup, bool) ([]hooks.Change, error),
 
 var usersFiles = []files{
 	{},
+	{claudeSettings: "", codexConfig: "", codexHooks: "{ }\n"},
+	{claudeSettings: "{\n  \"permissions\": {\n    \"allow\": [],\n    \"deny\": []\n  }\n}\n", codexHooks: `{"hooks": {"Stop": [ ], "Other": []}}`},
+	{claudeSettings: "{\"permissions\": {\n}}", codexHooks: `{"hooks":{}}`},
 	{
 		claudeSettings: `{"model":"opus"}`,
 		codexConfig:    "# mine\nmodel = 'x' # why\n",
@@ -187,6 +192,47 @@ func TestUnparsableSettingsAreRefused(t *testing.T) {
 				t.Errorf("a refused install left %q", after)
 			}
 		}
+	}
+}
+
+func TestAFileThatCannotBeWrittenLeavesAllAsTheyWere(t *testing.T) {
+	for _, c := range []struct {
+		host *hooks.Host
+		path string
+	}{{claude.Host, claudeSettings}, {codex.Host, codexHooks}, {codex.Host, codexConfig}} {
+		for _, installed := range []bool{false, true} {
+			home, setup := newHome(t, usersFiles[len(usersFiles)-1])
+			change := c.host.Install
+			if installed {
+				count(t, change, setup, false)
+				change = c.host.Uninstall
+			}
+			// Even root cannot make the temporary file beside one whose name is as long as names can be.
+			target := filepath.Join(t.TempDir(), strings.Repeat("x", 255))
+			if err := errors.Join(os.Rename(filepath.Join(home, c.path), target), os.Symlink(target, filepath.Join(home, c.path))); err != nil {
+				t.Skip("needs links and long names:", err)
+			}
+			before := filesIn(t, home)
+			if _, err := change(setup, false); err == nil || !maps.Equal(filesIn(t, home), before) {
+				t.Errorf("%s, installed %v: got %v, and the files %q", c.path, installed, err, slices.Sorted(maps.Keys(filesIn(t, home))))
+			}
+			if _, err := os.Stat(filepath.Join(home, ".claude", "skills")); err == nil && !installed {
+				t.Error("a folder was left")
+			}
+		}
+	}
+}
+
+func TestCodexPassesOnWhatLocatesTheStore(t *testing.T) {
+	home, setup := newHome(t, files{codexConfig: "[mcp_servers.jevctx]\ncommand = 'old'\nenv_vars = ['MINE', { name = 'B' }]\n"})
+	count(t, codex.Host.Install, setup, false)
+	config := filesIn(t, home)[codexConfig]
+	if !strings.Contains(config, "['MINE', {name = 'B'}, ") || !strings.Contains(config, "'XDG_CONFIG_HOME', 'XDG_DATA_HOME'") {
+		t.Errorf("the config is %q", config)
+	}
+	write(t, filepath.Join(home, codexConfig), strings.Replace(config, "'XDG_DATA_HOME', ", "", 1))
+	if codex.Host.Diagnose(setup).Installed.Grade != hooks.Bad {
+		t.Error("doctor passes a server that would miss the store")
 	}
 }
 

@@ -31,6 +31,9 @@ func (c *installCmd) Run(e *env) error {
 	case !c.DryRun:
 		e.say("Installed in %s. Next, %s; 'jevctx doctor' checks that it works.", host.Title, host.NextStep)
 	}
+	if err == nil && !c.DryRun && host.Limit != "" {
+		e.say("%s", host.Limit)
+	}
 	return err
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/hooks/internal/jsonedit"
 )
 
 // ownReaders are jevctx's tools that stand in for text it took out of view. Without an allow rule, each call would
@@ -21,7 +22,7 @@ var ownReaders = []string{"recall", "recall_search", "skill_search", "skill_load
 // editRules applies edit for each of jevctx's rules, given the rule's index among the allowed, or -1.
 func editRules(text string, edit func(object, rule string, index int) (string, error)) (string, error) {
 	var shape struct{ Permissions struct{ Allow []string } }
-	return hooks.EditJSON(text, &shape, func(object string) (_ string, err error) {
+	return jsonedit.Edit(text, &shape, func(object string) (_ string, err error) {
 		for _, tool := range ownReaders {
 			rule := "mcp__plugin_jevctx_jevctx__" + tool
 			index := slices.IndexFunc(gjson.Get(object, "permissions.allow").Array(), func(allowed gjson.Result) bool { return allowed.Str == rule })
@@ -38,16 +39,16 @@ func addRules(text string) (string, error) {
 		if index >= 0 {
 			return object, nil
 		}
-		return hooks.AppendJSON(object, rule, "permissions", "allow")
+		return jsonedit.Append(object, rule, "permissions", "allow")
 	})
 }
 
-func removeRules(text string) (string, error) {
+func removeRules(text string, users jsonedit.Empties) (string, error) {
 	return editRules(text, func(object, _ string, index int) (string, error) {
 		if index < 0 {
 			return object, nil
 		}
-		return hooks.DeleteJSON(object, fmt.Sprint("permissions.allow.", index))
+		return jsonedit.Delete(object, fmt.Sprint("permissions.allow.", index), users)
 	})
 }
 

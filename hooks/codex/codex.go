@@ -1,5 +1,5 @@
 // Package codex installs jevctx in Codex: an import after each turn, and the MCP server.
-// No hook of Codex can prune without losing a command's exit status.
+// No hook of Codex can prune without losing a command's exit status, so pruning is left to the proxy.
 package codex
 
 import (
@@ -10,12 +10,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/render/tomledit"
 )
 
 const review = "start Codex and approve the hooks when it asks, or in /hooks"
@@ -25,6 +26,7 @@ var Host = &hooks.Host{
 	Host: hosts.Codex, NoSweeps: true,
 	Files:     files,
 	NextStep:  review,
+	Limit:     "Its hooks only record sessions. To prune them, start Codex with 'jevctx wrap codex'.",
 	Trust:     trust,
 	Translate: hooks.TranslateCommon,
 }
@@ -38,7 +40,7 @@ func files(setup hooks.Setup) ([]hooks.File, error) {
 	hooksFile, configFile, err := paths()
 	return []hooks.File{
 		{Path: configFile, Add: func(text string) (string, error) { return addServer(text, setup.Command("mcp")) }, Remove: removeServer},
-		{Path: hooksFile, Add: func(text string) (string, error) { return addHooks(text, setup.ShellHook("codex")) }, Remove: removeHooks},
+		{Path: hooksFile, Add: func(text string) (string, error) { return addHooks(text, hookCommand(setup, runtime.GOOS)) }, Remove: removeHooks},
 	}, err
 }
 
@@ -59,13 +61,13 @@ func trust(hooks.Setup) error {
 			}
 		}
 	}
-	if err := errors.Join(hooksErr, configErr, toml.Unmarshal([]byte(hooks.WithoutMark(string(text))), &config)); err != nil {
+	if err := errors.Join(hooksErr, configErr, tomledit.Decode(string(text), &config)); err != nil {
 		return err
 	}
 	if enabled := config.Features.Hooks; enabled != nil && !*enabled {
 		return errors.New("features.hooks is off in " + configFile)
 	}
-	object := hooks.WithoutMark(string(installed))
+	object := string(installed)
 	place, _ := findHook(object, "Stop")
 	state := config.Hooks.State[fmt.Sprintf("%s:stop:%d:%d", hooksFile, place.group, place.index)]
 	if state.TrustedHash != stopHash(gjson.Get(object, place.path("Stop"))) || state.Enabled != nil && !*state.Enabled {

@@ -8,9 +8,27 @@ import (
 	"github.com/tidwall/sjson"
 
 	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/hooks/internal/jsonedit"
 )
 
 var events = []string{"Stop", "SubagentStop"}
+
+// hookCommand is written for the user's shell, in which Codex runs it. On Windows that is PowerShell,
+// which calls a quoted path only after "&", and knows "||" only from version 7.
+func hookCommand(setup hooks.Setup, system string) string {
+	if system != "windows" {
+		return setup.ShellHook("codex")
+	}
+	// PowerShell takes typographic quotes for plain ones.
+	doubled := strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛")
+	words := setup.Command("hook", "codex")
+	for i, word := range words {
+		if strings.Trim(word, "-abcdefghijklmnopqrstuvwxyz") != "" {
+			words[i] = "'" + doubled.Replace(word) + "'"
+		}
+	}
+	return "& " + strings.Join(words, " ") + " ; exit 0"
+}
 
 // A place is where a hook stands among an event's groups. Codex keys its trust by it.
 type place struct{ group, index int }
@@ -22,7 +40,7 @@ func (p place) path(event string) string {
 func findHook(object, event string) (place, bool) {
 	for group, entry := range gjson.Get(object, "hooks."+event).Array() {
 		for index, hook := range entry.Get("hooks").Array() {
-			if command := hook.Get("command").Str; strings.Contains(command, " hook codex ") && strings.HasSuffix(command, "|| exit 0") {
+			if command := hook.Get("command").Str; strings.Contains(command, " hook codex ") && strings.HasSuffix(command, " exit 0") {
 				return place{group, index}, true
 			}
 		}
@@ -35,7 +53,7 @@ func editHooks(text string, edit func(object, event string) (string, error)) (st
 	var shape struct {
 		Hooks map[string][]struct{ Hooks []any }
 	}
-	return hooks.EditJSON(text, &shape, func(object string) (_ string, err error) {
+	return jsonedit.Edit(text, &shape, func(object string) (_ string, err error) {
 		for _, event := range events {
 			if object, err = edit(object, event); err != nil {
 				break
@@ -50,7 +68,7 @@ func addHooks(text, command string) (string, error) {
 		at, found := findHook(object, event)
 		switch {
 		case !found:
-			return hooks.AppendJSON(object, hooks.HookGroup(command), "hooks", event)
+			return jsonedit.Append(object, hooks.HookGroup(command), "hooks", event)
 		case gjson.Get(object, at.path(event)+".command").Str == command:
 			return object, nil
 		}
@@ -58,10 +76,10 @@ func addHooks(text, command string) (string, error) {
 	})
 }
 
-func removeHooks(text string) (string, error) {
+func removeHooks(text string, users jsonedit.Empties) (string, error) {
 	return editHooks(text, func(object, event string) (string, error) {
 		if at, found := findHook(object, event); found {
-			return hooks.DeleteJSON(object, at.path(event))
+			return jsonedit.Delete(object, at.path(event), users)
 		}
 		return object, nil
 	})

@@ -12,6 +12,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 // A Session is what the page of one session shows.
@@ -103,7 +104,7 @@ func (r Session) conversation() ([]item, error) {
 		shown.Class, shown.Change, shown.Runs, shown.Scores = "shortened", change, patches[i], r.Scores[i]
 		shown.Restore = "jevctx restore " + change.ID.Short()
 		if s.Name != "" {
-			shown.Restore += " --branch " + shellWord(s.Name)
+			shown.Restore += " --branch " + display.ShellWord(s.Name)
 		}
 	}
 	return slices.DeleteFunc(items, func(shown item) bool { return shown.Anchor == "" }), nil
@@ -122,12 +123,4 @@ func newItem(live *branch.Item, index int, text, folder string) item {
 		shown.Subject = call.Display(live.Tool, text, folder)
 	}
 	return shown
-}
-
-// shellWord quotes a name, so that the command around it can be pasted into bash, zsh or fish.
-func shellWord(name string) string {
-	if strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-") == "" {
-		return name
-	}
-	return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(name) + "'"
 }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/tomledit"
 )
 
 // Dir returns the folder of the user's settings.
@@ -90,44 +90,23 @@ func SetUser(name, value string) error {
 	if _, err := parse(text); err != nil {
 		return err
 	}
-	assignment, err := assign(name, value)
-	if err != nil {
+	if value == "" {
+		text = tomledit.Delete(text, name)
+	} else if text, err = tomledit.Set(text, typed(value), name); err != nil {
 		return err
 	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	lines := slices.Collect(strings.Lines(text))
-	first, end := findAssignment(lines, name)
-	return ReplaceFile(UserFile(), []byte(strings.Join(slices.Replace(lines, first, end, assignment), "")))
+	return ReplaceFile(UserFile(), []byte(text))
 }
 
-func assign(name, value string) (string, error) {
-	if value == "" {
-		return "", nil
-	}
-	var typed any = value
+// typed returns a number as one, so that it is written without quotes.
+func typed(value string) any {
 	if whole, err := strconv.ParseInt(value, 10, 64); err == nil {
-		typed = whole
-	} else if fraction, err := strconv.ParseFloat(value, 64); err == nil && spell(fraction) == value {
-		typed = fraction
+		return whole
 	}
-	line, err := toml.Marshal(map[string]any{name: typed})
-	return string(line), err
-}
-
-// findAssignment returns the lines that set name, or the end of the file. A value may span lines.
-func findAssignment(lines []string, name string) (first, end int) {
-	for end = 1; end <= len(lines); end++ {
-		values, err := parse(strings.Join(lines[first:end], ""))
-		if _, found := values[name]; found {
-			return first, end
-		}
-		if err == nil {
-			first = end
-		}
+	if fraction, err := strconv.ParseFloat(value, 64); err == nil && spell(fraction) == value {
+		return fraction
 	}
-	return len(lines), len(lines)
+	return value
 }
 
 // ReplaceFile writes a file whole or not at all, for its owner alone. A symbolic link stays one.

@@ -30,7 +30,7 @@ func TestSettingKeepsTheRestOfTheFile(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, _ := os.ReadFile(UserFile()); string(got) != "# mine\r\nprotect = 'c'\n# also mine\r\nbuffer = 3\n" {
+	if got, _ := os.ReadFile(UserFile()); string(got) != "# mine\r\nprotect = 'c'\r\n# also mine\r\nbuffer = 3\r\n" {
 		t.Errorf("file is %q", got)
 	}
 }

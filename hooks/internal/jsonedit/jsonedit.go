@@ -1,4 +1,5 @@
-package hooks
+// Package jsonedit changes a host's JSON settings as text, so that the rest of them keeps its layout.
+package jsonedit
 
 import (
 	"bytes"
@@ -12,15 +13,10 @@ import (
 	"github.com/tidwall/sjson"
 )
 
-// This file edits a host's JSON settings in place, so that the rest of them keeps its layout.
-
-// WithoutMark returns text without the byte order mark that some editors save.
-func WithoutMark(text string) string { return strings.TrimPrefix(text, "\uFEFF") }
-
-// EditJSON applies edit to the object in a file's text, which must also decode into shape.
+// Edit applies edit to the object in a file's text, which must also decode into shape.
 // A file that the edit leaves without settings gives way to none.
-func EditJSON(text string, shape any, edit func(object string) (string, error)) (string, error) {
-	object := strings.TrimSpace(WithoutMark(text))
+func Edit(text string, shape any, edit func(object string) (string, error)) (string, error) {
+	object := strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))
 	before, after, _ := strings.Cut(text, object)
 	if object == "" {
 		before, object, after = "", "{}", "\n"
@@ -45,8 +41,8 @@ func EditJSON(text string, shape any, edit func(object string) (string, error)) 
 	}
 }
 
-// AppendJSON adds value to the array at a path of keys, and makes what is missing of that path.
-func AppendJSON(object string, value any, path ...string) (string, error) {
+// Append adds value to the array at a path of keys, and makes what is missing of that path.
+func Append(object string, value any, path ...string) (string, error) {
 	container, depth := gjson.Parse(object), 0
 	for ; depth < len(path); depth++ {
 		inner := gjson.Get(object, strings.Join(path[:depth+1], "."))
@@ -81,17 +77,45 @@ func AppendJSON(object string, value any, path ...string) (string, error) {
 	return object[:end] + member + object[end:], err
 }
 
-// DeleteJSON removes the value at a dotted path, with the containers that held nothing else.
-func DeleteJSON(object, path string) (string, error) {
-	for {
-		dot := strings.LastIndex(path, ".")
-		if dot < 0 {
-			break
+// Empties holds the text of a file's empty lists and objects, by dotted path. That of a file with no settings is under "".
+type Empties map[string]string
+
+// Filled returns what was empty in a file's old text and is not in its new.
+func Filled(before, after string) Empties {
+	filled, after := Empties{}, strings.TrimPrefix(after, "\uFEFF")
+	var visit func(path string, value gjson.Result)
+	visit = func(path string, value gjson.Result) {
+		if value.Type == gjson.JSON && isEmpty(value) && !isEmpty(gjson.Get(after, path)) {
+			filled[path] = value.Raw
 		}
-		if parent := gjson.Get(object, path[:dot]); len(parent.Map()) > 1 || len(parent.Array()) > 1 {
-			break
+		for key, member := range value.Map() {
+			visit(strings.TrimPrefix(path+"."+gjson.Escape(key), "."), member)
 		}
-		path = path[:dot]
+	}
+	root := gjson.Parse(strings.TrimPrefix(before, "\uFEFF"))
+	if isEmpty(root) {
+		return Empties{"": before}
+	}
+	visit("", root)
+	return filled
+}
+
+func isEmpty(container gjson.Result) bool { return size(container) == 0 }
+
+func size(container gjson.Result) int {
+	if container.IsArray() {
+		return len(container.Array())
+	}
+	return len(container.Map())
+}
+
+// Delete removes the value at a dotted path, with the containers that held nothing else.
+// One that the user had, empty, is left as it was.
+func Delete(object, path string, users Empties) (string, error) {
+	for dot := strings.LastIndex(path, "."); dot >= 0 && size(gjson.Get(object, path[:dot])) == 1; dot = strings.LastIndex(path, ".") {
+		if path = path[:dot]; users[path] != "" {
+			return sjson.SetRaw(object, path, users[path])
+		}
 	}
 	return sjson.Delete(object, path)
 }
