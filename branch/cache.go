@@ -29,7 +29,12 @@ func (r *Repo) cached(name string) *Session {
 }
 
 func (s *Session) refreshCache() {
-	if s.uncached.commits < cacheEvery.commits && s.uncached.bytes < cacheEvery.bytes {
+	// A process that keeps its sessions writes the cache only for others, and the less often the larger it is.
+	patience := 1
+	if s.repo.Pool != nil {
+		patience += len(s.Records) / 200
+	}
+	if s.unsaved() || s.uncached.commits < patience*cacheEvery.commits && s.uncached.bytes < patience*cacheEvery.bytes {
 		return
 	}
 	c := &codec{out: make([]byte, 0, 256*len(s.Records))}

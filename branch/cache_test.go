@@ -104,7 +104,7 @@ func TestReplayGivesTheStagedState(t *testing.T) {
 		}
 		save(t, s, imported)
 
-		replayed, err := repo.load(s.Head, "uncached")
+		replayed, err := repo.load(s.Head, repo.newSession(""))
 		if err != nil {
 			t.Fatal(err)
 		}

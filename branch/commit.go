@@ -94,10 +94,46 @@ type Messages struct {
 	// Keep is how many of the parent's records stay. It is fewer than all after a rewrite.
 	Keep   int          `json:"keep"`
 	Append []objects.ID `json:"append,omitempty"`
+	// Reuse puts runs of the parent's other records among the appended ones, so that a change near the start does not list all the rest again.
+	Reuse []Reused `json:"reuse,omitempty"`
 	// Gaps sets the bytes before a record, by the record's index.
 	Gaps map[int]objects.ID `json:"gaps,omitempty"`
 	Tail objects.ID         `json:"tail,omitzero"`
 	Seen Fingerprint        `json:"seen"`
+}
+
+// Reused is a run of the parent's records, with their gaps, that follows the first After of the appended ones.
+type Reused struct {
+	After int `json:"after"`
+	From  int `json:"from"`
+	Count int `json:"count"`
+}
+
+// Count returns how many records the session has after the change.
+func (m *Messages) Count() int {
+	count := m.Keep + len(m.Append)
+	for _, run := range m.Reuse {
+		count += run.Count
+	}
+	return count
+}
+
+// fits reports whether the change can be applied to a session with so many records. Each can be used once.
+func (m *Messages) fits(records int) bool {
+	after, from := 0, m.Keep
+	for _, run := range m.Reuse {
+		if run.After < after || run.After > len(m.Append) || run.From < from || run.Count < 1 || run.Count > records-run.From {
+			return false
+		}
+		after, from = run.After, run.From+run.Count
+	}
+	count := m.Count()
+	for index := range m.Gaps {
+		if index < 0 || index >= count {
+			return false
+		}
+	}
+	return 0 <= m.Keep && m.Keep <= records
 }
 
 // A Fingerprint covers a file up to the end of its last record. It tells an append from a rewrite.

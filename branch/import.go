@@ -2,6 +2,7 @@ package branch
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -17,6 +18,8 @@ type Input struct {
 	// Path is the file, made absolute. It is read unless Data is set.
 	Path string
 	Data []byte
+	// Appended says that Data is only what follows the last imported record, in a transcript of one record to a line.
+	Appended bool
 	// ImportedIn is the working directory, where the user named this file.
 	ImportedIn string
 	// Bulk marks one of many old sessions, which should not count as the latest.
@@ -38,9 +41,9 @@ type Imported struct {
 
 // Import opens a branch and stages what is new in a transcript. With no name, the transcript gives one.
 // Prepare is called on the session ahead of the messages.
-func (r *Repo) Import(name string, input Input, prepare func(*Session) error) (*Session, Imported, error) {
+func (r *Repo) Import(ctx context.Context, name string, input Input, prepare func(*Session) error) (*Session, Imported, error) {
 	open := func() (*Session, *update, error) {
-		if err := r.healFrom(input); err != nil {
+		if err := r.healFrom(ctx, input); err != nil {
 			return nil, nil, err
 		}
 		return r.openFor(name, input)
@@ -51,7 +54,7 @@ func (r *Repo) Import(name string, input Input, prepare func(*Session) error) (*
 		session, update, err = open()
 	}
 	if err == nil && update == nil {
-		session, update, err = r.readWhole(session, name != "", input)
+		session, update, err = r.readWhole(ctx, session, name != "", input)
 	}
 	if err == nil {
 		err = prepare(session)
@@ -64,11 +67,8 @@ func (r *Repo) Import(name string, input Input, prepare func(*Session) error) (*
 }
 
 func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
-	shared := 0
-	if u.source.Format == s.Source.Format {
-		shared = u.shared(s)
-	}
-	messages := s.stageBytes(u, shared)
+	s.enter(messagesPhase)
+	messages, fresh := s.stageBytes(u)
 	imported := Imported{Op: u.op, Added: len(messages.Append), MissingParent: u.missingParent}
 	imported.Unfinished = u.source.Lines && len(bytes.TrimSpace(u.tail)) > 0
 	if u.op == OpImport && messages.Keep < len(s.Records) {
@@ -82,10 +82,10 @@ func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
 		return imported, nil
 	}
 
-	added := make([]outline, len(messages.Append))
-	parallel.For(len(added), func(i int) { added[i] = outlineOf(u.source.Format, u.pieces[shared+i].Record) })
+	added := make([]outline, len(fresh))
+	parallel.For(len(added), func(i int) { added[i] = outlineOf(u.source.Format, u.pieces[fresh[i]].Record) })
 	s.stageSource(u.source, input)
-	s.stage(&Commit{Messages: messages}, added).Messages = messages
+	s.stage(messagesPhase, &Commit{Messages: messages}, added).Messages = messages
 	s.staged.imported = true
 	if u.first == 0 && len(s.Items()) == 0 {
 		return imported, transcript.ErrNoConversation
@@ -93,14 +93,21 @@ func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
 	if err := transcript.CheckTotals(s.Entries[s.Source.Inherited:]); err != nil {
 		return imported, err
 	}
-	s.stageLinks(messages.Keep)
+	for i, o := range added {
+		// A link lets a result be found by the hash of its text.
+		for b, block := range o.entry.Blocks {
+			if block.Kind == transcript.Result {
+				s.staged.batch.Link(o.measures[b].ID, messages.Append[i])
+			}
+		}
+	}
 	s.stageOrigin(messages.Keep)
-	imported.BrokenLines = brokenLines(u, shared, added)
+	imported.BrokenLines = brokenLines(u, fresh, added)
 	return imported, nil
 }
 
-// stageBytes stores the records and gaps that are new, and returns the change that they make.
-func (s *Session) stageBytes(u *update, shared int) *Messages {
+// stageBytes stores the records and gaps that are new. It returns the change that they make, and the indexes of the new records among the pieces.
+func (s *Session) stageBytes(u *update) (messages *Messages, fresh []int) {
 	batch := &s.staged.batch
 	putGap := func(gap []byte, old objects.ID) objects.ID {
 		if bytes.Equal(gap, newline) {
@@ -113,21 +120,30 @@ func (s *Session) stageBytes(u *update, shared int) *Messages {
 		s.data[id] = gap
 		return id
 	}
-	messages := &Messages{Keep: u.first + shared, Append: u.ids[shared:], Gaps: map[int]objects.ID{}, Tail: putGap(u.tail, s.Tail), Seen: u.seen}
-	for i, piece := range u.pieces {
+	messages = &Messages{Keep: u.first, Gaps: map[int]objects.ID{}, Tail: putGap(u.tail, s.Tail), Seen: u.seen}
+	for i, from := range u.matches(s) {
 		var old objects.ID
-		if i < shared {
-			old = s.Records[u.first+i].Gap
-		} else {
-			batch.PutSummed(u.ids[i], objects.Message, piece.Record)
-			s.uncached.bytes += len(piece.Record)
+		if from >= 0 {
+			old = s.Records[from].Gap
 		}
-		if gap := putGap(piece.Gap, old); gap != old {
+		switch last := len(messages.Reuse) - 1; {
+		case from < 0:
+			messages.Append, fresh = append(messages.Append, u.ids[i]), append(fresh, i)
+			batch.PutSummed(u.ids[i], objects.Message, u.pieces[i].Record)
+			s.uncached.bytes += len(u.pieces[i].Record)
+		case from == messages.Keep && from == u.first+i:
+			messages.Keep++
+		case last >= 0 && messages.Reuse[last].After == len(fresh) && messages.Reuse[last].From+messages.Reuse[last].Count == from:
+			messages.Reuse[last].Count++
+		default:
+			messages.Reuse = append(messages.Reuse, Reused{After: len(fresh), From: from, Count: 1})
+		}
+		if gap := putGap(u.pieces[i].Gap, old); gap != old {
 			messages.Gaps[u.first+i] = gap
 		}
-		s.data[u.ids[i]] = piece.Record
+		s.data[u.ids[i]] = u.pieces[i].Record
 	}
-	return messages
+	return messages, fresh
 }
 
 // movedTo reports whether the session's file has given way to another, and not merely been copied.
@@ -151,18 +167,7 @@ func (s *Session) stageSource(source Source, input Input) {
 	s.SetSource(source)
 }
 
-// stageLinks lets each new result be found by the hash of its text.
-func (s *Session) stageLinks(first int) {
-	for index := first; index < len(s.Records); index++ {
-		for i, block := range s.Entries[index].Blocks {
-			if block.Kind == transcript.Result {
-				s.staged.batch.Link(s.Records[index].Measures[i].ID, s.Records[index].ID)
-			}
-		}
-	}
-}
-
-func brokenLines(u *update, shared int, added []outline) []int {
+func brokenLines(u *update, fresh []int, added []outline) []int {
 	if !slices.ContainsFunc(added, func(o outline) bool { return o.entry.Broken }) {
 		return nil
 	}
@@ -170,7 +175,7 @@ func brokenLines(u *update, shared int, added []outline) []int {
 	line := u.firstLine
 	for i, piece := range u.pieces {
 		line += bytes.Count(piece.Gap, newline)
-		if i >= shared && added[i-shared].entry.Broken {
+		if n, isNew := slices.BinarySearch(fresh, i); isNew && added[n].entry.Broken {
 			broken = append(broken, line)
 		}
 		line += bytes.Count(piece.Record, newline)

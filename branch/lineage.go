@@ -2,6 +2,7 @@ package branch
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -115,10 +116,10 @@ func stem(path string) string {
 }
 
 // inherit starts a new branch from the session that it was forked or resumed from, if that is in the store.
-func (r *Repo) inherit(fresh *Session, doc transcript.Document, u *update, input Input) (*Session, error) {
+func (r *Repo) inherit(ctx context.Context, fresh *Session, doc transcript.Document, u *update, input Input) (*Session, error) {
 	parent, before, err := r.rewrittenFrom(doc)
 	if u.first = before; err == nil && before == 0 {
-		parent, err = r.parentOf(doc, input)
+		parent, err = r.parentOf(ctx, doc, input)
 	}
 	if err != nil || parent.Head.IsZero() || parent.Source.Format != doc.Format {
 		return fresh, err
@@ -132,10 +133,10 @@ func (r *Repo) inherit(fresh *Session, doc transcript.Document, u *update, input
 	return parent, parent.forkAs(fresh.Name)
 }
 
-func (r *Repo) parentOf(doc transcript.Document, input Input) (*Session, error) {
+func (r *Repo) parentOf(ctx context.Context, doc transcript.Document, input Input) (*Session, error) {
 	meta, none := doc.Meta, r.newSession("")
 	if meta.ParentBytes > 0 {
-		return r.inheritedFrom(doc, input)
+		return r.inheritedFrom(ctx, doc, input)
 	}
 	if meta.Session == "" || meta.Agent != "" {
 		return none, nil
@@ -160,22 +161,22 @@ func (r *Repo) parentOf(doc transcript.Document, input Input) (*Session, error) 
 }
 
 // inheritedFrom returns the parent of a fork that does not copy its history, brought up to date from its file.
-func (r *Repo) inheritedFrom(doc transcript.Document, input Input) (*Session, error) {
+func (r *Repo) inheritedFrom(ctx context.Context, doc transcript.Document, input Input) (*Session, error) {
 	name := NameFor(doc.Format, doc.Meta.Parent, "")
 	path, found := hosts.FindSession(doc.Format, doc.Meta.Parent, input.Path)
 	if !found || r.importing[path] {
 		return r.Open(name)
 	}
-	inner := Repo{Store: r.Store, Patience: r.Patience, importing: map[string]bool{path: true, input.Path: true}}
+	inner := Repo{Store: r.Store, importing: map[string]bool{path: true, input.Path: true}}
 	defer r.Refresh()
 	defer inner.Refresh()
 	maps.Copy(inner.importing, r.importing)
-	parent, imported, err := inner.Import("", Input{Path: path, Bulk: true}, func(*Session) error { return nil })
+	parent, imported, err := inner.Import(ctx, "", Input{Path: path, Bulk: true}, func(*Session) error { return nil })
 	if err == nil {
 		_, err = parent.Commit(imported.Op, "")
 	}
 	if err == nil {
-		err = parent.Save()
+		err = parent.Save(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("import %s, which this session was forked from: %w", path, err)

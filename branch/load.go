@@ -1,6 +1,8 @@
 package branch
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/parallel"
@@ -11,9 +13,8 @@ import (
 // work is an amount of history to replay.
 type work struct{ commits, bytes int }
 
-// load returns the state at head. It starts from the named branch's cached state, if that is an ancestor's.
-func (r *Repo) load(head objects.ID, cacheOf string) (*Session, error) {
-	session := r.cached(cacheOf)
+// load returns the state at head. It starts from an earlier state, if that is an ancestor's.
+func (r *Repo) load(head objects.ID, session *Session) (*Session, error) {
 	log, err := r.Log(head, session.Head, 0)
 	if err != nil {
 		return nil, err
@@ -48,11 +49,29 @@ func (s *Session) replay(log []Logged) error {
 	}
 	for _, commit := range log {
 		added := len(commit.Appended())
+		if !s.fits(commit.Commit) {
+			return fmt.Errorf("commit %s does not fit its parent: %w", commit.ID.Short(), objects.ErrCorrupt)
+		}
 		s.apply(commit.Commit, outlines[:added])
 		s.Head, outlines = commit.ID, outlines[added:]
 		s.uncached.commits++
 	}
 	return nil
+}
+
+// fits reports whether a commit, which may come from elsewhere, can be applied.
+func (s *Session) fits(c *Commit) bool {
+	source, records := cmp.Or(c.Source, &s.Source), len(s.Records)
+	if m := c.Messages; m != nil {
+		// Outlines are positions in a record as one format reads it.
+		if !m.fits(records) || source.Format != s.Source.Format && m.Count() > len(m.Append) || slices.Contains(m.Append, objects.ID{}) {
+			return false
+		}
+		records = m.Count()
+	} else if source.Format != s.Source.Format && records > 0 {
+		return false
+	}
+	return 0 <= source.Inherited && source.Inherited <= records
 }
 
 // Appended returns the messages that the commit adds.

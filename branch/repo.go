@@ -1,11 +1,11 @@
 package branch
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/jevctx/jevctx/objects"
 )
@@ -21,10 +21,8 @@ const (
 // A Repo is the branches in a store, as one goroutine sees them. Any number of Repos may share a store.
 type Repo struct {
 	Store *objects.Store
-	// Patience, if set, is the longest that a write waits for other writers.
-	Patience time.Duration
-	// Resident, if set, is a saved session that opening its branch returns as it is. It suits a store with one user only.
-	Resident *Session
+	// Pool, if set, holds sessions that need not be loaded again.
+	Pool *Pool
 	// importing holds the files whose import led to this one, so that forks that name each other end.
 	importing map[string]bool
 	snapshot  *objects.Snapshot
@@ -47,27 +45,30 @@ func (r *Repo) Refresh() {
 }
 
 // Write stores a batch, and refreshes the Repo whether or not that works.
-func (r *Repo) Write(batch *objects.Batch) error {
+func (r *Repo) Write(ctx context.Context, batch *objects.Batch) error {
 	defer r.Refresh()
-	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(r.Patience, time.Minute))
-	defer cancel()
 	return r.Store.Write(ctx, batch)
 }
 
 // Open returns a branch's tip, or an empty session if the branch does not exist yet.
 func (r *Repo) Open(name string) (*Session, error) {
-	if r.Resident != nil && r.Resident.Name == name {
-		return r.Resident, nil
-	}
 	tip, ref, err := r.tipOf(name)
 	if err != nil {
 		return nil, err
 	}
+	session := r.Pool.take(name)
+	if session != nil {
+		if session.repo = r; bytes.Equal(session.staged.ref, ref) {
+			return session, nil
+		}
+	}
 	if ref == nil {
 		return r.newSession(name), checkName(name)
 	}
-	session, err := r.load(tip.Head, name)
-	if err != nil {
+	if session == nil || session.unsaved() {
+		session = r.cached(name)
+	}
+	if session, err = r.load(tip.Head, session); err != nil {
 		return nil, fmt.Errorf("branch %s: %w", name, err)
 	}
 	session.Name, session.staged.ref = name, ref
@@ -95,7 +96,7 @@ func (r *Repo) Retry(attempt func() error) error {
 }
 
 // Update lets change stage and commit on an existing branch, and saves the result. It may call change more than once.
-func (r *Repo) Update(name string, change func(*Session) error) (session *Session, err error) {
+func (r *Repo) Update(ctx context.Context, name string, change func(*Session) error) (session *Session, err error) {
 	err = r.Retry(func() error {
 		if session, err = r.OpenExisting(name); err != nil {
 			return err
@@ -103,13 +104,13 @@ func (r *Repo) Update(name string, change func(*Session) error) (session *Sessio
 		if err := change(session); err != nil {
 			return err
 		}
-		return session.Save()
+		return session.Save(ctx)
 	})
 	return session, err
 }
 
 // Fork makes a new branch at the commit of from.
-func (r *Repo) Fork(name string, from *Session) error {
+func (r *Repo) Fork(ctx context.Context, name string, from *Session) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
@@ -117,8 +118,8 @@ func (r *Repo) Fork(name string, from *Session) error {
 	if err := fork.forkAs(name); err != nil {
 		return err
 	}
-	fork.staged.sealed = true
-	err := fork.Save()
+	fork.staged.committed = true
+	err := fork.Save(ctx)
 	if errors.Is(err, objects.ErrConflict) {
 		return objects.WithHint(fmt.Errorf("branch %q already exists", name), "choose another name, or delete it with 'jevctx branch --delete'")
 	}
@@ -137,14 +138,14 @@ func (s *Session) forkAs(name string) error {
 }
 
 // Delete forgets a branch and returns its tip. Its objects stay until they are collected.
-func (r *Repo) Delete(name string) (Tip, error) {
+func (r *Repo) Delete(ctx context.Context, name string) (Tip, error) {
 	tip, ref, err := r.tipOf(name)
 	if err != nil || ref == nil {
 		return Tip{}, cmp.Or(err, noBranch(name))
 	}
 	var batch objects.Batch
 	batch.SetRef(branchRefs+name, nil)
-	return tip, r.Write(&batch)
+	return tip, r.Write(ctx, &batch)
 }
 
 func noBranch(name string) error {

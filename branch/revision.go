@@ -24,7 +24,7 @@ func (r *Repo) Resolve(revision, folder string) (*Session, error) {
 	if tip.Name != "" && id == tip.Head {
 		return r.Open(tip.Name)
 	}
-	return r.load(id, tip.Name)
+	return r.load(id, r.cached(tip.Name))
 }
 
 // Locate returns a revision's commit, and the tip that it was counted from, without loading the session.
@@ -57,7 +57,7 @@ func (r *Repo) ResolveOn(name, revision, folder string) (string, *Session, error
 	if err != nil {
 		return "", nil, err
 	}
-	session, err := r.load(id, tip.Name)
+	session, err := r.load(id, r.cached(tip.Name))
 	return cmp.Or(name, tip.Name), session, err
 }
 

@@ -2,6 +2,7 @@ package branch
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
@@ -66,6 +67,9 @@ func (s *Session) Repo() *Repo { return s.repo }
 // apply moves the state by one commit, whose messages have been outlined.
 func (s *Session) apply(c *Commit, added []outline) {
 	if c.Source != nil {
+		if c.Source.Format != s.Source.Format {
+			s.live = nil
+		}
 		s.Source = *c.Source
 	}
 	maps.Copy(s.Settings, c.Settings)
@@ -98,21 +102,32 @@ func (s *Session) apply(c *Commit, added []outline) {
 }
 
 func (s *Session) applyMessages(m *Messages, added []outline) {
-	s.Records, s.Entries = s.Records[:m.Keep], s.Entries[:m.Keep]
-	for i, id := range m.Append {
-		s.Records = append(s.Records, Record{ID: id, Measures: added[i].measures})
-		s.Entries = append(s.Entries, added[i].entry)
+	if m.Keep < len(s.Records) {
+		s.live, s.Views.Resets.Compactions = nil, compactionsIn(s.Entries[:m.Keep])
+	}
+	records, entries := slices.Clone(s.Records[m.Keep:]), slices.Clone(s.Entries[m.Keep:])
+	s.Records, s.Entries = slices.Grow(s.Records[:m.Keep], m.Count()-m.Keep), slices.Grow(s.Entries[:m.Keep], m.Count()-m.Keep)
+	next := 0
+	for _, run := range append(slices.Clip(m.Reuse), Reused{After: len(m.Append), From: m.Keep}) {
+		for ; next < run.After; next++ {
+			s.Records = append(s.Records, Record{ID: m.Append[next], Measures: added[next].measures})
+			s.Entries = append(s.Entries, added[next].entry)
+		}
+		s.Records, s.Entries = append(s.Records, records[run.From-m.Keep:][:run.Count]...), append(s.Entries, entries[run.From-m.Keep:][:run.Count]...)
 	}
 	for index, gap := range m.Gaps {
 		s.Records[index].Gap = gap
 	}
-	s.Tail, s.Seen, s.live = m.Tail, m.Seen, nil
+	s.Tail, s.Seen = m.Tail, m.Seen
 	s.Planned = s.Planned && len(m.Append) == 0
-	s.noteOrigins(m.Keep)
+	s.noteOrigins(s.Entries[m.Keep:])
 }
 
 func (s *Session) applyChanges(changes []Decision) {
 	Amend(s.Decisions, changes)
+	if s.live != nil {
+		s.live.amend(changes)
+	}
 	s.noteViews(func(yield func(Key) bool) {
 		for _, change := range changes {
 			yield(change.Key)

@@ -1,6 +1,8 @@
 package branch
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"strings"
 	"time"
@@ -11,8 +13,12 @@ import (
 // staging is what a session holds that the store does not.
 type staging struct {
 	commit Commit
-	// changed says that commit has content, and sealed that batch holds a commit.
-	changed, sealed bool
+	// changed says that commit has content, and committed that batch holds a commit.
+	changed, committed bool
+	// reached is the latest phase among the commit's changes.
+	reached phase
+	// failure is why an earlier commit could not be encoded.
+	failure error
 	// before is the context's size ahead of the commit's first decision.
 	before *int
 	batch  objects.Batch
@@ -22,11 +28,38 @@ type staging struct {
 	imported, bulk bool
 }
 
-func (s *Session) stage(change *Commit, added []outline) *Commit {
+// A phase is a group of a commit's fields whose effect depends on those before it.
+type phase int
+
+const (
+	anyPhase phase = iota
+	beforeMessages
+	messagesPhase
+	toolsetPhase
+	decisionsPhase
+	plannedPhase
+	sentPhase
+)
+
+// stage applies a change, and returns the commit that must record it. Loading applies a commit's fields in a fixed order,
+// so a change that comes out of that order starts a new commit.
+func (s *Session) stage(at phase, change *Commit, added []outline) *Commit {
+	s.enter(at)
 	s.apply(change, added)
-	s.staged.changed = true
+	s.staged.changed, s.staged.reached = true, max(at, s.staged.reached)
 	return &s.staged.commit
 }
+
+func (s *Session) enter(at phase) {
+	c := &s.staged.commit
+	repeats := at == s.staged.reached && (at != beforeMessages || c.Suspended != nil)
+	if at != anyPhase && (at < s.staged.reached || repeats) {
+		_, err := s.Commit(OpImport, "")
+		s.staged.failure = cmp.Or(s.staged.failure, err)
+	}
+}
+
+func (s *Session) unsaved() bool { return s.staged.changed || s.staged.committed }
 
 // Changed reports whether anything is staged that no commit holds yet.
 func (s *Session) Changed() bool { return s.staged.changed }
@@ -37,7 +70,7 @@ func (s *Session) Batch() *objects.Batch { return &s.staged.batch }
 // SetSource stages a change of source.
 func (s *Session) SetSource(source Source) {
 	if source != s.Source {
-		s.stage(&Commit{Source: &source}, nil).Source = &source
+		s.stage(anyPhase, &Commit{Source: &source}, nil).Source = &source
 	}
 }
 
@@ -47,34 +80,32 @@ func (s *Session) Set(key, value string) {
 		return
 	}
 	change := map[string]string{key: value}
-	commit := s.stage(&Commit{Settings: change}, nil)
+	commit := s.stage(anyPhase, &Commit{Settings: change}, nil)
 	if commit.Settings == nil {
 		commit.Settings = change
 	}
 	commit.Settings[key] = value
 }
 
-// Suspend stages whether decisions go unapplied. It must precede a commit's messages and decisions.
+// Suspend stages whether decisions go unapplied.
 func (s *Session) Suspend(suspended bool) {
 	if suspended != s.Suspended {
-		s.stage(&Commit{Suspended: &suspended}, nil).Suspended = &suspended
+		s.stage(beforeMessages, &Commit{Suspended: &suspended}, nil).Suspended = &suspended
 	}
 }
 
 // FallBack stages the fact that requests since the last commit may have carried a version as old as this.
-// It must precede a commit's messages.
 func (s *Session) FallBack(version int) {
 	if version < s.Views.Sent {
-		s.stage(&Commit{FellBack: &version}, nil).FellBack = &version
+		s.stage(beforeMessages, &Commit{FellBack: &version}, nil).FellBack = &version
 	}
 }
 
-// SetToolset stages the fingerprint of a plugin's tools and prompt, and reports whether it is new.
-// It must follow a commit's messages.
+// SetToolset stages the hash of a plugin's tools and prompt, and reports whether it is new.
 func (s *Session) SetToolset(toolset string) bool {
 	changed := toolset != "" && toolset != s.Views.Toolset
 	if changed {
-		s.stage(&Commit{Toolset: toolset}, nil).Toolset = toolset
+		s.stage(toolsetPhase, &Commit{Toolset: toolset}, nil).Toolset = toolset
 	}
 	return changed
 }
@@ -83,7 +114,7 @@ func (s *Session) SetToolset(toolset string) bool {
 func (s *Session) Link(outputs ...CallOutput) {
 	for _, output := range outputs {
 		if s.Outputs[output.CallID] != output {
-			commit := s.stage(&Commit{Outputs: []CallOutput{output}}, nil)
+			commit := s.stage(anyPhase, &Commit{Outputs: []CallOutput{output}}, nil)
 			commit.Outputs = append(commit.Outputs, output)
 		}
 	}
@@ -93,7 +124,7 @@ func (s *Session) Link(outputs ...CallOutput) {
 func (s *Session) AddVerdict(data []byte) objects.ID {
 	id := s.staged.batch.Put(objects.Verdict, data)
 	s.data[id] = data
-	commit := s.stage(&Commit{Verdicts: []objects.ID{id}}, nil)
+	commit := s.stage(anyPhase, &Commit{Verdicts: []objects.ID{id}}, nil)
 	commit.Verdicts = append(commit.Verdicts, id)
 	return id
 }
@@ -110,39 +141,35 @@ func (s *Session) ReadVerdicts(ids []objects.ID) ([][]byte, error) {
 	return data, nil
 }
 
-// Decide stages a commit's changes of decision, all in one call.
+// Decide stages changes of decision.
 func (s *Session) Decide(changes []Decision) {
 	if len(changes) == 0 {
 		return
 	}
-	before := s.Size(s.Applied())
-	s.staged.before = &before
-	hidden := map[objects.ID]bool{}
+	s.enter(decisionsPhase)
+	s.staged.before = new(s.appliedTokens())
+	l := s.resolve()
 	for i := range changes {
 		// JSON would mend these bytes on the way to the store, and a render must not differ after a restart.
 		changes[i].Shown = strings.ToValidUTF8(changes[i].Shown, "\uFFFD")
-		hidden[changes[i].ID] = changes[i].Hides()
-	}
-	items := s.Items()
-	for i := range items {
-		if hidden[items[i].ID] {
-			s.staged.batch.Link(items[i].ID, s.Records[items[i].Record].ID)
+		if at, found := l.places[changes[i].Key]; found && changes[i].Hides() {
+			s.staged.batch.Link(changes[i].ID, s.Records[l.items[at.index].Record].ID)
 		}
 	}
-	s.stage(&Commit{Changes: changes}, nil).Changes = changes
+	s.stage(decisionsPhase, &Commit{Changes: changes}, nil).Changes = changes
 }
 
 // MarkPlanned stages the fact that the planner has seen every message.
-func (s *Session) MarkPlanned() { s.stage(&Commit{Planned: true}, nil).Planned = true }
+func (s *Session) MarkPlanned() { s.stage(plannedPhase, &Commit{Planned: true}, nil).Planned = true }
 
-// MarkSent stages the fact that the next request carries the present view. It must be a commit's last change.
+// MarkSent stages the fact that the next request carries the present view.
 func (s *Session) MarkSent() {
 	if s.Views.Sent != s.Views.Version {
-		s.stage(&Commit{Sent: true}, nil).Sent = true
+		s.stage(sentPhase, &Commit{Sent: true}, nil).Sent = true
 	}
 }
 
-// Commit seals what is staged into a commit, which [Session.Save] then stores. With nothing staged it returns nil.
+// Commit turns what is staged into a commit, which [Session.Save] then stores. With nothing staged it returns nil.
 func (s *Session) Commit(op Op, reason string) (*Commit, error) {
 	if !s.staged.changed {
 		return nil, nil
@@ -152,7 +179,7 @@ func (s *Session) Commit(op Op, reason string) (*Commit, error) {
 	if !s.Head.IsZero() {
 		commit.Parents = []objects.ID{s.Head}
 	}
-	after := s.Size(s.Applied())
+	after := s.appliedTokens()
 	commit.Tokens = Tokens{Raw: s.Size(nil), Before: after, After: after}
 	if s.staged.before != nil {
 		commit.Tokens.Before = *s.staged.before
@@ -162,17 +189,25 @@ func (s *Session) Commit(op Op, reason string) (*Commit, error) {
 		return nil, err
 	}
 	s.Head = s.staged.batch.Put(objects.Commit, data)
-	s.staged.commit, s.staged.before, s.staged.changed, s.staged.sealed = Commit{}, nil, false, true
+	s.staged.commit, s.staged.before, s.staged.changed, s.staged.committed, s.staged.reached = Commit{}, nil, false, true, anyPhase
 	s.uncached.commits++
 	s.uncached.bytes += len(data)
 	return &commit, nil
 }
 
-// Save durably stores the sealed commits and moves the branch.
+func (s *Session) appliedTokens() int {
+	raw, decided := s.Tokens()
+	if s.Suspended {
+		return raw
+	}
+	return decided
+}
+
+// Save durably stores the commits and moves the branch.
 // It fails with [objects.ErrConflict] if another writer moved the branch first.
-func (s *Session) Save() error {
-	if !s.staged.sealed {
-		return nil
+func (s *Session) Save(ctx context.Context) error {
+	if !s.staged.committed || s.staged.failure != nil {
+		return s.staged.failure
 	}
 	ref, err := s.encodeTip()
 	if err != nil {
@@ -181,7 +216,7 @@ func (s *Session) Save() error {
 	batch := &s.staged.batch
 	batch.Expect(branchRefs+s.Name, s.staged.ref)
 	batch.SetRef(branchRefs+s.Name, ref)
-	if err := s.repo.Write(batch); err != nil {
+	if err := s.repo.Write(ctx, batch); err != nil {
 		return err
 	}
 	s.staged = staging{ref: ref}

@@ -2,6 +2,7 @@ package branch
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"io/fs"
@@ -42,6 +43,42 @@ func (u *update) shared(s *Session) int {
 	return count
 }
 
+// matches returns, for each piece, the index of the same record in the session, or -1. The indexes rise.
+func (u *update) matches(s *Session) []int {
+	found, next := make([]int, len(u.ids)), u.first
+	// unique holds the place of each old record that occurs once. Only those can say where the two lists agree again.
+	var unique map[objects.ID]int
+	for i, id := range u.ids {
+		if found[i] = -1; next >= len(s.Records) || u.source.Format != s.Source.Format {
+			continue
+		}
+		if s.Records[next].ID != id {
+			if unique == nil {
+				unique = placesOf(s.Records, next)
+			}
+			if unique[id] <= next {
+				continue
+			}
+			next = unique[id]
+		}
+		found[i], next = next, next+1
+	}
+	return found
+}
+
+// placesOf returns the index of each record from first on, or -1 for one that occurs twice.
+func placesOf(records []Record, first int) map[objects.ID]int {
+	places := make(map[objects.ID]int, len(records)-first)
+	for index := first; index < len(records); index++ {
+		if _, twice := places[records[index].ID]; twice {
+			places[records[index].ID] = -1
+		} else {
+			places[records[index].ID] = index
+		}
+	}
+	return places
+}
+
 func (in Input) open() (io.ReadCloser, error) {
 	if in.Data != nil {
 		return io.NopCloser(bytes.NewReader(in.Data)), nil
@@ -67,7 +104,13 @@ func hintIfGone(err error) error {
 
 // readAppended returns what was appended to the file since the last import, or nil if the file changed in any other way.
 // Every old byte is checked, but none is parsed or held.
-func readAppended(tip Tip, input Input) (*update, error) {
+func readAppended(tip Tip, input Input) (_ *update, err error) {
+	u := &update{op: OpImport, source: tip.Source, first: tip.Messages}
+	if input.Appended {
+		u.pieces, u.tail, err = transcript.SplitLines(tip.Source.Format, input.Data)
+		u.hashPieces()
+		return u, err
+	}
 	file, err := input.open()
 	if err != nil {
 		return nil, err
@@ -82,7 +125,7 @@ func readAppended(tip Tip, input Input) (*update, error) {
 	if err != nil || len(rest) == longestAppend || len(rest) > 0 && rest[0] != '\n' && rest[0] != '\r' {
 		return nil, err
 	}
-	u := &update{op: OpImport, source: tip.Source, first: tip.Messages, firstLine: int(*lines) + 1}
+	u.firstLine = int(*lines) + 1
 	if u.pieces, u.tail, err = transcript.SplitLines(tip.Source.Format, rest); err != nil {
 		return nil, err
 	}
@@ -104,7 +147,7 @@ func (c *lineCounter) Write(data []byte) (int, error) {
 }
 
 // readWhole splits the whole file. Unless the user named the branch, it also picks the session.
-func (r *Repo) readWhole(session *Session, named bool, input Input) (*Session, *update, error) {
+func (r *Repo) readWhole(ctx context.Context, session *Session, named bool, input Input) (*Session, *update, error) {
 	data, err := input.read()
 	if err != nil {
 		return nil, nil, err
@@ -124,7 +167,7 @@ func (r *Repo) readWhole(session *Session, named bool, input Input) (*Session, *
 		}
 	}
 	if session.Head.IsZero() {
-		if session, err = r.inherit(session, doc, u, input); err != nil {
+		if session, err = r.inherit(ctx, session, doc, u, input); err != nil {
 			return nil, nil, err
 		}
 	} else if session.Source.Session == doc.Meta.Session {

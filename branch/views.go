@@ -1,5 +1,7 @@
 package branch
 
+import "github.com/jevctx/jevctx/branch/transcript"
+
 // Views is the history of what the model was shown. It tells whether a signed thinking block is still valid, and what each request cost.
 // Every commit that changes what the model sees makes a new version.
 type Views struct {
@@ -51,22 +53,24 @@ func (v *Views) record(changes map[Key]ViewChange) {
 	}
 }
 
-// noteOrigins records the origin of the signed blocks in the records from index first on.
-func (s *Session) noteOrigins(first int) {
-	compactions := 0
-	for i := range s.Entries {
-		entry := &s.Entries[i]
-		if entry.Compaction {
-			compactions++
-		}
-		if i < first {
-			continue
-		}
-		for _, block := range entry.Blocks {
-			if _, known := s.Views.Origins[block.Signature]; block.Signature != "" && !known {
-				s.Views.Origins[block.Signature] = Origin{s.Views.Sent, s.Views.Version, Resets{compactions, s.Views.Resets.Toolsets}}
+// noteOrigins records the origin of the signed blocks in new entries.
+func (s *Session) noteOrigins(entries []transcript.Entry) {
+	v := &s.Views
+	for i := range entries {
+		v.Resets.Compactions += compactionsIn(entries[i : i+1])
+		for _, block := range entries[i].Blocks {
+			if _, known := v.Origins[block.Signature]; block.Signature != "" && !known {
+				v.Origins[block.Signature] = Origin{v.Sent, v.Version, v.Resets}
 			}
 		}
 	}
-	s.Views.Resets.Compactions = compactions
+}
+
+func compactionsIn(entries []transcript.Entry) (count int) {
+	for i := range entries {
+		if entries[i].Compaction {
+			count++
+		}
+	}
+	return count
 }

@@ -1,0 +1,90 @@
+package transcript
+
+import "slices"
+
+// Extend returns what [Resolve] would, given the context that the first known entries resolve to. It reads only the last
+// two replies and what is new, and reuses the old context's memory. The first kept items are as they were.
+// If a new entry may change anything further back, as a rewind or a compaction does, ok is false.
+func Extend(format Format, entries []Entry, known int, old Context) (extended Context, kept int, ok bool) {
+	kept = replyBefore(old.Items, len(old.Items))
+	anchor := replyBefore(old.Items, kept)
+	if anchor == 0 {
+		return old, 0, false
+	}
+	start := slices.MinFunc(old.Items[anchor:], func(a, b Item) int { return a.Record - b.Record }).Record
+	if !continues(entries[start:], known-start) {
+		return old, 0, false
+	}
+	// The end of the transcript stands for the whole only if it resolves the same way on its own.
+	firstRecord, _ := slices.BinarySearch(old.Records, start)
+	before, after := resolveFrom(format, entries[:known], start), resolveFrom(format, entries, start)
+	if !slices.Equal(before.Items, old.Items[anchor:]) || !slices.Equal(before.Records, old.Records[firstRecord:]) ||
+		len(after.Items) < len(before.Items) || !slices.Equal(after.Items[:kept-anchor], old.Items[anchor:kept]) ||
+		countResults(after.Items)-countResults(before.Items) != resultsIn(entries[known:]) {
+		return old, 0, false
+	}
+	extended = old
+	extended.Items = append(old.Items[:anchor], after.Items...)
+	extended.Records = append(old.Records[:firstRecord], after.Records...)
+	if after.Model != "" {
+		extended.Model = after.Model
+	}
+	return extended, kept, true
+}
+
+// replyBefore returns the index of the first item of the last reply that starts before end, or 0.
+func replyBefore(items []Item, end int) int {
+	for i := end - 1; i > 0; i-- {
+		if items[i].Role == Assistant && items[i-1].Role != Assistant {
+			return i
+		}
+	}
+	return 0
+}
+
+// continues reports whether the entries from index first on refer to nothing but those in this slice.
+func continues(entries []Entry, first int) bool {
+	ids := idIndex{entries: entries}
+	for i := range entries {
+		e := &entries[i]
+		_, hasParent := ids.find(e.Parent)
+		// A row that is no newer than the first may be a copy of an earlier one.
+		mayBeCopy := e.ID != "" && e.Time != 0 && e.Time <= entries[0].Time
+		if i >= first && (e.Compaction || len(e.Refs) > 0 || e.Parent != "" && !hasParent || mayBeCopy || e.Type == claudeStripped) {
+			return false
+		}
+		ids.add(i)
+	}
+	return true
+}
+
+func resolveFrom(format Format, entries []Entry, start int) Context {
+	context := Resolve(format, entries[start:])
+	for i := range context.Items {
+		context.Items[i].Record += start
+	}
+	for i := range context.Records {
+		context.Records[i] += start
+	}
+	return context
+}
+
+func countResults(items []Item) (count int) {
+	for i := range items {
+		if items[i].Kind == Result {
+			count++
+		}
+	}
+	return count
+}
+
+func resultsIn(entries []Entry) (count int) {
+	for i := range entries {
+		for _, block := range entries[i].Blocks {
+			if block.Kind == Result {
+				count++
+			}
+		}
+	}
+	return count
+}
