@@ -34,7 +34,7 @@ func (s *Session) refreshCache() {
 	if s.repo.Pool != nil {
 		patience += len(s.Records) / 200
 	}
-	if s.unsaved() || s.uncached.commits < patience*cacheEvery.commits && s.uncached.bytes < patience*cacheEvery.bytes {
+	if s.Unsaved() || s.uncached.commits < patience*cacheEvery.commits && s.uncached.bytes < patience*cacheEvery.bytes {
 		return
 	}
 	c := &codec{out: make([]byte, 0, 256*len(s.Records))}

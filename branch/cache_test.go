@@ -87,7 +87,7 @@ func TestReplayGivesTheStagedState(t *testing.T) {
 			file = exchange(0)
 		}
 		file = append(file, exchange(turn+1)...)
-		s, imported, err := repo.Import("b", Input{Data: file}, func(s *Session) error {
+		s, imported, err := repo.Import(t.Context(), "b", Input{Data: file}, func(s *Session) error {
 			s.Set("buffer", []string{"", "1", "2"}[random.IntN(3)])
 			s.Suspend(random.IntN(4) == 0)
 			s.FallBack(random.IntN(turn + 1))

@@ -59,7 +59,7 @@ func (r *Repo) Collect(keep Retention) (*Collection, error) {
 			if plan, err = r.planCollect(round); err != nil {
 				return err
 			}
-			return r.Write(&plan.refs)
+			return r.Write(context.Background(), &plan.refs)
 		})
 		if err != nil {
 			return done, err

@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -9,7 +10,7 @@ import (
 
 // healFrom offers a damaged store every part of a transcript; it keeps those of which it has no sound copy.
 // This needs no session, since the damage may be what keeps one from loading.
-func (r *Repo) healFrom(input Input) error {
+func (r *Repo) healFrom(ctx context.Context, input Input) error {
 	if !r.Store.Damaged() {
 		return nil
 	}
@@ -27,7 +28,7 @@ func (r *Repo) healFrom(input Input) error {
 		batch.Put(objects.Message, piece.Record)
 	}
 	batch.Put(objects.Gap, doc.Tail)
-	if err := r.Write(&batch); err != nil {
+	if err := r.Write(ctx, &batch); err != nil {
 		return fmt.Errorf("store the messages again: %w", err)
 	}
 	return nil

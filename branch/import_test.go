@@ -40,7 +40,7 @@ func save(t *testing.T, s *Session, imported Imported) {
 	if _, err := s.Commit(imported.Op, ""); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Save(); err != nil {
+	if err := s.Save(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -58,7 +58,7 @@ func unprepared(*Session) error { return nil }
 
 func take(t *testing.T, repo *Repo, name string, input Input) (*Session, Imported) {
 	t.Helper()
-	s, imported, err := repo.Import(name, input, unprepared)
+	s, imported, err := repo.Import(t.Context(), name, input, unprepared)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -124,7 +124,7 @@ func TestAFileWithNoConversationReplacesNothing(t *testing.T) {
 	before, _ := take(t, repo, "b", Input{Data: piSession("one", "", "text")})
 	header, _, _ := bytes.Cut(piSession("one", ""), []byte("\n"))
 	for _, data := range [][]byte{header, {}} {
-		if _, _, err := repo.Import("b", Input{Data: data}, unprepared); !errors.Is(err, transcript.ErrNoConversation) {
+		if _, _, err := repo.Import(t.Context(), "b", Input{Data: data}, unprepared); !errors.Is(err, transcript.ErrNoConversation) {
 			t.Errorf("%q: got %v", data, err)
 		}
 	}
@@ -142,7 +142,7 @@ func TestRacingWritersLoseNoCommit(t *testing.T) {
 		group.Go(func() {
 			repo := &Repo{Store: objects.Open(dir)}
 			defer repo.Refresh()
-			if _, err := repo.Update("b", func(s *Session) error {
+			if _, err := repo.Update(t.Context(), "b", func(s *Session) error {
 				s.Set(fmt.Sprint("key", writer), "set")
 				_, err := s.Commit(OpConfig, "")
 				return err
@@ -214,13 +214,13 @@ func TestLimitsHoldHoweverAFileGrows(t *testing.T) {
 	parts := `{"role":"user","content":[` + strings.Repeat(`{},`, 999) + "{}]}\n"
 	for kind, half := range map[string]string{"records": strings.Repeat("{}\n", 200_001), "parts": strings.Repeat(parts, 251)} {
 		repo, file := &Repo{Store: objects.Memory()}, append(exchange(0), half...)
-		s, imported, err := repo.Import("b", Input{Data: file}, unprepared)
+		s, imported, err := repo.Import(t.Context(), "b", Input{Data: file}, unprepared)
 		if err != nil {
 			t.Fatal(err)
 		}
 		save(t, s, imported)
 		for _, name := range []string{"b", "at-once"} {
-			_, _, err := repo.Import(name, Input{Data: append(file, half...)}, unprepared)
+			_, _, err := repo.Import(t.Context(), name, Input{Data: append(file, half...)}, unprepared)
 			if !errors.Is(err, transcript.ErrOverLimit) || NotATranscript(err) {
 				t.Errorf("too many %s in %s: %v", kind, name, err)
 			}
@@ -234,7 +234,7 @@ func TestADamagedStoreRefusesFilesAsASoundOneDoes(t *testing.T) {
 	repo.Store.SetDamaged(true)
 	before := repo.Store.DiskUsage()
 	for _, data := range []string{"text", `{"a":1}`, `{"type":"session","id":"empty"}`} {
-		if _, _, err := repo.Import("", Input{Data: []byte(data)}, unprepared); !NotATranscript(err) || repo.Store.DiskUsage() != before {
+		if _, _, err := repo.Import(t.Context(), "", Input{Data: []byte(data)}, unprepared); !NotATranscript(err) || repo.Store.DiskUsage() != before {
 			t.Errorf("%s: %v, and the store went from %d to %d bytes", data, err, before, repo.Store.DiskUsage())
 		}
 	}
@@ -248,7 +248,7 @@ func TestATextIsReadFromAnyCopyThatIsLeft(t *testing.T) {
 		repo, batch, id := &Repo{Store: objects.Memory()}, &objects.Batch{}, objects.Sum(objects.Text, []byte("result 0"))
 		store(repo, batch)
 		batch.Link(id, objects.Sum(objects.Message, []byte("lost")))
-		if err := repo.Write(batch); err != nil {
+		if err := repo.Write(t.Context(), batch); err != nil {
 			t.Fatal(err)
 		}
 		if text, err := repo.ReadText(id); text != "result 0" {

@@ -1,6 +1,8 @@
 package branch
 
 import (
+	"cmp"
+
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
@@ -15,7 +17,11 @@ type Item struct {
 func (i *Item) Key() Key { return Key{i.ID, i.CallID, i.Nth} }
 
 // Context returns the live part of the transcript.
-func (s *Session) Context() transcript.Context { return s.resolve().context }
+func (s *Session) Context() transcript.Context {
+	context := s.resolve().context
+	context.Model = cmp.Or(s.Source.Model, context.Model)
+	return context
+}
 
 // Items returns what the model sees, in order, before any decision. It is parallel to the context's items.
 func (s *Session) Items() []Item { return s.resolve().items }

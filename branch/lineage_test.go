@@ -156,7 +156,7 @@ func TestGCNamesTheForkThatKeepsADeletedSession(t *testing.T) {
 	if done, err := repo.Collect(Retention{}); err != nil || len(done.Ancestors) > 0 {
 		t.Errorf("with both branches: %+v, %v", done, err)
 	}
-	if _, err := repo.Delete("pi/one"); err != nil {
+	if _, err := repo.Delete(t.Context(), "pi/one"); err != nil {
 		t.Fatal(err)
 	}
 	if done, err := repo.Collect(Retention{}); err != nil || done.Ancestors["pi/one"] != "pi/two" {
@@ -179,7 +179,7 @@ func TestOnlyMessagesMakeABranchTheLatest(t *testing.T) {
 	}
 	take(t, repo, "old", Input{Data: piSession("old", "", "a")})
 	live, _ := take(t, repo, "live", Input{Data: piSession("live", "", "b")})
-	if err := repo.Fork("fork", live); err != nil {
+	if err := repo.Fork(t.Context(), "fork", live); err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"live", "old", "fork"} {
@@ -229,8 +229,8 @@ func TestAForkOfALostCommitFailsAtOnce(t *testing.T) {
 	repo.Refresh()
 	repo.Store.Close()
 	_, findErr := repo.FindID(parent.Head.Short())
-	_, _, importErr := repo.Import("", Input{Data: piSession("two", "", result)}, unprepared)
-	for _, err := range []error{findErr, importErr, repo.Fork("fork", open(t, repo, "pi/one"))} {
+	_, _, importErr := repo.Import(t.Context(), "", Input{Data: piSession("two", "", result)}, unprepared)
+	for _, err := range []error{findErr, importErr, repo.Fork(t.Context(), "fork", open(t, repo, "pi/one"))} {
 		if !errors.Is(err, objects.ErrCorrupt) {
 			t.Errorf("got %v", err)
 		}

@@ -15,10 +15,13 @@ type Pool struct {
 	sessions []*Session
 }
 
-// Put takes a session that its caller no longer uses.
+// Put takes a session that its caller no longer uses. What it has staged is stored with its next save.
 func (p *Pool) Put(s *Session) {
 	const mostSessions, mostRecords = 64, 200_000
-	if !s.unsaved() {
+	if _, err := s.Commit(OpImport, ""); err != nil {
+		return
+	}
+	if !s.Unsaved() {
 		// Texts are most of a session's memory, and few are read again.
 		s.data = map[objects.ID][]byte{}
 	}

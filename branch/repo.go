@@ -65,7 +65,7 @@ func (r *Repo) Open(name string) (*Session, error) {
 	if ref == nil {
 		return r.newSession(name), checkName(name)
 	}
-	if session == nil || session.unsaved() {
+	if session == nil || session.Unsaved() {
 		session = r.cached(name)
 	}
 	if session, err = r.load(tip.Head, session); err != nil {

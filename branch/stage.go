@@ -33,7 +33,8 @@ type phase int
 
 const (
 	anyPhase phase = iota
-	beforeMessages
+	suspendPhase
+	fallBackPhase
 	messagesPhase
 	toolsetPhase
 	decisionsPhase
@@ -51,15 +52,14 @@ func (s *Session) stage(at phase, change *Commit, added []outline) *Commit {
 }
 
 func (s *Session) enter(at phase) {
-	c := &s.staged.commit
-	repeats := at == s.staged.reached && (at != beforeMessages || c.Suspended != nil)
-	if at != anyPhase && (at < s.staged.reached || repeats) {
+	if at != anyPhase && at <= s.staged.reached {
 		_, err := s.Commit(OpImport, "")
 		s.staged.failure = cmp.Or(s.staged.failure, err)
 	}
 }
 
-func (s *Session) unsaved() bool { return s.staged.changed || s.staged.committed }
+// Unsaved reports whether the session holds anything that the store does not.
+func (s *Session) Unsaved() bool { return s.staged.changed || s.staged.committed }
 
 // Changed reports whether anything is staged that no commit holds yet.
 func (s *Session) Changed() bool { return s.staged.changed }
@@ -90,14 +90,14 @@ func (s *Session) Set(key, value string) {
 // Suspend stages whether decisions go unapplied.
 func (s *Session) Suspend(suspended bool) {
 	if suspended != s.Suspended {
-		s.stage(beforeMessages, &Commit{Suspended: &suspended}, nil).Suspended = &suspended
+		s.stage(suspendPhase, &Commit{Suspended: &suspended}, nil).Suspended = &suspended
 	}
 }
 
 // FallBack stages the fact that requests since the last commit may have carried a version as old as this.
 func (s *Session) FallBack(version int) {
 	if version < s.Views.Sent {
-		s.stage(beforeMessages, &Commit{FellBack: &version}, nil).FellBack = &version
+		s.stage(fallBackPhase, &Commit{FellBack: &version}, nil).FellBack = &version
 	}
 }
 

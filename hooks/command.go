@@ -46,7 +46,7 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 	if err != nil {
 		return Answer{Text: explain(err), Failed: true}, nil
 	}
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record, Settings: map[string]string{name: value}})
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record, Set: map[string]string{name: value}})
 	if err != nil {
 		return Answer{}, err
 	}
@@ -74,6 +74,7 @@ func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answ
 	if len(outcome.Session.Items()) == 0 {
 		return Answer{Text: "mode is " + outcome.Settings.Mode + "; this session has no saved messages.", Status: statusLine(outcome)}, nil
 	}
+	outcome.Session.Repo().Refresh()
 	h.Repo.Refresh()
 	command, err := h.self(ctx, append(args, outcome.Session.Name)...)
 	if err != nil {

@@ -55,9 +55,8 @@ func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.
 func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, error) {
-	h.engine.Layers = h.engine.Layers.With("scope", settings.ScopeResults)
-	halves := func(_, after *render.View) bool { return 2*after.Tokens() <= after.Session.Size(nil) }
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Compaction, Accept: halves})
+	halves := func(_ string, _, after *render.View) bool { return 2*after.Tokens() <= after.Session.Size(nil) }
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Compaction, Accept: halves, Flags: map[string]string{"scope": settings.ScopeResults}})
 	if err != nil || len(outcome.Plan.Changes) == 0 {
 		return Answer{}, err
 	}

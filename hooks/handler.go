@@ -26,7 +26,7 @@ type Handler struct {
 	Host *Host
 	Repo *branch.Repo
 
-	engine engine.Engine
+	engine *engine.Engine
 }
 
 // Serve reads an event and writes its answer. It fails only if the answer cannot be written.
@@ -86,9 +86,9 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 	if err != nil {
 		return answer, err
 	}
-	h.engine = engine.Engine{Repo: h.Repo, Layers: layers.ForHook()}
+	h.engine = &engine.Engine{Store: h.Repo.Store, Layers: layers.ForHook()}
 	if event.Kind != Judge && event.Kind != Command {
-		h.Repo.Patience = engine.HookPatience
+		h.engine.Patience = engine.HookPatience
 	}
 	if event.Agent != "" && h.Host.AgentTranscript != nil {
 		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)
@@ -154,7 +154,7 @@ func (h *Handler) advance(ctx context.Context, event Event, request engine.Reque
 		outcome, err = h.engine.Advance(ctx, request)
 	}
 	if request.Input == nil || errors.Is(err, transcript.ErrNoConversation) {
-		if len(request.Settings)+len(request.Outputs) == 0 {
+		if len(request.Set)+len(request.Outputs) == 0 {
 			return h.look(event)
 		}
 		request.Input, request.Branch = nil, h.branchOf(event)
@@ -173,6 +173,7 @@ func hasContent(path string) bool {
 
 // look returns the event's branch as it stands, which may be empty, with its settings.
 func (h *Handler) look(event Event) (*engine.Outcome, error) {
+	h.Repo.Refresh()
 	session, err := h.Repo.Open(h.branchOf(event))
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
 		return Answer{}, err
 	}
 	answer := Answer{Status: statusLine(outcome)}
-	h.Repo.Refresh()
+	outcome.Session.Repo().Refresh()
 	if outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff {
 		return answer, h.sendDetached(Event{Kind: Judge, Name: outcome.Session.Name})
 	}

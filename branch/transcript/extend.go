@@ -1,6 +1,9 @@
 package transcript
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Extend returns what [Resolve] would, given the context that the first known entries resolve to. It reads only the last
 // two replies and what is new, and reuses the old context's memory. The first kept items are as they were.
@@ -19,16 +22,14 @@ func Extend(format Format, entries []Entry, known int, old Context) (extended Co
 	firstRecord, _ := slices.BinarySearch(old.Records, start)
 	before, after := resolveFrom(format, entries[:known], start), resolveFrom(format, entries, start)
 	if !slices.Equal(before.Items, old.Items[anchor:]) || !slices.Equal(before.Records, old.Records[firstRecord:]) ||
-		len(after.Items) < len(before.Items) || !slices.Equal(after.Items[:kept-anchor], old.Items[anchor:kept]) ||
+		len(after.Items) < len(before.Items) || !slices.Equal(after.Items[:kept-anchor+1], old.Items[anchor:kept+1]) ||
 		countResults(after.Items)-countResults(before.Items) != resultsIn(entries[known:]) {
 		return old, 0, false
 	}
 	extended = old
 	extended.Items = append(old.Items[:anchor], after.Items...)
 	extended.Records = append(old.Records[:firstRecord], after.Records...)
-	if after.Model != "" {
-		extended.Model = after.Model
-	}
+	extended.Model, extended.Provider = cmp.Or(after.Model, old.Model), cmp.Or(after.Provider, old.Provider)
 	return extended, kept, true
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"io"
 	"strings"
@@ -27,12 +28,12 @@ Examples:
   jevctx branch --delete experiment`
 }
 
-func (c *branchCmd) Run(e *env) error {
+func (c *branchCmd) Run(ctx context.Context, e *env) error {
 	switch {
 	case c.Delete && (c.Name == "" || c.Rev != ""):
 		return objects.WithHint(errors.New("--delete takes one branch name"), "run 'jevctx branch' to list branches")
 	case c.Delete:
-		tip, err := e.repo.Delete(c.Name)
+		tip, err := e.repo.Delete(ctx, c.Name)
 		if err != nil {
 			return err
 		}
@@ -41,7 +42,7 @@ func (c *branchCmd) Run(e *env) error {
 	case c.Name != "":
 		from, err := e.repo.Resolve(c.Rev, e.folder)
 		if err == nil {
-			err = e.repo.Fork(c.Name, from)
+			err = e.repo.Fork(ctx, c.Name, from)
 		}
 		if err == nil {
 			e.say("[%s %s] forked", c.Name, from.Head.Short())

@@ -75,7 +75,7 @@ func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value str
 	if err != nil {
 		return err
 	}
-	outcome, err := eng.Advance(ctx, engine.Request{Branch: tip.Name, Trigger: engine.Record, Settings: map[string]string{key.Name: value}})
+	outcome, err := eng.Advance(ctx, engine.Request{Branch: tip.Name, Trigger: engine.Record, Set: map[string]string{key.Name: value}})
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -41,7 +40,7 @@ func newEnv() *env {
 }
 
 func (e *env) useStore(dir string) {
-	e.repo = &branch.Repo{Store: objects.Open(cmp.Or(dir, os.Getenv("JEVCTX_STORE"), settings.DefaultStore()))}
+	e.repo = &branch.Repo{Store: settings.OpenStore(dir)}
 }
 
 // settingFlags are the settings that a command can be given for one call.
@@ -76,7 +75,7 @@ func (f planningFlags) with(others map[string]string) map[string]string {
 func (e *env) engine(flags map[string]string) (*engine.Engine, error) {
 	layers, err := settings.Load()
 	layers.Flags = flags
-	return &engine.Engine{Repo: e.repo, Layers: layers}, err
+	return &engine.Engine{Store: e.repo.Store, Layers: layers}, err
 }
 
 // open loads a revision and the settings in force for it.

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render/plan"
 )
@@ -18,4 +20,6 @@ Example:
   jevctx hide 3f2a9c81d0e4`
 }
 
-func (c *hideCmd) Run(e *env) error { return e.choose(c.Branch, branch.OpHide, plan.Hide(c.IDs)) }
+func (c *hideCmd) Run(ctx context.Context, e *env) error {
+	return e.choose(ctx, c.Branch, branch.OpHide, plan.Hide(c.IDs))
+}

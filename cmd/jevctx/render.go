@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
 )
 
@@ -53,12 +54,12 @@ func (c *renderCmd) view(ctx context.Context, e *env) (*render.View, error) {
 }
 
 func (c *renderCmd) updated(ctx context.Context, e *env) (*render.View, error) {
-	engine, err := e.engine(nil)
+	eng, err := e.engine(nil)
 	if err != nil {
 		return nil, err
 	}
-	engine.Layers = engine.Layers.ForHook()
-	outcome, err := engine.Update(ctx, c.Rev, e.folder)
+	eng.Layers, eng.Patience = eng.Layers.ForHook(), engine.HookPatience
+	outcome, err := eng.Update(ctx, c.Rev, e.folder)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 
 	"github.com/jevctx/jevctx/branch"
@@ -28,30 +29,30 @@ Examples:
   jevctx restore --to fix-parser~1`
 }
 
-func (c *restoreCmd) Run(e *env) error {
+func (c *restoreCmd) Run(ctx context.Context, e *env) error {
 	if byID := len(c.IDs) > 0; byID == (c.All || c.To != "") {
 		return objects.WithHint(errors.New("give ids, --all or --to, and only one of them"), "run 'jevctx diff --stat' to list hidden results")
 	}
 	if c.All {
-		return e.choose(c.Branch, branch.OpRestore, plan.RestoreAll)
+		return e.choose(ctx, c.Branch, branch.OpRestore, plan.RestoreAll)
 	}
 	if c.To == "" {
-		return e.choose(c.Branch, branch.OpRestore, plan.Restore(c.IDs))
+		return e.choose(ctx, c.Branch, branch.OpRestore, plan.Restore(c.IDs))
 	}
 	name, earlier, err := e.repo.ResolveOn(c.Branch, c.To, e.folder)
 	if err != nil {
 		return err
 	}
-	return e.choose(name, branch.OpRestore, plan.RestoreTo(earlier))
+	return e.choose(ctx, name, branch.OpRestore, plan.RestoreTo(earlier))
 }
 
 // choose commits a user's choice and says what it changed.
-func (e *env) choose(name string, op branch.Op, choice plan.Choice) error {
+func (e *env) choose(ctx context.Context, name string, op branch.Op, choice plan.Choice) error {
 	tip, err := e.repo.FindBranch(name, e.folder)
 	if err != nil {
 		return err
 	}
-	before, after, err := (&engine.Engine{Repo: e.repo}).Choose(tip.Name, op, choice)
+	before, after, err := (&engine.Engine{Store: e.repo.Store}).Choose(ctx, tip.Name, op, choice)
 	if err != nil {
 		return err
 	}

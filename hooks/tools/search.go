@@ -123,7 +123,7 @@ type findings struct {
 }
 
 func (f *findings) search(eng *engine.Engine, tip branch.Tip, hiddenOnly bool) error {
-	session, err := eng.Repo.Open(tip.Name)
+	session, err := (&branch.Repo{Store: eng.Store}).Open(tip.Name)
 	if err != nil {
 		return err
 	}

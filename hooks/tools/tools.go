@@ -119,5 +119,5 @@ func (c Caller) Settings() settings.Settings {
 }
 
 func (c Caller) engine() *engine.Engine {
-	return &engine.Engine{Repo: c.Repo, Layers: c.Layers.ForHook()}
+	return &engine.Engine{Store: c.Repo.Store, Layers: c.Layers.ForHook()}
 }

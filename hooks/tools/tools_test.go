@@ -48,7 +48,7 @@ func store(t *testing.T, caller Caller, text string) string {
 	t.Helper()
 	var batch objects.Batch
 	id := batch.Put(objects.Text, []byte(text))
-	if err := caller.Repo.Write(&batch); err != nil {
+	if err := caller.Repo.Write(t.Context(), &batch); err != nil {
 		t.Fatal(err)
 	}
 	return id.Short()
@@ -61,9 +61,9 @@ func addSession(t *testing.T, caller Caller, id, folder, hidden string, own map[
 	s.Prompt("go")
 	s.Reply("", transcripttest.Call{Tool: "bash", Result: hidden}, transcripttest.Call{Tool: "bash", Result: "visible words"})
 	s.Reply("done")
-	outcome, err := caller.engine().Advance(t.Context(), engine.Request{Input: &branch.Input{Data: s.Bytes()}, Trigger: engine.Record, Settings: own})
+	outcome, err := caller.engine().Advance(t.Context(), engine.Request{Input: &branch.Input{Data: s.Bytes()}, Trigger: engine.Record, Set: own})
 	if err == nil {
-		_, _, err = (&engine.Engine{Repo: caller.Repo}).Choose(outcome.Session.Name, branch.OpHide, plan.Hide([]string{objects.Sum(objects.Text, []byte(hidden)).Short()}))
+		_, _, err = (&engine.Engine{Store: caller.Repo.Store}).Choose(t.Context(), outcome.Session.Name, branch.OpHide, plan.Hide([]string{objects.Sum(objects.Text, []byte(hidden)).Short()}))
 	}
 	if err != nil {
 		t.Fatal(err)

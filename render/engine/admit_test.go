@@ -50,7 +50,7 @@ func TestALogIsChosenFromTheWholeThatTheHostCut(t *testing.T) {
 	if !strings.Contains(shown, "the disk is full") || !strings.Contains(shown, id.Short()) || !strings.HasSuffix(shown, "exited with code 2") {
 		t.Errorf("shown:\n%s", shown)
 	}
-	if stored, err := p.engine.Repo.ReadText(id); stored != whole {
+	if stored, err := p.Outcome.Session.Repo().ReadText(id); stored != whole {
 		t.Errorf("the whole is not stored: %v", err)
 	}
 	p.Reply("Done.")
@@ -78,7 +78,7 @@ func TestAStoredPointerStandsUntilTheNextSweep(t *testing.T) {
 	p.use("read", "path", "a.txt", "a new line\n"+prose(1, 1000))
 	p.advance(Request{Trigger: Record})
 	pointer := branch.Decision{Key: p.result(1).Key(), Action: branch.Shorten, Cause: branch.Admission, Shown: "a pointer", Needs: []branch.Key{p.result(0).Key()}}
-	if _, _, err := p.engine.Choose("s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
+	if _, _, err := p.engine.Choose(t.Context(), "s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
 		return []branch.Decision{pointer}, "", nil
 	}); err != nil {
 		t.Fatal(err)

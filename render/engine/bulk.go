@@ -46,16 +46,15 @@ func (e *Engine) ImportFiles(ctx context.Context, files []branch.Gathered, name 
 	tidied := time.Now()
 	for _, folder := range folders {
 		workers.Go(func() error {
-			store := e.Repo.Store
-			worker := Engine{Repo: &branch.Repo{Store: store}, Layers: e.Layers}
-			defer worker.Repo.Refresh()
 			for _, i := range within[folder] {
-				outcome, err := worker.ImportFile(ctx, files[i], name)
+				outcome, err := e.ImportFile(ctx, files[i], name)
 				reporting.Lock()
-				done(i, outcome, err)
+				if done(i, outcome, err); err == nil {
+					outcome.Session.Repo().Refresh()
+				}
 				// Other processes have to scan whatever has not been tidied. The caller's last tidy reports any failure.
 				if time.Since(tidied) > time.Second {
-					_, tidied = store.Tidy(), time.Now()
+					_, tidied = e.Store.Tidy(), time.Now()
 				}
 				reporting.Unlock()
 			}

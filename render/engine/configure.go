@@ -9,15 +9,6 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// configure resolves a session's settings, and stages the suspension of its decisions if the mode asks for that.
-func (e *Engine) configure(s *branch.Session) (settings.Settings, error) {
-	config, err := e.Layers.Resolve(s.Settings)
-	if err == nil {
-		s.Suspend(config.Mode != settings.ModeOn)
-	}
-	return config, err
-}
-
 // ConfigOf returns the settings under which to show a revision.
 // A branch's tip follows today's mode. An earlier commit keeps the one that it was made under.
 func (e *Engine) ConfigOf(s *branch.Session) (settings.Settings, error) {
@@ -34,5 +25,5 @@ func (e *Engine) AskJudge(config settings.Settings) ask.Judge {
 	if config.Judge == settings.JudgeJev && config.Mode == settings.ModeOff {
 		err = objects.WithHint(errors.New("the mode is off"), "run 'jevctx config mode on'")
 	}
-	return ask.Judge{Client: client, Trouble: err, Store: e.Repo.Store}
+	return ask.Judge{Client: client, Trouble: err, Store: e.Store}
 }

@@ -15,8 +15,9 @@ import (
 const refusals = "jev-refused"
 
 // askJev returns encoded verdicts on the eligible texts that have none. Verdicts that come with an error are sound.
-func (e *Engine) askJev(ctx context.Context, request Request, s *branch.Session, config settings.Settings) ([][]byte, error) {
-	client, err := e.Layers.Jev(config)
+func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
+	s, config, request := a.Session, a.Settings, a.Request
+	client, err := a.layers.Jev(config)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +30,7 @@ func (e *Engine) askJev(ctx context.Context, request Request, s *branch.Session,
 	if err != nil || q == nil {
 		return nil, err
 	}
-	e.Repo.Refresh()
+	a.repo.Refresh()
 	answers, usage, failure := q.questions.Ask(ctx, client, q.state)
 
 	var verdicts []branch.Verdict

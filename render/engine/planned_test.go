@@ -29,7 +29,7 @@ type planned struct {
 func newPlanned(t testing.TB, options transcripttest.Options, flags map[string]string) *planned {
 	return &planned{
 		Session: transcripttest.New(options), t: t,
-		engine: Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: settings.Layers{Flags: flags}},
+		engine: Engine{Store: objects.Memory(), Layers: settings.Layers{Flags: flags}},
 	}
 }
 

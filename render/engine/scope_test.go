@@ -30,7 +30,7 @@ func jevEngine(t *testing.T, scope string) (*Engine, *jevtest.Server) {
 	server := jevtest.New(t)
 	server.RequireKey("")
 	flags := map[string]string{"judge": "jev", "jev-url": server.URL, "scope": scope, "buffer": "1"}
-	return &Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: settings.Layers{Flags: flags}}, server
+	return &Engine{Store: objects.Memory(), Layers: settings.Layers{Flags: flags}}, server
 }
 
 func judged(t *testing.T, engine *Engine, made *transcripttest.Session, trigger Trigger) *Outcome {
@@ -118,7 +118,7 @@ func TestRestoringAMarkerLeavesNothingUnmarked(t *testing.T) {
 		t.Fatal("nothing was dropped")
 	}
 	ok := objects.Sum(objects.Text, []byte("ok")).Short()
-	_, after, err := engine.Choose("s", branch.OpRestore, plan.Restore([]string{ok}))
+	_, after, err := engine.Choose(t.Context(), "s", branch.OpRestore, plan.Restore([]string{ok}))
 	if err != nil || checkMarkers(t, after) != 0 {
 		t.Errorf("something is still dropped, or %v", err)
 	}

@@ -37,21 +37,22 @@ func (e *Engine) ForSummary(ctx context.Context, o *Outcome) (*render.View, erro
 	if err != nil {
 		return view, err
 	}
-	e.Repo.Refresh()
+	s.Repo().Refresh()
 	fates, usage, failure := relevance.Triage(ctx, client, state, turns)
 	if usage.InputTokens == 0 {
 		return view, failure
 	}
 
 	var changes []branch.Decision
+	before := view.With(o.undo)
 	records := map[objects.ID]objects.ID{}
 	for i, fate := range fates {
 		switch item := &s.Items()[indexes[i]]; {
 		case fate == relevance.Drop:
 			changes = append(changes, plan.Shortened(item, turns[i].Text, nil, branch.Compaction, "Jev found it of no use to the summary"))
 			records[item.ID] = s.Records[item.Record].ID
-		case fate == relevance.Keep && o.before != nil && len(o.before.Decision(item).Needs) == 0:
-			earlier := o.before.Decision(item)
+		case fate == relevance.Keep && len(before.Decision(item).Needs) == 0:
+			earlier := before.Decision(item)
 			earlier.Key, earlier.Action = item.Key(), cmp.Or(earlier.Action, branch.Clear)
 			changes = append(changes, earlier)
 		}
@@ -62,7 +63,7 @@ func (e *Engine) ForSummary(ctx context.Context, o *Outcome) (*render.View, erro
 	if err != nil {
 		return view, err
 	}
-	if _, err := e.Repo.Update(s.Name, func(tip *branch.Session) error {
+	if err := e.update(ctx, s.Name, func(tip *branch.Session) error {
 		for text, record := range records {
 			tip.Batch().Link(text, record)
 		}

@@ -163,7 +163,7 @@ func withUsage(t *testing.T, model, prompt string, pause time.Duration, usages .
 			model, u.Uncached, u.CacheRead, u.CacheWrite))
 		now = now.Add(pause)
 	}
-	engine := Engine{Repo: &branch.Repo{Store: objects.Memory()}}
+	engine := Engine{Store: objects.Memory()}
 	outcome, err := engine.Advance(t.Context(), Request{Branch: "s", Input: &branch.Input{Data: []byte(data)}})
 	if err != nil {
 		t.Fatal(err)
@@ -209,7 +209,7 @@ func TestAWaveringScoreChangesNothingBetweenSweeps(t *testing.T) {
 	p.readNew(1, 500)
 	for round := range 11 {
 		verdict := branch.Verdict{Subject: p.result(0).ID, Judge: "jev", Scores: []branch.Scored{{End: len(prose(1, 500)), Score: 0.19 + 0.02*float64(round%2)}}}
-		if _, err := p.engine.Repo.Update("s", func(s *branch.Session) error {
+		if _, err := p.engine.newRepo().Update(t.Context(), "s", func(s *branch.Session) error {
 			data, err := verdict.Encode()
 			if err == nil {
 				s.AddVerdict(data)

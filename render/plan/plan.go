@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
@@ -19,9 +20,31 @@ type Input struct {
 	Session  *branch.Session
 	Settings settings.Settings
 	Force    Force
+	Conditions
 	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
 	FullOutputs map[string][]byte
 }
+
+// Conditions are what a caller knows about the coming request beyond its messages. The zero value leaves all to the transcript.
+type Conditions struct {
+	// Now is when the request is made.
+	Now time.Time
+	// Cache is the state of the provider's cache, where the host or the proxy can see it.
+	Cache CacheState
+	// NewTurn says that the user has just spoken, although the transcript does not show it yet.
+	NewTurn bool
+	// NoAdmission leaves new results alone, for a host that shortens them by another route.
+	NoAdmission bool
+}
+
+// A CacheState says whether the provider still holds the last request. The zero value is unknown.
+type CacheState int
+
+// The states.
+const (
+	Warm CacheState = iota + 1
+	Cold
+)
 
 // A Force is a reason to sweep whatever the state of the cache. The zero value leaves that to the planner.
 type Force int

@@ -40,7 +40,7 @@ func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 		Timeline: render.NewTimeline(s), Input: in, decisions: standing, cache: render.CacheOf(s, in.Settings), items: s.Items(), unseen: s.Unseen(),
 		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*call.Call{},
 	}
-	p.thinkingBound = !s.BetweenTurns() && render.BindsThinking(s)
+	p.thinkingBound = !p.betweenTurns() && render.BindsThinking(s)
 	p.before = make([]*branch.Decision, len(p.items))
 	decisions := make([]branch.Decision, 0, len(standing))
 	for index := range p.items {
@@ -55,13 +55,17 @@ func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 	return p
 }
 
+func (p *planner) betweenTurns() bool { return p.NewTurn || p.Session.BetweenTurns() }
+
 // run sweeps old results if that is due, and then admits new ones.
 func (p *planner) run() (_ Plan, err error) {
 	if p.plan.Reason, err = p.sweepIfDue(); err != nil {
 		return Plan{}, err
 	}
-	if err := p.admit(); err != nil {
-		return Plan{}, err
+	if !p.NoAdmission {
+		if err := p.admit(); err != nil {
+			return Plan{}, err
+		}
 	}
 	for _, index := range slices.Sorted(maps.Keys(p.changes)) {
 		p.plan.Changes = append(p.plan.Changes, p.changes[index])

@@ -115,7 +115,10 @@ func (p *planner) coldness() string {
 	if !p.Session.EverPlanned {
 		return "a first import counts as a cold cache"
 	}
-	if idle := p.Idle(p.Next()); p.cache.Expired(idle) {
+	if p.Cache == Cold {
+		return "the cache is cold"
+	}
+	if idle := p.Idle(p.Next()); p.Cache != Warm && p.cache.Expired(idle) {
 		pause, lifetime := time.Duration(idle)*time.Millisecond, time.Duration(p.cache.Seconds)*time.Second
 		return fmt.Sprintf("the cache is cold after %s, as it lasts %s", render.Spell(pause), render.Spell(lifetime))
 	}
@@ -171,7 +174,7 @@ func (p *planner) sweepIfItPays(e estimate) (string, error) {
 	}
 	// The outline cannot tell how much Jev keeps, so a sweep that keeps failing to pay is not worked out for every request.
 	const jevEvery = 4
-	if p.Settings.Judge == settings.JudgeJev && !p.Session.BetweenTurns() && p.Next()%jevEvery != 0 {
+	if p.Settings.Judge == settings.JudgeJev && !p.betweenTurns() && p.Next()%jevEvery != 0 {
 		return "waited: the cache is warm", nil
 	}
 	cut, err := p.sweep(0)
@@ -211,7 +214,7 @@ func (p *planner) rewrite(e estimate) float64 {
 func (p *planner) objection(e estimate) string {
 	const leastCut = 0.1
 	read, rewrite, wait := p.cache.Read, p.rewrite(e), patienceInTurn
-	if p.Session.BetweenTurns() {
+	if p.betweenTurns() {
 		wait = patience
 	}
 	if e.saving < leastCut*e.size || read*e.waited < wait*rewrite || read*e.saving*longestPayback < rewrite {

@@ -46,7 +46,7 @@ func (g *growing) upTo(records int) *branch.Input {
 type host struct {
 	*recording
 	file   *growing
-	engine engine.Engine
+	engine *engine.Engine
 	// verdicts holds Jev's answers by the request that they preceded. If reuse is set, they take the place of asking.
 	verdicts map[int][][]byte
 	reuse    bool
@@ -55,8 +55,8 @@ type host struct {
 	session *branch.Session
 }
 
-func newEngine(layers settings.Layers) engine.Engine {
-	return engine.Engine{Repo: &branch.Repo{Store: objects.Memory()}, Layers: layers}
+func newEngine(layers settings.Layers) *engine.Engine {
+	return &engine.Engine{Store: objects.Memory(), Layers: layers}
 }
 
 func (h *host) run(ctx context.Context) (tally, error) {
@@ -87,7 +87,7 @@ func (h *host) beforeRequest(ctx context.Context, number int) (view, error) {
 		return nil, err
 	}
 	// A hook that decides nothing leaves its messages to the next import. Keeping them saves reading them again.
-	if err := h.keep(outcome.Session, branch.OpImport); err != nil {
+	if err := h.keep(ctx, outcome.Session, branch.OpImport); err != nil {
 		return nil, err
 	}
 	sent, items, shown := outcome.View(), h.session.Items(), view{}
@@ -138,14 +138,16 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 	} else if h.verdicts[number], err = s.ReadVerdicts(s.Verdicts[known:]); err != nil {
 		return err
 	}
-	return h.keep(s, branch.OpJudge)
+	return h.keep(ctx, s, branch.OpJudge)
 }
 
 // keep saves a session, and spares the next request the work of loading it.
-func (h *host) keep(s *branch.Session, op branch.Op) error {
-	h.session, h.engine.Repo.Resident = s, s
+func (h *host) keep(ctx context.Context, s *branch.Session, op branch.Op) error {
+	h.session = s
+	// Only this goroutine uses the engine, so the session stays readable until the next request.
+	defer s.Repo().Pool.Put(s)
 	if _, err := s.Commit(op, ""); err != nil {
 		return err
 	}
-	return s.Save()
+	return s.Save(ctx)
 }

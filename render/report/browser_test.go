@@ -37,11 +37,11 @@ func hostilePage(t *testing.T) []byte {
 	}
 	data, err := json.Marshal(messages)
 	must(t, err)
-	eng := &engine.Engine{Repo: &branch.Repo{Store: objects.Memory()}}
+	eng := &engine.Engine{Store: objects.Memory()}
 	const name = `it's<b>$(x)`
 	outcome, err := eng.Advance(t.Context(), engine.Request{Branch: name, Input: &branch.Input{Data: data}})
 	must(t, err)
-	_, after, err := (&engine.Engine{Repo: eng.Repo}).Choose(name, branch.OpHide, plan.Hide([]string{outcome.Session.Items()[4].ID.String()}))
+	_, after, err := eng.Choose(t.Context(), name, branch.OpHide, plan.Hide([]string{outcome.Session.Items()[4].ID.String()}))
 	must(t, err)
 	changes, view, err := plan.Hidden(after.Session, outcome.Settings)
 	must(t, err)

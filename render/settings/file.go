@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -127,4 +128,9 @@ func ReplaceFile(path string, data []byte) error {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+// OpenStore opens the store in a folder or, with none, the one that JEVCTX_STORE names, or else the default.
+func OpenStore(dir string) *objects.Store {
+	return objects.Open(cmp.Or(dir, os.Getenv("JEVCTX_STORE"), DefaultStore()))
 }

@@ -1,0 +1,43 @@
+package engine
+
+import (
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// An Outcome is where a request left the branch.
+type Outcome struct {
+	Session  *branch.Session
+	Settings settings.Settings
+	Imported branch.Imported
+	// Plan is what the planner decided, if it ran and was not turned down.
+	Plan plan.Plan
+	// Saved says that the branch moved.
+	Saved bool
+	// Warnings are failures that did not stop the request, such as Jev's.
+	Warnings []error
+
+	// undo holds the changes that would take the plan back.
+	undo []branch.Decision
+}
+
+// View returns the context as the next request should carry it.
+func (o *Outcome) View() *render.View { return render.NewView(o.Session, o.Settings) }
+
+// Changes lists what the plan changed.
+func (o *Outcome) Changes() ([]render.Change, error) {
+	if len(o.undo) == 0 {
+		return nil, nil
+	}
+	return render.Diff(o.View().With(o.undo), o.View())
+}
+
+// Close hands the session back to the engine, so that the branch's next request need not load it.
+// The outcome and its views must not be used afterwards. A process that ends soon need not call it.
+func (o *Outcome) Close() {
+	repo := o.Session.Repo()
+	repo.Refresh()
+	repo.Pool.Put(o.Session)
+}
