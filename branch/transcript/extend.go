@@ -43,7 +43,7 @@ func replyBefore(items []Item, end int) int {
 	return 0
 }
 
-// continues reports whether the entries from index first on refer to nothing but those in this slice.
+// continues reports whether there is no compaction among the entries, and those from index first on refer to no others.
 func continues(entries []Entry, first int) bool {
 	ids := idIndex{entries: entries}
 	for i := range entries {
@@ -51,7 +51,7 @@ func continues(entries []Entry, first int) bool {
 		_, hasParent := ids.find(e.Parent)
 		// A row that is no newer than the first may be a copy of an earlier one.
 		mayBeCopy := e.ID != "" && e.Time != 0 && e.Time <= entries[0].Time
-		if i >= first && (e.Compaction || len(e.Refs) > 0 || e.Parent != "" && !hasParent || mayBeCopy || e.Type == claudeStripped) {
+		if e.Compaction || i >= first && (len(e.Refs) > 0 || e.Parent != "" && !hasParent || mayBeCopy || e.Type == claudeStripped) {
 			return false
 		}
 		ids.add(i)
