@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 6
+const cacheVersion = 7
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -79,7 +79,7 @@ func (c *codec) record(r *Record) {
 }
 
 func (c *codec) entry(e *transcript.Entry) {
-	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model, &e.Provider)
+	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model, &e.Provider, &e.Title)
 	codeSlice(c, &e.Refs, c.string)
 	billed := e.Usage != transcript.Usage{}
 	c.bools(&e.Broken, &e.Compaction, &e.CacheWarm, &billed)
@@ -92,7 +92,7 @@ func (c *codec) entry(e *transcript.Entry) {
 		codeNumber(c, &b.Kind)
 		codeNumber(c, &b.Role)
 		c.strings(&b.CallID, &b.Tool, &b.Signature)
-		c.bools(&b.Failed, &b.Media, &b.Injected, &b.Anthropic)
+		c.bools(&b.Failed, &b.Media, &b.Injected, &b.Anthropic, &b.Running)
 		c.ints(&b.Images, &b.SignatureSize, &b.Whole.Start, &b.Whole.End, &b.Value.Start, &b.Value.End)
 	})
 }

@@ -75,12 +75,15 @@ func gatherPath(path, folder string, stdin io.Reader) ([]Gathered, error) {
 		return []Gathered{piped}, nil
 	}
 	var files []Gathered
-	err = fs.WalkDir(os.DirFS(absolute), ".", func(name string, entry fs.DirEntry, err error) error {
-		// Opening a pipe would wait for a writer.
-		if err == nil && entry.Type()&^fs.ModeSymlink == 0 && mayBeTranscript(name) {
+	err = fs.WalkDir(os.DirFS(absolute), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !mayBeTranscript(name) {
+			return err
+		}
+		// A pipe or a device is no saved session, even behind a link.
+		if info, err := os.Stat(filepath.Join(absolute, name)); err != nil || info.Mode().IsRegular() {
 			files = append(files, Gathered{Label: filepath.Join(path, name), Input: Input{Path: filepath.Join(absolute, name), Bulk: true}})
 		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"sync/atomic"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -29,6 +31,8 @@ const (
 	maxWindow = 128 << 20
 	// heldSize is how much of a stream is read into memory before its length is known.
 	heldSize = 64 << 20
+	// pipePatience is how long a named pipe may go without a writer.
+	pipePatience = 2 * time.Second
 )
 
 // ErrInputTooLarge reports input past [MaxInputSize], or a decompression bomb.
@@ -104,7 +108,7 @@ type input struct {
 func openInput(path string, stdin io.Reader) (*input, error) {
 	in := &input{name: "stdin", source: countingReader{Reader: stdin}}
 	if path != "-" {
-		file, err := os.Open(path)
+		file, err := openFile(path)
 		if err != nil {
 			return nil, err
 		}
@@ -124,6 +128,30 @@ func openInput(path string, stdin io.Reader) (*input, error) {
 		return nil, fmt.Errorf("read %s: %w", in.name, err)
 	}
 	return in, nil
+}
+
+// openFile opens a file or a pipe. It refuses a device, and a pipe that nothing writes to, since either could wait for ever.
+func openFile(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	if err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice) == 0 || path == os.DevNull || path == "/dev/stdin" {
+		return os.Open(path)
+	}
+	if info.Mode()&fs.ModeDevice != 0 {
+		return nil, objects.WithHint(fmt.Errorf("%s is a device", path), "give a file, or - for stdin")
+	}
+	var file *os.File
+	opened := make(chan error, 1)
+	go func() {
+		var err error
+		file, err = os.Open(path)
+		opened <- err
+	}()
+	select {
+	case err := <-opened:
+		return file, err
+	case <-time.After(pipePatience):
+		return nil, objects.WithHint(fmt.Errorf("%s is a pipe that nothing writes to", path), "start its writer first, or pipe into - instead")
+	}
 }
 
 func (in *input) decompress() error {

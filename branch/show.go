@@ -55,12 +55,8 @@ func (r *Repo) heldText(holder, id objects.ID) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, format := range []transcript.Format{transcript.Claude, transcript.Pi, transcript.Codex, transcript.OpenCode, transcript.Chat} {
-		for _, block := range transcript.Parse(format, message.Data).Blocks {
-			if text := block.Text(message.Data); objects.Sum(objects.Text, []byte(text)) == id {
-				return text, nil
-			}
-		}
+	if text, ok := transcript.FindText(message.Data, func(text string) bool { return objects.Sum(objects.Text, []byte(text)) == id }); ok {
+		return text, nil
 	}
 	return "", fmt.Errorf("text %s is not in the message that should hold it: %w", id.Short(), objects.ErrCorrupt)
 }

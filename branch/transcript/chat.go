@@ -5,12 +5,15 @@ import (
 	"strings"
 )
 
-// The types of a message list's records. They tell a native render which dialect to answer a call in.
+// The types of a message list's records. They tell the writers which API a message was made for, where it shows.
 const (
 	// chatSystem is a request's "system" or "instructions" member, which is sent first wherever it stands.
 	chatSystem    = "system"
+	chatAnthropic = "anthropic"
 	chatOpenAI    = "openai"
 	chatResponses = "responses"
+	// chatOther has the parts of a library or a host, and of no API.
+	chatOther = "other"
 )
 
 func isChatMessage(message value) bool {
@@ -19,6 +22,9 @@ func isChatMessage(message value) bool {
 		message.get("call_id").exists() && (kind.endsWith("_call") || kind.endsWith("_call_output")) ||
 		kind.is("reasoning") && message.get("summary").isArray()
 }
+
+// isMember reports whether a record is a member of a request body, and not an element of its list.
+func isMember(record []byte) bool { return len(record) > 0 && record[0] == '"' }
 
 // parseChatMember outlines a record that is an object's member, such as `"system": "Be brief."`.
 func parseChatMember(record []byte) Entry {
@@ -56,12 +62,33 @@ func parseChat(message value) Entry {
 	if message.get("usage").exists() {
 		e.Usage, e.Request = replyUsage(message), requestID(message.get("id"))
 	}
-	if message.either("tool_calls", "function_call").exists() {
-		e.Type = chatOpenAI
-	} else if !message.get("role").exists() {
-		e.Type = chatResponses
-	}
+	e.Type = apiOf(message)
 	return e
+}
+
+// apiOf returns the API that a message gives away, if any.
+func apiOf(message value) string {
+	role := message.get("role")
+	if message.either("tool_calls", "function_call").exists() || role.is("tool") || role.is("function") {
+		return chatOpenAI
+	}
+	for part := range message.get("content").elements {
+		switch string(part.get("type").inner()) {
+		case "tool_use", "tool_result", "thinking", "redacted_thinking":
+			return chatAnthropic
+		case "input_text", "output_text":
+			return chatResponses
+		case "toolCall", "tool-call":
+			return chatOther
+		}
+	}
+	switch {
+	case !role.exists():
+		return chatResponses
+	case message.either(openAIReasoningFields...).exists():
+		return chatOpenAI
+	}
+	return ""
 }
 
 // appendItem outlines an OpenAI chat message, an Anthropic message or a Responses item.

@@ -8,6 +8,9 @@ const (
 	claudeReply  = "reply"
 	// claudeAside belongs to the row that it follows: results, attachments, summaries and bookkeeping.
 	claudeAside = "aside"
+	// claudeProgress and claudeStatus report on the turn that runs when they are written, whatever row they hang from.
+	claudeProgress = "progress"
+	claudeStatus   = "status"
 	// claudeStripped notes that the host no longer sends the thinking before it.
 	claudeStripped = "stripped"
 	// A boundary's Refs are its anchor and then the rows that it preserves: all of them, or for a range the first and last.
@@ -25,7 +28,7 @@ func isClaudeRow(row value) bool {
 		(kind.is("user") || kind.is("assistant")) && row.get("message").isObject())
 }
 
-func readClaudeMeta(row value, meta *Meta) bool {
+func describeClaude(row value, meta *Meta) bool {
 	if session := row.either("sessionId", "session_id"); session.exists() {
 		meta.Session = session.str()
 	}
@@ -57,7 +60,11 @@ func parseClaude(row value) Entry {
 	case subtype.is("thinking_stripped"), row.get("attachment").get("type").is("thinking_stripped"):
 		e.Type = claudeStripped
 	case e.ID == "":
-		return Entry{Time: e.Time}
+		return Entry{Time: e.Time, Title: row.either("customTitle", "aiTitle").str()}
+	case kind.is("progress"):
+		e.Type = claudeProgress
+	case subtype.is("api_error"), subtype.is("stop_hook_summary"), subtype.is("turn_duration"):
+		e.Type = claudeStatus
 	case kind.is("attachment"):
 		e.Blocks = claudeAttachment(row)
 	case subtype.is("local_command"):

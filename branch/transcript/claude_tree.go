@@ -11,8 +11,10 @@ import (
 // Between steps they fork only at a rewind, so it is the steps that form the conversation's tree.
 type step struct {
 	parent *step
-	kind   string
-	reply  string
+	// next is the newest reply that follows this step within its turn.
+	next  *step
+	kind  string
+	reply string
 	// lead holds the rows of the prompt, reply or boundary itself, and asides those that follow.
 	lead, asides []int
 	// preserved holds the earlier rows that a boundary keeps.
@@ -29,7 +31,9 @@ type claudeTree struct {
 	// calls gives the step of each call, and early the results that were written before their call.
 	calls map[string]*step
 	early map[string][]int
-	leaf  *step
+	// running holds the calls whose further results stay where they are written.
+	running map[string]bool
+	leaf    *step
 	// boundary is the row of the newest compaction.
 	boundary int
 	newest   int64
@@ -46,6 +50,7 @@ func (h *history) resolveClaude() {
 		ids:     idIndex{entries: h.entries},
 		calls:   make(map[string]*step, len(h.entries)/4),
 		early:   map[string][]int{},
+		running: map[string]bool{},
 		leaf:    &step{},
 	}
 	for row, kind := range t.kinds {
@@ -59,7 +64,7 @@ func (h *history) resolveClaude() {
 		if t.kinds[row] == claudeStripped {
 			h.items = slices.DeleteFunc(h.items, func(item Item) bool { return item.Kind == Thinking })
 		}
-		if len(e.Blocks) > 0 || t.kinds[row] != claudeAside {
+		if kind := t.kinds[row]; len(e.Blocks) > 0 || kind != claudeAside && kind != claudeProgress && kind != claudeStatus {
 			h.send(row)
 		}
 	}
@@ -124,6 +129,10 @@ func (t *claudeTree) place(row int) {
 	owner := t.leaf
 	if parent, ok := t.ids.find(e.Parent); ok && t.steps[parent] != nil {
 		owner = t.steps[parent]
+		// Some versions hang a prompt on the progress of the last turn's first call. That is no rewind.
+		for t.kinds[parent] == claudeProgress && kind != claudeReply && owner.next != nil {
+			owner = owner.next
+		}
 	} else if e.Parent == noParent && !t.unlinked && (kind == claudePrompt || t.leaf.kind == "") {
 		owner = nil
 	} else if e.Parent == noParent && !t.unlinked {
@@ -140,7 +149,12 @@ func (t *claudeTree) place(row int) {
 		owner.lead = append(owner.lead, row)
 	case kind == claudeReply, kind == claudePrompt:
 		t.leaf = &step{parent: owner, kind: kind, reply: e.Reply, lead: []int{row}}
+		if kind == claudeReply && owner != nil {
+			owner.next = t.leaf
+		}
 		owner = t.leaf
+	case kind == claudeProgress, kind == claudeStatus:
+		owner = t.placeAside(row, t.leaf)
 	default:
 		owner = t.placeAside(row, owner)
 	}
@@ -165,8 +179,11 @@ func (t *claudeTree) placeAside(row int, owner *step) *step {
 	}
 	first := true
 	for _, b := range t.entries[row].Blocks {
-		if b.Kind != Result {
+		if b.Kind != Result || t.running[b.CallID] {
 			continue
+		}
+		if b.Running {
+			t.running[b.CallID] = true
 		}
 		caller, known := t.calls[b.CallID]
 		switch {

@@ -18,13 +18,17 @@ const (
 	codexInstructions = "model.base_instructions"
 )
 
-func codexMeta(line value) Meta {
+func isCodexLine(line value) bool {
+	return line.get("payload").isObject() && slices.ContainsFunc([]string{codexHeader, codexTurn, "response_item", "event_msg", "compacted"}, line.get("type").is)
+}
+
+func describeCodex(line value, meta *Meta) bool {
 	if !line.get("type").is(codexHeader) {
-		return Meta{}
+		return true
 	}
 	payload := line.get("payload")
 	base := payload.get("history_base")
-	meta := Meta{
+	*meta = Meta{
 		Session:     payload.get("id").str(),
 		Folder:      payload.get("cwd").str(),
 		Parent:      cmp.Or(base.get("thread_id").str(), payload.get("forked_from_id").str()),
@@ -33,7 +37,7 @@ func codexMeta(line value) Meta {
 	if payload.get("parent_thread_id").hasText() {
 		meta.Agent, meta.Session = meta.Session, payload.either("session_id", "parent_thread_id").str()
 	}
-	return meta
+	return true
 }
 
 func parseCodex(line value) Entry {
@@ -57,6 +61,8 @@ func parseCodex(line value) Entry {
 			e.Usage = openAIUsage(info.get("last_token_usage"))
 			total := info.get("total_token_usage")
 			e.Request = requestID(total.get("total_tokens"), total.get("cached_input_tokens"), total.get("output_tokens"))
+		case kind.is("thread_name_updated"):
+			e.Title = payload.get("thread_name").str()
 		case kind.is("thread_rolled_back"):
 			e.Type, e.Refs = codexRollback, []string{string(payload.get("num_turns").raw())}
 		}

@@ -11,7 +11,11 @@ func isOpenCodeMessage(message value) bool {
 }
 
 func openCodeMeta(info value) Meta {
-	return Meta{Session: info.get("id").str(), Folder: cmp.Or(info.get("directory").str(), info.get("location").get("directory").str())}
+	return Meta{
+		Session: info.get("id").str(),
+		Folder:  cmp.Or(info.get("directory").str(), info.get("location").get("directory").str()),
+		Title:   info.get("title").str(),
+	}
 }
 
 // parseOpenCode outlines a message of either version. V1 keeps in "info" and "parts" what V2 keeps at the top.

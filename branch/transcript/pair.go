@@ -69,8 +69,10 @@ func (o *openCalls) answer(id string) (call int, ok bool) {
 }
 
 // pair moves each result to directly after the reply that called for it, and leaves out those without a call.
+// The further results of a call that was left running stay where they are.
 func pair(format Format, entries []Entry, items []Item) []Item {
 	open := openCalls{items: items}
+	running := map[string]bool{}
 	// An item's place is the index of the item that starts its message. Results share their reply's.
 	const nowhere = -1
 	places, ordered := make([]int32, len(items)), true
@@ -82,6 +84,11 @@ func pair(format Format, entries []Entry, items []Item) []Item {
 			places[i] = nowhere
 			if call, ok := open.answer(item.CallID); ok {
 				item.CallID, item.Tool, places[i] = items[call].CallID, items[call].Tool, places[call]
+			} else if running[item.CallID] {
+				item.Kind, item.Role, item.Injected, places[i] = Text, User, true, int32(i)
+			}
+			if item.Running && places[i] != nowhere {
+				running[item.CallID] = true
 			}
 		case i > 0 && sameReply(format, entries, &items[i-1], item):
 			places[i] = places[i-1]

@@ -42,7 +42,7 @@ func appendPart(blocks []Block, role Role, part value) []Block {
 		block = callBlock(part, part.get("id"), part.get("name").str(), part.either("input", "arguments"))
 	case "tool_result":
 		block = resultBlock(part, part.get("tool_use_id"), part.get("content"))
-		block.Failed = part.get("is_error").isTrue()
+		block.Failed, block.Running = part.get("is_error").isTrue() || part.get("status").is("failed"), part.get("status").is("running")
 	default:
 		block = mediaBlock(role, part)
 	}

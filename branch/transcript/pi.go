@@ -16,14 +16,20 @@ const (
 	piIndexPrefix = "#"
 )
 
-func piMeta(header value) Meta {
+func isPiEntry(record value) bool {
+	kind := record.get("type")
+	return kind.is(piHeader) && record.get("id").exists() || kind.is("message") && record.get("message").isObject()
+}
+
+func describePi(header value, meta *Meta) bool {
 	if !header.get("type").is(piHeader) {
-		return Meta{}
+		return true
 	}
 	// The parent is given as a path that ends in <timestamp>_<id>.jsonl.
 	parent := header.get("parentSession").str()
 	parent = strings.TrimSuffix(parent[strings.LastIndexAny(parent, `/\`)+1:], ".jsonl")
-	return Meta{Session: header.get("id").str(), Folder: header.get("cwd").str(), Parent: parent[strings.IndexByte(parent, '_')+1:]}
+	*meta = Meta{Session: header.get("id").str(), Folder: header.get("cwd").str(), Parent: parent[strings.IndexByte(parent, '_')+1:]}
+	return true
 }
 
 func parsePi(record value) Entry {
@@ -33,6 +39,8 @@ func parsePi(record value) Entry {
 		parsePiMessage(&e, record.get("message"))
 	case piHeader, piModelChange:
 		e.Model, e.Provider = record.get("modelId").str(), record.get("provider").str()
+	case "session_info":
+		e.Title = record.get("name").str()
 	case "usage":
 		e.CacheWarm = record.get("kind").is("cache_warm")
 	case "custom_message":

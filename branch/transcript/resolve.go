@@ -24,18 +24,7 @@ func Read(data []byte) (View, error) {
 // In the result, the results of each reply directly follow it, and every result has its call.
 func Resolve(format Format, entries []Entry) Context {
 	h := history{entries: entries, records: make([]int, 0, len(entries))}
-	switch format {
-	case Pi:
-		h.resolvePi()
-	case Claude:
-		h.resolveClaude()
-	case Codex:
-		h.resolveCodex()
-	case OpenCode:
-		h.resolveOpenCode()
-	default:
-		h.resolveChat()
-	}
+	format.reader().resolve(&h)
 	slices.Sort(h.records)
 	context := Context{Items: pair(format, entries, h.items), Records: slices.Compact(h.records), Rewrites: h.rewrites}
 	for _, record := range slices.Backward(context.Records) {

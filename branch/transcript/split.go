@@ -16,7 +16,8 @@ const (
 	// probeDepth reaches the fields of a message in a list in a wrapper.
 	probeDepth = 4
 
-	formatsHint = "jevctx reads Pi, Claude Code and Codex sessions, OpenCode exports, and OpenAI or Anthropic message lists; for a log, use 'jevctx prune'"
+	unknownFormat = "the JSON holds no messages of a known format"
+	formatsHint   = "jevctx reads Pi, Claude Code and Codex sessions, OpenCode exports, and OpenAI or Anthropic message lists; for a log, use 'jevctx prune'"
 )
 
 var (
@@ -30,6 +31,9 @@ var (
 // Split tells a transcript's format by its content and cuts it into records, without copying.
 func Split(data []byte) (Document, error) {
 	doc, err := split(data)
+	if err == nil && isLookalike(doc) {
+		return Document{}, notTranscript(unknownFormat)
+	}
 	if err == nil {
 		err = checkBlocks(doc, data)
 	}
@@ -164,7 +168,7 @@ func probe(data []byte, next finder) (format Format, meta Meta) {
 func refusal(data []byte, start int, t *tree) error {
 	head := data[:min(len(data), 4096)]
 	line := 1 + bytes.Count(data[:start+t.pos], newline)
-	cause := "the JSON holds no messages of a known format"
+	cause := unknownFormat
 	switch {
 	case formatOf(t.root()) != "":
 		return objects.WithHint(errors.New("the records are not separated by line feeds"), "save the file with one record a line, ended by LF or CRLF")
@@ -179,6 +183,10 @@ func refusal(data []byte, start int, t *tree) error {
 	default:
 		cause = fmt.Sprintf("invalid JSON at line %d", line)
 	}
+	return notTranscript(cause)
+}
+
+func notTranscript(cause string) error {
 	return objects.WithHint(fmt.Errorf("not a transcript: %s", cause), formatsHint)
 }
 

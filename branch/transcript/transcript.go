@@ -6,19 +6,6 @@
 // Outlines hold positions, not text; [Block.Text] decodes text on demand.
 package transcript
 
-// A Format names a kind of transcript. The names are stored in commits.
-type Format string
-
-// The formats, which are told apart by content.
-const (
-	Pi       Format = "pi"
-	Claude   Format = "claude"
-	Codex    Format = "codex"
-	OpenCode Format = "opencode"
-	// Chat is a list of OpenAI chat, OpenAI Responses or Anthropic messages.
-	Chat Format = "chat"
-)
-
 // A Piece is one record and the bytes that precede it.
 type Piece struct {
 	Gap    []byte
@@ -49,6 +36,8 @@ type Meta struct {
 	ParentBytes int64
 	// Model is the one that a request body asks for.
 	Model string
+	// Title is the session's name, where a document gives one outside its records.
+	Title string
 }
 
 // An Entry outlines one record. It is plain data, so that it can be cached.
@@ -69,6 +58,8 @@ type Entry struct {
 	// Request identifies the request that Usage is for, or is zero. The rows of one reply share it, and so do their copies
 	// after a compaction or in a fork. A copy may have lost counts, so the one with the most was the bill.
 	Request uint64
+	// Title is the name that the record gives the session.
+	Title string
 	// CacheWarm marks a request that the host made only to keep the cache from expiring.
 	CacheWarm bool
 	Blocks    []Block
@@ -112,6 +103,8 @@ type Block struct {
 	Tool string
 	// Failed marks a result that the host flagged as an error or gave a non-zero exit status.
 	Failed bool
+	// Running marks a result that keeps its call open. The results that follow it are the host's text, with the call's id.
+	Running bool
 	// Media marks a result that also holds an image or another part that is not text.
 	Media bool
 	// Images counts the images in a result, and is 1 for an image.
@@ -128,6 +121,8 @@ type Block struct {
 	// Whole is the block's JSON value, and Value that of its text or arguments.
 	Whole, Value Span
 }
+
+func (b *Block) isLaterResult() bool { return b.Kind == Text && b.CallID != "" }
 
 // An Item is a block that the model sees, and the index of the record that holds it.
 type Item struct {

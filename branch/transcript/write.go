@@ -10,14 +10,19 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/pretty"
+	"github.com/zeebo/xxh3"
 )
 
 // Notes that stand in for what a valid request needs and the transcript lacks.
 const (
 	interruptedNote = "[jevctx: the call was interrupted and has no result]"
 	openingNote     = "[jevctx: the transcript has no opening prompt]"
+	laterNote       = "[jevctx: a later result of call "
 	foreignNote     = "[jevctx: a part that this format cannot carry is left out]"
 )
+
+// textPart is the same in both APIs. It takes the text and the fields that pass through.
+const textPart = `{"type":"text","text":"%"%}`
 
 // Write writes a view. Requests are valid: results directly follow their calls, a call that was
 // interrupted gets a placeholder, a pending call at the end stays, and no message is empty.
@@ -49,6 +54,9 @@ type writer struct {
 	messages []message
 	partners []int
 	dropped  []bool
+	// ids holds the call id to write for each item, and own whether the item was made for the API that is written.
+	ids []string
+	own []bool
 }
 
 // A message is a run of items with one author.
@@ -57,6 +65,7 @@ type message struct {
 	items []int
 	// results answer a reply's calls, and interrupted are the calls that nothing ever will.
 	results, interrupted []int
+	lostThinking         bool
 }
 
 // arrange groups the items into messages and applies the drops.
@@ -76,7 +85,8 @@ func (w *writer) arrange() {
 				continue
 			}
 			w.partners[i], w.partners[call] = call, i
-			w.dropped[i] = w.dropped[i] || w.dropped[call]
+			// The later results of a running call need the call.
+			w.dropped[i] = (w.dropped[i] || w.dropped[call]) && !item.Running
 			w.dropped[call] = w.dropped[i]
 		case i == 0 || !w.continues(&items[i-1], item):
 			starts = append(starts, i)
@@ -102,11 +112,11 @@ func (w *writer) continues(previous, next *Item) bool {
 func (w *writer) addMessage(start, end int) {
 	items := w.Context.Items
 	m := message{role: items[start].Role}
-	thinned, onlyReasoning := false, true
+	lostCall, onlyReasoning := false, true
 	for i := start; i < end; i++ {
 		switch item := &items[i]; {
 		case w.dropped[i]:
-			thinned = thinned || item.Kind == Call
+			lostCall, m.lostThinking = lostCall || item.Kind == Call, m.lostThinking || item.Kind == Thinking
 		case item.Kind == Result:
 			m.results = append(m.results, i)
 		default:
@@ -118,7 +128,7 @@ func (w *writer) addMessage(start, end int) {
 		}
 	}
 	// OpenAI refuses reasoning without the item that it led to.
-	if thinned && onlyReasoning {
+	if lostCall && onlyReasoning {
 		for _, i := range m.items {
 			w.dropped[i] = true
 		}
@@ -128,11 +138,15 @@ func (w *writer) addMessage(start, end int) {
 }
 
 // callIDs gives every call an id that no other has, and its result the same. The first use of a source's id keeps it.
-func (w *writer) callIDs(clean func(string) string) []string {
+func (w *writer) callIDs(clean func(string) string, maxLength int) []string {
 	ids := make([]string, len(w.Context.Items))
+	running := map[string]string{}
 	uses := make(map[string]int, len(ids)/2)
 	for i := range ids {
 		item := &w.Context.Items[i]
+		if item.isLaterResult() {
+			ids[i] = running[item.CallID]
+		}
 		if item.Kind != Call {
 			continue
 		}
@@ -140,17 +154,29 @@ func (w *writer) callIDs(clean func(string) string) []string {
 		if base == "" {
 			base = "call"
 		}
-		id := base
+		id := fitID(base, maxLength)
 		for uses[id] > 0 {
 			uses[base]++
-			id = base + "_" + strconv.Itoa(uses[base])
+			id = fitID(base+"_"+strconv.Itoa(uses[base]), maxLength)
 		}
 		uses[id]++
 		if ids[i] = id; w.partners[i] >= 0 {
 			ids[w.partners[i]] = id
+			if w.Context.Items[w.partners[i]].Running {
+				running[item.CallID] = id
+			}
 		}
 	}
 	return ids
+}
+
+// fitID shortens an id that is too long. A hash of the whole keeps it apart from others that start the same.
+func fitID(id string, maxLength int) string {
+	if len(id) <= maxLength {
+		return id
+	}
+	hash := fmt.Sprintf("_%08x", uint32(xxh3.HashString(id)))
+	return strings.ToValidUTF8(id[:maxLength-len(hash)], "") + hash
 }
 
 func (w *writer) bytesOf(i int, span Span) []byte {

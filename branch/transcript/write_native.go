@@ -99,7 +99,7 @@ func (w *writer) removeOrphans(splices splices) {
 	results := map[position]bool{}
 	replaced := map[string]bool{}
 	for i := range w.Context.Items {
-		if item := &w.Context.Items[i]; item.Kind == Result && !w.dropped[i] {
+		if item := &w.Context.Items[i]; (item.Kind == Result || item.isLaterResult()) && !w.dropped[i] {
 			results[position{item.Record, item.Whole.Start}] = true
 			// A result that a context edit replaced has its text in the edit, and still needs its own record.
 			if item.Whole.End == 0 {

@@ -50,13 +50,16 @@ func Extends(output transcript.Output, earlier, later []byte) bool {
 
 // pairing tracks the calls of a request.
 type pairing struct {
-	used map[string]bool
-	open []string
+	longestID int
+	used      map[string]bool
+	open      []string
+	// running holds the calls that may have more results.
+	running []string
 }
 
 func (p *pairing) call(id, name string) error {
-	if id == "" || name == "" || p.used[id] {
-		return fmt.Errorf("call %q has no name, or an id that is missing or repeated", id)
+	if id == "" || name == "" || p.used[id] || p.longestID > 0 && len(id) > p.longestID {
+		return fmt.Errorf("call %q has no name, or an id that is missing, repeated or too long", id)
 	}
 	if p.used == nil {
 		p.used = map[string]bool{}
@@ -67,7 +70,9 @@ func (p *pairing) call(id, name string) error {
 
 func (p *pairing) result(id string) error {
 	i := slices.Index(p.open, id)
-	if i < 0 {
+	if i < 0 && slices.Contains(p.running, id) {
+		return nil
+	} else if i < 0 {
 		return fmt.Errorf("result %q answers no call of the reply before it", id)
 	}
 	p.open = slices.Delete(p.open, i, i+1)
@@ -99,7 +104,7 @@ func validateOpenAI(rendered []byte) error {
 	if err := json.Unmarshal(rendered, &messages); err != nil {
 		return err
 	}
-	var p pairing
+	p := pairing{longestID: 40}
 	for i, message := range messages {
 		if err := validateOpenAIMessage(&p, message); err != nil {
 			return fmt.Errorf("message %d: %w", i, err)
@@ -112,7 +117,7 @@ func validateOpenAIMessage(p *pairing, message object) error {
 	role, content := text(message["role"]), message["content"]
 	calls, hasCalls := message["tool_calls"]
 	switch _, isString := content.(string); {
-	case role == "tool" && isString:
+	case role == "tool" && (isString || elements(content) != nil):
 		return p.result(text(message["tool_call_id"]))
 	case role != "system" && role != "user" && role != "assistant":
 		return fmt.Errorf("role %q is unknown, or its content is no string", role)
@@ -123,7 +128,7 @@ func validateOpenAIMessage(p *pairing, message object) error {
 	}
 	errs := []error{p.settled()}
 	for _, part := range elements(content) {
-		if blank(field(part, "text")) && blank(field(part, "image_url", "url")) {
+		if kind := field(part, "type"); kind == nil || kind == "text" && blank(field(part, "text")) || kind == "image_url" && blank(field(part, "image_url", "url")) {
 			errs = append(errs, errors.New("empty part"))
 		}
 	}
@@ -153,15 +158,20 @@ func validateAnthropic(rendered []byte) error {
 	if slices.ContainsFunc(request.System, func(part object) bool { return blank(part["text"]) }) {
 		return errors.New("empty system text")
 	}
-	var p pairing
+	p := pairing{longestID: 64}
 	for i, message := range request.Messages {
-		if len(message.Content) == 0 || message.Role != "user" && (message.Role != "assistant" || i == 0) {
+		if len(message.Content) == 0 || message.Role != "user" && (message.Role != "assistant" && message.Role != "system" || i == 0) {
 			return fmt.Errorf("message %d is empty, or cannot have the role %q", i, message.Role)
 		}
 		var errs []error
 		parts := message.Content
 		for ; message.Role == "user" && len(parts) > 0 && parts[0]["type"] == "tool_result"; parts = parts[1:] {
 			errs = append(errs, p.result(text(parts[0]["tool_use_id"])))
+			if status := parts[0]["status"]; status == "running" {
+				p.running = append(p.running, text(parts[0]["tool_use_id"]))
+			} else if status != nil && parts[0]["is_error"] != nil {
+				errs = append(errs, errors.New("a result has both status and is_error"))
+			}
 			for _, part := range elements(parts[0]["content"]) {
 				inner, _ := part.(object)
 				errs = append(errs, validateAnthropicPart(&p, "user", inner))
