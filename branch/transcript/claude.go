@@ -8,9 +8,8 @@ const (
 	claudeReply  = "reply"
 	// claudeAside belongs to the row that it follows: results, attachments, summaries and bookkeeping.
 	claudeAside = "aside"
-	// claudeProgress and claudeStatus report on the turn that runs when they are written, whatever row they hang from.
-	claudeProgress = "progress"
-	claudeStatus   = "status"
+	// claudeStatus is an aside that reports on a turn, and may hang from any row of it.
+	claudeStatus = "status"
 	// claudeStripped notes that the host no longer sends the thinking before it.
 	claudeStripped = "stripped"
 	// A boundary's Refs are its anchor and then the rows that it preserves: all of them, or for a range the first and last.
@@ -61,9 +60,7 @@ func parseClaude(row value) Entry {
 		e.Type = claudeStripped
 	case e.ID == "":
 		return Entry{Time: e.Time, Title: row.either("customTitle", "aiTitle").str()}
-	case kind.is("progress"):
-		e.Type = claudeProgress
-	case subtype.is("api_error"), subtype.is("stop_hook_summary"), subtype.is("turn_duration"):
+	case kind.is("progress"), subtype.is("api_error"), subtype.is("stop_hook_summary"), subtype.is("turn_duration"):
 		e.Type = claudeStatus
 	case kind.is("attachment"):
 		e.Blocks = claudeAttachment(row)

@@ -64,7 +64,7 @@ func (h *history) resolveClaude() {
 		if t.kinds[row] == claudeStripped {
 			h.items = slices.DeleteFunc(h.items, func(item Item) bool { return item.Kind == Thinking })
 		}
-		if kind := t.kinds[row]; len(e.Blocks) > 0 || kind != claudeAside && kind != claudeProgress && kind != claudeStatus {
+		if kind := t.kinds[row]; len(e.Blocks) > 0 || kind != claudeAside && kind != claudeStatus {
 			h.send(row)
 		}
 	}
@@ -129,8 +129,8 @@ func (t *claudeTree) place(row int) {
 	owner := t.leaf
 	if parent, ok := t.ids.find(e.Parent); ok && t.steps[parent] != nil {
 		owner = t.steps[parent]
-		// Some versions hang a prompt on the progress of the last turn's first call. That is no rewind.
-		for t.kinds[parent] == claudeProgress && kind != claudeReply && owner.next != nil {
+		// A prompt that hangs on a status row from the middle of a turn follows the whole turn. That is no rewind.
+		for t.kinds[parent] == claudeStatus && kind != claudeReply && owner.next != nil {
 			owner = owner.next
 		}
 	} else if e.Parent == noParent && !t.unlinked && (kind == claudePrompt || t.leaf.kind == "") {
@@ -153,8 +153,6 @@ func (t *claudeTree) place(row int) {
 			owner.next = t.leaf
 		}
 		owner = t.leaf
-	case kind == claudeProgress, kind == claudeStatus:
-		owner = t.placeAside(row, t.leaf)
 	default:
 		owner = t.placeAside(row, owner)
 	}

@@ -54,4 +54,6 @@ func TestStatusRowsDoNotRewindATurn(t *testing.T) {
 	} {
 		wantLines(t, describe(read(t, input)), []string{"user:a", "assistant:b", "assistant:c", "user:d"})
 	}
+	rewound := start + said("undone", "b", "user") + said("gone", "undone", "assistant") + progress + prompt
+	wantLines(t, describe(read(t, rewound)), []string{"user:a", "assistant:b", "user:d"})
 }

@@ -11,6 +11,7 @@ import (
 var (
 	anthropicMessageFields = strings.Fields("role content name type id model status phase refusal annotations stop_reason stop_sequence")
 	anthropicPartFields    = strings.Fields("type text id name input tool_use_id content is_error source image_url annotations logprobs")
+	imageFields            = strings.Fields("type source image_url detail url uri data mime mimeType media_type filename")
 	anthropicBodyFields    = strings.Fields("system messages model")
 	openAIMessageFields    = strings.Fields("role content tool_calls function_call tool_call_id type id model status phase refusal annotations is_error")
 	openAIPartFields       = strings.Fields("type text id function custom image_url source citations annotations logprobs")

@@ -125,15 +125,19 @@ func anthropicThinking(parts *list, part value) {
 func anthropicMedia(parts *list, part value, own bool) bool {
 	kind := part.get("type")
 	img, ok := imageOf(part)
+	var f fields
+	if own {
+		f.add(part, allBut(imageFields))
+	}
 	switch {
-	case own && part.get("source").get("type").exists(),
+	case own && !ok && part.get("source").get("type").exists(),
 		!isImage(part) && (isAnthropicPart(kind) && !part.get("encrypted_content").exists() ||
 			own && kind.hasText() && !kind.is("text") && !slices.ContainsFunc(openAIPartTypes, kind.is)):
 		parts.add("%", compact(part.raw()))
 	case ok && img.data != nil:
-		parts.add(`{"type":"image","source":{"type":"base64","media_type":"%","data":"%"}}`, img.mediaType, img.data)
+		parts.add(`{"type":"image","source":{"type":"base64","media_type":"%","data":"%"}%}`, img.mediaType, img.data, f.json)
 	case ok:
-		parts.add(`{"type":"image","source":{"type":"url","url":"%"}}`, img.url)
+		parts.add(`{"type":"image","source":{"type":"url","url":"%"}%}`, img.url, f.json)
 	default:
 		return false
 	}
