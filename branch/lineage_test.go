@@ -149,21 +149,6 @@ func TestAForkNamesTheParentThatItLacks(t *testing.T) {
 	}
 }
 
-func TestGCNamesTheForkThatKeepsADeletedSession(t *testing.T) {
-	repo := &Repo{Store: objects.Open(t.TempDir())}
-	take(t, repo, "", Input{Data: piSession("one", "", "a", "secret")})
-	take(t, repo, "", Input{Data: piSession("two", "", "a")})
-	if done, err := repo.Collect(Retention{}); err != nil || len(done.Ancestors) > 0 {
-		t.Errorf("with both branches: %+v, %v", done, err)
-	}
-	if _, err := repo.Delete(t.Context(), "pi/one"); err != nil {
-		t.Fatal(err)
-	}
-	if done, err := repo.Collect(Retention{}); err != nil || done.Ancestors["pi/one"] != "pi/two" {
-		t.Errorf("with the fork alone: %+v, %v", done, err)
-	}
-}
-
 func TestOnlyMessagesMakeABranchTheLatest(t *testing.T) {
 	repo := &Repo{Store: objects.Memory()}
 	wantLatest := func(name string) {

@@ -31,8 +31,6 @@ func NameFor(format transcript.Format, session, agent string) string {
 	return fitName(name)
 }
 
-func (s Source) sessionName() string { return NameFor(s.Format, s.Session, s.Agent) }
-
 // fitName makes a valid branch name of any text, with room left for a suffix.
 func fitName(text string) string {
 	name := strings.Map(func(r rune) rune {

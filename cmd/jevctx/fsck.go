@@ -1,16 +1,14 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/upkeep"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/display"
 )
@@ -39,10 +37,8 @@ func (c *fsckCmd) Run(ctx context.Context, e *env) error {
 			e.say("Gave up %s of unreadable writes. A branch may be back at an earlier commit; import its file again.", humanize.Bytes(uint64(lost)))
 		}
 	}
-	health, err := e.repo.Check()
-	if errors.Is(err, objects.ErrUnreadable) {
-		return objects.WithHint(err, "restore "+e.repo.Store.Dir()+" from a backup, or copy it and run 'jevctx fsck --repair'")
-	} else if err != nil {
+	health, err := upkeep.Check(e.repo.Store)
+	if err != nil {
 		return err
 	}
 	defer e.tidy()
@@ -54,10 +50,10 @@ func (c *fsckCmd) Run(ctx context.Context, e *env) error {
 	if err != nil || len(health.Damage) == 0 {
 		return err
 	}
-	return objects.WithHint(fmt.Errorf("%s cannot be read", display.Counted(len(health.Damage), "object")), cure(health.Damage))
+	return objects.WithHint(fmt.Errorf("%s cannot be read", display.Counted(len(health.Damage), "object")), strings.ReplaceAll(health.Cure(), "\n", "\n      "))
 }
 
-func printHealth(e *env, health *branch.Health) {
+func printHealth(e *env, health *upkeep.Health) {
 	for _, flaw := range health.Flaws {
 		e.complain("warning", errors.New(flaw))
 	}
@@ -68,7 +64,7 @@ func printHealth(e *env, health *branch.Health) {
 	for i, damage := range health.Damage {
 		var names []string
 		for _, root := range damage.Touches {
-			names = append(names, string(root.Kind)+" "+root.Name)
+			names = append(names, root.String())
 		}
 		rows[i] = []string{damage.Problem, damage.Type, damage.ID.Short(), strings.Join(names, ", ")}
 	}
@@ -81,26 +77,4 @@ func printHealth(e *env, health *branch.Health) {
 		fmt.Fprintf(e.stdout, "; 'jevctx gc' would drop %d that nothing reaches", health.Unreachable)
 	}
 	fmt.Fprintln(e.stdout)
-}
-
-// cure returns a step for each branch or output that the damage touches.
-func cure(all []branch.Damage) string {
-	var steps []string
-	for _, damage := range all {
-		for _, root := range damage.Touches {
-			afresh := "run 'jevctx branch --delete " + root.Name + "', then import it afresh"
-			step := afresh
-			switch {
-			case root.Kind == branch.AnswerRoot:
-				step = "run 'jevctx gc', which drops cached answers that are damaged"
-			case root.Kind == branch.OutputRoot:
-				step = "prune the same output again, or run 'jevctx gc --forget " + root.Name + "'"
-			case damage.InFile:
-				step = "import " + cmp.Or(root.Source, "the transcript of "+root.Name) + " again; if it no longer holds that text, " + afresh
-			}
-			steps = append(steps, step)
-		}
-	}
-	slices.Sort(steps)
-	return strings.Join(slices.Compact(steps), "\n      ")
 }

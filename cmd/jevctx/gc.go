@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"math"
@@ -12,14 +13,14 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/upkeep"
 	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/render/display"
 )
 
 type gcCmd struct {
 	OlderThan ageFlag  `placeholder:"AGE" help:"Forget sessions and outputs unchanged for this long, such as 12h, 30d or 8w."`
-	MaxSize   sizeFlag `placeholder:"SIZE" help:"Forget the oldest until the store fits, such as 500MB or 2GiB."`
+	MaxSize   sizeFlag `placeholder:"SIZE" help:"Keep only the newest that fit in this size, such as 500MB or 2GiB."`
 	Forget    []string `placeholder:"ID" help:"Forget a stored command output."`
 	DryRun    bool     `short:"n" help:"Change nothing. List what would be forgotten, and what is the only copy."`
 	JSON      bool     `name:"json" help:"Print JSON."`
@@ -66,16 +67,16 @@ func (s *sizeFlag) UnmarshalText(text []byte) error {
 	return nil
 }
 
-func (c *gcCmd) Run(e *env) error {
-	keep := branch.Retention{MaxSize: int64(c.MaxSize), Outputs: c.Forget}
+func (c *gcCmd) Run(ctx context.Context, e *env) error {
+	keep := upkeep.Retention{MaxSize: int64(c.MaxSize), Outputs: c.Forget, DryRun: c.DryRun}
 	if c.OlderThan.Duration != nil {
 		keep.Before = time.Now().Add(-*c.OlderThan.Duration)
 	}
-	collect, verb := e.repo.Collect, "forgot"
+	verb := "forgot"
 	if c.DryRun {
-		collect, verb = e.repo.PreviewCollect, "would forget"
+		verb = "would forget"
 	}
-	result, err := collect(keep)
+	result, err := upkeep.Collect(ctx, e.repo.Store, keep)
 	if !c.DryRun {
 		for _, forgotten := range result.Forgotten {
 			err = cmp.Or(err, hooks.Forget(e.repo.Store.Dir(), forgotten.Session))
@@ -84,14 +85,15 @@ func (c *gcCmd) Run(e *env) error {
 	if err == nil && c.JSON {
 		return e.printJSON(result)
 	}
-	if result != nil {
-		printForgotten(e, verb, result.Forgotten)
-	}
+	printForgotten(e, verb, result.Forgotten)
 	if err != nil {
 		return err
 	}
 	for _, session := range slices.Sorted(maps.Keys(result.Ancestors)) {
 		e.say("The text of %s stays, as part of the history of branch %s.", session, result.Ancestors[session])
+	}
+	if result.Named > 0 {
+		e.say("Kept %s past the limit, which a kept session or output names.", display.Counted(result.Named, "text"))
 	}
 	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
 	if c.DryRun {
@@ -105,10 +107,10 @@ func (c *gcCmd) Run(e *env) error {
 	return nil
 }
 
-func printForgotten(e *env, verb string, all []branch.Forgotten) {
+func printForgotten(e *env, verb string, all []upkeep.Forgotten) {
 	rows := make([][]string, len(all))
 	for i, forgotten := range all {
-		rows[i] = []string{verb + " " + string(forgotten.Kind), forgotten.Name, display.Ago(forgotten.Time), "", forgotten.Source}
+		rows[i] = []string{verb + " " + forgotten.Kind, forgotten.Name, display.Ago(forgotten.Time), "", forgotten.Source}
 		if forgotten.OnlyCopy != "" {
 			rows[i][3] = "only copy: " + forgotten.OnlyCopy
 		}

@@ -1,18 +1,24 @@
-package branch
+package upkeep
 
 import (
 	"context"
 	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
 )
 
 // A Retention says which branches and outputs to forget. The zero Retention forgets none.
+// Neither limit forgets a text that a marker in something kept names.
 type Retention struct {
 	// Before forgets those last changed earlier.
 	Before time.Time
-	// MaxSize forgets the oldest until the store fits in so many bytes, if it is positive.
+	// MaxSize, if positive, keeps the newest that fit in so many bytes, and passes over any that would not.
 	MaxSize int64
 	// Outputs forgets stored outputs by id, which may be shortened.
 	Outputs []string
+	// DryRun changes nothing. For MaxSize it may name more, since it cannot know what repacking alone will save.
+	DryRun bool
 }
 
 // A Collection is what gc did, or would do.
@@ -25,6 +31,8 @@ type Collection struct {
 	SizeAfter    int64 `json:"bytes_after,omitempty"`
 	// Outputs counts the stored outputs that stay.
 	Outputs int `json:"outputs_kept"`
+	// Named counts the texts that are past a limit, and stay because something kept names them.
+	Named int `json:"named_kept,omitempty"`
 	// Ancestors maps each session that has no branch left to a branch whose history keeps its text.
 	Ancestors map[string]string `json:"ancestors_kept,omitempty"`
 }
@@ -36,45 +44,44 @@ type Forgotten struct {
 	OnlyCopy string `json:"only_copy,omitempty"`
 }
 
-// PreviewCollect returns what [Repo.Collect] would forget, and changes nothing.
-// For MaxSize it may name more, since it cannot know what repacking alone will save.
-func (r *Repo) PreviewCollect(keep Retention) (*Collection, error) {
-	plan, err := r.planCollect(keep)
-	if err != nil {
-		return nil, err
-	}
-	return &plan.Collection, nil
-}
-
 // Collect forgets what keep says to, drops the objects that nothing reaches, and repacks the rest.
 // It returns what was forgotten even if it then fails.
-func (r *Repo) Collect(keep Retention) (*Collection, error) {
-	done := &Collection{Forgotten: []Forgotten{}, SizeBefore: r.Store.DiskUsage()}
+func Collect(ctx context.Context, store *objects.Store, keep Retention) (*Collection, error) {
+	repo := &branch.Repo{Store: store}
+	defer repo.Refresh()
+	done := &Collection{Forgotten: []Forgotten{}, SizeBefore: store.DiskUsage()}
+	if keep.DryRun {
+		plan, err := planCollect(repo, keep)
+		if err != nil {
+			return done, err
+		}
+		return &plan.Collection, nil
+	}
 	// Repacking may make room enough, so the first round forgets nothing for size.
 	round := keep
 	round.MaxSize = 0
 	for {
 		var plan *gcPlan
-		err := r.Retry(func() (err error) {
-			if plan, err = r.planCollect(round); err != nil {
+		err := repo.Retry(func() (err error) {
+			if plan, err = planCollect(repo, round); err != nil {
 				return err
 			}
-			return r.Write(context.Background(), &plan.refs)
+			if err := plan.keepOrphans(repo); err != nil {
+				return err
+			}
+			return store.Write(ctx, &plan.batch)
 		})
-		if err != nil {
+		repo.Refresh()
+		if err != nil || round.MaxSize > 0 && plan.forgotten == 0 {
 			return done, err
-		}
-		if round.MaxSize > 0 && !plan.oversize {
-			return done, nil
 		}
 		done.Forgotten = append(done.Forgotten, plan.Forgotten...)
-		if err := r.Store.Repack(context.Background(), newReach(nil, nil).wanted); err != nil {
+		if err := store.Repack(ctx, newWalker(nil, nil).wanted); err != nil {
 			return done, err
 		}
-		r.Refresh()
 		done.Dropped, done.DroppedBytes = done.Dropped+plan.Dropped, done.DroppedBytes+plan.DroppedBytes
-		done.Outputs, done.Ancestors, done.SizeAfter = plan.Outputs, plan.Ancestors, r.Store.DiskUsage()
-		if keep.MaxSize <= 0 || done.SizeAfter <= keep.MaxSize {
+		done.Outputs, done.Named, done.Ancestors = plan.Outputs, max(done.Named, plan.Named), plan.Ancestors
+		if done.SizeAfter = store.DiskUsage(); keep.MaxSize <= 0 || done.SizeAfter <= keep.MaxSize {
 			return done, nil
 		}
 		round = Retention{MaxSize: keep.MaxSize}

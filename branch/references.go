@@ -1,0 +1,55 @@
+package branch
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// A Reference is an id that must stay readable.
+type Reference struct {
+	ID   objects.ID
+	Type objects.Type
+	// InMessage marks a hidden text, which usually lives inside a message and is not an object of its own.
+	InMessage bool
+}
+
+// References returns every id that a commit names, but for its parents. What it leaves out, gc drops and bundles lack.
+func (c *Commit) References() []Reference {
+	var all []Reference
+	add := func(kind objects.Type, ids ...objects.ID) {
+		for _, id := range ids {
+			if !id.IsZero() {
+				all = append(all, Reference{ID: id, Type: kind})
+			}
+		}
+	}
+	add(objects.Message, c.Appended()...)
+	if m := c.Messages; m != nil {
+		for _, index := range slices.Sorted(maps.Keys(m.Gaps)) {
+			add(objects.Gap, m.Gaps[index])
+		}
+		add(objects.Gap, m.Tail)
+	}
+	for _, output := range c.Outputs {
+		add(objects.Text, output.ID)
+	}
+	add(objects.Verdict, c.Verdicts...)
+	for _, change := range c.Changes {
+		add(objects.Verdict, change.Verdict)
+		if change.Hides() {
+			all = append(all, Reference{ID: change.ID, Type: objects.Text, InMessage: true})
+		}
+	}
+	return all
+}
+
+// IsLookUp reports whether a ref only holds the name of a branch, and so keeps nothing in the store.
+func IsLookUp(ref objects.Ref) bool {
+	return strings.HasPrefix(ref.Name, sourceRefs) || strings.HasPrefix(ref.Name, originRefs)
+}
+
+// TipRefs is the prefix of the refs that hold a [Tip] as JSON. The rest of the name is the branch's.
+const TipRefs = branchRefs

@@ -1,0 +1,94 @@
+package upkeep
+
+import (
+	"cmp"
+	"io"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// A budget is the room that a size limit leaves.
+type budget struct {
+	// weights estimate what each object that is not yet paid for takes on disk, in the same unit as left.
+	weights map[objects.ID]float64
+	left    float64
+}
+
+// listingSize is about what an id takes in the log's directory and in an index.
+const listingSize = 44
+
+// newBudget returns nil if all the roots fit in limit bytes, or there is no limit.
+//
+// An object's share of its pack says little, since a log and random digits may share one. So each root's
+// objects are compressed by themselves, and the results are scaled to what the store takes.
+func newBudget(repo *branch.Repo, inventory *objects.Inventory, roots []Root, limit int64) (*budget, error) {
+	used := repo.Store.DiskUsage()
+	if limit <= 0 || used <= limit {
+		return nil, nil
+	}
+	encoder, err := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return nil, err
+	}
+	b, all := &budget{weights: map[objects.ID]float64{}}, newWalker(repo.Snapshot(), nil)
+	total := 0.0
+	for _, root := range roots {
+		found, err := all.walk(root)
+		if err != nil {
+			return nil, err
+		}
+		var packed, size byteCount
+		ids := objectsIn(found)
+		encoder.Reset(&packed)
+		err = eachObject(all.store, inventory, ids, func(_ objects.ID, data io.Reader) error {
+			_, err := io.Copy(io.MultiWriter(encoder, &size), data)
+			return err
+		})
+		if err = cmp.Or(err, encoder.Close()); err != nil {
+			return nil, err
+		}
+		for _, id := range ids {
+			b.weights[id] = listingSize + float64(inventory.Objects[id].Size)*float64(packed)/float64(max(1, size))
+			total += b.weights[id]
+		}
+		total += refWeight(root)
+	}
+	for id, info := range inventory.Objects {
+		if !all.seen[id] {
+			used -= info.Stored
+		}
+	}
+	b.left = total * float64(limit) / float64(max(1, used))
+	return b, nil
+}
+
+// refWeight counts the four copies of a ref that gc writes.
+func refWeight(root Root) float64 { return float64(4 * (len(root.ref.Name) + len(root.ref.Value))) }
+
+// take pays for a root and its objects, if there is room.
+func (b *budget) take(root Root, ids []objects.ID) bool {
+	cost, counted := refWeight(root), map[objects.ID]bool{}
+	for _, id := range ids {
+		if !counted[id] {
+			cost, counted[id] = cost+b.weights[id], true
+		}
+	}
+	if cost > b.left {
+		return false
+	}
+	b.left -= cost
+	for _, id := range ids {
+		delete(b.weights, id)
+	}
+	return true
+}
+
+type byteCount int64
+
+func (c *byteCount) Write(data []byte) (int, error) {
+	*c += byteCount(len(data))
+	return len(data), nil
+}

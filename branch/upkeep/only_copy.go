@@ -1,0 +1,48 @@
+package upkeep
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// onlyCopy says why importing a branch's file again would not bring all of its text back.
+func onlyCopy(repo *branch.Repo, root Root) string {
+	log, err := repo.Log(root.id, objects.ID{}, 0)
+	if err != nil {
+		return "its history is damaged"
+	}
+	var seen branch.Fingerprint
+	records := 0
+	for _, commit := range slices.Backward(log) {
+		if slices.ContainsFunc(commit.Outputs, func(output branch.CallOutput) bool { return output.Replaced }) {
+			return "a hook replaced some of its output"
+		}
+		if m := commit.Messages; m != nil {
+			if m.Keep < records && commit.Op == branch.OpFork {
+				return "it holds messages of the session that it was forked from"
+			} else if m.Keep < records {
+				return "its file was rewritten"
+			}
+			seen, records = m.Seen, m.Count()
+		}
+	}
+	if root.Source == "" {
+		return "it came from no file"
+	}
+	file, err := branch.OpenInput(root.Source, nil)
+	if err != nil {
+		return "its file is gone"
+	}
+	hash := xxh3.New()
+	size, err := io.Copy(hash, io.LimitReader(file, seen.Size))
+	if errors.Join(err, file.Close()) != nil || seen != (branch.Fingerprint{Size: size, XXH3: hash.Sum64()}) {
+		return "its file has changed"
+	}
+	return ""
+}
