@@ -15,7 +15,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/hooks/tools"
+	"github.com/jevctx/jevctx/hooks/internal/tools"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"

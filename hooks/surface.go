@@ -7,7 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/jevctx/jevctx/hooks/tools"
+	"github.com/jevctx/jevctx/hooks/internal/tools"
 	"github.com/jevctx/jevctx/render/settings"
 )
 

@@ -121,7 +121,7 @@ func TestJudgingAgainBringsBackWhatNowMatters(t *testing.T) {
 
 func TestAFailureHidesNothingAndCachesNothing(t *testing.T) {
 	causes := jevtest.Faults()
-	causes[jevtest.None] = jev.NoKey
+	causes[jevtest.None] = "no API key"
 	for fault, cause := range causes {
 		t.Run(string(fault), func(t *testing.T) {
 			u := newJevUser(t)

@@ -44,7 +44,7 @@ func TestAFolderNamesAFailureOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if _, stderr := u.run("import . --judge jev"); strings.Count(stderr, string(jev.BadKey)) != 1 {
+	if _, stderr := u.run("import . --judge jev"); strings.Count(stderr, "the key was refused") != 1 {
 		t.Errorf("the cause is not named once:\n%s", stderr)
 	}
 }
@@ -129,7 +129,7 @@ func TestLogin(t *testing.T) {
 	u.score(nil, 0.5)
 	u.env = append(u.env, jev.KeyVariable+"=", jev.URLVariable+"=")
 	login := "login --url " + u.server.URL
-	for key, cause := range map[string]string{"a-wrong-key": string(jev.BadKey), "": string(jev.NoKey), "two words": "holds a space"} {
+	for key, cause := range map[string]string{"a-wrong-key": "the key was refused", "": "no API key", "two words": "holds a space"} {
 		_, stderr, err := u.try(key, login)
 		if u.expect(stderr, cause, "!a-wrong-key"); err == nil || u.filesWith("") != nil {
 			t.Errorf("logging in with %q gave %v and left %v", key, err, u.filesWith(""))

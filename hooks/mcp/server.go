@@ -14,7 +14,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/hosts"
-	"github.com/jevctx/jevctx/hooks/tools"
+	"github.com/jevctx/jevctx/hooks/internal/tools"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )

@@ -26,7 +26,7 @@ function fullOutputs(messages) {
 }
 
 /** Leaves out a prompt's list of changed files, which V1 keeps rewriting and never sends. @param {Message} message */
-function settled(message) {
+function withoutChangedFiles(message) {
 	return message.info.role === "user" ? { ...message, info: { ...message.info, summary: undefined } } : message;
 }
 
@@ -42,7 +42,7 @@ export async function server({ directory: cwd, client }) {
 	/** Reads the stored history. What a hook is handed starts at the latest compaction, and has passing reminders in it. @param {string} id */
 	async function open(id) {
 		const { data = [] } = await client.session.messages({ path: { id } }).catch(() => ({ data: [] }));
-		const messages = data.filter(({ parts }) => parts.length > 0).map(settled);
+		const messages = data.filter(({ parts }) => parts.length > 0).map(withoutChangedFiles);
 		return new Conversation({ session: id, cwd }, { info: { id, directory: cwd }, messages });
 	}
 

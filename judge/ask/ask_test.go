@@ -174,7 +174,7 @@ func TestEveryFaultFallsBack(t *testing.T) {
 			if _, err := decide(t.Context(), judge, "pick", options); err == nil {
 				t.Errorf("pick answered despite %s", cause)
 			}
-			if refs, _ := judge.Store.Snapshot().Refs(RefPrefix); len(refs) > 0 {
+			if refs, _ := judge.Store.Snapshot().Refs(refPrefix); len(refs) > 0 {
 				t.Error("a failure was cached")
 			}
 		})

@@ -18,8 +18,8 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
-// RefPrefix starts the name of each ref that holds the id of a cached verdict.
-const RefPrefix = "asks/"
+// refPrefix starts the name of each ref that holds the id of a cached verdict.
+const refPrefix = "asks/"
 
 // The judges that a result may name.
 const (
@@ -27,8 +27,8 @@ const (
 	ByLocal = "local"
 )
 
-// ErrNotChosen is why a Judge without a client gives no answers.
-var ErrNotChosen = objects.WithHint(errors.New("the judge is not Jev"), "run 'jevctx login' to choose Jev")
+// errNotChosen is why a Judge without a client gives no answers.
+var errNotChosen = objects.WithHint(errors.New("the judge is not Jev"), "run 'jevctx login' to choose Jev")
 
 // A Judge asks Jev, and keeps its answers. The zero Judge has no Jev.
 type Judge struct {
@@ -51,7 +51,7 @@ type verdict struct {
 func (j Judge) Ask(ctx context.Context, state any, questions []jev.Question) ([]*jev.Answer, error) {
 	v := verdict{Verdict: branch.Verdict{Judge: ByJev}, Answers: make([]*jev.Answer, len(questions))}
 	if j.Client == nil {
-		return v.Answers, cmp.Or(j.Trouble, ErrNotChosen)
+		return v.Answers, cmp.Or(j.Trouble, errNotChosen)
 	}
 	bodies, err := j.Client.Preview(state, questions)
 	if err != nil {
@@ -89,7 +89,7 @@ func (j Judge) cached(subject objects.ID) (v verdict, ok bool) {
 	}
 	now := j.Store.Snapshot()
 	defer now.Close()
-	id, err := now.Ref(RefPrefix + subject.String())
+	id, err := now.Ref(refPrefix + subject.String())
 	if err != nil || len(id) != len(objects.ID{}) {
 		return v, false
 	}
@@ -107,33 +107,33 @@ func (j Judge) keep(ctx context.Context, v verdict) {
 	defer cancel()
 	var batch objects.Batch
 	id := batch.Put(objects.Verdict, data)
-	batch.SetRef(RefPrefix+v.Subject.String(), id[:])
+	batch.SetRef(refPrefix+v.Subject.String(), id[:])
 	_ = j.Store.Write(ctx, &batch)
 }
 
-// The values of [Outcome.Status].
+// The values of an outcome's status.
 const (
-	StatusOK       = "ok"
-	StatusPartial  = "partial"
-	StatusFailOpen = "fail_open"
+	statusOK       = "ok"
+	statusPartial  = "partial"
+	statusFailOpen = "fail_open"
 )
 
-// An Outcome says how far a result rests on Jev.
-type Outcome struct {
+// An outcome says how far a result rests on Jev.
+type outcome struct {
 	Status string `json:"status"`
 	Judge  string `json:"judge"`
 	// Error says why Jev left something unanswered.
 	Error string `json:"error,omitempty"`
 }
 
-func outcome(answered bool, err error) Outcome {
+func outcomeOf(answered bool, err error) outcome {
 	switch {
 	case err == nil && answered:
-		return Outcome{Status: StatusOK, Judge: ByJev}
+		return outcome{Status: statusOK, Judge: ByJev}
 	case err == nil:
-		return Outcome{Status: StatusOK, Judge: ByLocal}
+		return outcome{Status: statusOK, Judge: ByLocal}
 	case answered:
-		return Outcome{StatusPartial, ByJev, err.Error()}
+		return outcome{statusPartial, ByJev, err.Error()}
 	}
-	return Outcome{StatusFailOpen, ByLocal, err.Error()}
+	return outcome{statusFailOpen, ByLocal, err.Error()}
 }

@@ -24,9 +24,9 @@ const (
 
 type option struct{ ID, Description string }
 
-// A Pick is the result of pick.
-type Pick struct {
-	Outcome
+// A pickResult is the result of pick.
+type pickResult struct {
+	outcome
 	Choice string `json:"choice"`
 	// Confidence says how concentrated the probabilities are, not how right.
 	Confidence    float64            `json:"confidence"`
@@ -57,7 +57,7 @@ func pick(ctx context.Context, judge Judge, arguments []byte) (any, error) {
 		return nil, fmt.Errorf("pick needs Jev: %w", err)
 	}
 	answer := answers[0]
-	result := &Pick{outcome(true, nil), options[winner(answer, options)].Label, answer.Confidence, map[string]float64{}}
+	result := &pickResult{outcomeOf(true, nil), options[winner(answer, options)].Label, answer.Confidence, map[string]float64{}}
 	for i, o := range options {
 		result.Probabilities[o.Label] = answer.Probabilities[i]
 	}

@@ -41,9 +41,9 @@ type rerankRequest struct {
 	Injection  float64   `json:"injection_threshold"`
 }
 
-// A Ranking is the result of rerank.
-type Ranking struct {
-	Outcome
+// A rerankResult is the result of rerank.
+type rerankResult struct {
+	outcome
 	// Screening says who looked for injections: "jev+local", or "local" if Jev did not see every passage.
 	Screening string   `json:"screening"`
 	Selected  []string `json:"selected_ids"`
@@ -52,15 +52,15 @@ type Ranking struct {
 	// Clipped passages were judged by their start and end.
 	Clipped []string `json:"clipped_ids"`
 	// Scores holds Jev's probabilities for the passages that it selected or dropped.
-	Scores map[string]PassageScore `json:"scores"`
+	Scores map[string]passageScore `json:"scores"`
 	// Answerable is the probability that the selected passages answer the query, if Jev said.
 	Answerable *float64 `json:"answerable"`
 	// Truncated is set when more passages qualified than were asked for.
 	Truncated bool `json:"truncated"`
 }
 
-// A PassageScore holds two probabilities.
-type PassageScore struct {
+// A passageScore holds two probabilities.
+type passageScore struct {
 	Relevance float64 `json:"relevance"`
 	Injection float64 `json:"injection"`
 }
@@ -89,8 +89,8 @@ func rerank(ctx context.Context, judge Judge, arguments []byte) (any, error) {
 
 // rank judges each passage in questions of its own, since passages that share a state shift each other's answers.
 // The state that it returns holds the passages that Jev selected.
-func rank(ctx context.Context, judge Judge, request rerankRequest) (*Ranking, queryState) {
-	r := &Ranking{Selected: []string{}, Dropped: []string{}, Unjudged: []string{}, Clipped: []string{}, Scores: map[string]PassageScore{}}
+func rank(ctx context.Context, judge Judge, request rerankRequest) (*rerankResult, queryState) {
+	r := &rerankResult{Selected: []string{}, Dropped: []string{}, Unjudged: []string{}, Clipped: []string{}, Scores: map[string]passageScore{}}
 	state := queryState{Today: time.Now().Format(time.DateOnly), Query: redact.Clip(request.Query, queryLimit)}
 	sent, questions := r.screen(request.Candidates)
 	answers, err := judge.Ask(ctx, state, questions)
@@ -107,7 +107,7 @@ func rank(ctx context.Context, judge Judge, request rerankRequest) (*Ranking, qu
 			relevant = append(relevant, p)
 		}
 		if helps != nil && injects != nil {
-			r.Scores[p.ID] = PassageScore{helps.Noul, injects.Noul}
+			r.Scores[p.ID] = passageScore{helps.Noul, injects.Noul}
 		}
 	}
 	slices.SortStableFunc(relevant, func(a, b passage) int { return cmp.Compare(r.Scores[b.ID].Relevance, r.Scores[a.ID].Relevance) })
@@ -122,7 +122,7 @@ func rank(ctx context.Context, judge Judge, request rerankRequest) (*Ranking, qu
 	if r.Truncated = len(r.Selected) > request.TopK; r.Truncated {
 		r.Selected = r.Selected[:request.TopK]
 	}
-	r.Outcome, r.Screening = outcome(len(r.Unjudged) < len(sent), err), "local"
+	r.outcome, r.Screening = outcomeOf(len(r.Unjudged) < len(sent), err), "local"
 	if err == nil {
 		r.Screening = "jev+local"
 	}
@@ -134,7 +134,7 @@ func rank(ctx context.Context, judge Judge, request rerankRequest) (*Ranking, qu
 }
 
 // screen drops the plain injections, and returns the other passages as they are sent, with two questions for each.
-func (r *Ranking) screen(candidates []passage) (sent []passage, questions []jev.Question) {
+func (r *rerankResult) screen(candidates []passage) (sent []passage, questions []jev.Question) {
 	type about struct {
 		Question string `json:"question"`
 		Passage  string `json:"passage"`
@@ -159,7 +159,7 @@ func (r *Ranking) screen(candidates []passage) (sent []passage, questions []jev.
 }
 
 // trim leaves out what concerns only passages that the caller will not read, since the result costs context too.
-func (r *Ranking) trim() {
+func (r *rerankResult) trim() {
 	for id := range r.Scores {
 		if !slices.Contains(r.Selected, id) && !slices.Contains(r.Dropped, id) {
 			delete(r.Scores, id)
@@ -169,7 +169,7 @@ func (r *Ranking) trim() {
 }
 
 // followUp asks whether the selected passages answer the query, and returns the answers to any further questions.
-func (r *Ranking) followUp(ctx context.Context, judge Judge, state queryState, further ...jev.Question) []*jev.Answer {
+func (r *rerankResult) followUp(ctx context.Context, judge Judge, state queryState, further ...jev.Question) []*jev.Answer {
 	questions := further
 	if len(state.Passages) > 0 {
 		questions = append(questions, jev.Noul("Do `passages` hold enough to answer `query`?",
@@ -179,8 +179,8 @@ func (r *Ranking) followUp(ctx context.Context, judge Judge, state queryState, f
 	if len(answers) > len(further) && answers[len(further)] != nil {
 		r.Answerable = &answers[len(further)].Noul
 	}
-	if err != nil || len(answers) > 0 && r.Status == StatusOK {
-		r.Outcome = outcome(r.Judge == ByJev || err == nil, err)
+	if err != nil || len(answers) > 0 && r.Status == statusOK {
+		r.outcome = outcomeOf(r.Judge == ByJev || err == nil, err)
 	}
 	return answers[:len(further)]
 }

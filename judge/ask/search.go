@@ -37,8 +37,8 @@ type searchRequest struct {
 	ReadingFailed bool           `json:"reading_failed"`
 }
 
-// A SearchStep is the result of search.
-type SearchStep struct {
+// A searchAdvice is the result of search.
+type searchAdvice struct {
 	// Decision is answer, answer_from_what_we_have, search_more, propose_queries or unknown.
 	Decision string `json:"decision"`
 	// Sufficient and Sufficiency are nil unless Jev said.
@@ -46,7 +46,7 @@ type SearchStep struct {
 	Sufficiency *float64 `json:"sufficiency"`
 	// NextQuery is one of the caller's candidates, for the decision search_more.
 	NextQuery *string `json:"next_query"`
-	*Ranking
+	*rerankResult
 }
 
 func search(ctx context.Context, judge Judge, arguments []byte) (any, error) {
@@ -62,9 +62,9 @@ func search(ctx context.Context, judge Judge, arguments []byte) (any, error) {
 		passages[i] = passage{r.ID, strings.TrimSpace(r.Title + "\n" + r.URL + "\n" + r.Snippet)}
 	}
 	ranking, state := rank(ctx, judge, rerankRequest{request.Question, passages, request.TopK, evenOdds, evenOdds})
-	step := &SearchStep{Ranking: ranking}
+	step := &searchAdvice{rerankResult: ranking}
 	var next *string
-	if ranking.Status != StatusFailOpen {
+	if ranking.Status != statusFailOpen {
 		next = request.chooseQuery(ctx, judge, ranking, state)
 	}
 	if step.Sufficiency = ranking.Answerable; step.Sufficiency != nil {
@@ -77,7 +77,7 @@ func search(ctx context.Context, judge Judge, arguments []byte) (any, error) {
 		step.Decision = "answer_from_what_we_have"
 	case next != nil:
 		step.Decision, step.NextQuery = "search_more", next
-	case step.Sufficient != nil && ranking.Status == StatusOK:
+	case step.Sufficient != nil && ranking.Status == statusOK:
 		step.Decision = "propose_queries"
 	default:
 		step.Decision = "unknown"
@@ -86,7 +86,7 @@ func search(ctx context.Context, judge Judge, arguments []byte) (any, error) {
 }
 
 // chooseQuery asks for the next query in the same request as for sufficiency.
-func (s searchRequest) chooseQuery(ctx context.Context, judge Judge, ranking *Ranking, state queryState) *string {
+func (s searchRequest) chooseQuery(ctx context.Context, judge Judge, ranking *rerankResult, state queryState) *string {
 	for _, query := range s.Tried {
 		state.Tried = append(state.Tried, redact.Head(query, searchQueryLimit))
 	}

@@ -44,20 +44,20 @@ type job struct {
 	Repeating bool    `json:"repeating"`
 }
 
-// A Supervision is the result of supervise.
-type Supervision struct {
-	Outcome
+// A superviseResult is the result of supervise.
+type superviseResult struct {
+	outcome
 	Action string `json:"action"`
 	// Alert is set when the reading is firm enough to interrupt someone.
 	Alert  bool   `json:"alert"`
 	Reason string `json:"reason"`
 	// Injection is set when the output addresses its reader with orders. Such lines are not sent.
 	Injection bool `json:"injection"`
-	*Reading
+	*jobScores
 }
 
-// A Reading holds Jev's probabilities for a job.
-type Reading struct {
+// jobScores holds Jev's probabilities for a job.
+type jobScores struct {
 	Confidence  float64 `json:"confidence"`
 	Progressing float64 `json:"progressing"`
 	NeedsInput  float64 `json:"needs_input"`
@@ -76,7 +76,7 @@ func supervise(ctx context.Context, judge Judge, arguments []byte) (any, error) 
 	}
 	state := request.job
 	state.Goal, state.Output = redact.Head(state.Goal, goalLimit), redact.Tail(state.Output, outputLimit)
-	s := &Supervision{Outcome: outcome(false, nil), Injection: isInjection(state.Output)}
+	s := &superviseResult{outcome: outcomeOf(false, nil), Injection: isInjection(state.Output)}
 	if status := request.ExitStatus; status != nil {
 		s.Action, s.Alert, s.Reason = collect, true, fmt.Sprintf("it exited with status %d", *status)
 		if *status != 0 {
@@ -89,10 +89,10 @@ func supervise(ctx context.Context, judge Judge, arguments []byte) (any, error) 
 	}
 
 	answers, err := judge.Ask(ctx, state, superviseQuestions())
-	s.Outcome = outcome(err == nil, err)
+	s.outcome = outcomeOf(err == nil, err)
 	switch {
 	case err == nil:
-		s.Reading = &Reading{answers[0].Confidence, answers[1].Noul, answers[2].Noul, answers[3].Noul, answers[4].Noul}
+		s.jobScores = &jobScores{answers[0].Confidence, answers[1].Noul, answers[2].Noul, answers[3].Noul, answers[4].Noul}
 		s.Action, s.Reason = answers[0].Choice, "Jev's reading of the output"
 	case state.Repeating:
 		s.Action, s.Reason = nudge, "the output repeats"
@@ -107,8 +107,8 @@ func supervise(ctx context.Context, judge Judge, arguments []byte) (any, error) 
 }
 
 // firm reports whether a confident choice is borne out by the separate question about it.
-func (s *Supervision) firm() bool {
-	if s.Reading == nil || s.Confidence < 0.6 {
+func (s *superviseResult) firm() bool {
+	if s.jobScores == nil || s.Confidence < 0.6 {
 		return false
 	}
 	switch s.Action {

@@ -49,7 +49,7 @@ func (c *Client) decode(data []byte, batch []*encoded, estimatedTokens int) (rep
 		Answers map[string]json.RawMessage
 	}
 	if json.Unmarshal(data, &body) != nil {
-		return reply{}, &Error{Cause: BadAnswer, Detail: "the reply is not a JSON object of answers"}
+		return reply{}, &Error{Cause: badAnswer, Detail: "the reply is not a JSON object of answers"}
 	}
 	usage := Usage{Model: cmp.Or(c.printable(body.Model), c.config.Model), InputTokens: estimatedTokens}
 	reported := gjson.GetBytes(data, "usage")
@@ -65,7 +65,7 @@ func (c *Client) decode(data []byte, batch []*encoded, estimatedTokens int) (rep
 	for i, q := range batch {
 		var err error
 		if answers[i], err = q.check(body.Answers[q.id()]); err != nil {
-			return reply{usage: usage}, &Error{Cause: BadAnswer, Detail: err.Error()}
+			return reply{usage: usage}, &Error{Cause: badAnswer, Detail: err.Error()}
 		}
 	}
 	return reply{answers, usage}, nil

@@ -75,7 +75,7 @@ func (c *Client) Ask(ctx context.Context, state any, questions []Question) (Resu
 // Ready returns the reason why [Client.Ask] would not even try: a missing key or a pause.
 func (c *Client) Ready() error {
 	if c.config.Key == "" && c.config.BaseURL == DefaultBaseURL {
-		return &Error{Cause: NoKey}
+		return &Error{Cause: noKey}
 	}
 	if paused := c.paused(); paused != nil {
 		return paused

@@ -22,7 +22,7 @@ import (
 const (
 	DefaultBaseURL = "https://api.typesafe.ai"
 	DefaultModel   = "jev-latest"
-	DefaultTimeout = 30 * time.Second
+	defaultTimeout = 30 * time.Second
 )
 
 // The environment variables of the official SDK.
@@ -62,7 +62,7 @@ func New(config Config) (*Client, error) {
 		return nil, errors.New("the Jev key holds a space or a character that no key has")
 	}
 	config.Model = cmp.Or(strings.TrimSpace(config.Model), DefaultModel)
-	config.Timeout = cmp.Or(config.Timeout, DefaultTimeout)
+	config.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	return &Client{config, &http.Client{
 		Transport: &http.Transport{
 			Proxy:               http.ProxyFromEnvironment,

@@ -10,34 +10,34 @@ type Cause string
 
 // The causes.
 const (
-	NoKey       Cause = "no API key"
-	BadKey      Cause = "the key was refused"
-	NoCredit    Cause = "the account has no credit"
-	Firewall    Cause = "a firewall blocked the content"
-	TooLarge    Cause = "a question is too large"
-	Rejected    Cause = "the request was rejected"
-	Redirected  Cause = "the server redirected the request"
-	RateLimited Cause = "rate limited"
-	ServerError Cause = "server error"
-	Timeout     Cause = "timed out"
-	Canceled    Cause = "canceled"
-	Unreachable Cause = "the server is unreachable"
-	CutReply    Cause = "the reply was cut short"
-	BadAnswer   Cause = "invalid answer"
+	noKey       Cause = "no API key"
+	badKey      Cause = "the key was refused"
+	noCredit    Cause = "the account has no credit"
+	firewall    Cause = "a firewall blocked the content"
+	tooLarge    Cause = "a question is too large"
+	rejected    Cause = "the request was rejected"
+	redirected  Cause = "the server redirected the request"
+	rateLimited Cause = "rate limited"
+	serverError Cause = "server error"
+	timedOut    Cause = "timed out"
+	canceled    Cause = "canceled"
+	unreachable Cause = "the server is unreachable"
+	cutReply    Cause = "the reply was cut short"
+	badAnswer   Cause = "invalid answer"
 )
 
-// passes reports whether the same request may succeed a moment later.
-func (c Cause) passes() bool {
-	return c == RateLimited || c == ServerError || c == Timeout || c == Unreachable || c == CutReply
+// isTemporary reports whether the same request may succeed a moment later.
+func (c Cause) isTemporary() bool {
+	return c == rateLimited || c == serverError || c == timedOut || c == unreachable || c == cutReply
 }
 
 // concernsOneBatch reports whether other questions may still be answered.
 func (c Cause) concernsOneBatch() bool {
-	return c == Firewall || c == TooLarge || c == Rejected || c == BadAnswer
+	return c == firewall || c == tooLarge || c == rejected || c == badAnswer
 }
 
 // needsUser reports whether no request can succeed until the user acts.
-func (c Cause) needsUser() bool { return c == NoKey || c == BadKey || c == NoCredit }
+func (c Cause) needsUser() bool { return c == noKey || c == badKey || c == noCredit }
 
 // An Error says why Jev left questions unanswered. It never holds the key.
 type Error struct {
@@ -68,15 +68,15 @@ func (e *Error) Error() string {
 // Hint returns the user's next step.
 func (e *Error) Hint() string {
 	switch {
-	case e.Cause == NoKey || e.Cause == BadKey:
+	case e.Cause == noKey || e.Cause == badKey:
 		return "run 'jevctx login' to store a key"
-	case e.Cause == NoCredit:
+	case e.Cause == noCredit:
 		return "add credit, then run 'jevctx judge'"
-	case e.Cause == Redirected || e.Cause == Unreachable && !e.Paused:
+	case e.Cause == redirected || e.Cause == unreachable && !e.Paused:
 		return "check the network and the endpoint that 'jevctx status' shows"
-	case e.Cause == Timeout && !e.Paused:
+	case e.Cause == timedOut && !e.Paused:
 		return "allow more time with 'jevctx config jev-timeout 2m'"
-	case e.Cause == Firewall && !e.Paused:
+	case e.Cause == firewall && !e.Paused:
 		return "'jevctx judge --preview' prints the text that was not accepted"
 	}
 	return "run 'jevctx judge' to try again"

@@ -138,7 +138,7 @@ func TestEveryFaultIsNamedAndAnswersNothing(t *testing.T) {
 	}
 	for fault, cause := range jevtest.Faults() {
 		for kind, question := range questions {
-			if kind != "noul" && cause != jev.BadAnswer {
+			if kind != "noul" && cause != "invalid answer" {
 				continue
 			}
 			t.Run(string(fault)+" "+kind, func(t *testing.T) {
@@ -185,7 +185,7 @@ func TestASizeErrorSplitsTheBatch(t *testing.T) {
 	result, err := server.Client().Ask(t.Context(), "task", nouls(100, func(i int) string {
 		return strings.Repeat("word ", map[int]int{7: 500}[i]+20)
 	}))
-	_ = failure(t, err, jev.TooLarge)
+	_ = failure(t, err, "a question is too large")
 	if missing := unanswered(t, result); !slices.Equal(missing, []int{7}) {
 		t.Errorf("unanswered: %v", missing)
 	}
@@ -198,7 +198,7 @@ func TestAFirewallCostsOnlyWhatItBlocks(t *testing.T) {
 	})
 	questions := nouls(200, func(i int) string { return map[int]string{3: "blocked", 150: "blocked"}[i] })
 	result, err := server.Client().Ask(t.Context(), "task", questions)
-	_ = failure(t, err, jev.Firewall)
+	_ = failure(t, err, "a firewall blocked the content")
 	if missing := unanswered(t, result); !slices.Equal(missing, []int{3, 150}) {
 		t.Errorf("unanswered: %v", missing)
 	}
@@ -294,19 +294,19 @@ func TestCancellingIsNoOutage(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	for range 5 {
-		if _, err := newClient(t, config).Ask(ctx, "task", nouls(1, short)); failure(t, err, jev.Canceled).Paused {
+		if _, err := newClient(t, config).Ask(ctx, "task", nouls(1, short)); failure(t, err, "canceled").Paused {
 			t.Fatal(err)
 		}
 	}
 }
 
 func TestWithoutAKey(t *testing.T) {
-	_ = failure(t, newClient(t, jev.Config{BaseURL: jev.DefaultBaseURL}).Ready(), jev.NoKey)
+	_ = failure(t, newClient(t, jev.Config{BaseURL: jev.DefaultBaseURL}).Ready(), "no API key")
 
 	server := jevtest.New(t)
 	client := newClient(t, jev.Config{BaseURL: server.URL})
 	_, err := client.Check(t.Context())
-	_ = failure(t, err, jev.NoKey)
+	_ = failure(t, err, "no API key")
 	server.RequireKey("")
 	if _, err := client.Check(t.Context()); err != nil || server.Requests()[1].Header.Get("Authorization") != "" {
 		t.Errorf("a server that needs no key: %v", err)

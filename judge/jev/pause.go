@@ -17,8 +17,8 @@ const (
 	outagePause     = 15 * time.Minute
 )
 
-// A streak is the calls that have failed since the last answer.
-type streak struct {
+// A failureLog counts the calls that have failed since the last answer.
+type failureLog struct {
 	Last     Error     `json:"last"`
 	Failures int       `json:"failures"`
 	Time     time.Time `json:"time"`
@@ -32,20 +32,20 @@ func (c *Client) pauseFile() string {
 	return filepath.Join(c.config.PauseDir, fmt.Sprintf("jev-pause-%x.json", sum[:4]))
 }
 
-// streak reads the pause file. One that is absent or damaged pauses nothing.
-func (c *Client) streak() (s streak) {
+// failureLog reads the pause file. One that is absent or damaged pauses nothing.
+func (c *Client) failureLog() (s failureLog) {
 	if c.config.PauseDir == "" {
-		return streak{}
+		return failureLog{}
 	}
 	data, err := os.ReadFile(c.pauseFile())
 	if err != nil || json.Unmarshal(data, &s) != nil {
-		return streak{}
+		return failureLog{}
 	}
 	return s
 }
 
 func (c *Client) paused() *Error {
-	s := c.streak()
+	s := c.failureLog()
 	outage := s.Failures >= failuresToPause && time.Since(s.Time).Abs() < outagePause
 	if !s.Last.Cause.needsUser() && !outage && !time.Now().Before(s.NotBefore) {
 		return nil
@@ -56,7 +56,7 @@ func (c *Client) paused() *Error {
 
 // LastFailure returns why the latest call got no answer, and when. It is nil if that call got one.
 func (c *Client) LastFailure() (*Error, time.Time) {
-	s := c.streak()
+	s := c.failureLog()
 	if s.Failures == 0 {
 		return nil, time.Time{}
 	}
@@ -66,16 +66,16 @@ func (c *Client) LastFailure() (*Error, time.Time) {
 // remember records how a call ended. If it cannot, the next call simply tries again.
 func (c *Client) remember(r *run) {
 	switch failure := r.failure; {
-	case c.config.PauseDir == "", failure != nil && failure.Cause == Canceled:
+	case c.config.PauseDir == "", failure != nil && failure.Cause == canceled:
 	case failure == nil, r.replies > 0 && !failure.Cause.needsUser():
 		_ = c.Resume()
 	default:
-		now, failures := time.Now(), c.streak().Failures+1
+		now, failures := time.Now(), c.failureLog().Failures+1
 		// A few texts that are always refused must not pause the questions about all others.
-		if failure.Cause == TooLarge || failure.Cause == Firewall && r.splits < firewallSplits {
+		if failure.Cause == tooLarge || failure.Cause == firewall && r.splits < firewallSplits {
 			failures = 1
 		}
-		data, _ := json.Marshal(streak{*failure, failures, now, now.Add(failure.retryAfter)})
+		data, _ := json.Marshal(failureLog{*failure, failures, now, now.Add(failure.retryAfter)})
 		_ = os.MkdirAll(c.config.PauseDir, 0o700)
 		_ = os.WriteFile(c.pauseFile(), data, 0o600)
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/jevctx/jevctx/judge/redact"
 )
 
-// MaxOptions is the most options that a choice may have.
-const MaxOptions = 255
+// maxOptions is the most options that a choice may have.
+const maxOptions = 255
 
 const (
 	noul   = "noul"
@@ -40,7 +40,7 @@ func Noul(instructions any, yes, no string) Question {
 	return Question{noul, instructions, []Option{{"true", yes}, {"false", no}}}
 }
 
-// Choice asks for one of 1 to [MaxOptions] options. Jev is known to favour the first.
+// Choice asks for one of 1 to 255 options. Jev is known to favour the first.
 func Choice(instructions any, options ...Option) Question {
 	return Question{choice, instructions, options}
 }
@@ -75,8 +75,8 @@ func (e *encoder) question(index int, q Question) (*encoded, error) {
 	switch count := len(q.options); {
 	case q.kind == "":
 		return nil, errors.New("the question is empty")
-	case q.kind == choice && (count < 1 || count > MaxOptions):
-		return nil, fmt.Errorf("a choice takes 1 to %d options, not %d", MaxOptions, count)
+	case q.kind == choice && (count < 1 || count > maxOptions):
+		return nil, fmt.Errorf("a choice takes 1 to %d options, not %d", maxOptions, count)
 	case q.kind == score && (count < 2 || count > 10):
 		return nil, fmt.Errorf("a score takes 2 to 10 levels, not %d", count)
 	}

@@ -67,9 +67,9 @@ func TestRecordedErrorsAreNamed(t *testing.T) {
 		file, status, body, key string
 		want                    Cause
 	}{
-		{"bad-key-401.yaml", "interactions.0.response.status.code", "interactions.0.response.parsed_body", "some-key", BadKey},
-		{"missing_key.response.json", "status", "body", "", NoKey},
-		{"unknown_model.response.json", "status", "body", "some-key", Rejected},
+		{"bad-key-401.yaml", "interactions.0.response.status.code", "interactions.0.response.parsed_body", "some-key", badKey},
+		{"missing_key.response.json", "status", "body", "", noKey},
+		{"unknown_model.response.json", "status", "body", "some-key", rejected},
 	} {
 		recorded := recording(t, c.file)
 		client := Client{config: Config{Key: c.key}}

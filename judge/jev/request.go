@@ -52,7 +52,7 @@ func (c *Client) post(ctx context.Context, body []byte, batch []*encoded) (reply
 	case err != nil && ctx.Err() != nil:
 		return reply{}, c.transportError(ctx.Err())
 	case err != nil || bytes.HasPrefix(data, []byte("{")) && !gjson.ValidBytes(data):
-		return reply{}, &Error{Cause: CutReply}
+		return reply{}, &Error{Cause: cutReply}
 	}
 	return c.decode(data, batch, requestOverhead+tokensIn(body))
 }
@@ -60,14 +60,14 @@ func (c *Client) post(ctx context.Context, body []byte, batch []*encoded) (reply
 func (c *Client) transportError(err error) *Error {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
-		return &Error{Cause: Timeout}
+		return &Error{Cause: timedOut}
 	case errors.Is(err, context.Canceled):
-		return &Error{Cause: Canceled}
+		return &Error{Cause: canceled}
 	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
-	return &Error{Cause: Unreachable, Detail: c.printable(err.Error())}
+	return &Error{Cause: unreachable, Detail: c.printable(err.Error())}
 }
 
 func (c *Client) statusError(response *http.Response, body []byte) *Error {
@@ -79,27 +79,27 @@ func (c *Client) statusError(response *http.Response, body []byte) *Error {
 	}
 	switch {
 	case status == http.StatusForbidden && !isJSON:
-		failure.Cause = Firewall
+		failure.Cause = firewall
 	case (status == http.StatusUnauthorized || status == http.StatusForbidden) && c.config.Key == "":
-		failure.Cause = NoKey
+		failure.Cause = noKey
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		failure.Cause = BadKey
+		failure.Cause = badKey
 	case status == http.StatusPaymentRequired:
-		failure.Cause = NoCredit
+		failure.Cause = noCredit
 	case status == http.StatusRequestEntityTooLarge, status == http.StatusBadRequest && bytes.Contains(body, []byte("max_tokens_exceeded")):
-		failure.Cause = TooLarge
+		failure.Cause = tooLarge
 	case status == http.StatusRequestTimeout:
-		failure.Cause = Timeout
+		failure.Cause = timedOut
 	case status == http.StatusTooManyRequests:
-		failure.Cause = RateLimited
+		failure.Cause = rateLimited
 	case status >= http.StatusInternalServerError:
-		failure.Cause = ServerError
+		failure.Cause = serverError
 	case status >= http.StatusBadRequest:
-		failure.Cause = Rejected
+		failure.Cause = rejected
 	case status >= http.StatusMultipleChoices:
-		failure.Cause = Redirected
+		failure.Cause = redirected
 	default:
-		failure.Cause = BadAnswer
+		failure.Cause = badAnswer
 	}
 	return failure
 }

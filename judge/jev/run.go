@@ -36,7 +36,7 @@ type run struct {
 func (r *run) start(ctx context.Context, batch []*encoded) {
 	r.slots <- struct{}{}
 	r.group.Go(func() {
-		split := r.wanted() && r.settle(batch, r.retry(ctx, batch))
+		split := r.wanted() && r.finish(batch, r.retry(ctx, batch))
 		<-r.slots
 		if split {
 			r.start(ctx, batch[:len(batch)/2])
@@ -51,21 +51,21 @@ func (r *run) wanted() bool {
 	return !r.halted
 }
 
-// settle records how a batch ended, and reports whether to try it in halves.
-func (r *run) settle(batch []*encoded, failure *Error) (split bool) {
+// finish records how a batch ended, and reports whether to try it in halves.
+func (r *run) finish(batch []*encoded, failure *Error) (split bool) {
 	if failure == nil {
 		return false
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(batch) > 1 && failure.Cause == TooLarge {
+	if len(batch) > 1 && failure.Cause == tooLarge {
 		return true
 	}
-	if len(batch) > 1 && failure.Cause == Firewall && r.splits < firewallSplits+splitsPerReply*r.replies {
+	if len(batch) > 1 && failure.Cause == firewall && r.splits < firewallSplits+splitsPerReply*r.replies {
 		r.splits++
 		return true
 	}
-	if len(batch) == 1 && (failure.Cause == Firewall || failure.Cause == TooLarge) {
+	if len(batch) == 1 && (failure.Cause == firewall || failure.Cause == tooLarge) {
 		r.result.Refused = append(r.result.Refused, batch[0].index)
 	}
 	halts := !failure.Cause.concernsOneBatch()
@@ -90,12 +90,12 @@ func (r *run) retry(ctx context.Context, batch []*encoded) *Error {
 			return nil
 		}
 		// While other batches get through, a rate limit is a queue and not an outage.
-		if failure.Cause == RateLimited && replies > seen {
+		if failure.Cause == rateLimited && replies > seen {
 			attempt, seen = 1, replies
 		}
 		delay := max(delays.NextBackOff(), failure.retryAfter)
 		deadline, _ := ctx.Deadline()
-		if !failure.Cause.passes() || attempt == maxAttempts || time.Until(deadline) < delay {
+		if !failure.Cause.isTemporary() || attempt == maxAttempts || time.Until(deadline) < delay {
 			return failure
 		}
 		select {

@@ -25,10 +25,10 @@ type Skill struct {
 	source *hosts.SkillSource
 	// needsApproval means that the user wants to be asked first, which only the host can do.
 	needsApproval bool
-	// waiting means that Claude Code offers the skill only once the session has touched certain files.
-	waiting bool
-	// claudeStyle means that placeholders in the instructions are filled in, as Claude Code does.
-	claudeStyle bool
+	// conditional means that Claude Code offers the skill only once the session has touched certain files.
+	conditional bool
+	// hasPlaceholders means that placeholders in the instructions are filled in, as Claude Code does.
+	hasPlaceholders bool
 	// policyUnread means that a file beside the skill may yet close it.
 	policyUnread bool
 	// content is the text of the skill, where the host's list holds it.

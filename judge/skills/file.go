@@ -88,7 +88,7 @@ func (s scanner) readSkill(path, name string) (Skill, error) {
 		Description: strings.TrimSpace(f.text("description") + " " + f.text("when-to-use")),
 		Path:        path,
 		source:      s.source,
-		waiting:     strings.Trim(f.text("paths"), "*/[]") != "",
+		conditional: strings.Trim(f.text("paths"), "*/[]") != "",
 		Closed:      f.isTrue("disable-model-invocation") || f.nested("metadata").isFalse("opencode/autoinvoke"),
 	}
 	// A plugin that is one skill has its version for a folder.
@@ -146,8 +146,8 @@ func firstParagraph(path string) string {
 
 // isClosed also reads the file in which Codex keeps a skill's policy. A search does that only for its winners.
 func (s Skill) isClosed() bool {
-	if s.Closed || s.waiting || !s.policyUnread {
-		return s.Closed || s.waiting
+	if s.Closed || s.conditional || !s.policyUnread {
+		return s.Closed || s.conditional
 	}
 	text, err := readWhole(filepath.Join(filepath.Dir(s.Path), "agents", "openai.yaml"))
 	return err == nil && splitFields(text).nested("policy").isFalse("allow-implicit-invocation")

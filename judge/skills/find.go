@@ -14,7 +14,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/parallel"
-	"github.com/jevctx/jevctx/judge/skills/words"
+	"github.com/jevctx/jevctx/judge/skills/internal/words"
 )
 
 const (
@@ -41,7 +41,7 @@ func In(dirs ...string) (*Catalog, error) {
 	var w walker
 	found := w.walkAll(sources)
 	for i := range found {
-		found[i].waiting, found[i].claudeStyle = false, true
+		found[i].conditional, found[i].hasPlaceholders = false, true
 	}
 	return newCatalog(found, w.problems), nil
 }

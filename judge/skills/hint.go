@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/judge/ask"
-	"github.com/jevctx/jevctx/judge/skills/words"
+	"github.com/jevctx/jevctx/judge/skills/internal/words"
 )
 
 const (

@@ -13,9 +13,6 @@ func Find(host, dir string) *Catalog {
 	var w walker
 	if one := named(host); one != nil {
 		found := w.find(one, dir)
-		for i, skill := range found {
-			found[i].waiting = skill.waiting && one == hosts.Claude
-		}
 		return newCatalog(found, w.problems)
 	}
 	var found []Skill
@@ -26,7 +23,7 @@ func Find(host, dir string) *Catalog {
 				found[i].Closed, found[i].needsApproval = found[i].Closed || skill.Closed, found[i].needsApproval || skill.needsApproval
 				continue
 			}
-			skill.waiting, skill.claudeStyle, byPath[skill.Path] = false, true, len(found)
+			skill.conditional, skill.hasPlaceholders, byPath[skill.Path] = false, true, len(found)
 			found = append(found, skill)
 		}
 	}
@@ -49,7 +46,7 @@ func (w *walker) find(host *hosts.Host, dir string) []Skill {
 	disabled := map[string]bool{}
 	for i := range found {
 		skill := &found[i]
-		skill.claudeStyle = host == hosts.Claude
+		skill.hasPlaceholders, skill.conditional = host == hosts.Claude, skill.conditional && host == hosts.Claude
 		permission := rules.Permission(skill.Name)
 		// Claude Code knows a skill by both names. OpenCode V1 goes by the front matter, and V2 by the folder.
 		if skill.alias != "" && (host == hosts.Claude || host == hosts.OpenCode) {
@@ -89,11 +86,11 @@ func InSession(host, dir string, list []byte) *Catalog {
 		}
 		return listed
 	}
-	// Claude Code lists denied skills too, and no paths. Its list adds those that are built in, or have stopped waiting.
+	// Claude Code lists denied skills too, and no paths. Its list adds those that are built in, and the conditional ones that now apply.
 	found := Find(host, dir)
 	for _, skill := range listed.skills {
 		if i := slices.IndexFunc(found.skills, func(own Skill) bool { return own.Name == skill.Name }); i >= 0 {
-			found.skills[i].waiting = false
+			found.skills[i].conditional = false
 			continue
 		}
 		skill.permit(max(rules.Permission(skill.Name), rules.Permission(cmp.Or(skill.alias, skill.Name))))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/ask"
-	"github.com/jevctx/jevctx/judge/skills/words"
+	"github.com/jevctx/jevctx/judge/skills/internal/words"
 )
 
 // The ranker is BM25 over a skill's name and description, with these additions.

@@ -57,7 +57,7 @@ func (s Skill) load(with Invocation) (Loaded, error) {
 	text := s.content
 	var err error
 	switch {
-	case s.waiting && !s.Closed:
+	case s.conditional && !s.Closed:
 		return Loaded{}, fmt.Errorf("skill %q applies only once the files in its paths field are in use", s.Name)
 	case s.isClosed():
 		return Loaded{}, fmt.Errorf("skill %q is closed to models; only the user can invoke it", s.Name)

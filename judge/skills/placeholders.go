@@ -21,7 +21,7 @@ type Invocation struct {
 // fillIn does to a skill's instructions what its host would. It runs no command that they hold.
 func (s Skill) fillIn(body string, front fields, with Invocation) string {
 	used := false
-	if s.claudeStyle {
+	if s.hasPlaceholders {
 		body, used = s.replacePlaceholders(body, front, with)
 		if front.word("context") == "fork" || front.source("hooks") != "" || regexp.MustCompile("(?m)(^|\\s)!`[^`\\n]+`|^```!").MatchString(body) {
 			body += "\n\n[jevctx: this skill has commands, hooks or a subagent, which only Claude Code's own Skill tool runs]"

@@ -21,15 +21,15 @@ const (
 	TooLarge       Fault = "400-size"
 	BadKey         Fault = "401"
 	NoCredit       Fault = "402"
-	MissingKey     Fault = "403-json"
+	missingKey     Fault = "403-json"
 	Firewall       Fault = "403-html"
 	Invalid        Fault = "422"
 	RateLimit      Fault = "429"
 	RateLimitLong  Fault = "429-long"
-	Internal       Fault = "500"
+	internalError  Fault = "500"
 	Overloaded     Fault = "529"
 	CutBody        Fault = "cut-body"
-	NotJSON        Fault = "not-json"
+	notJSON        Fault = "not-json"
 	MissingAnswer  Fault = "missing-answer"
 	MistypedAnswer Fault = "mistyped-answer"
 	OutOfRange     Fault = "out-of-range"
@@ -38,10 +38,24 @@ const (
 // Faults maps every fault to the cause that a client with a key reports. [Hang] lasts until the client gives up.
 func Faults() map[Fault]jev.Cause {
 	return map[Fault]jev.Cause{
-		Hang: jev.Timeout, Disconnect: jev.Unreachable, Redirect: jev.Redirected, TooLarge: jev.TooLarge,
-		BadKey: jev.BadKey, NoCredit: jev.NoCredit, MissingKey: jev.BadKey, Firewall: jev.Firewall, Invalid: jev.Rejected,
-		RateLimit: jev.RateLimited, RateLimitLong: jev.RateLimited, Internal: jev.ServerError, Overloaded: jev.ServerError,
-		CutBody: jev.CutReply, NotJSON: jev.BadAnswer, MissingAnswer: jev.BadAnswer, MistypedAnswer: jev.BadAnswer, OutOfRange: jev.BadAnswer,
+		Hang:           "timed out",
+		Disconnect:     "the server is unreachable",
+		Redirect:       "the server redirected the request",
+		TooLarge:       "a question is too large",
+		BadKey:         "the key was refused",
+		NoCredit:       "the account has no credit",
+		missingKey:     "the key was refused",
+		Firewall:       "a firewall blocked the content",
+		Invalid:        "the request was rejected",
+		RateLimit:      "rate limited",
+		RateLimitLong:  "rate limited",
+		internalError:  "server error",
+		Overloaded:     "server error",
+		CutBody:        "the reply was cut short",
+		notJSON:        "invalid answer",
+		MissingAnswer:  "invalid answer",
+		MistypedAnswer: "invalid answer",
+		OutOfRange:     "invalid answer",
 	}
 }
 
@@ -80,7 +94,7 @@ func (f Fault) play(w http.ResponseWriter, r *http.Request, reply *reply) bool {
 		refuse(http.StatusUnauthorized, "authentication_error", "Cannot authenticate with "+r.Header.Get("Authorization"))
 	case NoCredit:
 		refuse(http.StatusPaymentRequired, "billing_error", "The balance is used up")
-	case MissingKey:
+	case missingKey:
 		refuse(http.StatusForbidden, "authentication_error", "Must supply an API key")
 	case Firewall:
 		page(http.StatusForbidden, "Attention Required")
@@ -94,7 +108,7 @@ func (f Fault) play(w http.ResponseWriter, r *http.Request, reply *reply) bool {
 	case RateLimitLong:
 		w.Header().Set("Retry-After", "120")
 		refuse(http.StatusTooManyRequests, "rate_limit_error", "Slow down")
-	case Internal:
+	case internalError:
 		page(http.StatusInternalServerError, "Internal Server Error")
 	case Overloaded:
 		w.WriteHeader(529)
@@ -102,7 +116,7 @@ func (f Fault) play(w http.ResponseWriter, r *http.Request, reply *reply) bool {
 		whole, _ := json.Marshal(reply.body)
 		w.Header().Set("Content-Length", strconv.Itoa(len(whole)))
 		_, _ = w.Write(whole[:len(whole)/2])
-	case NotJSON:
+	case notJSON:
 		page(http.StatusOK, "Sign in to this network")
 	default:
 		panic("jevtest: unknown fault " + f)

@@ -200,7 +200,7 @@ func (s script) authenticate(r *http.Request) Fault {
 	case s.key == "" || header == "Bearer "+s.key:
 		return None
 	case header == "":
-		return MissingKey
+		return missingKey
 	}
 	return BadKey
 }

@@ -293,6 +293,9 @@ func TestHostsOwnList(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
 		}
 	}
+	if got := CatalogBytes(caller); got != len("sheets"+"d"+"simplify"+"d") {
+		t.Errorf("the list takes %d bytes", got)
+	}
 }
 
 func TestHintFollowsTheSettings(t *testing.T) {

@@ -56,6 +56,19 @@ func UseSkillList(caller Caller, list []byte) error {
 	return caller.Repo.Store.WriteCache(caller.listName(), list)
 }
 
+// CatalogBytes returns about how much of each request the host's list of skills took before jevctx removed it.
+// It leaves out the host's markup, and so errs low.
+func CatalogBytes(caller Caller) (size int) {
+	listed, err := skills.FromList(caller.Repo.Store.ReadCache(caller.listName()))
+	if err != nil {
+		return 0
+	}
+	for _, skill := range listed.Offered() {
+		size += len(skill.Name) + len(skill.Description)
+	}
+	return size
+}
+
 func (c Caller) listName() string { return "skills\n" + c.Host + "\n" + c.Folder }
 
 func (c Caller) catalog() *skills.Catalog {
