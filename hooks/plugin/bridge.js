@@ -9,9 +9,22 @@ import { command } from "./installed.js";
 
 const folder = folderFor(process.env.JEVCTX_STORE);
 
-/** After a hang, requests go ahead without jevctx for this many milliseconds. */
-const rest = 30_000;
-let restingUntil = 0;
+/** A hook that is late may go on for this many milliseconds, since the first import of a long session is slow only once. */
+const overtime = 30_000;
+/** While any hook is late, requests go ahead without jevctx. */
+let late = 0;
+
+/** Lets a hook finish without holding up the host. @param {import("node:child_process").ChildProcess} child */
+function leaveRunning(child) {
+	late++;
+	const timer = setTimeout(() => child.kill("SIGKILL"), overtime).unref();
+	child.once("exit", () => {
+		late--;
+		clearTimeout(timer);
+	});
+	for (const stream of [child.stdout, child.stderr]) stream?.destroy();
+	child.unref();
+}
 
 /**
  * @param {Event} event
@@ -33,9 +46,7 @@ async function run(event, transcript) {
 	const exit = new Promise((resolve, reject) => {
 		child.on("error", reject).on("close", (code, signal) => resolve(code ?? signal));
 		timer = setTimeout(() => {
-			restingUntil = Date.now() + rest;
-			child.kill("SIGKILL");
-			for (const stream of child.stdio) stream?.destroy();
+			if (child.exitCode === null && child.signalCode === null) leaveRunning(child);
 			reject(new Error(`no answer within ${patience(event) / 1000} s`));
 		}, patience(event));
 	});
@@ -74,7 +85,7 @@ function read(name) {
  * @returns {Promise<Answer>}
  */
 export async function ask(event, transcript = "") {
-	if (Date.now() < restingUntil && event.event !== "command" && event.event !== "tool") return {};
+	if (late > 0 && event.event !== "command" && event.event !== "tool") return {};
 	try {
 		return await run(event, transcript);
 	} catch (error) {
