@@ -7,9 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/engine"
@@ -29,21 +28,19 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	if err == nil && current.Session.Head.IsZero() {
 		current, err = h.firstImport(ctx, event)
 	}
-	if err != nil || slices.Contains(current.Settings.Protect, event.Name) {
+	if err != nil {
 		return Answer{}, err
 	}
 	client, jevErr := h.engine.Layers.Jev(current.Settings)
-	pruner := output.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}
-	command := output.Command{
-		Line: gjson.GetBytes(event.Arguments, "command").Str, Folder: event.Folder, Host: h.Host.Name,
-		Exit: output.Exit{Failed: event.Failed},
-		Task: func() string { return h.task(ctx, event) },
+	made := call.Parse(event.Name, string(event.Arguments))
+	result := output.Result{
+		Tool: event.Name, Call: &made, Text: event.Text, Failed: event.Failed, Truncated: marker != "",
+		Host: h.Host.Name, Folder: event.Folder, Task: func() string { return h.task(ctx, event) },
 	}
-	if marker != "" {
-		// A failure's short output stays whole, but this one is short only because the host cut it.
-		command.Budget = len(whole) - 1
+	if whole != event.Text {
+		result.Saved = whole
 	}
-	pruned, err := pruner.Text(ctx, whole, command)
+	pruned, err := output.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}.Admit(ctx, result)
 	if err != nil || pruned.Text == "" || fetchedAgain(current.Session, event.CallID, pruned.ID) {
 		return Answer{}, err
 	}

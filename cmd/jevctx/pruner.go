@@ -23,18 +23,26 @@ type outputFlags struct {
 const bytesPerToken = 4
 
 func (f outputFlags) prepare(e *env, line string) (output.Pruner, output.Command, error) {
-	engine, err := e.engine(map[string]string{"judge": f.Judge, "threshold": f.Threshold})
+	given := map[string]string{"judge": f.Judge, "threshold": f.Threshold}
+	// The budget is spelled as the setting is, but the setting's value is for a whole context.
+	flags, err := settings.Layers{Flags: given}.With("budget", f.Budget).Resolve(nil)
 	if err != nil {
 		return output.Pruner{}, output.Command{}, err
 	}
-	config, err := engine.Layers.Resolve(nil)
-	if err != nil {
-		return output.Pruner{}, output.Command{}, err
+	// A write to a closed pipe now fails rather than kills. Unlike ignoring the signal, this is not inherited.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	var config settings.Settings
+	engine, err := e.engine(given)
+	if err == nil {
+		config, err = engine.Layers.Resolve(nil)
 	}
-	// The flag is spelled as the setting is, but the setting's value is for a whole context.
-	flags, err := settings.Layers{}.With("budget", f.Budget).Resolve(nil)
 	if err != nil {
-		return output.Pruner{}, output.Command{}, err
+		e.complain("warning", fmt.Errorf("the output is whole, because the settings are wrong: %w", err))
+		return output.Pruner{Settings: settings.Settings{Mode: settings.ModeOff}}, output.Command{}, nil
+	}
+	// An agent calls these commands through its shell, whose output the user does not want sent.
+	if config.Judge == settings.JudgeJev && f.Judge == "" && config.Protects("bash") {
+		config.Judge = settings.JudgeLocal
 	}
 	client, err := engine.Layers.Jev(config)
 	if err != nil {
@@ -46,8 +54,6 @@ func (f outputFlags) prepare(e *env, line string) (output.Pruner, output.Command
 		}
 		return output.FolderTask(e.repo, e.folder)
 	}}
-	// A write to a closed pipe now fails rather than kills. Unlike ignoring the signal, this is not inherited.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return output.Pruner{Store: e.repo.Store, Settings: config, Jev: client}, command, nil
 }
 

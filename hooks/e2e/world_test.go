@@ -240,7 +240,7 @@ func abridged(text string) string {
 
 // markerID returns the id with which a shortened result says to get the rest.
 func markerID(text string) string {
-	if found := regexp.MustCompile(`jevctx show ([0-9a-f]+)`).FindStringSubmatch(text); found != nil {
+	if found := regexp.MustCompile(`(?:jevctx show|recall) ([0-9a-f]{8,})`).FindStringSubmatch(text); found != nil {
 		return found[1]
 	}
 	return ""

@@ -4,6 +4,7 @@
 package call
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -63,6 +64,8 @@ type Call struct {
 
 	actions uint16
 	reads   int
+	// picks says that the caller chose which lines of a log to see.
+	picks bool
 }
 
 // Parse classifies a call. The arguments are JSON or, for a free-form tool, plain text.
@@ -181,7 +184,10 @@ func (c *Call) finish() {
 	if c.reads != 1 || len(c.Files) != 1 || c.MayLog || c.Does(Search, Diff, List) {
 		c.FirstLine = 0
 	}
-	if c.Does(Recall) {
+	isLog := func(file string) bool {
+		return slices.Contains([]string{".log", ".out", ".txt", ".tap"}, path.Ext(file))
+	}
+	if c.Does(Recall) || c.picks || slices.ContainsFunc(c.Files, isLog) {
 		c.MayLog = false
 	}
 }

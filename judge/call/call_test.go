@@ -111,6 +111,9 @@ func TestLogsAreToldFromWhatWasChosen(t *testing.T) {
 		"make > log 2>&1; tail -50 log":  {false, true},
 		"jevctx run -- make":             {false, true},
 		"cd app; echo log; git log":      {false, false},
+		"go vet; go test -v | grep PASS": {false, true},
+		"make; cat build.log":            {false, true},
+		"kubectl -n shop get pods":       {false, false},
 		"go test --help":                 {false, false},
 	} {
 		if c := Shell(command); [2]bool{c.MayLog, c.Shows} != want {

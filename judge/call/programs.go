@@ -97,6 +97,10 @@ func programAction(program string, arguments []string) Action {
 		return Search
 	case "ls", "find", "fd", "tree", "wc", "du", "df", "ps", "stat", "printenv", "dir", "get-childitem":
 		return List
+	case "kubectl", "oc", "docker", "podman", "helm", "aws", "gcloud", "gsutil", "az":
+		if has("get", "describe", "top", "ls", "ps", "images") && !has("run", "exec") {
+			return List
+		}
 	case "diff":
 		return Diff
 	case "git", "jj":

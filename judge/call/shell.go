@@ -164,11 +164,8 @@ func (c *Call) addPipeline(stages []stage) {
 		redirected = redirected || later.redirected
 	}
 	if script := scriptOf(program, arguments); script != "" {
-		logged := c.MayLog
 		c.addPipelines(script)
-		if picked {
-			c.MayLog, c.Shows = logged, true
-		}
+		c.picks, c.Shows = c.picks || picked, c.Shows || picked
 		return
 	}
 	action := programAction(program, arguments)
@@ -180,6 +177,7 @@ func (c *Call) addPipeline(stages []stage) {
 	case redirected:
 	case picked, program == "jevctx", action == Search, action == Diff, action == Read:
 		c.Shows = true
+		c.picks = c.picks || action == Run || action == Check
 	case action == Run, action == Check:
 		c.MayLog = c.MayLog || !isSilent(program)
 	}

@@ -83,7 +83,7 @@ func (c *census) count(line []byte, t traits) {
 	if c.lines == 1 {
 		c.opening = declared(text)
 	}
-	if c.countData(line, text); c.inHunk {
+	if c.countData(line, text, t); c.inHunk {
 		return
 	}
 	if !t.has(stamped) && isCode(withoutLineNumber(text)) {
@@ -91,13 +91,13 @@ func (c *census) count(line []byte, t traits) {
 		return
 	}
 	prose := isProse(text)
-	result := t.has(passed|alarm) && !t.has(quoted)
+	result := t.has(passed|passing|alarm) && !t.has(quoted)
 	tally(&c.results, result)
 	if t.has(totals|exited) && !t.has(quoted) && !prose {
 		c.closing, c.lastClosing = c.closing+1, c.lines
 	}
 	redrawn := line[len(line)-1] == '\r' && (c.redraws || containsAny(text, "%"))
-	tally(&c.logged, t.has(passed|stamped|levelled|totals|exited) || t.has(routine) && !prose || redrawn || isProgress(text))
+	tally(&c.logged, t.has(passed|passing|progress|stamped|levelled|totals|exited) || t.has(routine) && !prose || redrawn || isProgress(text))
 	tally(&c.matches, t.has(located) && !t.has(stamped|indented) && startsWithLocation(text))
 	tally(&c.keys, isKey(text))
 	tally(&c.nested, t.has(indented))
@@ -105,7 +105,7 @@ func (c *census) count(line []byte, t traits) {
 	tally(&c.prose, prose && !result && !t.has(stamped|levelled))
 }
 
-func (c *census) countData(line, text []byte) {
+func (c *census) countData(line, text []byte, t traits) {
 	header := startsWithAny(line, "@@ -", "diff --git ")
 	c.inHunk = header || c.inHunk && startsWithAny(line, "+", "-", " ", "\\", "index ")
 	tally(&c.hunks, header)
@@ -120,12 +120,28 @@ func (c *census) countData(line, text []byte) {
 	// A CI service's own columns, before its timestamp, do not make a table.
 	body, _ := afterStamp(line)
 	row := len(body) < len(line) && startsWithAny(body, ",", ";", "\t")
+	// Dated rows of names and numbers, and columns that are aligned with spaces, are tables too.
+	if cells := bytes.TrimSpace(body); len(cells) > 0 && !t.has(passed|passing|progress|levelled|alarm) {
+		row = row || t.hasAll(stamped|wordless) && isDigit(cells[0]) || alignedColumns(cells) >= 2
+	}
 	for i, separator := range []byte(",;\t|") {
 		n := bytes.Count(body, []byte{separator})
 		row = row || n >= 2 && n == c.columns[i]
 		c.columns[i] = n
 	}
 	tally(&c.rows, row)
+}
+
+// alignedColumns counts the gaps of several spaces inside a line.
+func alignedColumns(line []byte) int {
+	gaps := 0
+	for ; ; gaps++ {
+		_, rest, found := bytes.Cut(line, []byte("  "))
+		if !found {
+			return gaps
+		}
+		line = bytes.TrimLeft(rest, " ")
+	}
 }
 
 func tally(n *int, when bool) {

@@ -3,6 +3,7 @@ package logs
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -23,9 +24,13 @@ type Selection struct {
 	Lines int
 	Bytes int64
 
+	// OnlyNoise says that nothing is hidden but passing tests, progress and exact repeats.
+	OnlyNoise bool
+
 	candidates []candidate
 	budget     int
-	failed     bool
+	// dropped says that a line other than noise is not among the candidates.
+	dropped bool
 	// complete says that every line of the log is a candidate.
 	complete bool
 }
@@ -34,6 +39,7 @@ type candidate struct {
 	Line
 	score float32
 	blank bool
+	noise bool
 	kept  bool
 }
 
@@ -42,8 +48,10 @@ func (p *piece) candidate() candidate {
 	if excess := float32(len(p.Text) - longLine); excess > 0 && p.own < firm {
 		score /= 1 + excess/pieceText
 	}
-	return candidate{Line: p.Line, score: score, blank: p.has(blank)}
+	return candidate{Line: p.Line, score: score, blank: p.has(blank), noise: p.noise}
 }
+
+func (c *candidate) wanted() bool { return !c.noise || c.score >= floor }
 
 // A pool holds the best candidates of the windows that have passed, in order.
 type pool struct {
@@ -54,7 +62,7 @@ type pool struct {
 }
 
 func (p *pool) offer(from *piece) {
-	if from.score < floor || from.score <= p.bar {
+	if from.noise && from.score < floor || from.score <= p.bar {
 		return
 	}
 	c := from.candidate()
@@ -64,7 +72,7 @@ func (p *pool) offer(from *piece) {
 		return
 	}
 	p.size = 0
-	for _, i := range ranked(p.candidates, 0) {
+	for _, i := range ranked(p.candidates) {
 		if c := &p.candidates[i]; p.size < p.capacity {
 			p.size, p.bar = p.size+len(c.Text)+markerBytes, c.score
 		} else {
@@ -74,11 +82,11 @@ func (p *pool) offer(from *piece) {
 	p.candidates = slices.DeleteFunc(p.candidates, func(c candidate) bool { return c.Text == nil })
 }
 
-// ranked returns the indexes of the candidates that score at least least, best first.
-func ranked(candidates []candidate, least float32) []int {
+// ranked returns the indexes of the candidates that are worth room, best first.
+func ranked(candidates []candidate) []int {
 	var order []int
 	for i := range candidates {
-		if candidates[i].score >= least {
+		if candidates[i].wanted() {
 			order = append(order, i)
 		}
 	}
@@ -88,31 +96,43 @@ func ranked(candidates []candidate, least float32) []int {
 	return order
 }
 
-// choose keeps the best candidates that fit the budget. Weak ones may fill only a part of it.
+// choose keeps all but noise if that fits the budget, and otherwise fills the budget with the best.
 func (s *Selection) choose() {
-	for i := range s.candidates {
-		s.candidates[i].kept = false
-	}
-	weakBudget := s.budget / 2
-	if s.failed {
-		weakBudget = s.budget / 3 * 2
-	}
-	used := markerBytes
-	for _, i := range ranked(s.candidates, floor) {
-		limit := s.budget
-		if s.candidates[i].score < firm {
-			limit = weakBudget
-		}
-		if !s.candidates[i].blank {
-			used += s.keep(i, limit-used)
+	if !s.keepAll() {
+		used := s.keepNone()
+		for _, i := range ranked(s.candidates) {
+			if !s.candidates[i].blank {
+				used += s.keep(i, s.budget-used)
+			}
 		}
 	}
+	s.OnlyNoise = !s.dropped && !slices.ContainsFunc(s.candidates, func(c candidate) bool { return !c.kept && !c.noise && !c.blank })
 	s.Kept = nil
 	for i := range s.candidates {
 		if s.candidates[i].kept {
 			s.Kept = append(s.Kept, s.candidates[i].Line)
 		}
 	}
+}
+
+// keepNone hides everything, and returns what that takes.
+func (s *Selection) keepNone() int {
+	for i := range s.candidates {
+		s.candidates[i].kept = false
+	}
+	return markerBytes
+}
+
+// keepAll keeps all that is wanted, and reports whether it fits.
+func (s *Selection) keepAll() bool {
+	used := s.keepNone()
+	// Until the last line is kept, one marker more is counted than will be needed.
+	for i := 0; i < len(s.candidates) && used-markerBytes <= s.budget; i++ {
+		if c := &s.candidates[i]; c.wanted() && !c.blank {
+			used += s.keep(i, math.MaxInt)
+		}
+	}
+	return used <= s.budget
 }
 
 // keep keeps candidate i if that takes no more than room bytes, and returns what it took.

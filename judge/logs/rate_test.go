@@ -17,7 +17,7 @@ func TestJevAddsLinesAndNeverRemovesAnError(t *testing.T) {
 		}
 		return jevtest.Answer{}
 	})
-	got := Select(passing(0, 700)+failures["go test"]+passing(700, 800), true, Options{})
+	got := Select(passingTests(0, 700)+failures["go test"]+passingTests(700, 800), Options{})
 	usage, err := got.Rate(t.Context(), server.Client(), Rating{Threshold: 0.15})
 	text := shown(got)
 	if err != nil || usage.Requests == 0 || !strings.Contains(text, "TestCase333 ") || !strings.Contains(text, failures["go test"]) || len(got.Kept) > 30 {
@@ -28,7 +28,7 @@ func TestJevAddsLinesAndNeverRemovesAnError(t *testing.T) {
 func TestJevCannotOverrunTheBudget(t *testing.T) {
 	server := jevtest.New(t)
 	server.Answer(func(jevtest.Question) jevtest.Answer { return jevtest.Answer{Noul: 1} })
-	got := Select(passing(0, 200)+failures["go test"]+passing(0, 200), true, Options{Budget: 2000})
+	got := Select(passingTests(0, 200)+failures["go test"]+passingTests(0, 200), Options{Budget: 2000})
 	_, err := got.Rate(t.Context(), server.Client(), Rating{})
 	if text := shown(got); err != nil || len(text) > 2000 || !strings.Contains(text, failures["go test"]) {
 		t.Errorf("error %v, kept:\n%s", err, text)
@@ -39,7 +39,7 @@ func TestSecretsThatSpanLinesAreNotSent(t *testing.T) {
 	server := jevtest.New(t)
 	const body = "TWFkZVVwS2V5Qm9keUZvclRlc3RzT25seU1hZGVVcEtleUJvZHlGb3JUZXN0c09u"
 	key := "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat(body+"\n", 25) + "-----END PRIVATE KEY-----\n"
-	got := Select(passing(0, 50)+key+passing(0, 50), false, Options{})
+	got := Select(passingTests(0, 50)+key+passingTests(0, 50), Options{})
 	if _, err := got.Rate(t.Context(), server.Client(), Rating{}); err != nil || server.Sent() == "" || strings.Contains(server.Sent(), body[:20]) {
 		t.Errorf("error %v, sent %.300s", err, server.Sent())
 	}
@@ -47,7 +47,7 @@ func TestSecretsThatSpanLinesAreNotSent(t *testing.T) {
 
 func TestALogThatIsNotHeldWholeIsNotSent(t *testing.T) {
 	server := jevtest.New(t)
-	got := Select(passing(0, windowPieces), false, Options{})
+	got := Select(passingTests(0, windowPieces), Options{})
 	before := got.Kept
 	if _, err := got.Rate(t.Context(), server.Client(), Rating{}); !errors.Is(err, ErrTooLong) || server.Sent() != "" || !reflect.DeepEqual(got.Kept, before) {
 		t.Errorf("error %v, sent %.300s", err, server.Sent())

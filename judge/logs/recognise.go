@@ -44,11 +44,10 @@ func Short(text []byte, failed bool) bool {
 	return failed || bytes.Count(bytes.TrimSuffix(text, []byte{'\n'}), []byte{'\n'}) < shortLines
 }
 
-// Recognise says what a text is, from its first [SampleBytes] and the shell command that printed it, which may be empty.
+// Recognise says what a text is, from its first [SampleBytes] and the call that printed it.
 // It answers Log only on positive evidence, since a file or a search that is cut by mistake misleads its reader.
-func Recognise(text []byte, command string) Kind {
+func Recognise(text []byte, made *call.Call) Kind {
 	text = text[:min(len(text), SampleBytes)]
-	made := call.Shell(command)
 	if made.Does(call.Recall) {
 		return Recalled
 	}

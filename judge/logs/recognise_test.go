@@ -5,14 +5,21 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/jevctx/jevctx/judge/call"
 )
+
+func recognise(text []byte, command string) Kind {
+	made := call.Shell(command)
+	return Recognise(text, &made)
+}
 
 func TestRecogniseByContent(t *testing.T) {
 	tests := []struct {
 		name, text string
 		want       Kind
 	}{
-		{"go test", passing(0, 100), Log},
+		{"go test", passingTests(0, 100), Log},
 		{"cargo", repeat("   Compiling crate%d v1.0.0\n", 0, 100), Log},
 		{"server", repeat("2026-01-02 03:04:05,678 served %d\n", 0, 100), Log},
 		{"maven", repeat("[INFO] module %d\n", 0, 100), Log},
@@ -26,7 +33,7 @@ func TestRecogniseByContent(t *testing.T) {
 		{"csv with semicolons", repeat("2026-01-02 03:04:05;PASS;%d;1,5\r\n", 0, 100), Listing},
 		{"tsv", repeat("2026-01-02T03:04:05Z\tPASS\t%d\tx\n", 0, 100), Listing},
 		{"table", repeat("| case %d | PASS | 3 ms |\n", 0, 100), Listing},
-		{"benchmarks", repeat("BenchmarkCase%d-8   1000   12 ns/op\n", 0, 100) + "PASS\n", Unknown},
+		{"benchmarks", repeat("BenchmarkCase%d-8   1000   12 ns/op\n", 0, 100) + "PASS\n", Listing},
 		{"python", repeat("def case%d(x):\n    print(x)\n    return x\n\n", 0, 50), Source},
 		{"numbered source", repeat("%6d\tcall(x);\n", 1, 100), Source},
 		{"diff", "diff --git a/x.log b/x.log\n@@ -0,0 +1,100 @@\n" + repeat("+12:00:00 INFO %d\n", 0, 100), Diff},
@@ -40,11 +47,11 @@ func TestRecogniseByContent(t *testing.T) {
 		{"markdown", repeat("## Part %d\n\nRunning the tests needs nothing but the usual tools of the trade.\n\n", 0, 40), Document},
 		{"help", "Usage: shop [flags]\n" + repeat("  --flag%d  sets it\n", 0, 100), Document},
 		{"binary", strings.Repeat("\x00\x01error\n\xff", 500), Binary},
-		{"log with a stray byte", passing(0, 100) + "caf\xe9\x00\n", Log},
+		{"log with a stray byte", passingTests(0, 100) + "caf\xe9\x00\n", Log},
 	}
 	for _, test := range tests {
 		for _, text := range []string{test.text, "\ufeff" + strings.ReplaceAll(test.text, "\n", "\r\n")} {
-			if got := Recognise([]byte(text), ""); got != test.want {
+			if got := recognise([]byte(text), ""); got != test.want {
 				t.Errorf("%s is %q, want %q", test.name, got, test.want)
 			}
 		}
@@ -67,7 +74,7 @@ func TestRecogniseByCommand(t *testing.T) {
 		"jevctx show 12ab --lines 1-900":       Recalled,
 		"~/bin/jevctx show 12ab | tail -500":   Recalled,
 	} {
-		if got := Recognise([]byte(passing(0, 100)), command); got != want {
+		if got := recognise([]byte(passingTests(0, 100)), command); got != want {
 			t.Errorf("the output of %q is %q, want %q", command, got, want)
 		}
 	}
@@ -78,7 +85,7 @@ func TestOwnSourceIsSource(t *testing.T) {
 	names, _ := filepath.Glob("*.go")
 	for _, name := range names {
 		text, err := os.ReadFile(name)
-		if got := Recognise(text, ""); err != nil || got != Source {
+		if got := recognise(text, ""); err != nil || got != Source {
 			t.Errorf("%s is %q (%v)", name, got, err)
 		}
 	}
@@ -90,10 +97,10 @@ func TestShort(t *testing.T) {
 		failed, want bool
 	}{
 		{"", false, true},
-		{passing(0, 30), false, true},
-		{passing(0, 30) + "x", false, false},
-		{passing(0, 200), true, true},
-		{passing(0, 400), true, false},
+		{passingTests(0, 30), false, true},
+		{passingTests(0, 30) + "x", false, false},
+		{passingTests(0, 200), true, true},
+		{passingTests(0, 400), true, false},
 		{strings.Repeat("x", 20000), false, false},
 	} {
 		if got := Short([]byte(test.text), test.failed); got != test.want {

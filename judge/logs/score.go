@@ -7,13 +7,13 @@ import (
 
 // Scores run from 0 to about 1.
 const (
-	// floor is the least score worth showing, however much room is left.
+	// floor is the least score at which noise is shown.
 	floor = 0.15
-	// faint is the score of a line that is shown only because nothing says that it is noise.
+	// faint is the score of a line that is merely uncommon.
 	faint = 0.18
-	// firm is the least score that may use the last part of the budget.
+	// firm is the least score of a line that surely matters.
 	firm = 0.4
-	// common is how often a shape must occur to be noise.
+	// common is how often a shape must occur to be ordinary.
 	common = 6
 
 	// headingLines is how far an error may stand below the line that names its test.
@@ -29,6 +29,8 @@ type piece struct {
 	Line
 	// own is the piece's weight as an error, which spreads to the block around it.
 	own float32
+	// noise marks a piece that is hidden even where there is room for it.
+	noise bool
 	// repeat marks an error that was reported before.
 	repeat bool
 	// variant is the weight of a repeat with other numbers, should there turn out to be few such.
@@ -48,6 +50,7 @@ func (s *Selector) scoreWindow(last bool) {
 	for i := 0; s.lines <= 1 && i < len(w); i++ {
 		w[i].cues &^= redrawn
 	}
+	markNoise(w, !s.mixed)
 	for i := range w {
 		if w[i].variant > 0 && s.errors[w[i].gist] <= fewVariants {
 			w[i].own, w[i].repeat = w[i].variant, false
@@ -59,8 +62,18 @@ func (s *Selector) scoreWindow(last bool) {
 	for i := len(w) - 1; i >= 0; i-- {
 		carry = w[i].inherit(carry * s.hold(i, false))
 	}
-	s.scoreHeadings()
 	s.scoreEndings(last)
+	scoreValues(w)
+	scoreSlowTests(w)
+	// What is left fills the room that remains, a little of each shape at a time.
+	clear(s.counts)
+	for i := range w {
+		if p := &w[i]; !p.noise && p.score < floor {
+			s.counts[p.lead]++
+			p.score = max(p.score/2, floor/4/float32(s.counts[p.lead]))
+		}
+	}
+	s.scoreHeadings()
 }
 
 // spreadDown passes each error's weight to the lines below it.
@@ -112,9 +125,9 @@ func (p *piece) endingHold() float32 {
 	switch {
 	case p.has(passed | redrawn), p.variant > 0 && p.repeat:
 		return 0.3
-	case p.noisy() && p.has(routine|overflow), p.repeat:
+	case p.ordinary() && p.has(routine|overflow), p.repeat:
 		return 0.7
-	case p.noisy():
+	case p.ordinary():
 		return 0.85
 	}
 	return 0.96
@@ -147,9 +160,9 @@ func (s *Selector) countShapes() {
 	}
 }
 
-// noisy reports whether the piece is one of many alike.
-func (p *piece) noisy() bool {
-	return p.has(passed|redrawn) || p.shapes >= common ||
+// ordinary reports whether the piece is one of many alike.
+func (p *piece) ordinary() bool {
+	return p.noise || p.has(passed|redrawn) || p.shapes >= common ||
 		p.leads >= 3*common && (p.shapes > 1 || p.has(routine) && !p.has(levelled))
 }
 
@@ -161,7 +174,7 @@ func (s *Selector) hold(i int, forward bool) float32 {
 	detail := p.has(indented|located) || frame
 	var share float32
 	switch {
-	case p.has(passed|redrawn) && p.leads+p.shapes > common:
+	case p.has(passed|redrawn) && p.leads+p.shapes > common, p.noise && p.has(passing):
 		return 0.12
 	case p.repeat && i > 0 && s.window[i-1].gist == p.gist:
 		return 0.12
@@ -171,11 +184,11 @@ func (s *Selector) hold(i int, forward bool) float32 {
 		return 0.3
 	case p.has(overflow), p.repeat:
 		share = 0.8
-	case p.noisy() && (!detail || p.has(routine)):
+	case p.ordinary() && (!detail || p.has(routine)):
 		share = 0.55
-	case p.own > 0 && p.noisy():
+	case p.own > 0 && p.ordinary():
 		share = 0.85
-	case p.noisy():
+	case p.ordinary():
 		share = 0.96
 	case detail:
 		share = 0.98
@@ -200,7 +213,9 @@ func (s *Selector) standing(i int) float32 {
 		return max(score, 0.7)
 	case p.has(totals) && p.shapes < common:
 		return max(score, 0.6)
-	case p.repeat || p.has(overflow|passed), p.noisy() && !p.example:
+	case p.has(passed) && !p.noise && !p.has(passing) && p.leads+p.shapes <= common:
+		return max(score, faint)
+	case p.repeat || p.has(overflow|passed), p.ordinary() && !p.example:
 		return score
 	}
 	rarity := 0.3 / float32(p.shapes)
@@ -213,14 +228,14 @@ func (s *Selector) standing(i int) float32 {
 // contrast is near 1 for a piece that interrupts noise, and 0 for one among other rare pieces.
 func (s *Selector) contrast(i int) float32 {
 	const reach = 4
-	var noisy float32
+	var ordinary float32
 	for j := max(0, i-reach); j < min(len(s.window), i+reach+1); j++ {
-		if s.window[j].noisy() && !s.window[j].has(blank) {
-			noisy++
+		if s.window[j].ordinary() && !s.window[j].has(blank) {
+			ordinary++
 		}
 	}
-	noisy /= 2 * reach
-	return noisy * noisy
+	ordinary /= 2 * reach
+	return ordinary * ordinary
 }
 
 // relevance is high for a piece that matches the task in a way that few others do.

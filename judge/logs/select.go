@@ -1,7 +1,7 @@
 // Package logs picks the lines of a log that matter, and tells logs from other text.
 //
-// It knows logs in general and no tool in particular: repeated shapes are noise, rare lines are signal,
-// an error is kept with the block around it, and a repeated error is kept once.
+// Only passing tests, progress and exact repeats are hidden while the rest fits the budget.
+// Where it does not, errors and the blocks around them come first, then odd values and rare lines, then the rest.
 // The result depends only on the bytes and the options, not on how the bytes arrive.
 package logs
 
@@ -30,6 +30,8 @@ type Options struct {
 	Task string
 	// Budget is the most bytes to keep, markers included. Zero means [DefaultBudget].
 	Budget int
+	// Mixed says that the text also holds something that its reader chose to see, such as a file. Repeats then stay.
+	Mixed bool
 }
 
 // A Line is a line of a log. A very long line, or one redrawn with carriage returns, comes as several.
@@ -47,6 +49,7 @@ type Line struct {
 // A Selector reads a log as a stream, in memory that does not grow with the log.
 type Selector struct {
 	budget  int
+	mixed   bool
 	lexicon *lexicon
 
 	pending []byte // input too short to cut a piece from
@@ -71,16 +74,16 @@ func NewSelector(o Options) *Selector {
 		o.Budget = DefaultBudget
 	}
 	return &Selector{
-		budget: o.Budget, lexicon: newLexicon(o.Task), pool: pool{capacity: max(poolBytes, o.Budget)},
+		budget: o.Budget, mixed: o.Mixed, lexicon: newLexicon(o.Task), pool: pool{capacity: max(poolBytes, o.Budget)},
 		errors: memory{}, counts: map[uint64]int32{}, termSets: map[uint64]int32{},
 	}
 }
 
-// Select picks the lines to keep from a log in memory. See [Selector.Finish] for failed.
-func Select(text string, failed bool, o Options) Selection {
+// Select picks the lines to keep from a log in memory.
+func Select(text string, o Options) Selection {
 	s := NewSelector(o)
 	s.consume([]byte(text), 0)
-	return s.Finish(failed)
+	return s.Finish()
 }
 
 // Write reads more of the log. It never fails.
@@ -93,15 +96,14 @@ func (s *Selector) Write(p []byte) (int, error) {
 }
 
 // Finish ends the log and picks its lines.
-// The log of a command that failed keeps more of what is merely unusual, since the cause may be worded in any way.
-func (s *Selector) Finish(failed bool) Selection {
+func (s *Selector) Finish() Selection {
 	s.consume(s.pending, 0)
 	s.scoreWindow(true)
 	lines := s.lines
 	if n := len(s.window); n > 0 {
 		lines = s.window[n-1].Number
 	}
-	selection := Selection{Lines: lines, Bytes: s.offset, budget: s.budget, failed: failed, complete: s.pieces == len(s.window)}
+	selection := Selection{Lines: lines, Bytes: s.offset, budget: s.budget, dropped: s.pool.bar > 0, complete: s.pieces == len(s.window)}
 	selection.candidates = slices.Grow(s.pool.candidates, len(s.window))
 	for i := range s.window {
 		selection.candidates = append(selection.candidates, s.window[i].candidate())

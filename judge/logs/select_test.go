@@ -20,7 +20,7 @@ func repeat(format string, first, count int) string {
 	return b.String()
 }
 
-func passing(first, count int) string {
+func passingTests(first, count int) string {
 	return repeat("=== RUN   TestCase%[1]d\n--- PASS: TestCase%[1]d (0.00s)\n", first, count)
 }
 
@@ -61,7 +61,7 @@ func TestKeepsAFailureWhole(t *testing.T) {
 	for name, failure := range failures {
 		for style, dressed := range dress {
 			t.Run(name+"/"+style, func(t *testing.T) {
-				got := Select(dressed(passing(0, 700)+failure+passing(700, 800)+"FAIL\n"), true, Options{})
+				got := Select(dressed(passingTests(0, 700)+failure+passingTests(700, 800)+"FAIL\n"), Options{})
 				if !strings.Contains(shown(got), dressed(failure)) {
 					t.Errorf("the failure is not whole:\n%s", shown(got))
 				}
@@ -76,17 +76,17 @@ func TestKeepsAFailureWhole(t *testing.T) {
 func TestKeepsAFailureAcrossWindows(t *testing.T) {
 	failure := failures["python"]
 	for _, at := range []int{windowPieces - overlap - 10, windowPieces - 10} {
-		got := Select(passing(0, at/2)+failure+passing(at, windowPieces), true, Options{})
+		got := Select(passingTests(0, at/2)+failure+passingTests(at, windowPieces), Options{})
 		if !strings.Contains(shown(got), failure) {
 			t.Errorf("the failure at line %d is not whole:\n%s", at, shown(got))
 		}
 	}
 }
 
-func TestKeepsARepeatedErrorOnce(t *testing.T) {
-	log := passing(0, 50) + repeat("ERROR request %d: connection refused\n", 0, 2000) + "ERROR disk is full\n" + passing(50, 50)
-	got := shown(Select(log, true, Options{}))
-	if n := strings.Count(got, "connection refused"); n < 1 || n > 2 || !strings.Contains(got, "disk is full") {
+func TestAlikeErrorsDoNotPushOutAnother(t *testing.T) {
+	log := passingTests(0, 50) + repeat("ERROR request %d: connection refused\n", 0, 2000) + "ERROR disk is full\n" + passingTests(50, 50)
+	got := shown(Select(log, Options{Budget: 600}))
+	if n := strings.Count(got, "connection refused"); n < 1 || !strings.Contains(got, "disk is full") {
 		t.Errorf("kept %d repeats:\n%s", n, got)
 	}
 }
@@ -94,7 +94,7 @@ func TestKeepsARepeatedErrorOnce(t *testing.T) {
 func TestKeepsARepeatedTraceOnce(t *testing.T) {
 	for _, name := range []string{"java", "python", "go panic"} {
 		trace := failures[name]
-		got := shown(Select(passing(0, 50)+strings.Repeat(trace, 200)+passing(0, 50), true, Options{}))
+		got := shown(Select(passingTests(0, 50)+strings.Repeat(trace, 200)+passingTests(0, 50), Options{}))
 		if !strings.Contains(got, trace) || len(got) > 2*len(trace) {
 			t.Errorf("%s: kept:\n%s", name, got)
 		}
@@ -110,7 +110,7 @@ func TestTestsNamedForErrorsAreNoise(t *testing.T) {
 			log.WriteString("not ok 301 - totals\n" + failures["jest"])
 		}
 	}
-	if got := Select(log.String(), true, Options{}); len(got.Kept) > 70 || !strings.Contains(shown(got), failures["jest"]) {
+	if got := Select(log.String(), Options{}); len(got.Kept) > 70 || !strings.Contains(shown(got), failures["jest"]) {
 		t.Errorf("kept:\n%s", shown(got))
 	}
 }
@@ -124,15 +124,15 @@ func TestProgressThatNamesPlainWordsIsNoise(t *testing.T) {
 				log.WriteString("[test:unit] #  not ok - totals\n")
 			}
 		}
-		if got := Select(log.String(), true, Options{}); len(got.Kept) > 20 || !strings.Contains(shown(got), "not ok") {
+		if got := Select(log.String(), Options{}); len(got.Kept) > 20 || !strings.Contains(shown(got), "not ok") {
 			t.Errorf("kept:\n%s", shown(got))
 		}
 	}
 }
 
 func TestKeepsAFewErrorsThatDifferInNumbers(t *testing.T) {
-	log := passing(0, 99) + "case 17 failed\n" + passing(0, 99) + "case 903 failed\n" + passing(0, 99)
-	if got := shown(Select(log, true, Options{})); strings.Count(got, "failed") != 2 {
+	log := passingTests(0, 99) + "case 17 failed\n" + passingTests(0, 99) + "case 903 failed\n" + passingTests(0, 99)
+	if got := shown(Select(log, Options{})); strings.Count(got, "failed") != 2 {
 		t.Errorf("kept:\n%s", got)
 	}
 }
@@ -140,9 +140,9 @@ func TestKeepsAFewErrorsThatDifferInNumbers(t *testing.T) {
 func TestKeepsEachDistinctFailure(t *testing.T) {
 	var log strings.Builder
 	for i := range 30 {
-		fmt.Fprintf(&log, "%s    cart_test.go:%d: got 1\n--- FAIL: TestCase%d (0.00s)\n", passing(i*50, 49), 10+i, i*50+49)
+		fmt.Fprintf(&log, "%s    cart_test.go:%d: got 1\n--- FAIL: TestCase%d (0.00s)\n", passingTests(i*50, 49), 10+i, i*50+49)
 	}
-	got := shown(Select(log.String(), true, Options{}))
+	got := shown(Select(log.String(), Options{}))
 	if names, causes := strings.Count(got, "--- FAIL"), strings.Count(got, "got 1"); names != 30 || causes != 30 {
 		t.Errorf("kept %d names and %d causes of 30", names, causes)
 	}
@@ -151,14 +151,14 @@ func TestKeepsEachDistinctFailure(t *testing.T) {
 func TestKeepsLinesThatMatchTheTask(t *testing.T) {
 	for task, line := range map[string]string{
 		"does the login test run?": "--- PASS: TestLoginRedirect (0.00s)\n",
-		"how long is TestCase777":  "--- PASS: TestCase777 (9.00s)\n",
+		"how long is TestCase777":  "--- PASS: TestCase777 (0.01s)\n",
 		"检查登录测试":                   "--- PASS: 用户登录 (0.00s)\n",
 	} {
-		log := passing(0, 500) + line + passing(1000, 500)
-		if strings.Contains(shown(Select(log, false, Options{})), line) {
+		log := passingTests(0, 500) + line + passingTests(1000, 500)
+		if strings.Contains(shown(Select(log, Options{})), line) {
 			t.Errorf("%q is kept with no task", line)
 		}
-		if got := Select(log, false, Options{Task: task}); !strings.Contains(shown(got), line) || len(got.Kept) > 20 {
+		if got := Select(log, Options{Task: task}); !strings.Contains(shown(got), line) || len(got.Kept) > 20 {
 			t.Errorf("for %q kept:\n%s", task, shown(got))
 		}
 	}
@@ -169,7 +169,7 @@ func TestProgressBarsAndHugeLines(t *testing.T) {
 		"redrawn": repeat("\x1b[2Kfetching %d%%\r", 0, 5000) + "error: disk is full\r" + repeat("fetching %d%%\r", 0, 5000) + "done\n",
 		"huge":    strings.Repeat("日本語 ", 50000) + " error: disk is full " + strings.Repeat("x", 500000),
 	} {
-		got := Select(log, true, Options{})
+		got := Select(log, Options{})
 		if text := shown(got); !strings.Contains(text, "disk is full") || len(text) > DefaultBudget || !utf8.ValidString(text) || got.Lines != 1 {
 			t.Errorf("%s: kept %d bytes of %d lines: %.200q", name, len(text), got.Lines, text)
 		}
@@ -193,7 +193,7 @@ var escapes = regexp.MustCompile("\x1b(?:\\[[0-?]*[ -/]*[@-~]|\\][^\x00-\x1f]*(?
 // checkSelection asserts what holds for any input.
 func checkSelection(t *testing.T, log string, o Options, chunk int) {
 	t.Helper()
-	got := Select(log, true, o)
+	got := Select(log, o)
 	var end int64
 	size := 0
 	for _, line := range got.Kept {
@@ -216,7 +216,7 @@ func checkSelection(t *testing.T, log string, o Options, chunk int) {
 		n, _ := streamed.Write(rest[:min(chunk, len(rest))])
 		rest = rest[n:]
 	}
-	if !reflect.DeepEqual(streamed.Finish(true).Kept, got.Kept) {
+	if !reflect.DeepEqual(streamed.Finish().Kept, got.Kept) {
 		t.Fatalf("writes of %d bytes change the selection", chunk)
 	}
 }
@@ -224,7 +224,7 @@ func checkSelection(t *testing.T, log string, o Options, chunk int) {
 func TestSelectionProperties(t *testing.T) {
 	parts := []string{
 		"\n", "\n", "\r\n", "\r", " ", "\t", "\x1b[31m", "\x1b[0m", "\x1b]0;title\a", "\x1b", "error: ", "ok ", "é", "語", "a.go:12:", "exit status 2",
-		"12:00:00 ", "word", "7", strings.Repeat("長", 700), passing(0, 20),
+		"12:00:00 ", "word", "7", strings.Repeat("長", 700), passingTests(0, 20),
 	}
 	random := rand.New(rand.NewPCG(4, 4))
 	for range 150 {
@@ -243,28 +243,28 @@ func TestPoolStaysBounded(t *testing.T) {
 	if s.pool.size > 2*poolBytes || len(s.window) > windowPieces {
 		t.Errorf("holds %d pooled bytes and %d pieces", s.pool.size, len(s.window))
 	}
-	if !strings.Contains(shown(s.Finish(true)), "the first cause") {
+	if !strings.Contains(shown(s.Finish()), "the first cause") {
 		t.Error("the first cause is lost")
 	}
 }
 
 func FuzzSelect(f *testing.F) {
 	for _, failure := range failures {
-		f.Add(passing(0, 3)+failure, "total 登录", uint16(300))
+		f.Add(passingTests(0, 3)+failure, "total 登录", uint16(300))
 	}
 	f.Add("\x1b[1;31mred\x1b]8;;x\x1b\\\r\r\n\x1b(B", "", uint16(100))
 	f.Fuzz(func(t *testing.T, log, task string, budget uint16) {
 		checkSelection(t, log, Options{Task: task, Budget: 1 + int(budget)}, 7)
-		Recognise([]byte(log), task)
+		recognise([]byte(log), task)
 	})
 }
 
 func BenchmarkSelect(b *testing.B) {
-	log := bytes.Repeat([]byte(passing(0, 5000)+failures["java"]+repeat("2026-01-02T03:04:05Z \x1b[32mINFO\x1b[0m served /api/cart/%d in 3ms\n", 0, 5000)), 20)
+	log := bytes.Repeat([]byte(passingTests(0, 5000)+failures["java"]+repeat("2026-01-02T03:04:05Z \x1b[32mINFO\x1b[0m served /api/cart/%d in 3ms\n", 0, 5000)), 20)
 	b.SetBytes(int64(len(log)))
 	for b.Loop() {
 		s := NewSelector(Options{Task: "why is the cart total wrong"})
 		s.consume(log, 0)
-		s.Finish(true)
+		s.Finish()
 	}
 }

@@ -156,3 +156,12 @@ func isDigit(c byte) bool  { return c-'0' < 10 }
 func isLower(c byte) bool  { return c-'a' < 26 }
 func isUpper(c byte) bool  { return c-'A' < 26 }
 func isLetter(c byte) bool { return isLower(c | 0x20) }
+
+// WithoutEscapes returns a text without its terminal escapes.
+func WithoutEscapes(text string) string {
+	var plain []byte
+	for raw, n := []byte(text), 0; len(raw) > 0; raw = raw[n:] {
+		plain, n, _ = nextPiece(plain, raw)
+	}
+	return string(plain)
+}

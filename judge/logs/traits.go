@@ -26,6 +26,10 @@ const (
 	routine  // starts with a log level or a word of progress
 	redrawn  // was overwritten after a carriage return
 	overflow // continues a line that was too long for one piece
+	passing  // is surely a passing test's line, and says nothing more
+	starting // says that a test has started
+	progress // is surely a step of a build or a download
+	wordless // has only names and numbers in its first fields
 )
 
 // shapeFields is how many fields of a line decide its shape.
@@ -91,6 +95,8 @@ func (l *lexicon) read(line []byte, red bool) traits {
 	if r.has(passed) && !r.hasAll(totals|alarm) {
 		r.cues &^= alarm | mention | reported | complaint | warned | exited
 	}
+	r.set(wordless, r.plain == 0)
+	r.cues |= noiseCues(text, &r.traits)
 	return r.traits
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/output"
+	"github.com/jevctx/jevctx/render/internal/marker"
 )
 
 func numberLines(text string, first int) (numbered string) {
@@ -47,7 +47,7 @@ func TestALogIsChosenFromTheWholeThatTheHostCut(t *testing.T) {
 	p.advance(Request{Trigger: Record})
 	p.advance(Request{Trigger: BeforeRequest, FullOutputs: map[string][]byte{p.result(0).CallID: []byte(whole)}})
 	id, shown := objects.Sum(objects.Text, []byte(whole)), p.View().Decision(p.result(0)).Shown
-	if !strings.Contains(shown, "the disk is full") || !strings.Contains(shown, id.Short()) || !strings.HasSuffix(shown, "exited with code 2") {
+	if !strings.Contains(shown, "the disk is full") || !strings.Contains(shown, id.Short()) || !strings.Contains(shown, "exited with code 2") {
 		t.Errorf("shown:\n%s", shown)
 	}
 	if stored, err := p.Outcome.Session.Repo().ReadText(id); stored != whole {
@@ -191,7 +191,7 @@ func (p *planned) checkRules() {
 		if item.Kind != transcript.Result || fresh && decision.Cause == branch.Sweep && (newer <= p.Settings.Buffer || i >= s.Unseen()) {
 			p.t.Fatalf("%s: protected item %d is hidden: %s", p.Dialect, i, decision.Reason)
 		}
-		if strings.Count(decision.Shown, output.Advice("", item.ID)) != 1 {
+		if strings.Count(decision.Shown, marker.Advice("", item.ID)) != 1 {
 			p.t.Fatalf("%s: no single way back in %q", p.Dialect, decision.Shown)
 		}
 		rest := texts[i]

@@ -177,8 +177,8 @@ func (a *advance) plan(force plan.Force) error {
 		earlier.Key, earlier.Action = change.Key, cmp.Or(earlier.Action, branch.Clear)
 		a.undo = append(a.undo, earlier)
 	}
-	for _, output := range planned.Outputs {
-		s.Batch().Put(objects.Text, a.FullOutputs[output.CallID])
+	for _, text := range planned.Texts {
+		s.Batch().Put(objects.Text, []byte(text))
 	}
 	s.Link(planned.Outputs...)
 	for _, verdict := range planned.Verdicts {

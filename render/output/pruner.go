@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/internal/marker"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -22,6 +24,9 @@ const hookJevWait = 2 * time.Second
 
 // hookStoreWait is how long a host waits for a busy store.
 const hookStoreWait = time.Second
+
+// mixedBudget is the most to show of output that is more than a log. It is about what a host would let through.
+const mixedBudget = 50000
 
 // A Pruner shortens command output, having first stored all of it.
 type Pruner struct {
@@ -35,8 +40,6 @@ type Pruner struct {
 type Command struct {
 	// Line is the shell command, and Folder where it ran.
 	Line, Folder string
-	// Host names the agent whose hook is calling. Nobody asked for that pruning, so only a recognised log is cut.
-	Host string
 	// Task is called only if the output is long enough to prune.
 	Task func() string
 	// Budget is the most bytes to show.
@@ -44,6 +47,11 @@ type Command struct {
 	Exit   Exit
 	// Wait, if set, is called once the output has ended, and its result replaces Exit.
 	Wait func() Exit
+
+	// result is set at admission.
+	result *Result
+	// mixed says that the output is more than a log.
+	mixed bool
 }
 
 // An Exit is how a command ended.
@@ -69,12 +77,6 @@ type Pruned struct {
 	Reason string
 	// StoreError is why the output could not be stored, and JevError why the local judge had the last word.
 	StoreError, JevError error
-}
-
-// Text prunes output that is in memory. With an error, the output stays whole.
-func (p Pruner) Text(ctx context.Context, output string, command Command) (Pruned, error) {
-	pruned, err := p.Copy(ctx, io.Discard, strings.NewReader(output), command)
-	return pruned, cmp.Or(err, pruned.StoreError)
 }
 
 // Copy reads output to its end in bounded memory, and writes either the lines that matter or all of it, byte for byte.
@@ -126,7 +128,7 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 	}
 	command.await()
 
-	selection := selector.Finish(command.Exit.Failed)
+	selection := selector.Finish()
 	var batch objects.Batch
 	id, err := stored.Finish(&batch)
 	if err != nil {
@@ -134,23 +136,23 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 	}
 	pruned := Pruned{ID: id}
 	judge, fee := "local judge", 0.0
-	if p.Jev != nil && command.gains(selection, keptLines(selection)) {
+	if p.Jev != nil && command.gains(selection, keptLines(selection, false)) {
 		judge, fee, pruned.JevError = p.rate(ctx, &selection, task, command)
 	}
-	text := shownLog(selection, Advice(command.Host, pruned.ID), command.Exit.Status, judge)
+	text := keptLines(selection, false) + footer(selection, command.Exit.Status, judge, marker.Advice(command.host(), id))
 	if !command.gains(selection, text) {
 		return Pruned{Reason: "little of it is noise", JevError: pruned.JevError}, nil
 	}
 
 	// The head stands for the whole in the mix of scripts, which decides how many bytes make a token.
 	tokens := selection.Bytes * int64(branch.EstimateTokens(string(head))) / int64(len(head))
-	if command.Host != "" {
+	if command.result != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, hookStoreWait)
 		defer cancel()
 	}
 	pruned.StoreError = branch.SaveOutput(ctx, p.Store, &batch, branch.Output{
-		ID: pruned.ID, Time: time.Now().UTC(), Command: fmt.Sprintf("%.500s", command.Line), Folder: command.Folder, Host: command.Host, Fee: fee,
+		ID: pruned.ID, Time: time.Now().UTC(), Command: fmt.Sprintf("%.500s", command.Line), Folder: command.Folder, Host: command.host(), Fee: fee,
 		Before: branch.OutputSize{Bytes: selection.Bytes, Tokens: tokens},
 		After:  branch.OutputSize{Bytes: int64(len(text)), Tokens: int64(branch.EstimateTokens(text))},
 	})
@@ -162,7 +164,7 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 
 // rate lets Jev add to a selection, and returns the footer's words for who judged.
 func (p Pruner) rate(ctx context.Context, selection *logs.Selection, task string, command Command) (judge string, fee float64, err error) {
-	if command.Host != "" {
+	if command.result != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, hookJevWait)
 		defer cancel()
@@ -178,48 +180,54 @@ func (p Pruner) rate(ctx context.Context, selection *logs.Selection, task string
 	return "local judge (Jev: " + cause + ")", usage.Fee, err
 }
 
-// Admit decides to show only the lines that matter of a new result, if it is a long log.
-// The result must be a shell's, since a file stays whole whatever it holds. The command may be unknown.
-func Admit(item *branch.Item, text, line, task, advice string) (branch.Decision, bool) {
-	command := Command{Line: line, Host: "session", Exit: Exit{Failed: item.Failed}}
-	if _, stays := command.leavesWhole([]byte(text[:min(len(text), logs.SampleBytes)])); stays {
-		return branch.Decision{}, false
-	}
-	selection := logs.Select(text, item.Failed, command.options(task))
-	shown := shownLog(selection, advice)
-	return branch.Decision{
-		Key: item.Key(), Action: branch.Shorten, Cause: branch.Admission, Reason: logReason(selection),
-		Shown: shown, Tokens: branch.EstimateTokens(shown), Kept: wholeLines(selection),
-	}, command.gains(selection, shown)
-}
-
 func (c *Command) await() {
 	if c.Wait != nil {
 		c.Exit, c.Wait = c.Wait(), nil
 	}
 }
 
+// host names the agent whose hook is calling, if one is.
+func (c *Command) host() string {
+	if c.result == nil {
+		return ""
+	}
+	return c.result.Host
+}
+
 // leavesWhole reports whether output with this start is not to be pruned, and why if it is long.
 func (c *Command) leavesWhole(head []byte) (reason string, stays bool) {
-	if logs.Short(head, c.Exit.Failed) && (c.Budget == 0 || len(head) <= c.Budget) {
+	// A failure's short output stays whole, unless it is short only because the host cut it.
+	failed := c.Exit.Failed && (c.result == nil || !c.result.Truncated)
+	if logs.Short(head, failed) && (c.Budget == 0 || len(head) <= c.Budget) {
 		return "", true
 	}
-	kind := logs.Recognise(head, c.Line)
-	return "it looks like " + string(kind), !kind.Prunable() || c.Host != "" && kind != logs.Log
+	if c.result == nil {
+		made := call.Shell(c.Line)
+		kind := logs.Recognise(head, &made)
+		return "it looks like " + string(kind), !kind.Prunable()
+	}
+	// Passing tests are noise even beside a table or a file, but nothing else of such output may go.
+	kind := logs.Recognise(head, c.result.Call)
+	c.mixed = kind != logs.Log
+	return "it looks like " + string(kind), c.mixed && (!c.result.Call.Does(call.Check) || kind == logs.Binary || kind == logs.Wide || kind == logs.JSON)
 }
 
 func (c *Command) options(task string) logs.Options {
-	return logs.Options{Task: task + "\n" + c.Line, Budget: max(1, cmp.Or(c.Budget, logs.DefaultBudget)-footerBytes)}
+	budget := cmp.Or(c.Budget, logs.DefaultBudget)
+	if c.mixed {
+		budget = mixedBudget
+	}
+	return logs.Options{Task: task + "\n" + c.Line, Budget: max(1, budget-footerBytes), Mixed: c.mixed}
 }
 
 // gains reports whether showing text saves enough to be worth the risk that the agent needs the rest.
 func (c *Command) gains(whole logs.Selection, text string) bool {
 	saved := whole.Bytes - int64(len(text))
 	switch {
+	case c.result != nil:
+		return saved >= 1000 && saved >= whole.Bytes/3 && (!c.mixed || whole.OnlyNoise)
 	case c.Budget > 0 && whole.Bytes > int64(c.Budget):
 		return saved > 0
-	case c.Host != "":
-		return saved >= 1000 && saved >= whole.Bytes/3
 	}
 	return saved >= whole.Bytes/10
 }

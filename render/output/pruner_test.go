@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 	"testing/iotest"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/judge/logs"
@@ -48,11 +50,21 @@ func testPruner(t *testing.T, dir string) Pruner {
 	return Pruner{Store: store, Settings: config}
 }
 
+// prunes prunes output as the prune command does.
+func (p Pruner) prunes(ctx context.Context, output string, command Command) (Pruned, error) {
+	return p.Copy(ctx, io.Discard, strings.NewReader(output), command)
+}
+
+func shellResult(command, text string) Result {
+	made := call.Shell(command)
+	return Result{Tool: "Bash", Call: &made, Text: text, Host: "claude", Task: func() string { return "" }}
+}
+
 func TestOutputIsStoredBeforeItIsShown(t *testing.T) {
 	for _, log := range []string{failingLog(), strings.Repeat(failingLog(), 30)} {
 		dir := t.TempDir()
-		pruned, err := testPruner(t, dir).Text(t.Context(), log, Command{Line: "go test", Host: "claude", Exit: ExitWith(1)})
-		footer := "; exit status 1; local judge; recall tool or jevctx show " + pruned.ID.Short() + "]\n"
+		pruned, err := testPruner(t, dir).prunes(t.Context(), log, Command{Line: "go test", Exit: ExitWith(1)})
+		footer := "; exit status 1; local judge; jevctx show " + pruned.ID.Short() + "]\n"
 		if err != nil || !strings.Contains(pruned.Text, logFailure) || !strings.HasSuffix(pruned.Text, footer) || strings.Count(pruned.Text, "\n") > 60 {
 			t.Fatalf("error %v, text:\n%s", err, pruned.Text)
 		}
@@ -73,7 +85,7 @@ func TestEveryRunOfOneOutputIsCounted(t *testing.T) {
 	for range 6 {
 		pruner := testPruner(t, dir)
 		runs.Go(func() {
-			if pruned, err := pruner.Text(t.Context(), log, Command{}); pruned.Text == "" {
+			if pruned, err := pruner.prunes(t.Context(), log, Command{}); pruned.Text == "" {
 				t.Errorf("not pruned: %v", err)
 			}
 		})
@@ -97,11 +109,6 @@ func TestWhatPassesThrough(t *testing.T) {
 		{"diff", "diff --git a/x b/x\n" + failingLog(), Command{}},
 		{"binary", strings.Repeat("\x00\xff\n", 200000), Command{}},
 		{"recalled", failingLog(), Command{Line: "jevctx show 12ab"}},
-		{"rg", logLines("a.go:%d: error\n", 3000), Command{Host: "claude"}},
-		{"find", logLines("./src/%d.go\n", 3000), Command{Host: "claude"}},
-		{"git status", logLines(" M src/%d.go\n", 3000), Command{Host: "claude"}},
-		{"csv", logLines("%d,PASS,3ms\n", 3000), Command{Host: "claude"}},
-		{"a log that was searched", failingLog(), Command{Host: "claude", Line: "go test -v | grep Case"}},
 	}
 	for _, test := range tests {
 		var out bytes.Buffer
@@ -148,7 +155,7 @@ func TestAFailedReadShowsNoMarker(t *testing.T) {
 
 func TestTheLocalResultStandsWhenJevFails(t *testing.T) {
 	log := logLines("--- PASS: TestCase%d\n", 40) + logFailure + logLines("--- PASS: TestCase%d\n", 40)
-	local, _ := testPruner(t, t.TempDir()).Text(t.Context(), log, Command{})
+	local, _ := testPruner(t, t.TempDir()).prunes(t.Context(), log, Command{})
 	for fault, cause := range jevtest.Faults() {
 		t.Run(string(fault), func(t *testing.T) {
 			t.Parallel()
@@ -158,7 +165,7 @@ func TestTheLocalResultStandsWhenJevFails(t *testing.T) {
 			config.Timeout = hookJevWait / 2
 			pruner := testPruner(t, t.TempDir())
 			pruner.Jev, _ = jev.New(config)
-			pruned, err := pruner.Text(t.Context(), log, Command{})
+			pruned, err := pruner.prunes(t.Context(), log, Command{})
 			want := strings.Replace(local.Text, "local judge", "local judge (Jev: "+string(cause)+")", 1)
 			if err != nil || pruned.JevError == nil || pruned.Text != want {
 				t.Errorf("error %v, text:\n%s\nwant:\n%s", err, pruned.Text, want)
@@ -172,29 +179,9 @@ func TestAnUnfamiliarErrorStaysWhenJevAnswersZero(t *testing.T) {
 	progress := logLines("downloading example.com/module%d v1.2.3\n", 250)
 	pruner := testPruner(t, t.TempDir())
 	pruner.Jev = jevtest.New(t).Client()
-	pruned, err := pruner.Text(t.Context(), progress+cause+progress, Command{Host: "claude", Exit: ExitWith(1)})
+	pruned, err := pruner.prunes(t.Context(), progress+cause+progress, Command{Exit: ExitWith(1)})
 	if err != nil || !strings.Contains(pruned.Text, cause) || !strings.Contains(pruned.Text, "exit status 1; judged with Jev") {
 		t.Errorf("error %v, text:\n%s", err, pruned.Text)
-	}
-}
-
-func TestAdmitLog(t *testing.T) {
-	log := failingLog()
-	item := &branch.Item{Measure: branch.Measure{ID: objects.Sum(objects.Text, []byte(log))}}
-	decision, ok := Admit(item, log, "go test -v", "", Advice("", item.ID))
-	body := func(text string) string { return text[:strings.LastIndex(text, "[jevctx")] }
-	if !ok || !strings.Contains(decision.Shown, logFailure) || !strings.HasSuffix(decision.Shown, Advice("", item.ID)+"]\n") {
-		t.Errorf("admitted %v:\n%s", ok, decision.Shown)
-	}
-	var kept strings.Builder
-	for _, run := range decision.Kept {
-		kept.WriteString(strings.Join(strings.SplitAfter(log, "\n")[run.First-1:run.Last], ""))
-	}
-	if shown := logMarker.ReplaceAllString(body(decision.Shown), ""); shown != kept.String() {
-		t.Errorf("shows:\n%s\nbut records:\n%s", shown, kept.String())
-	}
-	if _, ok := Admit(item, log, "cat test.log", "", ""); ok {
-		t.Error("a file was cut")
 	}
 }
 
@@ -210,7 +197,7 @@ func TestMarkersNameExactlyWhatIsHidden(t *testing.T) {
 			log.WriteString(parts[random.IntN(len(parts))])
 		}
 		lines := strings.SplitAfter(log.String(), "\n")
-		shown := keptLines(logs.Select(log.String(), false, logs.Options{Budget: 1 + random.IntN(600)}))
+		shown := keptLines(logs.Select(log.String(), logs.Options{Budget: 1 + random.IntN(600)}), false)
 		rebuilt := logMarker.ReplaceAllStringFunc(shown, func(marker string) string {
 			match := logMarker.FindStringSubmatch(marker)
 			first, _ := strconv.Atoi(match[2])
@@ -225,8 +212,8 @@ func TestMarkersNameExactlyWhatIsHidden(t *testing.T) {
 
 func TestALineCanBeKeptInPart(t *testing.T) {
 	log := "start\n" + logLines("fetching %d%%\r", 5000) + "done\n" + strings.Repeat("x", 90000) + "\nend\n"
-	selection := logs.Select(log, false, logs.Options{})
-	shown := keptLines(selection)
+	selection := logs.Select(log, logs.Options{})
+	shown := keptLines(selection, false)
 	if !strings.Contains(shown, "[jevctx: part of line 2 hidden]\n") || !strings.Contains(shown, "x\n[jevctx: part of line 3 hidden]\n") {
 		t.Errorf("shown: %q", shown)
 	}

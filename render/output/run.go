@@ -13,8 +13,12 @@ import (
 	"github.com/jevctx/jevctx/render/child"
 )
 
-// strayWait is how long a silent pipe is read after the command has ended, since a process that it left behind may hold it open.
-const strayWait = 500 * time.Millisecond
+const (
+	// strayWait is how long the pipe is read after the command has ended, since a process that it left behind may hold it open.
+	strayWait = 500 * time.Millisecond
+	// largestPipe is the most that a command can have left in the pipe.
+	largestPipe = 1 << 20
+)
 
 // Run runs a command, with no shell, and prunes its stdout and stderr as one stream.
 // It passes signals on, and returns the status that a shell would report, with an error too.
@@ -33,10 +37,9 @@ func (p Pruner) Run(ctx context.Context, w io.Writer, stdin io.Reader, argv []st
 	process := exec.Command(argv[0], argv[1:]...)
 	process.Stdin, process.Stdout, process.Stderr = stdin, write, write
 	err = child.Start(running, process, func() bool {
-		ended := output.ended.Load()
+		ended := output.ended.Load() != nil
 		if ended {
-			// Only jevctx is still at work: stop reading and waiting for Jev, and show what there is.
-			output.stop()
+			// Only jevctx is still at work: stop waiting for Jev, and show what there is.
 			cancel()
 		}
 		return ended
@@ -70,27 +73,37 @@ func exitOf(state *os.ProcessState) (Exit, int) {
 	return exit, status
 }
 
-// childOutput reads a command's pipe until it is closed or, once the command has ended, silent.
+// childOutput reads a command's pipe until it is closed or, once the command has ended, until all that the command itself wrote has come.
 type childOutput struct {
-	pipe           *os.File
-	ended, stopped atomic.Bool
+	pipe  *os.File
+	ended atomic.Pointer[time.Time]
+	// late counts the bytes that were read after the end.
+	late int
+	done bool
 }
 
 func (c *childOutput) end() {
-	c.ended.Store(true)
-	_ = c.pipe.SetReadDeadline(time.Now().Add(strayWait))
+	now := time.Now()
+	c.ended.Store(&now)
+	_ = c.pipe.SetReadDeadline(now.Add(strayWait))
 }
 
-// stop lets the deadline that stands run out, however much is still being written.
-func (c *childOutput) stop() { c.stopped.Store(true) }
-
 func (c *childOutput) Read(data []byte) (int, error) {
-	if c.ended.Load() && !c.stopped.Load() {
-		c.end()
+	if c.done {
+		return 0, io.EOF
+	}
+	ended := c.ended.Load()
+	if ended != nil {
+		_ = c.pipe.SetReadDeadline(time.Now().Add(strayWait))
 	}
 	n, err := c.pipe.Read(data)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		err = io.EOF
+		return n, io.EOF
+	}
+	if ended != nil {
+		// Time alone proves nothing, since our own reader may be slow. A short read has emptied the pipe.
+		c.late += n
+		c.done = time.Since(*ended) > strayWait && (n < len(data) || c.late > largestPipe)
 	}
 	return n, err
 }

@@ -8,25 +8,20 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/logs"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/internal/marker"
 )
 
 // footerBytes is the part of a budget that is set aside for the footer.
-const footerBytes = 200
+const footerBytes = 260
 
-// Advice says how to get the rest of a shortened text. Every host has the recall tool, from its plugin or over MCP.
-func Advice(host string, id objects.ID) string {
-	if host != "" {
-		return "recall tool or jevctx show " + id.Short()
+// footer says what kind of lines are hidden, and gives the counts and any notes.
+func footer(selection logs.Selection, notes ...string) string {
+	hidden := "only passing tests, progress and exact repeats are hidden"
+	if !selection.OnlyNoise {
+		hidden = "the output was too long, so more than noise is hidden"
 	}
-	return "jevctx show " + id.Short()
-}
-
-// shownLog returns a log's kept lines and a footer with the counts, any notes and the way to the rest.
-func shownLog(selection logs.Selection, advice string, notes ...string) string {
-	parts := slices.Concat([]string{keptCount(selection)}, notes, []string{advice})
-	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
-	return keptLines(selection) + "[jevctx: " + strings.Join(parts, "; ") + "]\n"
+	parts := slices.DeleteFunc(append([]string{keptCount(selection)}, notes...), func(part string) bool { return part == "" })
+	return marker.Note(hidden) + "\n" + marker.Note(strings.Join(parts, "; ")) + "\n"
 }
 
 func logReason(selection logs.Selection) string { return "a long log: " + keptCount(selection) }
@@ -43,7 +38,8 @@ func keptCount(selection logs.Selection) string {
 }
 
 // keptLines returns the kept text with a marker for each gap. It ends in a newline.
-func keptLines(selection logs.Selection) string {
+// Where the lines carry numbers of their own, by which they are recalled, markers show none.
+func keptLines(selection logs.Selection, numbered bool) string {
 	var out bytes.Buffer
 	var offset int64
 	next, inLine := 1, false
@@ -54,12 +50,11 @@ func keptLines(selection logs.Selection) string {
 	}
 	mark := func(last int, endsInLine bool) {
 		endLine()
-		gap := branch.LineRange{First: next, Last: last}
-		if inLine || endsInLine {
-			out.WriteString(partMarker(gap) + "\n")
-		} else {
-			out.WriteString(gapMarker(gap) + "\n")
+		gap := marker.Gap
+		if !numbered {
+			gap = marker.LogLines(next, last, inLine || endsInLine)
 		}
+		out.WriteString(gap + "\n")
 	}
 	for _, line := range selection.Kept {
 		if line.Start > offset && line.Continues {
@@ -78,19 +73,6 @@ func keptLines(selection logs.Selection) string {
 		endLine()
 	}
 	return out.String()
-}
-
-// gapMarker returns the line that stands for a run of hidden lines.
-func gapMarker(gap branch.LineRange) string {
-	if gap.First == gap.Last {
-		return fmt.Sprintf("[jevctx: line %d hidden]", gap.First)
-	}
-	return fmt.Sprintf("[jevctx: lines %d-%d hidden]", gap.First, gap.Last)
-}
-
-// partMarker stands for a gap that starts or ends inside a line.
-func partMarker(gap branch.LineRange) string {
-	return strings.Replace(gapMarker(gap), "line", "part of line", 1)
 }
 
 func endsLine(line logs.Line) bool { return bytes.HasSuffix(line.Text, []byte{'\n'}) }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
@@ -87,24 +86,17 @@ func (p *planner) fetchedAgain(index int) (fetched, inView bool, err error) {
 
 // log cuts a shell's long log to the lines that matter. Where the host kept only part of it, they are chosen from the whole.
 func (p *planner) log(index int) (branch.Decision, bool) {
-	item, made, text := p.items[index], p.call(index), p.texts[index]
-	// A script that also reads or searches has more than a log in its output.
-	if _, replaced := p.Session.Replaced(&item); replaced || !made.MayLog || made.Shows {
+	item := &p.items[index]
+	if _, replaced := p.Session.Replaced(item); replaced {
 		return branch.Decision{}, false
 	}
-	whole, cutByHost := p.FullOutputs[item.CallID]
-	if cutByHost {
-		text, item.ID = string(whole), objects.Sum(objects.Text, whole)
-	}
-	decision, shortens := output.Admit(&item, text, made.Command, output.SessionTask(p.Session), p.advice(item.ID))
-	if shortens && cutByHost {
-		p.plan.Outputs = append(p.plan.Outputs, branch.CallOutput{CallID: item.CallID, ID: item.ID, Tokens: branch.EstimateTokens(text), Reason: decision.Reason})
-		// The host reports a failure in a last line of its own.
-		own := strings.TrimSpace(p.texts[index])
-		if last := own[strings.LastIndexByte(own, '\n')+1:]; strings.Contains(strings.ToLower(last), "exited with code") && !strings.Contains(decision.Shown, last) {
-			decision.Shown = strings.TrimSuffix(decision.Shown, "\n") + "\n" + last
-		}
-		decision.Kept, decision.Tokens = nil, branch.EstimateTokens(decision.Shown)
+	decision, full, shortens := output.Admit(item.Key(), output.Result{
+		Tool: item.Tool, Call: p.call(index), Text: p.texts[index], Failed: item.Failed, Saved: string(p.FullOutputs[item.CallID]),
+		Host: p.Session.Source.Host, Task: func() string { return output.SessionTask(p.Session) },
+	}, p.Settings)
+	if shortens && full != "" {
+		link := branch.CallOutput{CallID: item.CallID, ID: objects.Sum(objects.Text, []byte(full)), Tokens: branch.EstimateTokens(full), Reason: decision.Reason}
+		p.plan.Outputs, p.plan.Texts = append(p.plan.Outputs, link), append(p.plan.Texts, full)
 	}
 	return decision, shortens
 }

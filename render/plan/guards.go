@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
@@ -27,7 +26,7 @@ func (p *planner) protected(index int) bool {
 	decision := p.standing(index)
 	return decision.Action != "" && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) ||
 		call.ToolAction(item.Tool).Instructs() || call.ToolAction(item.Tool) == call.Recall ||
-		slices.ContainsFunc(p.Settings.Protect, func(tool string) bool { return strings.EqualFold(tool, item.Tool) })
+		p.Settings.Protects(item.Tool)
 }
 
 // A candidate is a result that has left the buffer.

@@ -65,6 +65,8 @@ type Plan struct {
 	Verdicts [][]byte
 	// Outputs are the full outputs that the changes name, which must be stored with them.
 	Outputs []branch.CallOutput
+	// Texts are the texts that Outputs name, which must be stored with them.
+	Texts []string
 }
 
 // Make works out what should change before the next request.

@@ -10,7 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/output"
+	"github.com/jevctx/jevctx/render/internal/marker"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -158,7 +158,7 @@ func (w *stepDropper) droppable(reply step) bool {
 func (w *stepDropper) drop(first, end int) error {
 	items := w.s.Items()
 	key := items[first].Key()
-	marker := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", output.Advice("", key.ID))
+	shown := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", marker.Advice("", key.ID))
 	saved := w.tokensOf(first)
 	var drops []branch.Decision
 	for i := first + 1; i < end; i++ {
@@ -176,22 +176,22 @@ func (w *stepDropper) drop(first, end int) error {
 				subject = append(subject[:subjectLength], '…')
 			}
 			outcome := map[bool]string{false: "ran", true: "failed"}[item.Failed]
-			marker += fmt.Sprintf("\n[jevctx: %s %s %s %s]", item.ID.Short(), outcome, item.Tool, string(subject))
+			shown += fmt.Sprintf("\n[jevctx: %s %s %s %s]", item.ID.Short(), outcome, item.Tool, string(subject))
 			decision.Reason, saved = "the call and its result are hidden, and named in "+key.ID.Short(), saved+items[made].Tokens
 		case isSaid(item) && w.config.Scope == settings.ScopeAll && w.narrationGoes(i):
-			marker += fmt.Sprintf("\n[jevctx: %s said]", item.ID.Short())
+			shown += fmt.Sprintf("\n[jevctx: %s said]", item.ID.Short())
 			decision.Reason = "hidden with its calls, and named in " + key.ID.Short()
 		default:
 			continue
 		}
 		drops, saved = append(drops, decision), saved+w.tokensOf(i)
 	}
-	if branch.EstimateTokens(marker) >= saved {
+	if branch.EstimateTokens(shown) >= saved {
 		return nil
 	}
 	for _, decision := range append(drops, branch.Decision{
 		Key: key, Action: branch.Shorten, Cause: w.cause, Reason: "hidden, and names the hidden steps after it",
-		Shown: marker, Tokens: branch.EstimateTokens(marker), Verdict: w.verdicts[SubjectOf(&items[first])].ID,
+		Shown: shown, Tokens: branch.EstimateTokens(shown), Verdict: w.verdicts[SubjectOf(&items[first])].ID,
 	}) {
 		w.decisions[decision.Key] = decision
 	}

@@ -7,14 +7,14 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/output"
+	"github.com/jevctx/jevctx/render/internal/marker"
 )
 
-func (p *planner) advice(id objects.ID) string { return output.Advice(p.Session.Source.Host, id) }
+func (p *planner) advice(id objects.ID) string { return marker.Advice(p.Session.Source.Host, id) }
 
 // Shortened returns the decision to show only some spans of an item, or none.
 func Shortened(item *branch.Item, text string, kept []branch.Scored, cause branch.Cause, reason string) branch.Decision {
-	decision := newCutter(text).shorten(item, kept, output.Advice("", item.ID))
+	decision := newCutter(text).shorten(item, kept, marker.Advice("", item.ID))
 	decision.Cause, decision.Reason = cause, reason
 	return decision
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -44,6 +45,14 @@ type Settings struct {
 	CacheRead, CacheWrite float64
 	Compaction            bool
 	JevURL, JevModel      string
+}
+
+// Protects reports whether a tool's results stay whole and are never sent to Jev.
+// One setting serves every agent, so case does not count, and the name of one shell stands for all of them.
+func (s Settings) Protects(tool string) bool {
+	return slices.ContainsFunc(s.Protect, func(name string) bool {
+		return strings.EqualFold(name, tool) || call.ToolAction(name) == call.Run && call.ToolAction(tool) == call.Run
+	})
 }
 
 // A Key describes one setting.

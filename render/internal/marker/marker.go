@@ -29,3 +29,18 @@ func Advice(host string, id objects.ID) string {
 
 // Hid says once for each result what went, such as "12 lines", and gives the [Advice].
 func Hid(what, advice string) string { return fmt.Sprintf("[jevctx hid %s: %s]", what, advice) }
+
+// LogLines stands for hidden lines of a log, or for a gap that starts or ends inside a line. People read logs too, so it is spelled out.
+func LogLines(first, last int, partial bool) string {
+	lines := fmt.Sprintf("lines %d-%d", first, last)
+	if first == last {
+		lines = fmt.Sprintf("line %d", first)
+	}
+	if partial {
+		lines = "part of " + lines
+	}
+	return Note(lines + " hidden")
+}
+
+// Note says something about the text around it.
+func Note(text string) string { return "[jevctx: " + text + "]" }
