@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/gain"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
@@ -77,7 +78,7 @@ func (c *diffCmd) changes(e *env) (changes []render.Change, view *render.View, c
 }
 
 func (c *diffCmd) writePage(e *env, changes []render.Change, view *render.View, config settings.Settings) error {
-	ledger, err := render.NewLedger(view.Session, config)
+	ledger, err := gain.Ledger(view.Session, config)
 	if err != nil {
 		return err
 	}

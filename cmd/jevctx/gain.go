@@ -7,18 +7,18 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/gain"
 )
 
 type gainCmd struct {
-	Rev   string  `arg:"" optional:"" help:"One revision. Left out: every branch, and the output of prune and run."`
-	Price float64 `placeholder:"USD" default:"3" help:"Price of a million uncached input tokens, to turn tokens into dollars."`
-	JSON  bool    `name:"json" help:"Print JSON."`
+	Rev   string   `arg:"" optional:"" help:"One revision. Left out: every branch, and the output of prune and run."`
+	Price *float64 `placeholder:"USD" help:"Price of a million uncached input tokens, in place of each model's list price."`
+	JSON  bool     `name:"json" help:"Print JSON."`
 }
 
 func (*gainCmd) Help() string {
-	return `Prices every request that was sent after a decision, with and without it. Previews, and sweeps that a host cannot apply, save nothing. A loss is shown as a negative saving. Token counts are estimates.
+	return `Prices each request that an agent sent, once, as it was and as it would have been without jevctx. Only what is known to have been sent pruned saves anything, so imports and previews do not. The saving is net of cache rewrites, recalls and Jev's fee, and a loss is shown as negative. It is an estimate.
 
 Examples:
 
@@ -27,65 +27,73 @@ Examples:
 }
 
 func (c *gainCmd) Validate() error {
-	if !(c.Price > 0) || math.IsInf(c.Price, 0) {
+	if c.Price != nil && (!(*c.Price > 0) || math.IsInf(*c.Price, 0)) {
 		return errors.New("--price must be a number above zero")
 	}
 	return nil
 }
 
 func (c *gainCmd) Run(e *env) error {
-	gain, err := c.sum(e)
+	report, err := c.sum(e)
 	switch {
 	case err != nil:
 		return err
 	case c.JSON:
-		return e.printJSON(gain)
+		return e.printJSON(report)
 	}
-	rows := [][]string{{"", "requests", "without", "sent", "rewrites", "recalls", "net saving", ""}}
-	row := func(name string, s render.Savings) {
-		rows = append(rows, []string{
-			name, fmt.Sprint(s.Requests), display.Compact(s.RawTokens), display.Compact(s.SentTokens), fmt.Sprint(s.Rewrites), fmt.Sprint(s.Recalls),
-			display.Compact(int(math.Round(s.Net))), fmt.Sprintf("%.0f%%", 100*s.Share()),
-		})
-	}
-	for _, session := range slices.Backward(gain.Sessions) {
-		if session.Net != 0 {
-			row(session.Branch, session.Savings)
+	rows := [][]string{{"", "requests", "rewrites", "recalls", "without", "with", "saved", ""}}
+	row := func(name string, s gain.Savings) {
+		if s.Net != 0 {
+			rows = append(rows, []string{
+				name, fmt.Sprint(s.Requests), fmt.Sprint(s.Rewrites), fmt.Sprint(s.Recalls), display.Dollars(s.RawDollars),
+				display.Dollars(s.RawDollars - s.NetDollars), display.Dollars(s.NetDollars), fmt.Sprintf("%.0f%%", 100*s.Share()),
+			})
 		}
 	}
-	if gain.Outputs.Net != 0 {
-		row("command output", gain.Outputs)
+	for _, session := range slices.Backward(report.Sessions) {
+		row(session.Branch, session.Savings)
 	}
+	row("command output", report.Outputs)
 	if len(rows) > 1 {
 		printTable(e.stdout, append([]column{{flexible: true}}, slices.Repeat([]column{{right: true}}, 7)...), rows)
 		fmt.Fprintln(e.stdout)
 	}
-	summary := [][]string{{"saved", netSaving(gain.Total)}}
-	if gain.Total.Net != 0 {
-		summary = append(summary, []string{"worth", fmt.Sprintf("$%.2f, estimated, at $%g for a million input tokens (--price)", gain.Total.Net*c.Price/1e6, c.Price)})
+	total := report.Total
+	summary := [][]string{{"saved", total.String()}}
+	if total.Net != 0 {
+		prices := "list prices"
+		if c.Price != nil {
+			prices = fmt.Sprintf("$%g for a million input tokens", report.Price)
+		} else if total.Unpriced > 0 || report.Outputs.Net != 0 {
+			prices += fmt.Sprintf(", or $%g for a million input tokens where the model is not known (--price)", report.Price)
+		}
+		summary = append(summary, []string{"at", prices + "; a subscription is not billed this way"})
 	}
-	if recorded := recordedInput(gain.Total.Recorded); recorded != "" {
+	if recorded := total.DescribeRecorded(); recorded != "" {
 		summary = append(summary, []string{"recorded", recorded})
 	}
-	printTable(e.stdout, []column{{paint: e.out.faint}, {}}, summary)
-	if gain.Total.Net == 0 {
+	printTable(e.stdout, []column{{paint: e.out.faint}, {wraps: true}}, summary)
+	if total.Net == 0 {
 		e.say("'jevctx replay' shows what pruning would have saved on past sessions")
 	}
 	return nil
 }
 
-func (c *gainCmd) sum(e *env) (*render.Gain, error) {
-	gain := render.NewGain(c.Price)
-	add := func(revision string) error {
-		defer e.repo.Refresh()
-		session, config, err := e.open(revision, nil)
-		if err != nil {
-			return err
-		}
-		return gain.AddSession(session, config)
+func (c *gainCmd) sum(e *env) (*gain.Report, error) {
+	var sum gain.Sum
+	if c.Price != nil {
+		sum.Price = *c.Price
 	}
 	if c.Rev != "" {
-		return gain, add(c.Rev)
+		session, config, err := e.open(c.Rev, nil)
+		if err == nil {
+			err = sum.Add(session, config)
+		}
+		return sum.Report(nil), err
+	}
+	eng, err := e.engine(nil)
+	if err != nil {
+		return nil, err
 	}
 	tips, err := e.repo.Branches("")
 	if err != nil {
@@ -94,12 +102,19 @@ func (c *gainCmd) sum(e *env) (*render.Gain, error) {
 	bar := e.progress(len(tips), "adding up")
 	// Oldest first, so that what a fork shares is credited to its parent.
 	for _, tip := range slices.Backward(tips) {
-		if err := add(tip.Name); err != nil {
+		session, err := e.repo.Open(tip.Name)
+		if err != nil {
+			return nil, err
+		}
+		config, err := eng.ConfigOf(session)
+		if err == nil {
+			err = sum.Add(session, config)
+		}
+		if err != nil {
 			return nil, err
 		}
 		_ = bar.Add(1)
 	}
 	outputs, err := branch.Outputs(e.repo.Snapshot())
-	gain.AddOutputs(outputs)
-	return gain, err
+	return sum.Report(outputs), err
 }

@@ -29,6 +29,7 @@ type replayCmd struct {
 
 	Planning planningFlags `embed:""`
 
+	Model      string `group:"Settings" placeholder:"MODEL" help:"Run and price every session as this model, or with 'flagship' as its vendor's current one."`
 	CacheRead  string `group:"Settings" placeholder:"X" help:"Price of a cache read, as a multiple of input."`
 	CacheWrite string `group:"Settings" placeholder:"X" help:"Price of a cache write, as a multiple of input."`
 }
@@ -36,12 +37,13 @@ type replayCmd struct {
 func (*replayCmd) Help() string {
 	return `Grows each session one request at a time through the same code as the hooks, with no sight of the future and no change to your store.
 
-The bill is the price of the history's tokens, cache included, relative to no pruning. A miss is a request whose real reply used a name, or quoted a line, that was out of view; it is charged one more request and the recalled result. These are estimates, and say nothing of solve rates.
+The bill is the price of whole requests, with the system prompt, thinking and output, starting from the usage that each session recorded. A miss is a request whose real reply used a name, or quoted a line, that was out of view; it is charged one more request and the recalled result. These are estimates, and say nothing of solve rates.
 
 Examples:
 
   jevctx replay
   jevctx replay sessions/ --threshold 0.1,0.15,0.3 --html replay.html
+  jevctx replay --model flagship
   jevctx replay session.jsonl --judge jev --json`
 }
 
@@ -80,7 +82,7 @@ func (c *replayCmd) Run(ctx context.Context, e *env) error {
 	if c.JSON {
 		return e.printJSON(report)
 	}
-	printReplay(e, report)
+	printReplay(e, report, len(c.Paths) > 0 && len(report.Sessions) > 1)
 	return nil
 }
 
@@ -92,7 +94,7 @@ func (c *replayCmd) options(e *env) (replay.Options, error) {
 	if err != nil {
 		return replay.Options{}, err
 	}
-	options := replay.Options{Layers: engine.Layers}
+	options := replay.Options{Layers: engine.Layers, Model: c.Model}
 	for threshold := range strings.SplitSeq(c.Threshold, ",") {
 		if _, err := engine.Layers.With("threshold", threshold).Resolve(nil); err != nil {
 			return options, err
@@ -102,12 +104,16 @@ func (c *replayCmd) options(e *env) (replay.Options, error) {
 	return options, nil
 }
 
-func printReplay(e *env, report *replay.Report) {
-	numbers := func(count int) []column {
-		return append([]column{{flexible: true}}, slices.Repeat([]column{{right: true}}, count)...)
+func printReplay(e *env, report *replay.Report, listSessions bool) {
+	own := report.Own()
+	for _, agent := range report.Agents {
+		printAgent(e, agent, agent.Rows[own])
 	}
-	own := slices.IndexFunc(report.Total, func(row replay.Row) bool { return !row.Baseline })
-	if len(report.Sessions) > 1 {
+	fmt.Fprintln(e.stdout, e.out.faint("These are estimates at list prices. A subscription is not billed this way."))
+	fmt.Fprintln(e.stdout, e.out.faint("A miss is a reply that used hidden text. The saving is net of fetching it back.")+"\n")
+
+	numbers := append([]column{{flexible: true}}, slices.Repeat([]column{{right: true}}, 5)...)
+	if listSessions {
 		rows := [][]string{{"session", "requests", "bill", "tokens", "misses", "rewrites"}}
 		for _, session := range report.Sessions {
 			row := session.Rows[own]
@@ -116,22 +122,25 @@ func printReplay(e *env, report *replay.Report) {
 				fmt.Sprintf("%.2f", row.Bill), fmt.Sprintf("%.2f", row.Tokens), fmt.Sprint(row.Misses), fmt.Sprint(row.Rewrites),
 			})
 		}
-		printTable(e.stdout, numbers(5), rows)
+		printTable(e.stdout, numbers, rows)
 		fmt.Fprintln(e.stdout)
 	}
-	rows := [][]string{{display.Counted(len(report.Sessions), "session") + ", " + display.Counted(report.Requests, "request"), "bill", "tokens", "misses", "rewrites", "worst"}}
+	rows := [][]string{{"relative to no pruning", "bill", "tokens", "misses", "rewrites", "worst session"}}
 	for _, row := range report.Total {
 		rows = append(rows, []string{
 			row.Policy, fmt.Sprintf("%.2f", row.Bill), fmt.Sprintf("%.2f", row.Tokens),
 			fmt.Sprintf("%.1f%%", row.MissPercent), fmt.Sprint(row.Rewrites), fmt.Sprintf("%.2f", row.Worst),
 		})
 	}
-	printTable(e.stdout, numbers(5), rows)
-	fmt.Fprintln(e.stdout, "\n"+e.out.faint("Bill and tokens are estimates, relative to no pruning. Worst is the highest bill of any session."))
-	if dropped := report.Total[own].ThinkingDropped; dropped > 0 {
-		fmt.Fprintf(e.stdout, "Sweeps between turns left out %s.\n", display.Counted(dropped, "signed thinking block"))
+	printTable(e.stdout, numbers, rows)
+}
+
+func printAgent(e *env, agent *replay.Agent, own replay.Row) {
+	fmt.Fprintf(e.stdout, "%s: %s, %s\n", e.out.bold(agent.Title), display.Counted(agent.Sessions, "session"), display.Counted(agent.Requests, "request"))
+	var rows [][]string
+	for _, line := range agent.Describe(own) {
+		rows = append(rows, []string{"  " + line[0], line[1]})
 	}
-	if fee := report.Total[own].Fee; fee > 0 {
-		fmt.Fprintf(e.stdout, "Jev charged $%.4f, which the bill leaves out.\n", fee)
-	}
+	printTable(e.stdout, []column{{paint: e.out.faint}, {wraps: true}}, rows)
+	fmt.Fprintln(e.stdout)
 }

@@ -37,6 +37,17 @@ func Compact(n int) string {
 	return fmt.Sprintf("%.2fM", float64(n)/1e6)
 }
 
+// Dollars writes an amount in cents, or to four places where it is under ten cents.
+func Dollars(amount float64) string {
+	if amount < 0 {
+		return "-" + Dollars(-amount)
+	}
+	if amount > 0 && amount < 0.0995 {
+		return fmt.Sprintf("$%.4f", amount)
+	}
+	return fmt.Sprintf("$%.2f", amount)
+}
+
 // Counted writes a count with its noun.
 func Counted(n int, noun string) string {
 	switch {

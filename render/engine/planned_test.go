@@ -10,7 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/gain"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -101,15 +101,15 @@ func (p *planned) result(nth int) (found *branch.Item) {
 
 func (p *planned) hidden(nth int) bool { return p.View().Decision(p.result(nth)).Hides() }
 
-func (p *planned) savings() render.Savings {
+func (p *planned) savings() gain.Savings {
 	p.t.Helper()
 	p.Reply("Done.")
-	p.advance(Request{Trigger: AfterTurn})
-	gain := render.NewGain(render.DefaultPrice)
-	if err := gain.AddSession(p.Outcome.Session, p.Settings); err != nil {
+	p.advance(Request{Trigger: AfterTurn, Host: "test"})
+	savings, err := gain.Of(p.Outcome.Session, p.Settings)
+	if err != nil {
 		p.t.Fatal(err)
 	}
-	return gain.Total
+	return savings
 }
 
 // prose returns distinct lines without a code-shaped name.

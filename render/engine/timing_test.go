@@ -7,12 +7,9 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
-	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/plan"
-	"github.com/jevctx/jevctx/render/settings"
 )
 
 func TestAWarmCacheIsNotRewrittenForAModestSaving(t *testing.T) {
@@ -36,8 +33,8 @@ func TestWarmSweepsAreFewPricedAndPay(t *testing.T) {
 			t.Errorf("the prefix broke because %q", reason)
 		}
 	}
-	if ledger, _ := render.NewLedger(p.Outcome.Session, p.Settings); ledger.Requests[99].Sent*2 > ledger.Requests[99].Raw {
-		t.Errorf("the last request was %+v", ledger.Requests[99])
+	if raw, sent := p.Outcome.Session.Tokens(); 2*sent > raw {
+		t.Errorf("the last request held %d of %d tokens", sent, raw)
 	}
 }
 
@@ -48,16 +45,12 @@ func TestNoWarmSweepRisksMuchOfTheBill(t *testing.T) {
 		p.readNew(8, 3000)
 		for step := range 70 {
 			p.use("bash", "command", fmt.Sprint("step ", step), "ok")
-		}
-		ledger, err := render.NewLedger(p.Outcome.Session, p.Settings)
-		if err != nil || len(p.breaks) == 0 {
-			t.Fatalf("write price %s: no sweep, error %v", write, err)
-		}
-		for end := 2; end <= len(ledger.Requests); end++ {
-			soFar := render.Ledger{Cache: ledger.Cache, Requests: ledger.Requests[:end]}
-			if raw, sent := soFar.Bills(); sent > 1.05*raw {
-				t.Errorf("write price %s: after %d requests the bill is %.3f", write, end, sent/raw)
+			if raw, sent := cost.NewMeter(p.Outcome.Session, p.Settings).Bills(); sent > 1.05*raw {
+				t.Errorf("write price %s: after %d steps the bill is %.3f", write, step, sent/raw)
 			}
+		}
+		if len(p.breaks) == 0 {
+			t.Fatalf("write price %s: no sweep", write)
 		}
 	}
 }
@@ -148,58 +141,13 @@ func TestACompactionCutsDeeperThanASweep(t *testing.T) {
 	}
 }
 
-// withUsage returns a Pi session in which each reply records the given usage, and is followed by a prompt.
-func withUsage(t *testing.T, model, prompt string, pause time.Duration, usages ...transcript.Usage) *branch.Session {
-	data, parent := `{"type":"session","version":3,"id":"s"}`+"\n", "null"
-	now := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	add := func(message string) {
-		id := fmt.Sprintf(`"m%d"`, len(data))
-		data += fmt.Sprintf(`{"type":"message","id":%s,"parentId":%s,"timestamp":%q,"message":%s}`+"\n", id, parent, now.Format(time.RFC3339), message)
-		parent = id
-	}
-	for _, u := range usages {
-		add(fmt.Sprintf(`{"role":"user","content":%q}`, prompt))
-		add(fmt.Sprintf(`{"role":"assistant","model":%q,"content":[{"type":"text","text":"ok"}],"usage":{"input":%d,"cacheRead":%d,"cacheWrite":%d}}`,
-			model, u.Uncached, u.CacheRead, u.CacheWrite))
-		now = now.Add(pause)
-	}
-	engine := Engine{Store: objects.Memory()}
-	outcome, err := engine.Advance(t.Context(), Request{Branch: "s", Input: &branch.Input{Data: []byte(data)}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return outcome.Session
-}
-
-func TestTheCacheFollowsTheModelTheUsageAndTheSettings(t *testing.T) {
-	for model, want := range map[string]render.Cache{
-		"claude-opus-4-6": {Seconds: 300, Read: 0.1, Write: 1.25}, "claude-opus-5-6": {Seconds: 300, Read: 0.05, Write: 1.25}, "claude-fable-5-2": {Seconds: 300, Read: 0.025, Write: 1.25},
-		"gpt-5.5": {Seconds: 1800, Read: 0.1, Write: 1}, "gpt-5.6-sol": {Seconds: 1800, Read: 0.1, Write: 1.25}, "gpt-6.1-sol": {Seconds: 1800, Read: 0.05, Write: 1.25}, "other": {Seconds: 300, Read: 0.1, Write: 1.25},
-	} {
-		if got := render.CacheOf(withUsage(t, model, "hi", 0, transcript.Usage{}), settings.Settings{}); got != want {
-			t.Errorf("%s: got %v, want %v", model, got, want)
-		}
-	}
-	keptWarm := withUsage(t, "other", "hi", 20*time.Minute, transcript.Usage{CacheWrite: 1000}, transcript.Usage{CacheWrite: 9000}, transcript.Usage{CacheRead: 9000})
-	if got := render.CacheOf(keptWarm, settings.Settings{}); got.Seconds != 1200 {
-		t.Errorf("a cache that was hit after 20 minutes %v", got)
-	}
-	if got := render.CacheOf(keptWarm, settings.Settings{CacheTTL: time.Minute, CacheRead: 0.5, CacheWrite: 3}); got != (render.Cache{Seconds: 60, Read: 0.5, Write: 3}) {
-		t.Errorf("despite the settings, the cache %v", got)
-	}
-}
-
-func TestEstimatesFollowTheScriptAndTheRecordedUsage(t *testing.T) {
+func TestEstimatesFollowTheScript(t *testing.T) {
 	for text, want := range map[string]int{
 		strings.Repeat("word ", 80): 100, strings.Repeat("日本語の", 25): 100, strings.Repeat("да", 100): 100, strings.Repeat("3fa9c01b", 25): 100,
 	} {
 		if got := branch.EstimateTokens(text); got != want {
 			t.Errorf("%.12s...: got %d, want %d", text, got, want)
 		}
-	}
-	s := withUsage(t, "other", strings.Repeat("word ", 800), 0, transcript.Usage{Uncached: 20_000}, transcript.Usage{Uncached: 22_002}, transcript.Usage{Uncached: 24_004})
-	if scale := render.OutlineLedger(s, render.Cache{}).Scale(); scale != 2 {
-		t.Errorf("two real tokens for each estimated one give a scale of %v", scale)
 	}
 }
 

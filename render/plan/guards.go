@@ -52,7 +52,7 @@ func (p *planner) candidates() []candidate {
 	var found []candidate
 	for n, index := range results[:max(0, len(results)-p.Settings.Buffer)] {
 		if index < p.unseen && !p.protected(index) && !markers[p.items[index].Key()] {
-			found = append(found, candidate{index, max(p.SentBy[index]+1, p.SentBy[results[n+p.Settings.Buffer]])})
+			found = append(found, candidate{index, max(p.SentBy(index)+1, p.SentBy(results[n+p.Settings.Buffer]))})
 		}
 	}
 	return found

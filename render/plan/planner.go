@@ -7,16 +7,15 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 )
 
 // A planner works out one plan. It reads text only once the outline shows that there is something to decide.
 type planner struct {
-	*render.Timeline
+	*cost.Meter
 	Input
 	// decisions are those that the plan starts from.
 	decisions map[branch.Key]branch.Decision
-	cache     render.Cache
 	items     []branch.Item
 	// before holds the decisions in force, or nil, and is parallel to the items.
 	before []*branch.Decision
@@ -37,10 +36,10 @@ type planner struct {
 func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 	s := in.Session
 	p := &planner{
-		Timeline: render.NewTimeline(s), Input: in, decisions: standing, cache: render.CacheOf(s, in.Settings), items: s.Items(), unseen: s.Unseen(),
+		Meter: cost.NewMeter(s, in.Settings), Input: in, decisions: standing, items: s.Items(), unseen: s.Unseen(),
 		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*call.Call{},
 	}
-	p.thinkingBound = !p.betweenTurns() && render.BindsThinking(s)
+	p.thinkingBound = !p.betweenTurns() && cost.Binds(s)
 	p.before = make([]*branch.Decision, len(p.items))
 	decisions := make([]branch.Decision, 0, len(standing))
 	for index := range p.items {

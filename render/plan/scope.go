@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/internal/marker"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -41,7 +42,7 @@ func applyScope(view *render.View, config settings.Settings, cause branch.Cause)
 	s := view.Session
 	w := stepDropper{
 		decisions: view.Decisions,
-		s:         s, config: config, cause: cause, binds: render.BindsThinking(s),
+		s:         s, config: config, cause: cause, binds: cost.Binds(s),
 		open: map[int]bool{}, needed: map[branch.Key]bool{}, calls: map[string]int{},
 	}
 	if w.verdicts, err = jevScores(s, config); err != nil {

@@ -3,12 +3,11 @@ package plan
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -57,7 +56,7 @@ func (p *planner) estimate() estimate {
 		if decision.Hides() && (decision.Cause == branch.Sweep || decision.Cause == branch.Compaction) {
 			swept = index
 		} else if decision.Hides() && decision.Cause == branch.Admission {
-			e.unproven += (float64(p.items[index].Tokens) - size) * (p.cache.Write + p.cache.Read*float64(p.Age(index)))
+			e.unproven += (float64(p.items[index].Tokens) - size) * (p.Write + p.Read*float64(p.Age(index)))
 		}
 	}
 	for _, candidate := range p.candidates() {
@@ -118,23 +117,10 @@ func (p *planner) coldness() string {
 	if p.Cache == Cold {
 		return "the cache is cold"
 	}
-	if idle := p.Idle(p.Next()); p.Cache != Warm && p.cache.Expired(idle) {
-		pause, lifetime := time.Duration(idle)*time.Millisecond, time.Duration(p.cache.Seconds)*time.Second
-		return fmt.Sprintf("the cache is cold after %s, as it lasts %s", render.Spell(pause), render.Spell(lifetime))
-	}
-	if p.unseen == 0 {
+	if p.Cache == Warm {
 		return ""
 	}
-	entries := p.Session.Entries[p.items[p.unseen-1].Record:]
-	for i := range entries[1:] {
-		if entries[i+1].Compaction {
-			return "the cache is cold after the host's compaction"
-		}
-	}
-	if last, now := entries[0].Model, p.Session.Context().Model; last != "" && now != "" && last != now {
-		return "the cache is cold for another model"
-	}
-	return ""
+	return p.Meter.Cold(p.Now)
 }
 
 // overBudget returns by how many estimated tokens a context of this size passes the budget.
@@ -142,7 +128,7 @@ func (p *planner) overBudget(size float64) float64 {
 	if p.Settings.Budget == 0 {
 		return 0
 	}
-	return max(0, size-float64(p.Settings.Budget)/render.OutlineLedger(p.Session, p.cache).Scale())
+	return max(0, size-float64(p.Settings.Budget)/p.Scaled(1))
 }
 
 // sweepForBudget breaks a warm cache only for a large cut, or a context that cannot fit would break it at every request.
@@ -186,7 +172,7 @@ func (p *planner) sweepIfItPays(e estimate) (string, error) {
 		return "waited: " + reason, nil
 	}
 	return fmt.Sprintf("swept a warm cache: removing %s tokens pays for rewriting %s within %.0f requests",
-		roughly(e.saving), roughly(e.cached-e.saving), max(1, p.rewrite(e)/(p.cache.Read*e.saving))), p.adopt(cut)
+		roughly(e.saving), roughly(e.cached-e.saving), max(1, p.rewrite(e)/(p.Read*e.saving))), p.adopt(cut)
 }
 
 // sureRequests returns how many requests are all but sure to follow the next. A session that edits files ends after
@@ -207,13 +193,13 @@ func (p *planner) sureRequests() (float64, error) {
 
 // rewrite returns the extra price of writing what a sweep leaves of the cached text.
 func (p *planner) rewrite(e estimate) float64 {
-	return max(0, p.cache.Write-p.cache.Read) * (e.cached - e.saving)
+	return max(0, p.Write-p.Read) * (e.cached - e.saving)
 }
 
 // objection says why a sweep of a warm cache should wait, if it should.
 func (p *planner) objection(e estimate) string {
 	const leastCut = 0.1
-	read, rewrite, wait := p.cache.Read, p.rewrite(e), patienceInTurn
+	read, rewrite, wait := p.Read, p.rewrite(e), patienceInTurn
 	if p.betweenTurns() {
 		wait = patience
 	}
@@ -230,14 +216,16 @@ func (p *planner) objection(e estimate) string {
 // the earliest likely end, or a large recall and a few more requests. The longer a session has lasted, the longer it tends to go on.
 func (p *planner) billAtRisk(e estimate) float64 {
 	const largeRecall, shareOfPast = 10_000, 0.075
-	ledger := render.OutlineLedger(p.Session, p.cache)
-	raw, sent := ledger.Bills()
+	raw, sent := p.Bills()
+	raw, sent = raw/p.Scaled(1), sent/p.Scaled(1)
 	history, hidden := e.cached+e.fresh, float64(p.Session.Size(nil))-e.size
 	billAfter := func(requests, recalled float64) float64 {
-		rest := func(size float64) float64 { return p.cache.Price(size, e.fresh) + requests*p.cache.Read*size }
-		return (sent + e.unproven + rest(history-e.saving) + p.rewrite(e) + p.cache.Write*recalled) / (raw + rest(history+hidden))
+		rest := func(size float64) float64 {
+			return p.Price(cost.Tokens{Input: size, Cached: size - e.fresh}) + requests*p.Read*size
+		}
+		return (sent + e.unproven + rest(history-e.saving) + p.rewrite(e) + p.Write*recalled) / (raw + rest(history+hidden))
 	}
-	return max(billAfter(e.ahead, 0), billAfter(e.ahead+1+shareOfPast*float64(len(ledger.Requests)), min(largeRecall, e.largest)))
+	return max(billAfter(e.ahead, 0), billAfter(e.ahead+1+shareOfPast*float64(p.Next()), min(largeRecall, e.largest)))
 }
 
 func roughly(tokens float64) string { return display.Compact(int(tokens)) }

@@ -1,11 +1,10 @@
 package replay
 
 import (
-	"maps"
 	"math"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/branch/transcript"
 )
 
 // A masking is a policy in common use: it replaces all but the newest results by a stub.
@@ -26,29 +25,49 @@ var baselines = []masking{
 	{name: "cold or 80k, keep 10", keep: 10, batch: 80_000, whenCold: true},
 }
 
-func (m masking) policy(r *recording) func(int) (view, error) {
+// policy also clears the thinking of finished turns with each batch, as a provider's own context editing does.
+func (m masking) policy() policy {
 	const stub = "[old tool output removed from context]"
-	shown := view{}
-	return func(request int) (view, error) {
-		if !r.extends(request) {
-			shown = view{}
+	stubTokens := branch.EstimateTokens(stub)
+	type state struct {
+		view *view
+		// results and thinking are the items still in view. The first stale results, and the first finished thinking, may go.
+		results, thinking           []int
+		read, stale, finished, free int
+	}
+	var s state
+	return func(now *step, v *view) error {
+		if s.view != v {
+			s = state{view: v}
 		}
-		var results []int
-		for _, block := range r.Requests[request].History {
-			if r.Blocks[block].Kind == local.Result {
-				results = append(results, block)
+		for ; s.read < now.items; s.read++ {
+			switch item := &v.items[s.read]; {
+			case item.Kind == transcript.Result:
+				s.results = append(s.results, s.read)
+			case item.Kind == transcript.Thinking && item.Anthropic:
+				s.thinking = append(s.thinking, s.read)
+			case item.Role == transcript.User && !item.Injected:
+				s.finished = len(s.thinking)
 			}
 		}
-		stale, tokens := view{}, 0
-		for _, block := range results[:max(0, len(results)-m.keep)] {
-			if _, hidden := shown[block]; !hidden && len(r.Blocks[block].Text) > len(stub) {
-				stale[block], tokens = look{stub, branch.EstimateTokens(stub)}, tokens+r.tokens[block]
+		for ; s.stale < len(s.results)-m.keep; s.stale++ {
+			s.free += v.items[s.results[s.stale]].Tokens
+		}
+		if s.free < m.batch && (!m.whenCold || !now.Model.Expired(now.Pause)) {
+			return nil
+		}
+		for _, item := range s.results[:s.stale] {
+			if v.items[item].Tokens > stubTokens {
+				v.show(item, stub, stubTokens)
 			}
 		}
-		if tokens >= m.batch || m.whenCold && r.expired(request) {
-			maps.Copy(stale, shown)
-			shown = stale
+		s.results, s.stale, s.free = s.results[s.stale:], 0, 0
+		if m.batch > 0 {
+			for _, item := range s.thinking[:s.finished] {
+				v.show(item, "", 0)
+			}
+			s.thinking, s.finished = s.thinking[s.finished:], 0
 		}
-		return shown, nil
+		return nil
 	}
 }

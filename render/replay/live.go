@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -33,13 +34,16 @@ func newGrowing(document transcript.Document) *growing {
 	return g
 }
 
-// upTo returns the transcript with only its first records.
-func (g *growing) upTo(records int) *branch.Input {
-	data := g.data[:g.ends[records-1]]
-	if !g.Lines {
+// grow returns what brings the transcript from its first so many records to so many.
+func (g *growing) grow(from, to int) *branch.Input {
+	data := g.data[:g.ends[to-1]]
+	switch {
+	case !g.Lines:
 		return &branch.Input{Data: slices.Concat(data, g.Tail)}
+	case from == 0:
+		return &branch.Input{Data: data}
 	}
-	return &branch.Input{Data: data}
+	return &branch.Input{Data: data[g.ends[from-1]:], Appended: true}
 }
 
 // A host drives the engine as a plugin does: it imports after each turn, and plans before each request.
@@ -47,68 +51,91 @@ type host struct {
 	*recording
 	file   *growing
 	engine *engine.Engine
-	// verdicts holds Jev's answers by the request that they preceded. If reuse is set, they take the place of asking.
+	// verdicts holds Jev's answers by the request that they preceded, or is nil for the local judge.
+	// If reuse is set, they take the place of asking.
 	verdicts map[int][][]byte
 	reuse    bool
 	// dropped holds the signatures of the thinking that was left out.
 	dropped map[string]bool
+	// session is the state after the last request, and records how many of the file's it has.
 	session *branch.Session
+	records int
+	// model, if set, is the one to plan for.
+	model string
+	// view has been brought up to this version of the session's.
+	view    *view
+	version int
 }
 
 func newEngine(layers settings.Layers) *engine.Engine {
 	return &engine.Engine{Store: objects.Memory(), Layers: layers}
 }
 
-func (h *host) run(ctx context.Context) (tally, error) {
-	total, err := h.score(func(request int) (view, error) { return h.beforeRequest(ctx, request) })
+func (h *host) run(ctx context.Context) (Row, error) {
+	total, err := h.score(func(now *step, v *view) error { return h.beforeRequest(ctx, now.request, v) })
 	if err != nil {
 		return total, err
 	}
 	rounds, err := h.session.Rounds(settings.JudgeJev)
 	for _, round := range rounds {
-		total.fee += round.Round.Fee
+		total.Fee += round.Round.Fee
 	}
-	total.thinking = len(h.dropped)
+	total.Dollars, total.Cost = total.Dollars+total.Fee, total.Cost+total.Fee/dollarsEach(&h.meter.Model)
+	total.ThinkingDropped = len(h.dropped)
 	return total, err
 }
 
-func (h *host) beforeRequest(ctx context.Context, number int) (view, error) {
+func (h *host) beforeRequest(ctx context.Context, number int, v *view) error {
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	request := &h.Requests[number]
-	if number > 0 && h.Blocks[request.History[len(request.History)-1]].Kind != local.Result {
+	if h.verdicts != nil && number > 0 && h.Blocks[request.History[len(request.History)-1]].Kind != local.Result {
 		if err := h.afterTurn(ctx, number); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	outcome, err := h.engine.Advance(ctx, engine.Request{Branch: branchName, Input: h.file.upTo(request.Records), Trigger: engine.BeforeRequest})
+	outcome, err := h.advance(ctx, request.Records, engine.BeforeRequest)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	// A hook that decides nothing leaves its messages to the next import. Keeping them saves reading them again.
-	if err := h.keep(ctx, outcome.Session, branch.OpImport); err != nil {
-		return nil, err
+	defer outcome.Close()
+	if now := h.session.Views.Version; v != h.view || now != h.version {
+		h.view, h.version = v, now
+		h.show(outcome.View())
 	}
-	sent, items, shown := outcome.View(), h.session.Items(), view{}
-	for _, index := range sent.DroppedThinking() {
-		h.dropped[items[index].Signature] = true
-	}
-	show := func(index int, now look) {
-		if block, known := h.Places[hindsight.PlaceOf(items[index].Item)]; known {
-			shown[block] = now
+	return nil
+}
+
+// show makes the scorer's view the one that the engine sends.
+func (h *host) show(sent *render.View) {
+	items, v, hidden := h.session.Items(), h.view, map[int]bool{}
+	hide := func(index int, text string, tokens int) {
+		if item, known := v.places[hindsight.PlaceOf(items[index].Item)]; known {
+			hidden[item] = true
+			v.show(item, text, tokens)
 		}
+		if items[index].Kind == transcript.Thinking {
+			h.dropped[items[index].Signature] = true
+		}
+	}
+	for _, index := range sent.DroppedThinking() {
+		hide(index, "", 0)
 	}
 	for index := range items {
 		decision := sent.Decision(&items[index])
 		if decision.Hides() {
-			show(index, look{decision.Shown, decision.Tokens})
+			hide(index, decision.Shown, decision.Tokens)
 		}
 		if decision.Action == branch.Drop && items[index].Kind == transcript.Result {
-			show(h.session.CallOf(index), look{})
+			hide(h.session.CallOf(index), "", 0)
 		}
 	}
-	return shown, nil
+	for item := range v.shown {
+		if !hidden[item] {
+			v.restore(item)
+		}
+	}
 }
 
 // afterTurn imports the turn that ended before a request, without the prompt that starts the next.
@@ -118,14 +145,15 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 		records--
 	}
 	known := len(h.session.Verdicts)
-	request := engine.Request{Branch: branchName, Input: h.file.upTo(records), Trigger: engine.AfterTurn}
+	trigger := engine.AfterTurn
 	if h.reuse {
-		request.Trigger = engine.Record
+		trigger = engine.Record
 	}
-	outcome, err := h.engine.Advance(ctx, request)
+	outcome, err := h.advance(ctx, records, trigger)
 	if err != nil {
 		return err
 	}
+	defer outcome.Close()
 	// Figures that were partly the local judge's would pass for Jev's.
 	if len(outcome.Warnings) > 0 {
 		return errors.Join(outcome.Warnings...)
@@ -138,16 +166,27 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 	} else if h.verdicts[number], err = s.ReadVerdicts(s.Verdicts[known:]); err != nil {
 		return err
 	}
-	return h.keep(ctx, s, branch.OpJudge)
+	return h.save(ctx, branch.OpJudge)
 }
 
-// keep saves a session, and spares the next request the work of loading it.
-func (h *host) keep(ctx context.Context, s *branch.Session, op branch.Op) error {
-	h.session = s
-	// Only this goroutine uses the engine, so the session stays readable until the next request.
-	defer s.Repo().Pool.Put(s)
-	if _, err := s.Commit(op, ""); err != nil {
+// advance grows the branch to so many records. Only this goroutine uses the engine, so its session stays readable until the next call.
+func (h *host) advance(ctx context.Context, records int, trigger engine.Trigger) (*engine.Outcome, error) {
+	request := engine.Request{Branch: branchName, Input: h.file.grow(h.records, records), Trigger: trigger}
+	if h.records == 0 {
+		request.Set = map[string]string{"model": h.model}
+	}
+	outcome, err := h.engine.Advance(ctx, request)
+	if err != nil {
+		return nil, err
+	}
+	h.session, h.records = outcome.Session, records
+	// A hook that decides nothing leaves its messages to the next import, but the next records must follow stored ones.
+	return outcome, h.save(ctx, branch.OpImport)
+}
+
+func (h *host) save(ctx context.Context, op branch.Op) error {
+	if _, err := h.session.Commit(op, ""); err != nil {
 		return err
 	}
-	return s.Save(ctx)
+	return h.session.Save(ctx)
 }

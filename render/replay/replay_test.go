@@ -12,7 +12,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -30,7 +30,7 @@ func run(t *testing.T, options Options, transcripts ...[]byte) *Report {
 }
 
 func TestTheBillOfASmallSessionByHand(t *testing.T) {
-	made := transcripttest.New(transcripttest.Options{Dialect: transcripttest.Pi})
+	made := transcripttest.New(transcripttest.Options{Dialect: transcripttest.Claude, Model: "claude-sonnet-4-6"})
 	made.Prompt(strings.Repeat("abc ", 100))
 	made.Reply("", transcripttest.Call{Tool: "look", Arguments: map[string]any{}, Result: "load_config " + strings.Repeat("abc ", 997)})
 	made.Reply("", transcripttest.Call{Tool: "look", Arguments: map[string]any{}, Result: "abc "})
@@ -38,26 +38,39 @@ func TestTheBillOfASmallSessionByHand(t *testing.T) {
 	made.Pause(time.Hour)
 	made.Prompt("abc ")
 	made.Reply("load_config ")
-	document, err := transcript.Split(made.Bytes())
+	r := record(t, made.Bytes())
+	// A request reads 0.1 and writes 1.25 of each token, and a reply costs 5. The usage gives the unpruned bill.
+	var want float64
+	for _, now := range r.steps {
+		u := now.Usage
+		want += 0.1*float64(u.CacheRead) + 1.25*float64(u.Uncached+u.CacheWrite) + 5*float64(u.Output)
+	}
+	whole, err := r.score(baselines[0].policy())
+	if err != nil || math.Abs(whole.Cost-want) > 1e-6 || math.Abs(whole.Dollars-3*want/1e6) > 1e-9 || whole.Misses+whole.Rewrites > 0 {
+		t.Errorf("got %+v, want a bill of %v; error %v", whole, want, err)
+	}
+	s := r.spending()
+	if sum := s.Prefix + s.Results + s.Thinking + s.Other + s.Rewrites + s.Output; math.Abs(sum-whole.Dollars) > 1e-9 || s.Prefix <= s.Results || s.Results <= s.Other {
+		t.Errorf("%+v does not divide %v", s, whole.Dollars)
+	}
+	// Hiding the first result saves 1,000 tokens, but the miss costs a request and writes them again.
+	masked, err := r.score(masking{keep: 1}.policy())
+	if err != nil || masked.Misses != 1 || masked.Rewrites != 1 || masked.Cost-whole.Cost < 1000+5*recallCall {
+		t.Errorf("got %+v beside %+v; error %v", masked, whole, err)
+	}
+}
+
+func record(t *testing.T, data []byte) *recording {
+	t.Helper()
+	document, err := transcript.Split(data)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := newRecording(hindsight.Read(document), render.Cache{Seconds: 300, Read: 0.1, Write: 2})
-	opening := 2*100 + (0.1*100 + 2*1000)
-	for _, c := range []struct {
-		policy           masking
-		bill             float64
-		misses, rewrites int
-	}{
-		{baselines[0], opening + (0.1*1100 + 2*1) + 2*1105, 0, 0},
-		// The stub takes 10 tokens. The miss costs a request and the block, which then stays in view.
-		{masking{keep: 1}, opening + (2*111 + 0.1*111 + 2*1000) + 2*(115+1000), 1, 1},
-	} {
-		got, err := r.score(c.policy.policy(r))
-		if err != nil || math.Abs(got.bill-c.bill) > 1e-6 || got.misses != c.misses || got.rewrites != c.rewrites {
-			t.Errorf("got %+v, want %+v; error %v", got, c, err)
-		}
+	whole, err := newEngine(settings.Layers{}).Advance(t.Context(), engine.Request{Branch: branchName, Input: &branch.Input{Data: data}, Trigger: engine.Record})
+	if err != nil {
+		t.Fatal(err)
 	}
+	return newRecording(hindsight.Read(document), whole.Session, whole.Settings)
 }
 
 func TestEveryFormatReplays(t *testing.T) {
@@ -85,13 +98,13 @@ func TestTheFutureChangesNoView(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		h := host{recording: newRecording(hindsight.Read(document), render.Cache{}), file: newGrowing(document), engine: newEngine(settings.Layers{}), verdicts: map[int][][]byte{}}
-		for request := range h.Requests {
-			shown, err := h.beforeRequest(t.Context(), request)
-			if err != nil {
-				t.Fatal(err)
-			}
-			views[i] = append(views[i], fmt.Sprint(shown))
+		h := host{recording: record(t, made.Bytes()), file: newGrowing(document), engine: newEngine(settings.Layers{}), dropped: map[string]bool{}}
+		if _, err := h.score(func(now *step, v *view) error {
+			err := h.beforeRequest(t.Context(), now.request, v)
+			views[i] = append(views[i], fmt.Sprint(v.shown))
+			return err
+		}); err != nil {
+			t.Fatal(err)
 		}
 	}
 	if short := strings.Join(views[0], ""); !strings.Contains(short, "[jevctx") || !strings.HasPrefix(strings.Join(views[1], ""), short) {
@@ -136,7 +149,7 @@ func TestThresholdsShareOneSetOfVerdicts(t *testing.T) {
 	alone, once := replay(jevtest.None, "0.6")
 	both, again := replay(jevtest.None, "0.4", "0.6")
 	low, high := both.Total[len(baselines)], both.Total[len(baselines)+1]
-	if once == 0 || again != once || high.Cost != alone.Total[len(baselines)].Cost || high.Tokens >= low.Tokens || high.Fee == 0 {
+	if once == 0 || again != once || high.Sent != alone.Total[len(baselines)].Sent || high.Tokens >= low.Tokens || high.Fee == 0 {
 		t.Errorf("%d and %d requests; at 0.4 %+v; at 0.6 %+v, but alone %+v", once, again, low, high, alone.Total[len(baselines)])
 	}
 	if failed, _ := replay(jevtest.BadKey); len(failed.Sessions) > 0 {

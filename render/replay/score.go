@@ -5,120 +5,125 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 )
 
-// recallLasts is the number of requests for which a recalled block stays in view.
-const recallLasts = 20
+const (
+	// recallLasts is the number of requests for which a recalled block stays in view.
+	recallLasts = 20
+	// recallCall is the output tokens of the reply that asks for it.
+	recallCall = 150
+)
 
-// A look is what a policy shows in place of a block.
-type look struct {
-	text   string
-	tokens int
+// A policy changes the view before a request.
+type policy func(now *step, v *view) error
+
+// A view is what a policy shows of one history.
+type view struct {
+	*history
+	meter  *cost.Meter
+	layout *cost.Layout
+	// shown holds the texts that stand in for items, and cut the same by the items' blocks.
+	shown, cut map[int]string
+	// sent is how many items the request before held, and unseen counts the later ones that were shortened.
+	sent, unseen int
 }
 
-// A view holds the looks of the blocks that a policy changed, by their index.
-type view map[int]look
-
-// A tally is what a policy cost over some requests. The bill is in uncached tokens.
-type tally struct {
-	requests, misses, rewrites, unseen, thinking int
-	bill, tokens, fee                            float64
-}
-
-// A recording is a session with what scoring needs.
-type recording struct {
-	*hindsight.Session
-	cache render.Cache
-	// tokens is parallel to the blocks.
-	tokens []int
-}
-
-func newRecording(session *hindsight.Session, cache render.Cache) *recording {
-	r := &recording{Session: session, cache: cache, tokens: make([]int, len(session.Blocks))}
-	for i := range session.Blocks {
-		r.tokens[i] = branch.EstimateTokens(session.Blocks[i].Text)
+// show puts a text of so many estimated tokens in place of an item. An empty text leaves the item out.
+func (v *view) show(item int, text string, estimate int) {
+	if before, changed := v.shown[item]; changed && before == text {
+		return
 	}
-	return r
+	v.shown[item], v.cut[v.blocks[item]] = text, text
+	if v.sent > 0 && item >= v.sent {
+		v.unseen++
+	}
+	size := 0.0
+	if text != "" {
+		size = v.meter.BlockTokens(&v.items[item].Block, estimate)
+	}
+	// The provider does not see a change to thinking that it had dropped by itself.
+	if size+v.sizes[item] > 0 {
+		v.layout.Set(item, size)
+	}
 }
 
-// extends reports whether a request's history starts with that of the one before.
-func (r *recording) extends(request int) bool {
-	return request > 0 && r.Requests[request-1].Epoch == r.Requests[request].Epoch
+// restore shows an item whole again.
+func (v *view) restore(item int) {
+	delete(v.shown, item)
+	delete(v.cut, v.blocks[item])
+	v.layout.Set(item, v.sizes[item])
 }
 
-// expired reports whether the cache ran out before a request.
-func (r *recording) expired(request int) bool {
-	return request > 0 && r.Requests[request-1].Time != 0 && r.cache.Expired(r.Requests[request].Time-r.Requests[request-1].Time)
-}
-
-// score prices every request under a policy, which is asked for each view in order.
-func (r *recording) score(policy func(request int) (view, error)) (tally, error) {
-	var total tally
-	var previous view
-	// recalled holds the request at which each block was fetched back.
-	recalled := map[int]int{}
-	for number, request := range r.Requests {
-		shown, err := policy(number)
-		if err != nil {
-			return total, err
+// score prices every request under a policy.
+func (r *recording) score(prune policy) (total Row, _ error) {
+	v := &view{}
+	var whole *cost.Layout
+	// recalled holds the blocks that were fetched back.
+	type recall struct {
+		step   int
+		tokens float64
+	}
+	var recalled map[int]recall
+	for number := range r.steps {
+		now := &r.steps[number]
+		if now.history != v.history {
+			v = &view{history: now.history, meter: r.meter, layout: cost.NewLayout(slices.Clone(now.history.sizes)), shown: map[int]string{}, cut: map[int]string{}}
+			whole, recalled = cost.NewLayout(now.history.sizes), map[int]recall{}
 		}
-		sent := 0
-		if r.extends(number) {
-			sent = len(r.Requests[number-1].History)
-		}
-		maps.DeleteFunc(recalled, func(_, at int) bool { return sent == 0 || number-at > recallLasts })
-		size, fresh, changed := 0, 0, false
-		for place, block := range request.History {
-			tokens := r.tokens[block]
-			now, cut := shown[block]
-			if cut {
-				tokens = now.tokens
+		if now.request >= 0 {
+			if err := prune(now, v); err != nil {
+				return total, err
 			}
-			if size += tokens; place < sent {
-				before, wasCut := previous[block]
-				changed = changed || cut != wasCut || now != before
-			} else if fresh += tokens; cut && sent > 0 {
-				total.unseen++
+		}
+		if !now.billed {
+			continue
+		}
+		whole.Send(now.items)
+		v.layout.Send(now.items)
+		total.Unseen, v.unseen, v.sent = total.Unseen+v.unseen, 0, now.items
+		m, edited := now.Model, v.layout.Edited()
+		sent := m.Translate(now.Without, whole, v.layout, r.meter.Prefix, now.Cold)
+		if edited && now.Without.Cached > now.Without.Input/2 {
+			total.Rewrites++
+		}
+		maps.DeleteFunc(recalled, func(_ int, back recall) bool { return number-back.step > recallLasts })
+		warm := !edited && sent.Cached > sent.Input/2
+		for _, back := range recalled {
+			if sent.Input += back.tokens; warm {
+				sent.Cached += back.tokens
 			}
 		}
-		for block := range recalled {
-			size += r.tokens[block]
-		}
-		if changed || r.expired(number) {
-			fresh = size
-		}
-		if changed && !r.expired(number) {
-			total.rewrites++
-		}
-		total.requests, total.tokens, total.bill = total.requests+1, total.tokens+float64(size), total.bill+r.cache.Price(float64(size), float64(fresh))
-		if missed := recalls(request.Needs, shown, recalled); len(missed) > 0 {
-			total.misses, total.bill = total.misses+1, total.bill+r.cache.Read*float64(size)
+		bill := m.Price(sent)
+		if now.request >= 0 && len(v.cut) > 0 {
+			missed := missedBlocks(r.Requests[now.request].Needs, v.cut, func(block int) bool { return recalled[block].tokens > 0 })
+			extra := cost.Tokens{Input: sent.Input, Cached: sent.Input, Output: recallCall}
 			for _, block := range missed {
-				recalled[block], total.bill = number, total.bill+r.cache.Write*float64(r.tokens[block])
+				recalled[block] = recall{number, float64(int(r.blockSize(block)) + 1)}
+				extra.Input += recalled[block].tokens
+			}
+			if len(missed) > 0 {
+				total.Misses, bill = total.Misses+1, bill+m.Price(extra)
 			}
 		}
-		previous = shown
+		total.Sent, total.Cost, total.Dollars = total.Sent+sent.Input, total.Cost+bill, total.Dollars+bill*dollarsEach(m)
 	}
 	return total, nil
 }
 
-// recalls returns the blocks that the agent would have had to fetch back, taking the newest that holds each missing need.
-func recalls(needs []hindsight.Need, shown view, recalled map[int]int) []int {
-	var missing []hindsight.Need
-	for _, need := range needs {
-		if !slices.ContainsFunc(need.Holders, func(block int) bool {
-			now, cut := shown[block]
-			_, back := recalled[block]
-			return !cut || back || now.holds(need.Text)
-		}) {
-			missing = append(missing, need)
+// missedBlocks returns the blocks that the agent would have had to fetch back, taking the newest that holds each missing need.
+func missedBlocks(needs []hindsight.Need, cut map[int]string, recalled func(block int) bool) []int {
+	inView := func(need hindsight.Need) bool {
+		for _, block := range slices.Backward(need.Holders) {
+			if text, shortened := cut[block]; !shortened || recalled(block) || holds(text, need.Text) {
+				return true
+			}
 		}
+		return false
 	}
 	var blocks []int
-	for len(missing) > 0 {
+	for missing := slices.DeleteFunc(slices.Clone(needs), inView); len(missing) > 0; {
 		newest := 0
 		for _, need := range missing {
 			newest = max(newest, slices.Max(need.Holders))
@@ -130,8 +135,8 @@ func recalls(needs []hindsight.Need, shown view, recalled map[int]int) []int {
 }
 
 // holds gives no credit for what a marker happens to say.
-func (l look) holds(text string) bool {
-	for line := range strings.Lines(l.text) {
+func holds(shown, text string) bool {
+	for line := range strings.Lines(shown) {
 		if strings.Contains(line, text) && !strings.HasPrefix(line, "[jevctx") {
 			return true
 		}

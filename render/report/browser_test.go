@@ -18,8 +18,8 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/gain"
 	"github.com/jevctx/jevctx/render/plan"
 )
 
@@ -45,7 +45,7 @@ func hostilePage(t *testing.T) []byte {
 	must(t, err)
 	changes, view, err := plan.Hidden(after.Session, outcome.Settings)
 	must(t, err)
-	ledger, err := render.NewLedger(after.Session, outcome.Settings)
+	ledger, err := gain.Ledger(after.Session, outcome.Settings)
 	must(t, err)
 	var page bytes.Buffer
 	must(t, Session{View: view, Changes: changes, Scores: []string{markup}, Ledger: ledger}.Write(&page))

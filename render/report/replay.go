@@ -14,13 +14,10 @@ const highestBill = 1.2
 
 // WriteReplay writes a page that plots each policy's bill against its misses.
 func WriteReplay(w io.Writer, result *replay.Report) error {
-	own := slices.IndexFunc(result.Total, func(row replay.Row) bool { return !row.Baseline })
 	return write(w, "replay.html", struct {
 		*replay.Report
-		// Own is the index of jevctx's first row.
-		Own   int
 		Chart chart
-	}{result, own, policyChart(result.Total)})
+	}{result, policyChart(result.Total)})
 }
 
 func policyChart(rows []replay.Row) chart {

@@ -12,6 +12,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
 )
 
@@ -21,7 +22,7 @@ type Session struct {
 	Changes []render.Change
 	// Scores are parallel to Changes.
 	Scores []string
-	Ledger *render.Ledger
+	Ledger []cost.Entry
 }
 
 type sessionPage struct {

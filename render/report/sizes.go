@@ -5,32 +5,34 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
 )
 
-// sizeChart plots the size of each request as it was sent, and then of the next one.
+// sizeChart plots the size of each request as it was sent.
 func (r Session) sizeChart(page sessionPage) chart {
 	s := r.View.Session
-	requests := append(slices.Clip(r.Ledger.Requests), render.LedgerEntry{Record: len(s.Records), Raw: page.Before, Sent: page.After})
-	last, most := len(requests)-1, 0
-	for _, request := range requests {
-		most = max(most, request.Raw, request.Sent)
+	requests := slices.DeleteFunc(slices.Clone(r.Ledger), func(request cost.Entry) bool { return request.Renewal })
+	most := 0.0
+	for i, request := range requests {
+		if request.Recall && i > 0 {
+			// Without jevctx there was no such request, so that line stays level.
+			requests[i].Without = requests[i-1].Without
+		}
+		most = max(most, request.Without.Input, request.With.Input)
 	}
 	whole := func(n float64) string { return display.Compact(int(n)) }
 	c := chart{
 		Title: "Context size of each request, with and without pruning", XLabel: "request", YLabel: "tokens",
 		X: newAxis(float64(len(requests)), 1, plotLeft, plotRight, whole),
-		Y: newAxis(float64(most), 1, plotBottom, plotTop, whole),
+		Y: newAxis(most, 1, plotBottom, plotTop, whole),
 	}
-	c.addLine("whole", len(requests), func(i int) (x, y float64) { return float64(i + 1), float64(requests[i].Raw) })
-	c.addLine("pruned", len(requests), func(i int) (x, y float64) { return float64(i + 1), float64(requests[i].Sent) })
+	c.addLine("whole", len(requests), func(i int) (x, y float64) { return float64(i + 1), requests[i].Without.Input })
+	c.addLine("pruned", len(requests), func(i int) (x, y float64) { return float64(i + 1), requests[i].With.Input })
 
 	for i, request := range requests {
-		var class, event, label string
+		var class, event string
 		switch {
-		case i == last:
-			class, event, label = "pruned", "the next one", "next"
 		case request.Compacted:
 			class, event = "compaction", "compaction"
 		case request.Swept:
@@ -41,8 +43,8 @@ func (r Session) sizeChart(page sessionPage) chart {
 			continue
 		}
 		c.Marks = append(c.Marks, mark{
-			Class: class, Label: label, X: c.X.place(float64(i + 1)), Y: c.Y.place(float64(request.Sent)),
-			Tip:    fmt.Sprintf("Request %d, %s: %s", i+1, event, display.SizeChange(request.Raw, request.Sent)),
+			Class: class, X: c.X.place(float64(i + 1)), Y: c.Y.place(request.With.Input),
+			Tip:    fmt.Sprintf("Request %d, %s: %s", i+1, event, display.SizeChange(int(request.Without.Input), int(request.With.Input))),
 			Target: page.anchorFrom(slices.IndexFunc(s.Items(), func(item branch.Item) bool { return item.Record == request.Record })),
 		})
 	}

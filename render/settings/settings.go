@@ -45,6 +45,8 @@ type Settings struct {
 	CacheRead, CacheWrite float64
 	Compaction            bool
 	JevURL, JevModel      string
+	// Model is the one whose prices and cache apply, in place of the one that a session names.
+	Model string
 }
 
 // Protects reports whether a tool's results stay whole and are never sent to Jev.
@@ -100,6 +102,10 @@ var Keys = []Key{
 		Name: "scope", Default: ScopeResults, Help: "what may be hidden: results, exchanges or all",
 		Choices: []string{ScopeResults, ScopeExchanges, ScopeAll},
 		set:     func(s *Settings, v string) error { s.Scope = v; return nil },
+	},
+	{
+		Name: "model", Help: "model whose prices and cache apply, if jevctx does not know the session's",
+		set: func(s *Settings, v string) error { s.Model = v; return nil },
 	},
 	{
 		Name: "cache-ttl", Default: auto, Help: "how long the provider's prompt cache lasts",

@@ -1,0 +1,67 @@
+// Package catalog holds list prices, taken from the model catalog that Pi ships. prices.tsv carries its credit.
+//
+// The table is searched as text, so that it costs nothing until it is used.
+// The refresh command beside it writes the table again.
+package catalog
+
+import (
+	_ "embed"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+//go:embed prices.tsv
+var table string
+
+// An Entry is a model's prices in US dollars for a million tokens, and its context window in tokens.
+type Entry struct {
+	Input, Read, Write, Output, Window float64
+}
+
+// Find returns a model's entry on a route, or else at its vendor.
+// A name that is not listed is tried without its last words, such as "-preview", but never without its version.
+func Find(model, route string) (Entry, bool) {
+	words := Words(model)
+	for ; len(words) > 0; words = words[:len(words)-1] {
+		name := "\n" + strings.Join(words, "-") + "\t"
+		if start := strings.Index(table, name+"\t"); start >= 0 {
+			// A model's own row comes first, and then those of the routes that charge otherwise.
+			start += max(0, strings.Index(table[start:], name+route+"\t"))
+			row, _, _ := strings.Cut(table[start+1:], "\n")
+			return parse(row), true
+		}
+		if last := words[len(words)-1]; len(last) <= 2 && unicode.IsDigit(rune(last[0])) {
+			break
+		}
+	}
+	return Entry{}, false
+}
+
+func parse(row string) Entry {
+	var numbers [5]float64
+	for i, field := range strings.Split(row, "\t")[2:] {
+		numbers[i], _ = strconv.ParseFloat(field, 64)
+	}
+	return Entry{numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]}
+}
+
+// Words splits a model's name, without what routes add to it: both anthropic/claude-opus-4.5 and
+// us.anthropic.claude-opus-4-5-20251101-v1:0 give claude, opus, 4, 5.
+func Words(model string) []string {
+	name := strings.ToLower(model[strings.LastIndexByte(model, '/')+1:])
+	for {
+		vendor, rest, dotted := strings.Cut(name, ".")
+		if !dotted || strings.ContainsFunc(vendor, unicode.IsDigit) {
+			break
+		}
+		name = rest
+	}
+	name, _, _ = strings.Cut(name, "[")
+	name = strings.TrimSuffix(strings.TrimSuffix(name, ":0"), "-v1")
+	words := strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if last := len(words) - 1; last > 0 && len(words[last]) == len("20060102") && strings.HasPrefix(words[last], "20") {
+		return words[:last]
+	}
+	return words
+}

@@ -1,0 +1,89 @@
+package cost
+
+import "sort"
+
+// A Layout holds the sizes of a history's items in one view, as a series of requests sends more and more of them.
+type Layout struct {
+	sizes []float64
+	// sums[i] is the total of the first i sizes. It reaches only as far as it is up to date.
+	sums []float64
+	// before and sent are how many items the last two requests held.
+	before, sent int
+	// edit is the first item of the last request that differs from the request before, and changed that for the next request.
+	edit, changed int
+}
+
+// NewLayout returns a layout that no request has sent. It keeps the sizes.
+func NewLayout(sizes []float64) *Layout {
+	return &Layout{sizes: sizes, sums: []float64{0}, changed: len(sizes)}
+}
+
+// Set changes the size of an item from the next request on.
+func (l *Layout) Set(item int, tokens float64) {
+	l.sizes[item], l.sums, l.changed = tokens, l.sums[:min(len(l.sums), item+1)], min(l.changed, item)
+}
+
+// Send starts a request that holds the first so many items.
+func (l *Layout) Send(items int) {
+	l.before, l.sent, l.edit, l.changed = l.sent, items, l.changed, len(l.sizes)
+	for i := len(l.sums) - 1; i < items; i++ {
+		l.sums = append(l.sums, l.sums[i]+l.sizes[i])
+	}
+}
+
+// Edited reports whether the last request changed what the one before had sent.
+func (l *Layout) Edited() bool { return l.edit < l.before }
+
+// Total returns the size of the last request's history.
+func (l *Layout) Total() float64 { return l.sums[l.sent] }
+
+// Estimate returns the input of a layout's last request, where none was recorded.
+func (m *Model) Estimate(l *Layout, prefix float64, cold bool) Tokens {
+	t := Tokens{Input: prefix + l.Total()}
+	if !cold && l.before > 0 {
+		t.Cached = prefix + l.sums[min(l.before, m.intact(l))]
+	}
+	return t
+}
+
+// intact returns how many leading items the last request's edit leaves in the cache.
+func (m *Model) intact(l *Layout) int {
+	switch {
+	case !l.Edited():
+		return l.sent
+	case m.KeepsPrefix:
+		return l.edit
+	}
+	return 0
+}
+
+// Translate returns what a request that was sent in one layout would have been in another.
+//
+// The cache reaches as far into the history as it really did, but for the effect of an edit in either layout.
+// Cold says that the cache would have been empty without an edit. Tokens that no item explains cannot be pruned.
+func (m *Model) Translate(t Tokens, from, to *Layout, prefix float64, cold bool) Tokens {
+	items := from.sent
+	if from == to || items == 0 {
+		return t
+	}
+	prefix = min(prefix, t.Input)
+	scale := min(1, (t.Input-prefix)/max(1, from.Total()))
+	unexplained := (t.Input - prefix - scale*from.Total()) / float64(items)
+	// upTo is the tokens before an item, and gap how many more there are in the other layout.
+	upTo := func(l *Layout, item int) float64 { return prefix + scale*l.sums[item] + unexplained*float64(item) }
+	gap := func(item int) float64 { return scale * (to.sums[item] - from.sums[item]) }
+
+	other := Tokens{Input: t.Input + gap(items), Cached: t.Cached, Output: t.Output}
+	if t.Cached > prefix {
+		reach := sort.Search(items-1, func(item int) bool { return upTo(from, item+1) >= t.Cached })
+		part := min(1, (t.Cached-upTo(from, reach))/max(1e-9, upTo(from, reach+1)-upTo(from, reach)))
+		other.Cached += gap(reach) + part*(gap(reach+1)-gap(reach))
+	}
+	if from.Edited() && !cold {
+		other.Cached = max(other.Cached, upTo(to, from.before))
+	}
+	if to.Edited() {
+		other.Cached = min(other.Cached, upTo(to, m.intact(to)))
+	}
+	return other
+}

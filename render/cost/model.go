@@ -1,0 +1,171 @@
+// Package cost prices requests as their providers do.
+//
+// A [Model] holds one model's prices and cache rules. A [Meter] adds what a
+// session's recorded usage shows, and its [Meter.Ledger] prices each request
+// with and without pruning. A bill is counted in input tokens: the number of
+// uncached tokens that would cost as much.
+package cost
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/render/cost/internal/catalog"
+)
+
+// A Model is what one model costs on one route, and how its provider caches prompts.
+type Model struct {
+	Name string
+	// Input is the price in US dollars of a million uncached input tokens, or zero if it is not known.
+	Input float64
+	// Read and Write, which are the cache's prices, and Output are multiples of the input price.
+	Read, Write, Output float64
+	// Lifetime is how long the cache lasts without a request.
+	Lifetime time.Duration
+	// KeepsPrefix says that the history before an edit stays cached. Otherwise only the system prompt and tools do.
+	KeepsPrefix bool
+	// BindsReasoning says that a change to the history voids all signed reasoning after it.
+	BindsReasoning bool
+	// CarriesThinking says that earlier turns' thinking is sent and billed. Otherwise the provider drops it at the next prompt.
+	CarriesThinking bool
+
+	// window is the most tokens that a request may hold, or zero.
+	window float64
+	// perText and perSignature are the tokens for one character.
+	perText, perSignature float64
+	// marked says that the provider caches only what a request marks.
+	marked bool
+}
+
+// AssumedPrice is the price in US dollars of a million input tokens, for a model whose own is not known.
+const AssumedPrice = 3
+
+// hourWrite is what Anthropic charges for a cache entry that lasts an hour.
+const hourWrite = 2
+
+// Lookup returns a model by any of its names, on a route such as amazon-bedrock. The route may be empty.
+//
+// Of a model that is not known, it assumes what is worst for pruning: a cache that is cheap to read, dear to write,
+// long-lived and lost by any edit, and reasoning that is bound.
+func Lookup(name, route string) Model {
+	m := Model{
+		Name: name, Read: 0.02, Write: 1.25, Output: 5, Lifetime: 24 * time.Hour,
+		BindsReasoning: true, CarriesThinking: true, perText: 0.25, perSignature: 0.15,
+	}
+	words := catalog.Words(name)
+	entry, listed := catalog.Find(name, route)
+	has := func(family ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(family, word) })
+	}
+	switch version := versionIn(words); {
+	case has("fable", "mythos"):
+		m.claude(version, 51, 0, 0.025)
+	case has("opus"):
+		m.claude(version, 55, 45, 0.05)
+	case has("sonnet"):
+		m.claude(version, 55, 46, 0.05)
+	case has("haiku", "claude"):
+		m.claude(version, 55, 46, 0.1)
+	case has("gpt") && !has("oss"):
+		m.gpt(version)
+	case listed || has("deepseek", "gemini", "glm", "grok", "kimi"):
+		m.Write, m.KeepsPrefix, m.BindsReasoning, m.perText = 1, true, false, 0.27
+	}
+	if listed {
+		m.Input, m.window = entry.Input, entry.Window
+		m.Read, m.Write, m.Output = ratio(entry.Read, entry.Input), ratio(entry.Write, entry.Input), ratio(entry.Output, entry.Input)
+	}
+	return m
+}
+
+// Flagship returns the current flagship of a model's vendor, or the empty name if the vendor is neither Anthropic nor OpenAI.
+func Flagship(name string) string {
+	switch {
+	case Lookup(name, "").marked:
+		return "claude-opus-5-6"
+	case slices.Contains(catalog.Words(name), "gpt"):
+		return "gpt-6.2-sol"
+	}
+	return ""
+}
+
+// claude sets the rules of a family that binds its thinking from one version on, and carries it from another.
+// The first of those versions also brought a cheaper cache read.
+func (m *Model) claude(version, binds, carries int, cheaperRead float64) {
+	m.Read, m.Lifetime, m.marked = 0.1, 5*time.Minute, true
+	if m.BindsReasoning, m.CarriesThinking = version >= binds, version >= carries; m.BindsReasoning {
+		m.Read = cheaperRead
+	}
+	if m.perText, m.perSignature = 0.32, 0.21; version >= 47 {
+		m.perText, m.perSignature = 0.42, 0.28
+	}
+}
+
+func (m *Model) gpt(version int) {
+	m.Read, m.Output, m.Lifetime, m.KeepsPrefix, m.perText = 0.1, 6, 30*time.Minute, true, 0.27
+	m.BindsReasoning, m.CarriesThinking = version >= 62, version >= 56
+	if version < 56 {
+		m.Write = 1
+	} else if version >= 61 {
+		m.Read = 0.05
+	}
+}
+
+// versionIn reads 45 from claude-opus-4-5, and 40 from gpt-4o. A name without a version is taken for the newest.
+func versionIn(words []string) int {
+	const newest = 1000
+	digit := func(i int) (int, bool) {
+		if i >= len(words) || len(words[i]) > 2 {
+			return 0, false
+		}
+		n, err := strconv.Atoi(strings.TrimSuffix(words[i], "o"))
+		return n, err == nil
+	}
+	for i := range words {
+		if major, found := digit(i); found {
+			minor, _ := digit(i + 1)
+			return major*10 + min(minor, 9)
+		}
+	}
+	return newest
+}
+
+// ratio divides two prices, to four digits, so that 0.3 by 3 prints as 0.1.
+func ratio(price, input float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(price/input, 'g', 4, 64), 64)
+	return rounded
+}
+
+// Tokens are the size of one request and its reply. Cached is the part of Input that the cache holds.
+type Tokens struct{ Input, Cached, Output float64 }
+
+// Price returns the bill of a request, in input tokens. What the cache does not hold is written to it.
+func (m *Model) Price(t Tokens) float64 {
+	return m.Read*t.Cached + m.Write*(t.Input-t.Cached) + m.Output*t.Output
+}
+
+// Expired reports whether the cache is gone after a pause.
+func (m *Model) Expired(pause time.Duration) bool { return pause > m.Lifetime }
+
+// A Cache is the part of a model that reports show.
+type Cache struct {
+	Seconds int     `json:"lifetime_seconds"`
+	Read    float64 `json:"read_price"`
+	Write   float64 `json:"write_price"`
+}
+
+// CacheTerms returns how long the cache lasts and what it costs.
+func (m *Model) CacheTerms() Cache { return Cache{int(m.Lifetime / time.Second), m.Read, m.Write} }
+
+func (c Cache) String() string {
+	return fmt.Sprintf("lasts %s; a read costs %g and a write %g times the input price", spell(time.Duration(c.Seconds)*time.Second), c.Read, c.Write)
+}
+
+// spell writes a duration without the units that are zero at its end.
+func spell(duration time.Duration) string {
+	text := duration.Round(time.Second).String()
+	return strings.Replace(strings.Replace(text, "m0s", "m", 1), "h0m", "h", 1)
+}

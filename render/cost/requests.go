@@ -1,0 +1,96 @@
+package cost
+
+import (
+	"time"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+)
+
+// A Request is one call of the model that a transcript records.
+type Request struct {
+	// Record is the first record of the reply.
+	Record int
+	// Time is in Unix milliseconds, or zero. Pause is the time since the request before.
+	Time  int64
+	Pause time.Duration
+	Usage transcript.Usage
+	// ID is shared by the copies of the request in other transcripts, or is zero.
+	ID              uint64
+	Model, Provider string
+	// Renewal says that the host sent the last request again, only to keep the cache.
+	Renewal bool
+	// Compacted says that it is the first request since the host replaced the history.
+	Compacted bool
+}
+
+// requestsIn lists the requests of the entries from first on, in the order of the file.
+// The last is the one that comes next. Rows that a compaction copied are not requests.
+func requestsIn(entries []transcript.Entry, first int) []Request {
+	requests := make([]Request, 0, (len(entries)-first)/2+1)
+	var next Request
+	var compacted int64
+	var reply string
+	replying, open := false, -1
+	add := func(request Request) {
+		if last := len(requests) - 1; last >= 0 && requests[last].Time != 0 {
+			request.Pause = time.Duration(request.Time-requests[last].Time) * time.Millisecond
+		}
+		requests = append(requests, request)
+	}
+	for record := first; record < len(entries); record++ {
+		entry := &entries[record]
+		switch {
+		case entry.Compaction:
+			next.Compacted, next.Time, compacted, replying, open = true, max(next.Time, entry.Time), entry.Time, false, -1
+			continue
+		case entry.CacheWarm:
+			add(Request{Record: record, Time: entry.Time, Usage: entry.Usage, ID: entry.Request, Model: next.Model, Provider: next.Provider, Renewal: true})
+			continue
+		case isCopy(entry, compacted):
+			continue
+		case entry.Model != "":
+			next.Model, next.Provider = entry.Model, entry.Provider
+		}
+		if blocks := entry.Blocks; len(blocks) > 0 {
+			if blocks[0].Role == transcript.Assistant {
+				// Claude Code writes one reply over several records that share an id, with results between them.
+				if entry.Reply != reply || entry.Reply == "" && !replying {
+					next.Record, next.ID, open = record, entry.Request, len(requests)
+					add(next)
+					next.Compacted = false
+				}
+				reply = entry.Reply
+			}
+			if replying = blocks[len(blocks)-1].Role == transcript.Assistant; !replying {
+				next.Time = max(next.Time, entry.Time)
+			}
+		}
+		if open >= 0 && entry.Usage.Billed() > 0 {
+			takeUsage(requests[:open+1], entry)
+		}
+	}
+	next.Record, next.ID = len(entries), 0
+	add(next)
+	return requests
+}
+
+// isCopy reports whether an entry is older than the compaction that it follows.
+func isCopy(entry *transcript.Entry, compacted int64) bool {
+	return entry.Time != 0 && entry.Time < compacted
+}
+
+// takeUsage gives an entry's usage to the last request. Codex repeats the count of the request before,
+// and the later rows of a Claude reply have more of its output.
+func takeUsage(requests []Request, entry *transcript.Entry) {
+	last := len(requests) - 1
+	request := &requests[last]
+	repeated := last > 0 && entry.Request != 0 && entry.Request == requests[last-1].ID && entry.Usage == requests[last-1].Usage
+	if billed := request.Usage.Billed(); !repeated && (billed == 0 || billed == entry.Usage.Billed() || entry.Usage.Summed) {
+		request.Usage, request.ID = entry.Usage, entry.Request
+	}
+}
+
+// Recorded returns the tokens that the provider billed.
+func (r *Request) Recorded() Tokens {
+	return Tokens{Input: float64(r.Usage.Billed()), Cached: float64(r.Usage.CacheRead), Output: float64(r.Usage.Output)}
+}
