@@ -3,7 +3,6 @@ package hosts
 import (
 	"cmp"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -31,8 +30,7 @@ func claudeSkills(config string, project []string) Skills {
 	}
 	enabled := merged(settings, "enabledPlugins")
 	sources = append(sources, installedPlugins(config, project, enabled)...)
-	sources = append(sources, pluginsAmongSkills(config, enabled)...)
-	return Skills{sources, claudePermission(settings)}
+	return Skills{Sources: sources, Permission: claudePermission(settings), PluginIn: func(folder string) []SkillSource { return pluginAmongSkills(config, folder, enabled) }}
 }
 
 // claudeSettings returns Claude Code's settings files, each overriding those before it.
@@ -113,18 +111,16 @@ func installedPlugins(config string, project []string, enabled map[string]gjson.
 	return sources
 }
 
-// pluginsAmongSkills finds the plugins that were put in the user's skills folder, as jevctx's own is.
-func pluginsAmongSkills(config string, enabled map[string]gjson.Result) (sources []SkillSource) {
-	entries, _ := os.ReadDir(under(config, "skills"))
-	for _, entry := range entries {
-		root := under(config, "skills", entry.Name())
-		if name := claudeManifest(root).Get("name").Str; name != "" {
-			if state := enabled[name+"@skills-dir"]; state.Bool() || !state.Exists() {
-				sources = append(sources, claudePlugin(config, name+"@skills-dir", root, gjson.Result{})...)
-			}
-		}
+// pluginAmongSkills reads a plugin that was put in the user's skills folder, as jevctx's own is.
+func pluginAmongSkills(config, root string, enabled map[string]gjson.Result) []SkillSource {
+	if filepath.Dir(root) != under(config, "skills") {
+		return nil
 	}
-	return slices.DeleteFunc(sources, func(source SkillSource) bool { return filepath.Dir(source.Path) == under(config, "skills") })
+	name := claudeManifest(root).Get("name").Str
+	if state := enabled[name+"@skills-dir"]; name == "" || state.Exists() && !state.Bool() {
+		return nil
+	}
+	return claudePlugin(config, name+"@skills-dir", root, gjson.Result{})
 }
 
 func claudeManifest(root string) gjson.Result {

@@ -58,7 +58,7 @@ func codexSkills(config string, project []string) Skills {
 	if len(paths) > 0 {
 		disabling(func(path string) bool { return paths[realPath(path)] || paths[realPath(filepath.Dir(path))] }, sources...)
 	}
-	return Skills{sources, func(name string) Permission { return names[name] }}
+	return Skills{Sources: sources, Permission: func(name string) Permission { return names[name] }}
 }
 
 func codexPlugin(config, id string) (sources []SkillSource) {

@@ -37,7 +37,7 @@ func openCodeSkills(config string, project []string) Skills {
 	for _, name := range shared {
 		sources = append(append(sources, inProject(project, Nested, name, "skills")...), SkillSource{Path: inHome(name, "skills")})
 	}
-	return Skills{sources, openCodePermission(settings)}
+	return Skills{Sources: sources, Permission: openCodePermission(settings)}
 }
 
 func isSet(variable string) bool {

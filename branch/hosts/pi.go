@@ -39,7 +39,7 @@ func piSkills(config string, project []string) Skills {
 		}
 		sources, packages = append(own, sources...), append(piPackages(folder, settings), packages...)
 	}
-	return Skills{append(sources, packages...), func(string) Permission { return Allow }}
+	return Skills{Sources: append(sources, packages...), Permission: func(string) Permission { return Allow }}
 }
 
 // piDistrusts reports whether the user has refused to trust a project. Where nothing is decided, Pi asks.

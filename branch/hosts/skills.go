@@ -51,6 +51,8 @@ type Skills struct {
 	Sources []SkillSource
 	// Permission applies the user's rules to one name of a skill.
 	Permission func(name string) Permission
+	// PluginIn, if set, returns further sources for a folder that lies in a source and is no skill.
+	PluginIn func(folder string) []SkillSource
 }
 
 // Skills reads the host's settings for a session in a working folder.

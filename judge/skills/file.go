@@ -2,7 +2,6 @@ package skills
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -91,17 +90,10 @@ func (s scanner) readSkill(path, name string) (Skill, error) {
 		conditional: strings.Trim(f.text("paths"), "*/[]") != "",
 		Closed:      f.isTrue("disable-model-invocation") || f.nested("metadata").isFalse("opencode/autoinvoke"),
 	}
-	// A plugin that is one skill has its version for a folder.
-	if filepath.Dir(path) == s.source.Variables["CLAUDE_PLUGIN_ROOT"] {
-		name = cmp.Or(skill.Name, s.source.Plugin)
-	}
 	switch name = oneLine(name); {
 	case skill.Name == "" || len(skill.Name) > maxNameBytes || s.source.Layout == hosts.Commands:
 		skill.Name = name
-	case skill.Name == name:
-	case s.source.Layout == hosts.Flat:
-		skill.Name, skill.alias = name, skill.Name
-	default:
+	case skill.Name != name:
 		skill.alias = name
 	}
 	if skill.Description == "" && s.standsAlone(path) {

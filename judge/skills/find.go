@@ -39,7 +39,7 @@ func In(dirs ...string) (*Catalog, error) {
 		sources[i] = hosts.SkillSource{Path: dir, Layout: hosts.Loose}
 	}
 	var w walker
-	found := w.walkAll(sources)
+	found := w.walkAll(nil, sources)
 	for i := range found {
 		found[i].conditional, found[i].hasPlaceholders = false, true
 	}
@@ -51,6 +51,8 @@ type walker struct {
 	reported map[string]bool
 	// walked keeps what each source held, since several hosts read the same folders.
 	walked map[sourceKey][]Skill
+	// others holds the folders just below a source that are no skills.
+	others []string
 	// listed holds the real path of each folder of the source at hand, so that links cannot lead in circles.
 	listed sync.Map
 }
@@ -60,23 +62,47 @@ type sourceKey struct {
 	layout hosts.Layout
 }
 
-func (w *walker) walkAll(sources []hosts.SkillSource) (found []Skill) {
+// walkAll adds the skills of the sources to found.
+func (w *walker) walkAll(found []Skill, sources []hosts.SkillSource) []Skill {
 	if w.walked == nil {
 		go words.Prepare() // The first listing keeps only one core busy.
 		w.walked, w.reported = map[sourceKey][]Skill{}, map[string]bool{}
 	}
 	for _, source := range sources {
 		key := sourceKey{source.Path, source.Layout}
+		if key.layout == hosts.Flat {
+			key.layout = hosts.Nested
+		}
 		if _, done := w.walked[key]; !done {
 			w.walked[key] = w.walk(&source)
 		}
 		found = slices.Grow(found, len(w.walked[key]))
 		for _, skill := range w.walked[key] {
+			if source.Layout == hosts.Flat && !skill.nameByFolder(&source) {
+				continue
+			}
 			skill.source, skill.Name, skill.alias = &source, qualified(source.Plugin, skill.Name), qualified(source.Plugin, skill.alias)
 			found = append(found, skill)
 		}
 	}
 	return found
+}
+
+// nameByFolder names a skill of a flat source, and reports whether it is one: a folder further down is not.
+func (s *Skill) nameByFolder(source *hosts.SkillSource) bool {
+	switch depth := strings.Count(s.Path[len(source.Path):], string(filepath.Separator)) - 1; {
+	case depth > 1:
+		return false
+	case depth == 0 && source.Path == source.Variables["CLAUDE_PLUGIN_ROOT"]:
+		// A plugin that is one skill has its version for a folder.
+		if s.alias == "" {
+			s.Name = source.Plugin
+		}
+		s.alias = ""
+	case s.alias != "":
+		s.Name, s.alias = s.alias, s.Name
+	}
+	return true
 }
 
 func qualified(plugin, name string) string {
@@ -120,8 +146,12 @@ func (w *walker) walk(source *hosts.SkillSource) (found []Skill) {
 			s := newScanner()
 			return func(i int) { visits[i] = w.visit(level[i], depth, s) }
 		})
+		visited := level
 		level, found = nil, slices.Grow(found, len(visits))
-		for _, v := range visits {
+		for i, v := range visits {
+			if depth == 1 && len(v.skills) == 0 {
+				w.others = append(w.others, visited[i])
+			}
 			found, level = append(found, v.skills...), append(level, v.below...)
 			w.report(v.problems)
 		}
@@ -162,8 +192,7 @@ func (w *walker) visit(dir string, depth int, s scanner) (v visit) {
 				only.problems = []error{&brokenError{path, errors.New("link to a missing file")}}
 			}
 			return only
-		case layout == hosts.Flat && depth > 0:
-		case layout != hosts.Flat && (name == "node_modules" || name[0] == '.' && (name != ".system" || layout != hosts.Loose)):
+		case name == "node_modules" || name[0] == '.' && (name != ".system" || layout != hosts.Loose):
 		case (layout == hosts.Commands || layout == hosts.Loose && depth == 0) && !entry.IsDir() && strings.HasSuffix(name, ".md"):
 			v.readFile(path, s)
 		case entry.IsDir() || entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0:

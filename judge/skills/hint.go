@@ -55,7 +55,7 @@ func WantsHint(prompt string) bool {
 		sense got go going ahead continue proceed carry keep next retry try stop wait hi hello hey well
 		gracias merci danke ja oui sí si vale 好的 谢谢 继续 はい`)
 	for word := range words.In(prompt) {
-		if !word.Part && words.Term(word.Text) != "" && !slices.Contains(acknowledgements, strings.ToLower(word.Text)) {
+		if !word.Part && !words.IsStop(word.Text) && !slices.Contains(acknowledgements, strings.ToLower(word.Text)) {
 			return true
 		}
 	}

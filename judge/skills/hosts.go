@@ -18,7 +18,9 @@ func Find(host, dir string) *Catalog {
 	var found []Skill
 	byPath := map[string]int{}
 	for _, host := range hosts.All {
-		for _, skill := range w.find(host, dir) {
+		own := w.find(host, dir)
+		found = slices.Grow(found, max(0, len(own)-len(found)))
+		for _, skill := range own {
 			if i, seen := byPath[skill.Path]; seen {
 				found[i].Closed, found[i].needsApproval = found[i].Closed || skill.Closed, found[i].needsApproval || skill.needsApproval
 				continue
@@ -42,7 +44,13 @@ func named(name string) *hosts.Host {
 // find returns one host's skills in its order of precedence.
 func (w *walker) find(host *hosts.Host, dir string) []Skill {
 	rules := host.Skills(dir)
-	found := w.walkAll(rules.Sources)
+	found := w.walkAll(nil, rules.Sources)
+	if rules.PluginIn != nil {
+		for _, folder := range w.others {
+			found = w.walkAll(found, rules.PluginIn(folder))
+		}
+	}
+	mayDisable := slices.ContainsFunc(rules.Sources, func(source hosts.SkillSource) bool { return source.Disabled != nil })
 	disabled := map[string]bool{}
 	for i := range found {
 		skill := &found[i]
@@ -54,7 +62,7 @@ func (w *walker) find(host *hosts.Host, dir string) []Skill {
 		}
 		skill.permit(permission)
 		// A path that two sources hold is the first one's.
-		if _, seen := disabled[skill.Path]; !seen {
+		if _, seen := disabled[skill.Path]; !seen && mayDisable {
 			disabled[skill.Path] = skill.source.Disabled != nil && skill.source.Disabled(skill.Path)
 		}
 		skill.Closed = skill.Closed || disabled[skill.Path]
@@ -68,6 +76,10 @@ func (s *Skill) permit(permission hosts.Permission) {
 
 // moveBack puts some skills behind the others, and keeps the order of each kind.
 func moveBack(skills []Skill, back func(Skill) bool) []Skill {
+	first := slices.IndexFunc(skills, back)
+	if first < 0 || !slices.ContainsFunc(skills[first:], func(skill Skill) bool { return !back(skill) }) {
+		return skills
+	}
 	moved := slices.DeleteFunc(slices.Clone(skills), func(skill Skill) bool { return !back(skill) })
 	return append(slices.DeleteFunc(skills, back), moved...)
 }

@@ -155,8 +155,10 @@ func (r *reader) readField(text string, isName bool) {
 		}
 		m.length += weight
 		id := otherWord
-		if r.query.prefixes[prefixHash(word.Text)] || previous >= 0 || isName {
+		if r.query.prefixes[prefixHash(word.Text)] {
 			id = r.identify(word.Text)
+		} else if (previous >= 0 || isName) && words.IsStop(word.Text) {
+			id = stopWord
 		}
 		if id >= 0 {
 			m.count(id, weight, isName)

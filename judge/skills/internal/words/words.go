@@ -145,16 +145,22 @@ func yieldParts(word string, yield func(Word) bool) bool {
 // Term returns the form under which a word is matched, or "" for a word with no meaning of its own.
 // A term of more than three letters begins with the same three as its word.
 func Term(word string) string {
-	word = strings.ToLower(word)
-	if stopWords()[word] {
+	if IsStop(word) {
 		return ""
 	}
-	return stem(word)
+	return stem(strings.ToLower(word))
 }
+
+// IsStop reports whether a word has no meaning of its own. It costs far less than [Term].
+func IsStop(word string) bool { return stopWords()[strings.ToLower(word)] }
 
 // stem is Snowball's English stemmer. Two forms that it leaves apart are respelled first: "optimise" as "optimize",
 // and "debugger" as "debugging", since tools are named after what they do.
 func stem(word string) string {
+	// Snowball leaves alone a word that has none of its endings, but is slow to find that out.
+	if len(word) < 3 || strings.IndexByte("cdegilmnrsty", word[len(word)-1]) < 0 {
+		return word
+	}
 	if i := strings.LastIndex(word, "is"); i > 4 && slices.Contains([]string{"e", "es", "ed", "er", "ers", "ing", "ation", "ations"}, word[i+2:]) {
 		word = word[:i+1] + "z" + word[i+2:]
 	}
