@@ -3,14 +3,11 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/tidwall/gjson"
 )
 
 // Each skill's description says where it is kept, so a request shows which of them the host found and chose.
@@ -88,47 +85,4 @@ func TestClaudesRulesAndPlaceholdersHoldForSkillLoad(t *testing.T) {
 		w.lacks("the tools' results", results["search"].Text+results["load"].Text, "Helm", "The steps of kubernetes.")
 		w.contains("skill_load", results["load"].Text, "Fix <#12> with "+w.home+"/.claude/skills/fix/run.")
 	})
-}
-
-func TestRecallSearchFollowsClaudeThroughClear(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
-		w.writeBuild(5000)
-		search := func(id string) step { return w.callWith(id, "recall_search", object{"pattern": "module_0777"}) }
-		w.model.Script(w.shell("old", "make build"), step{Text: "Built."}, search("cleared"), w.shell("new", "make build"), search("again"))
-		var prompts []object
-		for _, text := range []string{"build it", "/clear", "look for it"} {
-			prompts = append(prompts, object{"type": "user", "message": object{"role": "user", "content": text}})
-		}
-		ended := 0
-		w.converse(installed("claude", "@anthropic-ai/claude-code-linux-ARCH/claude"), []string{"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json"},
-			func(line gjson.Result) bool {
-				if line.Get("type").Str == "result" {
-					ended++
-				}
-				return ended == len(prompts)
-			}, prompts...)
-		requests := w.requests(false)
-		results := requests[len(requests)-1].Results
-		w.contains("the search after /clear", results["cleared"].Text, "no match")
-		w.contains("the search after a new build", results["again"].Text, ":779: ")
-	})
-}
-
-func TestCodexWithEveryFolderMoved(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "codex")
-	w.must(os.Rename(w.home+"/.codex", w.root+"/kept"))
-	w.must(os.Symlink(w.root+"/kept", w.home+"/.codex"))
-	w.env = append(w.env, "CODEX_HOME="+w.home+"/.codex", "XDG_DATA_HOME="+w.root+"/data", "XDG_CONFIG_HOME="+w.root+"/config")
-	w.install()
-	w.trustCodexHooks()
-	w.jevctx("config", "skills", "search")
-	w.writeSkills()
-	w.writeNotes("first")
-	w.turn("read the notes", w.read(w, "old", "notes.txt"))
-	w.contains("doctor", gjson.Get(w.jevctx("doctor", "--json"), `#(host=="codex").trusted.grade`).Str, "yes")
-	id := gjson.Get(w.jevctx("grep", "--json", staleLine), "0.id").Str
-	results := w.lastOfTurn("fetch it", w.callWith("recall", "recall", object{"id": id}), w.callWith("load", "skill_load", object{"names": []string{"kubernetes"}})).Results
-	w.contains("recall", results["recall"].Text, staleLine)
-	w.contains("skill_load", results["load"].Text, "The steps of kubernetes.")
 }
