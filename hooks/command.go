@@ -13,7 +13,7 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-const commandUsage = "usage: /jev [status | on | off | observe | threshold P | buffer N | diff | restore ID... | restore all], or /rejev"
+const commandUsage = "usage: /jev [status | on | off | observe | sweeps on|off | threshold P | buffer N | diff | restore ID... | restore all], or /rejev"
 
 // command runs /jev or /rejev. A mistake of the user's is answered, not logged as a failure.
 func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
@@ -24,7 +24,7 @@ func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
 		return h.rejudge(ctx, event)
 	case len(args) == 0 && slices.Contains([]string{settings.ModeOn, settings.ModeOff, settings.ModeObserve}, verb):
 		return h.set(ctx, event, "mode", verb)
-	case len(args) == 1 && (verb == "threshold" || verb == "buffer"):
+	case len(args) == 1 && (verb == "threshold" || verb == "buffer" || verb == "sweeps"):
 		return h.set(ctx, event, verb, args[0])
 	case len(args) == 0 && verb == "status":
 		return h.report(ctx, event, "status", "--")
@@ -55,12 +55,17 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 			return Answer{}, err
 		}
 	}
+	if name == "mode" && value == settings.ModeOn {
+		if err := removeState(h.Repo.Store.Dir(), h.Host.Name, stopFile); err != nil {
+			return Answer{}, err
+		}
+	}
 	text := fmt.Sprintf("%s is %s for this session.", name, value)
 	if winner, origin := h.engine.Layers.Lookup(key, outcome.Session.Settings); origin == settings.FromEnv {
 		text += fmt.Sprintf(" But %s=%s overrides it.", key.Variable(), winner)
 	}
-	if h.Host.NoSweeps && name == "mode" && value != settings.ModeOn {
-		text += " Text that is already shortened stays so; the agent can still recall it."
+	if h.Host.Rewrites && name == "mode" && value != settings.ModeOn {
+		text += " Swept text comes back with your next prompt. Pruned logs stay so until you restore them."
 	}
 	return Answer{Text: text, Status: statusLine(outcome)}, nil
 }
@@ -103,8 +108,8 @@ func (h *Handler) rejudge(ctx context.Context, event Event) (Answer, error) {
 	}
 	text := fmt.Sprintf("Judged afresh: %s changed; the context is %s.", display.Counted(len(outcome.Plan.Changes), "decision"),
 		display.SizeChange(outcome.Session.Size(nil), outcome.View().Tokens()))
-	if h.Host.NoSweeps {
-		text = "Judged afresh. " + h.Host.Title + " can apply that only when it compacts."
+	if h.Host.Rewrites && len(outcome.Plan.Changes) > 0 {
+		text += " That takes effect with your next prompt."
 	}
 	for _, warning := range outcome.Warnings {
 		text += "\nwarning: " + display.Inert(explain(warning))

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
@@ -18,14 +16,14 @@ const compactionPatience = 8 * time.Second
 func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, compactionPatience)
 	defer cancel()
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
-	if err != nil {
+	outcome, whole, err := h.importThrough(ctx, event)
+	if err != nil || !whole {
 		return Answer{}, err
 	}
 	sweeping := outcome.Settings.Compaction && outcome.Settings.Mode == settings.ModeOn
-	if h.Host.NoSweeps {
+	if h.Host.Rewrites {
 		// A user who says what the summary should stress wants a summary.
-		if !sweeping || strings.TrimSpace(event.Text) != "" {
+		if !sweeping || strings.TrimSpace(event.Text) != "" || h.rewritesFail(event) {
 			return Answer{}, nil
 		}
 		return h.replaceSummary(ctx, event)
@@ -55,23 +53,10 @@ func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.
 func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, error) {
-	halves := func(_ string, _, after *render.View) bool { return 2*after.Tokens() <= after.Session.Size(nil) }
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Compaction, Accept: halves, Flags: map[string]string{"scope": settings.ScopeResults}})
+	halves := func(_ string, before, after *render.View) bool { return 2*after.Tokens() <= before.Tokens() }
+	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Compaction, Accept: halves})
 	if err != nil || len(outcome.Plan.Changes) == 0 {
 		return Answer{}, err
 	}
-	view, err := viewOf(outcome.View())
-	if err != nil {
-		return Answer{}, err
-	}
-	s := outcome.Session
-	var originals []branch.CallOutput
-	for _, item := range s.Items() {
-		decision := s.Decisions[item.Key()]
-		if _, linked := s.Replaced(&item); !linked && item.Kind == transcript.Result && decision.Hides() {
-			originals = append(originals, branch.CallOutput{CallID: item.CallID, ID: item.ID, Tokens: item.Tokens, Replaced: true, Reason: decision.Reason})
-		}
-	}
-	_, err = h.advance(ctx, event, engine.Request{Trigger: engine.Record, Outputs: originals})
-	return Answer{View: view, Enough: true}, err
+	return rewriteFor(outcome)
 }

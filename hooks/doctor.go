@@ -67,7 +67,9 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 	}
 
 	counts := fmt.Sprintf("%d of %d shortenings took effect", turn.Edits.Applied, turn.Edits.Asked)
-	switch {
+	switch stopped := h.SweepsStopped(setup.Store); {
+	case stopped != "":
+		d.Applied = Check{Bad, stopped}
 	case !h.Prunes:
 		d.Applied.Detail = h.Limit
 	case turn.Edits.Asked == 0:

@@ -100,6 +100,12 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 		return h.prompt(ctx, event)
 	case Request:
 		return h.request(ctx, event)
+	case Due:
+		return h.due(ctx, event)
+	case Sweep:
+		return h.sweep(ctx, event)
+	case Swept:
+		return h.swept(ctx, event)
 	case Output:
 		return h.output(ctx, event)
 	case Turn:
@@ -145,6 +151,10 @@ func (h *Handler) branchOf(event Event) string {
 func (h *Handler) advance(ctx context.Context, event Event, request engine.Request) (outcome *engine.Outcome, err error) {
 	request.Host, request.NoSweeps = h.Host.Name, h.Host.NoSweeps
 	request.Toolset, request.FellBack = event.Surface, event.FellBackTo
+	if h.Host.Rewrites {
+		// A rewrite can change only the text of results, and logs are pruned before the host stores them.
+		request.Flags, request.Conditions.NoAdmission = map[string]string{"scope": settings.ScopeResults}, true
+	}
 	if len(event.Transcript) > 0 {
 		request.Input = &branch.Input{Data: event.Transcript}
 	} else if hasContent(event.Path) {

@@ -3,6 +3,7 @@ package hooks
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 const (
 	failureFile  = "failure.json"
 	activityFile = "activity.json"
+	stopFile     = "sweeps-stopped.json"
 )
 
 func stateFolder(store, host string) string { return filepath.Join(store, "hooks", host) }
@@ -36,6 +38,26 @@ type activity struct {
 	Edits Tally     `json:"edits"`
 	// FellBack says that the turn's last request got no answer.
 	FellBack bool `json:"fell_back,omitempty"`
+}
+
+// A stop says why a host that sweeps by rewriting its history no longer does.
+type stop struct {
+	Time  time.Time `json:"time"`
+	Cause string    `json:"cause"`
+	// HostVersion is set where no session of that version should try again.
+	HostVersion string `json:"host_version,omitempty"`
+}
+
+func (s stop) explain(host string) string {
+	return fmt.Sprintf("sweeps have stopped in %s: %s. Type /compact to shrink the context, or /jev on to try again", host, s.Cause)
+}
+
+// SweepsStopped says why sweeps have stopped in the host and what to do about it, or returns nothing.
+func (h *Host) SweepsStopped(store string) string {
+	if why, found := readState[stop](store, h.Name, stopFile); found {
+		return why.explain(h.Title)
+	}
+	return ""
 }
 
 func readState[T any](store, host, name string) (value T, found bool) {
@@ -67,7 +89,11 @@ func Forget(store string, source branch.Source) error {
 	if source.Host == "" {
 		return nil
 	}
-	err := os.Remove(filepath.Join(stateFolder(store, source.Host), lastAnswerFile(source.Session)))
+	return removeState(store, source.Host, lastAnswerFile(source.Session))
+}
+
+func removeState(store, host, name string) error {
+	err := os.Remove(filepath.Join(stateFolder(store, host), name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

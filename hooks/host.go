@@ -5,8 +5,10 @@ import "github.com/jevctx/jevctx/branch/hosts"
 // A Host is a coding agent, with what jevctx needs to work in it.
 type Host struct {
 	*hosts.Host
-	// NoSweeps says that nothing can edit the host's requests, so that only a compaction can apply a sweep.
+	// NoSweeps says that the host's hooks cannot apply a sweep.
 	NoSweeps bool
+	// Rewrites says that they apply one by having the host rewrite its history, and not by editing each request.
+	Rewrites bool
 	// Prunes says that the host's hooks can shorten anything at all.
 	Prunes bool
 

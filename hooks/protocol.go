@@ -18,6 +18,12 @@ const (
 	Prompt Kind = "prompt"
 	// Request asks for the view that the next request should carry.
 	Request Kind = "request"
+	// Due asks whether the host should rewrite its history before the next request.
+	Due Kind = "due"
+	// Sweep asks for the edits of that rewrite.
+	Sweep Kind = "sweep"
+	// Swept asks to check that the transcript shows them, or says that the rewrite failed to start.
+	Swept Kind = "swept"
 	// Output asks for a command's output to be shortened before the host stores it.
 	Output Kind = "output"
 	// Turn says that a turn has ended.
@@ -59,6 +65,15 @@ type Event struct {
 	// FellBackTo is the epoch of the view that the plugin sent again when the last hook failed.
 	FellBackTo *int   `json:"fell_back_to,omitempty"`
 	Edits      *Tally `json:"edits,omitempty"`
+
+	// NewTurn says that the user has just spoken. Cache is "warm" or "cold", where the host knows.
+	NewTurn bool   `json:"new_turn,omitempty"`
+	Cache   string `json:"cache,omitempty"`
+	// Row is the id of a row that the host holds, and may not have written yet.
+	Row string `json:"row,omitempty"`
+	// View is the epoch of the view that a rewrite applied.
+	View        int    `json:"view,omitempty"`
+	HostVersion string `json:"host_version,omitempty"`
 }
 
 // A Tally counts the results that jevctx shortened, and those for which that took effect.
@@ -72,10 +87,9 @@ type Answer struct {
 	Error   string   `json:"error,omitempty"`
 	Surface *Surface `json:"surface,omitempty"`
 	View    *View    `json:"view,omitempty"`
-	// Enough says that the view makes a summary needless.
-	Enough bool   `json:"enough,omitempty"`
-	Text   string `json:"text,omitempty"`
-	Failed bool   `json:"failed,omitempty"`
+	Due     bool     `json:"due,omitempty"`
+	Text    string   `json:"text,omitempty"`
+	Failed  bool     `json:"failed,omitempty"`
 	// Status is one line for the host's status bar.
 	Status string `json:"status,omitempty"`
 }
@@ -91,6 +105,8 @@ type View struct {
 	// DropThinking names blocks by the endings of their signatures.
 	DropThinking []string      `json:"drop_thinking,omitempty"`
 	Texts        []Replacement `json:"texts,omitempty"`
+	// DropRows are the ids of the rows that a rewrite leaves out. Each holds only thinking.
+	DropRows []string `json:"drop_rows,omitempty"`
 }
 
 // A Replacement changes assistant text, which has no id in a request. An empty To leaves the text out.

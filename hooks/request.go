@@ -6,6 +6,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/engine"
@@ -53,16 +54,10 @@ func viewOf(source *render.View) (*View, error) {
 		return nil, err
 	}
 	s := source.Session
-	view, uses := &View{Epoch: s.Views.Version, Results: map[string]string{}}, map[string]int{}
+	view := &View{Epoch: s.Views.Version, Results: map[string]string{}}
 	items := s.Items()
-	for i := range items {
-		item, key := &items[i], items[i].CallID
-		if item.Kind == transcript.Result {
-			if nth := uses[item.CallID]; nth > 0 {
-				key += "#" + strconv.Itoa(nth)
-			}
-			uses[item.CallID]++
-		}
+	for i, key := range resultKeys(items) {
+		item := &items[i]
 		switch edit, edited := edits[i]; {
 		case !edited:
 		case item.Kind == transcript.Thinking:
@@ -80,6 +75,20 @@ func viewOf(source *render.View) (*View, error) {
 		}
 	}
 	return view, nil
+}
+
+// resultKeys returns the key by which a plugin knows each item that is a result.
+func resultKeys(items []branch.Item) []string {
+	keys, uses := make([]string, len(items)), map[string]int{}
+	for i := range items {
+		if id := items[i].CallID; items[i].Kind == transcript.Result {
+			if keys[i] = id; uses[id] > 0 {
+				keys[i] += "#" + strconv.Itoa(uses[id])
+			}
+			uses[id]++
+		}
+	}
+	return keys
 }
 
 // statusLine says how much smaller the request is than the host's history.

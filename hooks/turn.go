@@ -46,15 +46,19 @@ func (h *Handler) judge(ctx context.Context, event Event) error {
 }
 
 // storedEdits counts the outputs that a hook replaced, and those that the host then stored with a marker.
+// Swept results count as both: one that the host did not store has stopped the sweeps, which doctor reports.
 func storedEdits(s *branch.Session) (*Tally, error) {
 	var replaced []branch.Item
+	swept := 0
 	for _, item := range s.Items() {
-		if _, found := s.Replaced(&item); found && s.Decisions[item.Key()].Action != branch.Expand {
+		if held, holds := s.Held(&item); holds && held.ID != item.ID {
+			swept++
+		} else if _, found := s.Replaced(&item); found && s.Decisions[item.Key()].Action != branch.Expand {
 			replaced = append(replaced, item)
 		}
 	}
 	texts, err := s.TextsOf(replaced)
-	tally := &Tally{Asked: len(replaced)}
+	tally := &Tally{Asked: swept + len(replaced), Applied: swept}
 	for _, text := range texts {
 		if strings.Contains(text, "[jevctx") {
 			tally.Applied++

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/hooks/claude"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
@@ -72,6 +73,8 @@ func (e *env) choose(ctx context.Context, name string, op branch.Op, choice plan
 	}
 	if s.Source.NoSweeps {
 		e.say("This agent cannot change history that it has sent. Ask it to recall the text, or use 'jevctx show'.")
+	} else if s.Source.Host == claude.Host.Name {
+		e.say("That takes effect with your next prompt.")
 	}
 	return nil
 }

@@ -24,12 +24,19 @@ func (a hostArg) host() *hooks.Host {
 	return allHosts[slices.IndexFunc(allHosts, func(host *hooks.Host) bool { return host.Name == a.Name })]
 }
 
-// hostStatus reports the last hook failure.
-func hostStatus(e *env, _ *branch.Session, _ settings.Settings) ([]fact, error) {
-	failure, found := hooks.LastFailure(e.repo.Store.Dir())
-	if !found {
-		return nil, nil
+// hostStatus reports the last hook failure, and whether sweeps have stopped in the session's host.
+func hostStatus(e *env, s *branch.Session, _ settings.Settings) (facts []fact, _ error) {
+	for _, host := range allHosts {
+		if s == nil || host.Name != s.Source.Host {
+			continue
+		}
+		if stopped := host.SweepsStopped(e.repo.Store.Dir()); stopped != "" {
+			facts = append(facts, fact{"warning", stopped, map[string]any{"sweeps_stopped": stopped}})
+		}
 	}
-	text := fmt.Sprintf("%s, %s: %s", failure.Host, display.Ago(failure.Time), failure.Cause)
-	return []fact{{"last error", text, map[string]any{"last_error": failure}}}, nil
+	if failure, found := hooks.LastFailure(e.repo.Store.Dir()); found {
+		text := fmt.Sprintf("%s, %s: %s", failure.Host, display.Ago(failure.Time), failure.Cause)
+		facts = append(facts, fact{"last error", text, map[string]any{"last_error": failure}})
+	}
+	return facts, nil
 }

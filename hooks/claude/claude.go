@@ -14,7 +14,7 @@ var scripts embed.FS
 
 // Host is Claude Code.
 var Host = &hooks.Host{
-	Host: hosts.Claude, NoSweeps: true, Prunes: true,
+	Host: hosts.Claude, Rewrites: true, Prunes: true,
 	Files:           files,
 	NextStep:        "start Claude Code, or type /reload-plugins in it",
 	Trust:           trust,

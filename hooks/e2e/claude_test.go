@@ -20,10 +20,11 @@ func TestClaudePrunesFailingCommands(t *testing.T) {
 		w.lacks("the pruned log", failed.Text, "module_0050")
 
 		w.contains("/jev diff", w.slash("/jev diff"), markerID(failed.Text))
-		w.contains("/jev restore", w.slash("/jev restore "+markerID(failed.Text)), "cannot change history")
+		w.contains("/jev restore", w.slash("/jev restore "+markerID(failed.Text)), "with your next prompt")
 		w.contains("the restored session", w.jevctx("render", "--format", "text"), "module_0050")
+		w.contains("the restored log", w.lastOfTurn("go on").Results["broken"].Text, "module_0050")
 
-		w.contains("/rejev", w.slash("/rejev"), "only when it compacts")
+		w.contains("/rejev", w.slash("/rejev"), "Judged afresh")
 		w.contains("/jev off", w.slash("/jev off"), "mode is off")
 		w.fork()
 		w.writeBuild(4000)

@@ -116,6 +116,8 @@ type claude struct {
 	result gjson.Result
 }
 
+var claudeProgram = installed("claude", "@anthropic-ai/claude-code-linux-ARCH/claude")
+
 func (*claude) configure(w *world) {
 	w.env = append(w.env, "CLAUDE_CODE_TMPDIR="+filepath.Join(w.root, "tmp"), "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL="+w.model.URL,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1")
@@ -130,7 +132,7 @@ func (c *claude) prompt(w *world, text string) {
 	if c.forking {
 		args, c.forking = append(args, "--fork-session"), false
 	}
-	c.result = gjson.Parse(w.run(installed("claude", "@anthropic-ai/claude-code-linux-ARCH/claude"), args...))
+	c.result = gjson.Parse(w.run(claudeProgram, args...))
 	c.session = c.result.Get("session_id").Str
 }
 

@@ -81,13 +81,16 @@ func TestAnswerLostAfterItsCommit(t *testing.T) {
 func TestClaudeOutlastsEveryFault(t *testing.T) {
 	forEach(t, []string{"claude"}, func(w *world) {
 		w.writeBuild(600)
-		pruned := w.lastOfTurn("build it", w.shell("build", "make build")).Results["build"]
+		w.sweep()
+		before := w.lastOfTurn("build it", w.shell("build", "make build"))
+		pruned := before.Results["build"]
 		for _, fault := range faults {
 			mend := fault.inflict(w)
 			w.writeBuild(500 + len(fault.name))
 			last := w.lastOfTurn("while it is "+fault.name, w.shell(fault.name, "make build"))
 			mend()
-			if last.Results["build"] != pruned {
+			w.extends(before, last)
+			if before = last; last.Results["build"] != pruned {
 				w.Errorf("while jevctx is %s, the pruned log became:\n%s", fault.name, abridged(last.Results["build"].Text))
 			}
 			w.contains("output that could not be stored", last.Results[fault.name].Text, "module_0300")

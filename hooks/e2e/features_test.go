@@ -52,7 +52,7 @@ func (w *world) writeSkills() {
 }
 
 func TestSkillsOnDemand(t *testing.T) {
-	forEach(t, append([]string{"claude"}, editing...), func(w *world) {
+	forEach(t, sweeping, func(w *world) {
 		w.writeSkills()
 		w.jevctx("config", "skills", "search")
 		requests := w.turn("hello there, what can you do",

@@ -103,7 +103,7 @@ func (w *world) imported(text string) {
 }
 
 func TestLongOutputArrivesPruned(t *testing.T) {
-	forEach(t, append([]string{"claude"}, editing...), func(w *world) {
+	forEach(t, sweeping, func(w *world) {
 		log := w.writeBuild(5000)
 		w.graded(`["yes","yes","not yet","not yet"]`)
 		requests := w.turn("build it", w.shell("build", "make build"), w.recall("recall", "build", "770-790"))
@@ -124,7 +124,7 @@ func TestLongOutputArrivesPruned(t *testing.T) {
 }
 
 func TestSweepHoldsAndCanBeUndone(t *testing.T) {
-	forEach(t, editing, func(w *world) {
+	forEach(t, sweeping, func(w *world) {
 		swept := w.sweep()
 		w.restart()
 		resumed := w.turn("fetch it", w.recall("recall", "old", "140-160"))
@@ -147,7 +147,7 @@ func TestSweepHoldsAndCanBeUndone(t *testing.T) {
 }
 
 func TestForkKeepsDecisionsAndSettings(t *testing.T) {
-	forEach(t, editing, func(w *world) {
+	forEach(t, sweeping, func(w *world) {
 		w.sweep()
 		w.slash("/jev threshold 0.2")
 		before := w.lastOfTurn("before the fork")
@@ -161,5 +161,7 @@ func TestForkKeepsDecisionsAndSettings(t *testing.T) {
 			w.Fatalf("the branches are %v, want two", branches)
 		}
 		w.contains("the fork's threshold", w.jevctx("config", "threshold", "--branch", branches[0].Str), "0.2")
+		w.slash("/jev restore " + markerID(forked.Results["old"].Text))
+		w.whole(w.lastOfTurn("once restored in the fork"))
 	})
 }

@@ -65,6 +65,9 @@ var drivers = map[string]func() driver{
 // editing lists the hosts in which a plugin can edit each request.
 var editing = []string{"pi", "opencode", "opencode-v1"}
 
+// sweeping lists those in which a plugin can sweep.
+var sweeping = append([]string{"claude"}, editing...)
+
 // forEach runs a test in each of the hosts, with jevctx installed.
 func forEach(t *testing.T, names []string, test func(w *world)) {
 	t.Parallel()

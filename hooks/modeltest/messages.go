@@ -25,11 +25,14 @@ type conversation struct {
 	asked       string
 	prompt      *prompt
 	breakpoints int
+	// unbound says that the model is too old to check what precedes its thinking.
+	unbound bool
 }
 
 func readMessages(body gjson.Result) (exchange, error) {
 	model := body.Get("model").Str
 	c := &conversation{prefix: sha256.New(), prompt: newPrompt(model), Request: Request{Results: map[string]Result{}}}
+	c.unbound = strings.Contains(model, "-4-")
 	err := c.read(body)
 	c.Aside = len(c.Tools) == 0 || asksForSummary(c.asked) || body.Get("max_tokens").Raw == "1"
 	return exchange{
@@ -150,7 +153,7 @@ func (c *conversation) readMessage(role string, blocks []gjson.Result) error {
 // verify lets thinking be removed from the start or the end of a history, but not from its middle.
 func (c *conversation) verify(text string) error {
 	signed := decodeSignature(text)
-	if signed.prefix != sumOf(c.prefix) {
+	if signed.prefix != sumOf(c.prefix) && !c.unbound {
 		return errors.New("invalid `signature` in `thinking` block: it was made over a different prefix")
 	}
 	if c.lastThought != 0 && signed.previous != c.lastThought {

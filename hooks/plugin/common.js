@@ -3,7 +3,7 @@
 import { command, host, store } from "./installed.js";
 
 export const commands = [
-	{ name: "jev", description: "Context pruning: status, on, off, observe, threshold N, buffer N, diff, restore ID" },
+	{ name: "jev", description: "Context pruning: status, on, off, observe, sweeps off, threshold N, buffer N, diff, restore ID" },
 	{ name: "rejev", description: "Judge the context afresh for the current task" },
 ];
 
@@ -23,7 +23,7 @@ export function folderFor(named) {
  */
 export function patience({ event }) {
 	if (event === "command" || event === "tool") return 120_000;
-	return event === "compact" ? 15_000 : 5000;
+	return event === "compact" || event === "sweep" ? 15_000 : 5000;
 }
 
 /**

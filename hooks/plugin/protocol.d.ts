@@ -9,7 +9,7 @@ export interface Session {
 }
 
 export interface Event extends Session {
-	event: "start" | "prompt" | "request" | "output" | "turn" | "compact" | "command" | "tool";
+	event: "start" | "prompt" | "request" | "due" | "sweep" | "swept" | "output" | "turn" | "compact" | "command" | "tool";
 	/** A prompt, a command's arguments or a tool's output. */
 	text?: string;
 	/** A slash command or a tool. */
@@ -25,6 +25,14 @@ export interface Event extends Session {
 	fell_back_to?: number;
 	/** How many results the latest view shortened, and how many of them the plugin found. */
 	edits?: { asked: number; applied: number };
+	/** The user has just spoken. */
+	new_turn?: boolean;
+	cache?: "warm" | "cold";
+	/** The id of a row that the host holds, and may not have written yet. */
+	row?: string;
+	/** The epoch of the view that a rewrite applied. */
+	view?: number;
+	host_version?: string;
 }
 
 /** Later uses of one call id are keyed ID#1, ID#2 and so on. */
@@ -38,6 +46,8 @@ export interface View {
 	drop_thinking?: string[];
 	/** Assistant texts to replace. An empty replacement leaves the text out. */
 	texts?: { from: string; nth: number; to: string }[];
+	/** The ids of the rows that a rewrite leaves out. Each holds only thinking. */
+	drop_rows?: string[];
 }
 
 export interface Tool {
@@ -59,8 +69,8 @@ export interface Answer {
 	error?: string;
 	surface?: Surface;
 	view?: View;
-	/** The view makes a summary needless. */
-	enough?: boolean;
+	/** The host should rewrite its history before the next request. */
+	due?: boolean;
 	text?: string;
 	failed?: boolean;
 	status?: string;

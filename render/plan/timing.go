@@ -79,6 +79,8 @@ func (p *planner) sweepIfDue() (string, error) {
 		return p.sweepFor("the host is about to summarize", excess)
 	case p.Force == OnRequest:
 		return p.sweepFor("on request", excess)
+	case p.Settings.SweepsOff:
+		return "", nil
 	case e.saving == 0 && excess == 0 && p.Session.EverPlanned:
 		return "", nil
 	case p.thinkingBound:
@@ -111,7 +113,7 @@ func (p *planner) adoptFor(why string, cut *cut) (string, error) {
 
 // coldness says why the next request will find nothing in the cache, if that is so.
 func (p *planner) coldness() string {
-	if !p.Session.EverPlanned {
+	if !p.Session.EverPlanned && p.Cache != Warm {
 		return "a first import counts as a cold cache"
 	}
 	if p.Cache == Cold {

@@ -43,7 +43,7 @@ type Settings struct {
 	CacheTTL, JevTimeout       time.Duration
 	// CacheRead and CacheWrite are multiples of the input price.
 	CacheRead, CacheWrite float64
-	Compaction            bool
+	Compaction, SweepsOff bool
 	JevURL, JevModel      string
 	// Model is the one whose prices and cache apply, in place of the one that a session names.
 	Model string
@@ -118,6 +118,11 @@ var Keys = []Key{
 	{
 		Name: "cache-write", Default: auto, Help: "price of a cache write, as a multiple of input",
 		set: func(s *Settings, v string) error { return number(&s.CacheWrite, orZero(v), 100) },
+	},
+	{
+		Name: "sweeps", Default: "on", Help: "shorten old results whenever that pays: on or off",
+		Choices: []string{"on", "off"},
+		set:     func(s *Settings, v string) error { s.SweepsOff = v == "off"; return nil },
 	},
 	{
 		Name: "compaction", Default: "on", Help: "sweep deeply when the host compacts: on or off",

@@ -1,0 +1,242 @@
+//go:build hosts && linux
+
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+// liveClaude is one process of Claude Code that takes turn after turn, as in a terminal.
+type liveClaude struct {
+	*claude
+	stdin  io.Writer
+	stdout *bufio.Reader
+}
+
+func (w *world) keepClaudeRunning() *liveClaude {
+	command := w.command(claudeProgram, "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--debug-file", filepath.Join(w.root, "claude.log"))
+	stdin, err := command.StdinPipe()
+	w.must(err)
+	stdout, err := command.StdoutPipe()
+	w.must(err)
+	w.must(command.Start())
+	w.Cleanup(func() {
+		_ = stdin.Close()
+		_, _ = io.Copy(io.Discard, stdout)
+		_ = command.Wait()
+	})
+	live := &liveClaude{w.driver.(*claude), stdin, bufio.NewReader(stdout)}
+	w.driver = live
+	return live
+}
+
+func (c *liveClaude) send(text string) error {
+	return json.NewEncoder(c.stdin).Encode(object{"type": "user", "message": object{"role": "user", "content": text}})
+}
+
+func (c *liveClaude) prompt(w *world, text string) {
+	w.must(c.send(text))
+	for c.result = (gjson.Result{}); c.result.Get("type").Str != "result"; {
+		line, err := c.stdout.ReadString('\n')
+		w.must(err)
+		c.result = gjson.Parse(line)
+	}
+}
+
+func (c *liveClaude) slash(w *world, line string) string {
+	c.prompt(w, line)
+	return c.result.Get("result").Str
+}
+
+func (c *liveClaude) compact(w *world) { c.prompt(w, "/compact") }
+
+// overBudget makes a sweep due at the next prompt, whatever the state of the cache.
+func (w *world) overBudget() { w.jevctx("config", "budget", "1k") }
+
+// threshold makes the model print the variable with which the plugin makes the host compact.
+func (w *world) threshold(id string) step {
+	w.write("project/Makefile", "threshold:\n\t@echo threshold=$$CLAUDE_AUTOCOMPACT_PCT_OVERRIDE.\n")
+	return w.shell(id, "make threshold")
+}
+
+// withoutSummary takes a turn in which the host must ask for no summary, and returns the turn's last request.
+func (w *world) withoutSummary(prompt string, steps ...step) request {
+	w.Helper()
+	before := w.model.Bill().Requests
+	last := w.lastOfTurn(prompt, steps...)
+	if extra := w.model.Bill().Requests - before - len(steps) - 1; extra > 0 {
+		w.Fatalf("turn %q called the model %d times more than it needed", prompt, extra)
+	}
+	return last
+}
+
+func TestClaudeKeepsWhatIsAttachedToARow(t *testing.T) {
+	t.Parallel()
+	for name, rewrite := range map[string]func(*world){"sweep": (*world).overBudget, "compaction": (*world).compact} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "claude")
+			w.install()
+			w.jevctx("config", "buffer", "1")
+			w.write("project/.claude/settings.json", `{"hooks":{"PostToolUse":[{"matcher":"Read","hooks":[{"type":"command","command":"cat ../note.json"}]}]}}`)
+			w.write("note.json", `{"hookSpecificOutput":{"hookEventName":"PostToolUse","additionalContext":"A note from a hook."}}`)
+			w.write("project/sub/CLAUDE.md", "A rule of the subfolder.")
+			w.write("project/sub/notes.txt", notes("first"))
+			w.write("project/Makefile", "slow:\n\t@sleep 1; cat sub/notes.txt | head -n 300 | tr a-z A-Z\n")
+			live := w.keepClaudeRunning()
+			typing := w.shell("typing", "")
+			typing.InputFrom = func(request) any {
+				_ = live.send("A message typed during the turn.")
+				return object{"command": "make slow"}
+			}
+			w.write("project/more.txt", notes("other"))
+			before := w.lastOfTurn("read the notes", w.read(w, "old", "sub/notes.txt"), typing, w.read(w, "more", "more.txt"), w.shell("short", "echo short"))
+
+			rewrite(w)
+			after := w.withoutSummary("go on")
+			w.shortened(after)
+			w.contains("the result during which the user typed", after.Results["typing"].Text, "[jevctx")
+			for _, attached := range []string{"A message typed during the turn.", "A rule of the subfolder.", "A note from a hook."} {
+				if was, is := strings.Count(before.Body, attached), strings.Count(after.Body, attached); was == 0 || is != was {
+					t.Errorf("%q was sent %d times before and %d times after", attached, was, is)
+				}
+			}
+		})
+	}
+}
+
+// Each sweep and restore starts from the original, although the host has only held the shortened text since the first.
+func TestClaudeRewritesTurnAfterTurn(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.env = append(w.env, "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE=85")
+		w.keepClaudeRunning()
+		w.readEverything()
+		w.overBudget()
+		swept := w.withoutSummary("go on", w.threshold("threshold"))
+		w.shortened(swept)
+		w.contains("the user's threshold", swept.Results["threshold"].Text, "threshold=85.")
+		for range 2 {
+			w.slash("/jev off")
+			w.whole(w.withoutSummary("with it off"))
+			w.slash("/jev on")
+			if again := w.withoutSummary("with it on"); again.Results["old"] != swept.Results["old"] {
+				w.Errorf("the old result is now:\n%s", abridged(again.Results["old"].Text))
+			}
+		}
+		w.lacks("the request", strings.ToLower(w.lastOfTurn("once more").Body), "thrash", "autocompact")
+		w.graded(`["yes","yes","yes","yes"]`)
+	})
+}
+
+func TestClaudeSweepsCanBeTurnedOff(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.jevctx("config", "sweeps", "off")
+		w.readEverything()
+		w.overBudget()
+		w.writeBuild(5000)
+		last := w.lastOfTurn("build it", w.shell("build", "make build"))
+		w.whole(last)
+		w.contains("the log", last.Results["build"].Text, "[jevctx")
+		w.contains("/jev sweeps on", w.slash("/jev sweeps on"), "sweeps is on")
+		w.shortened(w.lastOfTurn("go on"))
+	})
+}
+
+// An older model does not bind its thinking, so a sweep need not wait for the end of the subagent's only turn.
+func TestClaudeSweepsASubagent(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.env = append(w.env, "ANTHROPIC_MODEL=claude-opus-4-8")
+		w.jevctx("config", "buffer", "1")
+		w.overBudget()
+		w.writeNotes("first")
+		steps := []step{
+			{CallID: "agent", Tool: "Agent", Input: object{"description": "read", "prompt": "read it all", "subagent_type": "general-purpose", "run_in_background": false}},
+			w.read(w, "old", "notes.txt"),
+		}
+		// The transcript lags, so each read comes after a pause.
+		w.write("project/Makefile", "pause:\n\t@sleep 0.3\n")
+		for i := range 7 {
+			name := fmt.Sprint("part", i)
+			w.write("project/"+name, notes(name))
+			steps = append(steps, w.read(w, name, name), w.shell("pause"+name, "make pause"))
+		}
+		before := w.model.Bill().Requests
+		requests := w.turn("delegate", append(steps, step{Text: "Read."})...)
+		if w.model.Bill().Requests-before != len(requests) {
+			w.Error("the host asked for a summary")
+		}
+		last := requests[len(steps)]
+		w.shortened(last)
+		w.lacks("the request", strings.ToLower(last.Body), "thrash", "autocompact")
+		if last.Thinking != len(steps)-1 {
+			w.Errorf("%d blocks of the running turn's thinking were sent, want %d", last.Thinking, len(steps)-1)
+		}
+		name := gjson.Get(w.jevctx("branch", "--json"), `#(source.agent).name`).Str
+		w.contains("the subagent's diff", w.jevctx("diff", name, "--json"), `"call_id": "old"`)
+	})
+}
+
+// jevctx can fail after it has asked for a compaction, with or without having committed the sweep.
+func TestClaudeSweepFailsWithoutASummary(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.readEverything()
+		w.overBudget()
+		const atSweep = `[ "$1" = hook ] || exec JEVCTX "$@"; event=$(cat); case $event in *'"event":"sweep"'*) FAULT; exit;; esac; printf %s "$event" | JEVCTX "$@"`
+		for i, fault := range []string{"exit 2", `echo '{"view":{"drop_rows":1}}'`, `printf %s "$event" | JEVCTX "$@" >/dev/null; exit 1`} {
+			mend := replacedBy(strings.ReplaceAll(strings.ReplaceAll(atSweep, "FAULT", fault), "JEVCTX", os.Getenv(builtVariable)))(w)
+			id := fmt.Sprint("threshold", i)
+			last := w.withoutSummary("while it fails", w.threshold(id))
+			mend()
+			w.whole(last)
+			w.contains("the threshold", last.Results[id].Text, "threshold=.")
+		}
+		w.contains("gain", gjson.Get(w.jevctx("gain", "--json"), "net_tokens").Raw+".", "0.")
+		w.shortened(w.withoutSummary("once it is mended"))
+	})
+}
+
+func TestClaudeStopsSweepingWhereTheHostDoesNotCompact(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.env = append(w.env, "DISABLE_AUTO_COMPACT=1")
+		w.readEverything()
+		w.overBudget()
+		last := w.withoutSummary("go on", w.threshold("threshold"))
+		w.whole(last)
+		w.contains("the threshold", last.Results["threshold"].Text, "threshold=.")
+		w.contains("status", w.jevctx("status"), "0 results shortened", "sweeps have stopped", "/compact")
+		w.contains("doctor", w.diagnosis().Get("applied").Raw, `"no"`, "sweeps have stopped", "/compact")
+
+		w.compact()
+		w.shortened(w.withoutSummary("after /compact"))
+	})
+}
+
+func TestClaudeStopsSweepingWhereTheHostKeepsTheOldText(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		// This stands for a host that no longer lets a hook edit the copies.
+		const plugin = "home/.claude/skills/jevctx/hooks/register.js"
+		source, err := os.ReadFile(filepath.Join(w.root, plugin))
+		w.must(err)
+		w.write(plugin, strings.Replace(string(source), "new Editor(view)", "new Editor({})", 1))
+		w.readEverything()
+		w.overBudget()
+		tried := w.withoutSummary("go on")
+		w.whole(tried)
+		w.contains("status", w.jevctx("status"), "0 results shortened", "sweeps have stopped", "/compact")
+
+		w.extends(tried, w.withoutSummary("in a new process"))
+		w.compact()
+		if summaries := w.requests(true); len(summaries) != 1 {
+			w.Errorf("/compact asked for %d summaries, want the host's own", len(summaries))
+		}
+	})
+}

@@ -1,0 +1,236 @@
+package hooks
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/plan"
+)
+
+// This file sweeps in a host whose requests cannot be edited, but which can be made to rewrite its history.
+// The plugin asks whether that is due, has the host do it, and then has the transcript checked.
+
+const (
+	// transcriptLag is the longest wait for a host to write a row that it already holds.
+	transcriptLag = 2 * time.Second
+	// largestRestore is about the most that Claude Code lets one result hold. A longer log stays pruned.
+	largestRestore = 100 << 10
+)
+
+// due says whether the host should rewrite its history before the next request. It decides nothing yet.
+func (h *Handler) due(ctx context.Context, event Event) (answer Answer, err error) {
+	if h.rewritesFail(event) {
+		return Answer{}, nil
+	}
+	if event.Row != "" {
+		if _, _, err := h.importThrough(ctx, event); err != nil {
+			return Answer{}, err
+		}
+	}
+	outcome, err := h.planRequest(ctx, event, func(_ string, before, after *render.View) bool {
+		// In mid-turn the transcript lags, and may not show yet that a turn is under way.
+		changes := before.Tokens() != after.Tokens()
+		answer.Due = changes && (event.NewTurn || !after.Session.BetweenTurns())
+		return !changes
+	})
+	if err != nil {
+		return Answer{}, err
+	}
+	if outcome.Settings.SweepsOff {
+		h.warn(event.Kind, removeState(h.Repo.Store.Dir(), h.Host.Name, stopFile))
+	}
+	// What the user has changed waits for a new turn, where it costs no thinking that is in use.
+	if event.NewTurn && !answer.Due {
+		behind, err := compare(outcome.View())
+		if err != nil {
+			return Answer{}, err
+		}
+		answer.Due = behind.any()
+	}
+	answer.Status = statusLine(outcome)
+	return answer, nil
+}
+
+func (h *Handler) planRequest(ctx context.Context, event Event, accept func(string, *render.View, *render.View) bool) (*engine.Outcome, error) {
+	cache := map[string]plan.CacheState{"warm": plan.Warm, "cold": plan.Cold}[event.Cache]
+	conditions := plan.Conditions{Now: time.Now(), Cache: cache, NewTurn: event.NewTurn}
+	return h.advance(ctx, event, engine.Request{Trigger: engine.BeforeRequest, Conditions: conditions, Accept: accept})
+}
+
+// sweep plans again, now that the transcript is whole, and returns what the host must change.
+func (h *Handler) sweep(ctx context.Context, event Event) (Answer, error) {
+	if _, whole, err := h.importThrough(ctx, event); err != nil || !whole {
+		return Answer{}, err
+	}
+	outcome, err := h.planRequest(ctx, event, nil)
+	if err != nil {
+		return Answer{}, err
+	}
+	return rewriteFor(outcome)
+}
+
+// importThrough imports the transcript, and waits a moment for it to reach the event's row.
+func (h *Handler) importThrough(ctx context.Context, event Event) (_ *engine.Outcome, reached bool, _ error) {
+	for deadline := time.Now().Add(transcriptLag); ; time.Sleep(25 * time.Millisecond) {
+		outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
+		if err != nil {
+			return nil, false, err
+		}
+		reached = event.Row == "" || slices.ContainsFunc(outcome.Session.Entries, func(e transcript.Entry) bool { return e.ID == event.Row })
+		if reached || time.Now().After(deadline) {
+			return outcome, reached, nil
+		}
+	}
+}
+
+// A difference is how the history that a host holds falls short of a view. It is keyed by item.
+type difference struct {
+	// results holds the texts that results should have, and thinking the blocks that a decision has dropped.
+	results  map[int]string
+	thinking []int
+}
+
+func (d difference) any() bool { return len(d.results)+len(d.thinking) > 0 }
+
+func compare(view *render.View) (difference, error) {
+	s, d := view.Session, difference{results: map[int]string{}}
+	items := s.Items()
+	for i := range items {
+		item, decision := &items[i], view.Decision(&items[i])
+		if item.Kind != transcript.Result && decision.Action != branch.Drop {
+			continue
+		}
+		held, holds := s.Held(item)
+		if !holds || item.Kind != transcript.Result {
+			if holds && item.Kind == transcript.Thinking {
+				d.thinking = append(d.thinking, i)
+			}
+			continue
+		}
+		text, edited := decision.Shown, decision.Action == branch.Shorten
+		if output, replaced := s.Replaced(item); replaced && decision.Action == branch.Expand {
+			var err error
+			if text, err = s.Repo().ReadText(output.ID); err != nil {
+				return d, err
+			}
+			edited = len(text) <= largestRestore
+		}
+		switch {
+		case edited && objects.Sum(objects.Text, []byte(text)) != held.ID:
+			d.results[i] = text
+		case !edited && held.ID != item.ID:
+			original, err := s.Texts(i)
+			if err != nil {
+				return d, err
+			}
+			d.results[i] = original[0]
+		}
+	}
+	return d, nil
+}
+
+// rewriteFor returns the edits that bring the host's history up to an outcome's view, with a line that tells the user.
+func rewriteFor(outcome *engine.Outcome) (Answer, error) {
+	s := outcome.Session
+	behind, err := compare(outcome.View())
+	if err != nil || !behind.any() {
+		return Answer{}, err
+	}
+	// Where thinking is bound, it all goes with the first new text, since a gap in it would be refused.
+	allThinking := len(behind.results) > 0 && render.BindsThinking(s)
+	view := &View{Epoch: s.Views.Version, Results: map[string]string{}}
+	items, keys := s.Items(), resultKeys(s.Items())
+	var shortened, restored, before, after int
+	for i := range items {
+		held, holds := s.Held(&items[i])
+		if !holds {
+			continue
+		}
+		text, changes := behind.results[i]
+		size := held.Tokens
+		switch row := &s.Entries[held.Record]; {
+		case changes:
+			view.Results[keys[i]], size = text, branch.EstimateTokens(text)
+			if size < held.Tokens {
+				shortened++
+			} else {
+				restored++
+			}
+		case held.Kind == transcript.Thinking && len(row.Blocks) == 1 && (allThinking || slices.Contains(behind.thinking, i)):
+			view.DropRows, size = append(view.DropRows, row.ID), 0
+		}
+		before, after = before+held.Tokens, after+size
+	}
+	var done []string
+	if shortened > 0 {
+		done = append(done, "shortened "+display.Counted(shortened, "old result"))
+	}
+	if restored > 0 {
+		done = append(done, "brought back "+display.Counted(restored, "result"))
+	}
+	if len(view.DropRows) > 0 {
+		done = append(done, "dropped earlier thinking")
+	}
+	line := strings.Join(done, " and ") + ", " + display.SizeChange(before, after)
+	if _, why, given := strings.Cut(outcome.Plan.Reason, ": "); given && len(outcome.Plan.Changes) > 0 {
+		line += ", because " + why + ". See /jev diff."
+	}
+	return Answer{View: view, Text: line, Status: statusLine(outcome)}, nil
+}
+
+// swept checks that the host has stored the view that it was given. If not, sweeps stop, and the user is told.
+func (h *Handler) swept(ctx context.Context, event Event) (Answer, error) {
+	if event.Failed {
+		return h.stopSweeps(stop{Cause: "it did not compact when asked to, as where auto-compaction is off"})
+	}
+	outcome, whole, err := h.importThrough(ctx, event)
+	// If the user has changed the view since, a difference proves nothing.
+	if err != nil || !whole || outcome.Session.Views.Version != event.View {
+		return Answer{}, err
+	}
+	behind, err := compare(outcome.View())
+	if err != nil {
+		return Answer{}, err
+	}
+	if !behind.any() {
+		return Answer{}, removeState(h.Repo.Store.Dir(), h.Host.Name, stopFile)
+	}
+	if err := h.withdraw(ctx, outcome.Session.Name); err != nil {
+		return Answer{}, err
+	}
+	// Each further try would cost the cache for nothing, in any session, until the host changes.
+	return h.stopSweeps(stop{Cause: "it did not store the shortened results", HostVersion: event.HostVersion})
+}
+
+// withdraw takes back the decisions that hide what the host still holds whole.
+func (h *Handler) withdraw(ctx context.Context, name string) error {
+	_, _, err := h.engine.Choose(ctx, name, branch.OpRestore, func(s *branch.Session) (changes []branch.Decision, _ string, _ error) {
+		for _, item := range s.Items() {
+			if held, holds := s.Held(&item); holds && held.ID == item.ID && s.Decisions[item.Key()].Hides() {
+				changes = append(changes, branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: branch.Sweep})
+			}
+		}
+		return changes, "withdrew a sweep that the host did not store", nil
+	})
+	return err
+}
+
+func (h *Handler) stopSweeps(why stop) (Answer, error) {
+	why.Time = time.Now().UTC()
+	answer := Answer{Text: why.explain(h.Host.Title), Status: "jevctx cannot sweep: see /jev"}
+	return answer, writeState(h.Repo.Store.Dir(), h.Host.Name, stopFile, why)
+}
+
+// rewritesFail reports whether this version of the host is known to ignore new text in a rewrite.
+func (h *Handler) rewritesFail(event Event) bool {
+	why, _ := readState[stop](h.Repo.Store.Dir(), h.Host.Name, stopFile)
+	return why.HostVersion != "" && why.HostVersion == event.HostVersion
+}
