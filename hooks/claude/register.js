@@ -14,7 +14,7 @@ import { command } from "./installed.js";
 const lowThreshold = "0.0173";
 /** If no request follows within this many milliseconds, the threshold is put back. */
 const longestLowering = 10_000;
-/** The host takes compactions that are fewer requests apart for thrashing, and ends the turn. */
+/** The host takes compactions that are fewer requests apart within a turn for thrashing, and ends the turn. */
 const leastSpacing = 4;
 
 /** What the plugin knows of the main conversation, or of a subagent's. */
@@ -128,7 +128,7 @@ async function confirm($, loop) {
  * @param {boolean} newTurn
  */
 async function beforeRequest($, loop, newTurn) {
-	loop.requestsSinceCompaction++;
+	loop.requestsSinceCompaction += newTurn ? leastSpacing : 1;
 	loop.resting &&= !newTurn;
 	await confirm($, loop);
 	if (loop.stopped || loop.resting || loop.requestsSinceCompaction < leastSpacing) return;

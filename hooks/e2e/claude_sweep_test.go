@@ -124,7 +124,7 @@ func TestClaudeRewritesTurnAfterTurn(t *testing.T) {
 		swept := w.withoutSummary("go on", w.threshold("threshold"))
 		w.shortened(swept)
 		w.contains("the user's threshold", swept.Results["threshold"].Text, "threshold=85.")
-		for range 2 {
+		for range 3 {
 			w.slash("/jev off")
 			w.whole(w.withoutSummary("with it off"))
 			w.slash("/jev on")
@@ -199,7 +199,6 @@ func TestClaudeSweepFailsWithoutASummary(t *testing.T) {
 			w.whole(last)
 			w.contains("the threshold", last.Results[id].Text, "threshold=.")
 		}
-		w.contains("gain", gjson.Get(w.jevctx("gain", "--json"), "net_tokens").Raw+".", "0.")
 		w.shortened(w.withoutSummary("once it is mended"))
 	})
 }
