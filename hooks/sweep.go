@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
@@ -145,7 +146,7 @@ func rewriteFor(outcome *engine.Outcome) (Answer, error) {
 		return Answer{}, err
 	}
 	// Where thinking is bound, it all goes with the first new text, since a gap in it would be refused.
-	allThinking := len(behind.results) > 0 && render.BindsThinking(s)
+	allThinking := len(behind.results) > 0 && cost.Binds(s)
 	view := &View{Epoch: s.Views.Version, Results: map[string]string{}}
 	items, keys := s.Items(), resultKeys(s.Items())
 	var shortened, restored, before, after int

@@ -17,8 +17,9 @@ type claudeRewrites struct {
 	inForce []Rewrite
 	atRow   map[int][]Rewrite
 	// originals gives the row that each copy repeats, and end the last copy.
-	originals map[int]int
-	end       int
+	originals  map[int]int
+	end        int
+	boundaries []int
 }
 
 // A rowKey is what a copy shares with its original.
@@ -109,6 +110,7 @@ func (t *claudeTree) startsRewrite(boundary int) bool {
 		r.originals[copied] = original
 	}
 	r.inForce, r.end = append(slices.Clip(r.inForce), Rewrite{boundary, copies}), last
+	r.boundaries = append(r.boundaries, boundary)
 	return true
 }
 

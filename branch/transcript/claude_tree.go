@@ -58,7 +58,7 @@ func (h *history) resolveClaude() {
 			t.place(row)
 		}
 	}
-	h.rewrites = t.rewrites.inForce
+	h.rewrites = t.rewrites
 	for _, row := range t.liveRows() {
 		e := &h.entries[row]
 		if t.kinds[row] == claudeStripped {

@@ -26,7 +26,7 @@ func Resolve(format Format, entries []Entry) Context {
 	h := history{entries: entries, records: make([]int, 0, len(entries))}
 	format.reader().resolve(&h)
 	slices.Sort(h.records)
-	context := Context{Items: pair(format, entries, h.items), Records: slices.Compact(h.records), Rewrites: h.rewrites}
+	context := Context{Items: pair(format, entries, h.items), Records: slices.Compact(h.records), Rewrites: h.rewrites.inForce, Rewritten: h.rewrites.boundaries}
 	for _, record := range slices.Backward(context.Records) {
 		context.Model, context.Provider = cmp.Or(context.Model, entries[record].Model), cmp.Or(context.Provider, entries[record].Provider)
 	}
@@ -38,7 +38,7 @@ type history struct {
 	entries  []Entry
 	items    []Item
 	records  []int
-	rewrites []Rewrite
+	rewrites claudeRewrites
 }
 
 // send makes records live, with their blocks.

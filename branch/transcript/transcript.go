@@ -138,6 +138,8 @@ type Context struct {
 	Records []int
 	// Rewrites are the times that the host copied this context, oldest first.
 	Rewrites []Rewrite
+	// Rewritten are the boundaries of all the rewrites in the file, those that a summary or a rewind has left behind included.
+	Rewritten []int
 	// Model and Provider are the ones that were last in use.
 	Model, Provider string
 }

@@ -2,6 +2,7 @@ package claude
 
 import (
 	"encoding/json"
+	"os"
 
 	"github.com/tidwall/gjson"
 
@@ -22,6 +23,10 @@ func translate(payload []byte) (hooks.Event, func(hooks.Answer) any, bool) {
 	event.Kind, event.Name, event.CallID = hooks.Output, "Bash", fields.Get("tool_use_id").Str
 	event.Arguments, event.Text = json.RawMessage(fields.Get("tool_input").Raw), response.Get("stdout").Str
 	if path := response.Get("persistedOutputPath").Str; path != "" {
+		// The host may not have saved all of it, and then its own result is the better one.
+		if file, err := os.Stat(path); err != nil || file.Size() < max(response.Get("persistedOutputSize").Int(), int64(len(event.Text))) {
+			return event, reply, false
+		}
 		event.Outputs, event.Text = map[string]string{event.CallID: path}, event.Text[:min(len(event.Text), previewBytes)]
 	}
 	return event, func(answer hooks.Answer) any {

@@ -4,8 +4,11 @@ package e2e
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // withAndWithout plays one script in a host twice, side by side. Enable puts jevctx to work in one of the two worlds.
@@ -60,4 +63,36 @@ func chapter(name string) string {
 		fmt.Fprintf(&text, "This goes on about nothing in particular for a while, in paragraph %d of %s.\n", i, name)
 	}
 	return text.String()
+}
+
+// Ten turns of ten reads are the session in which an agent gains most.
+func TestGainIsTheMeasuredSaving(t *testing.T) {
+	t.Parallel()
+	for _, name := range sweeping {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var last request
+			w, share := withAndWithout(t, name, (*world).install, func(w *world) {
+				if requests := w.readFiles(10, 10); strings.Contains(requests[len(requests)-1].Body, "[jevctx") {
+					last = requests[len(requests)-1]
+				}
+			})
+			if share > 0.75 {
+				t.Errorf("the session cost %.3f of the same without jevctx, want 0.75 at most", share)
+			}
+			var total gjson.Result
+			w.eventually("gain has every request", func() bool {
+				total = gjson.Get(w.jevctx("gain", "--json"), "total")
+				return total.Get("requests").Int() >= 110
+			})
+			claimed := total.Get("net_usd").Float() / total.Get("raw_cost_usd").Float()
+			if t.Logf("gain claims %.1f%% and the bills show %.1f%%", 100*claimed, 100*(1-share)); math.Abs(claimed-(1-share)) > 0.03 {
+				t.Errorf("that is more than 3 points apart: %s", total.Raw)
+			}
+
+			w.contains("the first file", last.Results["file-0-0"].Text, "[jevctx")
+			recalled := w.lastOfTurn("fetch it", w.recall("recall", "file-0-0", "")).Results["recall"].Text
+			w.contains("the recalled text", recalled, strings.Split(strings.TrimSpace(chapter("file-0-0")), "\n")...)
+		})
+	}
 }

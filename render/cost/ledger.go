@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/hosts"
 )
 
 // An Entry is one request of a session, as it was and as it would have been without jevctx.
@@ -49,7 +50,7 @@ func (m *Meter) Bills() (without, with float64) {
 
 // Requests returns every request that the session has made, each with its model, and unpruned as recorded.
 func (m *Meter) Requests() []Entry {
-	requests := requestsIn(m.session.Entries, 0)
+	requests := requestsIn(m.session, 0)
 	requests = requests[:len(requests)-1]
 	entries, models := make([]Entry, len(requests)), map[[2]string]*Model{}
 	for r, request := range requests {
@@ -84,7 +85,7 @@ func (l *ledger) run() []Entry {
 	l.metered = slices.ContainsFunc(requests, func(e Entry) bool { return e.Usage.Billed() > 0 })
 	l.entries = requests[:0]
 	for end := 1; end <= len(s.Entries) && len(requests) > 0; end++ {
-		if end < len(s.Entries) && !s.Entries[end].Compaction {
+		if end < len(s.Entries) && !replacesHistory(s, end) {
 			continue
 		}
 		count := 0
@@ -116,6 +117,8 @@ func (l *ledger) addPart(p *part, requests []Entry) {
 func (l *ledger) price(p *part, entry *Entry) {
 	model, recorded := entry.Model, entry.With
 	trusted := l.planned || l.session.Source.Host != "" && !l.session.Source.NoSweeps
+	// Claude Code's transcript holds all that it sends.
+	trusted = trusted && l.session.Source.Host != hosts.Claude.Name
 	from := p.stored
 	if trusted && p.showsView(entry) {
 		from = p.view

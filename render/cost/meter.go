@@ -35,7 +35,7 @@ const evidence = 600
 
 // NewMeter returns the meter of a session.
 func NewMeter(s *branch.Session, config settings.Settings) *Meter {
-	m := &Meter{session: s, config: config, recent: requestsIn(s.Entries, max(0, len(s.Entries)-evidence))}
+	m := &Meter{session: s, config: config, recent: requestsIn(s, max(0, len(s.Entries)-evidence))}
 	m.Model = m.modelOf(s.Context().Model, s.Context().Provider, m.recent)
 	m.scale = m.calibrate(m.recent)
 	m.Prefix = m.fixedPrefix()

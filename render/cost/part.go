@@ -14,6 +14,8 @@ type part struct {
 	raw, stored, view *Layout
 	// changes are those of the view that no request has sent yet, oldest first.
 	changes []change
+	// copies are the same for what the host has stored in its rewrites.
+	copies []change
 	// recalled marks the calls that fetched hidden text, and their results.
 	recalled []bool
 	// deep says that the last request was the first since a deep sweep, and summarized is what summaries would have replaced by then.
@@ -58,8 +60,23 @@ func (l *ledger) newPart(s *branch.Session) *part {
 		}
 	}
 	slices.SortStableFunc(p.changes, func(a, b change) int { return a.record - b.record })
+	for _, rewrite := range s.Context().Rewrites {
+		p.addCopies(l, s, rewrite)
+	}
 	p.raw, p.stored, p.view = NewLayout(raw), NewLayout(stored), NewLayout(slices.Clone(stored))
 	return p
+}
+
+func (p *part) addCopies(l *ledger, s *branch.Session, rewrite transcript.Rewrite) {
+	for i := range p.items {
+		if item := &p.items[i]; item.Record < rewrite.Boundary && (item.Kind == transcript.Result || item.Kind == transcript.Thinking) {
+			var tokens float64
+			if held, copied := s.CopyIn(rewrite, item); copied {
+				tokens = l.BlockTokens(&held.Block, held.Tokens)
+			}
+			p.copies = append(p.copies, change{record: rewrite.Boundary, item: i, tokens: tokens})
+		}
+	}
 }
 
 func (p *part) addChange(l *ledger, s *branch.Session, index int, shown branch.ViewChange) {
@@ -91,6 +108,11 @@ func (p *part) send(entry *Entry) {
 				p.view.Set(change.item, change.tokens)
 				p.deep = p.deep || change.deep && change.item < sent
 			}
+		}
+	}
+	for ; len(p.copies) > 0 && p.copies[0].record <= entry.Record; p.copies = p.copies[1:] {
+		if copied := p.copies[0]; p.stored.sizes[copied.item] != copied.tokens {
+			p.stored.Set(copied.item, copied.tokens)
 		}
 	}
 	others := false

@@ -1,8 +1,10 @@
 package cost
 
 import (
+	"slices"
 	"time"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
@@ -25,7 +27,8 @@ type Request struct {
 
 // requestsIn lists the requests of the entries from first on, in the order of the file.
 // The last is the one that comes next. Rows that a compaction copied are not requests.
-func requestsIn(entries []transcript.Entry, first int) []Request {
+func requestsIn(s *branch.Session, first int) []Request {
+	entries := s.Entries
 	requests := make([]Request, 0, (len(entries)-first)/2+1)
 	var next Request
 	var compacted int64
@@ -41,7 +44,7 @@ func requestsIn(entries []transcript.Entry, first int) []Request {
 		entry := &entries[record]
 		switch {
 		case entry.Compaction:
-			next.Compacted, next.Time, compacted, replying, open = true, max(next.Time, entry.Time), entry.Time, false, -1
+			next.Compacted, next.Time, compacted, replying, open = next.Compacted || replacesHistory(s, record), max(next.Time, entry.Time), entry.Time, false, -1
 			continue
 		case entry.CacheWarm:
 			add(Request{Record: record, Time: entry.Time, Usage: entry.Usage, ID: entry.Request, Model: next.Model, Provider: next.Provider, Renewal: true})
@@ -72,6 +75,11 @@ func requestsIn(entries []transcript.Entry, first int) []Request {
 	next.Record, next.ID = len(entries), 0
 	add(next)
 	return requests
+}
+
+// replacesHistory reports whether a record is a compaction that did more than copy the history.
+func replacesHistory(s *branch.Session, record int) bool {
+	return s.Entries[record].Compaction && !slices.Contains(s.Context().Rewritten, record)
 }
 
 // isCopy reports whether an entry is older than the compaction that it follows.
