@@ -101,14 +101,18 @@ func (h *host) beforeRequest(ctx context.Context, number int, v *view) error {
 	}
 	defer outcome.Close()
 	if now := h.session.Views.Version; v != h.view || now != h.version {
+		first := 0
+		if v == h.view && !slices.ContainsFunc(outcome.Plan.Changes, func(change branch.Decision) bool { return change.Cause != branch.Admission }) {
+			first = h.session.Unseen()
+		}
 		h.view, h.version = v, now
-		h.show(outcome.View())
+		h.show(outcome.View(), first)
 	}
 	return nil
 }
 
-// show makes the scorer's view the one that the engine sends.
-func (h *host) show(sent *render.View) {
+// show makes the scorer's view the one that the engine sends, from an item on.
+func (h *host) show(sent *render.View, first int) {
 	items, v, hidden := h.session.Items(), h.view, map[int]bool{}
 	hide := func(index int, text string, tokens int) {
 		if item, known := v.places[hindsight.PlaceOf(items[index].Item)]; known {
@@ -119,10 +123,7 @@ func (h *host) show(sent *render.View) {
 			h.dropped[items[index].Signature] = true
 		}
 	}
-	for _, index := range sent.DroppedThinking() {
-		hide(index, "", 0)
-	}
-	for index := range items {
+	for index := first; index < len(items); index++ {
 		decision := sent.Decision(&items[index])
 		if decision.Hides() {
 			hide(index, decision.Shown, decision.Tokens)
@@ -130,6 +131,12 @@ func (h *host) show(sent *render.View) {
 		if decision.Action == branch.Drop && items[index].Kind == transcript.Result {
 			hide(h.session.CallOf(index), "", 0)
 		}
+	}
+	if first > 0 {
+		return
+	}
+	for _, index := range sent.DroppedThinking() {
+		hide(index, "", 0)
 	}
 	for item := range v.shown {
 		if !hidden[item] {

@@ -64,22 +64,28 @@ func (s *Session) FindNeeds() {
 		}
 	}
 	s.findHolders(holders)
-	sentIn := make([]int, len(s.Blocks))
+	// held lists the texts of each block, and sent the holders of each text that the epoch has sent so far.
+	held := make([][]string, len(s.Blocks))
+	for text, blocks := range holders {
+		for _, block := range blocks {
+			held[block] = append(held[block], text)
+		}
+	}
+	var sent map[string][]int
+	known := 0
 	for r := range s.Requests {
 		request := &s.Requests[r]
-		for _, block := range request.History {
-			sentIn[block] = r + 1
+		if r == 0 || request.Epoch != s.Requests[r-1].Epoch {
+			sent, known = map[string][]int{}, 0
 		}
+		for _, block := range request.History[known:] {
+			for _, text := range held[block] {
+				sent[text] = append(sent[text], block)
+			}
+		}
+		known = len(request.History)
 		for n := range request.Needs {
-			need := &request.Needs[n]
-			unsent := func(block int) bool { return sentIn[block] != r+1 }
-			all := holders[need.Text]
-			for len(all) > 0 && unsent(all[len(all)-1]) {
-				all = all[:len(all)-1]
-			}
-			if need.Holders = all; slices.ContainsFunc(all, unsent) {
-				need.Holders = slices.DeleteFunc(slices.Clone(all), unsent)
-			}
+			request.Needs[n].Holders = slices.Clip(sent[request.Needs[n].Text])
 		}
 		request.Needs = slices.DeleteFunc(request.Needs, func(need Need) bool { return len(need.Holders) == 0 })
 	}

@@ -24,25 +24,13 @@ func Read(document transcript.Document) *Session {
 		s.Entries[i] = transcript.Parse(document.Format, piece.Record)
 	}
 	r := reader{Session: s, document: document, calls: map[string]*call.Call{}}
-	var reply string
-	var time int64
-	replying := false
-	for record := range s.Entries {
-		entry := &s.Entries[record]
-		if len(entry.Blocks) == 0 {
-			continue
-		}
-		if entry.Blocks[0].Role == transcript.Assistant {
-			// Claude Code writes one reply over several records that share an id, with results between them.
-			if entry.Reply != reply || entry.Reply == "" && !replying {
-				r.request(record, time)
-			}
-			reply = entry.Reply
+	var before []transcript.Item
+	for _, reply := range r.replies() {
+		r.request(reply, before)
+		for _, record := range reply.records {
 			r.reply(record)
 		}
-		if replying = entry.Blocks[len(entry.Blocks)-1].Role == transcript.Assistant; !replying {
-			time = entry.Time
-		}
+		before = reply.history
 	}
 	s.FindNeeds()
 	return s
@@ -52,36 +40,86 @@ type reader struct {
 	*Session
 	document transcript.Document
 	calls    map[string]*call.Call
+	// history holds the blocks of the last reply's history.
+	history []int
 }
 
-// request adds the request that the record answers.
-func (r *reader) request(record int, time int64) {
-	request := Request{Records: record, Time: time}
-	items := transcript.Resolve(r.document.Format, r.Entries[:record]).Items
-	if len(items) == 0 || items[len(items)-1].Role == transcript.Assistant {
-		return
-	}
-	for _, item := range items {
-		if index, found := r.block(item); found {
-			request.History = append(request.History, index)
+// A reply is the records of one answer of the model, with the time and the history of its request.
+type reply struct {
+	records []int
+	time    int64
+	history []transcript.Item
+}
+
+func (r *reader) replies() []reply {
+	var replies []reply
+	var id string
+	var time, compacted int64
+	replying := false
+	for record := range r.Entries {
+		entry := &r.Entries[record]
+		if entry.Compaction {
+			compacted = entry.Time
+		}
+		// A row that is older than the compaction before it is a copy.
+		if len(entry.Blocks) == 0 || entry.Time != 0 && entry.Time < compacted {
+			continue
+		}
+		if entry.Blocks[0].Role == transcript.Assistant {
+			// Claude Code writes one reply over several records that share an id, with results between them.
+			if entry.Reply != id || entry.Reply == "" && !replying || len(replies) == 0 {
+				replies = append(replies, reply{time: time})
+			}
+			last := &replies[len(replies)-1]
+			id, last.records = entry.Reply, append(last.records, record)
+		}
+		if replying = entry.Blocks[len(entry.Blocks)-1].Role == transcript.Assistant; !replying {
+			time = entry.Time
 		}
 	}
-	if len(request.History) == 0 {
+	// A reply that is part of the next one's history had what precedes it there, so few histories need resolving.
+	var items []transcript.Item
+	next := len(r.Entries)
+	for i := range slices.Backward(replies) {
+		first, end := replies[i].records[0], len(items)
+		for end > 0 && items[end-1].Record >= first {
+			end--
+		}
+		compaction := slices.ContainsFunc(r.Entries[first:next], func(entry transcript.Entry) bool { return entry.Compaction })
+		if !compaction && end < len(items) && items[end].Record == first {
+			items = items[:end]
+		} else {
+			items = transcript.Resolve(r.document.Format, r.Entries[:first]).Items
+		}
+		replies[i].history, next = items, first
+	}
+	return replies
+}
+
+// request adds the request that a reply answers, given the history of the reply before.
+func (r *reader) request(reply reply, before []transcript.Item) {
+	items := reply.history
+	sharesMemory := len(before) > 0 && len(items) > 0 && &before[0] == &items[0]
+	if !sharesMemory {
+		r.history, before = nil, nil
+	}
+	for _, item := range items[len(before):] {
+		if index, found := r.block(item); found {
+			r.history = append(r.history, index)
+		}
+	}
+	if len(r.history) == 0 || items[len(items)-1].Role == transcript.Assistant {
 		return
 	}
+	request := Request{Records: reply.records[0], Time: reply.time, History: r.history}
 	if len(r.Requests) > 0 {
 		previous := &r.Requests[len(r.Requests)-1]
-		if slices.Equal(previous.History, request.History) {
-			return
-		}
 		request.Epoch = previous.Epoch
-		if shared := min(len(previous.History), len(request.History)); slices.Equal(previous.History, request.History[:shared]) {
-			// Histories that extend each other share their memory.
-			added := request.History[shared:]
-			request.History = previous.History
-			request.History = append(request.History, added...)
-		} else {
+		// Histories that share their memory extend each other, which spares comparing them.
+		if shared := min(len(previous.History), len(r.history)); &previous.History[0] != &r.history[0] && !slices.Equal(previous.History, r.history[:shared]) {
 			request.Epoch++
+		} else if len(previous.History) == len(r.history) {
+			return
 		}
 	}
 	r.Requests = append(r.Requests, request)
