@@ -25,7 +25,10 @@ func (r *Repo) healFrom(ctx context.Context, input Input) error {
 	var batch objects.Batch
 	for _, piece := range doc.Pieces {
 		batch.Put(objects.Gap, piece.Gap)
-		batch.Put(objects.Message, piece.Record)
+		holder := batch.Put(objects.Message, piece.Record)
+		for _, id := range TextsIn(doc.Format, piece.Record) {
+			batch.Link(id, holder)
+		}
 	}
 	batch.Put(objects.Gap, doc.Tail)
 	if err := r.Write(ctx, &batch); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -44,6 +45,16 @@ func (c *Commit) References() []Reference {
 		}
 	}
 	return all
+}
+
+// TextsIn returns the ids of the texts in a message that a decision or a marker can name.
+func TextsIn(format transcript.Format, message []byte) (ids []objects.ID) {
+	for _, m := range outlineOf(format, message).measures {
+		if !m.ID.IsZero() {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
 }
 
 // IsLookUp reports whether a ref only holds the name of a branch, and so keeps nothing in the store.

@@ -26,9 +26,14 @@ type Tip struct {
 	Seen     Fingerprint `json:"seen"`
 }
 
+// Tip returns what the ref of a branch holds that moved to the session's commit at some time.
+func (s *Session) Tip(at time.Time) Tip {
+	return Tip{Head: s.Head, Updated: at, Source: s.Source, Messages: len(s.Records), Seen: s.Seen}
+}
+
 // encodeTip returns the value that the branch's ref should have.
 func (s *Session) encodeTip() ([]byte, error) {
-	tip := Tip{Head: s.Head, Updated: time.Now().UTC(), Source: s.Source, Messages: len(s.Records), Seen: s.Seen}
+	tip := s.Tip(time.Now().UTC())
 	for i := len(s.Entries) - 1; s.staged.bulk && i >= 0; i-- {
 		if s.Entries[i].Time != 0 {
 			tip.Updated = time.UnixMilli(min(s.Entries[i].Time, tip.Updated.UnixMilli())).UTC()

@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/settings"
+	"github.com/jevctx/jevctx/objects/atomicfile"
 )
 
 // A Change is what installing or uninstalling does to one file.
@@ -85,7 +85,7 @@ func (c Change) put(text string, exists bool) error {
 		defer c.removeEmptyFolders()
 		return os.Remove(c.Path)
 	}
-	if err := settings.ReplaceFile(c.Path, []byte(text)); err != nil || !c.existed {
+	if err := atomicfile.Write(c.Path, []byte(text)); err != nil || !c.existed {
 		return err
 	}
 	return os.Chmod(c.Path, c.mode)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/render/settings"
+	"github.com/jevctx/jevctx/objects/atomicfile"
 )
 
 // These files lie beside the store's objects, not among them, so that they work when the store does not.
@@ -70,7 +70,7 @@ func writeState(store, host, name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return settings.ReplaceFile(filepath.Join(stateFolder(store, host), name), data)
+	return atomicfile.Write(filepath.Join(stateFolder(store, host), name), data)
 }
 
 // LastFailure returns the latest failure of any host's hooks.

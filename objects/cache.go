@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 func (d *disk) cachePath(name string) string {
@@ -32,7 +34,7 @@ func (d *disk) writeCache(name string, data []byte) error {
 	// ext4 flushes a file that is renamed over another, which a cache does not need.
 	path := d.cachePath(name)
 	_ = os.Remove(path)
-	err := replaceFile(path, false, data, le.AppendUint64(nil, xxh3.Hash(data)))
+	err := files.Replace(d.files, path, false, data, le.AppendUint64(nil, xxh3.Hash(data)))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // gc has just dropped the caches, this one with them.
 	}

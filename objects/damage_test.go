@@ -36,8 +36,8 @@ func overwrite(t testing.TB, path string, offset int, data []byte) {
 	check(t, errors.Join(err, file.Close()))
 }
 
-// files returns every file of a store by its path.
-func files(t testing.TB, s *Store) map[string]string {
+// storeFiles returns every file of a store by its path.
+func storeFiles(t testing.TB, s *Store) map[string]string {
 	found := map[string]string{}
 	check(t, filepath.WalkDir(s.Dir(), func(path string, file fs.DirEntry, err error) error {
 		if err == nil && !file.IsDir() {
@@ -90,7 +90,7 @@ func TestAnyFlippedByteOfAnIndexChangesNoAnswer(t *testing.T) {
 	}
 	check(t, s.Write(t.Context(), &batch))
 	indexNow(t, s)
-	original := files(t, s)
+	original := storeFiles(t, s)
 	for path, data := range original {
 		if !strings.Contains(path, "index-") {
 			continue
@@ -150,6 +150,8 @@ func TestATornWriteIsWhollyAbsent(t *testing.T) {
 	wantRef(t, s, "head", torn)
 }
 
+func noRescue([]Ref) error { return nil }
+
 func TestLostWritesAreAnErrorUntilRepaired(t *testing.T) {
 	for _, damage := range []string{"zeroed", "truncated"} {
 		for _, indexed := range []bool{false, true} {
@@ -166,7 +168,7 @@ func TestLostWritesAreAnErrorUntilRepaired(t *testing.T) {
 				if damage == "zeroed" {
 					overwrite(t, path, hole, make([]byte, 200))
 				} else {
-					check(t, os.Truncate(path, int64(hole+100)))
+					check(t, os.Truncate(path, int64(hole+40)))
 				}
 				if value, err := now(t, s).Ref("a"); !errors.Is(err, ErrCorrupt) && !bytes.Equal(value, second[:]) {
 					t.Fatalf("a silent rollback: %x, %v", value, err)
@@ -174,13 +176,13 @@ func TestLostWritesAreAnErrorUntilRepaired(t *testing.T) {
 				if _, err := now(t, s).Check(); !errors.Is(err, ErrCorrupt) {
 					t.Fatalf("Check = %v", err)
 				}
-				if lost, err := s.Repair(t.Context()); lost == 0 || err != nil {
+				if lost, err := s.Repair(t.Context(), noRescue); lost == 0 || err != nil {
 					t.Fatalf("Repair = %d, %v", lost, err)
 				}
-				if damage == "zeroed" {
+				if damage == "zeroed" || indexed {
 					wantRef(t, s, "b", third)
 				}
-				if damage == "zeroed" && indexed {
+				if indexed {
 					wantRef(t, s, "a", second)
 				} else {
 					wantRef(t, s, "a", first)
@@ -225,18 +227,18 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	id := keep(t, s, "head", []byte("x"))
 	s.Close()
 	check(t, os.WriteFile(filepath.Join(s.Dir(), "objects", formatFile), fmt.Appendf(nil, formatText, formatVersion+1), 0o600))
-	before := fmt.Sprint(files(t, s))
+	before := fmt.Sprint(storeFiles(t, s))
 	var batch Batch
 	batch.SetRef("head", nil)
 	_, get := now(t, s).Get(id)
 	_, checked := now(t, s).Check()
-	_, repair := s.Repair(t.Context())
+	_, repair := s.Repair(t.Context(), noRescue)
 	for i, err := range []error{get, checked, repair, s.Write(t.Context(), &batch), s.WriteCache("x", nil), s.Repack(t.Context(), idsInRefs)} {
 		if err == nil || !strings.Contains(err.Error(), "newer") {
 			t.Errorf("call %d = %v", i, err)
 		}
 	}
-	if fmt.Sprint(files(t, s)) != before {
+	if fmt.Sprint(storeFiles(t, s)) != before {
 		t.Error("the store was changed")
 	}
 }
@@ -275,7 +277,7 @@ func TestRepackForgetsWhatIsNotWanted(t *testing.T) {
 			}
 		}
 	}
-	for path, data := range files(t, s) {
+	for path, data := range storeFiles(t, s) {
 		if strings.Contains(data, "qz7-s3cr3t") {
 			t.Errorf("%s still holds the text", path)
 		}

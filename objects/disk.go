@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
+
+	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 // formatVersion goes up when an earlier release could misread what this one writes.
-const formatVersion = 1
+// Format 2 differs from format 1 only in the fields that a commit may have.
+const formatVersion = 2
 
 // The files in a store's "objects" folder; docs/storage.md describes them.
 const (
@@ -22,12 +24,13 @@ const (
 	upkeepLock    = "upkeep.lock"
 	damagedFile   = "damaged"
 	cacheFolder   = "cache"
-	scratchPrefix = "scratch-"
+	repairingFile = "repairing"
 )
 
 // A disk is the backend of a store in a folder.
 type disk struct {
-	root string
+	root  string
+	files files.System
 	// turn queues this process's writers, so that only one of them polls the write lock.
 	turn chan struct{}
 
@@ -40,93 +43,59 @@ func (d *disk) path(name string) string { return filepath.Join(d.root, name) }
 
 func (d *disk) logPath(generation int) string { return d.path(fmt.Sprintf(logName, generation)) }
 
-// checkFormat reports whether the store exists, and refuses one that this release cannot read.
-func (d *disk) checkFormat() (bool, error) {
+// checkFormat returns the store's format, or 0 if there is no store. It refuses one that this release cannot read.
+func (d *disk) checkFormat() (version int, _ error) {
 	text, err := os.ReadFile(d.path(formatFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+		return 0, nil
 	} else if err != nil {
-		return false, WithHint(fmt.Errorf("open the store: %w", err), "check the folder and its permissions, or name another with --store")
+		return 0, WithHint(fmt.Errorf("open the store: %w", err), "check the folder and its permissions, or name another with --store")
 	}
-	var version int
 	if _, err := fmt.Sscanf(string(text), formatText, &version); err != nil || version < 1 {
-		return false, WithHint(fmt.Errorf("%w: %s names no format", ErrCorrupt, d.path(formatFile)),
+		return 0, WithHint(fmt.Errorf("%w: %s names no format", ErrCorrupt, d.path(formatFile)),
 			"delete that file, then run 'jevctx fsck'")
 	}
 	if version > formatVersion {
-		return false, WithHint(fmt.Errorf("the store in %s has format %d, newer than this jevctx can read (%d)",
+		return 0, WithHint(fmt.Errorf("the store in %s has format %d, newer than this jevctx can read (%d)",
 			filepath.Dir(d.root), version, formatVersion), "upgrade jevctx; the store was not touched")
 	}
-	return true, nil
+	return version, nil
 }
 
 // makeFolder makes sure of a folder that this release may write to.
 func (d *disk) makeFolder() error {
-	if exists, err := d.checkFormat(); exists || err != nil {
+	if version, err := d.checkFormat(); version > 0 || err != nil {
 		return err
 	}
 	return os.MkdirAll(d.root, 0o700)
 }
 
-// create adds the files that a store lacks at first. The caller holds the write lock.
-func (d *disk) create(generation int) error {
-	if exists, err := d.checkFormat(); err != nil {
-		return err
-	} else if !exists {
-		if err := replaceFile(d.path(formatFile), true, fmt.Appendf(nil, formatText, formatVersion)); err != nil {
-			return err
+// prepare adds the files that a store lacks at first, and raises an older one's format. The caller holds the write lock.
+func (d *disk) prepare(generation int) error {
+	version, err := d.checkFormat()
+	if err == nil && version < formatVersion {
+		err = files.Replace(d.files, d.path(formatFile), true, fmt.Appendf(nil, formatText, formatVersion))
+		if err == nil && generation > 0 {
+			err = d.files.SyncFolder(d.root)
 		}
 	}
-	if generation > 0 {
-		return nil
-	}
-	if err := replaceFile(d.logPath(1), true, encodeMark(logStart)); err != nil {
+	if err != nil || generation > 0 {
 		return err
 	}
-	// The folders may be as new as the log, and the one above them need not be ours to open.
+	return files.Replace(d.files, d.logPath(1), true, encodeMark(logStart))
+}
+
+// syncFolders makes the path to a new log durable.
+func (d *disk) syncFolders() error {
 	store := filepath.Dir(d.root)
-	_ = syncFolder(filepath.Dir(store))
-	return errors.Join(syncFolder(d.root), syncFolder(store))
-}
-
-// replaceFile puts a whole file in place, or nothing.
-func replaceFile(path string, durable bool, parts ...[]byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), scratchPrefix)
-	if err != nil {
-		return err
-	}
-	for _, part := range parts {
-		if err == nil {
-			_, err = file.Write(part)
-		}
-	}
-	if err == nil && durable {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // It cannot sync a folder.
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
+	// The folder above the store need not be ours to open.
+	_ = d.files.SyncFolder(filepath.Dir(store))
+	return errors.Join(d.files.SyncFolder(d.root), d.files.SyncFolder(store))
 }
 
 // writeError says what to do about the system's refusal to write.
 func writeError(err error) error {
-	if _, ok := errors.AsType[*fs.PathError](err); !ok {
+	if !errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*os.LinkError)) {
 		return err
 	}
 	return WithHint(fmt.Errorf("cannot write to the store: %w", err),

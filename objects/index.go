@@ -81,13 +81,13 @@ func indexOptions(path string) badger.Options {
 // sealIndex sums what Badger reads while it opens, where damage would panic beyond our reach:
 // its small files, and the last block and block list of its table.
 func sealIndex(path string) (uint64, error) {
-	files, err := os.ReadDir(path)
+	parts, err := os.ReadDir(path)
 	if err != nil {
 		return 0, err
 	}
 	hash := xxh3.New()
 	buffer := make([]byte, 32<<10)
-	for _, file := range files {
+	for _, file := range parts {
 		in, err := os.Open(filepath.Join(path, file.Name()))
 		if err != nil {
 			return 0, err

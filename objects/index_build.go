@@ -13,6 +13,8 @@ import (
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/pb"
 	"github.com/dgraph-io/ristretto/v2/z"
+
+	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 // A draft gathers the contents of an index.
@@ -84,7 +86,7 @@ func (d *disk) saveIndex(x *draft) error {
 	if err := needRoom(d.root, size+16<<20); err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp(d.root, scratchPrefix)
+	scratch, err := os.MkdirTemp(d.root, files.ScratchPrefix)
 	if err != nil {
 		return err
 	}
@@ -96,7 +98,7 @@ func (d *disk) saveIndex(x *draft) error {
 		return err
 	}
 	path := d.path(fmt.Sprintf(indexName, x.generation, x.from, x.to, x.entries, x.seal))
-	return os.Rename(scratch, path)
+	return d.files.Rename(scratch, path)
 }
 
 // writeDatabase writes a database of one table, which holds the values too.
@@ -115,8 +117,8 @@ func writeDatabase(path string, stream *z.Buffer, tableSize int64) error {
 	if err := errors.Join(err, db.Close()); err != nil {
 		return err
 	}
-	files, err := os.ReadDir(path)
-	for _, file := range files {
+	written, err := os.ReadDir(path)
+	for _, file := range written {
 		// Only a writer needs these two, and they are larger than most indexes.
 		if name := file.Name(); name == "DISCARD" || filepath.Ext(name) == ".vlog" {
 			err = errors.Join(err, os.Remove(filepath.Join(path, name)))

@@ -10,13 +10,18 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 // A logFile is a mark and then frames. Frames are only ever appended, so readers need no lock.
 //
 // The mark says how much of the log is known to be synced. It tells damage, which lies before
 // it, from a write that was cut short and never acknowledged, which lies after it.
-type logFile struct{ *os.File }
+type logFile struct {
+	files.File
+	system files.System
+}
 
 const logStart = 8 + sumSize
 
@@ -144,12 +149,11 @@ func (l logFile) append(f *frame, offset int64) error {
 			return err
 		}
 	}
-	if err := l.writeFrame(f, offset); err != nil {
-		// Give back the space, which may be the disk's last.
-		_ = l.Truncate(offset)
-		return err
+	if err = l.writeFrame(f, offset); err == nil {
+		err = l.Sync()
 	}
-	if err := l.Sync(); err != nil {
+	if err != nil {
+		l.takeBack(offset)
 		return err
 	}
 	// The frame is safe without the mark, which reaches the disk in its own time.
@@ -157,10 +161,19 @@ func (l logFile) append(f *frame, offset int64) error {
 	return nil
 }
 
+// takeBack removes a write that failed, which readers would otherwise find whole.
+func (l logFile) takeBack(offset int64) {
+	// Truncating also gives back the space, which may be the disk's last.
+	if l.Truncate(offset) != nil {
+		_, _ = l.WriteAt(make([]byte, 2*headerSize), offset)
+	}
+	_ = l.Sync()
+}
+
 // reopen returns the log of a reader, opened for writing.
 func (l logFile) reopen() (logFile, error) {
-	file, err := os.OpenFile(l.Name(), os.O_RDWR, 0)
-	return logFile{file}, err
+	file, err := l.system.Open(l.Name(), os.O_RDWR)
+	return logFile{file, l.system}, err
 }
 
 // flush syncs a reader's log, whose last frames may be those of a writer that died before it could.

@@ -11,11 +11,11 @@ import (
 
 // list returns the newest log's generation and the folder's names.
 func (d *disk) list() (generation int, names []string, err error) {
-	files, err := os.ReadDir(d.root)
+	listed, err := os.ReadDir(d.root)
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil, nil
 	}
-	for _, file := range files {
+	for _, file := range listed {
 		names = append(names, file.Name())
 		generation = max(generation, logGeneration(file.Name()))
 	}
@@ -48,7 +48,8 @@ func (d *disk) openLog() (*reader, []string, error) {
 		if err != nil || generation == 0 {
 			return r, names, err
 		}
-		r.log.File, err = os.Open(d.logPath(generation))
+		r.log.system = d.files
+		r.log.File, err = d.files.Open(d.logPath(generation), os.O_RDONLY)
 		if !errors.Is(err, fs.ErrNotExist) || generation == missing {
 			return r, names, err
 		}

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 // frameEntries bounds the directories that gc writes, since a lookup reads a whole one.
@@ -37,23 +39,26 @@ func (s *Store) Repack(ctx context.Context, wanted func(*Snapshot, []Ref) ([]ID,
 		return writeError(err)
 	}
 	defer unlock()
+	if err := d.checkRepaired(); err != nil {
+		return err
+	}
 
 	// A killed gc may have left an index for the log that this one is about to write.
 	if err := d.sweep(); err != nil {
 		return writeError(err)
 	}
-	scratch, err := os.MkdirTemp(d.root, scratchPrefix)
+	scratch, err := os.MkdirTemp(d.root, files.ScratchPrefix)
 	if err != nil {
 		return writeError(err)
 	}
 	defer os.RemoveAll(scratch)
-	file, err := os.CreateTemp(scratch, "log")
+	file, err := files.Scratch(d.files, scratch)
 	if err != nil {
 		return writeError(err)
 	}
 	defer file.Close()
 	r := &repacker{
-		disk: d, wanted: wanted, log: logFile{file}, end: logStart, read: logStart,
+		disk: d, wanted: wanted, log: logFile{file, d.files}, end: logStart, read: logStart,
 		kept: map[ID]bool{}, linked: map[ID]bool{}, links: map[ID][]ID{},
 	}
 	if err := r.run(ctx); err != nil {
@@ -94,7 +99,7 @@ func (r *repacker) run(ctx context.Context) error {
 		return err
 	}
 	// A small log is quicker to read than an index is to open.
-	if x.entries > tailEntries {
+	if x.entries > tailEntries || len(x.values) > tailFrames {
 		if err := r.disk.saveIndex(x); err != nil && !errors.Is(err, errNoRoom) {
 			return err
 		}
@@ -118,10 +123,14 @@ func (r *repacker) run(ctx context.Context) error {
 	if err := r.log.Close(); err != nil {
 		return err
 	}
-	if err := os.Rename(r.log.Name(), r.disk.logPath(generation)); err != nil {
+	if err := r.disk.files.Rename(r.log.Name(), r.disk.logPath(generation)); err != nil {
 		return err
 	}
-	return syncFolder(r.disk.root)
+	if err := r.disk.files.SyncFolder(r.disk.root); err != nil {
+		// A power cut could undo the rename, and with it every later write.
+		return errors.Join(err, os.Remove(r.disk.logPath(generation)))
+	}
+	return nil
 }
 
 // catchUpUnlocked holds the write lock only to take its snapshot, which then has no write that may yet fail.
@@ -172,12 +181,16 @@ func (r *repacker) catchUp(now *diskSnapshot, how packing) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := r.copyObjects(now, append(ids, fresh...), how); err != nil {
-		return err
-	}
 	last := &frame{refs: sortedRefs(changed)}
 	if first {
+		// The refs stand at both ends of the log, so that no one stretch of damage takes them all.
 		last.refs = liveRefs(changed)
+		if err := r.write(&frame{refs: last.refs}); err != nil {
+			return err
+		}
+	}
+	if err := r.copyObjects(now, append(ids, fresh...), how); err != nil {
+		return err
 	}
 	for holder := range r.links {
 		if r.kept[holder] {

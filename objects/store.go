@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+
+	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 // The errors that callers tell apart, with [errors.Is].
@@ -38,7 +40,7 @@ type backend interface {
 
 // Open returns the store in dir, and touches nothing. A missing store reads as empty; the first write creates it.
 func Open(dir string) *Store {
-	d := &disk{root: filepath.Join(dir, "objects"), turn: make(chan struct{}, 1)}
+	d := &disk{root: filepath.Join(dir, "objects"), files: files.OS{}, turn: make(chan struct{}, 1)}
 	return &Store{dir: dir, backend: d, disk: d}
 }
 

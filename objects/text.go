@@ -9,6 +9,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/blake3"
 	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 // longTextSize is the size past which a text is streamed rather than held.
@@ -31,7 +33,7 @@ type TextWriter struct {
 
 	// A goroutine at a time compresses one piece to the spool while the next piece fills.
 	busy   chan []byte
-	spool  *os.File
+	spool  files.File
 	packed []byte
 	sum    *xxh3.Hasher
 	stored int64
@@ -65,19 +67,19 @@ func (w *TextWriter) spill() {
 	go func() {
 		if w.err == nil {
 			w.packed = quickPacking.encoder().EncodeAll(piece, w.packed[:0])
-			_, w.err = io.MultiWriter(w.spool, w.sum).Write(w.packed)
+			_, w.err = io.MultiWriter(io.NewOffsetWriter(w.spool, w.stored), w.sum).Write(w.packed)
 			w.stored += int64(len(w.packed))
 		}
 		w.busy <- piece
 	}()
 }
 
-// newSpool returns a file that goes when it is closed or collected. Windows keeps it until the next upkeep.
-func (d *disk) newSpool() (*os.File, error) {
+// newSpool returns a file that goes when it is closed or collected.
+func (d *disk) newSpool() (files.File, error) {
 	if err := d.makeFolder(); err != nil {
 		return nil, err
 	}
-	file, err := os.CreateTemp(d.root, scratchPrefix)
+	file, err := files.Scratch(d.files, d.root)
 	if err == nil {
 		_ = os.Remove(file.Name())
 	}
@@ -92,7 +94,9 @@ func (w *TextWriter) Finish(batch *Batch) (ID, error) {
 	w.spill()
 	<-w.busy
 	if w.err != nil {
-		_ = w.spool.Close()
+		if w.spool != nil {
+			_ = w.spool.Close()
+		}
 		return ID{}, writeError(w.err)
 	}
 	id := ID(w.hash.Sum(nil))

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 const (
@@ -116,16 +118,21 @@ func (d *disk) sweep() error {
 	for _, name := range names {
 		path := d.path(name)
 		stale := logGeneration(name) > 0 && logGeneration(name) < generation
-		if parseIndexName(d.root, name) != nil {
-			stale = !slices.ContainsFunc(chain, func(x *index) bool { return x.path == path })
+		x := parseIndexName(d.root, name)
+		if x != nil {
+			stale = !slices.ContainsFunc(chain, func(used *index) bool { return used.path == path })
 		}
-		if strings.HasPrefix(name, scratchPrefix) {
+		if strings.HasPrefix(name, files.ScratchPrefix) {
 			// A folder is never in use without the upkeep lock.
 			info, err := os.Lstat(path)
 			stale = err == nil && (info.IsDir() || time.Since(info.ModTime()) >= scratchAge)
 		}
-		if stale {
-			err = errors.Join(err, removeWhole(path))
+		if !stale {
+			continue
+		}
+		// Windows keeps an index that another process has mapped. It goes next time, and matters only if the next log would adopt it.
+		if failure := removeWhole(path); x == nil || x.generation > generation {
+			err = errors.Join(err, failure)
 		}
 	}
 	return err
@@ -136,7 +143,7 @@ func removeWhole(path string) error {
 	if err := os.Remove(path); err == nil {
 		return nil
 	}
-	doomed := filepath.Join(filepath.Dir(path), scratchPrefix+rand.Text())
+	doomed := filepath.Join(filepath.Dir(path), files.ScratchPrefix+rand.Text())
 	if err := os.Rename(path, doomed); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {

@@ -55,6 +55,12 @@ func (d *disk) write(ctx context.Context, batch *Batch) error {
 
 // append adds a frame to the log. The caller took the snapshot under the write lock, and holds that still.
 func (s *diskSnapshot) append(f *frame) error {
+	// Whoever made the log may have failed or died before this.
+	if s.end == logStart {
+		if err := s.disk.syncFolders(); err != nil {
+			return err
+		}
+	}
 	if len(f.entries)+len(f.refs) == 0 {
 		return s.log.flush()
 	}
@@ -79,7 +85,7 @@ func (d *disk) writable() (*diskSnapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = d.create(now.generation); err == nil && now.generation > 0 {
+	if err = d.prepare(now.generation); err == nil && now.generation > 0 {
 		return now, nil
 	}
 	if now.close(); err != nil {

@@ -54,7 +54,10 @@ func newBudget(repo *branch.Repo, inventory *objects.Inventory, roots []Root, li
 			b.weights[id] = listingSize + float64(inventory.Objects[id].Size)*float64(packed)/float64(max(1, size))
 			total += b.weights[id]
 		}
-		total += refWeight(root)
+		// An output's ref stays with its text, whoever pays for that.
+		if total += refWeight(root); root.Kind == outputRoot {
+			b.weights[root.id] += refWeight(root)
+		}
 	}
 	for id, info := range inventory.Objects {
 		if !all.seen[id] {
@@ -70,7 +73,10 @@ func refWeight(root Root) float64 { return float64(4 * (len(root.ref.Name) + len
 
 // take pays for a root and its objects, if there is room.
 func (b *budget) take(root Root, ids []objects.ID) bool {
-	cost, counted := refWeight(root), map[objects.ID]bool{}
+	cost, counted := 0.0, map[objects.ID]bool{}
+	if root.Kind != outputRoot {
+		cost = refWeight(root)
+	}
 	for _, id := range ids {
 		if !counted[id] {
 			cost, counted[id] = cost+b.weights[id], true

@@ -110,14 +110,9 @@ func (c *choice) keepWithin(repo *branch.Repo, roots []Root, keep Retention) err
 	return nil
 }
 
-// holds reports whether a walker has seen a text, or a message that holds it.
-func (c *choice) holds(w *walker, id objects.ID) bool {
-	return w.seen[id] || slices.ContainsFunc(c.inventory.Holders[id], func(holder objects.ID) bool { return w.seen[holder] })
-}
-
 // checkGoes refuses to forget an output that could still be read afterwards.
 func (c *choice) checkGoes(id objects.ID) error {
-	if !c.holds(c.reached, id) {
+	if !c.reached.holds(id, c.inventory) {
 		return nil
 	}
 	leading, err := rootsOf(c.reached.store, nil, c.kept, append([]objects.ID{id}, c.inventory.Holders[id]...))
@@ -153,7 +148,7 @@ func (c *choice) plan(repo *branch.Repo, refs []objects.Ref) (*gcPlan, error) {
 		p.forget(repo, root)
 	}
 	for id := range c.named {
-		if c.holds(leaving, id) && !c.holds(c.reached, id) {
+		if leaving.holds(id, c.inventory) && !c.reached.holds(id, c.inventory) {
 			p.orphans, c.reached.seen[id] = append(p.orphans, id), true
 		}
 	}
@@ -202,9 +197,11 @@ func (p *gcPlan) keepOrphans(repo *branch.Repo) error {
 		at = p.Forgotten[0].Time
 	}
 	for _, id := range p.orphans {
-		if err := keepAsOutput(repo, &p.batch, id, "(a result of a forgotten session)", at); err != nil {
+		ref, err := copyAsOutput(repo, &p.batch, id, "(a result of a forgotten session)", at)
+		if err != nil {
 			return err
 		}
+		p.batch.SetRef(ref.Name, ref.Value)
 	}
 	return nil
 }

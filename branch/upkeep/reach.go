@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"time"
 
@@ -79,6 +80,11 @@ func (w *walker) walk(root Root) ([]branch.Reference, error) {
 	found, err := w.peek(root)
 	w.mark(found.references)
 	return found.references, err
+}
+
+// holds reports whether the walker has seen a text, or a message that holds it.
+func (w *walker) holds(id objects.ID, inventory *objects.Inventory) bool {
+	return w.seen[id] || slices.ContainsFunc(inventory.Holders[id], func(holder objects.ID) bool { return w.seen[holder] })
 }
 
 // objectsIn returns the ids that are objects of their own.
@@ -176,21 +182,23 @@ func rootsOf(store *objects.Snapshot, checked *objects.Inventory, roots []Root, 
 	return leading, nil
 }
 
-// keepAsOutput adds a text to a batch as a stored output, so that it no longer depends on the message that holds it.
-func keepAsOutput(repo *branch.Repo, batch *objects.Batch, id objects.ID, why string, at time.Time) error {
+// copyAsOutput adds a text to a batch, so that it no longer depends on a message, and returns the ref that would keep it.
+func copyAsOutput(repo *branch.Repo, batch *objects.Batch, id objects.ID, why string, at time.Time) (none objects.Ref, _ error) {
 	text, err := repo.OpenObject(id)
 	if err != nil {
-		return err
+		return none, err
 	}
 	defer text.Close()
 	stored := repo.Store.NewText()
 	if _, err := io.Copy(stored, text); err != nil {
-		return err
+		return none, err
 	}
 	if _, err := stored.Finish(batch); err != nil {
-		return err
+		return none, err
 	}
-	ref, err := outputRef(branch.Output{ID: id, Time: at, Command: why})
-	batch.SetRef(ref.Name, ref.Value)
-	return err
+	return outputRef(branch.Output{ID: id, Time: at, Command: why})
+}
+
+func sortedIDs(ids iter.Seq[objects.ID]) []objects.ID {
+	return slices.SortedFunc(ids, func(a, b objects.ID) int { return bytes.Compare(a[:], b[:]) })
 }

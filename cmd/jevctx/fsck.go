@@ -14,7 +14,7 @@ import (
 )
 
 type fsckCmd struct {
-	Repair bool `help:"Give up any stretch of the store that cannot be read at all, so that the rest can be used."`
+	Repair bool `help:"Give up what cannot be read, say what that was, and keep all else."`
 	JSON   bool `name:"json" help:"Print JSON."`
 }
 
@@ -24,17 +24,18 @@ func (*fsckCmd) Help() string {
 Examples:
 
   jevctx fsck
-  jevctx fsck --json`
+  jevctx fsck --repair`
 }
 
 func (c *fsckCmd) Run(ctx context.Context, e *env) error {
+	var repaired *upkeep.Repaired
 	if c.Repair {
-		lost, err := e.repo.Store.Repair(ctx)
+		var err error
+		if repaired, err = upkeep.Repair(ctx, e.repo.Store); !c.JSON {
+			printRepair(e, repaired)
+		}
 		if err != nil {
 			return err
-		}
-		if lost > 0 {
-			e.say("Gave up %s of unreadable writes. A branch may be back at an earlier commit; import its file again.", humanize.Bytes(uint64(lost)))
 		}
 	}
 	health, err := upkeep.Check(e.repo.Store)
@@ -43,7 +44,10 @@ func (c *fsckCmd) Run(ctx context.Context, e *env) error {
 	}
 	defer e.tidy()
 	if c.JSON {
-		err = e.printJSON(health)
+		err = e.printJSON(struct {
+			*upkeep.Health
+			Repair *upkeep.Repaired `json:"repair,omitempty"`
+		}{health, repaired})
 	} else {
 		printHealth(e, health)
 	}
@@ -51,6 +55,25 @@ func (c *fsckCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	return objects.WithHint(fmt.Errorf("%s cannot be read", display.Counted(len(health.Damage), "object")), strings.ReplaceAll(health.Cure(), "\n", "\n      "))
+}
+
+func printRepair(e *env, repaired *upkeep.Repaired) {
+	if repaired.Bytes > 0 {
+		fmt.Fprintf(e.stdout, "gave up %s of the log, and any write that lay wholly within it\n", humanize.Bytes(uint64(repaired.Bytes)))
+	}
+	var rows [][]string
+	add := func(roots []upkeep.Root, verb string, note func(upkeep.Root) string) {
+		for _, root := range roots {
+			rows = append(rows, []string{verb + " " + root.Kind, root.Name, note(root), root.Source})
+		}
+	}
+	add(repaired.Lost, "lost", func(upkeep.Root) string { return "nothing sound is left" })
+	add(repaired.Rewound, "rewound", func(root upkeep.Root) string { return "to its commit of " + display.Ago(root.Time) })
+	add(repaired.Recovered, "recovered", func(upkeep.Root) string { return "it had lost its name" })
+	printTable(e.stdout, []column{{}, {paint: e.out.green}, {}, {flexible: true, paint: e.out.faint}}, rows)
+	if repaired.Bytes > 0 || len(repaired.Lost)+len(repaired.Rewound) > 0 {
+		e.say("A branch may lack its latest messages. Import its file again, as its agent's hooks also do.")
+	}
 }
 
 func printHealth(e *env, health *upkeep.Health) {

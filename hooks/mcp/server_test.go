@@ -16,6 +16,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/atomicfile"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -82,7 +83,7 @@ func TestRecallSeesWhatOthersWrite(t *testing.T) {
 			t.Errorf("got %q, want %q", got, text)
 		}
 		// Nor do broken settings stand in the way.
-		if err := settings.ReplaceFile(settings.UserFile(), []byte("judge = ")); err != nil {
+		if err := atomicfile.Write(settings.UserFile(), []byte("judge = ")); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/atomicfile"
 	"github.com/jevctx/jevctx/render/tomledit"
 )
 
@@ -96,7 +97,7 @@ func SetUser(name, value string) error {
 	} else if text, err = tomledit.Set(text, typed(value), name); err != nil {
 		return err
 	}
-	return ReplaceFile(UserFile(), []byte(text))
+	return atomicfile.Write(UserFile(), []byte(text))
 }
 
 // typed returns a number as one, so that it is written without quotes.
@@ -108,26 +109,6 @@ func typed(value string) any {
 		return fraction
 	}
 	return value
-}
-
-// ReplaceFile writes a file whole or not at all, for its owner alone. A symbolic link stays one.
-func ReplaceFile(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }
 
 // OpenStore opens the store in a folder or, with none, the one that JEVCTX_STORE names, or else the default.

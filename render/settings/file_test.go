@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/adrg/xdg"
+
+	"github.com/jevctx/jevctx/objects/atomicfile"
 )
 
 func withUserFile(t *testing.T, text string) {
@@ -14,7 +16,7 @@ func withUserFile(t *testing.T, text string) {
 	t.Cleanup(xdg.Reload)
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 	xdg.Reload()
-	if err := ReplaceFile(UserFile(), []byte(text)); err != nil {
+	if err := atomicfile.Write(UserFile(), []byte(text)); err != nil {
 		t.Fatal(err)
 	}
 }

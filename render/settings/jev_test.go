@@ -7,6 +7,7 @@ import (
 	"github.com/adrg/xdg"
 
 	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/objects/atomicfile"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -67,7 +68,7 @@ func TestAKeyGoesOnlyToItsOwnEndpoint(t *testing.T) {
 
 func TestADamagedLoginIsNamedAndCanBeReplaced(t *testing.T) {
 	layers := jevLayers(t, nil)
-	if err := settings.ReplaceFile(settings.LoginFile(), []byte(`{"key":hunter2}`)); err != nil {
+	if err := atomicfile.Write(settings.LoginFile(), []byte(`{"key":hunter2}`)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := layers.JevConfig(settings.Settings{}); err == nil || !strings.HasSuffix(err.Error(), "is damaged") {

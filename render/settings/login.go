@@ -13,6 +13,7 @@ import (
 
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/atomicfile"
 )
 
 // LoginFile returns the path of the stored key. It is kept apart from the settings, which people share as dotfiles.
@@ -59,7 +60,7 @@ func (l Layers) LoginConfig() (jev.Config, error) {
 // ChooseJev stores the key with its endpoint, and makes Jev the user's judge.
 func ChooseJev(config jev.Config) error {
 	data, _ := json.Marshal(Login{config.BaseURL, config.Key}) // Strings always encode.
-	if err := ReplaceFile(LoginFile(), append(data, '\n')); err != nil {
+	if err := atomicfile.Write(LoginFile(), append(data, '\n')); err != nil {
 		return fmt.Errorf("store the Jev login: %w", err)
 	}
 	for _, setting := range [][2]string{{"jev-url", config.BaseURL}, {"jev-model", config.Model}, {"judge", JudgeJev}} {
