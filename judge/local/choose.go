@@ -1,24 +1,21 @@
 package local
 
 import (
-	"container/heap"
-	"math"
-	"runtime"
 	"slices"
-	"strings"
-	"sync"
+	"sort"
 )
 
 // DefaultThreshold is the score at which the judge is tuned to give the lowest bill for few misses.
 const DefaultThreshold = 0.15
 
-const (
-	// par is the chance of a need, for each byte, at which a line scores one half.
-	par = 3.7e-4
-	// gapBytes is the size of the marker that a gap between kept lines needs.
-	gapBytes = 14
-	// quoteWorth discounts a line that an edit might quote, since it helps only if the rest of the quotation stays too.
-	quoteWorth = 0.7
+var (
+	// par is the worth, for each byte, at which a line scores one half.
+	Par float32 = 6e-5
+	// gapBytes is what a gap between kept lines costs: its marker, and as much again because scattered lines are hard to read.
+	GapBytes float32 = 24
+	Passes           = 2
+	Mostly   float32 = 0.75
+	DefBonus float32 = 2
 )
 
 // A Scored is a span with the score of its best line, from 0 to 1.
@@ -27,184 +24,183 @@ type Scored struct {
 	Score float64
 }
 
-// judge gives each clue that is at risk its chance of being needed, weighted by what a miss would cost.
-func (s *Survey) judge() {
-	model := embedded()
-	s.chances = make([]float64, len(s.clues))
-	var workers sync.WaitGroup
-	for worker, all := 0, min(runtime.GOMAXPROCS(0), 4); worker < all; worker++ {
-		workers.Go(func() {
-			for index := len(s.clues) * worker / all; index < len(s.clues)*(worker+1)/all; index++ {
-				if c := &s.clues[index]; !c.inView {
-					s.chances[index] = model.chance(c.quote, s.Describe(index))
-				}
-			}
-		})
-	}
-	workers.Wait()
-	expected := make([]float64, len(s.items))
-	for index, chance := range s.chances {
-		expected[s.newestHolder(index)] += chance
-	}
-	for clue := range s.AtRisk {
-		// A miss costs a request, counted here as missBytes, and the whole result that is recalled.
-		// That recall meets the result's other needs too, so many chances in one result are worth less than their sum.
-		const missBytes, usualResult = 40_000, 12_000
-		holder := s.newestHolder(clue.Index)
-		recalled := float64(min(len(s.items[holder].Text), 4*usualResult))
-		s.chances[clue.Index] *= (missBytes + recalled) / (missBytes + usualResult) / (1 + expected[holder])
-	}
-	s.joinQuotes()
-	s.guardFailures()
-}
-
-func (s *Survey) newestHolder(clue int) int32 { return s.pieces[s.clues[clue].last].item }
-
-// guardFailures marks the first few error lines of each failure that has not been tried again. The agent may act on them without quoting them.
-func (s *Survey) guardFailures() {
-	const mostLines, oldest = 3, 40
-	for index, item := range s.items {
-		if !item.Open || !item.Failed || item.Age > oldest || s.facts[index].repeats > 0 {
-			continue
-		}
-		marked := 0
-		for i := s.piecesOf[index].Start; i < s.piecesOf[index].End && marked < mostLines; i++ {
-			p := &s.pieces[i]
-			line := strings.ToLower(item.Text[p.Start:p.End])
-			p.alarming = slices.ContainsFunc([]string{"error", "fail", "panic", "fatal", "exception"}, func(word string) bool { return strings.Contains(line, word) })
-			marked += count(p.alarming)
-		}
-	}
-}
-
-// joinQuotes averages the chances of neighbouring lines, since an edit quotes a run of them, the long with the short.
-func (s *Survey) joinQuotes() {
-	const reach, usualLine = 3, 45
-	quoteOf := func(p *piece) (int32, bool) {
-		clues := s.cluesOf(p)
-		if len(clues) == 0 {
-			return 0, false
-		}
-		return clues[0], s.clues[clues[0]].quote && !s.clues[clues[0]].inView
-	}
-	own := slices.Clone(s.chances)
-	for index := range s.pieces {
-		id, atRisk := quoteOf(&s.pieces[index])
-		if !atRisk || int(s.clues[id].last) != index {
-			continue
-		}
-		sum, lines, item := 0.0, 0.0, s.piecesOf[s.pieces[index].item]
-		for near := max(item.Start, index-reach); near < min(item.End, index+reach+1); near++ {
-			if other, atRisk := quoteOf(&s.pieces[near]); atRisk {
-				sum, lines = sum+own[other], lines+1
-			}
-		}
-		s.chances[id] = quoteWorth * sum / lines * math.Sqrt(float64(len(s.clues[id].text))/usualLine)
-	}
-}
-
 // Choose divides each open item into spans, of which those that score above the threshold should stay.
 //
-// It is the greedy solution of a weighted set cover: a line's worth is the
-// chance of the clues that no line chosen before it holds, for each byte that
-// it and its marker add.
-func (s *Survey) Choose(threshold float64) [][]Scored {
-	if s.chances == nil {
-		s.judge()
-	}
-	c := chooser{Survey: s, chance: slices.Clone(s.chances), scores: make([]float64, len(s.pieces))}
-	offer := func(index int) {
-		if score := c.score(index); score > threshold {
-			heap.Push(&c.queue, candidate{index, score})
+// Each term's worth goes to one of the lines that hold it. A line stays if its
+// worth pays for its bytes, for those of the lines that it stands under, and for
+// the gap that it opens. The threshold sets the price of a byte.
+func (s *Scores) Choose(threshold float64) [][]Scored {
+	c := chooser{Scores: s, price: Par * float32(threshold/(1-threshold)), value: make([]float32, s.lines), kept: make([]bool, s.lines)}
+	for range Passes {
+		c.assign()
+		for i := range s.entries {
+			if e := &s.entries[i]; e.Open && threshold > 0 && threshold < 1 {
+				c.choose(e)
+			}
 		}
 	}
-	for index := range s.pieces {
-		offer(index)
-	}
-	for len(c.queue) > 0 {
-		best := heap.Pop(&c.queue).(candidate)
-		if c.score(best.piece) < best.score {
-			offer(best.piece)
-			continue
+	all := make([][]Scored, len(s.entries))
+	for i := range s.entries {
+		if e := &s.entries[i]; e.Open {
+			e.complete(c.kept[e.firstLine:])
+			all[i] = c.spans(e, threshold)
 		}
-		c.scores[best.piece] = best.score
-		for _, id := range s.cluesOf(&s.pieces[best.piece]) {
-			c.chance[id] = 0
-		}
-		// Its neighbours now need no marker of their own.
-		offer(max(best.piece-1, 0))
-		offer(min(best.piece+1, len(s.pieces)-1))
-	}
-	return c.spans(threshold)
-}
-
-type chooser struct {
-	*Survey
-	// chance is zero for a clue that is in view, and scores for a piece that is not chosen.
-	chance, scores []float64
-	queue          queue
-}
-
-func (c *chooser) score(index int) float64 {
-	if c.scores[index] > 0 {
-		return 0
-	}
-	p := &c.pieces[index]
-	// Every line is worth a little, so that a threshold of zero keeps it.
-	worth, size := 1e-12, p.End-p.Start
-	for _, id := range c.cluesOf(p) {
-		worth += c.chance[id]
-	}
-	if p.alarming {
-		worth += par * float64(size)
-	}
-	if p.prefix != numbered && p.prefix != located || p.fragment {
-		size += gapBytes * (1 - count(c.chosen(index-1, p.item)) - count(c.chosen(index+1, p.item)))
-	}
-	return worth / (worth + par*float64(max(size, 1)))
-}
-
-func (c *chooser) chosen(index int, item int32) bool {
-	return index >= 0 && index < len(c.pieces) && c.pieces[index].item == item && c.scores[index] > 0
-}
-
-// spans divides each item into runs of chosen pieces and the gaps between them. A gap that is no longer than its marker is closed.
-func (c *chooser) spans(threshold float64) [][]Scored {
-	all := make([][]Scored, len(c.items))
-	for index := range c.pieces {
-		p, score := &c.pieces[index], max(c.scores[index], c.score(index))
-		spans := all[p.item]
-		if last := len(spans) - 1; score > threshold && last > 0 && spans[last].Score <= threshold && p.Start-spans[last].Start <= gapBytes {
-			spans = spans[:last]
-		}
-		if last := len(spans) - 1; last >= 0 && spans[last].Score > threshold == (score > threshold) {
-			spans[last].End, spans[last].Score = p.End, max(spans[last].Score, score)
-		} else {
-			spans = append(spans, Scored{p.Span, score})
-		}
-		all[p.item] = spans
 	}
 	return all
 }
 
-type candidate struct {
-	piece int
-	score float64
+type chooser struct {
+	*Scores
+	price float32
+	// value and kept are parallel to the lines of all open items.
+	value []float32
+	kept  []bool
+	best  []outcomes
 }
 
-// A queue yields the best candidate first and, among equals, the newest.
-type queue []candidate
-
-func (q queue) Len() int      { return len(q) }
-func (q queue) Swap(i, j int) { q[i], q[j] = q[j], q[i] }
-func (q *queue) Push(x any)   { *q = append(*q, x.(candidate)) }
-
-func (q queue) Less(i, j int) bool {
-	return q[i].score > q[j].score || q[i].score == q[j].score && q[i].piece > q[j].piece
+// assign gives each term's worth to one line: for a quote the newest, and for a name the one that holds most worth for the bytes that it would add.
+func (c *chooser) assign() {
+	type offer struct {
+		line    int32
+		density float32
+	}
+	offers := make([]offer, len(c.terms))
+	var added []float32
+	for i := range c.entries {
+		e := &c.entries[i]
+		added = added[:0]
+		for n := range e.around {
+			l, at := &e.lines[n], e.firstLine+int32(n)
+			var worth, size float32
+			if !c.kept[at] {
+				if size = float32(l.end-l.start) + GapBytes; l.parent >= 0 {
+					size += added[l.parent] / 2
+				}
+			}
+			added = append(added, size)
+			ids := e.termsOf(n)
+			for _, id := range ids {
+				worth += c.worth[id]
+			}
+			// An outline of declarations tells a reader more than the same names where they are used.
+			if l.role == declaration {
+				worth *= DefBonus
+			}
+			for _, id := range ids {
+				if density := worth / (size + 1); density >= offers[id].density || c.terms[id].quote && (c.kept[at] || !c.kept[offers[id].line]) {
+					offers[id] = offer{at, density}
+				}
+			}
+		}
+	}
+	clear(c.value)
+	for id, worth := range c.worth {
+		if worth > 0 {
+			c.value[offers[id].line] += worth
+		}
+	}
+	for i := range c.entries {
+		if e := &c.entries[i]; e.Open {
+			for _, n := range e.errorLines() {
+				c.value[e.firstLine+int32(n)] += 8 * Par * (float32(e.lines[n].end-e.lines[n].start) + GapBytes)
+			}
+		}
+	}
 }
 
-func (q *queue) Pop() any {
-	last := (*q)[len(*q)-1]
-	*q = (*q)[:len(*q)-1]
-	return last
+// outcomes are the most that the lines from some point on can gain, if the line before is hidden and if it is kept.
+type outcomes struct{ afterGap, afterKept float32 }
+
+// choose finds the best lines of an item exactly. Hiding a line hides all that stand under it, and those directly follow it, so one pass from the end will do.
+func (c *chooser) choose(e *entry) {
+	value, kept := c.value[e.firstLine:], c.kept[e.firstLine:]
+	c.best = slices.Grow(c.best[:0], len(e.lines)+1)[:len(e.lines)+1]
+	c.best[len(e.lines)] = outcomes{}
+	options := func(n int) (keep, hide, hideAfterKept float32) {
+		l := &e.lines[n]
+		keep, hide = value[n]-c.price*float32(l.end-l.start)+c.best[n+1].afterKept, c.best[l.next].afterGap
+		if n > 0 && e.lines[n-1].wraps {
+			return keep, hide, keep
+		}
+		return keep, hide, hide - c.price*GapBytes
+	}
+	for n := range slices.Backward(e.lines) {
+		keep, hide, hideAfterKept := options(n)
+		c.best[n] = outcomes{max(keep, hide), max(keep, hideAfterKept)}
+	}
+	for n := 0; n < len(e.lines); {
+		keep, hide, hideAfterKept := options(n)
+		if n > 0 && kept[n-1] {
+			hide = hideAfterKept
+		}
+		if keep >= hide {
+			kept[n], n = true, n+1
+		} else {
+			clear(kept[n:e.lines[n].next])
+			n = int(e.lines[n].next)
+		}
+	}
+}
+
+// complete keeps the rest of a block that is mostly kept, and lengthens parts of a long line that are too short to read.
+func (e *entry) complete(kept []bool) {
+	keptBefore := make([]int32, len(e.lines)+1)
+	for n, l := range e.lines {
+		keptBefore[n+1] = keptBefore[n] + (l.end-l.start)*int32(count(kept[n]))
+	}
+	whole, runStart := int32(0), int32(0)
+	for n := range e.lines {
+		l := &e.lines[n]
+		if kept[n] && float32(keptBefore[l.next]-keptBefore[n]) >= Mostly*float32(e.lines[l.next-1].end-l.start) {
+			whole = max(whole, l.next)
+		}
+		if n == 0 || !kept[n-1] || e.Text[l.start-1] == '\n' {
+			runStart = l.start
+		}
+		kept[n] = kept[n] || int32(n) < whole || runStart < l.start && l.start-runStart < leastPart || n > 0 && kept[n-1] && e.lines[n-1].wraps
+	}
+}
+
+// Complete returns the lines of an open item that some spans touch, with those that they stand under, so that what another judge keeps reads as well.
+func (s *Scores) Complete(item int, spans []Span) (complete []Span) {
+	e := &s.entries[item]
+	kept := make([]bool, len(e.lines))
+	for _, span := range spans {
+		for n := sort.Search(len(e.lines), func(n int) bool { return int(e.lines[n].end) > span.Start }); n < len(e.lines) && int(e.lines[n].start) < span.End; n++ {
+			for above := int32(n); above >= 0 && !kept[above]; above = e.lines[above].parent {
+				kept[above] = true
+			}
+		}
+	}
+	e.complete(kept)
+	for n, l := range e.lines {
+		switch {
+		case kept[n] && n > 0 && kept[n-1]:
+			complete[len(complete)-1].End = int(l.end)
+		case kept[n]:
+			complete = append(complete, Span{int(l.start), int(l.end)})
+		}
+	}
+	return complete
+}
+
+// spans divides an item into runs of kept lines and the gaps between them.
+func (c *chooser) spans(e *entry, threshold float64) (spans []Scored) {
+	for n, l := range e.lines {
+		at := e.firstLine + int32(n)
+		kept := c.kept[at] || threshold == 0
+		score := float64(c.value[at] / (c.value[at] + Par*float32(l.end-l.start)))
+		// The lines around a line decide with it, so its own score can lie on the wrong side of the threshold.
+		if kept {
+			score = max(score, min(1, threshold+0.001))
+		} else {
+			score = min(score, threshold)
+		}
+		if last := len(spans) - 1; last >= 0 && spans[last].Score > threshold == kept {
+			spans[last].End, spans[last].Score = int(l.end), max(spans[last].Score, score)
+		} else {
+			spans = append(spans, Scored{Span{int(l.start), int(l.end)}, score})
+		}
+	}
+	return spans
 }

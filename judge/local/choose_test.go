@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
+	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"unicode/utf8"
 
@@ -17,7 +20,7 @@ func result(tool, arguments, text string, age int) []Item {
 }
 
 func keptText(items []Item, threshold float64) (kept string) {
-	for i, spans := range NewSurvey(items).Choose(threshold) {
+	for i, spans := range new(Judge).Score(items).Choose(threshold) {
 		for _, span := range spans {
 			if span.Score > threshold {
 				kept += items[i].Text[span.Start:span.End]
@@ -29,7 +32,7 @@ func keptText(items []Item, threshold float64) (kept string) {
 
 const tiny = 1e-4
 
-func TestOneCopyOfAClueIsEnough(t *testing.T) {
+func TestOneCopyOfATermIsEnough(t *testing.T) {
 	text := "see parse_header\n" + strings.Repeat("and so on\n", 9)
 	items := append(result("read", `{"path":"a"}`, text, 9), result("read", `{"path":"b"}`, text, 8)...)
 	if kept := keptText(items, tiny); kept != "see parse_header\n" {
@@ -53,20 +56,20 @@ func TestAFailureKeepsItsErrorUntilItIsTriedAgain(t *testing.T) {
 	}
 }
 
-func TestStalenessNamesItsCause(t *testing.T) {
+func TestAReasonNamesItsCause(t *testing.T) {
 	for want, later := range map[string][]Item{
 		"its file was edited since": result("edit", `{"path":"/w/a.go"}`, "", 2),
 		"its file was read again":   result("bash", `{"command":"cat a.go"}`, "", 2),
 		"9 requests old":            result("edit", `{"path":"b.go"}`, "", 2),
 	} {
-		if got := NewSurvey(append(result("read", `{"path":"a.go"}`, "text", 9), later...)).Staleness(1); got != want {
+		if got := new(Judge).Score(append(result("read", `{"path":"a.go"}`, "text", 9), later...)).Reason(1); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }
 
 func randomText(random *rand.Rand) string {
-	parts := []string{"\n", "\n", "\r\n", " ", "\t", "12→", "a.go:3:", "+", "-", "func (", "世界", "é", "fooBar_baz", "x/y/z.go", "\x1b[1m", strings.Repeat("語", 200), strings.Repeat("long ", 99)}
+	parts := []string{"\n", "\n", "\r\n", " ", "\t", "12→", "a.go:3:", "+", "-", "func (", "世界", "é", "fooBar_baz", "x/y/z.go", "\n# ", "\n## ", "\n- ", "\n| ", ":\n", "\n}", "\n```", "\n@@ ", "\n----\n", "\n// ", "\n3\t", `\n`, `\t`, "\x1b[1m", strings.Repeat("語", 200), strings.Repeat("long ", 99)}
 	var text strings.Builder
 	for range random.IntN(200) {
 		text.WriteString(parts[random.IntN(len(parts))])
@@ -86,7 +89,7 @@ func TestSpansCoverEachTextOnCharacterBoundaries(t *testing.T) {
 			items = append(items, result("read", `{"path":"a.go"}`, randomText(random), 9-age)...)
 			all += items[len(items)-1].Text
 		}
-		for i, spans := range NewSurvey(items).Choose(random.Float64() / 4) {
+		for i, spans := range new(Judge).Score(items).Choose(random.Float64() / 4) {
 			at := 0
 			for _, span := range spans {
 				if span.Start != at || !utf8.ValidString(items[i].Text[span.Start:span.End]) {
@@ -105,9 +108,56 @@ func TestSpansCoverEachTextOnCharacterBoundaries(t *testing.T) {
 }
 
 func TestEmbeddedWeightsDecodeWhole(t *testing.T) {
-	model := embedded()
-	again, err := model.MarshalBinary()
-	if err != nil || len(model.Names) == 0 || len(model.Quotes) == 0 || !bytes.Equal(again, weights) {
-		t.Errorf("%d and %d trees, error %v", len(model.Names), len(model.Quotes), err)
+	if model := embedded(); len(model.Names) == 0 || len(model.Quotes) == 0 || !bytes.Equal(model.Encode(), weights) {
+		t.Errorf("%d and %d trees", len(model.Names), len(model.Quotes))
+	}
+}
+
+func TestAKeptLineHasAllThatItStandsUnder(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 300 {
+		items := result("read", `{"path":"a.go"}`, randomText(random), 9)
+		scores, threshold := new(Judge).Score(items), random.Float64()/4
+		lines, kept := scores.entries[1].lines, map[int32]bool{-1: true}
+		for _, span := range scores.Choose(threshold)[1] {
+			for n, l := range lines {
+				if span.Score > threshold && int(l.start) >= span.Start && int(l.end) <= span.End {
+					if kept[int32(n)] = true; !kept[l.parent] {
+						t.Fatalf("line %d of %q stays without line %d", n, items[1].Text, l.parent)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestWhatAJudgeRemembersChangesNoScore(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	var judge Judge
+	var items []Item
+	var sweeps sync.WaitGroup
+	for age := range 30 {
+		items = append(slices.Clone(items), result("read", `{"path":"a.go"}`, randomText(random), 40-age)...)
+		own := items
+		sweeps.Go(func() {
+			if !reflect.DeepEqual(judge.Score(own).Choose(DefaultThreshold), new(Judge).Score(own).Choose(DefaultThreshold)) {
+				t.Errorf("the scores of %d items differ", len(own))
+			}
+		})
+	}
+	sweeps.Wait()
+}
+
+func TestFetchingTextAgainMakesTheJudgeKeepMore(t *testing.T) {
+	caution := func(tool, arguments string) float32 {
+		items := result("read", `{"path":"a.go"}`, "text", 30)
+		for _, age := range []int{20, 10} {
+			items = append(items, result(tool, arguments, "text", age)...)
+		}
+		return new(Judge).Score(items).caution()
+	}
+	usual, reread, recalled := caution("bash", `{"command":"make"}`), caution("read", `{"path":"a.go"}`), caution("bash", `{"command":"jevctx show 0123456789ab"}`)
+	if usual != 1 || reread <= usual || recalled <= reread {
+		t.Errorf("caution is %v as a rule, %v after reads and %v after recalls", usual, reread, recalled)
 	}
 }

@@ -1,19 +1,15 @@
 package local
 
 import (
+	"iter"
 	"math/bits"
 	"strings"
 
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
-// Levels is how many values a feature can take.
-const Levels = 64
-
-const topLevel = Levels - 1
-
-// Features describe a clue by its shape and its surroundings, never by its words, so that a model carries over to other code.
-type Features [64]uint8
+const topLevel = trees.Levels - 1
 
 // level puts a count on a logarithmic scale, with four steps to each doubling.
 func level(n int) uint8 {
@@ -25,70 +21,83 @@ func level(n int) uint8 {
 }
 
 // freshness falls with age, and is zero for what never happened.
-func freshness(age int) uint8 { return level(never) - level(min(age, never)) }
+func freshness(age int32) uint8 { return level(never) - level(int(age)) }
 
 func share(part, whole int) uint8 { return uint8(topLevel * part / max(whole, 1)) }
 
+func count(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
 func flag(condition bool) uint8 { return uint8(count(condition)) }
 
-// A Clue is a name or a line that only open items hold.
-type Clue struct {
-	// Index is the clue's place among all of the survey's.
-	Index int
-	Text  string
+// A Term is a name or a line that only open items hold, as the trainer sees it.
+type Term struct {
+	Text string
 	// Quote marks a line, which an edit might quote.
-	Quote bool
+	Quote    bool
+	Features func() trees.Features
 }
 
-// AtRisk visits the clues that cutting could take out of view.
-func (s *Survey) AtRisk(yield func(Clue) bool) {
-	for i := range s.clues {
-		if c := &s.clues[i]; !c.inView && !yield(Clue{i, c.text, c.quote}) {
-			return
-		}
-	}
-}
-
-// Describe returns the features of the clue at an index. Changing them means training the model again.
-func (s *Survey) Describe(index int) Features {
-	c := &s.clues[index]
-	p := &s.pieces[c.last]
-	item, f, span := &s.items[p.item], &s.facts[p.item], s.piecesOf[p.item]
-	made := item.Call
-	if made == nil {
-		made = &call.Call{Action: call.Report}
-	}
-	topic := s.topics.of(c.text)
-	var shape shape
-	var partsSeen, partsUnseen int
-	var partHeat uint8
-	if !c.quote {
-		shape = shapeOf(c.text)
-		for _, id := range s.partsOf(int32(index)) {
-			part := &s.clues[id]
-			partsSeen, partsUnseen = partsSeen+count(part.inView), partsUnseen+count(!part.inView)
-			if partHeat = 0; part.mentions > 0 {
-				partHeat = freshness(int(part.mentionAge))
+// Terms yields the terms that cutting could take out of view.
+func (j *Judge) Terms(items []Item) iter.Seq[Term] {
+	x := j.index(items)
+	return func(yield func(Term) bool) {
+		for i := range x.terms {
+			t := &x.terms[i]
+			if t.atRisk() && !yield(Term{x.text(t), t.quote, func() trees.Features { return x.describe(t) }}) {
+				return
 			}
 		}
 	}
-	return Features{
-		// The clue.
-		level(len(c.text)), level(shape.slashes), level(shape.dots), level(shape.underscores), level(shape.hyphens),
-		share(shape.digits, len(c.text)), share(shape.capitals, len(c.text)), flag(classes[c.text[0]] == upperByte), level(shape.head), level(shape.tail),
-		level(int(c.wholes)), level(int(c.parts)), level(int(c.items)), level(s.items[s.pieces[c.first].item].Age),
-		flag(c.usage&defined != 0), flag(c.usage&called != 0), flag(c.usage&labelled != 0), flag(c.usage&quoted != 0), flag(c.usage&leading != 0),
-		level(partsSeen), level(partsUnseen), partHeat, c.heat, c.nearHeat,
-		topic.words, topic.mean, topic.least, topic.asked, topic.rare, topic.uses,
-		// The newest piece that holds it.
-		level(int(c.last) - span.Start), level(span.End - 1 - int(c.last)), level(p.End - p.Start), uint8(p.prefix) + 5*flag(p.fragment),
-		p.indent, flag(p.comment), p.nearHeat, p.blockHeat, p.written, p.novelty, p.topical,
-		// That piece's item.
-		uint8(made.Action), flag(made.Action == call.Read), flag(made.Partial), flag(item.Failed), level(len(item.Text) / 16), level(item.Age),
-		level(f.prompts), level(f.repeats), level(f.editsBefore), level(f.editsAfter), level(f.rereads), level(f.editAge), level(f.touchAge),
-		f.used, f.heat, f.topical, f.fileTopic.mean, f.fileTopic.asked, f.fileType,
+}
+
+// describe goes by a term's shape and its surroundings, never by its words, so that a model carries over to other code.
+// Any change to it means training the model again.
+func (x *index) describe(t *term) trees.Features {
+	e := &x.entries[t.item]
+	at := int(t.line - e.firstLine)
+	l, a, h, p := &e.lines[at], &e.around[at], &e.history, &x.pace
+	block := &e.around[a.block]
+	topic := a.topic
+	var shape shape
+	var partsSeen, partsUnseen int
+	var partHeat, family uint8
+	if !t.quote {
+		text := x.text(t)
+		shape, topic, family = shapeOf(text), x.topics.ofText(text), x.topics[familyOf(text)].family
+		from, to := e.usesOf(at)
+		for i := from; i < to; i++ {
+			if u := &e.uses[i]; u.form == inName && u.length < t.length && u.start >= t.start && u.start < t.start+int32(t.length) {
+				part := &x.terms[e.terms[i]]
+				partsSeen, partsUnseen, partHeat = partsSeen+count(part.inView()), partsUnseen+count(!part.inView()), freshness(part.mentionAge)
+			}
+		}
+	}
+	return trees.Features{
+		// The term.
+		level(int(t.length)), level(shape.slashes), level(shape.dots), level(shape.underscores), level(shape.hyphens),
+		share(shape.digits, int(t.length)), share(shape.capitals, int(t.length)), flag(classes[e.Text[t.start]] == upperByte), level(shape.head), level(shape.tail),
+		level(int(t.wholes)), level(int(t.parts)), level(int(t.items)), level(int(t.firstAge)),
+		flag(t.usage&defined != 0), flag(t.usage&called != 0), flag(t.usage&labelled != 0), flag(t.usage&quoted != 0), flag(t.usage&leading != 0),
+		level(partsSeen), level(partsUnseen), partHeat, t.heat, t.nearHeat, family,
+		topic.words, topic.mean, topic.least, topic.asked, topic.said, topic.rare, topic.telling, topic.uses,
+		// The newest line that holds it.
+		level(at), level(len(e.lines) - 1 - at), level(int(l.end - l.start)), uint8(l.prefix), flag(l.part), uint8(l.role), l.indent, l.depth, level(int(l.next) - at),
+		a.heat, a.nearHeat, a.wideHeat, a.nearWritten, a.wideWritten, a.nearShown, a.nearAtRisk, a.atRisk, a.topic.mean, a.topic.telling, a.nearTopical,
+		// That line's block.
+		uint8(e.lines[a.block].role), level(at - int(a.block)), level(int(e.lines[a.block].next) - at), block.defined, block.heat, block.topic.mean, block.topic.said, block.topic.telling,
+		// Its item.
+		uint8(e.Call.Action), flag(e.Call.Action == call.Read), flag(e.Call.Does(call.Search)), flag(e.Call.Does(call.Fetch)), flag(e.Call.Partial), level(len(e.Call.Files)),
+		flag(e.Failed), level(len(e.Text) / 16), level(e.Age), level(h.prompts), level(h.results), level(h.edits), level(h.repeats), level(h.farUses),
+		level(h.editsBefore), level(h.editsAfter), level(h.rereads), level(h.editAge), level(h.touchAge),
+		h.used, h.heat, h.topical, h.fileTopic.mean, h.fileTopic.asked, h.fileTopic.said, h.fileType,
 		// The session.
-		level(s.pace.requests), level(s.pace.promptAge), level(s.pace.recentEdits), level(s.pace.editAge),
+		level(p.requests), level(p.promptAge), level(p.recentEdits), level(p.editAge), flag(p.patches > 0),
+		share(p.farEdits, p.farEdits+p.nearEdits+2), level(100 * p.farNames / (p.requests + 10)), level(p.refetches), level(int(x.lines) / 16),
 	}
 }
 

@@ -1,52 +1,12 @@
 package local
 
-import (
-	"strings"
-	"unicode/utf8"
-)
+import "strings"
 
 // A Span is a range of bytes in a text.
 type Span struct{ Start, End int }
 
-const (
-	// A line longer than longLine is judged in fragments of at least leastFragment bytes, which still read as text.
-	longLine      = 400
-	leastFragment = 120
-	// leastName and leastQuote are the lengths below which a name or a line is too common to be worth looking up.
-	leastName  = 8
-	leastQuote = 20
-)
-
-// eachPiece visits the lines of a text, each with its newline, and the fragments of long ones.
-func eachPiece(text string, visit func(piece Span, fragment bool)) {
-	start := 0
-	for line := range strings.Lines(text) {
-		end := start + len(line)
-		// A cut could fall inside a terminal escape.
-		long := len(line) > longLine && !strings.Contains(line, "\x1b")
-		for long && end-start > 2*leastFragment+leastFragment/2 {
-			cut := fragmentEnd(text, start+leastFragment)
-			visit(Span{start, cut}, true)
-			start = cut
-		}
-		visit(Span{start, end}, long)
-		start = end
-	}
-}
-
-// fragmentEnd finds a place soon after from that splits no character and, if possible, no name.
-func fragmentEnd(text string, from int) int {
-	for cut := from; cut < from+leastFragment/2; cut++ {
-		if text[cut] == ' ' || text[cut] == ',' || text[cut] == '\\' {
-			return cut
-		}
-	}
-	cut := from + leastFragment/2
-	for cut > from && !utf8.RuneStart(text[cut]) {
-		cut--
-	}
-	return cut
-}
+// leastName and leastQuote are the lengths below which a name or a line is too common to be worth looking up.
+const leastName, leastQuote = 8, 20
 
 // A prefix is what a tool put before a line of a file.
 type prefix uint8
@@ -97,12 +57,6 @@ func cutPrefix(line string) (string, prefix) {
 		}
 	}
 	return line, bare
-}
-
-// Numbered reports whether a line carries its own line number, so that a gap beside it is plain to see.
-func Numbered(line string) bool {
-	_, kind := cutPrefix(line)
-	return kind == numbered || kind == located
 }
 
 const (
@@ -163,31 +117,38 @@ func isName(word string) bool {
 	return false
 }
 
-// eachPart visits the names within a name: a path's file, and what stands between dots and slashes.
-func eachPart(name string, visit func(part string)) {
-	start := 0
+// eachPart visits the names within a name: what stands between dots and slashes, a path's file, and the paths that it ends with.
+func eachPart(name string, visit func(part Span, form form)) {
+	start, slash := 0, -1
 	for i := range len(name) {
 		if classes[name[i]] != separatorByte {
 			continue
 		}
 		if isName(name[start:i]) {
-			visit(name[start:i])
+			visit(Span{start, i}, inName)
 		}
-		start = i + 1
+		if start = i + 1; name[i] == '/' {
+			if slash >= 0 {
+				visit(Span{slash + 1, len(name)}, endOfPath)
+			}
+			slash = i
+		}
 	}
-	if start == 0 {
-		return
+	if start > 0 && isName(name[start:]) {
+		visit(Span{start, len(name)}, inName)
 	}
-	if isName(name[start:]) {
-		visit(name[start:])
-	}
-	if slash := strings.LastIndexByte(name, '/'); slash >= 0 && slash+1 < start && isName(name[slash+1:]) {
-		visit(name[slash+1:])
+	if slash >= 0 && slash+1 < start && isName(name[slash+1:]) {
+		visit(Span{slash + 1, len(name)}, inName)
 	}
 }
 
-// eachWord visits a hash of each word in a text, where a change to upper case starts a word too. Case and endings are ignored.
-func eachWord(text string, visit func(hash uint32)) {
+// A word is a short hash. Words that share one are not told apart.
+type word uint16
+
+const wordBits = 15
+
+// appendWords adds a hash of each word in a text, where a change to upper case starts a word too. Case and endings are ignored.
+func appendWords(words []word, text string) []word {
 	const leastWord, stem = 3, 6
 	for i := 0; i < len(text); i++ {
 		if !isLetter(text[i]) {
@@ -200,8 +161,9 @@ func eachWord(text string, visit func(hash uint32)) {
 			}
 		}
 		if i-start >= leastWord {
-			visit(hash)
+			words = append(words, word(hash>>(32-wordBits)))
 		}
 		i--
 	}
+	return words
 }

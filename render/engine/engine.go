@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -24,6 +25,7 @@ type Engine struct {
 
 	followsUser bool
 	pool        branch.Pool
+	local       local.Judge
 }
 
 // HookPatience is how long a call that holds up an agent waits for a busy store.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
@@ -22,28 +23,20 @@ func jevScores(s *branch.Session, config settings.Settings) (jevVerdicts, error)
 	return s.VerdictsBy(settings.JudgeJev)
 }
 
-// combine returns the bytes of an item that stay: the chunks that Jev scored above the threshold, and what
+// combine returns the bytes of an item that stay, in no order: the chunks that Jev scored above the threshold, and what
 // the local judge guards in the others. Without a verdict ok is false, and the local score stands.
-func (v jevVerdicts) combine(item *branch.Item, guarded []branch.Scored, threshold float64) (kept []branch.Scored, reason string, verdict objects.ID, ok bool) {
+func (v jevVerdicts) combine(item *branch.Item, guarded []local.Span, threshold float64) (kept []local.Span, reason string, verdict objects.ID, ok bool) {
 	stored, ok := v[SubjectOf(item)]
 	if !ok {
 		return nil, "", objects.ID{}, false
 	}
 	var failed []branch.Scored
-	all := slices.Clone(guarded)
+	kept = guarded
 	for _, chunk := range stored.Scores {
 		if chunk.Score > threshold {
-			all = append(all, chunk)
+			kept = append(kept, local.Span{Start: chunk.Start, End: chunk.End})
 		} else {
 			failed = append(failed, chunk)
-		}
-	}
-	slices.SortFunc(all, func(a, b branch.Scored) int { return a.Start - b.Start })
-	for _, span := range all {
-		if last := len(kept) - 1; last >= 0 && span.Start <= kept[last].End {
-			kept[last].End, kept[last].Score = max(kept[last].End, span.End), max(kept[last].Score, span.Score)
-		} else {
-			kept = append(kept, span)
 		}
 	}
 	reason = fmt.Sprintf("Jev scored it %.2f", branch.Best(failed))

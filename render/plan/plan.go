@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -21,6 +22,8 @@ type Input struct {
 	Settings settings.Settings
 	Force    Force
 	Conditions
+	// Local, if set, saves the local judge from parsing texts again. It never changes a plan.
+	Local *local.Judge
 	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
 	FullOutputs map[string][]byte
 }

@@ -2,9 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/internal/marker"
@@ -13,7 +15,7 @@ import (
 func (p *planner) advice(id objects.ID) string { return marker.Advice(p.Session.Source.Host, id) }
 
 // Shortened returns the decision to show only some spans of an item, or none.
-func Shortened(item *branch.Item, text string, kept []branch.Scored, cause branch.Cause, reason string) branch.Decision {
+func Shortened(item *branch.Item, text string, kept []local.Span, cause branch.Cause, reason string) branch.Decision {
 	decision := newCutter(text).shorten(item, kept, marker.Advice("", item.ID))
 	decision.Cause, decision.Reason = cause, reason
 	return decision
@@ -22,8 +24,10 @@ func Shortened(item *branch.Item, text string, kept []branch.Scored, cause branc
 // A cutter goes through a text, keeping some spans and putting markers for others.
 type cutter struct {
 	text string
-	// excerpt says that the text is itself part of the one that can be recalled, so its line numbers would mislead.
+	// excerpt says that the text is itself part of the one that can be recalled.
 	excerpt bool
+	// numberOf gives the number by which a line is recalled. It is nil where markers give none.
+	numberOf func(line int) int
 	// at is the next byte, and line its line.
 	at, line int
 	out      strings.Builder
@@ -35,8 +39,8 @@ type cutter struct {
 func newCutter(text string) *cutter { return &cutter{text: text, line: 1} }
 
 // shorten returns the decision to show only some spans of an item, which are in order and do not overlap.
-// There can be thousands of gaps in a context, so the first line explains and a gap's marker only gives its lines.
-func (c *cutter) shorten(item *branch.Item, kept []branch.Scored, advice string) branch.Decision {
+// There can be thousands of gaps in a context, so the first line explains and a gap's marker is short.
+func (c *cutter) shorten(item *branch.Item, kept []local.Span, advice string) branch.Decision {
 	for _, span := range kept {
 		if span.Start > c.at {
 			c.gap(span.Start)
@@ -58,7 +62,7 @@ func (c *cutter) shorten(item *branch.Item, kept []branch.Scored, advice string)
 	if item.Failed {
 		what += " of a failure"
 	}
-	return c.decision(item, fmt.Sprintf("[jevctx hid %s: %s]", what, advice))
+	return c.decision(item, marker.Hid(what, advice))
 }
 
 func (c *cutter) atLineStart(at int) bool {
@@ -88,31 +92,35 @@ func (c *cutter) keep(end int) {
 	}
 }
 
+// gap marks the text up to end as hidden. At the start, the heading does that.
 func (c *cutter) gap(end int) {
+	// Nobody recalls a few lines by their numbers, which take as much room as the rest of the marker.
+	const leastNumbered = 5
 	start := c.at
-	lines := c.skip(end)
-	switch {
-	case c.excerpt || !c.atLineStart(start) || !c.atLineStart(end):
-		c.mark("[jevctx ...]")
-	case start == 0 || c.numberedAround(start, end):
-	case lines.First == lines.Last:
-		c.mark(fmt.Sprintf("[jevctx %d]", lines.First))
+	switch lines := c.skip(end); {
+	case start == 0 && c.atLineStart(end):
+	case c.numberOf == nil || !c.atLineStart(start) || !c.atLineStart(end) || lines.Last-lines.First+1 < leastNumbered:
+		c.mark(marker.Gap)
 	default:
-		c.mark(fmt.Sprintf("[jevctx %d-%d]", lines.First, lines.Last))
+		c.mark(marker.Lines(c.numberOf(lines.First), c.numberOf(lines.Last)))
 	}
 }
 
-// numberedAround reports whether the lines on both sides of a gap carry numbers, which show the gap better than a marker.
-func (c *cutter) numberedAround(start, end int) bool {
-	before := c.text[strings.LastIndexByte(c.text[:start-1], '\n')+1 : start]
-	return local.Numbered(before) && local.Numbered(c.text[end:])
+// number lets markers give the numbers that recall takes, unless the lines show their own or the reader could take them for a file's when they are not.
+func (c *cutter) number(made *call.Call) {
+	switch numbers := branch.LineNumbers(c.text); {
+	case numbers == nil && (made.FirstLine == 1 || !made.Does(call.Read, call.Search, call.Diff)):
+		c.numberOf = func(line int) int { return line }
+	case numbers != nil && numbers[0] == made.FirstLine && !strings.HasPrefix(strings.TrimLeft(c.text, " 0"), strconv.Itoa(made.FirstLine)):
+		c.numberOf = func(line int) int { return numbers[line-1] }
+	}
 }
 
-func (c *cutter) mark(marker string) {
+func (c *cutter) mark(line string) {
 	if written := c.out.String(); written != "" && !strings.HasSuffix(written, "\n") {
 		c.out.WriteByte('\n')
 	}
-	c.out.WriteString(marker + "\n")
+	c.out.WriteString(line + "\n")
 }
 
 func (c *cutter) decision(item *branch.Item, heading string) branch.Decision {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -45,7 +46,7 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 	if excess == 0 && p.Force == 0 {
 		open = p.withoutSettled(open)
 	}
-	survey, err := p.survey(open, relied)
+	scores, err := p.score(open, relied)
 	if err != nil {
 		return nil, err
 	}
@@ -70,21 +71,21 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 		for _, index := range relied {
 			c.decisions[index] = reliedOn
 		}
-		chosen := survey.Choose(threshold)
+		chosen := scores.Choose(threshold)
 		var guarded [][]local.Scored
 		if p.Settings.Judge == settings.JudgeJev {
-			guarded = survey.Choose(guard)
+			guarded = scores.Choose(guard)
 		}
 		for _, index := range open {
 			if guarded != nil {
 				if kept, reason, verdict, judged := jev.combine(&p.items[index], above(guarded[index], guard), threshold); judged {
-					decision := p.cutTo(index, kept, reason)
+					decision := p.cutTo(index, scores.Complete(index, kept), reason)
 					decision.Verdict = verdict
 					c.decisions[index] = decision
 					continue
 				}
 			}
-			c.decisions[index], c.scores[index] = p.cutTo(index, above(chosen[index], threshold), survey.Staleness(index)), chosen[index]
+			c.decisions[index], c.scores[index] = p.cutTo(index, above(chosen[index], threshold), scores.Reason(index)), chosen[index]
 		}
 		c.saving = p.savingOf(c)
 		if c.saving >= wanted || threshold == 1 {
@@ -122,8 +123,8 @@ func (p *planner) withoutSettled(open []int) []int {
 	return unsettled
 }
 
-// survey shows the local judge the open results whole, and all else as it will stay.
-func (p *planner) survey(open, relied []int) (*local.Survey, error) {
+// score shows the local judge the open results whole, and all else as it will stay.
+func (p *planner) score(open, relied []int) (*local.Scores, error) {
 	items := make([]local.Item, len(p.items))
 	for _, index := range open {
 		items[index].Open = true
@@ -151,15 +152,17 @@ func (p *planner) survey(open, relied []int) (*local.Survey, error) {
 	for _, index := range originals {
 		items[index].Text = p.texts[index]
 	}
-	return local.NewSurvey(items), nil
+	return cmp.Or(p.Local, new(local.Judge)).Score(items), nil
 }
 
 // cutTo returns the decision to keep some spans of a result, or to show it whole if too little would go.
-func (p *planner) cutTo(index int, kept []branch.Scored, reason string) branch.Decision {
+func (p *planner) cutTo(index int, kept []local.Span, reason string) branch.Decision {
 	item, cause := &p.items[index], p.cause()
 	cutter, id := newCutter(p.texts[index]), item.ID
-	if whole, linked := p.Session.Outputs[item.CallID]; linked && (whole.Replaced || p.standing(index).Hides()) {
-		cutter.excerpt, id = whole.ID != id, whole.ID
+	if whole, linked := p.Session.Outputs[item.CallID]; linked && whole.ID != id && (whole.Replaced || p.standing(index).Hides()) {
+		cutter.excerpt, id = true, whole.ID
+	} else if len(kept) > 0 {
+		cutter.number(p.call(index))
 	}
 	decision := cutter.shorten(item, kept, p.advice(id))
 	standing := p.standing(index)
@@ -211,8 +214,13 @@ func storedScores(scores []local.Scored) []branch.Scored {
 	return stored
 }
 
-func above(scores []local.Scored, threshold float64) []branch.Scored {
-	return storedScores(slices.DeleteFunc(slices.Clone(scores), func(span local.Scored) bool { return span.Score <= threshold }))
+func above(scores []local.Scored, threshold float64) (kept []local.Span) {
+	for _, scored := range scores {
+		if scored.Score > threshold {
+			kept = append(kept, scored.Span)
+		}
+	}
+	return kept
 }
 
 func scoreSummary(scores []local.Scored, threshold float64, kept, lines int) string {

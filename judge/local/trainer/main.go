@@ -1,11 +1,12 @@
 // Command trainer fits the local judge's weights to a corpus of recorded sessions. Run it in the module's root.
 //
 //	go run ./judge/local/trainer CORPUS
-//	go run ./judge/local/trainer -validate 'sessions/*/*.jsonl.gz' CORPUS
+//	go run ./judge/local/trainer -folds DIR CORPUS
 //
-// CORPUS/MANIFEST.tsv lists the files, with the columns "file" and "repository".
-// Validation writes no weights. It replays each matching session through a
-// jevctx that was built with weights which never saw that session's repository.
+// CORPUS/MANIFEST.tsv lists the files, with the columns "file" and "repository". Those in a folder whose name ends in "sessions" are read.
+//
+// With -folds, the repositories' owners are divided into three groups, and the shipped weights stay as they are.
+// For each group N, DIR/N.txt lists its sessions, and "go build -overlay DIR/N.json" builds a jevctx with weights that never saw them.
 package main
 
 import (
@@ -24,38 +25,38 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
-	"github.com/jevctx/jevctx/judge/local/train"
+	"github.com/jevctx/jevctx/judge/local/internal/train"
 )
 
 const weightsFile = "judge/local/weights.bin"
 
-// A source is one labelled session. Its file is relative to the corpus.
+// A source is one labelled session.
 type source struct {
-	file, repository string
-	requests         int
-	examples         train.Examples
+	file, owner string
+	format      transcript.Format
+	requests    int
+	examples    train.Examples
 }
 
 func main() {
-	pattern := flag.String("validate", "", "replay the sessions that match this `pattern`, leaving their repositories out of training")
-	folds := flag.Int("folds", 5, "how many groups of repositories to leave out in turn")
+	folds := flag.String("folds", "", "write weights that leave out each group of owners in turn to this `folder`")
 	flag.Parse()
-	if err := run(flag.Arg(0), *pattern, *folds); err != nil {
+	if err := run(flag.Arg(0), *folds); err != nil {
 		fmt.Fprintln(os.Stderr, "error:", err)
 		os.Exit(1)
 	}
 }
 
-func run(corpus, pattern string, folds int) error {
-	if corpus == "" || folds < 2 {
-		return errors.New("usage: trainer [-validate PATTERN] [-folds N] CORPUS, with N at least 2")
+func run(corpus, folds string) error {
+	if corpus == "" {
+		return errors.New("usage: trainer [-folds DIR] CORPUS")
 	}
 	sources, err := label(corpus)
 	if err != nil {
 		return err
 	}
-	if pattern != "" {
-		return validate(corpus, pattern, sources, folds)
+	if folds != "" {
+		return writeFolds(sources, folds)
 	}
 	return fit(sources, weightsFile)
 }
@@ -79,17 +80,19 @@ func label(corpus string) ([]*source, error) {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for _, row := range rows[1:] {
-		s := &source{file: row[slices.Index(rows[0], "file")], repository: row[slices.Index(rows[0], "repository")]}
-		if strings.HasPrefix(s.file, "sessions/") {
+		file := row[slices.Index(rows[0], "file")]
+		if folder, _, _ := strings.Cut(file, "/"); strings.HasSuffix(folder, "sessions") {
+			owner, _, _ := strings.Cut(row[slices.Index(rows[0], "repository")], "/")
+			s := &source{file: filepath.Join(corpus, file), owner: owner}
 			sources = append(sources, s)
-			group.Go(func() error { return s.label(corpus) })
+			group.Go(s.label)
 		}
 	}
 	return sources, group.Wait()
 }
 
-func (s *source) label(corpus string) error {
-	data, err := branch.ReadInput(filepath.Join(corpus, s.file), nil)
+func (s *source) label() error {
+	data, err := branch.ReadInput(s.file, nil)
 	if err != nil {
 		return err
 	}
@@ -98,7 +101,7 @@ func (s *source) label(corpus string) error {
 		return fmt.Errorf("%s: %w", s.file, err)
 	}
 	session := hindsight.Read(document)
-	s.requests, s.examples = len(session.Requests), train.Label(session)
+	s.format, s.requests, s.examples = document.Format, len(session.Requests), train.Label(session)
 	return nil
 }
 
@@ -107,10 +110,7 @@ func fit(sources []*source, path string) error {
 	for i, s := range sources {
 		examples[i] = s.examples
 	}
-	weights, err := train.Fit(examples).MarshalBinary()
-	if err != nil {
-		return err
-	}
+	weights := train.Fit(examples).Encode()
 	fmt.Fprintf(os.Stderr, "trained on %d sessions: %d bytes of weights\n", len(sources), len(weights))
 	return os.WriteFile(path, weights, 0o644)
 }

@@ -4,57 +4,64 @@ package train
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
+	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
-const (
+var (
 	// A sweep is imagined at every stride-th request, and labelled by the horizon requests that follow.
-	stride, horizon = 5, 60
+	Stride, Horizon = 7, 80
+	// A need counts half when it is halfLife requests away, since a later sweep may then give its line back.
+	HalfLife = 40.0
 	// buffer is how many of the newest results a sweep leaves alone.
 	buffer = 5
-	// Nearly all clues go unused, so only one in thinning of those becomes an example.
-	thinning = 25
-	// reshown is the credit for a clue that was used, but only after something newer had shown it again.
-	reshown = 0.05
+	// Nearly all terms go unused, so only one in thinning of those becomes an example.
+	Thinning = 60
+	// reshown is the credit for a term that was used, but only after something newer had shown it again.
+	Reshown = 0.05
 	// The n needs of one reply make at most one miss, so each gets a credit of n to the power of -sharing.
-	sharing = 0.7
+	Sharing = 0.7
+
+	NameTrees, QuoteTrees = 80, 80
 )
 
-// An Example is a clue at the time of a sweep, and how much it was needed afterwards, from 0 to 1.
-type Example struct {
-	Features       local.Features
-	Needed, Weight float32
-}
-
 // Examples holds the examples for each of a model's forests.
-type Examples struct{ Names, Quotes []Example }
+type Examples struct{ Names, Quotes []trees.Example }
+
+// Fit trains a model. The same examples always give the same model.
+func Fit(sessions []Examples) trees.Model {
+	var all Examples
+	for _, examples := range sessions {
+		all.Names = append(all.Names, examples.Names...)
+		all.Quotes = append(all.Quotes, examples.Quotes...)
+	}
+	return trees.Model{Names: trees.Fit(all.Names, NameTrees), Quotes: trees.Fit(all.Quotes, QuoteTrees)}
+}
 
 // Label returns the examples that a session teaches.
 func Label(session *hindsight.Session) Examples {
 	var examples Examples
+	var judge local.Judge
 	random := rand.New(rand.NewPCG(1, uint64(len(session.Blocks))))
-	for at := stride; at < len(session.Requests); at += stride {
+	for at := Stride; at < len(session.Requests); at += Stride {
 		items, open := sweepAt(session, at)
-		survey := local.NewSurvey(items)
-		var clues []local.Clue
-		for clue := range survey.AtRisk {
-			clues = append(clues, clue)
-		}
-		credit := creditClues(clues, laterNeeds(session, at, open))
-		for i, clue := range clues {
-			example := Example{Needed: float32(min(credit[i], 1)), Weight: 1}
+		terms := slices.Collect(judge.Terms(items))
+		credit := creditTerms(terms, laterNeeds(session, at, open))
+		for i, term := range terms {
+			example := trees.Example{Needed: float32(min(credit[i], 1)), Weight: 1}
 			if credit[i] == 0 {
-				if random.IntN(thinning) != 0 {
+				if random.IntN(Thinning) != 0 {
 					continue
 				}
-				example.Weight = float32(thinning)
+				example.Weight = float32(Thinning)
 			}
-			example.Features = survey.Describe(clue.Index)
-			if clue.Quote {
+			example.Features = term.Features()
+			if term.Quote {
 				examples.Quotes = append(examples.Quotes, example)
 			} else {
 				examples.Names = append(examples.Names, example)
@@ -92,7 +99,7 @@ type valued struct {
 func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []valued {
 	var all []valued
 	seen := map[string]bool{}
-	for r := at; r < min(at+horizon, len(session.Requests)) && session.Requests[r].Epoch == session.Requests[at].Epoch; r++ {
+	for r := at; r < min(at+Horizon, len(session.Requests)) && session.Requests[r].Epoch == session.Requests[at].Epoch; r++ {
 		var sole, others []hindsight.Need
 		for _, need := range session.Requests[r].Needs {
 			held := 0
@@ -110,21 +117,22 @@ func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []valued 
 			}
 			seen[need.Text] = true
 		}
+		nearness := math.Exp2(-float64(r-at) / HalfLife)
 		for _, need := range sole {
-			all = append(all, valued{need, math.Pow(float64(len(sole)), -sharing), true})
+			all = append(all, valued{need, math.Pow(float64(len(sole)), -Sharing) * nearness, true})
 		}
 		for _, need := range others {
-			all = append(all, valued{need, reshown * math.Pow(float64(len(others)), -sharing), false})
+			all = append(all, valued{need, Reshown * math.Pow(float64(len(others)), -Sharing) * nearness, false})
 		}
 	}
 	return all
 }
 
-// creditClues gives each need's value to the clue that equals it, or else divides it among those that contain it.
-func creditClues(clues []local.Clue, needs []valued) []float64 {
-	credit, exact := make([]float64, len(clues)), make(map[string]int, len(clues))
-	for i, clue := range clues {
-		exact[clue.Text] = i
+// creditTerms gives each need's value to the term that equals it, or else divides it among those that contain it.
+func creditTerms(terms []local.Term, needs []valued) []float64 {
+	credit, exact := make([]float64, len(terms)), make(map[string]int, len(terms))
+	for i, term := range terms {
+		exact[term.Text] = i
 	}
 	for _, need := range needs {
 		if i, found := exact[need.Text]; found {
@@ -136,8 +144,8 @@ func creditClues(clues []local.Clue, needs []valued) []float64 {
 			continue
 		}
 		var holders []int
-		for i, clue := range clues {
-			if clue.Quote == need.Quote && strings.Contains(clue.Text, need.Text) {
+		for i, term := range terms {
+			if term.Quote == need.Quote && strings.Contains(term.Text, need.Text) {
 				holders = append(holders, i)
 			}
 		}

@@ -1,0 +1,161 @@
+package local
+
+import (
+	"math/bits"
+	"sync"
+
+	"github.com/jevctx/jevctx/judge/call"
+)
+
+// A term is a name or a line that a later reply might use.
+type term struct {
+	hash uint64
+	// item, line and start say where an open item last holds it. line counts through the whole context, and is -1 if none does.
+	item, line, start int32
+	// firstAge is the age of the oldest item that holds it, and lastAge that of the newest.
+	firstAge, lastAge int32
+	// mentionAge is the age of the newest prompt, prose or call that holds it, and shownAge that of the newest result that is not open.
+	mentionAge, shownAge int32
+	// wholes and parts count its uses in open items, alone and within longer names, and items those items.
+	wholes, parts, items uint16
+	length               uint16
+	// quote marks a whole line.
+	quote bool
+	usage usage
+	// heat and nearHeat are the highest of any line that holds it.
+	heat, nearHeat uint8
+}
+
+// inView reports whether text that is not open holds the term.
+func (t *term) inView() bool { return t.mentionAge != never || t.shownAge != never }
+
+// atRisk reports whether cutting could take the term out of view.
+func (t *term) atRisk() bool { return t.wholes|t.parts != 0 && !t.inView() }
+
+// An entry is an item with what the judge has found out about it.
+type entry struct {
+	Item
+	*parsed
+	// terms is parallel to the uses. Only open items have it, and the fields below.
+	terms []int32
+	// firstLine counts the lines of the open items before this one.
+	firstLine int32
+	around    []surroundings
+	history   history
+}
+
+func (e *entry) termsOf(line int) []int32 {
+	from, to := e.usesOf(line)
+	return e.terms[from:to]
+}
+
+// An index is the terms of one context and where they occur.
+type index struct {
+	entries []entry
+	terms   []term
+	// slots is a hash table of terms, each as its place plus one. It is several times quicker to fill than a map.
+	slots  []int32
+	lines  int32
+	topics *topics
+	pace   pace
+}
+
+func (j *Judge) index(items []Item) *index {
+	x := &index{entries: make([]entry, len(items))}
+	inParallel(len(items), func(i int) { x.entries[i] = entry{Item: items[i], parsed: j.parse(items[i].Text)} })
+	uses := 0
+	for i := range x.entries {
+		e := &x.entries[i]
+		if uses += len(e.uses); e.Call == nil {
+			e.Call = &call.Call{Action: call.Report}
+		}
+	}
+	x.slots, x.terms = make([]int32, 1<<bits.Len(uint(uses+uses/4))), make([]term, 0, uses/2)
+	var background sync.WaitGroup
+	background.Go(func() { x.topics = newTopics(x.entries) })
+	for i := range x.entries {
+		if x.entries[i].Open {
+			x.addOpen(int32(i))
+		} else {
+			x.addClosed(&x.entries[i])
+		}
+	}
+	background.Wait()
+	x.followActivity()
+	inParallel(len(items), func(i int) { x.lookAround(&x.entries[i]) })
+	x.spreadHeat()
+	return x
+}
+
+// intern returns the place of a use's term, which it adds if it is new.
+func (x *index) intern(u *use, age int32) int32 {
+	mask := uint64(len(x.slots) - 1)
+	slot := u.hash & mask
+	for ; x.slots[slot] != 0; slot = (slot + 1) & mask {
+		if id := x.slots[slot] - 1; x.terms[id].hash == u.hash {
+			return id
+		}
+	}
+	x.terms = append(x.terms, term{hash: u.hash, line: -1, firstAge: age, lastAge: age, mentionAge: never, shownAge: never, length: u.length, quote: u.form == asLine})
+	x.slots[slot] = int32(len(x.terms))
+	return x.slots[slot] - 1
+}
+
+func (e *entry) age() int32 { return int32(min(e.Age, never-1)) }
+
+func (x *index) addOpen(item int32) {
+	const most = 1 << 15
+	e := &x.entries[item]
+	e.terms, e.firstLine = make([]int32, len(e.uses)), x.lines
+	x.lines += int32(len(e.lines))
+	line := int32(0)
+	for i := range e.uses {
+		for e.lines[line].uses <= int32(i) {
+			line++
+		}
+		u := &e.uses[i]
+		e.terms[i] = x.intern(u, e.age())
+		t := &x.terms[e.terms[i]]
+		if t.line < e.firstLine {
+			t.items = min(t.items+1, most)
+		}
+		t.item, t.line, t.start, t.lastAge, t.usage = item, e.firstLine+line, u.start, e.age(), t.usage|u.usage
+		switch u.form {
+		case asLine, asName:
+			t.wholes = min(t.wholes+1, most)
+		case inName:
+			t.parts = min(t.parts+1, most)
+		}
+	}
+}
+
+// addClosed marks the terms that an item keeps in view whatever is cut, and notes how far back the agent reached for them.
+func (x *index) addClosed(e *entry) {
+	var names, quotes int32
+	for i := range e.uses {
+		u := &e.uses[i]
+		t := &x.terms[x.intern(u, e.age())]
+		if e.Kind != Result && e.Kind != Prompt && t.mentionAge == never {
+			if t.quote && e.Call.Action == call.Edit {
+				quotes = max(quotes, t.lastAge-e.age())
+			} else if u.form == asName {
+				names = max(names, t.lastAge-e.age())
+			}
+			if t.line >= 0 && u.form <= asName && t.lastAge-e.age() >= farBack {
+				x.entries[t.item].history.farUses++
+			}
+		}
+		if t.lastAge = e.age(); e.Kind == Result {
+			t.shownAge = e.age()
+		} else {
+			t.mentionAge = e.age()
+		}
+	}
+	x.pace.farNames += count(names >= farBack)
+	x.pace.farEdits += count(quotes >= farBack)
+	x.pace.nearEdits += count(quotes < farBack && e.Kind == Invocation && e.Call.Action == call.Edit)
+}
+
+func (x *index) text(t *term) string {
+	return x.entries[t.item].Text[t.start : t.start+int32(t.length)]
+}

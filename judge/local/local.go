@@ -1,0 +1,121 @@
+// Package local judges which lines of old tool results will be needed again, with no key and no network.
+//
+// An agent needs old output for its terms: names that it must spell and lines
+// that an edit must quote. Any one copy of a term will do, so [Judge.Score]
+// lists the terms that only the results under judgement hold, and trees trained
+// on real sessions give each its chance of being needed. [Scores.Choose] keeps
+// the lines that are worth their bytes, each with the lines that it stands under.
+package local
+
+import (
+	_ "embed" // for the weights
+	"fmt"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/local/internal/trees"
+)
+
+// A Kind is what an item of the context is.
+type Kind uint8
+
+// The kinds.
+const (
+	Prompt Kind = iota
+	Prose
+	Invocation
+	Result
+)
+
+// KindOf returns the kind of a transcript's block. Thinking, images and blocks of unknown type have none.
+func KindOf(block transcript.Block) (Kind, bool) {
+	switch {
+	case block.Kind == transcript.Call:
+		return Invocation, true
+	case block.Kind == transcript.Result:
+		return Result, true
+	case block.Role == transcript.User && !block.Injected:
+		return Prompt, block.Kind == transcript.Text || block.Kind == transcript.Summary
+	}
+	return Prose, block.Kind == transcript.Text || block.Kind == transcript.Summary
+}
+
+// An Item is one block of a context.
+type Item struct {
+	Kind Kind
+	// Call is an invocation's own call, or the one that a result answers.
+	Call *call.Call
+	// Text is the original text if the item is open, and otherwise what stays in view.
+	Text string
+	// Age counts the requests made since the item arrived.
+	Age    int
+	Failed bool
+	// Open marks an item that may be cut.
+	Open bool
+}
+
+//go:embed weights.bin
+var weights []byte
+
+var embedded = sync.OnceValue(func() trees.Model { return trees.Decode(weights) })
+
+// Version names the embedded model.
+func Version() string { return fmt.Sprintf("local-%08x", uint32(xxh3.Hash(weights))) }
+
+// A Judge remembers the texts that it has lately parsed, since each sweep of a session sees most of the last one's again.
+// What it remembers never changes a score. The zero value is ready, and is safe for several goroutines.
+type Judge struct {
+	mutex sync.Mutex
+	// When newer has parsed cachedBytes of text it becomes older, so what is still in use moves up and the rest is freed.
+	newer, older map[xxh3.Uint128]*parsed
+	newerBytes   int
+	Model        *trees.Model
+}
+
+const cachedBytes = 16 << 20
+
+func (j *Judge) parse(text string) *parsed {
+	key := xxh3.HashString128(text)
+	j.mutex.Lock()
+	p, fresh := j.newer[key]
+	if !fresh {
+		if p = j.older[key]; p == nil {
+			p = new(parsed)
+		}
+		if j.newer == nil || j.newerBytes > cachedBytes {
+			j.newer, j.older, j.newerBytes = map[xxh3.Uint128]*parsed{}, j.newer, 0
+		}
+		const overhead = 200
+		j.newer[key], j.newerBytes = p, j.newerBytes+len(text)+overhead
+	}
+	j.mutex.Unlock()
+	p.once.Do(func() { p.fill(text) })
+	return p
+}
+
+// Score judges a context, whose items are in the order in which they are sent. Calls and results must have their Call.
+func (j *Judge) Score(items []Item) *Scores {
+	if j.Model != nil {
+		return j.index(items).score(*j.Model)
+	}
+	return j.index(items).score(embedded())
+}
+
+// inParallel does n jobs on a few cores.
+func inParallel(n int, job func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 4) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				job(i)
+			}
+		})
+	}
+	workers.Wait()
+}

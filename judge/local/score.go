@@ -1,0 +1,113 @@
+package local
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/local/internal/trees"
+)
+
+// Scores hold the worth of each term of one context: its chance of being needed, weighted by what a miss would cost.
+type Scores struct {
+	*index
+	// worth is parallel to the terms.
+	worth []float32
+}
+
+var QuoteWorth, Reach, Damp float32 = 1.1, 4, 1.5
+
+func (x *index) score(model trees.Model) *Scores {
+	s := &Scores{x, make([]float32, len(x.terms))}
+	const job = 1024
+	inParallel((len(x.terms)+job-1)/job, func(n int) {
+		from, to := n*job, min(len(x.terms), (n+1)*job)
+		s.predict(model.Names, false, from, to)
+		s.predict(model.Quotes, true, from, to)
+	})
+	expected := make([]float32, len(x.entries))
+	for id, chance := range s.worth {
+		expected[x.terms[id].item] += chance
+	}
+	// A miss costs a request, counted here as missBytes, and the whole result that is recalled.
+	// That recall meets the result's other needs too, so many chances in one result are worth less than their sum.
+	const missBytes, usualResult = 40_000, 12_000
+	for id := range s.worth {
+		item := x.terms[id].item
+		recalled := float32(min(len(x.entries[item].Text), 4*usualResult))
+		s.worth[id] *= x.caution() * (missBytes + recalled) / (missBytes + usualResult) / (1 + Damp*expected[item])
+	}
+	for i := range x.entries {
+		s.joinQuotes(&x.entries[i])
+	}
+	return s
+}
+
+// predict sets the chances of either the names or the quotes in a range of terms.
+func (s *Scores) predict(forest trees.Forest, quote bool, from, to int) {
+	var ids [trees.BatchSize]int
+	for from < to {
+		var batch trees.Batch
+		n := 0
+		for ; from < to && n < len(ids); from++ {
+			if t := &s.terms[from]; t.quote == quote && t.atRisk() {
+				features := s.describe(t)
+				batch.Set(n, &features)
+				ids[n], n = from, n+1
+			}
+		}
+		chances := forest.Chances(&batch)
+		for place, id := range ids[:n] {
+			s.worth[id] = chances[place]
+		}
+	}
+}
+
+// caution raises the worth of every term in a session that has had to fetch text again. The model cannot learn that from sessions that were never pruned.
+func (x *index) caution() float32 {
+	// Doubling the worth about halves the misses. A rate of one refetch in usualRequests does that.
+	const usualRequests, most = 50, 4
+	return min(most, 1+usualRequests*(float32(x.pace.recalls)+float32(x.pace.refetches)/2)/float32(x.pace.requests+usualRequests))
+}
+
+// joinQuotes averages the worth of neighbouring lines, since an edit quotes a run of them, the long with the short.
+func (s *Scores) joinQuotes(e *entry) {
+	const usualLine = 45
+	reach := int(Reach)
+	type quote struct {
+		id    int32
+		line  int
+		worth float32
+	}
+	var quotes []quote
+	for line := range e.around {
+		if ids := e.termsOf(line); len(ids) > 0 && s.terms[ids[0]].quote && s.terms[ids[0]].atRisk() && s.terms[ids[0]].line == e.firstLine+int32(line) {
+			quotes = append(quotes, quote{ids[0], line, s.worth[ids[0]]})
+		}
+	}
+	for i, q := range quotes {
+		var sum, lines float32
+		for _, near := range quotes[max(0, i-reach):min(len(quotes), i+reach+1)] {
+			if near.line >= q.line-reach && near.line <= q.line+reach {
+				sum, lines = sum+near.worth, lines+1
+			}
+		}
+		// A quoted line helps only if the rest of the quotation stays too.
+		s.worth[q.id] = QuoteWorth * sum / lines * float32(math.Sqrt(float64(s.terms[q.id].length)/usualLine))
+	}
+}
+
+// errorLines returns the first few error lines of a recent failure that has not been tried again. The agent may act on them without quoting them.
+func (e *entry) errorLines() (lines []int) {
+	const mostLines, oldest = 3, 40
+	if !e.Failed || e.Age > oldest || e.history.repeats > 0 {
+		return nil
+	}
+	for i := 0; i < len(e.lines) && len(lines) < mostLines; i++ {
+		text := strings.ToLower(e.Text[e.lines[i].start:e.lines[i].end])
+		if slices.ContainsFunc([]string{"error", "fail", "panic", "fatal", "exception"}, func(word string) bool { return strings.Contains(text, word) }) {
+			lines = append(lines, i)
+		}
+	}
+	return lines
+}
