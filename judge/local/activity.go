@@ -26,6 +26,8 @@ type history struct {
 	edits int
 	// farUses counts the terms that the agent took from it long after it came.
 	farUses int
+	// names and quotes count the terms at risk that it is the newest to hold.
+	names, quotes int
 	// used and heat are the share of its lines that have been mentioned, and their mean heat.
 	used, heat, topical uint8
 	fileTopic           topicality

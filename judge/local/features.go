@@ -65,10 +65,11 @@ func (x *index) describe(t *term) trees.Features {
 	topic := a.topic
 	var shape shape
 	var partsSeen, partsUnseen int
-	var partHeat, family uint8
+	var partHeat, family, members uint8
 	if !t.quote {
 		text := x.text(t)
-		shape, topic, family = shapeOf(text), x.topics.ofText(text), x.topics[familyOf(text)].family
+		alike := &x.topics[familyOf(text)]
+		shape, topic, family, members = shapeOf(text), x.topics.ofText(text), alike.family, level(int(alike.members))
 		from, to := e.usesOf(at)
 		for i := from; i < to; i++ {
 			if u := &e.uses[i]; u.form == inName && u.length < t.length && u.start >= t.start && u.start < t.start+int32(t.length) {
@@ -83,7 +84,7 @@ func (x *index) describe(t *term) trees.Features {
 		share(shape.digits, int(t.length)), share(shape.capitals, int(t.length)), flag(classes[e.Text[t.start]] == upperByte), level(shape.head), level(shape.tail),
 		level(int(t.wholes)), level(int(t.parts)), level(int(t.items)), level(int(t.firstAge)),
 		flag(t.usage&defined != 0), flag(t.usage&called != 0), flag(t.usage&labelled != 0), flag(t.usage&quoted != 0), flag(t.usage&leading != 0),
-		level(partsSeen), level(partsUnseen), partHeat, t.heat, t.nearHeat, family,
+		level(partsSeen), level(partsUnseen), partHeat, t.heat, t.nearHeat, family, members,
 		topic.words, topic.mean, topic.least, topic.asked, topic.said, topic.rare, topic.telling, topic.uses,
 		// The newest line that holds it.
 		level(at), level(len(e.lines) - 1 - at), level(int(l.end - l.start)), uint8(l.prefix), flag(l.part), uint8(l.role), l.indent, l.depth, level(int(l.next) - at),
@@ -92,7 +93,7 @@ func (x *index) describe(t *term) trees.Features {
 		uint8(e.lines[a.block].role), level(at - int(a.block)), level(int(e.lines[a.block].next) - at), block.defined, block.heat, block.topic.mean, block.topic.said, block.topic.telling,
 		// Its item.
 		uint8(e.Call.Action), flag(e.Call.Action == call.Read), flag(e.Call.Does(call.Search)), flag(e.Call.Does(call.Fetch)), flag(e.Call.Partial), level(len(e.Call.Files)),
-		flag(e.Failed), level(len(e.Text) / 16), level(e.Age), level(h.prompts), level(h.results), level(h.edits), level(h.repeats), level(h.farUses),
+		flag(e.Failed), level(len(e.Text) / 16), level(e.Age), level(h.prompts), level(h.results), level(h.edits), level(h.repeats), level(h.farUses), level(h.names), level(h.quotes), share(min(h.names, len(e.lines)), len(e.lines)),
 		level(h.editsBefore), level(h.editsAfter), level(h.rereads), level(h.editAge), level(h.touchAge),
 		h.used, h.heat, h.topical, h.fileTopic.mean, h.fileTopic.asked, h.fileTopic.said, h.fileType,
 		// The session.

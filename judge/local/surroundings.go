@@ -56,7 +56,7 @@ func (x *index) lookAround(e *entry) {
 	e.history.used, e.history.heat, e.history.topical = share(int(all.used), n), uint8(int(all.heat)/n), uint8(int(all.topical)/n)
 }
 
-// spreadHeat gives each term the heat of the hottest line that holds it.
+// spreadHeat gives each term the heat of the hottest line that holds it, and counts the terms at risk. The more there are alike, the less each is likely to be the one needed.
 func (x *index) spreadHeat() {
 	for i := range x.entries {
 		e := &x.entries[i]
@@ -65,6 +65,17 @@ func (x *index) spreadHeat() {
 				t, a := &x.terms[id], &e.around[line]
 				t.heat, t.nearHeat = max(t.heat, a.heat), max(t.nearHeat, a.nearHeat)
 			}
+		}
+	}
+	for i := range x.terms {
+		switch t := &x.terms[i]; {
+		case !t.atRisk():
+		case t.quote:
+			x.entries[t.item].history.quotes++
+		default:
+			x.entries[t.item].history.names++
+			family := &x.topics[familyOf(x.text(t))]
+			family.members = min(family.members, 254) + 1
 		}
 	}
 }

@@ -6,8 +6,8 @@ import "encoding/binary"
 type topics [1 << wordBits]struct {
 	// fresh falls with the age of the newest use by anyone, asked with that by the user, and said with that in the agent's prose.
 	fresh, asked, said, uses uint8
-	// family falls with the age of the newest name of this family.
-	family uint8
+	// family falls with the age of the newest name of this family that was written, and members counts those at risk.
+	family, members uint8
 	// spread counts the uses in results. A word that is all over them picks out no line.
 	spread uint16
 }

@@ -155,7 +155,7 @@ func (p *planner) score(open, relied []int) (*local.Scores, error) {
 	return cmp.Or(p.Local, new(local.Judge)).Score(items), nil
 }
 
-// cutTo returns the decision to keep some spans of a result, or to show it whole if too little would go.
+// cutTo returns the decision to keep some spans of a result, or to show it whole if too little would go to be worth a reader's doubt.
 func (p *planner) cutTo(index int, kept []local.Span, reason string) branch.Decision {
 	item, cause := &p.items[index], p.cause()
 	cutter, id := newCutter(p.texts[index]), item.ID
@@ -169,7 +169,7 @@ func (p *planner) cutTo(index int, kept []local.Span, reason string) branch.Deci
 	switch {
 	case standing.Cause == branch.Admission && !isPointer(standing) && decision.Tokens >= standing.Tokens:
 		return standing
-	case decision.Tokens+markerTokens > item.Tokens:
+	case decision.Tokens+max(markerTokens, item.Tokens/8) > item.Tokens:
 		return branch.Decision{Action: branch.Clear, Cause: cause, Reason: "likely to be needed"}
 	}
 	decision.Cause, decision.Reason = cause, reason

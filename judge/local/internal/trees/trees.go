@@ -16,7 +16,7 @@ const (
 )
 
 // Features describe one thing to judge. Each is below [Levels].
-type Features [96]uint8
+type Features [102]uint8
 
 // A Tree asks the same question of every node on a level, so a leaf is found without branching.
 type Tree struct {
