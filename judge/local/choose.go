@@ -8,14 +8,15 @@ import (
 // DefaultThreshold is the score at which the judge is tuned to give the lowest bill for few misses.
 const DefaultThreshold = 0.15
 
-var (
+const (
 	// par is the worth, for each byte, at which a line scores one half.
-	Par float32 = 6e-5
+	par = 6e-5
 	// gapBytes is what a gap between kept lines costs: its marker, and as much again because scattered lines are hard to read.
-	GapBytes float32 = 24
-	Passes           = 2
-	Mostly   float32 = 0.75
-	DefBonus float32 = 2
+	gapBytes = 24
+	// passes is how often the terms are given out. The second time, lines that stay anyway take them for free.
+	passes = 2
+	// mostly is the share of a block that makes all of it stay.
+	mostly = 0.75
 )
 
 // A Scored is a span with the score of its best line, from 0 to 1.
@@ -30,8 +31,8 @@ type Scored struct {
 // worth pays for its bytes, for those of the lines that it stands under, and for
 // the gap that it opens. The threshold sets the price of a byte.
 func (s *Scores) Choose(threshold float64) [][]Scored {
-	c := chooser{Scores: s, price: Par * float32(threshold/(1-threshold)), value: make([]float32, s.lines), kept: make([]bool, s.lines)}
-	for range Passes {
+	c := chooser{Scores: s, price: par * float32(threshold/(1-threshold)), value: make([]float32, s.lines), kept: make([]bool, s.lines)}
+	for range passes {
 		c.assign()
 		for i := range s.entries {
 			if e := &s.entries[i]; e.Open && threshold > 0 && threshold < 1 {
@@ -73,7 +74,7 @@ func (c *chooser) assign() {
 			l, at := &e.lines[n], e.firstLine+int32(n)
 			var worth, size float32
 			if !c.kept[at] {
-				if size = float32(l.end-l.start) + GapBytes; l.parent >= 0 {
+				if size = float32(l.end-l.start) + gapBytes; l.parent >= 0 {
 					size += added[l.parent] / 2
 				}
 			}
@@ -84,7 +85,7 @@ func (c *chooser) assign() {
 			}
 			// An outline of declarations tells a reader more than the same names where they are used.
 			if l.role == declaration {
-				worth *= DefBonus
+				worth *= 2
 			}
 			for _, id := range ids {
 				if density := worth / (size + 1); density >= offers[id].density || c.terms[id].quote && (c.kept[at] || !c.kept[offers[id].line]) {
@@ -102,7 +103,7 @@ func (c *chooser) assign() {
 	for i := range c.entries {
 		if e := &c.entries[i]; e.Open {
 			for _, n := range e.errorLines() {
-				c.value[e.firstLine+int32(n)] += 8 * Par * (float32(e.lines[n].end-e.lines[n].start) + GapBytes)
+				c.value[e.firstLine+int32(n)] += 8 * par * (float32(e.lines[n].end-e.lines[n].start) + gapBytes)
 			}
 		}
 	}
@@ -122,7 +123,7 @@ func (c *chooser) choose(e *entry) {
 		if n > 0 && e.lines[n-1].wraps {
 			return keep, hide, keep
 		}
-		return keep, hide, hide - c.price*GapBytes
+		return keep, hide, hide - c.price*gapBytes
 	}
 	for n := range slices.Backward(e.lines) {
 		keep, hide, hideAfterKept := options(n)
@@ -151,7 +152,7 @@ func (e *entry) complete(kept []bool) {
 	whole, runStart := int32(0), int32(0)
 	for n := range e.lines {
 		l := &e.lines[n]
-		if kept[n] && float32(keptBefore[l.next]-keptBefore[n]) >= Mostly*float32(e.lines[l.next-1].end-l.start) {
+		if kept[n] && float32(keptBefore[l.next]-keptBefore[n]) >= mostly*float32(e.lines[l.next-1].end-l.start) {
 			whole = max(whole, l.next)
 		}
 		if n == 0 || !kept[n-1] || e.Text[l.start-1] == '\n' {
@@ -189,7 +190,7 @@ func (c *chooser) spans(e *entry, threshold float64) (spans []Scored) {
 	for n, l := range e.lines {
 		at := e.firstLine + int32(n)
 		kept := c.kept[at] || threshold == 0
-		score := float64(c.value[at] / (c.value[at] + Par*float32(l.end-l.start)))
+		score := float64(c.value[at] / (c.value[at] + par*float32(l.end-l.start)))
 		// The lines around a line decide with it, so its own score can lie on the wrong side of the threshold.
 		if kept {
 			score = max(score, min(1, threshold+0.001))

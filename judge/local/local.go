@@ -74,7 +74,6 @@ type Judge struct {
 	// When newer has parsed cachedBytes of text it becomes older, so what is still in use moves up and the rest is freed.
 	newer, older map[xxh3.Uint128]*parsed
 	newerBytes   int
-	Model        *trees.Model
 }
 
 const cachedBytes = 16 << 20
@@ -100,9 +99,6 @@ func (j *Judge) parse(text string) *parsed {
 
 // Score judges a context, whose items are in the order in which they are sent. Calls and results must have their Call.
 func (j *Judge) Score(items []Item) *Scores {
-	if j.Model != nil {
-		return j.index(items).score(*j.Model)
-	}
 	return j.index(items).score(embedded())
 }
 

@@ -15,8 +15,6 @@ type Scores struct {
 	worth []float32
 }
 
-var QuoteWorth, Reach, Damp float32 = 1.1, 4, 1.5
-
 func (x *index) score(model trees.Model) *Scores {
 	s := &Scores{x, make([]float32, len(x.terms))}
 	const job = 1024
@@ -35,7 +33,7 @@ func (x *index) score(model trees.Model) *Scores {
 	for id := range s.worth {
 		item := x.terms[id].item
 		recalled := float32(min(len(x.entries[item].Text), 4*usualResult))
-		s.worth[id] *= x.caution() * (missBytes + recalled) / (missBytes + usualResult) / (1 + Damp*expected[item])
+		s.worth[id] *= x.caution() * (missBytes + recalled) / (missBytes + usualResult) / (1 + 1.5*expected[item])
 	}
 	for i := range x.entries {
 		s.joinQuotes(&x.entries[i])
@@ -72,8 +70,7 @@ func (x *index) caution() float32 {
 
 // joinQuotes averages the worth of neighbouring lines, since an edit quotes a run of them, the long with the short.
 func (s *Scores) joinQuotes(e *entry) {
-	const usualLine = 45
-	reach := int(Reach)
+	const reach, usualLine = 4, 40
 	type quote struct {
 		id    int32
 		line  int
@@ -92,8 +89,7 @@ func (s *Scores) joinQuotes(e *entry) {
 				sum, lines = sum+near.worth, lines+1
 			}
 		}
-		// A quoted line helps only if the rest of the quotation stays too.
-		s.worth[q.id] = QuoteWorth * sum / lines * float32(math.Sqrt(float64(s.terms[q.id].length)/usualLine))
+		s.worth[q.id] = sum / lines * float32(math.Sqrt(float64(s.terms[q.id].length)/usualLine))
 	}
 }
 

@@ -112,11 +112,11 @@ func (p *planned) savings() gain.Savings {
 	return savings
 }
 
-// prose returns distinct lines without a code-shaped name.
+// prose returns distinct lines in which the local judge finds nothing to keep: they are short, and have no code-shaped name.
 func prose(seed, tokens int) string {
 	var text strings.Builder
 	for n := 0; text.Len() < 4*tokens; n++ {
-		fmt.Fprintf(&text, "some plain words that nobody will ever quote again, part %d of %d\n", n, seed)
+		fmt.Fprintf(&text, "part %d of %d\n", n, seed)
 	}
 	return text.String()
 }

@@ -13,21 +13,21 @@ import (
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
-var (
+const (
 	// A sweep is imagined at every stride-th request, and labelled by the horizon requests that follow.
-	Stride, Horizon = 7, 80
+	stride, horizon = 7, 80
 	// A need counts half when it is halfLife requests away, since a later sweep may then give its line back.
-	HalfLife = 40.0
+	halfLife = 40.0
 	// buffer is how many of the newest results a sweep leaves alone.
 	buffer = 5
 	// Nearly all terms go unused, so only one in thinning of those becomes an example.
-	Thinning = 60
+	thinning = 60
 	// reshown is the credit for a term that was used, but only after something newer had shown it again.
-	Reshown = 0.05
+	reshown = 0.05
 	// The n needs of one reply make at most one miss, so each gets a credit of n to the power of -sharing.
-	Sharing = 0.7
+	sharing = 0.7
 
-	NameTrees, QuoteTrees = 80, 80
+	nameTrees, quoteTrees = 80, 80
 )
 
 // Examples holds the examples for each of a model's forests.
@@ -40,7 +40,7 @@ func Fit(sessions []Examples) trees.Model {
 		all.Names = append(all.Names, examples.Names...)
 		all.Quotes = append(all.Quotes, examples.Quotes...)
 	}
-	return trees.Model{Names: trees.Fit(all.Names, NameTrees), Quotes: trees.Fit(all.Quotes, QuoteTrees)}
+	return trees.Model{Names: trees.Fit(all.Names, nameTrees), Quotes: trees.Fit(all.Quotes, quoteTrees)}
 }
 
 // Label returns the examples that a session teaches.
@@ -48,17 +48,17 @@ func Label(session *hindsight.Session) Examples {
 	var examples Examples
 	var judge local.Judge
 	random := rand.New(rand.NewPCG(1, uint64(len(session.Blocks))))
-	for at := Stride; at < len(session.Requests); at += Stride {
+	for at := stride; at < len(session.Requests); at += stride {
 		items, open := sweepAt(session, at)
 		terms := slices.Collect(judge.Terms(items))
 		credit := creditTerms(terms, laterNeeds(session, at, open))
 		for i, term := range terms {
 			example := trees.Example{Needed: float32(min(credit[i], 1)), Weight: 1}
 			if credit[i] == 0 {
-				if random.IntN(Thinning) != 0 {
+				if random.IntN(thinning) != 0 {
 					continue
 				}
-				example.Weight = float32(Thinning)
+				example.Weight = thinning
 			}
 			example.Features = term.Features()
 			if term.Quote {
@@ -99,7 +99,7 @@ type valued struct {
 func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []valued {
 	var all []valued
 	seen := map[string]bool{}
-	for r := at; r < min(at+Horizon, len(session.Requests)) && session.Requests[r].Epoch == session.Requests[at].Epoch; r++ {
+	for r := at; r < min(at+horizon, len(session.Requests)) && session.Requests[r].Epoch == session.Requests[at].Epoch; r++ {
 		var sole, others []hindsight.Need
 		for _, need := range session.Requests[r].Needs {
 			held := 0
@@ -117,12 +117,12 @@ func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []valued 
 			}
 			seen[need.Text] = true
 		}
-		nearness := math.Exp2(-float64(r-at) / HalfLife)
+		nearness := math.Exp2(-float64(r-at) / halfLife)
 		for _, need := range sole {
-			all = append(all, valued{need, math.Pow(float64(len(sole)), -Sharing) * nearness, true})
+			all = append(all, valued{need, math.Pow(float64(len(sole)), -sharing) * nearness, true})
 		}
 		for _, need := range others {
-			all = append(all, valued{need, Reshown * math.Pow(float64(len(others)), -Sharing) * nearness, false})
+			all = append(all, valued{need, reshown * math.Pow(float64(len(others)), -sharing) * nearness, false})
 		}
 	}
 	return all

@@ -5,12 +5,12 @@ import (
 	"math/rand/v2"
 )
 
-var (
-	Rate = 0.12
+const (
+	rate = 0.12
 	// shrinkage pulls a leaf with little evidence towards zero.
-	Shrinkage = 80.0
+	shrinkage = 80.0
 	// Each question is chosen from so many random features.
-	FeaturesTried = 20
+	featuresTried = 20
 )
 
 // An Example is some features and how much their thing was needed, from 0 to 1. It stands for Weight things like it.
@@ -24,7 +24,7 @@ type slope struct{ first, second float32 }
 
 func (s *slope) add(other slope) { s.first, s.second = s.first+other.first, s.second+other.second }
 
-func (s slope) gain() float64 { return float64(s.first*s.first) / (float64(s.second) + Shrinkage) }
+func (s slope) gain() float64 { return float64(s.first*s.first) / (float64(s.second) + shrinkage) }
 
 // Fit trains a forest of so many trees. The same examples always give the same forest.
 func Fit(examples []Example, trees int) Forest {
@@ -63,7 +63,7 @@ func grow(columns [][]uint8, slopes []slope, leaves []uint8, random *rand.Rand) 
 	var tree Tree
 	for level := range depth {
 		best := -1.0
-		for _, feature := range random.Perm(len(columns))[:FeaturesTried] {
+		for _, feature := range random.Perm(len(columns))[:featuresTried] {
 			var nodes [1 << (depth - 1)][Levels]slope
 			for i, value := range columns[feature] {
 				nodes[leaves[i]][value].add(slopes[i])
@@ -85,7 +85,7 @@ func grow(columns [][]uint8, slopes []slope, leaves []uint8, random *rand.Rand) 
 	for leaf, sum := range sums {
 		// Needs are rare, which makes the first Newton steps overshoot.
 		const longestStep = 3
-		tree.Leaves[leaf] = int16(leafScale * Rate * min(float64(sum.first)/(float64(sum.second)+Shrinkage), longestStep))
+		tree.Leaves[leaf] = int16(leafScale * rate * min(float64(sum.first)/(float64(sum.second)+shrinkage), longestStep))
 	}
 	return tree
 }
