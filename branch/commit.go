@@ -81,6 +81,8 @@ type Source struct {
 	ImportedIn string `json:"imported_in,omitempty"`
 	// Model is the one that a request body asks for.
 	Model string `json:"model,omitempty"`
+	// Title is the name that an exported document gives its session.
+	Title string `json:"title,omitempty"`
 	// Host names the agent whose hooks feed the branch, if any does.
 	Host string `json:"host,omitempty"`
 	// NoSweeps says that the host cannot apply sweeps.

@@ -1,6 +1,8 @@
 package branch
 
 import (
+	"slices"
+
 	"cmp"
 
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -91,21 +93,26 @@ func (s *Session) Replaced(item *Item) (CallOutput, bool) {
 	return output, output.Replaced
 }
 
-// Departed returns the results that are no longer live, because the host compacted or rewound them.
+// Departed returns the results, and the blocks of whole records, that are no longer live, because the host compacted or rewound them.
 func (s *Session) Departed() []Item {
 	seen := map[Key]bool{}
 	for _, item := range s.Items() {
 		seen[item.Key()] = true
 	}
 	var departed []Item
+	live := s.Context().Records
 	tools := map[string]string{}
 	for index, entry := range s.Entries {
+		_, isLive := slices.BinarySearch(live, index)
 		for i, block := range entry.Blocks {
 			item := Item{Item: transcript.Item{Block: block, Record: index}, Measure: s.Records[index].Measures[i]}
 			if block.Kind == transcript.Call {
 				tools[block.CallID] = block.Tool
-			} else if block.Kind == transcript.Result && !seen[item.Key()] {
+			}
+			if block.Kind == transcript.Result && !seen[item.Key()] {
 				seen[item.Key()], item.Tool = true, tools[block.CallID]
+				departed = append(departed, item)
+			} else if block.Kind != transcript.Result && !isLive {
 				departed = append(departed, item)
 			}
 		}

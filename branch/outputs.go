@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jevctx/jevctx/objects"
@@ -88,6 +90,25 @@ func Outputs(store *objects.Snapshot) ([]Output, error) {
 	}
 	slices.SortStableFunc(outputs, func(a, b Output) int { return b.Time.Compare(a.Time) })
 	return outputs, nil
+}
+
+// OutputsIn lists the outputs that were stored in a folder, or in one within it or above it. Given a session, it lists only those
+// that the prune and run commands have stored, and that it does not hold itself.
+func OutputsIn(store *objects.Snapshot, folder string, session *Session) ([]Output, error) {
+	outputs, err := Outputs(store)
+	linked := map[objects.ID]bool{}
+	if session != nil {
+		for _, output := range session.Outputs {
+			linked[output.ID] = true
+		}
+	}
+	within := func(inner, outer string) bool {
+		return strings.HasPrefix(inner+string(filepath.Separator), strings.TrimRight(outer, `/\`)+string(filepath.Separator))
+	}
+	return slices.DeleteFunc(outputs, func(output Output) bool {
+		near := folder == "" || output.Folder == "" || within(folder, output.Folder) || within(output.Folder, folder)
+		return !near || session != nil && (output.Host != "" || linked[output.ID])
+	}), err
 }
 
 func decodeOutput(ref objects.Ref) (Output, error) {

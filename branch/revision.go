@@ -1,9 +1,12 @@
 package branch
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +17,7 @@ import (
 // ShortestPrefix is the fewest hex digits that may stand for an id.
 const ShortestPrefix = 4
 
-// Resolve loads a revision: a branch or the start of its name, a commit id or its start, or either with ~N.
+// Resolve loads a revision: a branch, a session id, a commit id, the start of any of those, or an imported file, with or without ~N.
 // With no name it means the latest session of folder.
 func (r *Repo) Resolve(revision, folder string) (*Session, error) {
 	id, tip, err := r.Locate(revision, folder)
@@ -96,6 +99,9 @@ func (r *Repo) findTip(base, folder string) (Tip, error) {
 		return Tip{Head: id}, err
 	}
 	tips, err := r.Branches(base)
+	if err == nil && len(tips) == 0 {
+		tips, err = r.branchesOf(base, folder)
+	}
 	if err != nil {
 		return Tip{}, err
 	}
@@ -114,6 +120,39 @@ func (r *Repo) findTip(base, folder string) (Tip, error) {
 		return r.Latest(folder)
 	}
 	return Tip{}, objects.WithHint(fmt.Errorf("there is no branch or commit %q", base), "run 'jevctx branch' to list branches")
+}
+
+// branchesOf returns the branch that a file went to, or else those of the sessions and subagents whose id starts with a text.
+func (r *Repo) branchesOf(text, folder string) ([]Tip, error) {
+	file := text
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(folder, file)
+	}
+	name, err := r.Snapshot().Ref(sourceRef(file))
+	if err != nil {
+		return nil, err
+	}
+	if tip, ref, err := r.tipOf(string(name)); err != nil || ref != nil {
+		return []Tip{tip}, err
+	}
+	refs, err := r.Snapshot().Refs(branchRefs)
+	if err != nil || len(text) < ShortestPrefix {
+		return nil, err
+	}
+	tips, err := decodeTips(slices.DeleteFunc(refs, func(ref objects.Ref) bool {
+		return !strings.Contains(ref.Name, text) && !bytes.Contains(ref.Value, []byte(text))
+	}))
+	// A fork or a diverged copy has the session's id too, so the branch that is named after the id comes first.
+	for _, matches := range []func(Tip) bool{
+		func(tip Tip) bool { return path.Base(tip.Name) == text },
+		func(tip Tip) bool { return strings.HasPrefix(path.Base(tip.Name), text) },
+		func(tip Tip) bool { return strings.HasPrefix(cmp.Or(tip.Source.Agent, tip.Source.Session), text) },
+	} {
+		if slices.ContainsFunc(tips, matches) {
+			return slices.DeleteFunc(tips, func(tip Tip) bool { return !matches(tip) }), err
+		}
+	}
+	return nil, err
 }
 
 type unknownIDError struct{ prefix string }

@@ -2,6 +2,7 @@ package branch
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,6 +25,10 @@ type Tip struct {
 	Source   Source      `json:"source"`
 	Messages int         `json:"messages"`
 	Seen     Fingerprint `json:"seen"`
+	Title    string      `json:"title,omitempty"`
+	// TokensRaw and Tokens estimate the context without and with the decisions.
+	TokensRaw int `json:"tokens_raw"`
+	Tokens    int `json:"tokens"`
 }
 
 // Tip returns what the ref of a branch holds that moved to the session's commit at some time.
@@ -40,14 +45,23 @@ func (s *Session) encodeTip() ([]byte, error) {
 			break
 		}
 	}
-	if s.staged.imported {
-		tip.Active = tip.Updated
-	} else if s.staged.ref != nil {
-		old, err := decodeTip(s.Name, s.staged.ref)
-		if err != nil {
+	var old Tip
+	var err error
+	if s.staged.ref != nil {
+		if old, err = decodeTip(s.Name, s.staged.ref); err != nil {
 			return nil, err
 		}
-		tip.Active = old.Active
+	}
+	if tip.Active = old.Active; s.staged.imported {
+		tip.Active = tip.Updated
+	}
+	tip.TokensRaw, tip.Tokens = s.Tokens()
+	if s.Suspended {
+		tip.Tokens = tip.TokensRaw
+	}
+	// The first prompt is read only once. A title is not worth failing for.
+	if tip.Title = cmp.Or(s.givenTitle(), old.Title); tip.Title == "" {
+		tip.Title, _ = s.Title()
 	}
 	return json.Marshal(tip)
 }
@@ -90,6 +104,9 @@ func decodeTips(refs []objects.Ref) (tips []Tip, err error) {
 	return tips, nil
 }
 
+// ErrNoSession matches the errors that say that a folder has no session.
+var ErrNoSession = errors.New("no session")
+
 // errNoFolder stands in for a session of the current folder when there is no such folder.
 var errNoFolder = objects.WithHint(errors.New("the current folder no longer exists"), "change to another, or name the branch or file")
 
@@ -104,7 +121,7 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 		return Tip{}, err
 	}
 	if len(refs) == 0 {
-		return Tip{}, objects.WithHint(errors.New("no session has been imported yet"), "run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
+		return Tip{}, objects.WithHint(fmt.Errorf("%w has been imported yet", ErrNoSession), "run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
 	}
 	for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {
 		tips, err := tipsOfFolder(refs, hosts.Spellings(dir))
@@ -115,7 +132,7 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 			return slices.MaxFunc(tips, func(a, b Tip) int { return a.Active.Compare(b.Active) }), nil
 		}
 	}
-	return Tip{}, objects.WithHint(fmt.Errorf("no imported session belongs to %s", folder), "name a branch; 'jevctx branch' lists them")
+	return Tip{}, objects.WithHint(fmt.Errorf("%w in the store belongs to %s", ErrNoSession, folder), "name a branch; 'jevctx branch' lists them")
 }
 
 // tipsOfFolder returns the sessions that worked in a folder, or were imported there.

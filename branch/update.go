@@ -183,6 +183,6 @@ func (r *Repo) readWhole(ctx context.Context, session *Session, named bool, inpu
 	}
 	u.source.Format, u.source.Lines, u.source.Inherited = doc.Format, doc.Lines, u.first
 	u.source.Session, u.source.Agent, u.source.Folder = doc.Meta.Session, doc.Meta.Agent, doc.Meta.Folder
-	u.source.Model = doc.Meta.Model
+	u.source.Model, u.source.Title = doc.Meta.Model, oneLine(doc.Meta.Title)
 	return session, u, nil
 }

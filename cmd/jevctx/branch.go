@@ -3,12 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
-	"strings"
 
 	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/display"
 )
 
 type branchCmd struct {
@@ -19,7 +16,7 @@ type branchCmd struct {
 }
 
 func (*branchCmd) Help() string {
-	return `A fork shares its ancestors and inherits their decisions and settings. In the list, * marks what a left-out REV means here.
+	return `A fork shares its ancestors and inherits their decisions and settings. In the list, * marks what a left-out REV means here. "saved" is a share of the bill, and "would hide" one of the context, for a session that was only imported.
 
 Examples:
 
@@ -50,32 +47,4 @@ func (c *branchCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	return c.list(e)
-}
-
-func (c *branchCmd) list(e *env) error {
-	tips, err := e.repo.Branches("")
-	if err != nil {
-		return err
-	}
-	if c.JSON {
-		return e.printJSON(tips)
-	}
-	if len(tips) == 0 {
-		e.say("There is no branch yet. 'jevctx import' makes one.")
-	}
-	// A folder without a session has no branch to mark.
-	current, _ := e.repo.Latest(e.folder)
-	rows := make([][]string, len(tips))
-	for i, tip := range tips {
-		mark := "  "
-		if tip.Name == current.Name {
-			mark = "* "
-		}
-		project := tip.Source.Folder[strings.LastIndexAny(tip.Source.Folder, `/\`)+1:]
-		rows[i] = []string{mark + tip.Name, tip.Head.Short(), display.Counted(tip.Messages, "message"), display.Ago(tip.Updated), project}
-	}
-	return e.page(func(w io.Writer) error {
-		printTable(w, []column{{paint: e.out.green}, {paint: e.out.yellow}, {right: true}, {}, {flexible: true, paint: e.out.faint}}, rows)
-		return nil
-	})
 }

@@ -15,7 +15,7 @@ import (
 )
 
 type diffCmd struct {
-	From string `arg:"" optional:"" name:"rev" help:"Revision whose hidden text to show."`
+	revisionArg
 	To   string `arg:"" optional:"" name:"later" help:"Show instead what changed from the first revision to this one."`
 	Stat bool   `xor:"form" help:"One line for each result, without its text."`
 	JSON bool   `xor:"form" name:"json" help:"Print JSON."`
@@ -60,7 +60,7 @@ func (c *diffCmd) Run(e *env) error {
 
 // changes returns what to show, with the view and settings of the later revision.
 func (c *diffCmd) changes(e *env) (changes []render.Change, view *render.View, config settings.Settings, err error) {
-	session, config, err := e.open(c.From, nil)
+	session, config, err := e.open(c.Rev, nil)
 	if err != nil {
 		return nil, nil, config, err
 	}
@@ -133,7 +133,7 @@ func printPatches(w io.Writer, e *env, view *render.View, changes []render.Chang
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s %s\n", e.out.yellow(change.ID.Short()), e.out.bold(display.Inert(clip(change.Tool+" "+change.Subject, 100))))
+		fmt.Fprintf(w, "%s %s\n", e.out.yellow(change.ID.Short()), e.out.bold(display.Inert(clip(change.Tool+" "+change.Subject, 100, true))))
 		fmt.Fprintf(w, "%s: %s\n", display.SizeChange(change.TokensBefore, change.TokensAfter), display.Inert(reasonOf(change)))
 		if scores != "" {
 			fmt.Fprintln(w, e.out.faint(display.Inert(scores)))

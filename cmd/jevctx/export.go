@@ -1,7 +1,7 @@
 package main
 
 type exportCmd struct {
-	Rev string `arg:"" optional:"" help:"Revision to export."`
+	revisionArg
 }
 
 func (*exportCmd) Help() string {

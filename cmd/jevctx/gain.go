@@ -12,7 +12,7 @@ import (
 )
 
 type gainCmd struct {
-	Rev   string   `arg:"" optional:"" help:"One revision. Left out: every branch, and the output of prune and run."`
+	revisionArg
 	Price *float64 `placeholder:"USD" help:"Price of a million uncached input tokens, in place of each model's list price."`
 	JSON  bool     `name:"json" help:"Print JSON."`
 }

@@ -1,22 +1,26 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 )
 
 type grepCmd struct {
-	Pattern    string `arg:"" help:"A regular expression, in Go's syntax."`
-	Rev        string `arg:"" optional:"" help:"Revision to search."`
-	IgnoreCase bool   `short:"i" help:"Ignore case."`
-	Fixed      bool   `short:"F" help:"Take the pattern as plain text."`
-	Hidden     bool   `help:"Only lines that the model cannot see."`
-	JSON       bool   `name:"json" help:"Print JSON."`
+	Pattern string `arg:"" help:"A regular expression, in Go's syntax."`
+	revisionArg
+	All        bool `short:"a" help:"Search every session and stored output."`
+	IgnoreCase bool `short:"i" help:"Ignore case."`
+	Fixed      bool `short:"F" help:"Take the pattern as plain text."`
+	Hidden     bool `help:"Only lines that the model cannot see."`
+	JSON       bool `name:"json" help:"Print JSON."`
 }
 
 func (*grepCmd) Help() string {
@@ -25,7 +29,8 @@ func (*grepCmd) Help() string {
 Examples:
 
   jevctx grep 'FAIL: Test\w+'
-  jevctx grep -i --hidden timeout fix-parser`
+  jevctx grep -i --hidden timeout fix-parser
+  jevctx grep --all ECONNREFUSED`
 }
 
 func (c *grepCmd) Run(e *env) error {
@@ -40,29 +45,48 @@ func (c *grepCmd) Run(e *env) error {
 	if err != nil {
 		return objects.WithHint(err, "add -F to search for plain text")
 	}
-	session, config, err := e.open(c.Rev, nil)
-	if err != nil {
-		return err
-	}
 	matches := []render.Match{}
-	err = render.NewView(session, config).Grep(pattern, func(match render.Match) bool {
+	searchErr := c.search(e, pattern, func(match render.Match) bool {
 		if match.Hidden || !c.Hidden {
 			matches = append(matches, match)
 		}
 		return true
 	})
 	switch {
-	case err != nil:
-		return err
+	case searchErr != nil && len(matches) == 0:
 	case c.JSON:
 		err = e.printJSON(matches)
 	default:
 		err = e.page(func(w io.Writer) error { return printMatches(w, e.out, pattern, matches) })
 	}
-	if err == nil && len(matches) == 0 {
+	if err = cmp.Or(searchErr, err); err == nil && len(matches) == 0 {
 		return exitStatus(1)
 	}
 	return err
+}
+
+func (c *grepCmd) search(e *env, pattern *regexp.Regexp, found func(render.Match) bool) error {
+	switch {
+	case c.All && c.Rev != "":
+		return objects.WithHint(errors.New("--all takes no session"), "leave out one or the other")
+	case c.All:
+		return render.GrepAll(e.repo, pattern, func(match render.Match) { found(match) })
+	}
+	session, config, err := e.open(c.Rev, nil)
+	if err == nil {
+		err = render.NewView(session, config).Grep(pattern, found)
+	}
+	if c.Rev != "" || err != nil && !errors.Is(err, branch.ErrNoSession) {
+		return err
+	}
+	outputs, listErr := branch.OutputsIn(e.repo.Snapshot(), e.folder, session)
+	if len(outputs) == 0 && listErr == nil && err != nil {
+		return objects.WithHint(err, "add --all to search every session and stored output, or run 'jevctx import'")
+	}
+	for i := 0; i < len(outputs) && listErr == nil; i++ {
+		listErr = render.GrepText(e.repo, outputs[i].ID, pattern, found)
+	}
+	return listErr
 }
 
 func printMatches(w io.Writer, colour palette, pattern *regexp.Regexp, matches []render.Match) error {
@@ -74,7 +98,11 @@ func printMatches(w io.Writer, colour palette, pattern *regexp.Regexp, matches [
 		if colour {
 			text = pattern.ReplaceAllStringFunc(text, colour.red)
 		}
-		if _, err := fmt.Fprintf(w, "%s:%s %s %s\n", colour.yellow(match.ID.Short()), colour.green(fmt.Sprint(match.Line)), colour.faint("("+from+")"), text); err != nil {
+		where := ""
+		if match.Branch != "" {
+			where = colour.cyan(match.Branch) + " "
+		}
+		if _, err := fmt.Fprintf(w, "%s%s:%s %s %s\n", where, colour.yellow(match.ID.Short()), colour.green(fmt.Sprint(match.Line)), colour.faint("("+from+")"), text); err != nil {
 			return err
 		}
 	}

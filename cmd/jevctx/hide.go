@@ -8,18 +8,20 @@ import (
 )
 
 type hideCmd struct {
-	IDs    []string `arg:"" name:"id" help:"Ids of results, as 'jevctx grep' or 'jevctx diff' print them."`
-	Branch string   `short:"b" placeholder:"NAME" help:"Branch to change."`
+	Results []string `arg:"" name:"id" help:"Ids of results or names of files that were read, optionally followed by the session."`
+	Branch  string   `short:"b" placeholder:"NAME" help:"The session to change."`
 }
 
 func (*hideCmd) Help() string {
 	return `Each result gives way to a marker. 'jevctx restore' brings it back.
 
-Example:
+Examples:
 
-  jevctx hide 3f2a9c81d0e4`
+  jevctx hide 3f2a9c81d0e4
+  jevctx hide package-lock.json fix-parser`
 }
 
 func (c *hideCmd) Run(ctx context.Context, e *env) error {
-	return e.choose(ctx, c.Branch, branch.OpHide, plan.Hide(c.IDs))
+	results, session := e.cutSession(c.Results, c.Branch)
+	return e.choose(ctx, session, branch.OpHide, plan.Hide(results))
 }

@@ -15,10 +15,10 @@ import (
 )
 
 type judgeCmd struct {
-	Rev     string `arg:"" optional:"" help:"Branch to judge."`
-	Again   bool   `help:"Score everything afresh for the current task, and bring back what now matters."`
-	Preview bool   `help:"Print the requests that Jev would be sent, one to a line, and send nothing."`
-	JSON    bool   `name:"json" help:"Print JSON."`
+	revisionArg
+	Again   bool `help:"Score everything afresh for the current task, and bring back what now matters."`
+	Preview bool `help:"Print the requests that Jev would be sent, one to a line, and send nothing."`
+	JSON    bool `name:"json" help:"Print JSON."`
 
 	Settings settingFlags `embed:""`
 }

@@ -16,7 +16,7 @@ import (
 
 const description = `git for a coding agent's context: import a session, render it smaller, and see or undo every decision.
 
-A REV is a branch, a commit id, or either with ~N. Left out, it is the latest session of the current folder. Ids and branch names may be shortened.`
+A REV is a branch, a session id, an imported file or a commit id, with ~N for an earlier commit. Left out, it is the latest session of the current folder. Ids and branch names may be shortened.`
 
 // An exitStatus ends the program with that status and no message.
 type exitStatus int

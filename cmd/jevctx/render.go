@@ -11,7 +11,7 @@ import (
 )
 
 type renderCmd struct {
-	Rev       string `arg:"" optional:"" help:"Revision to render."`
+	revisionArg
 	Format    string `short:"f" enum:"native,openai,anthropic,text" default:"native" help:"native (the source's own), openai, anthropic or text."`
 	Raw       bool   `xor:"threshold,budget" help:"Apply no decision."`
 	Update    bool   `xor:"threshold,budget" help:"First import the branch's file and plan, as before a request."`

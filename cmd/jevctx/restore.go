@@ -14,10 +14,10 @@ import (
 )
 
 type restoreCmd struct {
-	IDs    []string `arg:"" optional:"" name:"id" help:"Ids from markers or from 'jevctx diff'."`
-	All    bool     `xor:"what" help:"Bring back everything."`
-	To     string   `xor:"what" placeholder:"REV" help:"Return to the decisions of an earlier revision."`
-	Branch string   `short:"b" placeholder:"NAME" help:"Branch to change."`
+	Results []string `arg:"" optional:"" name:"id" help:"Ids from markers or names of files that were read, optionally followed by the session."`
+	All     bool     `xor:"what" help:"Bring back everything."`
+	To      string   `xor:"what" placeholder:"REV" help:"Return to the decisions of an earlier revision."`
+	Branch  string   `short:"b" placeholder:"NAME" help:"The session to change."`
 }
 
 func (*restoreCmd) Help() string {
@@ -26,21 +26,25 @@ func (*restoreCmd) Help() string {
 Examples:
 
   jevctx restore 3f2a9c81d0e4
-  jevctx restore --all --branch fix-parser
+  jevctx restore src/parser.go
+  jevctx restore --all fix-parser
   jevctx restore --to fix-parser~1`
 }
 
 func (c *restoreCmd) Run(ctx context.Context, e *env) error {
-	if byID := len(c.IDs) > 0; byID == (c.All || c.To != "") {
-		return objects.WithHint(errors.New("give ids, --all or --to, and only one of them"), "run 'jevctx diff --stat' to list hidden results")
+	results, session := e.cutSession(c.Results, c.Branch)
+	if (c.All || c.To != "") && len(results) == 1 && session == "" {
+		results, session = nil, results[0]
 	}
-	if c.All {
-		return e.choose(ctx, c.Branch, branch.OpRestore, plan.RestoreAll)
+	switch {
+	case len(results) > 0 == (c.All || c.To != ""):
+		return objects.WithHint(errors.New("give ids or file names, --all or --to, and only one of them"), "run 'jevctx diff --stat' to list hidden results")
+	case c.All:
+		return e.choose(ctx, session, branch.OpRestore, plan.RestoreAll)
+	case c.To == "":
+		return e.choose(ctx, session, branch.OpRestore, plan.Restore(results))
 	}
-	if c.To == "" {
-		return e.choose(ctx, c.Branch, branch.OpRestore, plan.Restore(c.IDs))
-	}
-	name, earlier, err := e.repo.ResolveOn(c.Branch, c.To, e.folder)
+	name, earlier, err := e.repo.ResolveOn(session, c.To, e.folder)
 	if err != nil {
 		return err
 	}

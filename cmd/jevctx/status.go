@@ -12,8 +12,8 @@ import (
 )
 
 type statusCmd struct {
-	Rev  string `arg:"" optional:"" help:"Revision to describe."`
-	JSON bool   `name:"json" help:"Print JSON."`
+	revisionArg
+	JSON bool `name:"json" help:"Print JSON."`
 }
 
 func (*statusCmd) Help() string {

@@ -16,6 +16,9 @@ type column struct {
 	paint func(string) string
 	// flexible columns are clipped so that rows fit the terminal.
 	flexible bool
+	// cuts is like flexible, for text that says most at its start. widest, if set, is a limit on its width.
+	cuts   bool
+	widest int
 	// wraps is for a last column that must be read whole. On a terminal it continues on further lines.
 	wraps bool
 }
@@ -50,7 +53,7 @@ func (c column) format(cell string, width, indent int) string {
 	if c.wraps {
 		cell = strings.Join(wrap(cell, width), "\n"+strings.Repeat(" ", indent))
 	} else {
-		cell = clip(cell, width)
+		cell = clip(cell, width, !c.cuts)
 		padding = strings.Repeat(" ", max(0, width-uniseg.StringWidth(cell)))
 	}
 	if c.paint != nil {
@@ -72,12 +75,15 @@ func narrow(layout []column, widths []int) {
 		if !terminal && layout[i].flexible {
 			widths[i] = min(widths[i], widestInPipe)
 		}
+		if layout[i].widest > 0 {
+			widths[i] = min(widths[i], layout[i].widest)
+		}
 		excess += widths[i] + min(2*widths[i], 2)
 	}
 	for ; terminal && excess > 0; excess-- {
 		widest := -1
 		for i, width := range widths {
-			if (layout[i].flexible || layout[i].wraps) && width > narrowest && (widest < 0 || width > widths[widest]) {
+			if (layout[i].flexible || layout[i].cuts || layout[i].wraps) && width > narrowest && (widest < 0 || width > widths[widest]) {
 				widest = i
 			}
 		}
@@ -88,14 +94,17 @@ func narrow(layout []column, widths []int) {
 	}
 }
 
-// clip cuts the middle out of text that is wider than width cells, since a path or a command says most at its ends.
-func clip(text string, width int) string {
+// clip cuts the end off text that is wider than width cells, or else its middle, since a path or a command says most at its ends.
+func clip(text string, width int, middle bool) string {
 	excess := uniseg.StringWidth(text) - width
 	if excess <= 0 {
 		return text
 	}
 	var out strings.Builder
-	head, cut := width*2/5, 0
+	head, cut := width-1, 0
+	if middle {
+		head = width * 2 / 5
+	}
 	for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
 		if head -= clusters.Width(); head >= 0 || cut > excess {
 			out.WriteString(clusters.Str())

@@ -137,6 +137,7 @@ func withdrawPointers(s *branch.Session, hidden map[branch.Key]bool) []branch.De
 }
 
 // findTexts returns the indexes of the live items whose text, or linked output, has an id with one of the prefixes.
+// What is no id is taken for the name of a file.
 func findTexts(s *branch.Session, prefixes []string) ([]int, error) {
 	var indexes []int
 	for _, prefix := range prefixes {
@@ -173,6 +174,12 @@ func findText(s *branch.Session, prefix string) ([]int, error) {
 	}
 	if len(indexes) > 0 {
 		return indexes, nil
+	}
+	if indexes, err := findFile(s, prefix); len(indexes) > 0 || err != nil {
+		return indexes, err
+	}
+	if strings.Trim(digits, "0123456789abcdef") != "" {
+		return nil, objects.WithHint(fmt.Errorf("no result in the live context of %s shows a file named %q", s.Name, prefix), "run 'jevctx diff --stat' to list hidden results")
 	}
 	if _, err := s.Repo().FindID(prefix); err != nil {
 		return nil, err

@@ -1,15 +1,14 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/ask/schema"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
@@ -67,7 +66,15 @@ func searchHidden(ctx context.Context, caller Caller, arguments []byte) (string,
 			return "", err
 		}
 	}
-	return f.report(scope), ctx.Err()
+	outputs, err := branch.OutputsIn(caller.Repo.Snapshot(), caller.Folder, nil)
+	for _, output := range outputs {
+		// A hook's output belongs to its session. One from prune or run is the caller's if its session is not imported that far.
+		unclaimed := len(own) == 0 && (caller.Session == "" || output.Host == "") || len(own) > 0 && output.Host == "" && output.Time.After(own[0].Active)
+		if (request.Project || unclaimed) && !f.full && err == nil && ctx.Err() == nil {
+			err = render.GrepText(caller.Repo, output.ID, f.pattern, f.add)
+		}
+	}
+	return f.report(scope), cmp.Or(err, ctx.Err())
 }
 
 // compile matches the pattern as it stands too, since a model seldom escapes what it copies from a log.
@@ -131,9 +138,6 @@ func (f *findings) search(eng *engine.Engine, tip branch.Tip, hiddenOnly bool) e
 	if err != nil {
 		return err
 	}
-	if err := f.searchPending(session); err != nil {
-		return err
-	}
 	return render.NewView(session, config).Grep(f.pattern, func(match render.Match) bool {
 		switch {
 		case match.Hidden || !hiddenOnly:
@@ -143,22 +147,6 @@ func (f *findings) search(eng *engine.Engine, tip branch.Tip, hiddenOnly bool) e
 		}
 		return true
 	})
-}
-
-// searchPending covers the outputs that a hook has just shortened, whose results are not imported until the turn ends.
-func (f *findings) searchPending(session *branch.Session) error {
-	pending := maps.Clone(session.Outputs)
-	for _, item := range slices.Concat(session.Departed(), session.Items()) {
-		if item.Kind == transcript.Result {
-			delete(pending, item.CallID)
-		}
-	}
-	for _, callID := range slices.Sorted(maps.Keys(pending)) {
-		if err := render.GrepText(session.Repo(), pending[callID].ID, f.pattern, f.add); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (f *findings) add(match render.Match) bool {
