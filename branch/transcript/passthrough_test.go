@@ -87,5 +87,18 @@ func TestLongCallIDsAreShortenedApart(t *testing.T) {
 	for _, id := range []string{strings.Repeat("é", 50) + "1", strings.Repeat("é", 50) + "2", strings.Repeat("é", 50) + "2", strings.Repeat("a", 40), strings.Repeat("a", 40)} {
 		records = append(records, `{"type":"function_call","call_id":"`+id+`","name":"f"}`, `{"type":"function_call_output","call_id":"`+id+`","output":"r"}`)
 	}
-	checkView(t, read(t, lines(records...)))
+	view := read(t, lines(records...))
+	checkView(t, view)
+	for _, item := range read(t, render(t, transcript.AsOpenAI, view)).Context.Items {
+		if len(item.CallID) > 40 {
+			t.Errorf("OpenAI refuses the id %q", item.CallID)
+		}
+	}
+	long := strings.Repeat("a", 70)
+	for _, input := range []string{
+		`{"role":"assistant","tool_calls":[{"id":"` + long + `","function":{"name":"f"}}]}`,
+		`{"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","id":"` + long + `","name":"f"}]}}`,
+	} {
+		wantParts(t, transcript.AsOpenAI, read(t, input), long)
+	}
 }

@@ -3,6 +3,7 @@ package transcript
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -138,7 +139,7 @@ func (w *writer) addMessage(start, end int) {
 }
 
 // callIDs gives every call an id that no other has, and its result the same. The first use of a source's id keeps it.
-func (w *writer) callIDs(clean func(string) string, maxLength int) []string {
+func (w *writer) callIDs(fit func(item int, id string) string) []string {
 	ids := make([]string, len(w.Context.Items))
 	running := map[string]string{}
 	uses := make(map[string]int, len(ids)/2)
@@ -150,14 +151,12 @@ func (w *writer) callIDs(clean func(string) string, maxLength int) []string {
 		if item.Kind != Call {
 			continue
 		}
-		base := clean(item.CallID)
-		if base == "" {
-			base = "call"
-		}
-		id := fitID(base, maxLength)
+		base := cmp.Or(item.CallID, "call")
+		id := fit(i, base)
+		first := id
 		for uses[id] > 0 {
-			uses[base]++
-			id = fitID(base+"_"+strconv.Itoa(uses[base]), maxLength)
+			uses[first]++
+			id = fit(i, base+"_"+strconv.Itoa(uses[first]))
 		}
 		uses[id]++
 		if ids[i] = id; w.partners[i] >= 0 {

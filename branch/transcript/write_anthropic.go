@@ -15,7 +15,7 @@ const (
 // anthropic writes a Messages request body, one message a line.
 // The model comes last, so that a change of model leaves the bytes before it alone.
 func (w *writer) anthropic() {
-	w.own, w.ids = w.ownItems(chatAnthropic), w.callIDs(anthropicID, anthropicIDLength)
+	w.own, w.ids = w.ownItems(chatAnthropic), w.callIDs(func(_ int, id string) string { return fitID(anthropicID(id), anthropicIDLength) })
 	rest := w.messages
 	w.put("{")
 	system := list{w: w, opening: func() { w.put(`"system":[`) }, separator: ","}

@@ -15,7 +15,15 @@ var roleNames = [...]string{System: "system", User: "user", Assistant: "assistan
 
 // openAI writes an array of chat messages, one a line. The format has no place for another API's thinking.
 func (w *writer) openAI() {
-	w.own, w.ids = w.ownItems(chatOpenAI), w.callIDs(func(id string) string { return id }, openAIIDLength)
+	w.own = w.ownItems(chatOpenAI)
+	// Many providers speak this format, and only OpenAI limits ids. An id that came from such a provider may carry its state,
+	// and programs match the results of a Pi session by their ids, so both stay whole.
+	w.ids = w.callIDs(func(i int, id string) string {
+		if w.own[i] || w.Format == Pi {
+			return id
+		}
+		return fitID(id, openAIIDLength)
+	})
 	w.put("[")
 	messages := list{w: w, opening: func() { w.put("\n") }, separator: ",\n"}
 	for _, m := range w.messages {

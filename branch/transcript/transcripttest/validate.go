@@ -104,7 +104,7 @@ func validateOpenAI(rendered []byte) error {
 	if err := json.Unmarshal(rendered, &messages); err != nil {
 		return err
 	}
-	p := pairing{longestID: 40}
+	var p pairing
 	for i, message := range messages {
 		if err := validateOpenAIMessage(&p, message); err != nil {
 			return fmt.Errorf("message %d: %w", i, err)
