@@ -18,19 +18,29 @@ func commandPassword(text string, start, end int) Span {
 	from := skip(text, end, blank|padding)
 	switch {
 	case from == end && flag[:2] != "-p":
-	case flag == "IDENTIFIED" && strings.HasPrefix(text[from:], "BY "):
-		return value(text, from+len("BY "), token, false)
+	case flag == "IDENTIFIED":
+		if by := strings.Index(window(text, end, 60), " BY "); by >= 0 {
+			return value(text, end+by+len(" BY "), token, false)
+		}
+	case flag == "--from-literal" && runs(" secret "):
+		return value(text, skip(text, skip(text, from, word|dot|quote), padding), token, false)
 	case flag == "-u" || flag == "--user" || flag == "--proxy-user":
 		rest := window(text, from, 200)
 		user, password, found := strings.Cut(rest[:until(rest, 0, blank|newline)], ":")
 		if found && !strings.HasPrefix(password, "//") && kindsIn(user+password)&letter != 0 {
 			return value(text, from, token, false)
 		}
+	case flag == "-U" && runs("smbclient", "rpcclient"):
+		rest := window(text, from, 200)
+		if user, _, found := strings.Cut(rest[:until(rest, 0, blank|newline)], "%"); found {
+			return value(text, from+len(user)+1, token, false)
+		}
 	case flag == "-p" && from == end && runs("mysql", "mariadb"):
 		return value(text, end, token, false)
-	case flag == "-p" && runs("sshpass", " login", "mongo"), flag == "-a" && runs("redis-cli"), flag == "-P" && runs("sqlcmd"):
+	case flag == "-p" && runs("sshpass", " login", "mongo"), flag == "-a" && runs("redis-cli"), flag == "-P" && runs("sqlcmd", "bcp ", "zip ", "mosquitto", "ipmitool"),
+		flag == "-p" && runs("useradd", "usermod", "cqlsh", "winrm"), flag == "-w" && runs("ldap", "add-generic-password"), flag == "-k" && runs("openssl "):
 		return value(text, from, token, false)
-	case len(flag) > 2 && flag[1] == 'p' && runs("mysql", "mariadb", "sshpass"):
+	case len(flag) > 2 && flag[1] == 'p' && runs("mysql", "mariadb", "sshpass", "7z ", "rar "):
 		return value(text, start+2, token, false)
 	}
 	return Span{}
@@ -49,6 +59,15 @@ func argument(text string, start, end int) Span {
 			}
 			return value(text, from, token, false)
 		}
+	case at(text, end, blank) && (name == "htpasswd" && strings.Contains(window(text, end, 8), "b") && at(text, end+1, joiner) || name == "add_user" || name == "change_password" ||
+		name == "wpa_passphrase" || name == "AUTH" && follows(text, start, "> ", "redis-cli ") || name == "login" && follows(text, start, "vault ") || name == "user" && follows(text, start, "net ")):
+		return lastArgument(text, end)
+	case at(text, end, blank) && slices.Contains([]string{"sqlplus", "expdp", "impdp", "sqlldr"}, name):
+		line := window(text, end, reach)
+		if user, rest, found := strings.Cut(line[:until(line, 0, newline)], "/"); found && at(user, len(user)-1, word) {
+			password, _, _ := strings.Cut(rest[:until(rest, 0, blank|quote)], "@")
+			return Span{end + len(user) + 1, end + len(user) + 1 + len(password)}
+		}
 	case name == "ConvertTo-SecureString" && at(text, end, blank) && at(text, end+1, quote),
 		name == "--body" && strings.Contains(text[max(0, start-100):start], "secret set "):
 		return value(text, skip(text, end, blank|padding), token, false)
@@ -56,6 +75,22 @@ func argument(text string, start, end int) Span {
 		return callArgument(text, name, skip(text, end, padding))
 	}
 	return Span{}
+}
+
+// lastArgument finds the last argument that is no option, of the command whose name ends at i.
+func lastArgument(text string, i int) (last Span) {
+	for limit := i + 2*reach; i < min(limit, len(text)) && at(text, i, blank); {
+		if i = skip(text, i, blank); i == len(text) || strings.IndexByte("|&;<>#\r\n", text[i]) >= 0 {
+			break
+		}
+		end := i + until(window(text, i, reach), 0, blank|newline)
+		if text[i] != '-' && text[i] != '/' {
+			last = value(text, i, token, false)
+			end = max(end, min(len(text), skip(text, last.End, quote)))
+		}
+		i = end
+	}
+	return last
 }
 
 // callArgument finds the password in setPassword("x") and in auth=("user", "x"), where the bracket is at i.

@@ -55,6 +55,8 @@ func sensitivityOf(name string) sensitivity {
 		return doubtful
 	}
 	switch {
+	case string(part) == "string" && strings.EqualFold(strings.TrimLeft(before, "-"), "secret"):
+		return token // As in SecretString.
 	case ends("password"), ends("passwd"), ends("passphrase"):
 		return phrase
 	case ends("secret"), ends("token"), ends("apikey"), ends("secretkey"), ends("accesskey"), ends("privatekey"):
@@ -70,7 +72,7 @@ func sensitivityOf(name string) sensitivity {
 }
 
 var (
-	keyQualifiers = []string{"api", "secret", "access", "private", "auth", "signing", "encryption", "license", "master", "account", "app", "client", "subscription", "shared", "preshared"}
+	keyQualifiers = []string{"api", "secret", "access", "private", "auth", "signing", "encryption", "license", "master", "account", "app", "client", "subscription", "shared", "preshared", "unseal", "recovery", "admin"}
 	aboutSecrets  = []string{"FILE", "PATH", "DIR", "URL", "NAME", "TYPE", "LENGTH", "LIMIT", "SIZE", "COUNT", "TTL", "ENABLED", "SOCK"}
 )
 
@@ -89,20 +91,60 @@ func lastPart(name string) (last, before string) {
 	return name[i:], before
 }
 
-// namedValue finds the value given to the name text[start:end], if that names a secret.
-func namedValue(text string, start, end int) Span {
-	if end == len(text) || strings.IndexByte(" \t\r\n:=\"'`\\]><*%\x1b", text[end]) < 0 {
+// sensitivityAt judges the name text[start:end] with the word before it, as in "API key".
+func sensitivityAt(text string, start, end int) sensitivity {
+	if end < len(text) && strings.IndexByte(" \t\r\n:=\"'`\\]><*%\x1b,;|.)", text[end]) < 0 {
+		return harmless
+	}
+	level := sensitivityOf(text[start:end])
+	if text[start:end] == "PWD" && follows(text, start, ";") {
+		return token // As in an ODBC connection string.
+	}
+	if level == doubtful && strings.EqualFold(text[start:end], "key") && at(text, start-1, blank) {
+		qualifier := start - 1
+		for at(text, qualifier-1, letter) {
+			qualifier--
+		}
+		if slices.Contains(keyQualifiers, strings.ToLower(text[qualifier:start-1])) {
+			return token
+		}
+	}
+	return level
+}
+
+// announcesSecret reports whether the word text[start:end] casts doubt on the words around it.
+func announcesSecret(text string, start, end int, level sensitivity) bool {
+	name := text[start:end]
+	switch name {
+	case "login", "Login":
+		return !at(text, end, quote)
+	case "PIN", "creds", "Creds", "secrets", "PDO", "CONNECT", "--oauth2-bearer":
+		return true
+	case "in":
+		return follows(text, start, "Sign ", "sign ", "Log ", "log ")
+	case "key", "pass":
+		return level >= token && name == "key" || strings.HasPrefix(text[end:], " is ")
+	}
+	if strings.HasPrefix(text[end:], "(") {
+		return strings.HasSuffix(name, "onnect") || strings.HasSuffix(name, "Connection")
+	}
+	if level < token {
+		return false
+	}
+	last, _ := lastPart(name)
+	return !slices.Contains([]string{"auth", "authorization", "cookie", "pass"}, strings.ToLower(last))
+}
+
+// namedValue finds the value given to the name text[start:end].
+func namedValue(text string, start, end int, level sensitivity) Span {
+	if end == len(text) || strings.IndexByte(",;|.)", text[end]) >= 0 {
 		return Span{}
 	}
 	name := text[start:end]
-	level := sensitivityOf(name)
-	if level == harmless {
-		return Span{}
-	}
 	if from, found := valueElsewhere(text, start, end); found {
 		return value(text, from, level, false)
 	}
-	from, assigned := afterSeparator(text, end, follows(text, start, `("`, "('"))
+	from, assigned := afterSeparator(text, end, follows(text, start, `("`, "('") || follows(text, start, `["`, "['") && strings.HasPrefix(text[end+1:], ","))
 	switch {
 	case assigned && text[from-1] == '>' && text[from-2] != '=':
 		if !follows(text, start, "<", "<key>") {
@@ -121,7 +163,7 @@ func namedValue(text string, start, end int) Span {
 		return Span{}
 	}
 	from = skip(text, end, blank)
-	variable := kindsIn(name)&lower == 0 && strings.Contains(name, "_") && follows(text, start, "ENV ", "ARG ", "setenv ", "define ", "set ", "set -x ", "set -gx ")
+	variable := kindsIn(name)&lower == 0 && strings.Contains(name, "_") && follows(text, start, "ENV ", "ARG ", "setenv ", "setx ", "define ", "set ", "set -x ", "set -gx ")
 	setting := name == "requirepass" || name == "masterauth" || follows(text, start, "config set ", "configure set ")
 	if name[0] == '-' || level >= token && (variable || setting) {
 		if strings.HasPrefix(text[from:], "-") {
@@ -138,9 +180,10 @@ func follows(text string, i int, words ...string) bool {
 
 // mentioned finds a secret that follows its name in prose, in a .netrc or in an authorization scheme.
 func mentioned(text string, from int, name string, level sensitivity) Span {
-	for _, verb := range []string{"is ", "is: ", "was ", "to "} {
+	stated := false
+	for _, verb := range []string{"is now ", "is ", "is: ", "was ", "to "} {
 		if strings.HasPrefix(text[from:], verb) {
-			from += len(verb)
+			from, stated = from+len(verb), verb != "to "
 			break
 		}
 	}
@@ -149,7 +192,10 @@ func mentioned(text string, from int, name string, level sensitivity) Span {
 	kinds := kindsIn(candidate)
 	unlikeProse := len(candidate) >= 6 && kinds&digit != 0 && (level == phrase || kinds&letter != 0 && len(candidate) >= 12)
 	switch {
-	case level == phrase && at(rest, 0, quote) && !at(rest, 1, blank),
+	case (level == phrase || level == token && stated) && at(rest, 0, quote) && !at(rest, 1, blank),
+		stated && level == phrase && follows(before, max(0, strings.LastIndex(before, name)), "my ", "My ", "our ", "admin ", "root ", "wifi ", "new ", "default ") && !isStateOfPassword(candidate),
+		level == phrase && !stated && follows(before, max(0, strings.LastIndex(before, name)), "with ") && candidate == strings.TrimRight(rest[:until(rest, 0, newline)], ". ") &&
+			!isStateOfPassword(candidate) && !slices.Contains([]string{"authentication", "login", "protection"}, candidate),
 		name == "password" && strings.Contains(before, "machine ") && strings.Contains(before, "login "),
 		strings.EqualFold(name, "bearer") && (unlikeProse || len(candidate) >= 16 || kinds&joiner != 0),
 		name == "Basic" && len(candidate) >= 12 && kinds&(digit|padding) != 0,
@@ -157,4 +203,10 @@ func mentioned(text string, from int, name string, level sensitivity) Span {
 		return value(text, from, token, false)
 	}
 	return value(text, from, doubtful, false)
+}
+
+// isStateOfPassword recognises the words with which a sentence such as "my password is wrong" goes on.
+func isStateOfPassword(word string) bool {
+	return len(word) < 5 || strings.HasSuffix(word, "ed") || strings.HasSuffix(word, "ing") || strings.HasSuffix(word, "ly") ||
+		slices.Contains([]string{"wrong", "empty", "blank", "invalid", "valid", "correct", "incorrect", "still", "never", "always", "shown", "different", "reset"}, word)
 }

@@ -34,6 +34,8 @@ var spellings = func() (table [256][][2]string) {
 		{`\u0040`, "@"},
 		{"：", ":"},
 		{"\u00a0", " "},
+		{"密码是", " password: "},
+		{"密码为", " password: "},
 		{"密码", " password"},
 		{"密碼", " password"},
 		{"パスワード", " password"},

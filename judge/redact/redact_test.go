@@ -41,6 +41,34 @@ var leaks = []string{
 	"| password | «hunter2» |", "**Password**: `«abc»`", "\"password\":\n  \"«abc»\"", "password:\n  «hunter2»", "db:5432:shop:bo:«abc»",
 	"数据库密码：«abc»", "Пароль: «abc»", "Passwort: «abc»", "contraseña = «abc»", "keytool -storepass «abc»", "requirepass «abc»", `psk="«abc»"`,
 	"API_KEYS=«abc»", "npm config set _authToken «abc»", `\u5bc6\u7801\uff1a«abc»`, "set -x API_TOKEN «abc»", "DB_\x1b[01;31m\x1b[KPASS\x1b[m\x1b[KWORD=«abc»",
+	// Connection strings.
+	"DSN=app:«abc»@tcp(db:3306)/app", `sql.Open("mysql", "app:«a@b/c»@unix(/run/db)/app")`, "app:«abc»@/shop", "app:«abc»@db:5432/shop", "app:«Tq3xkadfeLm7»@account/shop",
+	"jdbc:oracle:thin:scott/«abc»@db:1521:x", "scott/«abc»@//db/x", "sqlplus -s scott/«abc»@prod", "postgres://«app:p@ss/abc»@db/app", "amqp://«app:12/a#b»@mq",
+	"Server=db;Uid=sa;Pwd=«abc»", "host=db password=«abc» sslmode=off", "https://«Tq3xkadfeLm7»@git.local/x",
+	// Names and values in separate fields.
+	`{"Name": "/prod/db/password", "Type": "String", "Value": "«abc»"}`, `{"Name": "/prod/db", "Type": "SecureString", "Value": "«abc»"}`, `{"value": "«abc»", "key": "API_TOKEN"}`,
+	"{\n  \"Key\": \"db.password\",\n  \"Version\": 1,\n  \"Value\": \"«abc»\"\n}", "ParameterKey=DBPassword,ParameterValue=«abc»", "put-parameter --name /db/password --value «abc»",
+	"<name>db.password</name>\n<value>«abc»</value>", `<entry key="password">«abc»</entry>`, `<property name="password" type="x" value="«abc»"/>`, `{ name = "DB_PASSWORD", value = "«abc»" }`,
+	`{"SecretString": "«abc»"}`, "create-secret --secret-string «abc»", `p.add_argument("--password", default="«abc»")`, "kind: Secret\ndata:\n  url: «YWJj»\ntype: Opaque", "${DB_PASSWORD:«-abc}»",
+	// Terraform and other templates.
+	"variable \"db_password\" {\n  default = \"«abc»\"\n}", "variable \"api_key\" {\n  description = \"A key\"\n  type = string\n\n  default = \"«abc»\"\n}",
+	"variable \"db\" {\n  default = \"«abc»\"\n  sensitive = true\n}", "output \"token\" {\n  value = \"«abc»\"\n}", `"db_password": {"type": "string", "value": "«abc»"}`,
+	"x:\n  DBPassword:\n    Type: String\n    Default: «abc»\n  Port:\n    Default: 80", "-var db_password=«abc»", "param adminPassword string = '«abc»'",
+	// Tables.
+	"x\nusername,password\nadmin,«abc»\nbo,\"«a,b»\"", "x\nid;api_key;plan\n1;«abc»;free", "x\nuser\tpassword\nbo\t«abc»", "x\n username | password\n----------+---------\n admin    | «abc»\n(1 row)",
+	"+--+--+\n| user | password |\n+--+--+\n| bo | «abc» |\n+--+--+", "x\nUSER   PASSWORD   ROLE\nbo     «abc»        admin", "x\nAccess key ID,Secret access key\nbo,«abc»",
+	"x\n     1\tuser,password\n     2\tbo,«abc»", "INSERT INTO u (name, password) VALUES ('bo', '«abc»'),\n('al', '«d)e»');", "Key  Value\n---  -----\npassword    «Tq3xkadfeLm7»",
+	// Prose.
+	"A temporary password is generated for root@localhost: «Tq3xkadfeLm7»", "my api key is «Tq3xkadfeLm7»", "The password for the staging database is «hunter2».", "Use «S3cr3t!pw» as the password",
+	"Your password has been reset to «Winter2026»", "the credentials are admin/«hunter22»", "my password is «swordfish»", "the secret is \"«open sesame»\"", "Unseal Key 1: «Tq3xkadfeLm7»",
+	"Use the following password to proceed:\n\n«0123456789abcdef0123456789abcdef»", "API key: «abc»", "here is the token for CI «x9-Kq7mPz-22»",
+	"Log in with password «swordfish»", "The password for the NAS is «swordfish»", "login: admin / «hunter22»", "密码是«abc»", "## Password\n\n```\n«Tq3xkadfeLm7»\n```", "my pw is «p4ss.W0rd/x»",
+	"UID=sa;PWD=«abc»", `getConnection(url, "sa", "«Tq3xkadfeLm7»")`, "x\n- value: «abc»\n  name: DB_PASSWORD", `["password", "«abc»"]`, "x\nDB_PASSWORD,«abc»", "x\n| API_KEY | «abc» |\n",
+	`password = "«old»" -> "«new»"`, "secrets = {\n  stripe = \"«Tq3xkadfeLm7»\"\n}", "<th>Password</th></tr>\n<tr><td>«hunter22»</td>",
+	// Commands.
+	"create secret generic x --from-literal=url=«abc»", "IDENTIFIED WITH sha2 BY '«abc»'",
+	"htpasswd -b users me «abc»", "htpasswd -nbB me '«a b»' > users", "rabbitmqctl add_user bo «abc»", "net user bo «abc» /add", "unzip -P «abc» a.zip", "7z x -p«abc» a.7z",
+	"ldapsearch -w «abc»", "smbclient -U bo%«abc» //h/s", "openssl enc -k «abc»", "vault login «abc»", "redis-cli AUTH «abc»",
 	beginKey + "\n«" + keyLine + "»\n«abc=»\n-----END RSA PRIVATE KEY-----",
 	beginKey + "\r\n«     2\t" + keyLine + "»\r\n-----END RSA PRIVATE KEY-----",
 	`"private_key": "` + beginKey + `«\n` + keyLine + `\nabc=\n»-----END PRIVATE KEY-----\n"`,
@@ -100,6 +128,10 @@ func TestOrdinaryTextStays(t *testing.T) {
 		"TestUnmarshalJSONWithInvalidUTF8ReturnsAnError", "src/main/java/com/Example/HTTPServerV2Factory", "docker run -u 1000:1000 -p 80:80 x",
 		"auth::login(user)", `{"command":"git status -u","description":"x"}`, `{"bucket":"pass","link":"x"}`, "bad token. Retry", "-----BEGIN CERTIFICATE-----", "sk-learn-is-a-library-for-python", "func f(token string) {",
 		"if not password:\n    return", "password:\n  type: string", "| password | The user's password |", `"input_tokens": 1200`, "echo done | tee log", "main.go:5432:7: bad",
+		"uses: actions/checkout@v4", "FROM node:18@sha256:0123", "npm:react@18", "9fceb02 Fix the token refresh", "hash the password with argon2id or pbkdf2", "my password is wrong",
+		"type user struct {\n\tName      string\n\tPassword  string\n\tAge       int\n}", "login(\n  user, password,\n  host, port,\n)", "the token expires after 3600000ms",
+		"variable \"db_password\" {\n  type = string\n}\nvariable \"region\" {\n  default = \"eu\"\n}", "- name: DB_PASSWORD\n  valueFrom: x\n- name: PORT\n  value: 80",
+		"| Field | Meaning |\n|---|---|\n| password | a secret |\n| user | a name |", "token = base64.b64encode(raw)",
 	} {
 		if got := redact.Text(text); got != text {
 			t.Errorf("Text(%q) = %q", text, got)
@@ -176,7 +208,7 @@ func FuzzText(f *testing.F) {
 func BenchmarkText(b *testing.B) {
 	for _, unit := range []string{
 		"ok  \texample.com/pkg/store\t0.012s coverage: 81.2% of statements\n", "a", "a@", "a.", "://", "a/", "4111 ", "token ", "password:", `token="`, `token=a"`,
-		"sk-", "-----BEGIN PRIVATE KEY ", "token value ", "-p ", "$6$", "key=", "a+", `\n`,
+		"sk-", "-----BEGIN PRIVATE KEY ", "token value ", "-p ", "$6$", "key=", "a+", `\n`, "password,a\n", "a,password,", "name: token ", "password is a1 ", "a:b@", "secret: true ", "INSERT INTO a (b,token) VALUES (", "net user ",
 	} {
 		text := strings.Repeat(unit, 1<<20/len(unit))
 		b.Run(unit[:min(len(unit), 12)], func(b *testing.B) {

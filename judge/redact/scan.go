@@ -37,6 +37,8 @@ func scan(text string, readings int) []Span {
 	for i := 0; i < len(text); {
 		i = s.step(i)
 	}
+	s.kubernetesSecret()
+	s.found = append(s.found, s.others...)
 	if readings > 0 && text != "" {
 		plain := read(text)
 		for _, secret := range scan(plain.text, readings-1) {
@@ -52,8 +54,10 @@ const shortestKnown = 8
 type scanner struct {
 	text  string
 	found []Span
-	// These say how far the searches for random text and for private keys have read, so that nothing is read twice.
-	randomChecked, keyChecked int
+	// others are the secrets that were found away from where the scan stands, in any order.
+	others []Span
+	// These say how far each kind of search has read, so that nothing is read twice.
+	randomChecked, keyChecked, proseChecked, belowChecked, recordChecked, tableChecked int
 	// escapeEnd is the end of the last escape, which is no part of an address.
 	escapeEnd int
 }
@@ -65,6 +69,9 @@ func (s *scanner) step(i int) int {
 	case is(c, word):
 		return s.word(i)
 	case c == '@':
+		if secret := dsnPassword(text, s.escapeEnd, i); secret.End > 0 {
+			return s.mark(secret, i) + len("@")
+		}
 		return s.mark(email(text, s.escapeEnd, i), i+1)
 	case c == ':':
 		if secret := urlPassword(text, i); secret.End > 0 {
@@ -116,7 +123,37 @@ func (s *scanner) word(start int) int {
 	if secret := argument(text, start, end); secret.End > 0 {
 		return s.mark(secret, end)
 	}
-	return s.mark(namedValue(text, start, end), end)
+	if marksRecord(text, start, end) {
+		s.markedRecord(start, end)
+	}
+	level := sensitivityAt(text, start, end)
+	var secret Span
+	if level != harmless {
+		secret = namedValue(text, start, end, level)
+	}
+	if level == phrase && secret.End == 0 {
+		secret = endOfSentence(text, end)
+	}
+	if level >= token {
+		s.inTable(start)
+		s.inRecord(start, end)
+	}
+	if secret.End == 0 && announcesSecret(text, start, end, level) {
+		s.nearName(start, end)
+	}
+	// A plan of Terraform's shows the old value and the new.
+	if rest, changes := strings.CutPrefix(text[secret.End:], `" -> "`); changes && secret.End > 0 {
+		s.add(quotedValue(text, len(text)-len(rest)-1))
+	}
+	return s.mark(secret, end)
+}
+
+func (s *scanner) add(secret Span) { s.addIf(true, secret) }
+
+func (s *scanner) addIf(sure bool, secret Span) {
+	if sure && secret.End > secret.Start {
+		s.others = append(s.others, secret)
+	}
 }
 
 // mark records a secret, joined with any that it overlaps. The zero Span is none.

@@ -1,6 +1,8 @@
 package redact
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -193,11 +195,46 @@ func urlPassword(text string, i int) Span {
 	}
 	user, password, hasPassword := strings.Cut(rest[:first], ":")
 	port := skip(password, 0, digit)
-	if strings.Contains(user, "/") || !hasPassword && len(user) < 16 || port > 0 && strings.HasPrefix(password[port:], "/") {
+	if strings.Contains(user, "/") || !hasPassword && len(user) < 16 && !looksLikePassword(user) || port > 0 && strings.HasPrefix(password[port:], "/") && follows(text, i, "http", "https", "ws", "wss") {
 		return Span{}
 	}
-	authority, _, _ := strings.Cut(rest[first:], "/")
-	return Span{start, start + first + strings.LastIndexByte(authority, '@')}
+	// A password may hold any character, so it ends at the last @ that does not start a part of the path.
+	last := first
+	for j := first + 1; j < len(rest) && !strings.HasPrefix(rest[j:], "://"); j++ {
+		if rest[j] == '@' && rest[j-1] != '/' && hasPassword {
+			last = j
+		}
+	}
+	return Span{start, start + last}
+}
+
+// dsnPassword finds the password of a connection string with no scheme, such as "app:x@tcp(db)/shop" or Oracle's "scott/x@db:1521".
+// The @ is at i, and the string starts no earlier than floor.
+func dsnPassword(text string, floor, i int) Span {
+	from := max(floor, i-reach)
+	start := i
+	for start > from && !is(text[start-1], blank|newline|quote) {
+		start--
+	}
+	login, host := text[start:i], window(text, i+1, reach)
+	host = host[:until(host, 0, blank|newline|quote)]
+	name := host[:skip(host, 0, word|dot)]
+	address := strings.HasPrefix(host, "/") && len(host) > 1 || slices.Contains([]string{"tcp(", "unix(", "cloudsql(", "("}, window(host, 0, len(name)+1)) ||
+		strings.HasPrefix(host[len(name):], ":") && name != "sha256" && at(host, len(name)+1, digit)
+	if _, oracle, found := strings.Cut(login, "jdbc:oracle:"); found || !strings.Contains(login, ":") && address {
+		if _, password, paired := strings.Cut(cmp.Or(oracle, login), "/"); paired {
+			return Span{i - len(password), i}
+		}
+	}
+	if name, rest, assigned := strings.Cut(login, "="); assigned && !strings.Contains(name, ":") {
+		login = rest
+	}
+	user, password, paired := strings.Cut(login, ":")
+	if !paired || user == "" || user == "mailto" || strings.HasPrefix(password, "//") || isPlaceholder(password) || at(password, 0, joiner) ||
+		!address && (!looksLikePassword(password) || !at(name, 0, letter) || name == "sha256") {
+		return Span{}
+	}
+	return Span{i - len(password), i}
 }
 
 // postgresPassword finds the last field of a line of .pgpass, where the usual port follows the colon at i.

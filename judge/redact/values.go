@@ -154,6 +154,9 @@ func isReference(text string, from int) bool {
 		return true
 	}
 	end := skip(rest, 0, letter|joiner|dot)
+	if call := skip(rest, 0, word|dot); strings.HasPrefix(rest[call:], "(") && strings.Contains(rest[:call], ".") {
+		end = call
+	}
 	name, after := rest[:end], rest[end:]
 	if after != "" && strings.IndexByte("([", after[0]) >= 0 && end > 0 {
 		return !at(text, from-1, padding) || strings.Contains(name, ".")
@@ -167,7 +170,8 @@ func isPlaceholder(text string) bool {
 		end := skip(text, 1, upper|joiner)
 		return strings.HasPrefix(text, "${{") || strings.HasPrefix(text, "$(") || end > 3 && !at(text, end, lower|digit)
 	}
-	return strings.HasPrefix(text, "{{")
+	verb := len(text) >= 2 && text[0] == '%' && strings.IndexByte("svqw", text[1]) >= 0 && !at(text, 2, word)
+	return verb || strings.HasPrefix(text, "{{")
 }
 
 func isKeyword(name string) bool {
