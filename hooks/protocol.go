@@ -88,8 +88,10 @@ type Answer struct {
 	Surface *Surface `json:"surface,omitempty"`
 	View    *View    `json:"view,omitempty"`
 	Due     bool     `json:"due,omitempty"`
-	Text    string   `json:"text,omitempty"`
-	Failed  bool     `json:"failed,omitempty"`
+	// Bound says that no sweep will be due before the next turn, as the model binds its thinking to the history.
+	Bound  bool   `json:"bound,omitempty"`
+	Text   string `json:"text,omitempty"`
+	Failed bool   `json:"failed,omitempty"`
 	// Status is one line for the host's status bar.
 	Status string `json:"status,omitempty"`
 }

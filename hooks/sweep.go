@@ -56,7 +56,7 @@ func (h *Handler) due(ctx context.Context, event Event) (answer Answer, err erro
 		}
 		answer.Due = behind.any()
 	}
-	answer.Status = statusLine(outcome)
+	answer.Bound, answer.Status = cost.Binds(outcome.Session), statusLine(outcome)
 	return answer, nil
 }
 

@@ -40,7 +40,7 @@ class Loop {
 	provoked = false;
 	/** The host does not compact this loop when asked to. */
 	stopped = false;
-	/** jevctx has failed in this turn, and a hang must not slow every request. */
+	/** jevctx is not asked again in this turn: it cannot sweep in it, or it has failed and must not slow every request. */
 	resting = false;
 
 	/** @param {string | undefined} agent */
@@ -135,8 +135,8 @@ async function beforeRequest($, loop, newTurn) {
 	const known = loop.agent ? undefined : (await $.session.usage()).promptCache;
 	/** @type {Loop["wanted"]} */
 	const wanted = { new_turn: newTurn, cache: known && (known.isWarm ? "warm" : "cold") };
-	const { due, error } = await ask($, { event: "due", agent: loop.agent, row: newTurn ? loop.lastRow : undefined, ...wanted });
-	loop.resting = error !== undefined;
+	const { due, bound, error } = await ask($, { event: "due", agent: loop.agent, row: newTurn ? loop.lastRow : undefined, ...wanted });
+	loop.resting = bound === true || error !== undefined;
 	if (!due || lowered) return;
 	loop.wanted = wanted;
 	await lowerThreshold($, loop);

@@ -71,6 +71,8 @@ export interface Answer {
 	view?: View;
 	/** The host should rewrite its history before the next request. */
 	due?: boolean;
+	/** No sweep will be due before the next turn. */
+	bound?: boolean;
 	text?: string;
 	failed?: boolean;
 	status?: string;
