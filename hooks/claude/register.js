@@ -62,6 +62,9 @@ function loopOf(agent) {
 /** The threshold is the whole process's, so one loop lowers it at a time. @type {{ loop: Loop, previous: Promise<string | undefined> } | undefined} */
 let lowered;
 let restores = 0;
+/** While jevctx has nothing to show, it takes no room in the status line. */
+const idle = "jevctx on";
+let status = idle;
 
 /**
  * Returns jevctx's answer, which holds only an error on any failure.
@@ -74,8 +77,10 @@ async function ask($, details) {
 	const event = { ...details, session, cwd, path: transcriptPath, host_version: version };
 	try {
 		const answer = answerOf(await $.process.run(command, { stdin: JSON.stringify(event), timeoutMs: patience(event) }));
-		// The host puts the plugin's name before the line.
-		if (answer.status && !details.agent) $.ui.status(answer.status === "jevctx on" ? undefined : answer.status.replace("jevctx ", ""));
+		if (answer.status && answer.status !== status && !details.agent) {
+			status = answer.status;
+			$.ui.invalidate("ui.render");
+		}
 		return answer;
 	} catch (error) {
 		await $.fs.write(`${folderFor(await $.env.get("JEVCTX_STORE"))}/failure.json`, failureRecord(event, error)).catch(() => {});
@@ -285,6 +290,11 @@ export const register = (on) => {
 	on("prompt.attachment", { type: "skill_listing" }, async ($, e, next) => {
 		if (surface?.hints) await ask($, { event: "prompt", skills: e.text });
 		return surface?.catalog ? { text: surface.catalog } : next(e);
+	});
+
+	on("ui.render", { component: "StatusLine" }, (_$, e, next) => {
+		if (status === idle) return next(e);
+		return next({ ...e, props: { ...e.props, text: e.props.text ? `${e.props.text} · ${status}` : status } });
 	});
 
 	on("command.run", { command: ["jev", "rejev"] }, async ($, e) => {

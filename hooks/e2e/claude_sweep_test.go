@@ -4,11 +4,13 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -237,5 +239,18 @@ func TestClaudeStopsSweepingWhereTheHostKeepsTheOldText(t *testing.T) {
 		if summaries := w.requests(true); len(summaries) != 1 {
 			w.Errorf("/compact asked for %d summaries, want the host's own", len(summaries))
 		}
+	})
+}
+
+func TestClaudeSweepsInATerminal(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.write("home/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["dummy"]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, w.project))
+		w.readEverything()
+		w.overBudget()
+		screen := w.inTerminal(fmt.Sprintf("'%s' --resume %s 'go on'", claudeProgram, w.driver.(*claude).session))
+		w.eventually("the screen has the notice and the status line", func() bool {
+			return bytes.Contains(screen(), []byte("because")) && regexp.MustCompile(`%\S* ?context`).Match(screen())
+		})
+		w.shortened(w.requests(false)[0])
 	})
 }

@@ -10,11 +10,9 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -194,21 +192,8 @@ func TestOpenCodeStatusLine(t *testing.T) {
 	forEach(t, []string{"opencode"}, func(w *world) {
 		w.writeBuild(5000)
 		w.model.Script(w.shell("build", "make build"))
-		// script gives the program a terminal, and keeps what it draws.
-		terminal := w.command("script", "--flush", "--command", "stty cols 160 rows 40; exec '"+opencodeProgram+"' --standalone --prompt build", "../screen")
-		terminal.Env = append(terminal.Env, "TERM=xterm-256color")
-		keys, err := terminal.StdinPipe()
-		w.must(err)
-		w.must(terminal.Start())
-		defer func() {
-			_, _ = io.WriteString(keys, "\x03\x03")
-			_ = terminal.Process.Signal(syscall.SIGTERM)
-			_ = terminal.Wait()
-		}()
-		w.eventually("the status line shows the saving", func() bool {
-			screen, _ := os.ReadFile(filepath.Join(w.root, "screen"))
-			return bytes.Contains(screen, []byte("% context"))
-		})
+		screen := w.inTerminal("'" + opencodeProgram + "' --standalone --prompt build")
+		w.eventually("the status line shows the saving", func() bool { return bytes.Contains(screen(), []byte("% context")) })
 	})
 }
 

@@ -166,6 +166,24 @@ func (w *world) run(program string, args ...string) string {
 	return string(stdout)
 }
 
+// inTerminal starts a command line in a terminal, and returns a function that reads all that it has drawn.
+func (w *world) inTerminal(line string) (screen func() []byte) {
+	terminal := w.command("script", "--flush", "--command", "stty cols 160 rows 40; exec "+line, "../screen")
+	terminal.Env = append(terminal.Env, "TERM=xterm-256color")
+	keys, err := terminal.StdinPipe()
+	w.must(err)
+	w.must(terminal.Start())
+	w.Cleanup(func() {
+		_, _ = keys.Write([]byte("\x03\x03"))
+		_ = terminal.Process.Signal(syscall.SIGTERM)
+		_ = terminal.Wait()
+	})
+	return func() []byte {
+		drawn, _ := os.ReadFile(filepath.Join(w.root, "screen"))
+		return drawn
+	}
+}
+
 func (w *world) jevctx(args ...string) string {
 	w.Helper()
 	return w.run(os.Getenv(builtVariable), args...)
