@@ -143,5 +143,8 @@ func controlEnd(text string, i int) int {
 	for i < len(text)-1 && (is(text[i], digit) || text[i] == ';') {
 		i++
 	}
-	return min(i+1, len(text))
+	if i < len(text) && text[i] < utf8.RuneSelf {
+		i++
+	}
+	return min(i, len(text))
 }

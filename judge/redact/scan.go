@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"unicode/utf8"
 )
 
 // Find returns the secrets in text, in order and without overlaps.
@@ -151,9 +152,17 @@ func (s *scanner) word(start int) int {
 func (s *scanner) add(secret Span) { s.addIf(true, secret) }
 
 func (s *scanner) addIf(sure bool, secret Span) {
-	if sure && secret.End > secret.Start {
-		s.others = append(s.others, secret)
+	if !sure || secret.End <= secret.Start {
+		return
 	}
+	// A search that is bounded in bytes may have stopped inside a character.
+	for secret.Start > 0 && !utf8.RuneStart(s.text[secret.Start]) {
+		secret.Start--
+	}
+	for secret.End < len(s.text) && !utf8.RuneStart(s.text[secret.End]) {
+		secret.End++
+	}
+	s.others = append(s.others, secret)
 }
 
 // mark records a secret, joined with any that it overlaps. The zero Span is none.
