@@ -8,8 +8,9 @@ import (
 
 // A Key names one occurrence of a text. It holds no position, so it outlives rewrites, forks and copies.
 type Key struct {
-	ID     objects.ID `json:"id"`
-	CallID string     `json:"call_id,omitempty"`
+	ID objects.ID `json:"id"`
+	// CallID is that of a result's call, or the end of a thinking block's signature.
+	CallID string `json:"call_id,omitempty"`
 	// Nth counts earlier live items with the same text and call id.
 	Nth int `json:"nth,omitempty"`
 }
@@ -23,7 +24,7 @@ const (
 	Clear Action = "clear"
 	// Shorten shows the decision's text in place of the original.
 	Shorten Action = "shorten"
-	// Drop leaves out a result with its call. Another decision's marker must name it.
+	// Drop leaves out thinking, or else a result with its call, which another decision's marker must then name.
 	Drop Action = "drop"
 	// Pin keeps the original whole from now on.
 	Pin Action = "pin"

@@ -1,9 +1,8 @@
 package branch
 
 import (
-	"slices"
-
 	"cmp"
+	"slices"
 
 	"github.com/jevctx/jevctx/branch/transcript"
 )
@@ -16,7 +15,7 @@ type Item struct {
 }
 
 // Key returns the name under which decisions about the item are kept.
-func (i *Item) Key() Key { return Key{i.ID, i.CallID, i.Nth} }
+func (i *Item) Key() Key { return Key{i.ID, cmp.Or(i.CallID, i.Signature), i.Nth} }
 
 // Context returns the live part of the transcript.
 func (s *Session) Context() transcript.Context {
@@ -39,18 +38,23 @@ func (s *Session) Awaiting() bool {
 	return false
 }
 
-// BetweenTurns reports whether no tool loop is under way: the model has answered, or the user has spoken since.
-func (s *Session) BetweenTurns() bool {
+// TurnStart returns the index of the first item after the model's last final answer, or 0. The turns before it are finished.
+// A prompt that interrupts a tool loop starts no turn, since the provider still needs that loop's thinking.
+func (s *Session) TurnStart() int {
 	items := s.Items()
 	for i := len(items) - 1; i >= 0; i-- {
-		switch item := &items[i]; {
-		case item.Kind == transcript.Call, item.Kind == transcript.Result, item.Kind == transcript.Thinking:
-			return false
-		case item.Role == transcript.Assistant, item.Role == transcript.User && !item.Injected:
-			return true
+		if items[i].Kind != transcript.Text || items[i].Role != transcript.Assistant || i+1 < len(items) && items[i+1].Role != transcript.User && items[i+1].Role != transcript.System {
+			continue
+		}
+		final := true
+		for earlier := i; earlier >= 0 && items[earlier].Role == transcript.Assistant; earlier-- {
+			final = final && items[earlier].Kind != transcript.Call
+		}
+		if final {
+			return i + 1
 		}
 	}
-	return true
+	return 0
 }
 
 // Unseen returns the index of the first item after the model's last reply.

@@ -9,7 +9,7 @@ import (
 
 // A Measure is what planning needs to know about a block without reading its text.
 type Measure struct {
-	// ID is the hash of the text, for the kinds that a decision can name: results and assistant text.
+	// ID is the hash of the text, for the kinds that a decision can name: results, assistant text and signed thinking.
 	ID     objects.ID
 	Tokens int
 	Lines  int
@@ -27,8 +27,12 @@ func measure(block transcript.Block, record []byte) Measure {
 	}
 	text := block.Text(record)
 	m := Measure{Tokens: EstimateTokens(text), Lines: CountLines(text)}
-	if block.Kind == transcript.Result || block.Kind == transcript.Text && block.Role == transcript.Assistant {
+	if block.Kind == transcript.Result || block.Kind == transcript.Text && block.Role == transcript.Assistant || block.Signature != "" {
 		m.ID = objects.Sum(objects.Text, []byte(text))
+	}
+	if block.Signature != "" {
+		// The text may be only a summary of what the signature holds, or be empty.
+		m.Tokens = max(m.Tokens, block.SignatureSize/4)
 	}
 	return m
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 // A Change is how one item differs between two views.
@@ -19,6 +20,8 @@ type Change struct {
 	Reason       string       `json:"reason"`
 	Cause        branch.Cause `json:"cause,omitempty"`
 	Verdict      objects.ID   `json:"verdict,omitzero"`
+	// Thinking marks a block of thinking, which is left out whole and has no marker.
+	Thinking bool `json:"thinking,omitempty"`
 	// Possible marks a change that is only a preview, and has saved nothing.
 	Possible bool `json:"possible,omitempty"`
 
@@ -34,13 +37,14 @@ func Diff(earlier, later *View) ([]Change, error) {
 	s := later.Session
 	items := s.Items()
 	var changes []Change
+	was, is := earlier.withDroppedThinking(), later.withDroppedThinking()
 	for i := range items {
 		item := &items[i]
 		if item.ID.IsZero() {
 			continue
 		}
-		change := Change{ID: item.ID, CallID: item.CallID, Tool: item.Tool, Index: i, Before: earlier.Decision(item), After: later.Decision(item)}
-		change.TokensBefore, change.TokensAfter = earlier.tokensOf(item), later.tokensOf(item)
+		change := Change{ID: item.ID, CallID: item.CallID, Tool: item.Tool, Index: i, Before: was.Decision(item), After: is.Decision(item)}
+		change.TokensBefore, change.TokensAfter = was.tokensOf(item), is.tokensOf(item)
 		change.Reason, change.Cause, change.Verdict = change.After.Reason, change.After.Cause, change.After.Verdict
 		if output, replaced := s.Replaced(item); replaced && earlier.whole(item) != later.whole(item) {
 			change.ID, change.StoredOutput = output.ID, true
@@ -49,6 +53,9 @@ func Diff(earlier, later *View) ([]Change, error) {
 			}
 		} else if change.Before.ViewHash() == change.After.ViewHash() {
 			continue
+		}
+		if item.Kind == transcript.Thinking {
+			change.Thinking, change.Tool = true, "thinking"
 		}
 		if change.Reason == "" {
 			change.Reason = "back in view"
@@ -89,4 +96,19 @@ func nameSubjects(s *branch.Session, changes []Change) error {
 		changes[named[i]].Subject = call.Display(s.Items()[calls[i]].Tool, text, s.Source.Folder)
 	}
 	return err
+}
+
+// CountChanges says in words how many results and thinking blocks there are among the changes.
+func CountChanges(changes []Change) string {
+	thinking := 0
+	for _, change := range changes {
+		if change.Thinking {
+			thinking++
+		}
+	}
+	counted := display.Counted(len(changes)-thinking, "result")
+	if thinking > 0 {
+		counted += " and " + display.Counted(thinking, "thinking block")
+	}
+	return counted
 }

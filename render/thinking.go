@@ -7,30 +7,40 @@ import (
 	"github.com/jevctx/jevctx/render/cost"
 )
 
-// DroppedThinking returns the indexes of the signed blocks that the view must leave out: the last one
-// whose prefix no longer looks as it did when the block was made, and all before it, since gaps are refused.
+// DroppedThinking returns the indexes of the signed blocks that the view leaves out, in order.
+//
+// Some go by a decision. A model that binds its reasoning also refuses a block if anything before it has changed since it was made,
+// and refuses gaps among the blocks. For such a model the last block that must go takes all earlier ones with it.
 func (v *View) DroppedThinking() []int {
 	s := v.Session
-	if v.raw || !cost.Binds(s) {
+	if v.raw || s.Views.Version == 0 && len(v.Decisions) == 0 && s.Views.Resets == (branch.Resets{}) || !cost.CanDropThinking(s) {
 		return nil
 	}
-	// differs[e] says that something before the current item looked otherwise in version e.
+	binds := cost.Binds(s)
+	// differs[n] says that something before the current item looked otherwise in version n.
 	differs := make([]bool, s.Views.Version+1)
-	var signed []int
-	dropped, items := 0, s.Items()
+	var dropped, kept []int
+	items := s.Items()
 	for i := range items {
 		item := &items[i]
-		if item.Signature != "" {
-			signed = append(signed, i)
-			made := s.Views.Origins[item.Signature]
-			if made.Resets != s.Views.Resets || slices.Contains(differs[made.First:made.Last+1], true) {
-				dropped = len(signed)
-			}
-		} else if !item.ID.IsZero() {
-			markDiffering(differs, s.Views.History[item.Key()], v.Decision(item).ViewHash())
+		if item.ID.IsZero() || !binds && item.Signature == "" {
+			continue
 		}
+		decision := v.Decision(item)
+		if item.Signature != "" {
+			origin := s.Views.Origins[item.Signature]
+			if decision.Hides() || binds && (origin.Resets != s.Views.Resets || slices.Contains(differs[origin.First:origin.Last+1], true)) {
+				// Thinking may be removed from the start without harm to what follows.
+				dropped, kept = append(append(dropped, kept...), i), kept[:0]
+				continue
+			}
+			if binds {
+				kept = append(kept, i)
+			}
+		}
+		markDiffering(differs, s.Views.History[item.Key()], decision.ViewHash())
 	}
-	return signed[:dropped]
+	return dropped
 }
 
 // markDiffering marks the versions in which an occurrence did not have the wanted hash.
@@ -42,4 +52,18 @@ func markDiffering(differs []bool, history []branch.ViewChange, wanted uint64) {
 		}
 		since = next
 	}
+}
+
+// withDroppedThinking returns the view with a decision for each block that it leaves out.
+func (v *View) withDroppedThinking() *View {
+	var changes []branch.Decision
+	for _, index := range v.DroppedThinking() {
+		if item := &v.Session.Items()[index]; !v.Decision(item).Hides() {
+			changes = append(changes, branch.Decision{Key: item.Key(), Action: branch.Drop, Reason: "the model would refuse it, since what precedes it has changed"})
+		}
+	}
+	if changes == nil {
+		return v
+	}
+	return v.With(changes)
 }

@@ -48,7 +48,7 @@ func (v *View) Decision(item *branch.Item) branch.Decision {
 	return v.Decisions[item.Key()]
 }
 
-// Tokens estimates the view's size. Dropped thinking is not counted as a saving.
+// Tokens estimates the view's size.
 func (v *View) Tokens() int { return v.Session.Size(v.Decisions) }
 
 // Edits returns how the view differs from the transcript, keyed by index into the session's items.
@@ -60,7 +60,7 @@ func (v *View) Edits() (map[int]transcript.Edit, error) {
 		switch output, replaced := s.Replaced(&items[i]); {
 		case decision.Action == branch.Shorten:
 			edits[i] = transcript.Edit{Text: decision.Shown}
-		case decision.Action == branch.Drop:
+		case decision.Action == branch.Drop && items[i].Kind != transcript.Thinking:
 			edits[i] = transcript.Edit{Drop: true}
 		case replaced && (v.raw || decision.Action == branch.Expand):
 			whole, err := s.Repo().ReadText(output.ID)

@@ -96,7 +96,7 @@ func totalOf(changes []render.Change) string {
 	for _, change := range changes {
 		before, after = before+change.TokensBefore, after+change.TokensAfter
 	}
-	total := display.Counted(len(changes), "result") + ", " + display.SizeChange(before, after)
+	total := render.CountChanges(changes) + ", " + display.SizeChange(before, after)
 	if slices.ContainsFunc(changes, func(change render.Change) bool { return change.Possible }) {
 		total += "; what is marked possible has not been applied, and saves nothing yet"
 	}
@@ -110,7 +110,30 @@ func reasonOf(change render.Change) string {
 	return change.Reason
 }
 
+// foldThinking puts the thinking blocks in one row, after the results. It has the id of the last.
+func foldThinking(changes []render.Change) []render.Change {
+	var rows []render.Change
+	var sum render.Change
+	blocks := 0
+	for _, change := range changes {
+		if !change.Thinking {
+			rows = append(rows, change)
+			continue
+		}
+		change.TokensBefore, change.TokensAfter = change.TokensBefore+sum.TokensBefore, change.TokensAfter+sum.TokensAfter
+		sum, blocks = change, blocks+1
+	}
+	if blocks > 1 {
+		sum.Subject = "(" + display.Counted(blocks, "block") + ")"
+	}
+	if blocks > 0 {
+		rows = append(rows, sum)
+	}
+	return rows
+}
+
 func printChanges(w io.Writer, colour palette, changes []render.Change) {
+	changes = foldThinking(changes)
 	rows := make([][]string, len(changes))
 	for i, change := range changes {
 		// What follows the first clause is detail, which the full diff gives.

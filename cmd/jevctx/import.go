@@ -139,6 +139,7 @@ func printLargest(e *env, outcome *engine.Outcome) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
+	changes = foldThinking(changes)
 	slices.SortStableFunc(changes, func(a, b render.Change) int {
 		return cmp.Compare(b.TokensBefore-b.TokensAfter, a.TokensBefore-a.TokensAfter)
 	})

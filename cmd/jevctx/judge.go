@@ -93,7 +93,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 
 func printJudged(e *env, report judgeReport, outcome *engine.Outcome) error {
 	fmt.Fprintf(e.stdout, "[%s %s] %s changed, %s\n", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()),
-		display.Counted(len(report.Changes), "result"), display.SizeChange(report.TokensBefore, report.TokensAfter))
+		render.CountChanges(report.Changes), display.SizeChange(report.TokensBefore, report.TokensAfter))
 	if outcome.Saved {
 		e.repo.Refresh()
 		commit, err := e.repo.ReadCommit(report.Commit)

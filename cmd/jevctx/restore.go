@@ -71,7 +71,7 @@ func (e *env) choose(ctx context.Context, name string, op branch.Op, choice plan
 		e.say("[%s %s] the context is as it was", s.Name, s.Head.Short())
 		return nil
 	}
-	e.say("[%s %s] %s: %s, %s", s.Name, s.Head.Short(), op, display.Counted(len(changes), "result"), display.SizeChange(before.Tokens(), after.Tokens()))
+	e.say("[%s %s] %s: %s, %s", s.Name, s.Head.Short(), op, render.CountChanges(changes), display.SizeChange(before.Tokens(), after.Tokens()))
 	if dropped := len(after.DroppedThinking()); dropped > 0 {
 		e.say("The model binds thinking to what precedes it, so the context now leaves out %s.", display.Counted(dropped, "thinking block"))
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render/cost/internal/catalog"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -58,6 +59,16 @@ func Binds(s *branch.Session) bool {
 		binds = binds || Lookup(named, "").BindsReasoning
 	}
 	return binds && slices.ContainsFunc(s.Items(), func(item branch.Item) bool { return item.Signature != "" })
+}
+
+// CanDropThinking reports whether a request of the session is valid without the signed thinking of its finished turns.
+// Gemini and DeepSeek refuse one. So does OpenAI if the calls keep their ids, as they do in Pi and OpenCode.
+func CanDropThinking(s *branch.Session) bool {
+	name := s.Context().Model
+	if slices.Contains(catalog.Words(name), "gpt") {
+		return s.Source.Format == transcript.Codex || s.Source.Format == transcript.Chat
+	}
+	return Lookup(name, "").marked || slices.ContainsFunc(s.Items(), func(item branch.Item) bool { return item.Anthropic })
 }
 
 // Next returns the number of the request that comes next, which is how many the live context has made.

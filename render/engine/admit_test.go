@@ -184,7 +184,10 @@ func (p *planned) checkRules() {
 		if item.Kind == transcript.Result {
 			newer++
 		}
-		if !decision.Hides() {
+		if item.Kind == transcript.Thinking && decision.Hides() && i >= s.TurnStart() {
+			p.t.Fatalf("%s: the running turn lost its thinking", p.Dialect)
+		}
+		if !decision.Hides() || item.Kind == transcript.Thinking {
 			continue
 		}
 		fresh := slices.ContainsFunc(p.Plan.Changes, func(change branch.Decision) bool { return change.Key == item.Key() })

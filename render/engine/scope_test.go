@@ -62,7 +62,7 @@ func checkMarkers(t *testing.T, view *render.View) (dropped int) {
 		dropped = 0
 		for _, item := range view.Session.Items() {
 			decision := view.Decision(&item)
-			if !decision.Hides() {
+			if !decision.Hides() || item.Kind == transcript.Thinking {
 				continue
 			}
 			if _, err := view.Session.Repo().ReadText(item.ID); err != nil || !strings.Contains(rendered, item.ID.Short()) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/plan"
 )
@@ -29,7 +30,7 @@ func TestWarmSweepsAreFewPricedAndPay(t *testing.T) {
 		t.Fatalf("the prefix broke %d times", len(p.breaks))
 	}
 	for _, reason := range p.breaks {
-		if !strings.Contains(reason, "pays for rewriting") {
+		if !strings.Contains(reason, "pays for itself") {
 			t.Errorf("the prefix broke because %q", reason)
 		}
 	}
@@ -173,5 +174,57 @@ func TestAWaveringScoreChangesNothingBetweenSweeps(t *testing.T) {
 		if p.say("Next."); len(p.breaks) != 1 || !strings.Contains(p.View().Decision(p.result(0)).Reason, "0.19") {
 			t.Fatalf("round %d: breaks %q, decision %+v", round, p.breaks, p.View().Decision(p.result(0)))
 		}
+	}
+}
+
+func TestASessionThatOnlyReadsIsSweptEarly(t *testing.T) {
+	p := newPlanned(t, transcripttest.Options{Dialect: transcripttest.Pi, Model: "claude-opus-5-6", Thinking: true}, nil)
+	p.say("Read on.")
+	for range 4 {
+		p.readNew(10, 2000)
+		p.turn("Read on.")
+	}
+	if len(p.breaks) == 0 {
+		t.Errorf("no sweep in four turns: %s", p.Plan.Reason)
+	}
+}
+
+func TestASweepSparesWhatTheProviderKeepsCached(t *testing.T) {
+	p := newPlanned(t, transcripttest.Options{Dialect: transcripttest.Codex, Model: "gpt-5.5"}, map[string]string{"buffer": "1"})
+	p.say("Look into it.")
+	p.readNew(1, 300)
+	p.turn(prose(0, 30_000))
+	p.readNew(12, 3000)
+	if p.hidden(0) || !p.hidden(1) {
+		t.Errorf("hidden is %v before the long prompt and %v after it: %q", p.hidden(0), p.hidden(1), p.breaks)
+	}
+}
+
+func TestWhatTheHostSeesOfTheCacheOutranksTheClock(t *testing.T) {
+	for state, pause := range map[plan.CacheState]time.Duration{plan.Cold: 0, plan.Warm: time.Hour} {
+		p := startPlanned(t, nil)
+		p.turn(prose(0, 20_000))
+		p.readNew(9, 500)
+		p.Reply("Done.")
+		p.Pause(pause)
+		p.Prompt("Next.")
+		if p.advance(Request{Trigger: BeforeRequest, Conditions: plan.Conditions{Cache: state}}); p.hidden(0) != (state == plan.Cold) {
+			t.Errorf("after %s: %s", pause, p.Plan.Reason)
+		}
+	}
+}
+
+func TestAPlanThatIsTurnedDownWritesNothing(t *testing.T) {
+	p := startPlanned(t, map[string]string{"buffer": "0"})
+	p.readNew(4, 500)
+	p.Reply("Done.")
+	p.advance(Request{Trigger: Record})
+	head, offered := p.Outcome.Session.Head, 0
+	p.advance(Request{Trigger: Compaction, Accept: func(_ string, before, after *render.View) bool {
+		offered = before.Tokens() - after.Tokens()
+		return false
+	}})
+	if s := p.Outcome.Session; offered <= 0 || s.Head != head || s.Unsaved() || len(s.Verdicts) > 0 {
+		t.Errorf("a plan to save %d tokens left %d verdicts", offered, len(s.Verdicts))
 	}
 }

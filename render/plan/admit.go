@@ -104,14 +104,14 @@ func (p *planner) log(index int) (branch.Decision, bool) {
 // honourNotice makes sure that the read which a new "unchanged" notice refers to is in view.
 // Where that would cost signed thinking, the notice says how to get it instead.
 func (p *planner) honourNotice(index int) error {
-	if err := p.readCalls(); err != nil {
+	if err := p.readCalls(0); err != nil {
 		return err
 	}
 	read, found := p.readBehind[index]
 	if !found || !p.decision(read).Hides() {
 		return nil
 	}
-	if !p.thinkingBound && p.decision(read).Cause != branch.ByUser {
+	if !p.thinkingBound() && !p.keepsBoundThinking() && p.decision(read).Cause != branch.ByUser {
 		p.decide(read, reliedOn)
 		return nil
 	}

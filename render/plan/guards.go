@@ -2,11 +2,13 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -23,65 +25,88 @@ func (p *planner) protected(index int) bool {
 	if item.Kind != transcript.Result || item.Media || p.Session.CallOf(index) < 0 {
 		return true
 	}
-	decision := p.standing(index)
-	return decision.Action != "" && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) ||
-		call.ToolAction(item.Tool).Instructs() || call.ToolAction(item.Tool) == call.Recall ||
+	decision, action := p.before[index], call.ToolAction(item.Tool)
+	return decision != nil && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) ||
+		// A report is already a summary, and a page is fetched in order to be read.
+		action.Instructs() || action == call.Recall || action == call.Report || action == call.Fetch && index >= p.turnStart ||
 		p.Settings.Protects(item.Tool)
 }
 
-// A candidate is a result that has left the buffer.
+// keepsBoundThinking reports whether the user protects thinking that any change before it would void.
+func (p *planner) keepsBoundThinking() bool { return p.binds && p.Settings.Protects("thinking") }
+
+// A candidate is a result that has left the buffer, or a finished turn's thinking.
 type candidate struct {
 	index int
 	// since is the first request before which a sweep could have cut it.
 	since int
 }
 
-// candidates returns the results that the outline lets a sweep touch, oldest first.
-func (p *planner) candidates() []candidate {
+// candidates returns the results from an index on that the outline lets a sweep touch, oldest first.
+func (p *planner) candidates(first int) []candidate {
+	var found []candidate
+	// results holds the later ones, newest first. A marker that names dropped calls must stay as it is.
 	var results []int
-	// A marker that names dropped calls must stay as it is.
-	markers := map[branch.Key]bool{}
-	for index := range p.items {
-		if p.items[index].Kind == transcript.Result {
-			results = append(results, index)
-		}
-		if decision := p.standing(index); decision.Action == branch.Drop && len(decision.Needs) > 0 {
+	markers, keepsThinking := map[branch.Key]bool{}, p.keepsBoundThinking()
+	for index := len(p.items) - 1; index >= first && (!keepsThinking || p.items[index].Signature == ""); index-- {
+		if decision := p.before[index]; decision != nil && decision.Action == branch.Drop && len(decision.Needs) > 0 {
 			markers[decision.Needs[0]] = true
 		}
-	}
-	var found []candidate
-	for n, index := range results[:max(0, len(results)-p.Settings.Buffer)] {
-		if index < p.unseen && !p.protected(index) && !markers[p.items[index].Key()] {
-			found = append(found, candidate{index, max(p.SentBy(index)+1, p.SentBy(results[n+p.Settings.Buffer]))})
+		if p.items[index].Kind != transcript.Result {
+			continue
+		}
+		results = append(results, index)
+		if pushedOutBy := len(results) - 1 - p.Settings.Buffer; pushedOutBy >= 0 && index < p.unseen && !p.protected(index) && !markers[p.items[index].Key()] {
+			found = append(found, candidate{index, max(p.SentBy(index)+1, p.SentBy(results[pushedOutBy]))})
 		}
 	}
+	slices.Reverse(found)
 	return found
 }
 
-// sweepable applies the guards that need text. It also returns the candidates that a notice depends on.
-func (p *planner) sweepable() (open, relied []int, err error) {
-	if err := p.readCalls(); err != nil {
-		return nil, nil, err
+// finishedThinking returns the signed blocks from an index on that a sweep may drop, oldest first.
+// Where the provider drops them by itself, there is nothing to gain.
+func (p *planner) finishedThinking(first int) []candidate {
+	if !p.CarriesThinking || p.Settings.Protects("thinking") {
+		return nil
 	}
-	var edited []string
-	for index := range p.items {
-		if p.items[index].Kind == transcript.Call && p.call(index).Action == call.Edit {
-			edited = append(edited, p.call(index).Files...)
+	var found []candidate
+	since := p.Next()
+	for index := min(p.turnStart, len(p.items)-1); index >= first; index-- {
+		if item := &p.items[index]; item.Role == transcript.User {
+			since = p.SentBy(index)
+		} else if item.Signature != "" && index < p.turnStart && p.before[index] == nil {
+			found = append(found, candidate{index, since})
 		}
+	}
+	if len(found) == 0 || !cost.CanDropThinking(p.Session) {
+		return nil
+	}
+	slices.Reverse(found)
+	return found
+}
+
+// sweepable applies the guards that need text to the results from an index on. It also returns those that a notice depends on.
+func (p *planner) sweepable(first int) (open, relied []int, err error) {
+	if err := p.readCalls(p.window); err != nil {
+		return nil, nil, err
 	}
 	needed := map[int]bool{}
 	for _, read := range p.readBehind {
 		needed[read] = true
 	}
-	for _, candidate := range p.candidates() {
-		switch made := p.call(candidate.index); {
-		case needed[candidate.index]:
+	for _, candidate := range p.candidates(first) {
+		if needed[candidate.index] {
 			relied = append(relied, candidate.index)
-		case made.Action != call.Recall && !p.isNotice(candidate.index) && !made.ReadsInstructions(edited):
+		} else if !p.call(candidate.index).Does(call.Recall, call.Report) && !p.isNotice(candidate.index) {
 			open = append(open, candidate.index)
 		}
 	}
-	return open, relied, nil
+	instructions, err := p.findInstructions()
+	if err = cmp.Or(err, p.read(open...)); err != nil {
+		return nil, nil, err
+	}
+	return slices.DeleteFunc(open, func(index int) bool { return instructions.holds(index, p.call(index), p.texts[index]) }), relied, nil
 }
 
 func (p *planner) mayBeNotice(index int) bool {
@@ -99,13 +124,13 @@ func (p *planner) isNotice(index int) bool {
 	return strings.Contains(text, "unchanged") || strings.Contains(text, "not changed")
 }
 
-// readCalls reads every call, once, and finds the read behind each notice: the last with the same arguments, or else the last of a file by that name.
-func (p *planner) readCalls() error {
-	if p.readBehind != nil {
+// readCalls reads the calls from an index on, and finds the read behind each notice: the last with the same arguments, or else the last of a file by that name.
+func (p *planner) readCalls(first int) error {
+	if p.readBehind != nil && p.callsFrom <= first {
 		return nil
 	}
 	var wanted []int
-	for index := range p.items {
+	for index := first; index < len(p.items); index++ {
 		if p.items[index].Kind == transcript.Call || p.mayBeNotice(index) {
 			wanted = append(wanted, index)
 		}
@@ -113,9 +138,9 @@ func (p *planner) readCalls() error {
 	if err := p.read(wanted...); err != nil {
 		return err
 	}
-	p.readBehind = map[int]int{}
+	p.readBehind, p.callsFrom = map[int]int{}, first
 	byCall, byFile := map[string]int{}, map[string]int{}
-	for index := range p.items {
+	for index := first; index < len(p.items); index++ {
 		if p.Session.CallOf(index) < 0 || call.ToolAction(p.items[index].Tool) != call.Read || len(p.call(index).Files) == 0 {
 			continue
 		}
@@ -136,11 +161,14 @@ func isPointer(decision branch.Decision) bool {
 
 // Floor returns the tokens that no sweep can remove under the settings: all that is protected, and a marker for each other result.
 func Floor(s *branch.Session, config settings.Settings) (int, error) {
-	p := newPlanner(Input{Session: s, Settings: config}, s.Decisions)
-	open, _, err := p.sweepable()
+	p := newPlanner(Input{Session: s, Settings: config}, nil)
+	open, _, err := p.sweepable(0)
 	floor := s.Size(s.Decisions)
 	for _, index := range open {
 		floor -= p.removable(index)
+	}
+	for _, block := range p.finishedThinking(0) {
+		floor -= p.items[block.index].Tokens
 	}
 	return floor, err
 }

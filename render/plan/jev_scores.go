@@ -50,10 +50,13 @@ func (v jevVerdicts) combine(item *branch.Item, guarded []local.Span, threshold 
 // With afresh, that includes what a wider scope has hidden already.
 func Judgeable(view *render.View, config settings.Settings, afresh bool) ([]int, error) {
 	s, decisions := view.Session, view.Decisions
+	if decisions == nil {
+		decisions = map[branch.Key]branch.Decision{}
+	}
 	if afresh {
 		decisions = resultsOnly(s, decisions)
 	}
-	open, _, err := newPlanner(Input{Session: s, Settings: config}, decisions).sweepable()
+	open, _, err := newPlanner(Input{Session: s, Settings: config}, decisions).sweepable(0)
 	if err != nil || len(open) == 0 {
 		return nil, err
 	}

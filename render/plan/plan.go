@@ -77,15 +77,18 @@ func Make(in Input) (Plan, error) {
 	if in.Settings.Judge == settings.JudgeNone {
 		return Plan{}, nil
 	}
-	return makeFrom(in, in.Session.Decisions)
+	return makeFrom(in, nil)
 }
 
-// makeFrom plans as if the session had the given decisions.
+// makeFrom plans as if the session had the given decisions, or with nil its own.
 //
 // A sweep on request starts without what wider scopes hid before,
 // so that a new threshold, new scores or a narrower scope can bring it back.
 func makeFrom(in Input, standing map[branch.Key]branch.Decision) (Plan, error) {
 	s, scope, start := in.Session, in.Settings.Scope, standing
+	if standing == nil {
+		standing = s.Decisions
+	}
 	if in.Force == OnRequest {
 		start = resultsOnly(s, standing)
 	}
@@ -94,8 +97,8 @@ func makeFrom(in Input, standing map[branch.Key]branch.Decision) (Plan, error) {
 	if err != nil || in.Force != OnRequest && scope == settings.ScopeResults {
 		return planned, err
 	}
-	after := (&render.View{Session: s, Decisions: start}).With(planned.Changes)
-	if scope != settings.ScopeResults && p.rewritesHistory() {
+	after := (&render.View{Session: s, Decisions: p.decisions}).With(planned.Changes)
+	if scope != settings.ScopeResults && p.rewritesHistory() && !p.keepsBoundThinking() {
 		before := after.Tokens()
 		if err := applyScope(after, in.Settings, p.cause()); err != nil {
 			return Plan{}, err
@@ -110,7 +113,7 @@ func makeFrom(in Input, standing map[branch.Key]branch.Decision) (Plan, error) {
 
 // rewritesHistory reports whether the plan costs the cache anyway, so that hiding more is free.
 func (p *planner) rewritesHistory() bool {
-	return p.Force != 0 || !p.Session.EverPlanned && !p.thinkingBound ||
+	return p.Force != 0 || !p.Session.EverPlanned && !p.thinkingBound() ||
 		slices.ContainsFunc(p.plan.Changes, func(d branch.Decision) bool { return d.Cause == branch.Sweep && d.Hides() })
 }
 

@@ -21,40 +21,52 @@ type planner struct {
 	before []*branch.Decision
 	// unseen is the first item that the model has yet to see.
 	unseen int
-	// thinkingBound says that a change to old text would cost the model the thinking of the turn that it is in.
-	thinkingBound bool
+	// turnStart is the first item of the running turn, and betweenTurns says that the model has yet to reply in it.
+	turnStart    int
+	betweenTurns bool
+	// binds says that a change to old text voids the signed thinking after it.
+	binds bool
+	// window is the first item that a sweep looks at.
+	window int
 	// changes, texts and calls are keyed by item. texts and calls hold what has been read so far.
 	changes map[int]branch.Decision
 	texts   map[int]string
 	calls   map[int]*call.Call
+	// callsFrom is the first item from which the calls have been read.
+	callsFrom int
 	// readBehind maps each "unchanged" notice to the read that it refers to, once the calls have been read.
 	readBehind map[int]int
 	// plan collects what must be stored with the changes.
 	plan Plan
 }
 
+// newPlanner starts from the given decisions or, with nil, from the session's own.
 func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 	s := in.Session
 	p := &planner{
 		Meter: cost.NewMeter(s, in.Settings), Input: in, decisions: standing, items: s.Items(), unseen: s.Unseen(),
+		turnStart: s.TurnStart(), before: s.ItemDecisions(),
 		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*call.Call{},
 	}
-	p.thinkingBound = !p.betweenTurns() && cost.Binds(s)
+	if in.NewTurn && !s.Awaiting() {
+		p.turnStart = len(p.items)
+	}
+	p.betweenTurns, p.binds = p.turnStart >= p.unseen, cost.Binds(s)
+	if standing == nil {
+		p.decisions = s.Decisions
+		return p
+	}
 	p.before = make([]*branch.Decision, len(p.items))
-	decisions := make([]branch.Decision, 0, len(standing))
 	for index := range p.items {
-		if p.items[index].ID.IsZero() {
-			continue
-		}
 		if decision, decided := standing[p.items[index].Key()]; decided {
-			decisions = append(decisions, decision)
-			p.before[index] = &decisions[len(decisions)-1]
+			p.before[index] = new(decision)
 		}
 	}
 	return p
 }
 
-func (p *planner) betweenTurns() bool { return p.NewTurn || p.Session.BetweenTurns() }
+// thinkingBound reports whether a change to old text would cost the model the thinking of the turn that it is in.
+func (p *planner) thinkingBound() bool { return p.binds && !p.betweenTurns }
 
 // run sweeps old results if that is due, and then admits new ones.
 func (p *planner) run() (_ Plan, err error) {

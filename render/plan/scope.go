@@ -83,7 +83,7 @@ func applyScope(view *render.View, config settings.Settings, cause branch.Cause)
 func resultsOnly(s *branch.Session, decisions map[branch.Key]branch.Decision) map[branch.Key]branch.Decision {
 	kept := maps.Clone(decisions)
 	for _, item := range s.Items() {
-		if decision := decisions[item.Key()]; decision.Cause == branch.Sweep && (decision.Action == branch.Drop || isSaid(&item)) {
+		if decision := decisions[item.Key()]; decision.Cause == branch.Sweep && (decision.Action == branch.Drop && item.Kind != transcript.Thinking || isSaid(&item)) {
 			delete(kept, item.Key())
 			for _, marker := range decision.Needs {
 				delete(kept, marker)
@@ -144,7 +144,7 @@ func (w *stepDropper) droppable(reply step) bool {
 			}
 		case transcript.Thinking:
 			// A reply that thinks stays whole, unless the edit before it costs it that thinking anyway.
-			if !w.binds || item.Signature == "" {
+			if !w.decisions[item.Key()].Hides() && (!w.binds || item.Signature == "") {
 				return false
 			}
 		case transcript.Text:
@@ -253,7 +253,7 @@ func mendMarkers(s *branch.Session, changes []branch.Decision) ([]branch.Decisio
 		named := func(marker branch.Key) bool {
 			return strings.Contains(after.Decisions[marker].Shown, item.ID.Short())
 		}
-		if dropped.Action != branch.Drop || slices.ContainsFunc(dropped.Needs, named) {
+		if dropped.Action != branch.Drop || item.Kind == transcript.Thinking || slices.ContainsFunc(dropped.Needs, named) {
 			continue
 		}
 		mended := branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: dropped.Cause, Reason: "the marker that named it is gone"}

@@ -8,14 +8,15 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
 const (
-	// reconsidered is how many tokens of the newest results an automatic sweep judges afresh. Older cuts stand, which bounds its work.
-	reconsidered = 300_000
+	// reconsidered is how many of the newest tokens an automatic sweep judges afresh. Older cuts stand, which bounds its work.
+	reconsidered = 400_000
 	// A sweep that the budget forces cuts this much deeper than it must, so that the next is far off.
 	budgetSlack = 0.3
 	// deeper is the factor on the odds of the threshold for each step of a deep sweep.
@@ -32,10 +33,10 @@ type cut struct {
 	saving, short float64
 }
 
-// sweep judges every open result from its original text, since the rewrite is paid for anyway:
+// sweep judges the open results from an index on by their original texts, since the rewrite is paid for anyway:
 // an earlier cut can go deeper, or give back what matters now. It goes deeper to remove more than excess tokens.
-func (p *planner) sweep(excess float64) (*cut, error) {
-	open, relied, err := p.sweepable()
+func (p *planner) sweep(first int, excess float64) (*cut, error) {
+	open, relied, err := p.sweepable(max(first, p.window))
 	if err != nil {
 		return nil, err
 	}
@@ -43,9 +44,6 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 		tokens := p.items[index].Tokens
 		return tokens < SmallestCandidate || tokens > reconsidered && p.standing(index).Hides() && !isPointer(p.standing(index))
 	})
-	if excess == 0 && p.Force == 0 {
-		open = p.withoutSettled(open)
-	}
 	scores, err := p.score(open, relied)
 	if err != nil {
 		return nil, err
@@ -67,6 +65,9 @@ func (p *planner) sweep(excess float64) (*cut, error) {
 			if isPointer(p.standing(index)) {
 				c.decisions[index] = withoutPointers
 			}
+		}
+		for _, block := range p.finishedThinking(first) {
+			c.decisions[block.index] = branch.Decision{Action: branch.Drop, Cause: p.cause(), Reason: "its turn is finished"}
 		}
 		for _, index := range relied {
 			c.decisions[index] = reliedOn
@@ -101,6 +102,15 @@ var reliedOn = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason
 
 var withoutPointers = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at other results"}
 
+// narrowWindow bounds an automatic sweep's work to the results that no sweep has judged, and the newest others.
+func (p *planner) narrowWindow(unjudged int) {
+	p.window = len(p.items)
+	for tokens := 0; p.window > 0 && (tokens < reconsidered || p.window > unjudged || p.items[p.window].Role != transcript.Assistant || p.items[p.window-1].Role == transcript.Assistant); {
+		p.window--
+		tokens += p.items[p.window].Tokens
+	}
+}
+
 // deepen raises a threshold by one step. A few steps reach 1, at which nothing stays.
 func deepen(threshold float64) float64 {
 	const lowest, highest = 0.01, 0.95
@@ -110,19 +120,6 @@ func deepen(threshold float64) float64 {
 	return max(lowest, deeper*threshold/(deeper*threshold+1-threshold))
 }
 
-func (p *planner) withoutSettled(open []int) []int {
-	var unsettled []int
-	tokens := 0
-	for _, index := range slices.Backward(open) {
-		decision := p.standing(index)
-		if tokens += p.items[index].Tokens; tokens <= reconsidered || !decision.Hides() || decision.Cause == branch.Admission {
-			unsettled = append(unsettled, index)
-		}
-	}
-	slices.Reverse(unsettled)
-	return unsettled
-}
-
 // score shows the local judge the open results whole, and all else as it will stay.
 func (p *planner) score(open, relied []int) (*local.Scores, error) {
 	items := make([]local.Item, len(p.items))
@@ -130,7 +127,7 @@ func (p *planner) score(open, relied []int) (*local.Scores, error) {
 		items[index].Open = true
 	}
 	var originals []int
-	for index := range p.items {
+	for index := p.window; index < len(p.items); index++ {
 		item, decision := &items[index], p.standing(index)
 		kind, counts := local.KindOf(p.items[index].Block)
 		item.Kind, item.Age, item.Failed = kind, p.Age(index), p.items[index].Failed

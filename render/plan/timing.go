@@ -2,99 +2,82 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
+// These were chosen by replaying recorded sessions.
 const (
-	// usualCut is the share of a result that a sweep usually removes.
-	usualCut = 0.85
-	// A warm sweep waits until reading what it would remove has cost this many times its rewrite: renting until the
-	// rent equals the price is a sound rule for an unknown future. Within a turn, old reads are more often still in use.
-	patience, patienceInTurn = 1.0, 1.3
-	// longestPayback is in requests.
-	longestPayback = 40
+	// usualCut is the share of a result that its first sweep usually removes, and usualRecut that of what is left at a later one.
+	usualCut   = 0.85
+	usualRecut = 0.3
+	// A warm sweep waits until reading what it would remove has cost this many times its rewrite. With stale text coming
+	// at a steady rate, that spacing gives the lowest bill. Within a turn, old reads are more often still in use.
+	patience       = 1.0
+	patienceInTurn = 1.3
+	// Where a sweep can fall only between turns, the next chance is far off, so this share of a usual turn counts as waited already.
+	shareOfTurn = 0.5
+	// A session is expected to go on for fewestAhead requests and a share of those that it has made, but for no more than mostAhead.
+	fewestAhead = 10.0
+	shareAhead  = 0.5
+	mostAhead   = 60.0
+	// leastCut is the least share of the context that is worth a warm sweep.
+	leastCut = 0.08
 	// worstBill is the most, relative to no pruning, that a warm sweep may risk the session's bill to be.
-	worstBill = 1.05
+	// The risk includes a recall of up to largeRecall tokens, after which a share of the past requests is still to come.
+	worstBill        = 1.07
+	largeRecall      = 10_000.0
+	shareAfterRecall = 0.075
 )
-
-// An estimate is what a sweep before the next request would save and cost, in tokens.
-type estimate struct {
-	// size is the whole context. Apart from the system prompt, it is the cached part, which a change to old text rewrites, and the fresh part.
-	size, cached, fresh float64
-	// saving is what would go, and waited the sum over past requests of what could have gone by then.
-	saving, waited float64
-	// largest is the largest result that would be cut.
-	largest float64
-	// unproven is what has been saved on logs that the model never saw whole, and may yet ask for.
-	unproven float64
-	// ahead is how many requests are all but sure to follow the next.
-	ahead float64
-}
-
-// estimate needs no text.
-func (p *planner) estimate() estimate {
-	var e estimate
-	swept := -1
-	for index := range p.items {
-		decision := p.standing(index)
-		size := float64(p.size(index, decision))
-		e.size += size
-		switch {
-		case p.items[index].Role == transcript.System:
-		case index < p.unseen:
-			e.cached += size
-		default:
-			e.fresh += size
-		}
-		if decision.Hides() && (decision.Cause == branch.Sweep || decision.Cause == branch.Compaction) {
-			swept = index
-		} else if decision.Hides() && decision.Cause == branch.Admission {
-			e.unproven += (float64(p.items[index].Tokens) - size) * (p.Write + p.Read*float64(p.Age(index)))
-		}
-	}
-	for _, candidate := range p.candidates() {
-		if candidate.index > swept {
-			saving := usualCut * float64(p.removable(candidate.index))
-			e.saving, e.largest = e.saving+saving, max(e.largest, float64(p.items[candidate.index].Tokens))
-			e.waited += saving * float64(p.Next()-candidate.since+1)
-		}
-	}
-	return e
-}
 
 // sweepIfDue sweeps or waits, and says why.
 func (p *planner) sweepIfDue() (string, error) {
-	e := p.estimate()
-	excess := p.overBudget(e.size)
-	cold := p.coldness()
-	switch {
-	case p.Force == BeforeSummary:
+	size := p.contextSize()
+	excess := p.overBudget(size)
+	switch p.Force {
+	case BeforeSummary:
 		return p.sweepFor("the host is about to summarize", excess)
-	case p.Force == OnRequest:
+	case OnRequest:
 		return p.sweepFor("on request", excess)
-	case p.Settings.SweepsOff:
+	}
+	if p.Settings.SweepsOff {
 		return "", nil
-	case e.saving == 0 && excess == 0 && p.Session.EverPlanned:
+	}
+	e, cold := p.estimateSaving(), p.coldness()
+	switch {
+	case e.saving == 0 && excess == 0 && p.Session.EverPlanned && (cold == "" || !slices.ContainsFunc(p.before, func(d *branch.Decision) bool { return d != nil && isPointer(*d) })):
 		return "", nil
-	case p.thinkingBound:
-		return "waited: signed thinking is bound to this turn", nil
+	case p.thinkingBound():
+		return "waited: the model binds this turn's thinking to the history", nil
 	case cold != "":
+		if excess == 0 {
+			p.narrowWindow(e.unjudged)
+		}
 		return p.sweepFor(cold, excess)
 	case excess > 0:
-		return p.sweepForBudget(e, excess)
+		return p.sweepForBudget(size, excess)
+	case e.saving < leastCut*p.Scaled(size):
+		return fmt.Sprintf("waited: the cache is warm, and only %s of %s tokens are stale", roughly(e.saving), roughly(p.Scaled(size))), nil
 	}
 	return p.sweepIfItPays(e)
 }
 
+// contextSize returns the estimated tokens of the context before the plan.
+func (p *planner) contextSize() int {
+	if p.Force == 0 {
+		_, decided := p.Session.Tokens()
+		return decided
+	}
+	return p.Session.Size(p.decisions)
+}
+
 func (p *planner) sweepFor(why string, excess float64) (string, error) {
-	cut, err := p.sweep(excess)
+	cut, err := p.sweep(0, excess)
 	if err != nil {
 		return "", err
 	}
@@ -126,26 +109,28 @@ func (p *planner) coldness() string {
 }
 
 // overBudget returns by how many estimated tokens a context of this size passes the budget.
-func (p *planner) overBudget(size float64) float64 {
+func (p *planner) overBudget(size int) float64 {
 	if p.Settings.Budget == 0 {
 		return 0
 	}
-	return max(0, size-float64(p.Settings.Budget)/p.Scaled(1))
+	return max(0, float64(size)-float64(p.Settings.Budget)/p.Scaled(1))
 }
 
 // sweepForBudget breaks a warm cache only for a large cut, or a context that cannot fit would break it at every request.
-func (p *planner) sweepForBudget(e estimate, excess float64) (string, error) {
-	const leastCut = 0.15
-	most := 0.0
-	for _, candidate := range p.candidates() {
-		most += float64(p.removable(candidate.index))
+func (p *planner) sweepForBudget(size int, excess float64) (string, error) {
+	least, most := 0.15*float64(size), 0
+	for _, result := range p.candidates(0) {
+		most += p.removable(result.index)
 	}
-	if most >= leastCut*e.size {
-		cut, err := p.sweep(excess)
+	for _, block := range p.finishedThinking(0) {
+		most += p.items[block.index].Tokens
+	}
+	if float64(most) >= least {
+		cut, err := p.sweep(0, excess)
 		if err != nil {
 			return "", err
 		}
-		if cut.saving >= leastCut*e.size {
+		if cut.saving >= least {
 			return p.adoptFor(fmt.Sprintf("the context passed its budget of %s tokens", display.Compact(p.Settings.Budget)), cut)
 		}
 	}
@@ -153,81 +138,84 @@ func (p *planner) sweepForBudget(e estimate, excess float64) (string, error) {
 }
 
 func (p *planner) sweepIfItPays(e estimate) (string, error) {
-	var err error
-	if e.ahead, err = p.sureRequests(); err != nil {
-		return "", err
-	}
-	if reason := p.objection(e); reason != "" {
-		return "waited: " + reason, nil
+	ahead := min(fewestAhead+shareAhead*float64(p.Next()), mostAhead)
+	p.narrowWindow(e.unjudged)
+	p.estimateRewrite(&e, ahead)
+	if reason := p.objection(e, ahead); reason != "" {
+		return "waited: the cache is warm, and " + reason, nil
 	}
 	// The outline cannot tell how much Jev keeps, so a sweep that keeps failing to pay is not worked out for every request.
 	const jevEvery = 4
-	if p.Settings.Judge == settings.JudgeJev && !p.betweenTurns() && p.Next()%jevEvery != 0 {
+	if p.Settings.Judge == settings.JudgeJev && !p.betweenTurns && p.Next()%jevEvery != 0 {
 		return "waited: the cache is warm", nil
 	}
-	cut, err := p.sweep(0)
+	cut, err := p.sweep(e.first, 0)
 	if err != nil {
 		return "", err
 	}
-	e.waited, e.saving = e.waited*cut.saving/e.saving, cut.saving
-	if reason := p.objection(e); reason != "" {
-		return "waited: " + reason, nil
+	p.correct(&e, cut)
+	if reason := p.objection(e, ahead); reason != "" {
+		return "waited: the cache is warm, and " + reason, nil
 	}
-	return fmt.Sprintf("swept a warm cache: removing %s tokens pays for rewriting %s within %.0f requests",
-		roughly(e.saving), roughly(e.cached-e.saving), max(1, p.rewrite(e)/(p.Read*e.saving))), p.adopt(cut)
+	return fmt.Sprintf("swept a warm cache: %s tokens go and %s are cached again, which pays for itself within %s",
+		roughly(e.saving), roughly(e.rewritten), display.Counted(p.payback(e), "request")), p.adopt(cut)
 }
 
-// sureRequests returns how many requests are all but sure to follow the next. A session that edits files ends after
-// a test, a commit or a question, and hardly ever right after a search, a read or an edit. One that only reads may end at any time.
-func (p *planner) sureRequests() (float64, error) {
-	last := len(p.items) - 1
-	edits := func(item branch.Item) bool {
-		return item.Kind == transcript.Call && call.ToolAction(item.Tool) == call.Edit
-	}
-	if p.Session.CallOf(last) < 0 || !slices.ContainsFunc(p.items, edits) {
-		return 0, nil
-	}
-	if err := p.read(last); err != nil || !slices.Contains([]call.Action{call.Search, call.Read, call.Edit}, p.call(last).Action) {
-		return 0, err
-	}
-	return 2, nil
-}
-
-// rewrite returns the extra price of writing what a sweep leaves of the cached text.
-func (p *planner) rewrite(e estimate) float64 {
-	return max(0, p.Write-p.Read) * (e.cached - e.saving)
+// payback returns after how many requests a sweep has saved what it cost.
+func (p *planner) payback(e estimate) int {
+	return max(1, int(math.Ceil(p.rewriteCost(e.rewritten)/(p.Read*e.saving))))
 }
 
 // objection says why a sweep of a warm cache should wait, if it should.
-func (p *planner) objection(e estimate) string {
-	const leastCut = 0.1
-	read, rewrite, wait := p.Read, p.rewrite(e), patienceInTurn
-	if p.betweenTurns() {
+func (p *planner) objection(e estimate, ahead float64) string {
+	wait, waited := patienceInTurn, e.waited
+	if p.betweenTurns {
 		wait = patience
 	}
-	if e.saving < leastCut*e.size || read*e.waited < wait*rewrite || read*e.saving*longestPayback < rewrite {
-		return fmt.Sprintf("the cache is warm, and removing %s tokens does not yet pay for rewriting %s", roughly(max(0, e.saving)), roughly(e.cached-e.saving))
+	if p.binds {
+		waited += e.saving * p.requestsPerTurn() * shareOfTurn
+	}
+	switch {
+	case e.saving <= 0:
+		return "all that is stale is likely to be needed"
+	case p.Read*e.saving*ahead < p.rewriteCost(e.rewritten):
+		return fmt.Sprintf("a sweep would take %s to pay for itself", display.Counted(p.payback(e), "request"))
+	case p.Read*waited < wait*p.rewriteCost(e.rewritten):
+		return "one larger sweep later should cost less than two"
 	}
 	if bill := p.billAtRisk(e); bill > worstBill {
-		return fmt.Sprintf("the cache is warm, and a rewrite could leave the bill %.0f%% above no pruning if the session ended soon", 100*(bill-1))
+		return fmt.Sprintf("a sweep would raise the bill by %.0f%% if the session ended soon", 100*(bill-1))
 	}
 	return ""
 }
 
-// billAtRisk returns the session's bill after a sweep now, relative to no pruning, in the worse of two futures:
-// the earliest likely end, or a large recall and a few more requests. The longer a session has lasted, the longer it tends to go on.
-func (p *planner) billAtRisk(e estimate) float64 {
-	const largeRecall, shareOfPast = 10_000, 0.075
-	raw, sent := p.Bills()
-	raw, sent = raw/p.Scaled(1), sent/p.Scaled(1)
-	history, hidden := e.cached+e.fresh, float64(p.Session.Size(nil))-e.size
-	billAfter := func(requests, recalled float64) float64 {
-		rest := func(size float64) float64 {
-			return p.Price(cost.Tokens{Input: size, Cached: size - e.fresh}) + requests*p.Read*size
+func (p *planner) requestsPerTurn() float64 {
+	turns := 0
+	for index := 1; index < p.unseen; index++ {
+		if p.items[index].Role == transcript.Assistant && p.items[index-1].Role == transcript.User {
+			turns++
 		}
-		return (sent + e.unproven + rest(history-e.saving) + p.rewrite(e) + p.Write*recalled) / (raw + rest(history+hidden))
 	}
-	return max(billAfter(e.ahead, 0), billAfter(e.ahead+1+shareOfPast*float64(p.Next()), min(largeRecall, e.largest)))
+	return float64(p.Next()) / float64(max(1, turns))
+}
+
+// billAtRisk returns the session's whole bill after a sweep now, relative to no pruning, in the worse of two futures:
+// the next request is the last, or a large recall and a few more requests follow.
+func (p *planner) billAtRisk(e estimate) float64 {
+	without, with := p.Bills()
+	whole, shown, fresh := p.Prefix, p.Prefix, 0.0
+	for index := range p.items {
+		size := p.tokens(index, p.standing(index))
+		whole, shown = whole+p.Tokens(index), shown+size
+		if index >= p.unseen {
+			fresh += size
+		}
+	}
+	billAfter := func(requests, recalled float64) float64 {
+		rest := func(size float64) float64 { return p.rewriteCost(fresh) + (1+requests)*p.Read*size }
+		return (with + rest(shown-e.saving) + p.rewriteCost(e.rewritten) + p.Write*recalled) / (without + rest(whole))
+	}
+	return max(billAfter(0, 0), billAfter(2+shareAfterRecall*float64(p.Next()), min(largeRecall, e.largest)))
 }
 
 func roughly(tokens float64) string { return display.Compact(int(tokens)) }

@@ -112,7 +112,7 @@ func Hide(prefixes []string) Choice {
 		for i, index := range indexes {
 			item := &s.Items()[index]
 			if item.Kind != transcript.Result {
-				return nil, "", objects.WithHint(fmt.Errorf("%s is the assistant's own text", item.ID.Short()), "only tool results can be hidden by choice")
+				return nil, "", objects.WithHint(fmt.Errorf("%s is the assistant's own text or thinking", item.ID.Short()), "only tool results can be hidden by choice")
 			}
 			hidden[item.Key()] = true
 			change := Shortened(item, texts[i], nil, branch.ByUser, "hidden by choice")

@@ -92,7 +92,7 @@ var Keys = []Key{
 		set: func(s *Settings, v string) error { return count(&s.Budget, v) },
 	},
 	{
-		Name: "protect", Help: "tools whose results are never shortened, with commas between",
+		Name: "protect", Help: "tools whose results are never shortened, with commas between; thinking keeps all thinking",
 		set: func(s *Settings, v string) error {
 			s.Protect = strings.FieldsFunc(v, func(r rune) bool { return r == ',' || r == ' ' })
 			return nil
