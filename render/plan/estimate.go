@@ -17,6 +17,8 @@ type estimate struct {
 	lost, rewritten float64
 	// largest is the largest result that would be cut.
 	largest float64
+	// exact says that the figures are those of a cut that the judge has made.
+	exact bool
 }
 
 // estimateSaving works out what has become stale since the last sweep. It reads no text, and looks no further back than it must.
@@ -92,7 +94,7 @@ func (p *planner) correct(e *estimate, c *cut) {
 		saving += p.tokens(index, p.standing(index)) - p.tokens(index, decision)
 	}
 	e.rewritten = max(0, e.rewritten+(e.saving-saving)*min(1, (e.lost-e.rewritten)/e.saving))
-	e.waited, e.saving = e.waited*min(1, saving/e.saving), saving
+	e.waited, e.saving, e.exact = e.waited*min(1, saving/e.saving), saving, true
 }
 
 // tokens returns what the provider counts for an item under a decision.

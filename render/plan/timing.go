@@ -183,6 +183,11 @@ func (p *planner) objection(e estimate, ahead float64) string {
 	case p.Read*waited < wait*p.rewriteCost(e.rewritten):
 		return "one larger sweep later should cost less than two"
 	}
+	if !e.exact {
+		// The risk turns on a few thousand tokens, so only the judge can show that it is too high.
+		more := min(e.rewritten, e.saving*(1/usualCut-1))
+		e.saving, e.rewritten = e.saving+more, e.rewritten-more
+	}
 	if bill := p.billAtRisk(e); bill > worstBill {
 		return fmt.Sprintf("a sweep would raise the bill by %.0f%% if the session ended soon", 100*(bill-1))
 	}
