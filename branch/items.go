@@ -57,6 +57,9 @@ func (s *Session) TurnStart() int {
 	return 0
 }
 
+// BetweenTurns reports whether no tool loop is under way: the model has answered, and has not replied since.
+func (s *Session) BetweenTurns() bool { return s.TurnStart() >= s.Unseen() }
+
 // Unseen returns the index of the first item after the model's last reply.
 func (s *Session) Unseen() int {
 	items := s.Items()
