@@ -82,7 +82,7 @@ func (c *codec) entry(e *transcript.Entry) {
 	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model, &e.Provider, &e.Title)
 	codeSlice(c, &e.Refs, c.string)
 	billed := e.Usage != transcript.Usage{}
-	c.bools(&e.Broken, &e.Compaction, &e.CacheWarm, &billed)
+	c.bools(&e.Broken, &e.Compaction, &e.CacheWarm, &e.Sent, &billed)
 	codeNumber(c, &e.Time)
 	codeNumber(c, &e.Request)
 	if billed {

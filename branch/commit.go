@@ -85,6 +85,9 @@ type Source struct {
 	Title string `json:"title,omitempty"`
 	// Host names the agent whose hooks feed the branch, if any does.
 	Host string `json:"host,omitempty"`
+	// Requests says that the messages come from request bodies, and NoRecall that their sender has no tool to fetch hidden text.
+	Requests bool `json:"requests,omitempty"`
+	NoRecall bool `json:"no_recall,omitempty"`
 	// NoSweeps says that the host cannot apply sweeps.
 	NoSweeps bool `json:"passive,omitempty"`
 	// Inherited counts the leading records that a fork relies on but its file does not hold.

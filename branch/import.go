@@ -18,6 +18,8 @@ type Input struct {
 	// Path is the file, made absolute. It is read unless Data is set.
 	Path string
 	Data []byte
+	// Request, if set, is imported in place of a transcript, to a branch that must be named.
+	Request *Request
 	// Appended says that Data is only what follows the last imported record, in a transcript of one record to a line.
 	Appended bool
 	// ImportedIn is the working directory, where the user named this file.
@@ -37,11 +39,16 @@ type Imported struct {
 	Unfinished bool
 	// MissingParent is the session whose history this fork relies on, if that could not be found.
 	MissingParent string
+	// Proxied says that the transcript was left out, because a proxy keeps its session's branch.
+	Proxied bool
 }
 
 // Import opens a branch and stages what is new in a transcript. With no name, the transcript gives one.
 // Prepare is called on the session ahead of the messages.
 func (r *Repo) Import(ctx context.Context, name string, input Input, prepare func(*Session) error) (*Session, Imported, error) {
+	if input.Request != nil {
+		return r.importRequest(name, input.Request, prepare)
+	}
 	open := func() (*Session, *update, error) {
 		if err := r.healFrom(ctx, input); err != nil {
 			return nil, nil, err
@@ -61,6 +68,9 @@ func (r *Repo) Import(ctx context.Context, name string, input Input, prepare fun
 	}
 	if err != nil {
 		return nil, Imported{}, err
+	}
+	if update == nil {
+		return session, Imported{Op: OpImport, Proxied: true}, nil
 	}
 	imported, err := session.stageUpdate(update, input)
 	return session, imported, err

@@ -80,7 +80,7 @@ func (r *Repo) sessionFor(doc transcript.Document, u *update, path string, last 
 		name = fitName(stem(path))
 	}
 	session, err := r.Open(name)
-	if err != nil || session.continuedBy(doc, u, path) {
+	if err != nil || session.continuedBy(doc, u, path) || session.Source.Requests && doc.Meta.Session != "" {
 		return session, err
 	}
 	return r.Open(fmt.Sprintf("%s-%06x", name, xxh3.HashString(path)>>40))

@@ -14,7 +14,8 @@ const longestName = 200
 
 func fitsName(r rune) bool { return unicode.IsGraphic(r) && !unicode.IsSpace(r) && r != '~' }
 
-func checkName(name string) error {
+// CheckName says why a text cannot name a branch, if it cannot.
+func CheckName(name string) error {
 	if name == "" || len(name) > longestName || name[0] == '-' || strings.ContainsFunc(name, func(r rune) bool { return !fitsName(r) }) {
 		return objects.WithHint(fmt.Errorf("%q cannot be a branch name", name),
 			fmt.Sprintf("use up to %d characters, with no spaces, no '~' and no leading '-'", longestName))

@@ -63,7 +63,7 @@ func (r *Repo) Open(name string) (*Session, error) {
 		}
 	}
 	if ref == nil {
-		return r.newSession(name), checkName(name)
+		return r.newSession(name), CheckName(name)
 	}
 	if session == nil || session.Unsaved() {
 		session = r.cached(name)
@@ -111,7 +111,7 @@ func (r *Repo) Update(ctx context.Context, name string, change func(*Session) er
 
 // Fork makes a new branch at the commit of from.
 func (r *Repo) Fork(ctx context.Context, name string, from *Session) error {
-	if err := checkName(name); err != nil {
+	if err := CheckName(name); err != nil {
 		return err
 	}
 	fork := *from

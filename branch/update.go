@@ -146,7 +146,7 @@ func (c *lineCounter) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// readWhole splits the whole file. Unless the user named the branch, it also picks the session.
+// readWhole splits the whole file. Unless the user named the branch, it also picks the session, and gives no update if a proxy keeps that.
 func (r *Repo) readWhole(ctx context.Context, session *Session, named bool, input Input) (*Session, *update, error) {
 	data, err := input.read()
 	if err != nil {
@@ -164,6 +164,10 @@ func (r *Repo) readWhole(ctx context.Context, session *Session, named bool, inpu
 	if !named {
 		if session, err = r.sessionFor(doc, u, input.Path, session); err != nil {
 			return nil, nil, err
+		}
+		// The requests say what the model was sent, which the host's file does not.
+		if session.Source.Requests {
+			return session, nil, nil
 		}
 	}
 	if session.Head.IsZero() {
@@ -183,6 +187,6 @@ func (r *Repo) readWhole(ctx context.Context, session *Session, named bool, inpu
 	}
 	u.source.Format, u.source.Lines, u.source.Inherited = doc.Format, doc.Lines, u.first
 	u.source.Session, u.source.Agent, u.source.Folder = doc.Meta.Session, doc.Meta.Agent, doc.Meta.Folder
-	u.source.Model, u.source.Title = doc.Meta.Model, oneLine(doc.Meta.Title)
+	u.source.Model, u.source.Title, u.source.Requests, u.source.NoRecall = doc.Meta.Model, oneLine(doc.Meta.Title), false, false
 	return session, u, nil
 }

@@ -12,6 +12,8 @@ const (
 	chatAnthropic = "anthropic"
 	chatOpenAI    = "openai"
 	chatResponses = "responses"
+	// chatNote is a line of jevctx's own, which is never sent.
+	chatNote = "note"
 	// chatOther has the parts of a library or a host, and of no API.
 	chatOther = "other"
 )
@@ -63,6 +65,9 @@ func parseChat(message value) Entry {
 		e.Usage, e.Request = replyUsage(message), requestID(message.get("id"))
 	}
 	e.Type = apiOf(message)
+	if kind := message.get("jevctx"); kind.isString() && len(e.Blocks) == 0 {
+		e.Type, e.Request, e.Sent, e.Compaction = chatNote, requestID(message.get("id")), kind.is(noteRequest), kind.is(noteCompaction)
+	}
 	return e
 }
 
@@ -164,9 +169,13 @@ func appendReply(blocks []Block, message value) []Block {
 }
 
 func (h *history) resolveChat() {
+	first := len(h.entries)
+	for first > 0 && !h.entries[first-1].Compaction {
+		first--
+	}
 	for _, system := range []bool{true, false} {
-		for i := range h.entries {
-			if e := &h.entries[i]; !e.Broken && (e.Type == chatSystem) == system {
+		for i := first; i < len(h.entries); i++ {
+			if e := &h.entries[i]; !e.Broken && e.Type != chatNote && (e.Type == chatSystem) == system {
 				h.send(i)
 			}
 		}

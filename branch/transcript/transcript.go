@@ -62,7 +62,9 @@ type Entry struct {
 	Title string
 	// CacheWarm marks a request that the host made only to keep the cache from expiring.
 	CacheWarm bool
-	Blocks    []Block
+	// Sent marks a [RequestNote]. It stands before the reply, which may never follow.
+	Sent   bool
+	Blocks []Block
 }
 
 // A Role is the author of a block.

@@ -118,6 +118,8 @@ func (c *importCmd) importOne(ctx context.Context, e *env, eng *engine.Engine, f
 		return nil
 	case c.JSON:
 		return e.printJSON([]importReport{report})
+	case outcome.Imported.Proxied:
+		e.say("The proxy keeps this session's branch, so the file was left out. To store it too, give it a branch with --branch.")
 	case outcome.Imported.Unfinished:
 		e.say("The last line is half-written, and waits for the next import.")
 	}

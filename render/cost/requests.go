@@ -49,6 +49,11 @@ func requestsIn(s *branch.Session, first int) []Request {
 		case entry.CacheWarm:
 			add(Request{Record: record, Time: entry.Time, Usage: entry.Usage, ID: entry.Request, Model: next.Model, Provider: next.Provider, Renewal: true})
 			continue
+		case entry.Sent:
+			next.Record, next.Time, next.Usage, next.ID, next.Model = record, entry.Time, entry.Usage, entry.Request, entry.Model
+			add(next)
+			next.Compacted, next.Usage, replying, open = false, transcript.Usage{}, true, -1
+			continue
 		case isCopy(entry, compacted):
 			continue
 		case entry.Model != "":

@@ -110,7 +110,7 @@ func (a *advance) stage(ctx context.Context) (err error) {
 		return err
 	}
 	s := a.Session
-	if source := s.Source; a.Host != "" && (source.Host != a.Host || source.NoSweeps != a.NoSweeps) {
+	if source := s.Source; a.Host != "" && !a.Imported.Proxied && (source.Host != a.Host || source.NoSweeps != a.NoSweeps) {
 		source.Host, source.NoSweeps, a.mustCommit = a.Host, a.NoSweeps, true
 		s.SetSource(source)
 	}

@@ -26,6 +26,7 @@ type Engine struct {
 	followsUser bool
 	pool        branch.Pool
 	local       local.Judge
+	recent      recentConversations
 }
 
 // HookPatience is how long a call that holds up an agent waits for a busy store.

@@ -1,13 +1,18 @@
 package engine
 
 import (
-	"bytes"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 // Prune returns a conversation as it should be sent next. The body is a request to Anthropic's Messages API or to OpenAI's
@@ -15,15 +20,184 @@ import (
 // wherever nothing is hidden. Pass the whole, unpruned history each time, under the same name.
 //
 // All that is hidden is durably stored first. If the store cannot be written, the earlier decisions still apply.
+// Markers name a tool called recall if the request offers one, and otherwise say to run the tool again.
 func (e *Engine) Prune(ctx context.Context, name string, body []byte) ([]byte, error) {
-	outcome, err := e.advanceOrKeep(ctx, Request{
-		Branch: name, Input: &branch.Input{Data: body}, Trigger: BeforeRequest, Host: "api", Conditions: plan.Conditions{Now: time.Now()},
-	})
+	// The engine keeps the body, and the caller may change both.
+	sending, err := e.Send(ctx, Call{Body: slices.Clone(body), Branch: name, Source: branch.Source{Host: "api"}})
+	if err != nil {
+		return nil, err
+	}
+	// Without this note the next call only knows less about the cache.
+	_ = sending.Finish(ctx, Reply{Answered: true})
+	return slices.Clone(sending.Body), nil
+}
+
+// A Call is a request on its way to a provider.
+type Call struct {
+	// Body must not change afterwards.
+	Body []byte
+	// Branch names the conversation. If it is empty the content does, among the branches whose names start with Prefix, if that is set.
+	Branch, Prefix string
+	// Parent is the branch that a new one may be a fork of.
+	Parent string
+	// Source says who sends the request.
+	Source branch.Source
+	// Recall says that the client has the recall tool, whether or not the request shows it.
+	Recall bool
+	// Side marks a request that gets the standing view and decides nothing, such as one to count tokens or to summarize.
+	Side bool
+}
+
+// A Sending is a call that is ready to go.
+type Sending struct {
+	// Body is what to send. It must not be changed.
+	Body []byte
+	// Branch is empty if the call has nothing to prune, and so is not stored.
+	Branch string
+	// Changed says that the view hides something, and differs in size from the last one that this engine sent.
+	Changed bool
+	// Failure is why nothing new could be decided. The body then has the last view.
+	Failure error
+
+	engine        *Engine
+	conversation  *conversation
+	request       *branch.Request
+	side, asksJev bool
+	// finished is closed once the reply is noted.
+	finished chan struct{}
+}
+
+// Send is [Engine.Prune] for a caller that also sees the reply, and must then call [Sending.Finish].
+// It writes to the store only if the view changes. It fails only if the body is no request, or the branch's name is invalid.
+func (e *Engine) Send(ctx context.Context, c Call) (*Sending, error) {
+	recent, earlier := e.recent.closest(c.Branch, c.Body)
+	body, err := branch.ReadBody(c.Body, earlier)
+	if err != nil {
+		return nil, err
+	}
+	c.Source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, func(tool string) bool { return call.ToolAction(tool) == call.Recall })
+	request := &branch.Request{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
+	s := &Sending{Body: c.Body, engine: e, request: request, side: c.Side, finished: make(chan struct{})}
+	if c.Parent != "" {
+		request.Parents = []string{c.Parent}
+	}
+	switch {
+	case c.Branch != "":
+		if err = branch.CheckName(c.Branch); err == nil {
+			err = s.sendOn(ctx, c.Branch)
+		}
+	case body.UsesTools():
+		err = s.guess(ctx, c.Prefix, recent)
+	}
+	if errors.Is(err, branch.ErrOtherConversation) {
+		return s, nil
+	}
+	return s, err
+}
+
+// guess tries the branch whose last body was most like this one, then those that the store suggests, and then a new one.
+func (s *Sending) guess(ctx context.Context, prefix, recent string) error {
+	if prefix == "" {
+		prefix = s.request.Body.Prefix()
+	}
+	tried := map[string]bool{}
+	var names []string
+	if recent == prefix || strings.HasPrefix(recent, prefix+"-") {
+		names = append(names, recent)
+	}
+	for {
+		for _, name := range names {
+			if tried[name] {
+				continue
+			}
+			if err := s.sendOn(ctx, name); !errors.Is(err, branch.ErrOtherConversation) {
+				return err
+			}
+			tried[name] = true
+		}
+		// Another conversation may take the unused name first, and then there is a new one.
+		repo := s.engine.newRepo()
+		likely, latest, unused, err := repo.Kin(prefix, s.request.Body)
+		repo.Refresh()
+		if s.Failure = err; err != nil || tried[unused] && !slices.Contains(latest, unused) {
+			return nil
+		}
+		names, s.request.Parents = append(likely, unused), latest
+	}
+}
+
+// sendOn makes the body that a branch's view gives.
+func (s *Sending) sendOn(ctx context.Context, name string) error {
+	c := s.engine.recent.get(name)
+	c.enter(s.request.Body)
+	defer c.Unlock()
+	var edits branch.Edits
+	var err error
+	if !s.side {
+		edits, err = s.advance(ctx, c)
+	}
+	if errors.Is(err, branch.ErrOtherConversation) {
+		return err
+	}
+	if s.Failure = err; s.side || err != nil {
+		c.behind = c.behind || err != nil
+		if edits, err = s.lastView(c); err != nil {
+			return err
+		}
+	}
+	edited, err := s.request.Body.Edit(edits, c.last)
+	if err != nil {
+		return err
+	}
+	s.Changed = len(edits) > 0 && len(edits) != len(c.last.Edits)
+	c.last, c.sending = edited, s
+	s.engine.recent.keep(c, s.request.Body)
+	s.Body, s.Branch, s.conversation = edited.Data, name, c
+	return nil
+}
+
+// advance takes in the request and plans.
+func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	advance := Request{Branch: c.name, Input: &branch.Input{Request: s.request}, Trigger: BeforeRequest, Conditions: plan.Conditions{Now: s.request.Time}}
+	if c.behind {
+		advance.FellBack = &c.version
+	}
+	outcome, err := s.engine.Advance(ctx, advance)
 	if err != nil {
 		return nil, err
 	}
 	defer outcome.Close()
-	var pruned bytes.Buffer
-	err = outcome.View().Write(&pruned, transcript.AsSpliced)
-	return pruned.Bytes(), err
+	edits, err := outcome.View().Edits()
+	if err != nil {
+		return nil, err
+	}
+	c.version, c.behind = outcome.Session.Views.Version, false
+	s.asksJev = outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff
+	return outcome.Session.EditsByKey(edits), nil
+}
+
+// lastView returns the edits that were last sent or, in a new process, those that are stored. It needs no settings.
+func (s *Sending) lastView(c *conversation) (branch.Edits, error) {
+	repo := s.engine.newRepo()
+	defer repo.Refresh()
+	session, err := repo.Open(c.name)
+	if err != nil {
+		s.Failure = err
+		return c.last.Edits, nil
+	}
+	defer repo.Pool.Put(session)
+	if s.request.Guessed && (!session.ContinuedBy(s.request.Body) || s.side && session.Head.IsZero()) {
+		return nil, branch.ErrOtherConversation
+	}
+	if c.last.Body != nil {
+		return c.last.Edits, nil
+	}
+	edits, err := (&render.View{Session: session, Decisions: session.Applied()}).Edits()
+	c.version = session.Views.Version
+	return session.EditsByKey(edits), err
 }

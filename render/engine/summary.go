@@ -49,7 +49,7 @@ func (e *Engine) ForSummary(ctx context.Context, o *Outcome) (*render.View, erro
 	for i, fate := range fates {
 		switch item := &s.Items()[indexes[i]]; {
 		case fate == relevance.Drop:
-			changes = append(changes, plan.Shortened(item, turns[i].Text, nil, branch.Compaction, "Jev found it of no use to the summary"))
+			changes = append(changes, plan.Shortened(o.Session, item, turns[i].Text, nil, branch.Compaction, "Jev found it of no use to the summary"))
 			records[item.ID] = s.Records[item.Record].ID
 		case fate == relevance.Keep && len(before.Decision(item).Needs) == 0:
 			earlier := before.Decision(item)

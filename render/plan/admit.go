@@ -92,7 +92,7 @@ func (p *planner) log(index int) (branch.Decision, bool) {
 	}
 	decision, full, shortens := output.Admit(item.Key(), output.Result{
 		Tool: item.Tool, Call: p.call(index), Text: p.texts[index], Failed: item.Failed, Saved: string(p.FullOutputs[item.CallID]),
-		Host: p.Session.Source.Host, Task: func() string { return output.SessionTask(p.Session) },
+		Host: hostOf(p.Session), Task: func() string { return output.SessionTask(p.Session) },
 	}, p.Settings)
 	if shortens && full != "" {
 		link := branch.CallOutput{CallID: item.CallID, ID: objects.Sum(objects.Text, []byte(full)), Tokens: branch.EstimateTokens(full), Reason: decision.Reason}

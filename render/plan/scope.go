@@ -159,7 +159,7 @@ func (w *stepDropper) droppable(reply step) bool {
 func (w *stepDropper) drop(first, end int) error {
 	items := w.s.Items()
 	key := items[first].Key()
-	shown := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", marker.Advice("", key.ID))
+	shown := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", marker.Advice(hostOf(w.s), key.ID))
 	saved := w.tokensOf(first)
 	var drops []branch.Decision
 	for i := first + 1; i < end; i++ {
@@ -228,7 +228,7 @@ func (w *stepDropper) hideSaid(eligible []int) error {
 			return err
 		}
 		_, reason, verdict, _ := w.verdicts.combine(item, nil, w.config.Threshold)
-		decision := Shortened(item, text[0], nil, w.cause, reason)
+		decision := Shortened(w.s, item, text[0], nil, w.cause, reason)
 		decision.Verdict = verdict
 		w.decisions[item.Key()] = decision
 	}
@@ -262,7 +262,7 @@ func mendMarkers(s *branch.Session, changes []branch.Decision) ([]branch.Decisio
 			if err != nil {
 				return nil, err
 			}
-			mended = Shortened(&item, text[0], nil, dropped.Cause, mended.Reason)
+			mended = Shortened(s, &item, text[0], nil, dropped.Cause, mended.Reason)
 		}
 		changes = append(changes, mended)
 	}

@@ -12,11 +12,11 @@ import (
 	"github.com/jevctx/jevctx/render/internal/marker"
 )
 
-func (p *planner) advice(id objects.ID) string { return marker.Advice(p.Session.Source.Host, id) }
+func (p *planner) advice(id objects.ID) string { return marker.Advice(hostOf(p.Session), id) }
 
 // Shortened returns the decision to show only some spans of an item, or none.
-func Shortened(item *branch.Item, text string, kept []local.Span, cause branch.Cause, reason string) branch.Decision {
-	decision := newCutter(text).shorten(item, kept, marker.Advice("", item.ID))
+func Shortened(s *branch.Session, item *branch.Item, text string, kept []local.Span, cause branch.Cause, reason string) branch.Decision {
+	decision := newCutter(text).shorten(item, kept, marker.Advice(hostOf(s), item.ID))
 	decision.Cause, decision.Reason = cause, reason
 	return decision
 }
@@ -134,4 +134,12 @@ func countKept(kept []branch.LineRange) int {
 		lines += run.Last - run.First + 1
 	}
 	return lines
+}
+
+// hostOf returns the host to which a session's markers give advice.
+func hostOf(s *branch.Session) string {
+	if s.Source.NoRecall {
+		return marker.NoRecall
+	}
+	return s.Source.Host
 }

@@ -115,7 +115,7 @@ func Hide(prefixes []string) Choice {
 				return nil, "", objects.WithHint(fmt.Errorf("%s is the assistant's own text or thinking", item.ID.Short()), "only tool results can be hidden by choice")
 			}
 			hidden[item.Key()] = true
-			change := Shortened(item, texts[i], nil, branch.ByUser, "hidden by choice")
+			change := Shortened(s, item, texts[i], nil, branch.ByUser, "hidden by choice")
 			if now := s.Decisions[change.Key]; now.Action != branch.Drop && now.Shown != change.Shown {
 				changes = append(changes, change)
 			}

@@ -19,8 +19,14 @@ func Lines(first, last int) string {
 	return fmt.Sprintf("[jevctx %d-%d]", first, last)
 }
 
+// NoRecall stands for a host that has no way to fetch hidden text. The id is then for the user, and for the program around the model.
+const NoRecall = "no recall"
+
 // Advice says how to get the rest of a text. Every host has the recall tool, which needs no permission as a command would.
 func Advice(host string, id objects.ID) string {
+	if host == NoRecall {
+		return "run the tool again (id " + id.Short() + ")"
+	}
 	if host != "" {
 		return "recall " + id.Short()
 	}

@@ -1,0 +1,183 @@
+package transcript
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/tidwall/pretty"
+
+	"github.com/jevctx/jevctx/objects"
+)
+
+// ErrNotRequest reports data that is not a request body, or a list of messages, with its whole history.
+var ErrNotRequest = objects.WithHint(errors.New("it is not a request or a list of messages with the whole history"),
+	"send every message, without previous_response_id; for an agent's own transcript, use 'jevctx import'")
+
+// A Request is a request body or a list of messages, cut into records.
+type Request struct {
+	Document
+	Data []byte
+	// Tools are the names of the tools that it offers.
+	Tools []string
+}
+
+// SplitRequest cuts a request. It does not scan again the leading records that an earlier one has too, and returns their number.
+func SplitRequest(data []byte, earlier *Request) (_ Request, same int, err error) {
+	same, _ = earlier.Shared(data)
+	// A run of elements is left out of the scan. The first of their list stays, so the rest is still JSON.
+	follows := func(i int) bool {
+		return string(bytes.TrimSpace(earlier.Pieces[i].Gap)) == "," && earlier.Pieces[i].Record[0] == '{'
+	}
+	to := same
+	for to > 0 && !follows(to-1) {
+		to--
+	}
+	from := to
+	for from > 0 && follows(from-1) {
+		from--
+	}
+	if from < to {
+		start, end := earlier.end(from), earlier.end(to)
+		if request, err := splitRequest(slices.Concat(data[:start], data[end:])); err == nil && len(request.Pieces) >= from {
+			request.Data, request.Pieces = data, slices.Concat(request.Pieces[:from], earlier.Pieces[from:to], request.Pieces[from:])
+			rest := data
+			for i, piece := range request.Pieces {
+				gap, record := len(piece.Gap), len(piece.Record)
+				request.Pieces[i], rest = Piece{rest[:gap], rest[gap : gap+record]}, rest[gap+record:]
+			}
+			request.Tail = rest
+			return request, same, nil
+		}
+	}
+	request, err := splitRequest(data)
+	return request, min(same, len(request.Pieces)), err
+}
+
+// Shared counts the leading records that data has in the same places, and gives the offset at which they end.
+func (r *Request) Shared(data []byte) (records, end int) {
+	for _, piece := range r.Pieces {
+		next := end + len(piece.Gap) + len(piece.Record)
+		if next > len(data) || !bytes.Equal(data[end:next], r.Data[end:next]) {
+			break
+		}
+		records, end = records+1, next
+	}
+	return records, end
+}
+
+func (r *Request) end(records int) (offset int) {
+	for _, piece := range r.Pieces[:records] {
+		offset += len(piece.Gap) + len(piece.Record)
+	}
+	return offset
+}
+
+func splitRequest(data []byte) (request Request, err error) {
+	start := skipGap(data, 0)
+	t := scan(data[start:], probeDepth)
+	defer t.release()
+	root := t.root()
+	if lists := messageLists(root); formatOf(root) == "" && len(lists) > 0 {
+		request.Document, err = splitDocument(data, start, root, lists)
+	} else {
+		request.Document, err = split(data)
+	}
+	// With either of these, the provider holds the start of the history.
+	chained := root.get("previous_response_id").hasText() || root.get("conversation").exists()
+	if err == nil && (request.Format != Chat || chained) {
+		err = ErrNotRequest
+	}
+	if err != nil {
+		return Request{}, err
+	}
+	for tool := range root.either("tools", "functions").elements {
+		request.Tools = append(request.Tools, tool.get("name").str()+tool.get("function").get("name").str())
+	}
+	request.Data = data
+	return request, checkBlocks(request.Document, data)
+}
+
+// Message returns a request's record as a line of a message list, without what clients change from one request to the next:
+// cache markers, and the list of parts that a lone text needs only to carry one.
+func Message(record []byte) []byte {
+	if record[0] == '"' {
+		t := scan(filled("{%}", record), 1)
+		defer t.release()
+		if system := t.root().either("system", "instructions"); system.exists() {
+			record = filled(`{"role":"system","content":%}`, system.raw())
+		} else {
+			record = filled(`{"role":"user","content":%}`, t.root().get("input").raw())
+		}
+	}
+	if bytes.Contains(record, []byte(`"cache_control"`)) || bytes.Contains(record, []byte(`"text"`)) {
+		t := scan(record, outlineDepth)
+		defer t.release()
+		changes := splice{}
+		changes.unmark(t.root())
+		record = changes.apply(record)
+	}
+	if bytes.ContainsAny(record, "\r\n") {
+		return pretty.Ugly(record)
+	}
+	return record
+}
+
+// unmark removes the cache markers of a message or part, and those of the parts in it.
+func (s splice) unmark(v value) {
+	for member := range v.children {
+		switch key := string(member.key()); {
+		case key == "cache_control":
+			s[member.span().Start] = nil
+		case key != "content" && key != "tool_calls":
+		case key == "content" && isLoneText(member):
+			s[member.span().Start] = member.first().get("text").raw()
+		default:
+			for part := range member.elements {
+				s.unmark(part)
+			}
+		}
+	}
+}
+
+func isLoneText(content value) bool {
+	parts := 0
+	for range content.elements {
+		parts++
+	}
+	if parts != 1 || !content.first().get("type").is("text") || !content.first().get("text").isString() {
+		return false
+	}
+	for member := range content.first().children {
+		if key := string(member.key()); key != "type" && key != "text" && key != "cache_control" {
+			return false
+		}
+	}
+	return true
+}
+
+// Request bodies hold no times and no usage, so jevctx keeps those in lines of its own among the messages.
+const (
+	noteRequest    = "request"
+	noteCompaction = "compaction"
+)
+
+type note struct {
+	Kind      string          `json:"jevctx"`
+	ID        string          `json:"id,omitempty"`
+	Timestamp time.Time       `json:"timestamp"`
+	Model     string          `json:"model,omitempty"`
+	Usage     json.RawMessage `json:"usage,omitempty"`
+}
+
+// RequestNote returns the line that says that the messages before it were sent. Usage is the provider's object, or nil.
+func RequestNote(id string, sent time.Time, model string, usage []byte) ([]byte, error) {
+	return json.Marshal(note{noteRequest, id, sent.UTC().Truncate(time.Millisecond), model, usage})
+}
+
+// CompactionNote returns the line that says that the client has replaced the messages before it.
+func CompactionNote(at time.Time) ([]byte, error) {
+	return json.Marshal(note{Kind: noteCompaction, Timestamp: at.UTC().Truncate(time.Millisecond)})
+}

@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// A Reply is what came of a call.
+type Reply struct {
+	// Answered says that the provider took the request. Usage is its usage object, if that is known.
+	Answered bool
+	Usage    []byte
+	// EndsTurn says that the model called no tool. Jev, if it is the judge, is then asked about the turn.
+	EndsTurn bool
+	// Linger is how long to wait for a further request, with which this one is then stored.
+	Linger time.Duration
+}
+
+// Finish stores the call's new messages, and what it cost.
+func (s *Sending) Finish(ctx context.Context, reply Reply) error {
+	if s.conversation == nil {
+		return nil
+	}
+	if err := s.note(ctx, reply); err != nil || errors.Is(s.Failure, objects.ErrBusy) {
+		return err
+	}
+	time.Sleep(reply.Linger)
+	asking := s.asksJev && reply.EndsTurn
+	if err := s.save(ctx, asking); err != nil {
+		return err
+	}
+	if !asking {
+		return s.engine.Store.Tidy()
+	}
+	outcome, err := s.engine.Advance(ctx, Request{Branch: s.Branch, Trigger: AfterTurn})
+	if err != nil {
+		return err
+	}
+	defer outcome.Close()
+	return errors.Join(outcome.Warnings...)
+}
+
+// note stages the fact that the request was made. A retry is not noted twice.
+func (s *Sending) note(ctx context.Context, reply Reply) error {
+	c, repo := s.conversation, s.engine.newRepo()
+	defer close(s.finished)
+	defer repo.Refresh()
+	c.Lock()
+	defer c.Unlock()
+	c.unsaved++
+	var session *branch.Session
+	var err error
+	if s.side || c.sending != s {
+		session, err = repo.Open(s.Branch)
+	} else {
+		// The messages are still unsaved, and gone if another process has moved the branch since.
+		session, _, err = repo.Import(ctx, s.Branch, branch.Input{Request: s.request}, func(session *branch.Session) error {
+			if c.behind {
+				session.FallBack(c.version)
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return unlessOvertaken(err)
+	}
+	if reply.Answered && (s.side && reply.Usage != nil || !s.side && !session.Answered()) {
+		if err := session.NoteRequest(s.request.Time, reply.Usage); err != nil {
+			return err
+		}
+	}
+	repo.Pool.Put(session)
+	return nil
+}
+
+// save leaves the work to a later request if there is one, unless it is wanted now.
+func (s *Sending) save(ctx context.Context, now bool) error {
+	// A loop that never pauses still has its requests stored this often.
+	const mostUnsaved = 32
+	c, repo := s.conversation, s.engine.newRepo()
+	defer repo.Refresh()
+	c.Lock()
+	defer c.Unlock()
+	if !now && c.sending != s && c.unsaved < mostUnsaved {
+		return nil
+	}
+	c.unsaved = 0
+	session, err := repo.Open(s.Branch)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := s.engine.patient(ctx)
+	defer cancel()
+	if err = session.Save(ctx); err == nil || errors.Is(err, objects.ErrBusy) {
+		repo.Pool.Put(session)
+	}
+	return unlessOvertaken(err)
+}
+
+// unlessOvertaken forgives a branch that another process has moved. The next request brings its messages again.
+func unlessOvertaken(err error) error {
+	if errors.Is(err, objects.ErrConflict) || errors.Is(err, branch.ErrOtherConversation) {
+		return nil
+	}
+	return err
+}
