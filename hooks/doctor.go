@@ -42,6 +42,15 @@ func (d Diagnosis) Healthy() bool {
 func (h *Host) Diagnose(setup Setup) Diagnosis {
 	skipped := Check{Grade: Skipped}
 	d := Diagnosis{Host: h.Name, Installed: h.checkInstalled(setup), Trusted: skipped, Firing: skipped, Applied: skipped}
+	failure, failed := readState[Failure](setup.Store, h.Name, failureFile)
+	// The proxy needs no installation.
+	sent, proxied := readState[time.Time](setup.Store, h.Name, proxiedFile)
+	if proxied {
+		d.Applied = Check{Good, "pruned through the proxy at " + sent.Local().Format(time.DateTime)}
+	}
+	if failed && (proxied || d.Installed.Grade != Skipped) {
+		d.Failure = &failure
+	}
 	if d.Installed.Grade == Skipped {
 		return d
 	}
@@ -53,10 +62,6 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 	}
 
 	turn, fired := readState[activity](setup.Store, h.Name, activityFile)
-	failure, failed := readState[Failure](setup.Store, h.Name, failureFile)
-	if failed {
-		d.Failure = &failure
-	}
 	switch {
 	case turn.FellBack, failed && !failure.Answered && failure.Time.After(turn.Time):
 		d.Firing = Check{Bad, "the latest hook failed"}
@@ -70,6 +75,7 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 	switch stopped := h.SweepsStopped(setup.Store); {
 	case stopped != "":
 		d.Applied = Check{Bad, stopped}
+	case proxied:
 	case !h.Prunes:
 		d.Applied.Detail = h.Limit
 	case turn.Edits.Asked == 0:

@@ -18,7 +18,9 @@ import (
 const (
 	failureFile  = "failure.json"
 	activityFile = "activity.json"
-	stopFile     = "sweeps-stopped.json"
+	// proxiedFile holds the time at which a provider last took a newly pruned request from the proxy.
+	proxiedFile = "proxied.json"
+	stopFile    = "sweeps-stopped.json"
 )
 
 func stateFolder(store, host string) string { return filepath.Join(store, "hooks", host) }
@@ -72,6 +74,14 @@ func writeState(store, host, name string, value any) error {
 	}
 	return atomicfile.Write(filepath.Join(stateFolder(store, host), name), data)
 }
+
+// LogFailure records a host's latest failure for status and doctor. If even that fails, there is nowhere left to say so.
+func LogFailure(store, host, cause string, answered bool) {
+	_ = writeState(store, host, failureFile, Failure{Time: time.Now().UTC(), Cause: cause, Answered: answered})
+}
+
+// LogProxied tells doctor that a host's request went out pruned through the proxy.
+func LogProxied(store, host string) { _ = writeState(store, host, proxiedFile, time.Now().UTC()) }
 
 // LastFailure returns the latest failure of any host's hooks.
 func LastFailure(store string) (last Failure, found bool) {

@@ -56,6 +56,8 @@ type skillCommands struct {
 type hostCommands struct {
 	Install   installCmd   `cmd:"" help:"Put jevctx to work in a coding agent."`
 	Uninstall uninstallCmd `cmd:"" help:"Take jevctx out of a coding agent."`
+	Wrap      wrapCmd      `cmd:"" help:"Run Codex, or any other agent, behind a private proxy that prunes."`
+	Proxy     proxyCmd     `cmd:"" help:"Serve a base URL that prunes requests on their way to a provider."`
 	Doctor    doctorCmd    `cmd:"" help:"Check that each agent's hooks are installed, trusted, firing and applied."`
 	Hook      hookCmd      `cmd:"" help:"Answer one event from an agent's plugin or hook."`
 }

@@ -2,9 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
@@ -22,14 +26,20 @@ type renderCmd struct {
 func (*renderCmd) Help() string {
 	return `Prints the live context with decisions applied. Without --update it writes nothing and asks no one.
 
+With -, it reads a request body or a list of messages, stores what is new, plans, and prints it pruned in the same shape. Pass the whole, unpruned history each time.
+
 Examples:
 
   jevctx render --format text
   jevctx render fix-parser --update --format anthropic
+  jevctx render - --branch chat < request.json
   jevctx render --threshold 0.3 | wc -c`
 }
 
 func (c *renderCmd) Run(ctx context.Context, e *env) error {
+	if c.Rev == "-" {
+		return c.piped(ctx, e)
+	}
 	view, err := c.view(ctx, e)
 	if err != nil {
 		return err
@@ -65,4 +75,28 @@ func (c *renderCmd) updated(ctx context.Context, e *env) (*render.View, error) {
 	}
 	e.warnAbout(outcome.Session.Source.Path, outcome)
 	return outcome.View(), nil
+}
+
+// piped prunes the request on stdin.
+func (c *renderCmd) piped(ctx context.Context, e *env) error {
+	if c.Branch == "" || *c != (renderCmd{revisionArg: c.revisionArg, Format: "native"}) {
+		return objects.WithHint(errors.New("a request on stdin needs --branch, and takes no other flag"), "use 'jevctx render - --branch NAME', with one name for each conversation")
+	}
+	body, err := branch.ReadInput("-", e.stdin)
+	if err != nil {
+		return err
+	}
+	sending, err := engine.Open(e.repo.Store.Dir()).Send(ctx, engine.Call{Body: body, Branch: c.Branch, Source: branch.Source{Host: "api", Folder: e.folder}})
+	if err != nil {
+		return err
+	}
+	if err := sending.Finish(ctx, engine.Reply{Answered: true}); sending.Failure != nil {
+		e.complain("warning", fmt.Errorf("nothing new is hidden: %w", sending.Failure))
+	} else if err != nil {
+		e.complain("warning", err)
+	}
+	return e.verbatim(func(w io.Writer) error {
+		_, err := w.Write(sending.Body)
+		return err
+	})
 }

@@ -15,6 +15,10 @@ type revisionArg struct {
 
 // AfterApply moves the flag's value to Rev. A bare ~N counts from it.
 func (a *revisionArg) AfterApply() error {
+	// To render, this is a request on stdin, and the flag names its branch.
+	if a.Rev == "-" {
+		return nil
+	}
 	if a.Branch != "" && a.Rev != "" && !strings.HasPrefix(a.Rev, "~") {
 		return objects.WithHint(errors.New("the session is given twice"), "leave out the argument or --branch")
 	}

@@ -160,15 +160,17 @@ type codex struct{ started bool }
 
 var codexProgram = installed("codex", ".bin/codex")
 
-func (*codex) configure(w *world) {
-	w.env = append(w.env, "MOCK_KEY=dummy")
-	w.write("home/.codex/config.toml", fmt.Sprintf(`model_provider = "mock"
-sandbox_mode = "workspace-write"
+const offlineCodex = `sandbox_mode = "workspace-write"
 check_for_update_on_startup = false
 web_search = "disabled"
 analytics.enabled = false
 feedback.enabled = false
 features = { apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, daemon_updates = false }
+`
+
+func (*codex) configure(w *world) {
+	w.env = append(w.env, "MOCK_KEY=dummy")
+	w.write("home/.codex/config.toml", offlineCodex+fmt.Sprintf(`model_provider = "mock"
 model_providers.mock = { name = "mock", base_url = "%s/v1", env_key = "MOCK_KEY", wire_api = "responses" }
 `, w.model.URL))
 }

@@ -54,12 +54,13 @@ type world struct {
 }
 
 var drivers = map[string]func() driver{
-	"pi":          func() driver { return &pi{session: "first"} },
-	"claude":      func() driver { return new(claude) },
-	"opencode":    func() driver { return new(opencode) },
-	"opencode-v1": func() driver { return new(opencodeV1) },
-	"codex":       func() driver { return new(codex) },
-	"recipe":      func() driver { return recipe{} },
+	"pi":            func() driver { return &pi{session: "first"} },
+	"claude":        func() driver { return new(claude) },
+	"opencode":      func() driver { return new(opencode) },
+	"opencode-v1":   func() driver { return new(opencodeV1) },
+	"codex":         func() driver { return new(codex) },
+	"recipe":        func() driver { return new(recipe) },
+	"codex-wrapped": func() driver { return new(wrappedCodex) },
 }
 
 // editing lists the hosts in which a plugin can edit each request.
@@ -123,7 +124,7 @@ func (w *world) mendBinary() {
 	w.must(os.Symlink(os.Getenv(builtVariable), w.binary))
 }
 
-func (w *world) host() string { return strings.TrimSuffix(w.name, "-v1") }
+func (w *world) host() string { return strings.Split(w.name, "-")[0] }
 
 func (w *world) install() { w.jevctx("install", w.host()) }
 
@@ -261,7 +262,7 @@ func abridged(text string) string {
 
 // markerID returns the id with which a shortened result says to get the rest.
 func markerID(text string) string {
-	if found := regexp.MustCompile(`(?:jevctx show|recall) ([0-9a-f]{8,})`).FindStringSubmatch(text); found != nil {
+	if found := regexp.MustCompile(`(?:jevctx show|recall|\(id) ([0-9a-f]{8,})`).FindStringSubmatch(text); found != nil {
 		return found[1]
 	}
 	return ""

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/jevctx/jevctx/hooks/proxy"
+	"github.com/jevctx/jevctx/objects"
+)
+
+type wrapCmd struct {
+	Command []string `arg:"" passthrough:"partial" help:"The agent and its arguments. No shell reads them."`
+}
+
+func (*wrapCmd) Help() string {
+	return `The agent's requests pass through a private proxy that ends with it. Codex also gets the recall tools; any other program is pointed at the proxy by OPENAI_BASE_URL and ANTHROPIC_BASE_URL. It gets the terminal and signals, and jevctx exits with its status. No setting is changed.
+
+Examples:
+
+  jevctx wrap codex
+  jevctx wrap codex resume --last
+  jevctx wrap -- python agent.py`
+}
+
+func (c *wrapCmd) Run(ctx context.Context, e *env) error {
+	argv := c.Command
+	if argv[0] == "--" {
+		argv = argv[1:]
+	}
+	if len(argv) == 0 {
+		return objects.WithHint(errors.New("there is nothing to run"), "use 'jevctx wrap codex' or 'jevctx wrap -- COMMAND'")
+	}
+	binary, binaryErr := os.Executable()
+	// Codex gives an MCP server few of its variables, so the store is named even if it is the usual one.
+	store, storeErr := filepath.Abs(e.repo.Store.Dir())
+	if err := errors.Join(binaryErr, storeErr); err != nil {
+		return err
+	}
+	// The screen is the agent's, so only the last trouble is told, and only at the end.
+	var trouble error
+	config := proxy.Config{Store: store, Folder: e.folder, MCP: []string{binary, "mcp", "--store", store}, Warn: func(err error) { trouble = err }}
+	status, err := proxy.Wrap(ctx, config, argv)
+	if trouble != nil {
+		e.complain("warning", trouble)
+	}
+	if err != nil {
+		e.complain("error", err)
+	}
+	if status == 0 {
+		return nil
+	}
+	return exitStatus(status)
+}

@@ -1,0 +1,132 @@
+package proxy
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+// largestBody bounds what is held of one request or response, before and after decoding. A larger one passes as it is.
+const largestBody = 128 << 20
+
+// An endpoint is a call that carries a history. A side call sends it without moving the conversation on.
+type endpoint struct {
+	suffix string
+	side   bool
+}
+
+var endpoints = []endpoint{
+	{"/messages", false},
+	{"/responses", false},
+	{"/chat/completions", false},
+	{"/messages/count_tokens", true},
+	{"/responses/input_tokens", true},
+	{"/responses/compact", true},
+}
+
+// prune gives a request the body that is to be sent. It returns what must be told of the response, or nil.
+func (s *Server) prune(r *http.Request) (answered func(reply), err error) {
+	for _, endpoint := range endpoints {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, endpoint.suffix) && r.ContentLength <= largestBody {
+			return s.pruneBody(r, endpoint.side)
+		}
+	}
+	return nil, nil
+}
+
+func (s *Server) pruneBody(r *http.Request, side bool) (answered func(reply), err error) {
+	sent, whole, err := readBounded(r.Body, int(r.ContentLength))
+	if err != nil || !whole {
+		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(sent), r.Body))
+		return nil, err
+	}
+	encoding := encodingOf(r.Header)
+	// What cannot be decoded is for the upstream to judge.
+	if body, unreadable := decode(encoding, sent); unreadable == nil {
+		var pruned []byte
+		if pruned, answered = s.pruner.prune(r.Context(), r.Header, body, side); !bytes.Equal(pruned, body) {
+			sent = encode(encoding, pruned)
+		}
+	}
+	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(sent)), nil }
+	r.Body, err = r.GetBody()
+	r.ContentLength, r.TransferEncoding = int64(len(sent)), nil
+	return answered, err
+}
+
+// readBounded reads up to the limit, and reports whether that was all.
+func readBounded(r io.Reader, likelySize int) (data []byte, whole bool, err error) {
+	buffer := bytes.NewBuffer(make([]byte, 0, max(likelySize, 0)+bytes.MinRead))
+	size, err := buffer.ReadFrom(io.LimitReader(r, largestBody+1))
+	return buffer.Bytes(), size <= largestBody, err
+}
+
+func encodingOf(header http.Header) string {
+	return strings.ToLower(strings.Join(header.Values("Content-Encoding"), ","))
+}
+
+var (
+	errUndecodable = errors.New("the body is in an unknown encoding, or too large")
+
+	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
+		return encoder
+	})
+	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(largestBody))
+		return decoder
+	})
+)
+
+// decode undoes a content encoding. With an error it returns as much as it could read.
+func decode(encoding string, data []byte) ([]byte, error) {
+	var reader io.Reader
+	var err error
+	switch encoding {
+	case "", "identity":
+		return data, nil
+	case "zstd":
+		return zstdDecoder().DecodeAll(data, nil)
+	case "gzip":
+		reader, err = gzip.NewReader(bytes.NewReader(data))
+	case "deflate":
+		reader, err = zlib.NewReader(bytes.NewReader(data))
+	default:
+		err = errUndecodable
+	}
+	if err != nil {
+		return nil, err
+	}
+	decoded, whole, err := readBounded(reader, 4*len(data))
+	if !whole {
+		err = errUndecodable
+	}
+	return decoded, err
+}
+
+// encode applies an encoding that [decode] knows.
+func encode(encoding string, data []byte) []byte {
+	var encoded bytes.Buffer
+	var writer io.WriteCloser
+	switch encoding {
+	case "zstd":
+		return zstdEncoder().EncodeAll(data, nil)
+	case "gzip":
+		writer = gzip.NewWriter(&encoded)
+	case "deflate":
+		writer = zlib.NewWriter(&encoded)
+	default:
+		return data
+	}
+	// Writes to memory do not fail.
+	_, _ = writer.Write(data)
+	_ = writer.Close()
+	return encoded.Bytes()
+}

@@ -1,0 +1,101 @@
+package proxy
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/render/engine"
+)
+
+// A Config says where a proxy keeps its conversations.
+type Config struct {
+	// Store is the store's folder, and Folder the working directory, in which the conversations are then the latest.
+	Store, Folder string
+	// MCP is the command line of the server that gives Codex the recall tools.
+	MCP []string
+	// Warn reports trouble, one call at a time. It is logged for status and doctor as well.
+	Warn func(error)
+}
+
+// A pruner takes requests to the engine, and never fails one.
+type pruner struct {
+	Config
+	engine *engine.Engine
+	// recall says that the client was given the recall tools.
+	recall bool
+
+	mutex sync.Mutex
+	// told is the last trouble, which is not told again while it lasts.
+	told string
+}
+
+func newPruner(config Config) *pruner {
+	return &pruner{Config: config, engine: engine.Open(config.Store)}
+}
+
+// linger lets a loop with no pause between its requests go on without waiting for the disk.
+const linger = 10 * time.Millisecond
+
+// prune returns the body to send, and what must be told of the response, if anything.
+func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, side bool) (pruned []byte, answered func(reply)) {
+	// What is decided is stored even if the client hangs up.
+	ctx = context.WithoutCancel(ctx)
+	call, wanted := identify(header)
+	call.Body, call.Source.Folder, call.Recall, call.Side = body, p.Folder, p.recall, call.Side || side
+	if !wanted {
+		return body, nil
+	}
+	pruned = body
+	defer p.survive(header)
+	sending, err := p.engine.Send(ctx, call)
+	if err != nil {
+		// What is not understood is for the upstream to judge.
+		return body, nil
+	}
+	if sending.Failure != nil {
+		p.failed(header, fmt.Errorf("nothing new is hidden: %w", sending.Failure))
+	}
+	return sending.Body, func(r reply) {
+		defer p.survive(header)
+		if r.status >= http.StatusBadRequest {
+			hooks.LogFailure(p.Store, call.Source.Host, fmt.Sprint("proxy: the upstream answered with status ", r.status), true)
+		}
+		taken := r.status/100 == 2
+		if taken && sending.Changed {
+			hooks.LogProxied(p.Store, call.Source.Host)
+		}
+		err := sending.Finish(ctx, engine.Reply{Answered: taken, Usage: r.usage, EndsTurn: taken && !r.callsTool, Linger: linger})
+		if err != nil && sending.Failure == nil {
+			p.failed(header, err)
+		}
+	}
+}
+
+// survive keeps a fault of jevctx's from ending the agent's only way to its model.
+func (p *pruner) survive(header http.Header) {
+	if cause := recover(); cause != nil {
+		p.failed(header, fmt.Errorf("internal error: %v", cause))
+	}
+}
+
+// failed logs trouble with a request.
+func (p *pruner) failed(header http.Header, err error) {
+	call, _ := identify(header)
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	hooks.LogFailure(p.Store, call.Source.Host, "proxy: "+err.Error(), true)
+	if err.Error() != p.told {
+		p.told = err.Error()
+		p.Warn(err)
+	}
+}
+
+func (p *pruner) close() {
+	if err := p.engine.Close(); err != nil {
+		p.failed(nil, err)
+	}
+}
