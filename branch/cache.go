@@ -121,6 +121,7 @@ func (c *codec) decision(d *Decision) {
 func (c *codec) views(v *Views) {
 	c.ints(&v.Version, &v.Sent, &v.Resets.Compactions, &v.Resets.Toolsets)
 	c.string(&v.Toolset)
+	codeSlice(c, &v.Catalogs, func(catalog *Catalog) { c.ints(&catalog.Records, &catalog.Tokens) })
 	codeMap(c, &v.History, c.key, func(history *[]ViewChange) {
 		codeSlice(c, history, func(change *ViewChange) {
 			c.ints(&change.Version, &change.Records, &change.Tokens)

@@ -46,6 +46,8 @@ type Commit struct {
 	// FellBack, when present, is the version of an older view that a plugin sent because its hook failed.
 	FellBack *int      `json:"fell_back,omitempty"`
 	Messages *Messages `json:"messages,omitempty"`
+	// Catalog, when present, is the estimated tokens of the host's list of skills that a plugin removes from here on.
+	Catalog *int `json:"catalog,omitempty"`
 	// Toolset, when present, is a hash of what a plugin adds to the tools and system prompt from here on.
 	Toolset  string       `json:"surface,omitempty"`
 	Outputs  []CallOutput `json:"outputs,omitempty"`

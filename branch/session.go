@@ -84,6 +84,9 @@ func (s *Session) apply(c *Commit, added []outline) {
 	if c.Messages != nil {
 		s.applyMessages(c.Messages, added)
 	}
+	if c.Catalog != nil {
+		s.Views.Catalogs = append(s.Views.Catalogs, Catalog{len(s.Records), *c.Catalog})
+	}
 	if c.Toolset != "" {
 		s.Views.Toolset = c.Toolset
 		s.Views.Resets.Toolsets++

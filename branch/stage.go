@@ -36,6 +36,7 @@ const (
 	suspendPhase
 	fallBackPhase
 	messagesPhase
+	catalogPhase
 	toolsetPhase
 	decisionsPhase
 	plannedPhase
@@ -108,6 +109,18 @@ func (s *Session) SetToolset(toolset string) bool {
 		s.stage(toolsetPhase, &Commit{Toolset: toolset}, nil).Toolset = toolset
 	}
 	return changed
+}
+
+// SetCatalog stages how many tokens of the host's list of skills a plugin removes, and reports whether that is new.
+func (s *Session) SetCatalog(tokens int) bool {
+	var last Catalog
+	if known := s.Views.Catalogs; len(known) > 0 {
+		last = known[len(known)-1]
+	}
+	if tokens != last.Tokens {
+		s.stage(catalogPhase, &Commit{Catalog: &tokens}, nil).Catalog = &tokens
+	}
+	return tokens != last.Tokens
 }
 
 // Link stages stored command outputs as the whole texts of their calls' results.

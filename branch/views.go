@@ -14,7 +14,12 @@ type Views struct {
 	Resets  Resets
 	// Toolset is a hash of what a plugin adds to the tools and system prompt.
 	Toolset string
+	// Catalogs lists the changes to how much of the host's list of skills the plugin removes, oldest first.
+	Catalogs []Catalog
 }
+
+// A Catalog is the estimated tokens that are removed from each request, since the session had so many records.
+type Catalog struct{ Records, Tokens int }
 
 // Resets counts the changes to the start of a request that no decision can undo. Each invalidates all earlier signed thinking.
 type Resets struct {

@@ -27,7 +27,7 @@ func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
 	case len(args) == 1 && (verb == "threshold" || verb == "buffer" || verb == "sweeps"):
 		return h.set(ctx, event, verb, args[0])
 	case len(args) == 0 && verb == "status":
-		return h.report(ctx, event, "status", "--")
+		return h.status(ctx, event)
 	case len(args) == 0 && verb == "diff":
 		return h.report(ctx, event, "diff", "--stat", "--")
 	case verb == "restore" && (slices.Equal(args, []string{"all"}) || slices.Equal(args, []string{"--all"})):
@@ -77,7 +77,7 @@ func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answ
 		return Answer{}, err
 	}
 	if len(outcome.Session.Items()) == 0 {
-		return Answer{Text: "mode is " + outcome.Settings.Mode + "; this session has no saved messages.", Status: statusLine(outcome)}, nil
+		return nothingSaved(outcome), nil
 	}
 	outcome.Session.Repo().Refresh()
 	h.Repo.Refresh()

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -30,7 +31,7 @@ func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 	}
 	thinned := outcome.View()
 	if sweeping {
-		if thinned, err = h.thin(ctx, event); err != nil {
+		if thinned, err = h.thin(ctx, event, outcome); err != nil {
 			return Answer{}, err
 		}
 	}
@@ -39,12 +40,24 @@ func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 }
 
 // thin sweeps deeply and then, with Jev, drops the turns that the summary can do without.
-func (h *Handler) thin(ctx context.Context, event Event) (*render.View, error) {
+// A summarizer that would read a warm cache gets the history as it stands, unless writing the thinned one costs less.
+func (h *Handler) thin(ctx context.Context, event Event, standing *engine.Outcome) (*render.View, error) {
 	sweepCtx, cancel := context.WithTimeout(ctx, compactionPatience/2)
 	defer cancel()
-	outcome, err := h.advance(sweepCtx, event, engine.Request{Trigger: engine.Compaction})
+	request := engine.Request{Trigger: engine.Compaction}
+	meter := cost.NewMeter(standing.Session, standing.Settings)
+	warm := event.SharesCache && meter.Cold(time.Now()) == ""
+	if warm {
+		request.Accept = func(_ string, before, after *render.View) bool {
+			return meter.Write*float64(after.Tokens()) < meter.Read*float64(before.Tokens())
+		}
+	}
+	outcome, err := h.advance(sweepCtx, event, request)
 	if err != nil {
 		return nil, err
+	}
+	if warm && len(outcome.Plan.Changes) == 0 {
+		return outcome.View(), nil
 	}
 	view, err := h.engine.ForSummary(ctx, outcome)
 	h.warn(event.Kind, err)

@@ -151,6 +151,7 @@ func (h *Handler) branchOf(event Event) string {
 func (h *Handler) advance(ctx context.Context, event Event, request engine.Request) (outcome *engine.Outcome, err error) {
 	request.Host, request.NoSweeps = h.Host.Name, h.Host.NoSweeps
 	request.Toolset, request.FellBack = event.Surface, event.FellBackTo
+	request.Catalog = func() int { return h.removedCatalog(event) }
 	if h.Host.Rewrites {
 		// A rewrite can change only the text of results, and logs are pruned before the host stores them.
 		request.Flags, request.Conditions.NoAdmission = map[string]string{"scope": settings.ScopeResults}, true

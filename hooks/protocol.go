@@ -69,6 +69,8 @@ type Event struct {
 	// NewTurn says that the user has just spoken. Cache is "warm" or "cold", where the host knows.
 	NewTurn bool   `json:"new_turn,omitempty"`
 	Cache   string `json:"cache,omitempty"`
+	// SharesCache says that the summarizer's request starts as the last request did, and so is read from the cache.
+	SharesCache bool `json:"shares_cache,omitempty"`
 	// Row is the id of a row that the host holds, and may not have written yet.
 	Row string `json:"row,omitempty"`
 	// View is the epoch of the view that a rewrite applied.

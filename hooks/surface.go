@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -27,6 +28,21 @@ func (h *Handler) start() (Answer, error) {
 	sent, err := json.Marshal(surface)
 	surface.ID, surface.Hints = fmt.Sprintf("%016x", xxh3.Hash(sent)), config.Skills != settings.SkillsOff
 	return Answer{Surface: surface}, err
+}
+
+// removedCatalog estimates the tokens that showing a note in place of the host's list of skills takes out of each request.
+func (h *Handler) removedCatalog(event Event) int {
+	config, err := h.engine.Layers.Resolve(nil)
+	if err != nil || config.Skills != settings.SkillsSearch {
+		return 0
+	}
+	removed := tools.CatalogBytes(h.caller(event)) - len(tools.CatalogNote)
+	for _, tool := range tools.For(config) {
+		if strings.HasPrefix(tool.Name, "skill_") {
+			removed -= len(tool.Description) + len(tool.Schema)
+		}
+	}
+	return max(0, removed/4)
 }
 
 func (h *Handler) caller(event Event) tools.Caller {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/gain"
 	"github.com/jevctx/jevctx/render/plan"
@@ -53,7 +54,7 @@ func (c *diffCmd) Run(e *env) error {
 		} else if err := printPatches(w, e, view, changes); err != nil {
 			return err
 		}
-		fmt.Fprintln(w, totalOf(changes))
+		fmt.Fprintln(w, totalOf(changes, cost.NewMeter(view.Session, config).ViewSent()))
 		return nil
 	})
 }
@@ -82,7 +83,10 @@ func (c *diffCmd) writePage(e *env, changes []render.Change, view *render.View, 
 	if err != nil {
 		return err
 	}
-	page := report.Session{View: view, Changes: changes, Scores: make([]string, len(changes)), Ledger: ledger}
+	page := report.Session{View: view, Changes: changes, Scores: make([]string, len(changes)), Ledger: ledger, Sent: cost.NewMeter(view.Session, config).ViewSent()}
+	if page.Savings, err = gain.Of(view.Session, config); err != nil {
+		return err
+	}
 	for i, change := range changes {
 		if page.Scores[i], err = describeScores(e, change.Verdict); err != nil {
 			return err
@@ -91,13 +95,17 @@ func (c *diffCmd) writePage(e *env, changes []render.Change, view *render.View, 
 	return e.writePage(c.HTML, page.Write)
 }
 
-func totalOf(changes []render.Change) string {
+func totalOf(changes []render.Change, sent bool) string {
 	before, after := 0, 0
 	for _, change := range changes {
 		before, after = before+change.TokensBefore, after+change.TokensAfter
 	}
-	total := render.CountChanges(changes) + ", " + display.SizeChange(before, after)
-	if slices.ContainsFunc(changes, func(change render.Change) bool { return change.Possible }) {
+	size, possible := display.SizeChange(before, after), slices.ContainsFunc(changes, func(change render.Change) bool { return change.Possible })
+	if possible || !sent {
+		size = "would be " + size
+	}
+	total := render.CountChanges(changes) + ", " + size
+	if possible {
 		total += "; what is marked possible has not been applied, and saves nothing yet"
 	}
 	return total

@@ -127,5 +127,5 @@ func printPreview(e *env, bodies [][]byte, endpoint string) {
 		e.say("Nothing would be sent: no eligible result lacks a verdict.")
 		return
 	}
-	e.say("Nothing was sent. With Jev as the judge, %s would go to %s, for about %s at its list price.", display.Counted(len(bodies), "request"), endpoint, feeText(fee))
+	e.say("Nothing was sent. With Jev as the judge, %s would go to %s, for about %s at its list price.", display.Counted(len(bodies), "request"), endpoint, display.Dollars(fee))
 }

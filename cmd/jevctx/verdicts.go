@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
@@ -41,7 +40,7 @@ func describeVerdicts(e *env, ids []objects.ID) (string, error) {
 	if len(scores) > 0 {
 		did = fmt.Sprintf("scored %s from %.2f to %.2f", display.Counted(subjects, "text"), slices.Min(scores), slices.Max(scores))
 	}
-	return fmt.Sprintf("%s %s in %s, fee %s", receipt.Model, did, latencyText(receipt.Round), feeText(receipt.Round.Fee)), nil
+	return fmt.Sprintf("%s %s in %s, fee %s", receipt.Model, did, display.Millis(receipt.Round.LatencyMillis), display.Dollars(receipt.Round.Fee)), nil
 }
 
 // describeScores gives, for diff, the judge and scores of one verdict, whose id may be zero.
@@ -65,16 +64,4 @@ func describeScores(e *env, id objects.ID) (string, error) {
 		scores = ", scores" + scores
 	}
 	return fmt.Sprintf("verdict %s: judge %s (%s)%s", id.Short(), verdict.Judge, verdict.Model, scores), nil
-}
-
-// feeText shows fees far below a cent.
-func feeText(dollars float64) string {
-	if dollars > 0 && dollars < 0.0001 {
-		return "under $0.0001"
-	}
-	return fmt.Sprintf("$%.4f", dollars)
-}
-
-func latencyText(round *branch.Round) string {
-	return (time.Duration(max(1, round.LatencyMillis)) * time.Millisecond).String()
 }

@@ -28,15 +28,37 @@ func TestCompactionReadsAThinnedHistory(t *testing.T) {
 		w.turn("read them again", w.read(w, "new", "notes.txt"), w.shell("short", "echo short"))
 		w.turn("go on")
 
-		w.compact()
+		w.compactCold()
 		read := w.summarized()
-		w.contains("what the summarizer read", read, "read the notes", "jevctx show")
+		w.contains("what the summarizer read", read, "read the notes", "[jevctx")
 		w.lacks("what the summarizer read", read, "first draft, paragraph 15,")
 
 		after := w.turn("after that", w.shell("later", "echo later"))
 		w.contains("the next request", after[0].Body, "Scripted summary")
 		w.extends(after[0], after[1], w.lastOfTurn("and after that"))
 		w.contains("grep", w.jevctx("grep", staleLine), staleLine)
+	})
+}
+
+// compactCold compacts while the cache counts as cold, since a summarizer that would read a warm one is left to do so.
+func (w *world) compactCold() {
+	w.jevctx("config", "cache-ttl", "1ms")
+	w.compact()
+	w.jevctx("config", "cache-ttl", "auto")
+}
+
+func TestASummarizerKeepsItsWarmCache(t *testing.T) {
+	forEach(t, []string{"opencode"}, func(w *world) {
+		w.jevctx("config", "buffer", "1")
+		w.writeNotes("first")
+		// No sweep removes a prompt, so the thinned history would still be dear to write.
+		w.turn("read the notes. "+chapter("prompt"), w.read(w, "old", "notes.txt"))
+		w.writeNotes("second")
+		w.turn("read them again", w.read(w, "new", "notes.txt"), w.shell("short", "echo short"))
+		w.whole(w.lastOfTurn("go on"))
+
+		w.compact()
+		w.contains("what the summarizer read", w.summarized(), "first draft, paragraph 15,")
 	})
 }
 

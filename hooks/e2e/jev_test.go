@@ -43,9 +43,9 @@ func TestWithJev(t *testing.T) {
 		}
 		w.whole(w.lastOfTurn("go on"))
 
-		w.compact()
+		w.compactCold()
 		summarized := w.summarized()
-		w.contains("what the summarizer read", summarized, "read the notes", "jevctx show")
+		w.contains("what the summarizer read", summarized, "read the notes", "[jevctx")
 		w.lacks("what the summarizer read", summarized, "muse at length", "first draft, paragraph 15,")
 	})
 }

@@ -134,7 +134,7 @@ export async function setup(ctx) {
 		"compaction",
 		guarded(async (event) => {
 			const { conversation } = await open(event.sessionID);
-			edit(event, await conversation.compact({ surface: surface.id }), surface.catalog);
+			edit(event, await conversation.compact({ surface: surface.id, shares_cache: true }), surface.catalog);
 		}),
 	);
 

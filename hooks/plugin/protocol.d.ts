@@ -28,6 +28,7 @@ export interface Event extends Session {
 	/** The user has just spoken. */
 	new_turn?: boolean;
 	cache?: "warm" | "cold";
+	shares_cache?: boolean;
 	/** The id of a row that the host holds, and may not have written yet. */
 	row?: string;
 	/** The epoch of the view that a rewrite applied. */

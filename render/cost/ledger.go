@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"math"
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
@@ -48,6 +49,16 @@ func (m *Meter) Bills() (without, with float64) {
 	return without, with
 }
 
+// ViewSent reports whether a host is known to have sent the session's history as it is now shown.
+func (m *Meter) ViewSent() bool {
+	if m.session.Source.Host == "" {
+		return false
+	}
+	l := &ledger{Meter: *m}
+	l.run()
+	return l.current
+}
+
 // Requests returns every request that the session has made, each with its model, and unpruned as recorded.
 func (m *Meter) Requests() []Entry {
 	requests := requestsIn(m.session, 0)
@@ -78,6 +89,8 @@ type ledger struct {
 	// metered says that the transcript records usage, so that a reply without any was not billed.
 	metered bool
 	entries []Entry
+	// current says that the last request carried every decision.
+	current bool
 }
 
 func (l *ledger) run() []Entry {
@@ -106,6 +119,7 @@ func (l *ledger) addPart(p *part, requests []Entry) {
 		p.send(&entry)
 		l.price(p, &entry)
 		l.summarize(p, &entry)
+		l.addCatalog(&entry)
 		if entry.Recall = p.recall; entry.Recall {
 			entry.Without = Tokens{Output: max(0, entry.Without.Output-p.recallCall)}
 		}
@@ -131,7 +145,22 @@ func (l *ledger) price(p *part, entry *Entry) {
 	if entry.Swept = from.Edited(); l.planned {
 		entry.With = model.Translate(recorded, from, p.view, l.Prefix, entry.Cold)
 	}
+	// A host's own copy of the view may differ a little, since it may let thinking go too.
+	l.current = len(p.changes) == 0 && math.Abs(from.Total()-p.view.Total()) <= math.Abs(p.raw.Total()-p.view.Total())/10
 	entry.Unapplied = trusted && from != p.view && p.view.Edited()
+}
+
+// addCatalog adds the host's list of skills, where a plugin removed it, to the request without jevctx. It is part of the prefix.
+func (l *ledger) addCatalog(entry *Entry) {
+	var tokens float64
+	for _, catalog := range l.session.Views.Catalogs {
+		if catalog.Records <= entry.Record {
+			tokens = l.Scaled(catalog.Tokens)
+		}
+	}
+	if entry.Without.Input += tokens; entry.Without.Cached > 0 {
+		entry.Without.Cached += tokens
+	}
 }
 
 // summarize lets the host summarize the history without jevctx where it would have: where a deep sweep stood in for

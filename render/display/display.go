@@ -40,13 +40,19 @@ func Compact(n int) string {
 // Dollars writes an amount in cents, or to four places where it is under ten cents.
 func Dollars(amount float64) string {
 	if amount < 0 {
-		return "-" + Dollars(-amount)
+		return "-" + Dollars(max(-amount, 0.0001))
+	}
+	if amount > 0 && amount < 0.0001 {
+		return "under $0.0001"
 	}
 	if amount > 0 && amount < 0.0995 {
 		return fmt.Sprintf("$%.4f", amount)
 	}
 	return fmt.Sprintf("$%.2f", amount)
 }
+
+// Millis writes a duration of at least one millisecond.
+func Millis(millis int64) string { return (time.Duration(max(1, millis)) * time.Millisecond).String() }
 
 // Counted writes a count with its noun.
 func Counted(n int, noun string) string {

@@ -115,6 +115,9 @@ func (a *advance) stage(ctx context.Context) (err error) {
 		s.SetSource(source)
 	}
 	s.Link(a.Outputs...)
+	if a.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.Trigger == AfterTurn) && s.SetCatalog(a.Catalog()) {
+		a.mustCommit = true
+	}
 	a.mustCommit = s.SetToolset(a.Toolset) || a.mustCommit || len(a.Outputs) > 0 || s.Head.IsZero() || a.Imported.Op == branch.OpFork
 	return nil
 }

@@ -47,6 +47,9 @@ type Request struct {
 	FellBack *int
 	// Toolset, if set, is a hash of what the plugin adds to the tools and system prompt.
 	Toolset string
+	// Catalog, if set, returns the estimated tokens of the host's list of skills that the plugin removes.
+	// It is asked until it gives some, and then after each turn.
+	Catalog func() int
 	// Flags are settings for this request only, which outrank all others.
 	Flags map[string]string
 	// Conditions are what the caller knows about the coming request beyond its messages.

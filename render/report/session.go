@@ -14,6 +14,7 @@ import (
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/gain"
 )
 
 // A Session is what the page of one session shows.
@@ -21,14 +22,18 @@ type Session struct {
 	View    *render.View
 	Changes []render.Change
 	// Scores are parallel to Changes.
-	Scores []string
-	Ledger []cost.Entry
+	Scores  []string
+	Ledger  []cost.Entry
+	Savings gain.Savings
+	// Sent says that a host has sent the view.
+	Sent bool
 }
 
 type sessionPage struct {
 	Name, About              string
 	Before, After, Shortened int
-	Possible                 bool
+	Possible, Sent           bool
+	Saved                    string
 	Chart                    chart
 	Tools                    []string
 	Items                    []item
@@ -53,7 +58,7 @@ func (r Session) Write(w io.Writer) error {
 	page := sessionPage{
 		Name:  cmp.Or(s.Name, s.Head.Short()),
 		About: strings.Join(strings.Fields(fmt.Sprintf("Commit %s, %s %s", s.Head.Short(), s.Source.Format, s.Context().Model)), " "),
-		After: r.View.Tokens(), Shortened: len(r.Changes),
+		After: r.View.Tokens(), Shortened: len(r.Changes), Sent: r.Sent, Saved: r.Savings.String(),
 	}
 	page.Before = page.After
 	for _, change := range r.Changes {

@@ -1,4 +1,4 @@
-package main
+package status
 
 import (
 	"fmt"
@@ -11,16 +11,13 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// jevStatus reports Jev's model, latency and fee, a pause, or a key that is not in use.
-func jevStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, error) {
-	layers, err := settings.Load()
-	if err != nil {
-		return nil, err
-	}
+// addJev reports Jev's model, latency and fee, a pause, or a key that is not in use.
+func (st *Status) addJev(s *branch.Session, config settings.Settings, layers settings.Layers) error {
 	fields := map[string]any{"chosen": config.Judge == settings.JudgeJev}
-	facts := []fact{{fields: map[string]any{"jev": fields}}}
+	st.Fields["jev"] = fields
 	add := func(label, field string, value any, text string) {
-		fields[field], facts = value, append(facts, fact{label: label, text: text})
+		fields[field] = value
+		st.Add(label, text, nil)
 	}
 	client, err := layers.Jev(config)
 	switch login, _ := settings.ReadLogin(); {
@@ -43,7 +40,7 @@ func jevStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, err
 	}
 	rounds, err := s.Rounds(settings.JudgeJev)
 	if err != nil || len(rounds) == 0 {
-		return facts, err
+		return err
 	}
 	var total branch.Round
 	for _, verdict := range rounds {
@@ -55,6 +52,6 @@ func jevStatus(_ *env, s *branch.Session, config settings.Settings) ([]fact, err
 	fields["model"], fields["latency_ms"] = latest.Model, latest.Round.LatencyMillis
 	fields["requests"], fields["input_tokens"] = total.Requests, total.InputTokens
 	add("verdicts", "fee_usd", total.Fee, fmt.Sprintf("by %s: %s, %s tokens, fee %s; the last round took %s",
-		latest.Model, display.Counted(total.Requests, "request"), display.Compact(total.InputTokens), feeText(total.Fee), latencyText(latest.Round)))
-	return facts, nil
+		latest.Model, display.Counted(total.Requests, "request"), display.Compact(total.InputTokens), display.Dollars(total.Fee), display.Millis(latest.Round.LatencyMillis)))
+	return nil
 }
