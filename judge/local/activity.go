@@ -11,6 +11,8 @@ import (
 const (
 	// never is the age of what has not happened.
 	never = 1 << 12
+	// lately is for how many requests a file counts as in use, and a failure as recent.
+	lately = 40
 	// farBack is how many requests ago a term must have been seen for a sweep to have endangered it.
 	farBack = 7
 )

@@ -164,7 +164,7 @@ func (e *entry) complete(kept []bool) {
 
 // Complete returns the lines of an open item that some spans touch, with those that they stand under, so that what another judge keeps reads as well.
 func (s *Scores) Complete(item int, spans []Span) (complete []Span) {
-	e := &s.entries[item]
+	e := &entry{Item: s.entries[item].Item, parsed: s.judge.parse(s.entries[item].Text)}
 	kept := make([]bool, len(e.lines))
 	for _, span := range spans {
 		for n := sort.Search(len(e.lines), func(n int) bool { return int(e.lines[n].end) > span.Start }); n < len(e.lines) && int(e.lines[n].start) < span.End; n++ {
@@ -188,9 +188,11 @@ func (s *Scores) Complete(item int, spans []Span) (complete []Span) {
 // spans divides an item into runs of kept lines and the gaps between them.
 func (c *chooser) spans(e *entry, threshold float64) (spans []Scored) {
 	for n, l := range e.lines {
-		at := e.firstLine + int32(n)
+		at, score := e.firstLine+int32(n), 0.0
+		if value := c.value[at]; value > 0 {
+			score = float64(value / (value + par*float32(l.end-l.start)))
+		}
 		kept := c.kept[at] || threshold == 0
-		score := float64(c.value[at] / (c.value[at] + par*float32(l.end-l.start)))
 		// The lines around a line decide with it, so its own score can lie on the wrong side of the threshold.
 		if kept {
 			score = max(score, min(1, threshold+0.001))

@@ -161,3 +161,11 @@ func TestFetchingTextAgainMakesTheJudgeKeepMore(t *testing.T) {
 		t.Errorf("caution is %v as a rule, %v after reads and %v after recalls", usual, reread, recalled)
 	}
 }
+
+func TestOutputFarBackStaysOnlyWhileItsFileIsInUse(t *testing.T) {
+	items := append(result("read", `{"path":"a.go"}`, "parse_header\n", 90), result("read", `{"path":"b.go"}`, "parse_footer\n", 90)...)
+	items = append(items, result("bash", `{"command":"make"}`, strings.Repeat("and so on\n", 60_000), 50)...)
+	if kept := keptText(append(items, result("edit", `{"path":"b.go"}`, "", 2)...), tiny); kept != "parse_footer\n" {
+		t.Errorf("kept %.80q", kept)
+	}
+}

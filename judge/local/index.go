@@ -2,6 +2,7 @@ package local
 
 import (
 	"math/bits"
+	"slices"
 	"sync"
 
 	"github.com/jevctx/jevctx/judge/call"
@@ -40,8 +41,9 @@ type entry struct {
 	terms []int32
 	// firstLine counts the lines of the open items before this one.
 	firstLine int32
-	around    []surroundings
-	history   history
+	// around is parallel to the lines, or empty where a newer item has the same text.
+	around  []surroundings
+	history history
 }
 
 func (e *entry) termsOf(line int) []int32 {
@@ -51,6 +53,7 @@ func (e *entry) termsOf(line int) []int32 {
 
 // An index is the terms of one context and where they occur.
 type index struct {
+	judge   *Judge
 	entries []entry
 	terms   []term
 	// slots is a hash table of terms, each as its place plus one. It is several times quicker to fill than a map.
@@ -61,8 +64,16 @@ type index struct {
 }
 
 func (j *Judge) index(items []Item) *index {
-	x := &index{entries: make([]entry, len(items))}
-	inParallel(len(items), func(i int) { x.entries[i] = entry{Item: items[i], parsed: j.parse(items[i].Text)} })
+	x := &index{judge: j, entries: make([]entry, len(items))}
+	far := outOfReach(items)
+	inParallel(len(items), func(i int) {
+		e := &x.entries[i]
+		if e.Item = items[i]; far[i] {
+			e.parsed = &parsed{lines: []line{{end: int32(len(e.Text)), parent: -1, next: 1}}}
+		} else {
+			e.parsed = j.parse(e.Text)
+		}
+	})
 	uses := 0
 	for i := range x.entries {
 		e := &x.entries[i]
@@ -82,9 +93,39 @@ func (j *Judge) index(items []Item) *index {
 	}
 	background.Wait()
 	x.followActivity()
-	inParallel(len(items), func(i int) { x.lookAround(&x.entries[i]) })
+	// Of several copies of a text, only the newest keeps any line.
+	newest := map[*parsed]int{}
+	for i := range x.entries {
+		if x.entries[i].Open {
+			newest[x.entries[i].parsed] = i
+		}
+	}
+	inParallel(len(items), func(i int) {
+		if e := &x.entries[i]; e.Open && newest[e.parsed] == i {
+			x.lookAround(e)
+		}
+	})
 	x.spreadHeat()
 	return x
+}
+
+// outOfReach marks the open items that are not worth parsing, which bounds a sweep's work: those that are old, lie behind
+// a great deal of other output, and are about no file that is in use. In recorded sessions, leaving them out added no misses.
+func outOfReach(items []Item) []bool {
+	const reach = 500_000
+	far, inUse, behind := make([]bool, len(items)), map[string]bool{}, 0
+	for i := range slices.Backward(items) {
+		switch item := &items[i]; {
+		case item.Kind == Invocation && item.Age <= lately:
+			for _, file := range item.Call.Files {
+				inUse[call.BaseName(file)] = true
+			}
+		case item.Open:
+			far[i] = behind > reach && item.Age > lately && item.Kind == Result && !slices.ContainsFunc(item.Call.Files, func(file string) bool { return inUse[call.BaseName(file)] })
+			behind += len(item.Text)
+		}
+	}
+	return far
 }
 
 // intern returns the place of a use's term, which it adds if it is new.

@@ -62,7 +62,7 @@ func (o *outline) place(before []line, l *line, content, unprefixed string) {
 		content = content[1:]
 	}
 	body, width := cutIndent(content, l.part)
-	body = strings.TrimRight(body, " \t")
+	body = trimEnd(body)
 	l.role, l.indent = roleOf(body), level(width)
 	switch {
 	case isHeader:

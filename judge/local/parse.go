@@ -102,7 +102,7 @@ func (p *parsed) fill(text string) {
 		if len(whole) > longLine && !strings.Contains(whole, "\x1b") {
 			r.addLong(start, start+len(whole))
 		} else {
-			r.add(start, start+len(whole), strings.TrimRight(whole, "\r\n"), false)
+			r.add(start, start+len(whole), withoutNewline(whole), false)
 		}
 		start += len(whole)
 	}
@@ -113,6 +113,10 @@ func (p *parsed) fill(text string) {
 		}
 	}
 	p.lines, p.uses, p.words = slices.Clone(r.lines), slices.Clone(r.uses), slices.Clone(r.words)
+}
+
+func withoutNewline(text string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
 }
 
 // addLong divides a long line. In a file that a script printed as a JSON string, the escaped newlines end the real lines.
@@ -142,7 +146,7 @@ func (r *parser) addParts(start, stop, end int) {
 			cut = start + partLength(r.text[start:start+longLine-leastPart])
 			next = cut
 		}
-		if content := strings.TrimRight(r.text[start:cut], "\r\n"); len(r.lines) == first {
+		if content := withoutNewline(r.text[start:cut]); len(r.lines) == first {
 			r.add(start, next, content, true)
 		} else {
 			head := r.lines[first]
@@ -171,7 +175,7 @@ func (r *parser) add(start, end int, content string, part bool) {
 	indented, prefix := cutPrefix(content)
 	body, _ := cutIndent(indented, part)
 	lead := len(content) - len(body)
-	if body = strings.TrimRight(body, " \t"); len(body) >= leastQuote && len(body) <= longLine {
+	if body = trimEnd(body); len(body) >= leastQuote && len(body) <= longLine {
 		r.uses = append(r.uses, use{hash: ^xxh3.HashString(body), start: int32(start + lead), length: uint16(len(body))})
 	}
 	if prefix == located {
@@ -187,6 +191,14 @@ func (r *parser) finish(l line, body string) {
 	r.words = appendWords(r.words, body)
 	l.uses, l.words = int32(len(r.uses)), int32(len(r.words))
 	r.lines = append(r.lines, l)
+}
+
+// trimEnd is quicker than [strings.TrimRight], which builds a set of its characters for every line.
+func trimEnd(text string) string {
+	for text != "" && text[len(text)-1] <= ' ' {
+		text = text[:len(text)-1]
+	}
+	return text
 }
 
 // cutIndent removes leading spaces and tabs, which may be escaped, and returns their width.

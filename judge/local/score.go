@@ -44,8 +44,8 @@ func (x *index) score(model trees.Model) *Scores {
 // predict sets the chances of either the names or the quotes in a range of terms.
 func (s *Scores) predict(forest trees.Forest, quote bool, from, to int) {
 	var ids [trees.BatchSize]int
+	var batch trees.Batch
 	for from < to {
-		var batch trees.Batch
 		n := 0
 		for ; from < to && n < len(ids); from++ {
 			if t := &s.terms[from]; t.quote == quote && t.atRisk() {
@@ -95,8 +95,8 @@ func (s *Scores) joinQuotes(e *entry) {
 
 // errorLines returns the first few error lines of a recent failure that has not been tried again. The agent may act on them without quoting them.
 func (e *entry) errorLines() (lines []int) {
-	const mostLines, oldest = 3, 40
-	if !e.Failed || e.Age > oldest || e.history.repeats > 0 {
+	const mostLines = 3
+	if !e.Failed || e.Age > lately || e.history.repeats > 0 {
 		return nil
 	}
 	for i := 0; i < len(e.lines) && len(lines) < mostLines; i++ {

@@ -17,7 +17,7 @@ type surroundings struct {
 }
 
 func (x *index) lookAround(e *entry) {
-	if !e.Open || len(e.lines) == 0 {
+	if len(e.lines) == 0 {
 		return
 	}
 	type totals struct{ heat, used, written, shown, atRisk, topical int32 }

@@ -27,17 +27,16 @@ type Tree struct {
 // A Forest is boosted trees, whose leaves add up to log odds.
 type Forest []Tree
 
-// A Batch holds the features of eight things, one in each byte of a word, so that one addition compares them all.
-type Batch [len(Features{})]uint64
+// A Batch holds each feature of eight things in one machine word, so that one addition compares them all.
+type Batch [len(Features{})][BatchSize]uint8
 
 // BatchSize is how many things a batch holds.
 const BatchSize = 8
 
-// Set puts features in a place of the batch that is still empty.
+// Set puts features in a place of the batch.
 func (b *Batch) Set(place int, features *Features) {
-	shift := uint(8*place) % 64
 	for i, value := range features {
-		b[i] |= uint64(value) << shift
+		b[i][place] = value
 	}
 }
 
@@ -46,7 +45,7 @@ func (t *Tree) leaves(b *Batch) (leaves uint64) {
 	const eachByte = 0x0101010101010101
 	// The sum carries into a byte's top bit just where its feature is above the threshold.
 	answer := func(level int) uint64 {
-		return (b[t.Feature[level]] + uint64(127-t.Above[level])*eachByte) >> 7 & eachByte << level
+		return (binary.LittleEndian.Uint64(b[t.Feature[level]][:]) + uint64(127-t.Above[level])*eachByte) >> 7 & eachByte << level
 	}
 	return answer(0) | answer(1) | answer(2) | answer(3) | answer(4) | answer(5)
 }
