@@ -2,18 +2,20 @@ package hooks
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
+	"github.com/jevctx/jevctx/render/status"
 )
 
-const commandUsage = "usage: /jev [status | on | off | observe | sweeps on|off | threshold P | buffer N | diff | restore ID... | restore all], or /rejev"
+const commandUsage = "usage: /jev [status | on | off | observe | sweeps on|off | threshold P | buffer N | diff | restore ID|FILE... | restore all], or /rejev"
 
 // command runs /jev or /rejev. A mistake of the user's is answered, not logged as a failure.
 func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
@@ -27,13 +29,15 @@ func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
 	case len(args) == 1 && (verb == "threshold" || verb == "buffer" || verb == "sweeps"):
 		return h.set(ctx, event, verb, args[0])
 	case len(args) == 0 && verb == "status":
-		return h.status(ctx, event)
+		return h.report(ctx, event, h.status)
 	case len(args) == 0 && verb == "diff":
-		return h.report(ctx, event, "diff", "--stat", "--")
-	case verb == "restore" && (slices.Equal(args, []string{"all"}) || slices.Equal(args, []string{"--all"})):
-		return h.report(ctx, event, "restore", "--all", "--branch")
-	case verb == "restore" && len(args) > 0 && strings.Trim(strings.Join(args, ""), "0123456789abcdefABCDEF") == "":
-		return h.report(ctx, event, slices.Concat([]string{"restore"}, args, []string{"--branch"})...)
+		return h.report(ctx, event, hiddenResults)
+	case verb == "restore" && len(args) > 0 && (args[0] == "--all" || args[0][0] != '-'):
+		choice := plan.Restore(args)
+		if slices.Equal(args, []string{"all"}) || slices.Equal(args, []string{"--all"}) {
+			choice = plan.RestoreAll
+		}
+		return h.report(ctx, event, func(outcome *engine.Outcome) (string, error) { return h.restore(ctx, outcome, choice) })
 	}
 	return Answer{Text: commandUsage, Failed: true}, nil
 }
@@ -70,31 +74,59 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 	return Answer{Text: text, Status: statusLine(outcome)}, nil
 }
 
-// report answers with what one of jevctx's commands prints. The branch's name is its last argument.
-func (h *Handler) report(ctx context.Context, event Event, args ...string) (Answer, error) {
+// report brings the session up to date, and answers with what describe says about it.
+func (h *Handler) report(ctx context.Context, event Event, describe func(*engine.Outcome) (string, error)) (Answer, error) {
 	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 	if err != nil {
 		return Answer{}, err
 	}
-	if len(outcome.Session.Items()) == 0 {
-		return nothingSaved(outcome), nil
+	text := "mode is " + outcome.Settings.Mode + "; this session has no saved messages."
+	if len(outcome.Session.Items()) > 0 {
+		if text, err = describe(outcome); err != nil {
+			text = explain(err)
+		}
 	}
-	outcome.Session.Repo().Refresh()
-	h.Repo.Refresh()
-	command, err := h.self(ctx, append(args, outcome.Session.Name)...)
+	return Answer{Text: display.Inert(text), Failed: err != nil, Status: statusLine(outcome)}, nil
+}
+
+func (h *Handler) status(outcome *engine.Outcome) (string, error) {
+	st, err := status.Of(outcome.Session, outcome.Settings, h.engine.Layers)
 	if err != nil {
-		return Answer{}, err
+		return "", err
 	}
-	printed, err := command.CombinedOutput()
-	answer := Answer{Text: strings.TrimSpace(string(printed)), Failed: errors.As(err, new(*exec.ExitError))}
-	if err != nil && !answer.Failed {
-		return Answer{}, err
+	AddHealth(st, h.Repo.Store.Dir(), h.Host)
+	return aligned(st.Lines), nil
+}
+
+func hiddenResults(outcome *engine.Outcome) (string, error) {
+	changes, view, err := plan.Hidden(outcome.Session, outcome.Settings)
+	if len(changes) == 0 {
+		return "Nothing is hidden.", err
 	}
-	if outcome.Session, err = h.Repo.Open(outcome.Session.Name); err != nil {
-		return Answer{}, err
+	rows := status.ChangeRows(changes)
+	for _, row := range rows {
+		row[1] = display.Clip(row[1], 60, true)
 	}
-	answer.Status = statusLine(outcome)
-	return answer, nil
+	return aligned(rows) + "\n" + status.Total(changes, view, outcome.Settings), nil
+}
+
+func (h *Handler) restore(ctx context.Context, outcome *engine.Outcome, choice plan.Choice) (string, error) {
+	before, after, err := h.engine.Choose(ctx, outcome.Session.Name, branch.OpRestore, choice)
+	if err != nil {
+		return "", err
+	}
+	outcome.Session = after.Session
+	return status.OfChoice(branch.OpRestore, before, after)
+}
+
+func aligned(rows [][]string) string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		fmt.Fprintln(table, strings.Join(row, "\t"))
+	}
+	_ = table.Flush() // A builder never fails.
+	return strings.TrimSpace(text.String())
 }
 
 // rejudge is not left to the judge command, which would let a project's variables choose the endpoint.

@@ -163,6 +163,29 @@ func TestCommandMistakesAreNotFailures(t *testing.T) {
 	}
 }
 
+func TestCommandsReportAndRestoreByFileName(t *testing.T) {
+	c, session := newCaller(t, pi.Host), transcripttest.New(transcripttest.Options{Dialect: transcripttest.Pi})
+	session.Prompt("look")
+	session.Reply("", transcripttest.Call{Tool: "read", Arguments: object{"path": "src/notes.txt"}, Result: "a note"})
+	write(t, c.path, string(session.Bytes()))
+	for _, step := range []struct {
+		args, want string
+		failed     bool
+	}{
+		{"status", "0 results shortened", false},
+		{"diff", "Nothing is hidden.", false},
+		{"restore notes.txt", "[pi/", false},
+		{"restore other.txt", `shows a file named "other.txt"`, true},
+	} {
+		answer := c.send(object{"event": "command", "name": "jev", "text": step.args})
+		text := answer.Get("text").Str
+		// Pi puts "Error:" before a failure by itself.
+		if !strings.Contains(text, step.want) || answer.Get("failed").Bool() != step.failed || strings.HasPrefix(text, "error") {
+			t.Errorf("/jev %s was answered with %s", step.args, answer.Raw)
+		}
+	}
+}
+
 func TestCommandHooksHaveNoSayInPermissions(t *testing.T) {
 	for _, host := range []*hooks.Host{claude.Host, codex.Host} {
 		for _, name := range []string{"PreToolUse", "PermissionRequest", "PostToolUseFailure", "SessionStart", "Stop", "PreCompact", "NotYetInvented"} {

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/render"
@@ -13,6 +12,7 @@ import (
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
+	"github.com/jevctx/jevctx/render/status"
 )
 
 type diffCmd struct {
@@ -54,7 +54,7 @@ func (c *diffCmd) Run(e *env) error {
 		} else if err := printPatches(w, e, view, changes); err != nil {
 			return err
 		}
-		fmt.Fprintln(w, totalOf(changes, cost.NewMeter(view.Session, config).ViewSent()))
+		fmt.Fprintln(w, status.Total(changes, view, config))
 		return nil
 	})
 }
@@ -95,63 +95,8 @@ func (c *diffCmd) writePage(e *env, changes []render.Change, view *render.View, 
 	return e.writePage(c.HTML, page.Write)
 }
 
-func totalOf(changes []render.Change, sent bool) string {
-	before, after := 0, 0
-	for _, change := range changes {
-		before, after = before+change.TokensBefore, after+change.TokensAfter
-	}
-	size, possible := display.SizeChange(before, after), slices.ContainsFunc(changes, func(change render.Change) bool { return change.Possible })
-	if possible || !sent {
-		size = "would be " + size
-	}
-	total := render.CountChanges(changes) + ", " + size
-	if possible {
-		total += "; what is marked possible has not been applied, and saves nothing yet"
-	}
-	return total
-}
-
-func reasonOf(change render.Change) string {
-	if change.Possible {
-		return "possible: " + change.Reason
-	}
-	return change.Reason
-}
-
-// foldThinking puts the thinking blocks in one row, after the results. It has the id of the last.
-func foldThinking(changes []render.Change) []render.Change {
-	var rows []render.Change
-	var sum render.Change
-	blocks := 0
-	for _, change := range changes {
-		if !change.Thinking {
-			rows = append(rows, change)
-			continue
-		}
-		change.TokensBefore, change.TokensAfter = change.TokensBefore+sum.TokensBefore, change.TokensAfter+sum.TokensAfter
-		sum, blocks = change, blocks+1
-	}
-	if blocks > 1 {
-		sum.Subject = "(" + display.Counted(blocks, "block") + ")"
-	}
-	if blocks > 0 {
-		rows = append(rows, sum)
-	}
-	return rows
-}
-
 func printChanges(w io.Writer, colour palette, changes []render.Change) {
-	changes = foldThinking(changes)
-	rows := make([][]string, len(changes))
-	for i, change := range changes {
-		// What follows the first clause is detail, which the full diff gives.
-		reason, _, _ := strings.Cut(reasonOf(change), "; ")
-		rows[i] = []string{
-			change.ID.Short(), strings.TrimSpace(change.Tool + " " + change.Subject),
-			display.Compact(change.TokensBefore) + " →", display.Compact(change.TokensAfter), reason,
-		}
-	}
-	printTable(w, []column{{paint: colour.yellow}, {flexible: true}, {right: true}, {right: true, paint: colour.green}, {wraps: true, paint: colour.faint}}, rows)
+	printTable(w, []column{{paint: colour.yellow}, {flexible: true}, {right: true}, {right: true, paint: colour.green}, {wraps: true, paint: colour.faint}}, status.ChangeRows(changes))
 }
 
 func printPatches(w io.Writer, e *env, view *render.View, changes []render.Change) error {
@@ -164,8 +109,8 @@ func printPatches(w io.Writer, e *env, view *render.View, changes []render.Chang
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s %s\n", e.out.yellow(change.ID.Short()), e.out.bold(display.Inert(clip(change.Tool+" "+change.Subject, 100, true))))
-		fmt.Fprintf(w, "%s: %s\n", display.SizeChange(change.TokensBefore, change.TokensAfter), display.Inert(reasonOf(change)))
+		fmt.Fprintf(w, "%s %s\n", e.out.yellow(change.ID.Short()), e.out.bold(display.Inert(display.Clip(change.Tool+" "+change.Subject, 100, true))))
+		fmt.Fprintf(w, "%s: %s\n", display.SizeChange(change.TokensBefore, change.TokensAfter), display.Inert(status.Reason(change)))
 		if scores != "" {
 			fmt.Fprintln(w, e.out.faint(display.Inert(scores)))
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/status"
 )
 
 type importCmd struct {
@@ -141,7 +142,7 @@ func printLargest(e *env, outcome *engine.Outcome) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	changes = foldThinking(changes)
+	changes = status.FoldThinking(changes)
 	slices.SortStableFunc(changes, func(a, b render.Change) int {
 		return cmp.Compare(b.TokensBefore-b.TokensAfter, a.TokensBefore-a.TokensAfter)
 	})

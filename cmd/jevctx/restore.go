@@ -5,12 +5,10 @@ import (
 	"errors"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/hooks/claude"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/status"
 )
 
 type restoreCmd struct {
@@ -62,23 +60,9 @@ func (e *env) choose(ctx context.Context, name string, op branch.Op, choice plan
 		return err
 	}
 	defer e.tidy()
-	changes, err := render.Diff(before, after)
-	if err != nil {
-		return err
+	text, err := status.OfChoice(op, before, after)
+	if err == nil {
+		e.say("%s", text)
 	}
-	s := after.Session
-	if len(changes) == 0 {
-		e.say("[%s %s] the context is as it was", s.Name, s.Head.Short())
-		return nil
-	}
-	e.say("[%s %s] %s: %s, %s", s.Name, s.Head.Short(), op, render.CountChanges(changes), display.SizeChange(before.Tokens(), after.Tokens()))
-	if dropped := len(after.DroppedThinking()); dropped > 0 {
-		e.say("The model binds thinking to what precedes it, so the context now leaves out %s.", display.Counted(dropped, "thinking block"))
-	}
-	if s.Source.NoSweeps {
-		e.say("This agent cannot change history that it has sent. Ask it to recall the text, or use 'jevctx show'.")
-	} else if s.Source.Host == claude.Host.Name {
-		e.say("That takes effect with your next prompt.")
-	}
-	return nil
+	return err
 }

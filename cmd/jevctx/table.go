@@ -53,7 +53,7 @@ func (c column) format(cell string, width, indent int) string {
 	if c.wraps {
 		cell = strings.Join(wrap(cell, width), "\n"+strings.Repeat(" ", indent))
 	} else {
-		cell = clip(cell, width, !c.cuts)
+		cell = display.Clip(cell, width, !c.cuts)
 		padding = strings.Repeat(" ", max(0, width-uniseg.StringWidth(cell)))
 	}
 	if c.paint != nil {
@@ -92,27 +92,6 @@ func narrow(layout []column, widths []int) {
 		}
 		widths[widest]--
 	}
-}
-
-// clip cuts the end off text that is wider than width cells, or else its middle, since a path or a command says most at its ends.
-func clip(text string, width int, middle bool) string {
-	excess := uniseg.StringWidth(text) - width
-	if excess <= 0 {
-		return text
-	}
-	var out strings.Builder
-	head, cut := width-1, 0
-	if middle {
-		head = width * 2 / 5
-	}
-	for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
-		if head -= clusters.Width(); head >= 0 || cut > excess {
-			out.WriteString(clusters.Str())
-		} else if cut += clusters.Width(); cut > excess {
-			out.WriteString("…")
-		}
-	}
-	return out.String()
 }
 
 func wrap(text string, width int) []string {

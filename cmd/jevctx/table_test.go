@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/rivo/uniseg"
+
+	"github.com/jevctx/jevctx/render/display"
 )
 
 func TestCellsFitTheirWidthInAnyScript(t *testing.T) {
@@ -17,7 +19,7 @@ func TestCellsFitTheirWidthInAnyScript(t *testing.T) {
 			text += parts[random.IntN(len(parts))]
 		}
 		width := 4 + random.IntN(30)
-		clipped := clip(text, width, true)
+		clipped := display.Clip(text, width, true)
 		head, tail, _ := strings.Cut(clipped, "…")
 		if uniseg.StringWidth(clipped) > width || !strings.HasPrefix(text, head) || !strings.HasSuffix(text, tail) {
 			t.Fatalf("%q clipped to %d is %q", text, width, clipped)

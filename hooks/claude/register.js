@@ -297,6 +297,11 @@ export const register = (on) => {
 		return next({ ...e, props: { ...e.props, text: e.props.text ? `${e.props.text} · ${status}` : status } });
 	});
 
+	// The host draws a command's text as Markdown, which would swallow the asterisks and underscores of a path or a command.
+	on("ui.render", { component: "CommandOutput", props: { command: ["jev", "rejev"] } }, (_$, e, next) =>
+		next({ ...e, props: { ...e.props, text: e.props.text.replaceAll(/[!-/:-@[-`{-~]/g, "\\$&") } }),
+	);
+
 	on("command.run", { command: ["jev", "rejev"] }, async ($, e) => {
 		if (e.args.trim() === "on") loopOf(undefined).stopped = false;
 		const { text, error } = await ask($, { event: "command", name: e.command, text: e.args });

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"github.com/rivo/uniseg"
 )
 
 // Inert shows control characters as symbols, so that a transcript's text cannot drive the terminal.
@@ -89,4 +91,25 @@ func Ago(moment time.Time) string {
 		return Counted(int(since.Hours()), "hour") + " ago"
 	}
 	return moment.Local().Format(time.DateOnly)
+}
+
+// Clip cuts the end off text that is wider than width cells, or else its middle, since a path or a command says most at its ends.
+func Clip(text string, width int, middle bool) string {
+	excess := uniseg.StringWidth(text) - width
+	if excess <= 0 {
+		return text
+	}
+	var out strings.Builder
+	head, cut := width-1, 0
+	if middle {
+		head = width * 2 / 5
+	}
+	for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
+		if head -= clusters.Width(); head >= 0 || cut > excess {
+			out.WriteString(clusters.Str())
+		} else if cut += clusters.Width(); cut > excess {
+			out.WriteString("…")
+		}
+	}
+	return out.String()
 }

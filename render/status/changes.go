@@ -1,0 +1,96 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/hosts"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/cost"
+	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// Total sums up the changes that led to a view.
+func Total(changes []render.Change, view *render.View, config settings.Settings) string {
+	before, after := 0, 0
+	for _, change := range changes {
+		before, after = before+change.TokensBefore, after+change.TokensAfter
+	}
+	size, possible := display.SizeChange(before, after), slices.ContainsFunc(changes, func(change render.Change) bool { return change.Possible })
+	if possible || !cost.NewMeter(view.Session, config).ViewSent() {
+		size = "would be " + size
+	}
+	total := render.CountChanges(changes) + ", " + size
+	if possible {
+		total += "; what is marked possible has not been applied, and saves nothing yet"
+	}
+	return total
+}
+
+// Reason says why a change was made, or would be.
+func Reason(change render.Change) string {
+	if change.Possible {
+		return "possible: " + change.Reason
+	}
+	return change.Reason
+}
+
+// FoldThinking puts the thinking blocks in one row, after the results. It has the id of the last.
+func FoldThinking(changes []render.Change) []render.Change {
+	var rows []render.Change
+	var sum render.Change
+	blocks := 0
+	for _, change := range changes {
+		if !change.Thinking {
+			rows = append(rows, change)
+			continue
+		}
+		change.TokensBefore, change.TokensAfter = change.TokensBefore+sum.TokensBefore, change.TokensAfter+sum.TokensAfter
+		sum, blocks = change, blocks+1
+	}
+	if blocks > 1 {
+		sum.Subject = "(" + display.Counted(blocks, "block") + ")"
+	}
+	if blocks > 0 {
+		rows = append(rows, sum)
+	}
+	return rows
+}
+
+// ChangeRows gives each change its id, subject, sizes and reason.
+func ChangeRows(changes []render.Change) [][]string {
+	changes = FoldThinking(changes)
+	rows := make([][]string, len(changes))
+	for i, change := range changes {
+		// What follows the first clause is detail, which the full diff gives.
+		reason, _, _ := strings.Cut(Reason(change), "; ")
+		rows[i] = []string{
+			change.ID.Short(), strings.TrimSpace(change.Tool + " " + change.Subject),
+			display.Compact(change.TokensBefore) + " →", display.Compact(change.TokensAfter), reason,
+		}
+	}
+	return rows
+}
+
+// OfChoice says what a restore or a hide has changed.
+func OfChoice(op branch.Op, before, after *render.View) (string, error) {
+	changes, err := render.Diff(before, after)
+	s := after.Session
+	text := fmt.Sprintf("[%s %s] ", s.Name, s.Head.Short())
+	if err != nil || len(changes) == 0 {
+		return text + "the context is as it was", err
+	}
+	text += fmt.Sprintf("%s: %s, %s", op, render.CountChanges(changes), display.SizeChange(before.Tokens(), after.Tokens()))
+	if dropped := len(after.DroppedThinking()); dropped > 0 {
+		text += "\nThe model binds thinking to what precedes it, so the context now leaves out " + display.Counted(dropped, "thinking block") + "."
+	}
+	if s.Source.NoSweeps {
+		text += "\nThis agent cannot change history that it has sent. Ask it to recall the text, or use 'jevctx show'."
+	} else if s.Source.Host == hosts.Claude.Name {
+		text += "\nThat takes effect with your next prompt."
+	}
+	return text, nil
+}
