@@ -65,6 +65,7 @@ func TestARowThatStandsOutByAValueStays(t *testing.T) {
 		{"shop/m%d.py | 19 | %v%%", func() any { return 60 + random.IntN(41) }, 41},
 		{"level=info msg=served path=/a/%d user=me region=eu cache=hit took=%v", func() any { return fmt.Sprint(100+random.IntN(800), "ms") }, "31s"},
 		{`{"level":"info","msg":"job is done","id":%d,"queue":"mail","state":"%v"}`, func() any { return "sent" }, "parked"},
+		{"[INFO] host%d: disk %v%%", func() any { return 20 + random.IntN(40) }, 99},
 		{"step %d loss %v", func() any { return random.Float32() }, "nan"},
 		{"account %d balance %v", func() any { return 1000 + random.IntN(9000) }, -3},
 	} {
@@ -88,9 +89,15 @@ func TestARowThatStandsOutByAValueStays(t *testing.T) {
 	}
 }
 
-func TestASlowTestStays(t *testing.T) {
-	const slow = "--- PASS: TestImport (41.20s)\n"
-	if got := shown(Select(passingTests(0, 500)+slow+passingTests(500, 500), Options{})); !strings.Contains(got, slow) {
-		t.Errorf("kept:\n%s", got)
+func TestNoiseThatStandsOutStays(t *testing.T) {
+	for odd, usual := range map[string]string{
+		"--- PASS: TestImport (41.20s)\n": "--- PASS: TestCase%d (0.01s)\n",
+		"✓ GET /pay 500\n":                "✓ GET /a%d 200\n",
+		"ok pay replicas 0/3\n":           "ok a%d replicas 3/3\n",
+		"Downloading pay.csv 0 rows\n":    "Downloading a.csv 1%03d rows\n",
+	} {
+		if got := Select(repeat(usual, 0, 300)+odd+repeat(usual, 300, 100), Options{}); !strings.Contains(shown(got), odd) || len(got.Kept) > 15 {
+			t.Errorf("kept:\n%s", shown(got))
+		}
 	}
 }

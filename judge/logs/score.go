@@ -64,6 +64,7 @@ func (s *Selector) scoreWindow(last bool) {
 	}
 	s.scoreEndings(last)
 	scoreValues(w)
+	scoreOddNoise(w)
 	scoreSlowTests(w)
 	// What is left fills the room that remains, a little of each shape at a time.
 	clear(s.counts)

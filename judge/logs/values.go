@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+
+	"github.com/zeebo/xxh3"
 )
 
 // Rows that are alike in their words may differ in a value that matters: a 500 among 200s, or the file with the least coverage.
@@ -93,9 +95,10 @@ func (t *table) read(text []byte, row int) {
 		}
 		cell := text[start:i]
 		number, isNumber := quantity(cell)
-		c.add(hash, number, isNumber, row)
+		times := c.add(hash, number, isNumber, row)
 		cells++
-		if rest := bytes.TrimPrefix(text[i:], []byte(`"`)); len(rest) > 0 && (rest[0] == '=' || rest[0] == ':') && cells > 1 {
+		// A label recurs. A name before a colon does not.
+		if rest := bytes.TrimPrefix(text[i:], []byte(`"`)); len(rest) > 0 && (rest[0] == '=' || rest[0] == ':') && times > 2 {
 			if c = t.labelled[hash]; c == nil {
 				if c = t.newColumn(); c != nil {
 					t.labelled[hash] = c
@@ -123,9 +126,10 @@ func (t *table) newColumn() *column {
 	return t.columns[len(t.columns)-1]
 }
 
-func (c *column) add(hash uint64, number float64, isNumber bool, row int) {
+// add returns how often the column has held this cell, or 0 if that is not known.
+func (c *column) add(hash uint64, number float64, isNumber bool, row int) (times int) {
 	if c.rows++; !c.varied() {
-		c.count(hash, row)
+		times = c.count(hash, row)
 	} else {
 		c.others++
 	}
@@ -133,7 +137,7 @@ func (c *column) add(hash uint64, number float64, isNumber bool, row int) {
 		if len(c.words) < extremes {
 			c.words = append(c.words, row)
 		}
-		return
+		return times
 	}
 	if c.numbers++; c.numbers&c.mask == 0 {
 		if c.samples = append(c.samples, number); len(c.samples) == maxSamples {
@@ -144,18 +148,19 @@ func (c *column) add(hash uint64, number float64, isNumber bool, row int) {
 		}
 	}
 	c.lowest, c.highest = withReading(c.lowest, reading{-number, row}), withReading(c.highest, reading{number, row})
+	return times
 }
 
 // varied reports whether the column holds so many values that a rare one says nothing.
 func (c *column) varied() bool { return c.others > maxValues && c.others > c.rows/4 }
 
-func (c *column) count(hash uint64, row int) {
+func (c *column) count(hash uint64, row int) int {
 	for i := range c.values {
 		if v := &c.values[i]; v.hash == hash {
 			if v.count++; len(v.rows) < maxExamples {
 				v.rows = append(v.rows, row)
 			}
-			return
+			return v.count
 		}
 	}
 	if len(c.values) < maxValues {
@@ -163,6 +168,7 @@ func (c *column) count(hash uint64, row int) {
 	} else {
 		c.others++
 	}
+	return 0
 }
 
 func withReading(best []reading, r reading) []reading {
@@ -227,7 +233,37 @@ func (c *column) extremeNumbers(raise func(row int, score float32)) {
 	side(c.highest, high)
 }
 
-// scoreSlowTests keeps the few passing tests that took seconds, and far longer than the rest.
+// scoreOddNoise keeps the lines that read as passes or progress, but end in a figure unlike those of the others: "✓ GET /pay 500".
+func scoreOddNoise(w []piece) {
+	var c column
+	lines := 0
+	for i := range w {
+		if !w[i].noise || !w[i].has(passing|progress) || w[i].has(starting) {
+			continue
+		}
+		lines++
+		text := bytes.TrimSpace(w[i].Text)
+		cell := lastField(text)
+		if !isDigit(cell[0]) && len(cell) < len(text) {
+			cell = lastField(text[:len(text)-len(cell)])
+		}
+		if len(cell) > 0 && isDigit(cell[0]) && len(bytes.Trim(cell, "0123456789./")) == 0 {
+			number, isNumber := quantity(cell)
+			c.add(xxh3.Hash(cell), number, isNumber, i)
+		}
+	}
+	if c.rows >= leastRows && 2*c.rows > lines {
+		raise := func(row int, score float32) {
+			if score >= firm {
+				w[row].score = max(w[row].score, score)
+			}
+		}
+		c.rareValues(raise)
+		c.extremeNumbers(raise)
+	}
+}
+
+// scoreSlowTests keeps the few passing tests that took far longer than the rest.
 func scoreSlowTests(w []piece) {
 	var slowest []reading
 	var total float64
@@ -239,7 +275,7 @@ func scoreSlowTests(w []piece) {
 		}
 	}
 	for _, r := range slowest[:min(len(slowest), 3)] {
-		if r.number >= 1 && r.number*float64(tests) >= 10*total {
+		if r.number >= 0.25 && r.number*float64(tests) >= 10*total {
 			w[r.row].score = max(w[r.row].score, firm)
 		}
 	}
