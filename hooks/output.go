@@ -9,7 +9,6 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/output"
@@ -21,7 +20,7 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 		return Answer{}, fmt.Errorf("%s does not replace output", h.Host.Title)
 	}
 	whole, marker, err := h.Host.WholeOutput(event)
-	if err != nil || logs.Short([]byte(whole), false) {
+	if err != nil || output.Short(whole) {
 		return Answer{}, err
 	}
 	current, err := h.look(event)

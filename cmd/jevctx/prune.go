@@ -16,7 +16,7 @@ type pruneCmd struct {
 }
 
 func (*pruneCmd) Help() string {
-	return `Errors are kept with their context, and each gap is marked with its line numbers. Short output, source, diffs, JSON, documents and binary data pass through untouched.
+	return `Passing tests, progress and exact repeats are hidden. Other lines go only if the rest does not fit the budget. Each gap is marked with its line numbers. Short output, source, diffs, JSON, documents and binary data pass through untouched.
 
 Examples:
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/internal/logs"
 	"github.com/jevctx/jevctx/render/internal/marker"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -28,6 +28,11 @@ type Result struct {
 	Host, Folder string
 	// Task is called only if the output is long enough to prune.
 	Task func() string
+}
+
+// Short reports whether output is too short ever to be shortened, which spares a hook from opening the session.
+func Short(text string) bool {
+	return logs.Short([]byte(text[:min(len(text), logs.SampleBytes)]), false)
 }
 
 // admission is the policy for every host: it returns all of a result's output and how to prune it, or false if it must be left alone.

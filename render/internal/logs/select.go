@@ -145,14 +145,14 @@ func (s *Selector) add(text []byte, size int, red bool) {
 	p := &s.window[len(s.window)-1]
 	if n := len(s.window); n > 1 && s.window[n-2].Number == p.Number {
 		if p.Continues = true; !s.window[n-2].has(redrawn) {
-			p.cues |= overflow
+			p.signs |= overflow
 		}
 	}
 	switch {
 	case bytes.HasSuffix(text, []byte{'\n'}):
 		s.lines++
 	case bytes.HasSuffix(text, []byte{'\r'}):
-		p.cues |= redrawn
+		p.signs |= redrawn
 	}
 	for terms := p.terms; terms != 0; terms &= terms - 1 {
 		s.termCounts[bits.TrailingZeros64(terms)]++

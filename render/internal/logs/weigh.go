@@ -21,8 +21,8 @@ func (m memory) note(key uint64) int32 {
 	return m[key] - 1
 }
 
-// gravity is how surely a line's words report a failure.
-func (t *traits) gravity() float32 {
+// severity is how surely a line's words report a failure.
+func (t *traits) severity() float32 {
 	switch {
 	case t.has(overflow) && !t.has(alarm):
 		return 0
@@ -49,7 +49,7 @@ func (s *Selector) weigh(p *piece) {
 	if s.crowd *= 0.99; s.crowd < 0.01 {
 		s.crowd = 0 // subnormal numbers are slow
 	}
-	if p.own = p.gravity(); p.own == 0 {
+	if p.own = p.severity(); p.own == 0 {
 		return
 	}
 	if s.errors[^p.shape] < flood && s.repeats(p) {
@@ -71,12 +71,12 @@ func (s *Selector) weigh(p *piece) {
 
 // repeats notes an error and reports whether it was seen before. Totals with other numbers are news.
 func (s *Selector) repeats(p *piece) bool {
-	earlier := s.errors.note(p.gist)
+	earlier := s.errors.note(p.wording)
 	if earlier > fewVariants && !p.has(totals) {
 		p.variant = p.own
 		return true
 	}
-	if s.errors.note(mix(p.gist, p.numbers+1)) > 0 {
+	if s.errors.note(mix(p.wording, p.numbers+1)) > 0 {
 		return true
 	}
 	if earlier == 0 || p.has(totals) {

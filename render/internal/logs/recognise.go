@@ -57,7 +57,7 @@ func Recognise(text []byte, made *call.Call) Kind {
 	if isBinary(text) {
 		return Binary
 	}
-	kind := takeCensus(text).kind()
+	kind := countLines(text).kind()
 	if (made.Shows || !made.MayLog) && kind.Prunable() {
 		return Listing
 	}

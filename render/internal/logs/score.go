@@ -48,11 +48,11 @@ func (s *Selector) scoreWindow(last bool) {
 	w := s.window
 	// In a log with no newlines, carriage returns end the lines and redraw nothing.
 	for i := 0; s.lines <= 1 && i < len(w); i++ {
-		w[i].cues &^= redrawn
+		w[i].signs &^= redrawn
 	}
 	markNoise(w, !s.mixed)
 	for i := range w {
-		if w[i].variant > 0 && s.errors[w[i].gist] <= fewVariants {
+		if w[i].variant > 0 && s.errors[w[i].wording] <= fewVariants {
 			w[i].own, w[i].repeat = w[i].variant, false
 		}
 		w[i].score = max(w[i].own, s.standing(i))
@@ -90,7 +90,7 @@ func (s *Selector) spreadDown() {
 			if lastError = i; carry < floor {
 				opener = i
 			}
-		case p.repeat && p.has(alarm) && (i-lastError > headingLines || p.gist == s.window[opener].gist):
+		case p.repeat && p.has(alarm) && (i-lastError > headingLines || p.wording == s.window[opener].wording):
 			carry *= 0.12 // the same error over again, and under no new heading
 		}
 		carry = p.inherit(carry * s.hold(i, true))
@@ -177,7 +177,7 @@ func (s *Selector) hold(i int, forward bool) float32 {
 	switch {
 	case p.has(passed|redrawn) && p.leads+p.shapes > common, p.noise && p.has(passing):
 		return 0.12
-	case p.repeat && i > 0 && s.window[i-1].gist == p.gist:
+	case p.repeat && i > 0 && s.window[i-1].wording == p.wording:
 		return 0.12
 	case p.has(blank):
 		share = 0.97

@@ -49,7 +49,7 @@ func TestALogThatIsNotHeldWholeIsNotSent(t *testing.T) {
 	server := jevtest.New(t)
 	got := Select(passingTests(0, windowPieces), Options{})
 	before := got.Kept
-	if _, err := got.Rate(t.Context(), server.Client(), Rating{}); !errors.Is(err, ErrTooLong) || server.Sent() != "" || !reflect.DeepEqual(got.Kept, before) {
+	if _, err := got.Rate(t.Context(), server.Client(), Rating{}); !errors.Is(err, errTooLong) || server.Sent() != "" || !reflect.DeepEqual(got.Kept, before) {
 		t.Errorf("error %v, sent %.300s", err, server.Sent())
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// A census counts the lines of a text by what they look like.
-type census struct {
+// lineCounts counts the lines of a text by what they look like.
+type lineCounts struct {
 	lines int // that are not blank
 	// Lines of a log.
 	logged, results, closing int
@@ -25,8 +25,8 @@ type census struct {
 
 var plainLexicon = sync.OnceValue(func() *lexicon { return newLexicon("") })
 
-func takeCensus(raw []byte) *census {
-	c := &census{redraws: bytes.Contains(bytes.TrimSpace(raw), []byte{'\n'})}
+func countLines(raw []byte) *lineCounts {
+	c := &lineCounts{redraws: bytes.Contains(bytes.TrimSpace(raw), []byte{'\n'})}
 	var text []byte
 	for midLine := false; len(raw) > 0; {
 		var n int
@@ -39,7 +39,7 @@ func takeCensus(raw []byte) *census {
 	return c
 }
 
-func (c *census) kind() Kind {
+func (c *lineCounts) kind() Kind {
 	share := func(n int) float64 { return float64(n) / float64(max(1, c.lines)) }
 	// Source and documents speak of errors and totals too, but seldom, and do not end with them.
 	ran := c.closing > 0 && c.lines-c.lastClosing < 30 || share(c.results) >= 0.02
@@ -73,7 +73,7 @@ func (c *census) kind() Kind {
 	return Unknown
 }
 
-func (c *census) count(line []byte, t traits) {
+func (c *lineCounts) count(line []byte, t traits) {
 	c.lines++
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))
 	text := bytes.TrimSpace(line)
@@ -105,7 +105,7 @@ func (c *census) count(line []byte, t traits) {
 	tally(&c.prose, prose && !result && !t.has(stamped|levelled))
 }
 
-func (c *census) countData(line, text []byte, t traits) {
+func (c *lineCounts) countData(line, text []byte, t traits) {
 	header := startsWithAny(line, "@@ -", "diff --git ")
 	c.inHunk = header || c.inHunk && startsWithAny(line, "+", "-", " ", "\\", "index ")
 	tally(&c.hunks, header)

@@ -6,31 +6,31 @@ import (
 	"unicode/utf8"
 )
 
-// A sense is what a word can say about its line.
-type sense uint32
+// A role is what a word can say about its line.
+type role uint32
 
 const (
-	failure  sense = 1 << iota // names a failure outright
-	happened                   // says that something did fail
-	thrown                     // ends the name of an exception
-	trouble                    // often part of a complaint
-	caution                    // a warning
-	success                    // a test that needs no attention
-	underway                   // a test that has started
-	counted                    // follows a number in closing totals
-	negation                   // "no" and "not"
-	lacking                    // a complaint after a negation
-	exiting                    // "exit"
-	status                     // follows "exit"
-	level                      // a logger's level
-	activity                   // starts a line of progress
-	scripted                   // starts a line of code that only speaks of a failure
-	filler                     // says nothing about a task
+	failure  role = 1 << iota // names a failure outright
+	happened                  // says that something did fail
+	thrown                    // ends the name of an exception
+	trouble                   // often part of a complaint
+	caution                   // a warning
+	success                   // a test that needs no attention
+	underway                  // a test that has started
+	counted                   // follows a number in closing totals
+	negation                  // "no" and "not"
+	lacking                   // a complaint after a negation
+	exiting                   // "exit"
+	status                    // follows "exit"
+	level                     // a logger's level
+	activity                  // starts a line of progress
+	scripted                  // starts a line of code that only speaks of a failure
+	filler                    // says nothing about a task
 )
 
 // vocabulary is the language of logs in general. It names no tool.
 var vocabulary = [...]struct {
-	sense sense
+	role  role
 	words string
 }{
 	{failure, `error errors err fail fails failed failure failures failing fatal panic panicked exception traceback
@@ -72,8 +72,8 @@ const (
 )
 
 type meaning struct {
-	hash  uint64
-	sense sense
+	hash uint64
+	role role
 	// term is one more than the word's index among the task's terms, or zero.
 	term uint8
 }
@@ -97,7 +97,7 @@ func newLexicon(task string) *lexicon {
 		for word := range strings.FieldsSeq(group.words) {
 			hash, _ := scanWord([]byte(word), 0)
 			m := l.find(hash)
-			m.hash, m.sense = hash, m.sense|group.sense
+			m.hash, m.role = hash, m.role|group.role
 		}
 	}
 	for word := range strings.FieldsFuncSeq(task, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
@@ -114,7 +114,7 @@ func (l *lexicon) addTerms(word []byte) {
 			continue
 		}
 		hash, end := scanWord(word, i)
-		if m := l.find(hash); end-i >= 3 && m.term == 0 && m.sense&(filler|failure|counted) == 0 {
+		if m := l.find(hash); end-i >= 3 && m.term == 0 && m.role&(filler|failure|counted) == 0 {
 			l.termCount++
 			m.hash, m.term = hash, uint8(l.termCount)
 		}

@@ -90,8 +90,8 @@ func markRepeats(w []piece) {
 	end(len(w))
 }
 
-// noiseCues says whether a line, without its timestamp, reports a passing test or progress.
-func noiseCues(text []byte, t *traits) cue {
+// noiseSigns says whether a line, without its timestamp, reports a passing test or progress.
+func noiseSigns(text []byte, t *traits) sign {
 	if t.has(alarm | exited) {
 		return 0
 	}

@@ -20,8 +20,8 @@ const (
 	ratedScore = 0.5
 )
 
-// ErrTooLong reports a log that is not held whole, and so cannot be redacted safely.
-var ErrTooLong = errors.New("the log is too long to send")
+// errTooLong reports a log that is not held whole, and so cannot be redacted safely.
+var errTooLong = errors.New("the log is too long to send")
 
 // A Rating says what Jev is to judge a log's lines by.
 type Rating struct {
@@ -40,7 +40,7 @@ type chunk struct {
 // Errors stay whatever Jev answers. On any failure the selection is unchanged.
 func (s *Selection) Rate(ctx context.Context, client *jev.Client, rating Rating) (jev.Usage, error) {
 	if !s.complete {
-		return jev.Usage{}, ErrTooLong
+		return jev.Usage{}, errTooLong
 	}
 	if err := client.Ready(); err != nil {
 		return jev.Usage{}, err

@@ -183,7 +183,7 @@ func TestFailureWordsInNamesAreNoAlarm(t *testing.T) {
 		"Tests run: 4, Failures: 0, Errors: 0", "12 passed, 0 failed", "curl --fail example", "exit code 0",
 	} {
 		if got := plainLexicon().read([]byte(line), false); got.has(alarm | mention | exited) {
-			t.Errorf("%q has cues %b", line, got.cues)
+			t.Errorf("%q has signs %b", line, got.signs)
 		}
 	}
 }

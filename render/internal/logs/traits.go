@@ -5,15 +5,15 @@ import (
 	"unicode/utf8"
 )
 
-// A cue is something that a line shows.
-type cue uint32
+// A sign is something that a line shows.
+type sign uint32
 
 const (
-	alarm     cue = 1 << iota // announces a failure: "error:", "FAILED", "TypeError:"
-	mention                   // has a failure word in passing
-	reported                  // says in passing that something failed
-	quoted                    // is code, such as a script that CI echoes
-	complaint                 // "cannot", "not found", or red text
+	alarm     sign = 1 << iota // announces a failure: "error:", "FAILED", "TypeError:"
+	mention                    // has a failure word in passing
+	reported                   // says in passing that something failed
+	quoted                     // is code, such as a script that CI echoes
+	complaint                  // "cannot", "not found", or red text
 	warned
 	passed  // reports a test that needs no attention
 	totals  // "3 passed"
@@ -37,27 +37,27 @@ const shapeFields = 6
 
 // traits are all that scoring needs to know of a line.
 type traits struct {
-	cues cue
+	signs sign
 	// lead hashes the line up to its first plain word, and shape its first fields, with names and numbers masked.
 	lead, shape uint64
-	// gist hashes all the words, and the numbers that are part of a name or a location.
-	gist uint64
+	// wording hashes all the words, and the numbers that are part of a name or a location.
+	wording uint64
 	// numbers hashes all the numbers.
 	numbers uint64
 	// terms has a bit for each term of the task that the line holds.
 	terms uint64
 }
 
-func (t *traits) has(c cue) bool    { return t.cues&c != 0 }
-func (t *traits) hasAll(c cue) bool { return t.cues&c == c }
+func (t *traits) has(c sign) bool    { return t.signs&c != 0 }
+func (t *traits) hasAll(c sign) bool { return t.signs&c == c }
 
 // A reader works out the traits of one line, in one pass.
 type reader struct {
 	*lexicon
 	traits
 	text []byte
-	// previous is the sense of the last word, and plain counts the fields that were single words.
-	previous      sense
+	// previous is the role of the last word, and plain counts the fields that were single words.
+	previous      role
 	words, plain  int
 	number, zero  bool // the last word was a number, and that number was 0
 	exit          bool // the last words were such as "exited with code"
@@ -93,16 +93,16 @@ func (l *lexicon) read(line []byte, red bool) traits {
 		r.otherScripts()
 	}
 	if r.has(passed) && !r.hasAll(totals|alarm) {
-		r.cues &^= alarm | mention | reported | complaint | warned | exited
+		r.signs &^= alarm | mention | reported | complaint | warned | exited
 	}
 	r.set(wordless, r.plain == 0)
-	r.cues |= noiseCues(text, &r.traits)
+	r.signs |= noiseSigns(text, &r.traits)
 	return r.traits
 }
 
-func (r *reader) set(c cue, when bool) {
+func (r *reader) set(c sign, when bool) {
 	if when {
-		r.cues |= c
+		r.signs |= c
 	}
 }
 
@@ -129,19 +129,19 @@ func (r *reader) field(i int) int {
 			digits = true
 			r.numeral(hash, i, end)
 		} else {
-			if m.sense&^filler != 0 {
-				r.word(m.sense, i, end)
+			if m.role&^filler != 0 {
+				r.word(m.role, i, end)
 			}
-			word, r.gist = hash, mix(r.gist, hash)
-			r.exit = m.sense&exiting != 0 || r.exit && m.sense&status != 0
-			r.previous, r.number, r.zero = m.sense, false, false
+			word, r.wording = hash, mix(r.wording, hash)
+			r.exit = m.role&exiting != 0 || r.exit && m.role&status != 0
+			r.previous, r.number, r.zero = m.role, false, false
 			r.words++
 			words++
 		}
 		i = end
 	}
 	if others != 0 {
-		r.wide, r.gist = true, mix(r.gist, others)
+		r.wide, r.wording = true, mix(r.wording, others)
 	}
 	if r.fields < shapeFields {
 		r.outline(word^others, text[start], digits || words > 1)
@@ -182,7 +182,7 @@ func (r *reader) numeral(hash uint64, start, end int) {
 	before := r.at(start - 1)
 	location := (before == ':' || before == '(') && r.endsFileName(start-1)
 	if location || isLetter(before) || before == '_' {
-		r.gist = mix(r.gist, hash)
+		r.wording = mix(r.wording, hash)
 	}
 	r.numbers = mix(r.numbers, hash)
 	r.set(located, location)
@@ -201,7 +201,7 @@ func (r *reader) endsFileName(i int) bool {
 }
 
 // word notes what a known word says, given its surroundings.
-func (r *reader) word(s sense, start, end int) {
+func (r *reader) word(s role, start, end int) {
 	before, after := r.at(start-1), r.at(end)
 	if joins(after, r.at(end+1)) {
 		return
@@ -232,7 +232,7 @@ func (r *reader) word(s sense, start, end int) {
 	r.set(passed, s&underway != 0 && opens && r.fields > 0 && (capitals || after == ':' && r.text[r.first] == '#'))
 	if s&failure != 0 && !r.zero && r.previous&negation == 0 && !r.countsNone(end) {
 		labelled := after == ':' || after == '[' || after == ']' || after == '!'
-		r.cues |= mention
+		r.signs |= mention
 		r.set(reported, s&happened != 0)
 		r.set(alarm, capitals || labelled || opens || r.number || before == '.' || r.has(located) && r.plain == 0)
 	}
@@ -261,12 +261,12 @@ func (r *reader) countsNone(i int) bool {
 func (r *reader) opening(text []byte) {
 	switch mark, _ := utf8.DecodeRune(text); mark {
 	case '✓', '✔', '√', '✅':
-		r.cues |= passed
+		r.signs |= passed
 	case '✗', '✘', '✕', '✖', '×', '❌', '●', '⨯':
-		r.cues = r.cues&^passed | alarm
+		r.signs = r.signs&^passed | alarm
 	case 'E':
 		if startsWithAny(text, "E  ", "E: ") {
-			r.cues = r.cues&^passed | alarm
+			r.signs = r.signs&^passed | alarm
 		}
 	}
 }
