@@ -32,19 +32,22 @@ type Tip struct {
 }
 
 // Tip returns what the ref of a branch holds that moved to the session's commit at some time.
-func (s *Session) Tip(at time.Time) Tip {
-	return Tip{Head: s.Head, Updated: at, Source: s.Source, Messages: len(s.Records), Seen: s.Seen}
+func (s *Session) Tip(at time.Time) Tip { return s.tip(at, "") }
+
+func (s *Session) tip(at time.Time, oldTitle string) Tip {
+	tip := Tip{Head: s.Head, Updated: at, Source: s.Source, Messages: len(s.Records), Seen: s.Seen}
+	if tip.TokensRaw, tip.Tokens = s.Tokens(); s.Suspended {
+		tip.Tokens = tip.TokensRaw
+	}
+	// The first prompt is read only once. A title is not worth failing for.
+	if tip.Title = cmp.Or(s.givenTitle(), oldTitle); tip.Title == "" {
+		tip.Title, _ = s.Title()
+	}
+	return tip
 }
 
 // encodeTip returns the value that the branch's ref should have.
 func (s *Session) encodeTip() ([]byte, error) {
-	tip := s.Tip(time.Now().UTC())
-	for i := len(s.Entries) - 1; s.staged.bulk && i >= 0; i-- {
-		if s.Entries[i].Time != 0 {
-			tip.Updated = time.UnixMilli(min(s.Entries[i].Time, tip.Updated.UnixMilli())).UTC()
-			break
-		}
-	}
 	var old Tip
 	var err error
 	if s.staged.ref != nil {
@@ -52,16 +55,15 @@ func (s *Session) encodeTip() ([]byte, error) {
 			return nil, err
 		}
 	}
+	tip := s.tip(time.Now().UTC(), old.Title)
+	for i := len(s.Entries) - 1; s.staged.bulk && i >= 0; i-- {
+		if s.Entries[i].Time != 0 {
+			tip.Updated = time.UnixMilli(min(s.Entries[i].Time, tip.Updated.UnixMilli())).UTC()
+			break
+		}
+	}
 	if tip.Active = old.Active; s.staged.imported {
 		tip.Active = tip.Updated
-	}
-	tip.TokensRaw, tip.Tokens = s.Tokens()
-	if s.Suspended {
-		tip.Tokens = tip.TokensRaw
-	}
-	// The first prompt is read only once. A title is not worth failing for.
-	if tip.Title = cmp.Or(s.givenTitle(), old.Title); tip.Title == "" {
-		tip.Title, _ = s.Title()
 	}
 	return json.Marshal(tip)
 }

@@ -108,16 +108,14 @@ func readCommit(store *objects.Snapshot, id objects.ID) (commit branch.Commit, _
 	return commit, err
 }
 
-// wanted returns the objects that refs keep, in an order that packs well: a project's sessions side by side.
+// wanted returns the objects that refs keep, in an order that packs well.
 func (w *walker) wanted(store *objects.Snapshot, refs []objects.Ref) ([]objects.ID, error) {
 	w.store = store
 	roots, err := rootsIn(refs)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(roots, func(a, b Root) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Session.Folder, b.Session.Folder), cmp.Compare(a.Source, b.Source))
-	})
+	sortForPacking(roots)
 	var ids []objects.ID
 	for _, root := range roots {
 		found, err := w.walk(root)
@@ -127,6 +125,13 @@ func (w *walker) wanted(store *objects.Snapshot, refs []objects.Ref) ([]objects.
 		ids = append(ids, objectsIn(found)...)
 	}
 	return ids, nil
+}
+
+// sortForPacking puts a project's sessions side by side.
+func sortForPacking(roots []Root) {
+	slices.SortStableFunc(roots, func(a, b Root) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Session.Folder, b.Session.Folder), cmp.Compare(a.Source, b.Source))
+	})
 }
 
 // eachObject visits objects in order. It holds few at a time, and streams a long one.

@@ -54,12 +54,12 @@ func piSession(id string, results ...string) []byte {
 // session imports a transcript as branch pi/ID.
 func (r *rig) session(id string, results ...string) {
 	r.Helper()
-	r.take(branch.Input{Data: piSession(id, results...)})
+	r.take("", branch.Input{Data: piSession(id, results...)})
 }
 
-func (r *rig) take(input branch.Input) {
+func (r *rig) take(name string, input branch.Input) {
 	r.Helper()
-	s, imported, err := r.now().Import(r.Context(), "", input, func(*branch.Session) error { return nil })
+	s, imported, err := r.now().Import(r.Context(), name, input, func(*branch.Session) error { return nil })
 	r.check(err)
 	_, err = s.Commit(imported.Op, "")
 	r.check(errors.Join(err, s.Save(r.Context())))

@@ -36,8 +36,10 @@ type Root struct {
 	// Session is where a branch's messages came from.
 	Session branch.Source `json:"-"`
 
-	id  objects.ID
-	ref objects.Ref
+	// active is when a branch last took in messages.
+	active time.Time
+	id     objects.ID
+	ref    objects.Ref
 }
 
 func (r Root) String() string { return r.Kind + " " + r.Name }
@@ -74,7 +76,7 @@ func rootOf(ref objects.Ref) (Root, error) {
 	case isBranch:
 		var tip branch.Tip
 		err := json.Unmarshal(ref.Value, &tip)
-		return Root{Kind: branchRoot, Name: name, Time: tip.Updated, Source: tip.Source.Path, Session: tip.Source, id: tip.Head, ref: ref}, err
+		return Root{Kind: branchRoot, Name: name, Time: tip.Updated, Source: tip.Source.Path, Session: tip.Source, active: tip.Active, id: tip.Head, ref: ref}, err
 	case strings.HasPrefix(ref.Name, branch.OutputRefs):
 		var output branch.Output
 		err := json.Unmarshal(ref.Value, &output)

@@ -30,6 +30,7 @@ type sessionCommands struct {
 	Hide    hideCmd    `cmd:"" help:"Hide results by choice."`
 	Branch  branchCmd  `cmd:"" help:"List, fork or forget branches."`
 	Export  exportCmd  `cmd:"" help:"Print a transcript exactly as it was imported."`
+	Bundle  bundleCmd  `cmd:"" help:"Write sessions to one file, to move or back them up."`
 }
 
 type jevCommands struct {

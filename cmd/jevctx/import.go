@@ -18,17 +18,20 @@ import (
 )
 
 type importCmd struct {
-	Paths  []string `arg:"" optional:"" name:"path" help:"A transcript, a folder of them, or - for stdin. Left out: this folder's latest session in any agent."`
+	Paths  []string `arg:"" optional:"" name:"path" help:"A transcript, a folder of them, a bundle, or - for stdin. Left out: this folder's latest session in any agent."`
 	Branch string   `short:"b" placeholder:"NAME" help:"Branch to import into. Left out, the session names it."`
 	All    bool     `help:"Import every session of every agent."`
 	Quiet  bool     `short:"q" help:"Print only errors and warnings."`
 	JSON   bool     `name:"json" help:"Print JSON."`
 
 	Settings settingFlags `embed:""`
+
+	// bundled reports on the branches that came in bundles.
+	bundled []importReport
 }
 
 func (*importCmd) Help() string {
-	return `Reads Pi, Claude Code, Codex and OpenCode sessions, and OpenAI or Anthropic message lists, plain or as .gz or .zst. An unchanged file changes nothing.
+	return `Reads Pi, Claude Code, Codex and OpenCode sessions, and OpenAI or Anthropic message lists, plain or as .gz or .zst, and what 'jevctx bundle' writes. An unchanged file changes nothing.
 
 Examples:
 
@@ -63,7 +66,15 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 		return objects.WithHint(fmt.Errorf("--branch names one branch, but there are %d files", len(files)), "import them one at a time, or let each session name its branch")
 	}
 	defer e.tidy()
-	if len(files) == 1 && !files[0].Bulk {
+	if files, err = c.importBundles(ctx, e, files); err != nil {
+		return err
+	}
+	switch {
+	case len(files) == 0 && c.JSON:
+		return e.printJSON(orEmpty(c.bundled))
+	case len(files) == 0:
+		return nil
+	case len(files) == 1 && !files[0].Bulk:
 		return c.importOne(ctx, e, eng, files[0])
 	}
 	return c.importMany(ctx, e, eng, files)
@@ -75,6 +86,10 @@ func reportOf(file branch.Gathered, outcome *engine.Outcome) importReport {
 		Path: file.Path, Branch: s.Name, Commit: s.Head, Changed: outcome.Saved, Added: outcome.Imported.Added,
 		TokensBefore: s.Size(nil), TokensAfter: outcome.View().Tokens(), Reason: outcome.Plan.Reason, BrokenLines: outcome.Imported.BrokenLines,
 	}
+}
+
+func (e *env) title(report importReport) string {
+	return fmt.Sprintf("[%s %s]", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()))
 }
 
 // warnAbout prints what went wrong without stopping an import.
@@ -118,13 +133,13 @@ func (c *importCmd) importOne(ctx context.Context, e *env, eng *engine.Engine, f
 	case c.Quiet:
 		return nil
 	case c.JSON:
-		return e.printJSON([]importReport{report})
+		return e.printJSON(append(c.bundled, report))
 	case outcome.Imported.Proxied:
 		e.say("The proxy keeps this session's branch, so the file was left out. To store it too, give it a branch with --branch.")
 	case outcome.Imported.Unfinished:
 		e.say("The last line is half-written, and waits for the next import.")
 	}
-	title := fmt.Sprintf("[%s %s]", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()))
+	title := e.title(report)
 	if !report.Changed {
 		fmt.Fprintln(e.stdout, title, "nothing new")
 		return nil
@@ -186,7 +201,7 @@ func (c *importCmd) importMany(ctx context.Context, e *env, eng *engine.Engine, 
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Branch, b.Branch))
 	})
 	if c.JSON {
-		if err := e.printJSON(orEmpty(reports)); err != nil {
+		if err := e.printJSON(orEmpty(append(c.bundled, reports...))); err != nil {
 			return err
 		}
 	} else if !c.Quiet && len(reports) > 0 {

@@ -168,6 +168,12 @@ func Find(name string) (Key, error) {
 	return Key{}, objects.WithHint(fmt.Errorf("there is no setting %q", name), "the settings are "+strings.Join(names, ", "))
 }
 
+// Portable reports whether a branch's setting may travel in a bundle. An empty value removes a setting.
+func Portable(name, value string) bool {
+	key, err := Find(name)
+	return err == nil && !key.Guarded && (value == "" || key.Check(value) == nil)
+}
+
 // Variable returns the environment variable that sets the key.
 func (k Key) Variable() string {
 	return "JEVCTX_" + strings.ToUpper(strings.ReplaceAll(k.Name, "-", "_"))

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/upkeep"
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+type bundleCmd struct {
+	Branches []string `arg:"" optional:"" name:"branch" help:"Branches to bundle. Left out: this folder's latest session."`
+	All      bool     `help:"Bundle every branch and stored output."`
+}
+
+func (*bundleCmd) Help() string {
+	return `The bundle holds each session's history, verdicts and decisions, its subagents, and every text that a marker names. 'jevctx import' reads it. It is not encrypted.
+
+Examples:
+
+  jevctx bundle | ssh HOST jevctx import -
+  jevctx bundle fix-parser > fix-parser.bundle
+  jevctx bundle --all > backup.bundle`
+}
+
+func (c *bundleCmd) Run(e *env) error {
+	if c.All && len(c.Branches) > 0 {
+		return objects.WithHint(errors.New("--all takes no branch"), "leave out one or the other")
+	}
+	if !c.All && len(c.Branches) == 0 {
+		c.Branches = []string{""}
+	}
+	for i, name := range c.Branches {
+		tip, err := e.repo.FindBranch(name, e.folder)
+		if err != nil {
+			return err
+		}
+		c.Branches[i] = tip.Name
+	}
+	if isTerminal(os.Stdout) {
+		return objects.WithHint(errors.New("a bundle is not text, and stdout is a terminal"), "add '> FILE', or pipe it to 'jevctx import -'")
+	}
+	done, err := upkeep.Bundle(e.stdout, e.repo, c.Branches, settings.Portable)
+	if err != nil {
+		return err
+	}
+	what := display.Counted(len(done.Branches), "branch")
+	if len(done.Branches) == 1 {
+		what = done.Branches[0]
+	}
+	e.say("Bundled %s and %s in %s.", what, display.Counted(done.Outputs, "stored output"), humanize.Bytes(uint64(done.Bytes)))
+	if len(done.Withheld) > 0 {
+		e.say("These branch settings stay on this machine: %s.", strings.Join(done.Withheld, ", "))
+	}
+	return nil
+}
+
+// importBundles imports those of the files that are bundles, and returns the others.
+func (c *importCmd) importBundles(ctx context.Context, e *env, files []branch.Gathered) (transcripts []branch.Gathered, _ error) {
+	for _, file := range files {
+		data, err := upkeep.ReadBundle(&file)
+		if err == nil && data == nil {
+			transcripts = append(transcripts, file)
+			continue
+		}
+		var done *upkeep.Imported
+		if err == nil {
+			done, err = upkeep.Import{Allowed: settings.Portable, Name: c.Branch, Folder: e.folder}.Run(ctx, e.repo.Store, data)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Label, err)
+		}
+		c.reportBundle(e, file.Path, done)
+	}
+	return transcripts, nil
+}
+
+func (c *importCmd) reportBundle(e *env, path string, done *upkeep.Imported) {
+	printing := !c.Quiet && !c.JSON
+	for _, arrival := range done.Branches {
+		report := importReport{
+			Path: path, Branch: arrival.Name, Commit: arrival.Head, Changed: arrival.Commits > 0, Added: arrival.Added,
+			TokensBefore: arrival.TokensRaw, TokensAfter: arrival.Tokens,
+		}
+		what := "nothing new"
+		if report.Changed {
+			what = display.Counted(arrival.Added, "new message") + " in " + display.Counted(arrival.Commits, "commit")
+		}
+		if arrival.DivergedFrom != "" {
+			report.Reason = "it has diverged from " + arrival.DivergedFrom
+			what += "; " + display.Inert(report.Reason)
+		}
+		if c.bundled = append(c.bundled, report); printing {
+			fmt.Fprintln(e.stdout, e.title(report), what)
+		}
+	}
+	if printing && (done.Outputs > 0 || len(done.Branches) == 0) {
+		fmt.Fprintln(e.stdout, display.Counted(done.Outputs, "new stored output"))
+	}
+}
