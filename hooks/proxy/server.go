@@ -89,13 +89,14 @@ func (s *Server) add(secret, path string, upstream func(*http.Request) (*url.URL
 
 // Serve answers requests until ctx ends. It then gives those in hand some time to finish.
 func (s *Server) Serve(ctx context.Context, grace time.Duration) error {
-	failed := make(chan error, 1)
-	go func() { failed <- s.http.Serve(s.listener) }()
-	var err error
-	select {
-	case err = <-failed:
-	case <-ctx.Done():
-	}
+	ctx, stop := context.WithCancel(ctx)
+	ended := make(chan error)
+	go func() {
+		err := s.http.Serve(s.listener)
+		stop()
+		ended <- err
+	}()
+	<-ctx.Done()
 	ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
 	if s.http.Shutdown(ending) != nil {
@@ -103,7 +104,10 @@ func (s *Server) Serve(ctx context.Context, grace time.Duration) error {
 	}
 	s.recording.Wait()
 	s.pruner.close()
-	return err
+	if err := <-ended; !errors.Is(err, http.ErrServerClosed) {
+		return err
+	}
+	return nil
 }
 
 func (s *Server) handle(w http.ResponseWriter, r *http.Request) {
