@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/adrg/xdg"
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch"
@@ -42,6 +43,9 @@ func newWorld(t *testing.T, upstream string) *world {
 	home := t.TempDir()
 	for _, variable := range []string{"HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"} {
 		t.Setenv(variable, home)
+	}
+	if xdg.Reload(); !strings.HasPrefix(settings.UserFile(), home) {
+		t.Fatalf("the test would write to the user's own %s", settings.UserFile())
 	}
 	w := &world{T: t, store: filepath.Join(home, "store"), upstream: upstream, stop: func() {}}
 	w.restart()

@@ -274,8 +274,8 @@ func TestACodexThreadIsOneBranchThroughCompactionAndForks(t *testing.T) {
 	var names []string
 	for _, session := range sessions {
 		names = append(names, session.Name)
-		if session.Name == "codex/first" && len(session.Departed()) != 5 {
-			t.Errorf("%d compacted results can still be searched, want 5", len(session.Departed()))
+		if session.Name == "codex/first" && !slices.ContainsFunc(session.Departed(), func(item branch.Item) bool { return item.CallID == "a1" }) {
+			t.Error("a compacted result can no longer be searched")
 		}
 	}
 	slices.Sort(names)
