@@ -16,35 +16,38 @@ import (
 // A Body is a request body or a list of messages, outlined. It never changes, so goroutines may share it.
 type Body struct {
 	transcript.Request
-	// records and entries are parallel to the pieces. A record has the id of its [transcript.Message].
-	records []Record
-	entries []transcript.Entry
+	Outline Outline
 	// messages are the indexes of the pieces that say something, in the order in which the model reads them.
 	messages []int
 }
 
-// ReadBody outlines a body. It takes over the outlines of the leading messages that an earlier body has too. That may be nil.
-func ReadBody(data []byte, earlier *Body) (*Body, error) {
-	if earlier == nil {
-		earlier = new(Body)
-	}
-	request, same, err := transcript.SplitRequest(data, &earlier.Request)
+// An Outline is what is worth keeping of a body until the next. It holds no text.
+type Outline struct {
+	transcript.Layout
+	// records and entries are parallel to the layout. A record has the id of its [transcript.Message].
+	records []Record
+	entries []transcript.Entry
+}
+
+// ReadBody outlines a body. It takes over the outlines of the leading messages that an earlier body has too.
+func ReadBody(data []byte, earlier Outline) (*Body, error) {
+	request, same, err := transcript.SplitRequest(data, earlier.Layout)
 	if err != nil {
 		return nil, err
 	}
 	count := len(request.Pieces)
-	b := &Body{Request: request, records: make([]Record, count), entries: make([]transcript.Entry, count), messages: make([]int, 0, count)}
-	copy(b.records, earlier.records[:same])
-	copy(b.entries, earlier.entries[:same])
+	b := &Body{request, Outline{request.Layout, make([]Record, count), make([]transcript.Entry, count)}, make([]int, 0, count)}
+	copy(b.Outline.records, earlier.records[:same])
+	copy(b.Outline.entries, earlier.entries[:same])
 	parallel.For(count-same, func(i int) {
 		record := request.Pieces[same+i].Record
 		o := outlineOf(transcript.Chat, record)
-		b.records[same+i], b.entries[same+i] = Record{ID: objects.Sum(objects.Message, transcript.Message(record)), Measures: o.measures}, o.entry
+		b.Outline.records[same+i], b.Outline.entries[same+i] = Record{ID: objects.Sum(objects.Message, transcript.Message(record)), Measures: o.measures}, o.entry
 	})
 	// A system prompt that is a member of the request comes first, wherever it stands.
 	for _, member := range []bool{true, false} {
 		for i, piece := range request.Pieces {
-			if len(b.entries[i].Blocks) > 0 && (piece.Record[0] == '"') == member {
+			if len(b.Outline.entries[i].Blocks) > 0 && (piece.Record[0] == '"') == member {
 				b.messages = append(b.messages, i)
 			}
 		}
@@ -59,12 +62,12 @@ func ReadBody(data []byte, earlier *Body) (*Body, error) {
 func (b *Body) Prefix() string {
 	hash := xxh3.New()
 	for _, i := range b.messages {
-		role := b.entries[i].Blocks[0].Role
+		role := b.Outline.entries[i].Blocks[0].Role
 		if role == transcript.Assistant {
 			break
 		}
 		if role != transcript.System {
-			_, _ = hash.Write(b.records[i].ID[:])
+			_, _ = hash.Write(b.Outline.records[i].ID[:])
 		}
 	}
 	return NameFor(transcript.Chat, fmt.Sprintf("%08x", hash.Sum64()>>32), "")
@@ -72,7 +75,7 @@ func (b *Body) Prefix() string {
 
 // UsesTools reports whether the body offers a tool or holds a result. Without either there is nothing to prune.
 func (b *Body) UsesTools() bool {
-	return len(b.Tools) > 0 || slices.ContainsFunc(b.entries, func(entry transcript.Entry) bool {
+	return len(b.Tools) > 0 || slices.ContainsFunc(b.Outline.entries, func(entry transcript.Entry) bool {
 		return slices.ContainsFunc(entry.Blocks, func(block transcript.Block) bool { return block.Kind == transcript.Result })
 	})
 }
@@ -96,33 +99,32 @@ func editKey(item *Item) Key {
 	return item.Key()
 }
 
-// An Edited is a body with edits made in it. The zero value is no body at all.
+// An Edited is a body with edits made in it: Start, and then the body as it came from offset Rest on.
 type Edited struct {
-	Body  *Body
 	Edits Edits
-	// Data is the result. From offset rest on, the body is as it came.
-	Data []byte
-	rest int
+	Start []byte
+	Rest  int
+
+	layout transcript.Layout
 }
 
 // Edit makes edits in the body, and leaves every other byte as it is.
-// If they are the ones made in an earlier body that starts the same way, the start is copied from there.
+// If they are the ones made in an earlier body that starts the same way, the start is taken from there.
 func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
-	edited := Edited{Body: b, Edits: edits, Data: b.Data}
 	if len(edits) == 0 {
-		return edited, nil
+		return Edited{}, nil
 	}
-	if earlier.Body != nil && maps.Equal(edits, earlier.Edits) {
-		if same, end := earlier.Body.Shared(b.Data); end >= earlier.rest && !b.mayNeed(edits, same) {
-			start := earlier.Data[:len(earlier.Data)-len(earlier.Body.Data)+earlier.rest]
-			edited.Data, edited.rest = slices.Concat(start, b.Data[earlier.rest:]), earlier.rest
-			return edited, nil
-		}
+	same := 0
+	for same < min(len(b.Layout), len(earlier.layout)) && b.Layout[same] == earlier.layout[same] {
+		same++
+	}
+	if b.Layout.End(same) >= earlier.Rest && maps.Equal(edits, earlier.Edits) && !b.mayNeed(edits, same) {
+		return Edited{edits, earlier.Start, earlier.Rest, b.Layout}, nil
 	}
 
-	s := &Session{State: State{Source: Source{Format: transcript.Chat}, Records: b.records, Entries: b.entries}}
+	s := &Session{State: State{Source: Source{Format: transcript.Chat}, Records: b.Outline.records, Entries: b.Outline.entries}}
 	view := transcript.View{
-		Format: transcript.Chat, Lines: b.Lines, Entries: b.entries, Pieces: b.Pieces, Tail: b.Tail,
+		Format: transcript.Chat, Lines: b.Lines, Entries: b.Outline.entries, Pieces: b.Pieces, Tail: b.Tail,
 		Context: s.Context(), Edits: map[int]transcript.Edit{},
 	}
 	items := s.Items()
@@ -135,18 +137,18 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 	if err := transcript.Write(&out, transcript.AsSpliced, view); err != nil {
 		return Edited{}, err
 	}
-	edited.Data, edited.rest = out.Bytes(), len(b.Data)
-	for end := out.Len(); edited.rest > 0 && end > 0 && b.Data[edited.rest-1] == edited.Data[end-1]; end-- {
-		edited.rest--
+	start, rest := out.Bytes(), len(b.Data)
+	for rest > 0 && len(start) > 0 && b.Data[rest-1] == start[len(start)-1] {
+		start, rest = start[:len(start)-1], rest-1
 	}
-	return edited, nil
+	return Edited{edits, bytes.Clone(start), rest, b.Layout}, nil
 }
 
 // mayNeed reports whether an edit may name something in the pieces from index first on.
 func (b *Body) mayNeed(edits Edits, first int) bool {
-	for i := first; i < len(b.entries); i++ {
-		for n, block := range b.entries[i].Blocks {
-			if _, found := edits[editKey(&Item{Item: transcript.Item{Block: block}, Measure: b.records[i].Measures[n]})]; found {
+	for i := first; i < len(b.Outline.entries); i++ {
+		for n, block := range b.Outline.entries[i].Blocks {
+			if _, found := edits[editKey(&Item{Item: transcript.Item{Block: block}, Measure: b.Outline.records[i].Measures[n]})]; found {
 				return true
 			}
 		}

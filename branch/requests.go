@@ -41,7 +41,7 @@ type history struct {
 	messages []int
 }
 
-func (b *Body) history() history { return history{b.records, b.entries, b.messages} }
+func (b *Body) history() history { return history{b.Outline.records, b.Outline.entries, b.messages} }
 
 func (s *Session) history() history {
 	h := history{records: s.Records, entries: s.Entries}

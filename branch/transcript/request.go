@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tidwall/pretty"
+	"github.com/zeebo/xxh3"
 
 	"github.com/jevctx/jevctx/objects"
 )
@@ -19,60 +20,78 @@ var ErrNotRequest = objects.WithHint(errors.New("it is not a request or a list o
 // A Request is a request body or a list of messages, cut into records.
 type Request struct {
 	Document
-	Data []byte
+	Data   []byte
+	Layout Layout
 	// Tools are the names of the tools that it offers.
 	Tools []string
 }
 
+// A Layout says where a request's records are, and hashes them. It lets the next request be compared without keeping this one's bytes.
+type Layout []place
+
+type place struct {
+	// The gap runs from the end of the place before to start.
+	start, end int
+	hash       xxh3.Uint128
+	// follows says that the record follows another in the same list.
+	follows bool
+}
+
 // SplitRequest cuts a request. It does not scan again the leading records that an earlier one has too, and returns their number.
-func SplitRequest(data []byte, earlier *Request) (_ Request, same int, err error) {
-	same, _ = earlier.Shared(data)
-	// A run of elements is left out of the scan. The first of their list stays, so the rest is still JSON.
-	follows := func(i int) bool {
-		return string(bytes.TrimSpace(earlier.Pieces[i].Gap)) == "," && earlier.Pieces[i].Record[0] == '{'
-	}
+func SplitRequest(data []byte, earlier Layout) (request Request, same int, err error) {
+	same = earlier.Shared(data)
+	// A run of records is left out of the scan. The first of their list stays, so the rest is still JSON.
 	to := same
-	for to > 0 && !follows(to-1) {
+	for to > 0 && !earlier[to-1].follows {
 		to--
 	}
 	from := to
-	for from > 0 && follows(from-1) {
+	for from > 0 && earlier[from-1].follows {
 		from--
 	}
 	if from < to {
-		start, end := earlier.end(from), earlier.end(to)
-		if request, err := splitRequest(slices.Concat(data[:start], data[end:])); err == nil && len(request.Pieces) >= from {
-			request.Data, request.Pieces = data, slices.Concat(request.Pieces[:from], earlier.Pieces[from:to], request.Pieces[from:])
-			rest := data
-			for i, piece := range request.Pieces {
-				gap, record := len(piece.Gap), len(piece.Record)
-				request.Pieces[i], rest = Piece{rest[:gap], rest[gap : gap+record]}, rest[gap+record:]
-			}
-			request.Tail = rest
-			return request, same, nil
-		}
+		request, err = splitRequest(slices.Concat(data[:earlier.End(from)], data[earlier.End(to):]))
 	}
-	request, err := splitRequest(data)
-	return request, min(same, len(request.Pieces)), err
+	if from == to || err != nil || len(request.Pieces) < from {
+		if request, err = splitRequest(data); err != nil {
+			return Request{}, 0, err
+		}
+		from, to = 0, 0
+	}
+
+	scanned := request.Pieces
+	count := len(scanned) + to - from
+	same = min(same, count)
+	request.Data, request.Pieces, request.Layout = data, make([]Piece, count), append(make(Layout, 0, count), earlier[:same]...)
+	end := 0
+	for i := range count {
+		if i >= same {
+			piece := scanned[i-(to-from)]
+			next := place{start: end + len(piece.Gap), end: end + len(piece.Gap) + len(piece.Record)}
+			next.hash, next.follows = xxh3.Hash128(data[end:next.end]), string(bytes.TrimSpace(piece.Gap)) == "," && piece.Record[0] == '{'
+			request.Layout = append(request.Layout, next)
+		}
+		at := request.Layout[i]
+		request.Pieces[i], end = Piece{data[end:at.start], data[at.start:at.end]}, at.end
+	}
+	request.Tail = data[end:]
+	return request, same, nil
 }
 
-// Shared counts the leading records that data has in the same places, and gives the offset at which they end.
-func (r *Request) Shared(data []byte) (records, end int) {
-	for _, piece := range r.Pieces {
-		next := end + len(piece.Gap) + len(piece.Record)
-		if next > len(data) || !bytes.Equal(data[end:next], r.Data[end:next]) {
-			break
-		}
-		records, end = records+1, next
+// Shared counts the leading records that data has in the same places.
+func (l Layout) Shared(data []byte) (records int) {
+	for records < len(l) && l[records].end <= len(data) && xxh3.Hash128(data[l.End(records):l[records].end]) == l[records].hash {
+		records++
 	}
-	return records, end
+	return records
 }
 
-func (r *Request) end(records int) (offset int) {
-	for _, piece := range r.Pieces[:records] {
-		offset += len(piece.Gap) + len(piece.Record)
+// End returns the offset at which the first records end.
+func (l Layout) End(records int) int {
+	if records == 0 {
+		return 0
 	}
-	return offset
+	return l[records-1].end
 }
 
 func splitRequest(data []byte) (request Request, err error) {
@@ -96,7 +115,6 @@ func splitRequest(data []byte) (request Request, err error) {
 	for tool := range root.either("tools", "functions").elements {
 		request.Tools = append(request.Tools, tool.get("name").str()+tool.get("function").get("name").str())
 	}
-	request.Data = data
 	return request, checkBlocks(request.Document, data)
 }
 

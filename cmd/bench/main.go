@@ -55,6 +55,7 @@ func main() {
 	fmt.Println("| Measure | jevctx | Peak memory | Beside | Ratio | Target |\n|---|--:|--:|---|--:|---|")
 	b.sessions()
 	b.outputs()
+	b.proxy()
 	b.skills()
 	b.corpus()
 	b.growth()

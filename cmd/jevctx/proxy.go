@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
 	"syscall"
 	"time"
 
@@ -34,6 +37,7 @@ func (c *proxyCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
+	boundGarbage()
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// A second signal ends it at once.
@@ -45,4 +49,15 @@ func (c *proxyCmd) Run(ctx context.Context, e *env) error {
 	// A parent that wanted only that line may close the pipes.
 	signal.Ignore(syscall.SIGPIPE)
 	return server.Serve(ctx, streamGrace)
+}
+
+// boundGarbage has the collector run once there is 24 MB of garbage, or a quarter of what is in use. Every request is a body's
+// worth of it, so Go's own rule of doubling would collect too often for one conversation, and take too much memory for many.
+func boundGarbage() {
+	const garbage, leastPercent, mostPercent = 24 << 20, 25, 800
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetGCPercent(int(min(max(100*garbage/(live[0].Value.Uint64()+1), leastPercent), mostPercent)))
+	// This runs after the next collection.
+	runtime.AddCleanup(new([32]byte), func(struct{}) { boundGarbage() }, struct{}{})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -90,13 +91,14 @@ func (c *renderCmd) piped(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
+	pruned := slices.Concat(sending.Start, sending.Rest)
 	if err := sending.Finish(ctx, engine.Reply{Answered: true}); sending.Failure != nil {
 		e.complain("warning", fmt.Errorf("nothing new is hidden: %w", sending.Failure))
 	} else if err != nil {
 		e.complain("warning", err)
 	}
 	return e.verbatim(func(w io.Writer) error {
-		_, err := w.Write(sending.Body)
+		_, err := w.Write(pruned)
 		return err
 	})
 }

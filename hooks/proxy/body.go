@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -47,17 +48,23 @@ func (s *Server) pruneBody(r *http.Request, side bool) (answered func(reply), er
 		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(sent), r.Body))
 		return nil, err
 	}
+	var start []byte
 	encoding := encodingOf(r.Header)
 	// What cannot be decoded is for the upstream to judge.
 	if body, unreadable := decode(encoding, sent); unreadable == nil {
-		var pruned []byte
-		if pruned, answered = s.pruner.prune(r.Context(), r.Header, body, side); !bytes.Equal(pruned, body) {
-			sent = encode(encoding, pruned)
+		var rest []byte
+		start, rest, answered = s.pruner.prune(r.Context(), r.Header, body, side)
+		if encoding == "" {
+			sent = rest
+		} else if len(start) > 0 || len(rest) < len(body) {
+			start, sent = nil, encode(encoding, slices.Concat(start, rest))
 		}
 	}
-	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(sent)), nil }
+	r.GetBody = func() (io.ReadCloser, error) {
+		return io.NopCloser(io.MultiReader(bytes.NewReader(start), bytes.NewReader(sent))), nil
+	}
 	r.Body, err = r.GetBody()
-	r.ContentLength, r.TransferEncoding = int64(len(sent)), nil
+	r.ContentLength, r.TransferEncoding = int64(len(start)+len(sent)), nil
 	return answered, err
 }
 

@@ -40,33 +40,34 @@ func newPruner(config Config) *pruner {
 // linger lets a loop with no pause between its requests go on without waiting for the disk.
 const linger = 10 * time.Millisecond
 
-// prune returns the body to send, and what must be told of the response, if anything.
-func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, side bool) (pruned []byte, answered func(reply)) {
+// prune returns the body to send, in two parts, and what must be told of the response, if anything.
+func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, side bool) (start, rest []byte, answered func(reply)) {
 	// What is decided is stored even if the client hangs up.
 	ctx = context.WithoutCancel(ctx)
 	call, wanted := identify(header)
 	call.Body, call.Source.Folder, call.Recall, call.Side = body, p.Folder, p.recall, call.Side || side
 	if !wanted {
-		return body, nil
+		return nil, body, nil
 	}
-	pruned = body
+	rest = body
 	defer p.survive(header)
 	sending, err := p.engine.Send(ctx, call)
 	if err != nil {
 		// What is not understood is for the upstream to judge.
-		return body, nil
+		return nil, body, nil
 	}
 	if sending.Failure != nil {
 		p.failed(header, fmt.Errorf("nothing new is hidden: %w", sending.Failure))
 	}
-	return sending.Body, func(r reply) {
+	host := call.Source.Host
+	return sending.Start, sending.Rest, func(r reply) {
 		defer p.survive(header)
 		if r.status >= http.StatusBadRequest {
-			hooks.LogFailure(p.Store, call.Source.Host, fmt.Sprint("proxy: the upstream answered with status ", r.status), true)
+			hooks.LogFailure(p.Store, host, fmt.Sprint("proxy: the upstream answered with status ", r.status), true)
 		}
 		taken := r.status/100 == 2
 		if taken && sending.Changed {
-			hooks.LogProxied(p.Store, call.Source.Host)
+			hooks.LogProxied(p.Store, host)
 		}
 		err := sending.Finish(ctx, engine.Reply{Answered: taken, Usage: r.usage, EndsTurn: taken && !r.callsTool, Linger: linger})
 		if err != nil && sending.Failure == nil {

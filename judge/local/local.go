@@ -76,7 +76,8 @@ type Judge struct {
 	newerBytes   int
 }
 
-const cachedBytes = 16 << 20
+// cachedBytes is about the text of a full context. Parsed, it takes three times as much.
+const cachedBytes = 4 << 20
 
 func (j *Judge) parse(text string) *parsed {
 	key := xxh3.HashString128(text)

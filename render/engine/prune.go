@@ -22,19 +22,19 @@ import (
 // All that is hidden is durably stored first. If the store cannot be written, the earlier decisions still apply.
 // Markers name a tool called recall if the request offers one, and otherwise say to run the tool again.
 func (e *Engine) Prune(ctx context.Context, name string, body []byte) ([]byte, error) {
-	// The engine keeps the body, and the caller may change both.
-	sending, err := e.Send(ctx, Call{Body: slices.Clone(body), Branch: name, Source: branch.Source{Host: "api"}})
+	sending, err := e.Send(ctx, Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}})
 	if err != nil {
 		return nil, err
 	}
+	pruned := slices.Concat(sending.Start, sending.Rest)
 	// Without this note the next call only knows less about the cache.
 	_ = sending.Finish(ctx, Reply{Answered: true})
-	return slices.Clone(sending.Body), nil
+	return pruned, nil
 }
 
 // A Call is a request on its way to a provider.
 type Call struct {
-	// Body must not change afterwards.
+	// Body must not change until the call is finished.
 	Body []byte
 	// Branch names the conversation. If it is empty the content does, among the branches whose names start with Prefix, if that is set.
 	Branch, Prefix string
@@ -50,8 +50,9 @@ type Call struct {
 
 // A Sending is a call that is ready to go.
 type Sending struct {
-	// Body is what to send. It must not be changed.
-	Body []byte
+	// Start and then Rest are the body to send, which is in two parts to spare a copy. Neither may be changed.
+	// If nothing is edited, Rest is the call's own body.
+	Start, Rest []byte
 	// Branch is empty if the call has nothing to prune, and so is not stored.
 	Branch string
 	// Changed says that the view hides something, and differs in size from the last one that this engine sent.
@@ -77,7 +78,7 @@ func (e *Engine) Send(ctx context.Context, c Call) (*Sending, error) {
 	}
 	c.Source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, func(tool string) bool { return call.ToolAction(tool) == call.Recall })
 	request := &branch.Request{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
-	s := &Sending{Body: c.Body, engine: e, request: request, side: c.Side, finished: make(chan struct{})}
+	s := &Sending{Rest: c.Body, engine: e, request: request, side: c.Side, finished: make(chan struct{})}
 	if c.Parent != "" {
 		request.Parents = []string{c.Parent}
 	}
@@ -150,15 +151,20 @@ func (s *Sending) sendOn(ctx context.Context, name string) error {
 		return err
 	}
 	s.Changed = len(edits) > 0 && len(edits) != len(c.last.Edits)
-	c.last, c.sending = edited, s
-	s.engine.recent.keep(c, s.request.Body)
-	s.Body, s.Branch, s.conversation = edited.Data, name, c
+	c.last, c.finished = edited, s.finished
+	s.engine.recent.keep(c, s.request.Body.Outline)
+	s.Start, s.Rest, s.Branch, s.conversation = edited.Start, s.Rest[edited.Rest:], name, c
 	return nil
 }
 
+// planning admits a few calls at a time. A sweep takes many times the body's size in memory, and more at once end no sooner.
+var planning = make(chan struct{}, 3)
+
 // advance takes in the request and plans.
 func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits, err error) {
+	planning <- struct{}{}
 	defer func() {
+		<-planning
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
@@ -194,7 +200,7 @@ func (s *Sending) lastView(c *conversation) (branch.Edits, error) {
 	if s.request.Guessed && (!session.ContinuedBy(s.request.Body) || s.side && session.Head.IsZero()) {
 		return nil, branch.ErrOtherConversation
 	}
-	if c.last.Body != nil {
+	if c.finished != nil {
 		return c.last.Edits, nil
 	}
 	edits, err := (&render.View{Session: session, Decisions: session.Applied()}).Edits()

@@ -16,21 +16,22 @@ type conversation struct {
 	last    branch.Edited
 	version int
 	behind  bool
-	sending *Sending
+	// finished is that of the latest call, or nil before the first.
+	finished chan struct{}
 	// unsaved counts the requests since the branch was last saved.
 	unsaved int
 
-	// body is last's, but guarded by the list's lock.
-	body *branch.Body
+	// outline is the latest body's. It changes under both this lock and the list's.
+	outline branch.Outline
 }
 
 // enter takes the lock. A client can send its next request a moment before the last reply's usage is noted, so that is waited for.
 func (c *conversation) enter(next *branch.Body) {
 	const patience = 100 * time.Millisecond
-	if c.Lock(); c.sending == nil || len(next.Pieces) <= len(c.last.Body.Pieces) {
+	if c.Lock(); c.finished == nil || len(next.Layout) <= len(c.outline.Layout) {
 		return
 	}
-	finished := c.sending.finished
+	finished := c.finished
 	c.Unlock()
 	select {
 	case <-finished:
@@ -45,22 +46,22 @@ type recentConversations struct {
 	list  []*conversation
 }
 
-// closest returns the last body of a branch or, with no name, of the branch whose last body starts most like data.
-func (r *recentConversations) closest(name string, data []byte) (branchName string, body *branch.Body) {
+// closest returns the last outline of a branch or, with no name, of the branch whose last body starts most like data.
+func (r *recentConversations) closest(name string, data []byte) (branchName string, outline branch.Outline) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	most := 0
 	for _, c := range slices.Backward(r.list) {
 		if c.name == name {
-			return name, c.body
+			return name, c.outline
 		}
-		if name == "" && c.body != nil {
-			if _, shared := c.body.Shared(data); shared > most {
-				branchName, body, most = c.name, c.body, shared
+		if name == "" {
+			if shared := c.outline.Shared(data); shared > most {
+				branchName, outline, most = c.name, c.outline, shared
 			}
 		}
 	}
-	return branchName, body
+	return branchName, outline
 }
 
 func (r *recentConversations) get(name string) *conversation {
@@ -75,17 +76,11 @@ func (r *recentConversations) get(name string) *conversation {
 	return c
 }
 
-// keep notes a conversation's latest body, and forgets the oldest conversations beyond the limits.
-func (r *recentConversations) keep(c *conversation, body *branch.Body) {
-	const mostConversations, mostBytes = 64, 64 << 20
+// keep notes a conversation's latest outline, and forgets the oldest conversations.
+func (r *recentConversations) keep(c *conversation, outline branch.Outline) {
+	const most = 64
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	c.body = body
-	first := len(r.list)
-	for held := 0; first > 0 && len(r.list)-first < mostConversations && held < mostBytes; first-- {
-		if kept := r.list[first-1].body; kept != nil {
-			held += len(kept.Data)
-		}
-	}
-	r.list = slices.Delete(r.list, 0, first)
+	c.outline = outline
+	r.list = slices.Delete(r.list, 0, max(0, len(r.list)-most))
 }

@@ -20,7 +20,7 @@ type Reply struct {
 	Linger time.Duration
 }
 
-// Finish stores the call's new messages, and what it cost.
+// Finish stores the call's new messages, and what it cost. It lets go of the body.
 func (s *Sending) Finish(ctx context.Context, reply Reply) error {
 	if s.conversation == nil {
 		return nil
@@ -28,6 +28,7 @@ func (s *Sending) Finish(ctx context.Context, reply Reply) error {
 	if err := s.note(ctx, reply); err != nil || errors.Is(s.Failure, objects.ErrBusy) {
 		return err
 	}
+	s.Start, s.Rest, s.request = nil, nil, nil
 	time.Sleep(reply.Linger)
 	asking := s.asksJev && reply.EndsTurn
 	if err := s.save(ctx, asking); err != nil {
@@ -54,7 +55,7 @@ func (s *Sending) note(ctx context.Context, reply Reply) error {
 	c.unsaved++
 	var session *branch.Session
 	var err error
-	if s.side || c.sending != s {
+	if s.side || c.finished != s.finished {
 		session, err = repo.Open(s.Branch)
 	} else {
 		// The messages are still unsaved, and gone if another process has moved the branch since.
@@ -85,7 +86,7 @@ func (s *Sending) save(ctx context.Context, now bool) error {
 	defer repo.Refresh()
 	c.Lock()
 	defer c.Unlock()
-	if !now && c.sending != s && c.unsaved < mostUnsaved {
+	if !now && c.finished != s.finished && c.unsaved < mostUnsaved {
 		return nil
 	}
 	c.unsaved = 0

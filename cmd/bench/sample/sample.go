@@ -136,3 +136,22 @@ func Skills(dir string, count int) (task string, err error) {
 	}
 	return w.words(12), nil
 }
+
+// Messages returns the messages of an Anthropic conversation of about size bytes. It ends with a result.
+func Messages(seed uint64, size int) (messages [][]byte) {
+	w := newWriter(seed)
+	add := func(role string, block object) {
+		message, _ := json.Marshal(object{"role": role, "content": []object{block}})
+		messages, size = append(messages, message), size-len(message)
+	}
+	for n := 0; size > 0; n++ {
+		if n%10 == 0 {
+			add("user", object{"type": "text", "text": w.words(20)})
+		}
+		id := fmt.Sprintf("toolu_%d_%d", seed, n)
+		tool, arguments, result := w.exchange(seed + uint64(n))
+		add("assistant", object{"type": "tool_use", "id": id, "name": tool, "input": arguments})
+		add("user", object{"type": "tool_result", "tool_use_id": id, "content": result})
+	}
+	return messages
+}
