@@ -5,6 +5,8 @@ package e2e
 import (
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -65,6 +67,43 @@ func chapter(name string) string {
 	return text.String()
 }
 
+// Pi renews its cache ten seconds before it would lapse, with the last request as it was sent.
+func TestPiRenewsTheSweptCache(t *testing.T) {
+	forEach(t, []string{"pi"}, func(w *world) {
+		const models = "home/.pi/agent/models.json"
+		listed, err := os.ReadFile(filepath.Join(w.root, models))
+		w.must(err)
+		w.sweep()
+		w.write(models, strings.Replace(string(listed), `"short":300`, `"short":12`, 1))
+		w.write("project/long", notes("third"))
+		w.model.Script(w.read(w, "long", "long"), w.shell("slow", "sleep 5"))
+		w.prompt(w, "wait for it")
+		renewals := w.requests(true)
+		if len(renewals) == 0 {
+			w.Fatal("Pi did not renew its cache")
+		}
+		last := renewals[len(renewals)-1]
+		if w.shortened(last); last.Usage.CacheRead != last.Usage.Input() {
+			w.Errorf("the renewal was billed %+v", last.Usage)
+		}
+		bill := w.model.Bill()
+		total := w.gain(bill.Requests)
+		if paid := total.Get("raw_cost_usd").Float() - total.Get("net_usd").Float(); math.Abs(paid/bill.Dollars-1) > 0.01 {
+			w.Errorf("gain says that the session cost $%.4f, and the bill is $%.4f", paid, bill.Dollars)
+		}
+	})
+}
+
+// gain returns the total savings, once they cover that many requests.
+func (w *world) gain(requests int) (total gjson.Result) {
+	w.Helper()
+	w.eventually("gain has every request", func() bool {
+		total = gjson.Get(w.jevctx("gain", "--json"), "total")
+		return int(total.Get("requests").Int()) >= requests
+	})
+	return total
+}
+
 // Ten turns of ten reads are the session in which an agent gains most.
 func TestGainIsTheMeasuredSaving(t *testing.T) {
 	t.Parallel()
@@ -80,11 +119,7 @@ func TestGainIsTheMeasuredSaving(t *testing.T) {
 			if share > 0.75 {
 				t.Errorf("the session cost %.3f of the same without jevctx, want 0.75 at most", share)
 			}
-			var total gjson.Result
-			w.eventually("gain has every request", func() bool {
-				total = gjson.Get(w.jevctx("gain", "--json"), "total")
-				return total.Get("requests").Int() >= 110
-			})
+			total := w.gain(110)
 			claimed := total.Get("net_usd").Float() / total.Get("raw_cost_usd").Float()
 			if t.Logf("gain claims %.1f%% and the bills show %.1f%%", 100*claimed, 100*(1-share)); math.Abs(claimed-(1-share)) > 0.03 {
 				t.Errorf("that is more than 3 points apart: %s", total.Raw)
