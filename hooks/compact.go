@@ -17,7 +17,7 @@ const compactionPatience = 8 * time.Second
 func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, compactionPatience)
 	defer cancel()
-	outcome, whole, err := h.importThrough(ctx, event)
+	outcome, whole, err := h.importThrough(ctx, event, transcriptLag)
 	if err != nil || !whole {
 		return Answer{}, err
 	}

@@ -48,7 +48,7 @@ type Event struct {
 	Path       string `json:"path,omitempty"`
 	Transcript []byte `json:"-"`
 
-	// Text is a prompt, a command's arguments or a tool's output.
+	// Text is a prompt, a command's arguments, a tool's output, or why a rewrite failed.
 	Text string `json:"text,omitempty"`
 	// Name is that of a slash command or a tool.
 	Name      string          `json:"name,omitempty"`

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 // This file sweeps in a host whose requests cannot be edited, but which can be made to rewrite its history.
@@ -31,16 +33,20 @@ func (h *Handler) due(ctx context.Context, event Event) (answer Answer, err erro
 	if h.rewritesFail(event) {
 		return Answer{}, nil
 	}
+	// The user is waiting, and without the last reply no more is lost than this chance to sweep.
 	if event.Row != "" {
-		if _, _, err := h.importThrough(ctx, event); err != nil {
+		if _, _, err := h.importThrough(ctx, event, transcriptLag/8); err != nil {
 			return Answer{}, err
 		}
 	}
 	outcome, err := h.planRequest(ctx, event, func(_ string, before, after *render.View) bool {
+		// A plan that hides something is made again, and kept, once the host is ready for it.
+		if maps.EqualFunc(before.Decisions, after.Decisions, func(a, b branch.Decision) bool { return a.ViewHash() == b.ViewHash() }) {
+			return true
+		}
 		// In mid-turn the transcript lags, and may not show yet that a turn is under way.
-		changes := before.Tokens() != after.Tokens()
-		answer.Due = changes && (event.NewTurn || !after.Session.BetweenTurns())
-		return !changes
+		answer.Due = worthRewriting(before, after) && (event.NewTurn || !after.Session.BetweenTurns())
+		return false
 	})
 	if err != nil {
 		return Answer{}, err
@@ -60,6 +66,24 @@ func (h *Handler) due(ctx context.Context, event Event) (answer Answer, err erro
 	return answer, nil
 }
 
+// worthRewriting keeps the host from drawing the conversation again for a small gain, even where the cache would allow it.
+func worthRewriting(before, after *render.View) bool {
+	const leastTokens, leastShare = 1000, 0.05
+	meter, items := cost.NewMeter(before.Session, settings.Settings{}), before.Session.Items()
+	size := func(view *render.View) (tokens float64) {
+		for i := range items {
+			if decision := view.Decision(&items[i]); decision.Alters() {
+				tokens += meter.Scaled(decision.Tokens)
+			} else {
+				tokens += meter.Tokens(i)
+			}
+		}
+		return tokens
+	}
+	was := size(before)
+	return was-size(after) >= max(leastTokens, leastShare*was)
+}
+
 func (h *Handler) planRequest(ctx context.Context, event Event, accept func(string, *render.View, *render.View) bool) (*engine.Outcome, error) {
 	cache := map[string]plan.CacheState{"warm": plan.Warm, "cold": plan.Cold}[event.Cache]
 	conditions := plan.Conditions{Now: time.Now(), Cache: cache, NewTurn: event.NewTurn}
@@ -68,7 +92,7 @@ func (h *Handler) planRequest(ctx context.Context, event Event, accept func(stri
 
 // sweep plans again, now that the transcript is whole, and returns what the host must change.
 func (h *Handler) sweep(ctx context.Context, event Event) (Answer, error) {
-	if _, whole, err := h.importThrough(ctx, event); err != nil || !whole {
+	if _, whole, err := h.importThrough(ctx, event, transcriptLag); err != nil || !whole {
 		return Answer{}, err
 	}
 	outcome, err := h.planRequest(ctx, event, nil)
@@ -79,14 +103,14 @@ func (h *Handler) sweep(ctx context.Context, event Event) (Answer, error) {
 }
 
 // importThrough imports the transcript, and waits a moment for it to reach the event's row.
-func (h *Handler) importThrough(ctx context.Context, event Event) (_ *engine.Outcome, reached bool, _ error) {
-	for deadline := time.Now().Add(transcriptLag); ; time.Sleep(25 * time.Millisecond) {
+func (h *Handler) importThrough(ctx context.Context, event Event, wait time.Duration) (_ *engine.Outcome, reached bool, _ error) {
+	for deadline := time.Now().Add(wait); ; time.Sleep(25 * time.Millisecond) {
 		outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 		if err != nil {
 			return nil, false, err
 		}
 		reached = event.Row == "" || slices.ContainsFunc(outcome.Session.Entries, func(e transcript.Entry) bool { return e.ID == event.Row })
-		if reached || time.Now().After(deadline) {
+		if reached || !hasContent(event.Path) || time.Now().After(deadline) {
 			return outcome, reached, nil
 		}
 	}
@@ -122,7 +146,8 @@ func compare(view *render.View) (difference, error) {
 			if text, err = s.Repo().ReadText(output.ID); err != nil {
 				return d, err
 			}
-			edited = len(text) <= largestRestore
+			// The host holds only valid text.
+			text, edited = strings.ToValidUTF8(text, "\uFFFD"), len(text) <= largestRestore
 		}
 		switch {
 		case edited && objects.Sum(objects.Text, []byte(text)) != held.ID:
@@ -149,18 +174,21 @@ func rewriteFor(outcome *engine.Outcome) (Answer, error) {
 	allThinking := len(behind.results) > 0 && cost.Binds(s)
 	view := &View{Epoch: s.Views.Version, Results: map[string]string{}}
 	items, keys := s.Items(), resultKeys(s.Items())
-	var shortened, restored, before, after int
+	meter := cost.NewMeter(s, outcome.Settings)
+	var shortened, restored int
+	var before, after float64
 	for i := range items {
 		held, holds := s.Held(&items[i])
 		if !holds {
 			continue
 		}
 		text, changes := behind.results[i]
-		size := held.Tokens
+		was := meter.BlockTokens(&held.Block, held.Tokens)
+		size := was
 		switch row := &s.Entries[held.Record]; {
 		case changes:
-			view.Results[keys[i]], size = text, branch.EstimateTokens(text)
-			if size < held.Tokens {
+			view.Results[keys[i]], size = text, meter.Scaled(branch.EstimateTokens(text))
+			if size < was {
 				shortened++
 			} else {
 				restored++
@@ -168,7 +196,7 @@ func rewriteFor(outcome *engine.Outcome) (Answer, error) {
 		case held.Kind == transcript.Thinking && len(row.Blocks) == 1 && (allThinking || slices.Contains(behind.thinking, i)):
 			view.DropRows, size = append(view.DropRows, row.ID), 0
 		}
-		before, after = before+held.Tokens, after+size
+		before, after = before+was, after+size
 	}
 	var done []string
 	if shortened > 0 {
@@ -180,7 +208,7 @@ func rewriteFor(outcome *engine.Outcome) (Answer, error) {
 	if len(view.DropRows) > 0 {
 		done = append(done, "dropped earlier thinking")
 	}
-	line := strings.Join(done, " and ") + ", " + display.SizeChange(before, after)
+	line := strings.Join(done, " and ") + ", " + display.SizeChange(int(before), int(after))
 	if _, why, given := strings.Cut(outcome.Plan.Reason, ": "); given && len(outcome.Plan.Changes) > 0 {
 		line += ", because " + why + ". See /jev diff."
 	}
@@ -190,9 +218,9 @@ func rewriteFor(outcome *engine.Outcome) (Answer, error) {
 // swept checks that the host has stored the view that it was given. If not, sweeps stop, and the user is told.
 func (h *Handler) swept(ctx context.Context, event Event) (Answer, error) {
 	if event.Failed {
-		return h.stopSweeps(stop{Cause: "it did not compact when asked to, as where auto-compaction is off"})
+		return h.stopSweeps(stop{Cause: event.Text})
 	}
-	outcome, whole, err := h.importThrough(ctx, event)
+	outcome, whole, err := h.importThrough(ctx, event, transcriptLag)
 	// If the user has changed the view since, a difference proves nothing.
 	if err != nil || !whole || outcome.Session.Views.Version != event.View {
 		return Answer{}, err

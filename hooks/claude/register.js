@@ -16,6 +16,7 @@ const lowThreshold = "0.0173";
 const longestLowering = 10_000;
 /** The host takes compactions that are fewer requests apart within a turn for thrashing, and ends the turn. */
 const leastSpacing = 4;
+const mostMisfires = 3;
 
 /** What the plugin knows of the main conversation, or of a subagent's. */
 class Loop {
@@ -38,7 +39,8 @@ class Loop {
 	restoresSeen = 0;
 	/** The compaction at hand may be due to the low threshold, so it must not reach the summarizer. */
 	provoked = false;
-	/** The host does not compact this loop when asked to. */
+	/** How many compactions in a row were asked for and then skipped. */
+	misfires = 0;
 	stopped = false;
 	/** jevctx is not asked again in this turn: it cannot sweep in it, or it has failed and must not slow every request. */
 	resting = false;
@@ -106,9 +108,10 @@ async function lowerThreshold($, loop) {
  * @param {Loop} loop
  */
 async function restoreThreshold($, loop) {
-	if (lowered?.loop !== loop) return;
-	await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", await lowered.previous);
-	lowered = undefined;
+	const lowering = lowered;
+	if (lowering?.loop !== loop) return;
+	await $.env.set("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE", await lowering.previous);
+	if (lowered === lowering) lowered = undefined;
 	restores++;
 }
 
@@ -157,11 +160,21 @@ async function afterRequest($, loop) {
 	loop.restoresSeen = restores;
 	if (loop.notice && !loop.agent) $.ui.log(loop.notice);
 	loop.notice = undefined;
-	if (!loop.wanted) return;
-	[loop.wanted, loop.stopped] = [undefined, true];
+	if (loop.wanted) await stop($, loop, "it did not compact when asked to, as where auto-compaction is off");
+	if (loop.misfires === mostMisfires) await stop($, loop, `${mostMisfires} in a row came to nothing`);
+}
+
+/**
+ * Gives up sweeping a loop for as long as this process lasts.
+ * @param {EngineInterface} $
+ * @param {Loop} loop
+ * @param {string} cause
+ */
+async function stop($, loop, cause) {
+	[loop.wanted, loop.misfires, loop.stopped] = [undefined, 0, true];
 	// Subagents often run on a model for which the host has no threshold, which is no news.
 	if (loop.agent) return;
-	const { text } = await ask($, { event: "swept", failed: true });
+	const { text } = await ask($, { event: "swept", failed: true, text: cause });
 	if (text) $.ui.log(text);
 }
 
@@ -182,7 +195,7 @@ async function rewrite($, e, event) {
 	loop.repliesToCopy = messages.filter(({ role }) => role === "assistant").length;
 	loop.editor = new Editor(view);
 	[loop.unconfirmed, loop.notice, loop.lastRow] = [view.epoch, text, undefined];
-	loop.requestsSinceCompaction = 0;
+	loop.requestsSinceCompaction = loop.misfires = 0;
 	return { messages };
 }
 
@@ -276,6 +289,7 @@ export const register = (on) => {
 		loop.restoresSeen = restores;
 		if (!provoked) return (await rewrite($, e, { event: "compact", text: e.instructions })) ?? next(e);
 		if (!wanted) return { skip: "jevctx was sweeping another conversation" };
+		loop.misfires++;
 		return (await rewrite($, e, { event: "sweep", ...wanted })) ?? { skip: "jevctx did not sweep after all" };
 	}).catch((_$, e, next) => (loopOf(e.agentId).provoked ? { skip: "jevctx could not sweep" } : next(e)));
 

@@ -76,7 +76,8 @@ func TestPiRenewsTheSweptCache(t *testing.T) {
 		w.sweep()
 		w.write(models, strings.Replace(string(listed), `"short":300`, `"short":12`, 1))
 		w.write("project/long", notes("third"))
-		w.model.Script(w.read(w, "long", "long"), w.shell("slow", "sleep 5"))
+		w.write("project/longer", notes("fourth"))
+		w.model.Script(w.read(w, "long", "long"), w.read(w, "longer", "longer"), w.shell("slow", "sleep 5"))
 		w.prompt(w, "wait for it")
 		renewals := w.requests(true)
 		if len(renewals) == 0 {
@@ -104,22 +105,26 @@ func (w *world) gain(requests int) (total gjson.Result) {
 	return total
 }
 
-// Ten turns of ten reads are the session in which an agent gains most.
 func TestGainIsTheMeasuredSaving(t *testing.T) {
 	t.Parallel()
-	for _, name := range sweeping {
+	// The other hosts are slow to test, so their session is just long enough for a sweep to pay.
+	for name, test := range map[string]struct {
+		turns, reads int
+		most         float64
+	}{"claude": {10, 10, 0.75}, "pi": {8, 7, 0.97}, "opencode": {8, 7, 0.97}, "opencode-v1": {8, 7, 0.97}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			var last request
+			var total gjson.Result
 			w, share := withAndWithout(t, name, (*world).install, func(w *world) {
-				if requests := w.readFiles(10, 10); strings.Contains(requests[len(requests)-1].Body, "[jevctx") {
-					last = requests[len(requests)-1]
+				requests := w.readFiles(test.turns, test.reads)
+				if _, absent := os.Stat(w.store()); absent == nil {
+					last, total = requests[len(requests)-1], w.gain(len(requests))
 				}
 			})
-			if share > 0.75 {
-				t.Errorf("the session cost %.3f of the same without jevctx, want 0.75 at most", share)
+			if share > test.most {
+				t.Errorf("the session cost %.3f of the same without jevctx, want %.2f at most", share, test.most)
 			}
-			total := w.gain(110)
 			claimed := total.Get("net_usd").Float() / total.Get("raw_cost_usd").Float()
 			if t.Logf("gain claims %.1f%% and the bills show %.1f%%", 100*claimed, 100*(1-share)); math.Abs(claimed-(1-share)) > 0.03 {
 				t.Errorf("that is more than 3 points apart: %s", total.Raw)

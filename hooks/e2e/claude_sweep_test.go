@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -161,7 +162,7 @@ func TestClaudeSweepsASubagent(t *testing.T) {
 		w.overBudget()
 		w.writeNotes("first")
 		steps := []step{
-			{CallID: "agent", Tool: "Agent", Input: object{"description": "read", "prompt": "read it all", "subagent_type": "general-purpose", "run_in_background": false}},
+			delegate("agent", "read it all", false),
 			w.read(w, "old", "notes.txt"),
 		}
 		// The transcript lags, so each read comes after a pause.
@@ -184,7 +185,85 @@ func TestClaudeSweepsASubagent(t *testing.T) {
 		}
 		name := gjson.Get(w.jevctx("branch", "--json"), `#(source.agent).name`).Str
 		w.contains("the subagent's diff", w.jevctx("diff", name, "--json"), `"call_id": "old"`)
+
+		// The subagent's report is a list of parts, not a string.
+		parent := gjson.Get(w.jevctx("branch", "--json"), `#(name!="`+name+`").name`).Str
+		w.jevctx("hide", "--branch", parent, gjson.Get(w.jevctx("grep", "--json", "agentId", parent), `#(call_id=="agent").id`).Str)
+		w.contains("the hidden report", w.lastOfTurn("go on").Results["agent"].Text, "[jevctx")
+		w.graded(`["yes","yes","yes","yes"]`)
 	})
+}
+
+func delegate(id, prompt string, background bool) step {
+	return step{CallID: id, Tool: "Agent", Input: object{"description": id, "prompt": prompt, "subagent_type": "general-purpose", "run_in_background": background}}
+}
+
+func inSubagent(r request) bool { return r.Header.Get("X-Claude-Code-Agent-Id") != "" }
+
+func TestClaudeSweepsASubagentThatIsTakenUpAgain(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.keepClaudeRunning()
+		w.jevctx("config", "buffer", "1")
+		w.writeNotes("first")
+		w.write("project/other", notes("other"))
+		first := w.turn("delegate", delegate("agent", "read it", false), w.read(w, "old", "notes.txt"), w.read(w, "other", "other"), w.shell("short", "echo short"), step{Text: "Read."})
+		w.whole(first[4])
+
+		w.overBudget()
+		w.model.Script(step{CallID: "more", Tool: "SendMessage", Input: object{"to": first[4].Header.Get("X-Claude-Code-Agent-Id"), "message": "go on", "summary": "go on"}})
+		w.prompt(w, "ask it for more")
+		w.eventually("the subagent goes on", func() bool {
+			requests := slices.DeleteFunc(w.requests(false), func(r request) bool { return !inSubagent(r) })
+			if len(requests) > 0 {
+				w.shortened(requests[0])
+			}
+			return len(requests) > 0
+		})
+	})
+}
+
+// The threshold is the whole process's, so a subagent in the background may reach it during the main conversation's sweep.
+func TestClaudeSweepSparesOtherConversations(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		// Another plugin holds up the prompt, with the threshold low, until the subagent has made a request.
+		const other = "home/.claude/skills/other/"
+		w.write(other+".claude-plugin/plugin.json", `{"name":"other"}`)
+		w.write(other+"hooks/hooks.json", `{"modules":["./register.js"]}`)
+		w.write(other+"hooks/register.js", `export const register = (on) => {
+			on("session.append", { door: "prompt" }, async ($, e, next) => {
+				const stored = await next(e);
+				if (await $.env.get("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE")) await $.process.run(["make", "hold"]);
+				return stored;
+			});
+		};`)
+		w.write("project/Makefile", "wait:\n\t@timeout 60 sh -c 'until [ -e low ]; do sleep 0.1; done'\nhold:\n\t@touch low; until [ -e asked ]; do sleep 0.1; done\n")
+		w.keepClaudeRunning()
+		w.readEverything()
+		waiting, asked := w.shell("wait", "make wait"), w.shell("asked", "echo asked")
+		waiting.When, asked.When = inSubagent, func(r request) bool {
+			return inSubagent(r) && os.WriteFile(filepath.Join(w.project, "asked"), nil, 0o600) == nil
+		}
+		w.model.Script(delegate("agent", "wait", true), waiting, asked)
+		w.prompt(w, "delegate")
+		w.overBudget()
+		w.prompt(w, "go on")
+
+		accepted, rejected := w.model.Take()
+		if !w.exists("asked") || len(rejected) > 0 || slices.ContainsFunc(accepted, func(r request) bool { return r.Aside }) {
+			w.Fatalf("want a request of the subagent during the sweep, and no summary; %d were rejected", len(rejected))
+		}
+		own := slices.DeleteFunc(accepted, inSubagent)
+		w.shortened(own[len(own)-1])
+		log, err := os.ReadFile(filepath.Join(w.root, "claude.log"))
+		w.must(err)
+		w.contains("the host's log", string(log), "jevctx was sweeping another conversation")
+	})
+}
+
+// atSweep replaces jevctx by a script that runs a command in place of the sweep event alone.
+func atSweep(command string) func(*world) (mend func()) {
+	script := `[ "$1" = hook ] || exec JEVCTX "$@"; event=$(cat); case $event in *'"event":"sweep"'*) ` + command + `; exit;; esac; printf %s "$event" | JEVCTX "$@"`
+	return replacedBy(strings.ReplaceAll(script, "JEVCTX", os.Getenv(builtVariable)))
 }
 
 // jevctx can fail after it has asked for a compaction, with or without having committed the sweep.
@@ -192,9 +271,8 @@ func TestClaudeSweepFailsWithoutASummary(t *testing.T) {
 	forEach(t, []string{"claude"}, func(w *world) {
 		w.readEverything()
 		w.overBudget()
-		const atSweep = `[ "$1" = hook ] || exec JEVCTX "$@"; event=$(cat); case $event in *'"event":"sweep"'*) FAULT; exit;; esac; printf %s "$event" | JEVCTX "$@"`
 		for i, fault := range []string{"exit 2", `echo '{"view":{"drop_rows":1}}'`, `printf %s "$event" | JEVCTX "$@" >/dev/null; exit 1`} {
-			mend := replacedBy(strings.ReplaceAll(strings.ReplaceAll(atSweep, "FAULT", fault), "JEVCTX", os.Getenv(builtVariable)))(w)
+			mend := atSweep(fault)(w)
 			id := fmt.Sprint("threshold", i)
 			last := w.withoutSummary("while it fails", w.threshold(id))
 			mend()
@@ -202,6 +280,24 @@ func TestClaudeSweepFailsWithoutASummary(t *testing.T) {
 			w.contains("the threshold", last.Results[id].Text, "threshold=.")
 		}
 		w.shortened(w.withoutSummary("once it is mended"))
+	})
+}
+
+func TestClaudeStopsSweepsThatKeepFailing(t *testing.T) {
+	forEach(t, []string{"claude"}, func(w *world) {
+		w.keepClaudeRunning()
+		w.readEverything()
+		w.overBudget()
+		mend := atSweep("exit 2")(w)
+		for range 3 {
+			w.withoutSummary("while it fails")
+		}
+		mend()
+		w.whole(w.withoutSummary("once it is mended"))
+		w.contains("/jev", w.slash("/jev"), "sweeps have stopped", "/compact")
+		w.slash("/jev on")
+		w.shortened(w.withoutSummary("once more"))
+		w.lacks("/jev", w.slash("/jev"), "sweeps have stopped")
 	})
 }
 

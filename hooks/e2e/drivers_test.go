@@ -70,7 +70,7 @@ var piProgram = installed("pi", ".bin/pi")
 func (*pi) configure(w *world) {
 	w.env = append(w.env, "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1")
 	w.write("home/.pi/agent/models.json", fmt.Sprintf(`{"providers":{"mock":{"baseUrl":%q,"api":"anthropic-messages","apiKey":"dummy",
-		"models":[{"id":%q,"contextWindow":200000,"maxTokens":4096,"promptCache":{"short":300,"long":3600},
+		"models":[{"id":%q,"contextWindow":1000000,"maxTokens":4096,"promptCache":{"short":300,"long":3600},
 		"cost":{"input":4,"output":20,"cacheRead":0.2,"cacheWrite":5}}]}}}`, w.model.URL, modelName))
 	w.write("home/.pi/agent/settings.json", `{"retry":{"enabled":false},"compaction":{"keepRecentTokens":10}}`)
 }

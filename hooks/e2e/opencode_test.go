@@ -90,7 +90,7 @@ func (*opencode) configure(w *world) {
 	w.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"model":"mock/%[2]s","update":"disable","share":"disabled",
 		"experimental":{"machine_relays":false},"compaction":{"keep":{"tokens":10}},
 		"providers":{"mock":{"package":"@opencode/ai/providers/anthropic","settings":{"baseURL":"%[1]s/v1","apiKey":"dummy"},
-		"models":{"%[2]s":{"limit":{"context":200000,"output":4096}}}}}}`, w.model.URL, modelName))
+		"models":{"%[2]s":{"limit":{"context":1000000,"output":4096}}}}}}`, w.model.URL, modelName))
 }
 
 func (o *opencode) call(w *world, action string, body object) gjson.Result {
@@ -139,7 +139,7 @@ func (*opencodeV1) configure(w *world) {
 	w.env = append(append(w.env, opencodeEnv...), "OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1")
 	w.write("home/.config/opencode/opencode.json", fmt.Sprintf(`{"model":"mock/%[2]s","share":"disabled","permission":"allow",
 		"provider":{"mock":{"npm":"@ai-sdk/anthropic","options":{"baseURL":"%[1]s/v1","apiKey":"dummy"},
-		"models":{"%[2]s":{"limit":{"context":200000,"output":4096}}}}}}`, w.model.URL, modelName))
+		"models":{"%[2]s":{"limit":{"context":1000000,"output":4096}}}}}}`, w.model.URL, modelName))
 }
 
 func (o *opencodeV1) call(w *world, action string, body object) gjson.Result {

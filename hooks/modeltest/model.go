@@ -33,6 +33,8 @@ type Step struct {
 	Input        any
 	// InputFrom, when set, derives the input from the request that is being answered.
 	InputFrom func(Request) any
+	// When, if set, keeps the step for the first request that it accepts, so that two conversations can share a script.
+	When func(Request) bool
 	// Parallel are further calls in the same reply.
 	Parallel []Step
 	Text     string
@@ -242,8 +244,10 @@ func (m *Model) nextStep(request Request) Step {
 		if last := len(request.Messages) - 1; last >= 0 && strings.Contains(request.Messages[last], "<summary>") {
 			step.Text = "<summary>" + summary + "</summary>"
 		}
-	case len(m.script) > 0:
-		step, m.script = m.script[0], m.script[1:]
+	default:
+		if next := slices.IndexFunc(m.script, func(s Step) bool { return s.When == nil || s.When(request) }); next >= 0 {
+			step, m.script = m.script[next], slices.Delete(slices.Clone(m.script), next, next+1)
+		}
 	}
 	if step.InputFrom != nil {
 		step.Input = step.InputFrom(request)

@@ -10,7 +10,7 @@ export interface Session {
 
 export interface Event extends Session {
 	event: "start" | "prompt" | "request" | "due" | "sweep" | "swept" | "output" | "turn" | "compact" | "command" | "tool";
-	/** A prompt, a command's arguments or a tool's output. */
+	/** A prompt, a command's arguments, a tool's output, or why a rewrite failed. */
 	text?: string;
 	/** A slash command or a tool. */
 	name?: string;
