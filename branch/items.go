@@ -108,8 +108,17 @@ func (s *Session) Departed() []Item {
 	}
 	var departed []Item
 	live := s.Context().Records
+	copies := map[int]bool{}
+	for _, rewrite := range s.Context().Rewrites {
+		for _, record := range rewrite.Copies {
+			copies[record] = true
+		}
+	}
 	tools := map[string]string{}
 	for index, entry := range s.Entries {
+		if copies[index] {
+			continue
+		}
 		_, isLive := slices.BinarySearch(live, index)
 		for i, block := range entry.Blocks {
 			item := Item{Item: transcript.Item{Block: block, Record: index}, Measure: s.Records[index].Measures[i]}

@@ -146,6 +146,7 @@ func (r *Repo) branchesOf(text, folder string) ([]Tip, error) {
 	for _, matches := range []func(Tip) bool{
 		func(tip Tip) bool { return path.Base(tip.Name) == text },
 		func(tip Tip) bool { return strings.HasPrefix(path.Base(tip.Name), text) },
+		func(tip Tip) bool { return strings.HasPrefix(tip.Name, string(tip.Source.Format)+"/"+text) },
 		func(tip Tip) bool { return strings.HasPrefix(cmp.Or(tip.Source.Agent, tip.Source.Session), text) },
 	} {
 		if slices.ContainsFunc(tips, matches) {

@@ -11,10 +11,15 @@ func isOpenCodeMessage(message value) bool {
 }
 
 func openCodeMeta(info value) Meta {
+	title := info.get("title")
+	// A session that has not been named yet has its date for a title.
+	if title.startsWith("New session - ") {
+		title = value{}
+	}
 	return Meta{
 		Session: info.get("id").str(),
 		Folder:  cmp.Or(info.get("directory").str(), info.get("location").get("directory").str()),
-		Title:   info.get("title").str(),
+		Title:   title.str(),
 	}
 }
 

@@ -116,6 +116,7 @@ func isInjected(text value) bool {
 	return text.startsWith("<", "# ", "[") && text.startsWith(
 		"<system-reminder>", "<command-name>", "<local-command-", "<bash-stdout>", "<bash-stderr>", "<task-notification>", "<ide_", "[Request interrupted by user",
 		"<environment_context>", "<user_instructions>", "# AGENTS.md instructions", "<turn_aborted>", "<user_shell_command>", "<skill>", "<subagent_notification>",
+		"<recommended_plugins>",
 		"<returncode>",
 	)
 }

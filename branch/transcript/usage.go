@@ -121,10 +121,3 @@ func replyUsage(reply value) Usage {
 	}
 	return openAIUsage(usage)
 }
-
-// ReadUsage reads the "usage" object of a Messages, Responses or Chat Completions reply.
-func ReadUsage(usage []byte) Usage {
-	t := scan(filled(`{"usage":%}`, usage), outlineDepth)
-	defer t.release()
-	return replyUsage(t.only())
-}

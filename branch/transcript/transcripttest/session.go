@@ -170,7 +170,7 @@ func (s *Session) Step() {
 			s.Pause(2 * time.Hour)
 		}
 		if s.Rewinds && s.rand.IntN(6) == 0 {
-			s.Rewind()
+			s.rewind()
 		}
 		if s.Compaction && s.rand.IntN(8) == 0 {
 			s.Compact("Summary: " + s.sentence())
@@ -234,8 +234,8 @@ func (s *Session) Compact(summary string) {
 	s.cached, s.size = 0, 3000+len(fmt.Sprint(s.Said()))/4
 }
 
-// Rewind takes back the last turn, if the dialect can. The file shows it once the next prompt is written.
-func (s *Session) Rewind() {
+// rewind takes back the last turn, if the dialect can. The file shows it once the next prompt is written.
+func (s *Session) rewind() {
 	last := len(s.turns) - 1
 	if s.host.rewind == nil || last < 0 || s.turns[last].kept {
 		return

@@ -88,6 +88,21 @@ func TestWhichToolsAreOn(t *testing.T) {
 	}
 }
 
+func TestSearchFindsThisFoldersOutputWithoutASession(t *testing.T) {
+	caller := newCaller(t)
+	for text, folder := range map[string]string{"needle here": caller.Folder, "needle elsewhere": caller.Folder + "-other"} {
+		var batch objects.Batch
+		if err := branch.SaveOutput(t.Context(), caller.Repo.Store, &batch, branch.Output{ID: batch.Put(objects.Text, []byte(text)), Folder: folder}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, caller.Session = range []string{"", "not imported yet"} {
+		if got := run(t, caller, "recall_search", `{"pattern":"needle"}`); !strings.Contains(got, "needle here") || strings.Contains(got, "elsewhere") {
+			t.Errorf("got %q", got)
+		}
+	}
+}
+
 func TestRecall(t *testing.T) {
 	caller := newCaller(t)
 	id := store(t, caller, "one\ntwo\nthree\n")
