@@ -23,11 +23,17 @@ func split[T string | []byte](t testing.TB, data T) transcript.Document {
 
 func read[T string | []byte](t testing.TB, data T) transcript.View {
 	t.Helper()
-	view, err := transcript.Read([]byte(data))
-	if err != nil {
-		t.Fatalf("%v in:\n%.2000s", err, data)
+	doc := split(t, data)
+	entries := make([]transcript.Entry, len(doc.Pieces))
+	for i, piece := range doc.Pieces {
+		entries[i] = transcript.Parse(doc.Format, piece.Record)
 	}
-	return view
+	context := transcript.Resolve(doc.Format, entries)
+	context.Model = cmp.Or(doc.Meta.Model, context.Model)
+	return transcript.View{
+		Format: doc.Format, Lines: doc.Lines, Entries: entries, Pieces: doc.Pieces, Tail: doc.Tail,
+		Context: context, Edits: map[int]transcript.Edit{},
+	}
 }
 
 func joined(pieces []transcript.Piece, tail []byte) []byte {

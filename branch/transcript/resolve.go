@@ -5,21 +5,6 @@ import (
 	"slices"
 )
 
-// Read outlines and resolves a whole transcript or request body. The view has no edits yet.
-func Read(data []byte) (View, error) {
-	doc, err := Split(data)
-	if err != nil {
-		return View{}, err
-	}
-	entries := make([]Entry, len(doc.Pieces))
-	for i, piece := range doc.Pieces {
-		entries[i] = Parse(doc.Format, piece.Record)
-	}
-	context := Resolve(doc.Format, entries)
-	context.Model = cmp.Or(doc.Meta.Model, context.Model)
-	return View{Format: doc.Format, Lines: doc.Lines, Entries: entries, Pieces: doc.Pieces, Tail: doc.Tail, Context: context, Edits: map[int]Edit{}}, nil
-}
-
 // Resolve works out what the model sees from the outlines of all of a transcript's records.
 // In the result, the results of each reply directly follow it, and every result has its call.
 func Resolve(format Format, entries []Entry) Context {

@@ -141,7 +141,7 @@ func (c *logCmd) decisionRows(results *render.Results, changes []branch.Decision
 			size += " → " + display.Compact(change.Tokens)
 		}
 		reason, _, _ := strings.Cut(change.Reason, "; ")
-		text := strings.TrimSuffix(change.ID.Short()+" "+display.Clip(subject, 40, true)+": "+reason, ": ")
+		text := strings.TrimSuffix(change.ID.Short()+" "+display.Clip(subject, 40, false)+": "+reason, ": ")
 		rows = append(rows, []string{"", "", " " + string(change.Action), size, text})
 	}
 	if more := len(changes) - len(shown); more > 0 {

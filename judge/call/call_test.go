@@ -144,6 +144,8 @@ func TestDisplay(t *testing.T) {
 	for _, c := range [][3]string{
 		{"Bash", `{"description":"Test","command":"cd /w && go test\nls"}`, "go test; ls"},
 		{"exec", `const r = await tools.exec_command({cmd:"cat /w/a.go"}); text(r.output)`, "cat a.go"},
+		{"exec", `const r = await tools.write_stdin({session_id:42, chars:""}); text(r.output)`, "more output of 42"},
+		{"exec", `const r = await tools.list_agents({}); text(r)`, "list_agents({})"},
 		{"shell", `{"command":["bash","-lc","ls"]}`, "ls"},
 		{"apply_patch", "*** Begin Patch\n*** Update File: /w/a.go\n", "a.go"},
 		{"Grep", `{"path":"/w","pattern":"a\u001b[2Jb"}`, "a [2Jb"},

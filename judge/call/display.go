@@ -18,7 +18,13 @@ func Display(tool, arguments, folder string) string {
 	}
 	if subject == "" && isCodeMode(tool, c.Text) {
 		_, called, _ := strings.Cut(c.Text, "tools.")
-		subject = called
+		// What follows the call only prints its result.
+		subject, _, _ = strings.Cut(called, ";")
+		if _, id, found := strings.Cut(subject, "session_id"); found {
+			if id = strings.TrimLeft(id, `": `); id != "" && unicode.IsDigit(rune(id[0])) {
+				subject = "more output of " + strings.TrimSuffix(id, strings.TrimLeftFunc(id, unicode.IsDigit))
+			}
+		}
 	}
 	if running := cmp.Or(gjson.Get(arguments, "session_id").String(), gjson.Get(arguments, "cell_id").String()); subject == "" && c.MayLog && running != "" {
 		subject = "more output of " + running
