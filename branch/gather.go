@@ -19,6 +19,8 @@ import (
 type Gathered struct {
 	// Label is what to call it in a message.
 	Label string
+	// Host names the agent among whose sessions it was found, if it was.
+	Host string
 	Input
 	// read fetches a transcript that is not a file.
 	read func() ([]byte, error)
@@ -112,7 +114,7 @@ func gatherFromHosts(all bool, folder string) ([]Gathered, error) {
 	}
 	var files []Gathered
 	for _, session := range found {
-		file := Gathered{Label: session.Path, Input: Input{Path: session.Path, Bulk: all}}
+		file := Gathered{Label: session.Path, Host: session.Host.Name, Input: Input{Path: session.Path, Bulk: all}}
 		if session.Export != nil {
 			file.Path, file.read = "", session.Export
 		}

@@ -50,6 +50,7 @@ func openCodeSessions(spellings []string) ([]Session, error) {
 	for _, session := range page.Data {
 		if inFolder(cmp.Or(session.Directory, session.Location.Directory), spellings) && !strings.HasPrefix(session.ID, "-") {
 			found = append(found, Session{
+				Host:     OpenCode,
 				Path:     "opencode:" + session.ID,
 				modified: time.UnixMilli(max(session.Updated, session.Time.Updated)),
 				Subagent: session.ParentID != "",

@@ -18,6 +18,7 @@ type Session struct {
 	// Path is the transcript's file. OpenCode keeps none, so there it is "opencode:" and the session's id.
 	Path     string
 	Subagent bool
+	Host     *Host
 	// Export returns a transcript that has no file. It is nil for the others.
 	Export func() ([]byte, error)
 
@@ -37,7 +38,7 @@ func Sessions(folder string, peek func(path string, format transcript.Format) (t
 			for path, info := range sessionFiles(root, func(name string) bool { return mayHold(host.Format, name, spellings) }) {
 				meta, ok := peek(path, host.Format)
 				if ok && (meta.Folder == "" && host == Claude || inFolder(meta.Folder, spellings)) {
-					found = append(found, Session{Path: path, Subagent: meta.Agent != "", modified: info.ModTime()})
+					found = append(found, Session{Path: path, Host: host, Subagent: meta.Agent != "", modified: info.ModTime()})
 				}
 			}
 		}

@@ -19,8 +19,8 @@ import (
 )
 
 type replayCmd struct {
-	Paths []string `arg:"" optional:"" name:"path" help:"A transcript, a folder of them, or - for stdin. Left out: your latest sessions in any agent."`
-	Last  uint     `default:"20" placeholder:"N" help:"With no path, how many of the latest sessions to replay; 0 is all. The default is 20."`
+	Paths []string `arg:"" optional:"" name:"path" help:"A transcript, a folder of them, or - for stdin. Left out: your latest sessions in each agent."`
+	Last  uint     `default:"20" placeholder:"N" help:"With no path, how many of each agent's latest sessions to replay; 0 is all. The default is 20."`
 	JSON  bool     `name:"json" help:"Print JSON."`
 	HTML  string   `name:"html" placeholder:"FILE" help:"Also write a page that plots bill against misses."`
 
@@ -57,7 +57,7 @@ func (c *replayCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	if len(c.Paths) == 0 && c.Last > 0 {
-		files = files[uint(len(files))-min(uint(len(files)), c.Last):]
+		files = latestOfEach(files, c.Last)
 	}
 	bar := e.progress(len(files), "replaying")
 	options.Done = func() { _ = bar.Add(1) }
@@ -86,6 +86,18 @@ func (c *replayCmd) Run(ctx context.Context, e *env) error {
 	return nil
 }
 
+// latestOfEach keeps the last so many files of each agent.
+func latestOfEach(files []branch.Gathered, count uint) []branch.Gathered {
+	left := map[string]uint{}
+	for _, file := range files {
+		left[file.Host]++
+	}
+	return slices.DeleteFunc(files, func(file branch.Gathered) bool {
+		left[file.Host]--
+		return left[file.Host] >= count
+	})
+}
+
 func (c *replayCmd) options(e *env) (replay.Options, error) {
 	// Old sessions go to Jev only on the word of the flag.
 	engine, err := e.engine(c.Planning.with(map[string]string{
@@ -94,7 +106,7 @@ func (c *replayCmd) options(e *env) (replay.Options, error) {
 	if err != nil {
 		return replay.Options{}, err
 	}
-	options := replay.Options{Layers: engine.Layers, Model: c.Model}
+	options := replay.Options{Layers: engine.Layers, Model: c.Model, Once: len(c.Paths) == 0}
 	for threshold := range strings.SplitSeq(c.Threshold, ",") {
 		if _, err := engine.Layers.With("threshold", threshold).Resolve(nil); err != nil {
 			return options, err

@@ -2,6 +2,7 @@ package cost
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -20,6 +21,9 @@ func (m *Model) learnPrices(requests []*Request) {
 		if u.Billed() > cacheable {
 			large++
 		}
+		if m.isLong(float64(u.Billed())) {
+			continue
+		}
 		input.dollars, input.tokens = input.dollars+u.Cost.Input, input.tokens+float64(u.Uncached)
 		read.dollars, read.tokens = read.dollars+u.Cost.CacheRead, read.tokens+float64(u.CacheRead)
 		write.dollars, write.tokens = write.dollars+u.Cost.CacheWrite, write.tokens+float64(u.CacheWrite+u.CacheWriteHour)
@@ -36,6 +40,8 @@ func (m *Model) learnPrices(requests []*Request) {
 		m.Input = ratio(price, 1e-6)
 		m.Read, m.Output = multiple(m.Read, read.dollars, read.tokens), multiple(m.Output, output.dollars, output.tokens)
 		m.Write = max(1, multiple(m.Write, write.dollars, write.tokens))
+	} else {
+		m.solvePrices(requests)
 	}
 	switch {
 	case large < 2 || write.tokens > 0:
@@ -45,6 +51,48 @@ func (m *Model) learnPrices(requests []*Request) {
 	case m.Input == 0 && read.tokens > 0 && !m.KeepsPrefix:
 		// An unknown provider that fills its cache without reporting writes does not charge for them.
 		m.Write = 1
+	}
+}
+
+// solvePrices finds the prices behind totals, which are all that OpenCode records, by least squares.
+// It keeps the listed price of a write, and gives up unless the answer explains every total.
+func (m *Model) solvePrices(requests []*Request) {
+	const leastRequests, tolerance = 5, 0.001
+	// A row holds the tokens written, read and put out, and the total.
+	var rows [][4]float64
+	var normal [3][4]float64
+	for _, request := range requests {
+		if u := &request.Usage; u.Cost.Total > 0 && !m.isLong(float64(u.Billed())) {
+			row := [4]float64{float64(u.Uncached) + m.Write*float64(u.CacheWrite+u.CacheWriteHour), float64(u.CacheRead), float64(u.Output), u.Cost.Total}
+			rows = append(rows, row)
+			for i := range normal {
+				for j := range row {
+					normal[i][j] += row[i] * row[j]
+				}
+			}
+		}
+	}
+	if len(rows) < leastRequests {
+		return
+	}
+	for i := range normal {
+		// Rows that always keep the same proportions have many answers.
+		pivot := normal[i]
+		if pivot[i] < 1 {
+			return
+		}
+		for k := range normal {
+			for j, factor := 0, normal[k][i]/pivot[i]; k != i && j < len(pivot); j++ {
+				normal[k][j] -= factor * pivot[j]
+			}
+		}
+	}
+	input, read, output := normal[0][3]/normal[0][0], normal[1][3]/normal[1][1], normal[2][3]/normal[2][2]
+	unexplained := func(row [4]float64) bool {
+		return math.Abs(input*row[0]+read*row[1]+output*row[2]-row[3]) > tolerance*row[3]
+	}
+	if read > 0 && input >= read*(1-tolerance) && output > 0 && !slices.ContainsFunc(rows, unexplained) {
+		m.Input, m.Read, m.Output = ratio(input, 1e-6), ratio(read, input), ratio(output, input)
 	}
 }
 

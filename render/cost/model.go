@@ -34,6 +34,8 @@ type Model struct {
 
 	// window is the most tokens that a request may hold, or zero.
 	window float64
+	// A request of more than longFrom tokens, if that is not zero, costs so many times more for its input and its output.
+	longFrom, longInput, longOutput float64
 	// perText and perSignature are the tokens for one character.
 	perText, perSignature float64
 	// marked says that the provider caches only what a request marks.
@@ -43,8 +45,14 @@ type Model struct {
 // AssumedPrice is the price in US dollars of a million input tokens, for a model whose own is not known.
 const AssumedPrice = 3
 
-// hourWrite is what Anthropic charges for a cache entry that lasts an hour.
-const hourWrite = 2
+const (
+	// newest stands for a version that is later than all others.
+	newest = 1000
+	// hourWrite is what Anthropic charges for a cache entry that lasts an hour.
+	hourWrite = 2
+	// dearestDeepSeekRead is the highest price of a read among the models that DeepSeek serves.
+	dearestDeepSeekRead = 0.03333
+)
 
 // Lookup returns a model by any of its names, on a route such as amazon-bedrock. The route may be empty.
 //
@@ -67,8 +75,10 @@ func Lookup(name, route string) Model {
 		m.claude(version, 55, 45, 0.05)
 	case has("sonnet"):
 		m.claude(version, 55, 46, 0.05)
-	case has("haiku", "claude"):
+	case has("haiku"):
 		m.claude(version, 55, 46, 0.1)
+	case has("claude"):
+		m.claude(newest, 55, 46, 0.025)
 	case has("gpt") && !has("oss"):
 		m.gpt(version)
 	case listed || has("deepseek", "gemini", "glm", "grok", "kimi"):
@@ -77,6 +87,15 @@ func Lookup(name, route string) Model {
 	if listed {
 		m.Input, m.window = entry.Input, entry.Window
 		m.Read, m.Write, m.Output = ratio(entry.Read, entry.Input), ratio(entry.Write, entry.Input), ratio(entry.Output, entry.Input)
+		m.longFrom, m.longInput, m.longOutput = entry.LongFrom, entry.LongInput/entry.Input, entry.LongOutput/max(entry.Output, 1e-9)
+	}
+	switch {
+	case m.marked:
+		// Some gateways list no price for the writes that Anthropic charges them.
+		m.Write = max(m.Write, 1.25)
+	case has("deepseek"):
+		// DeepSeek itself answers to older names, which only resellers still list, at their dearer reads.
+		m.Read = min(m.Read, dearestDeepSeekRead)
 	}
 	return m
 }
@@ -116,7 +135,6 @@ func (m *Model) gpt(version int) {
 
 // versionIn reads 45 from claude-opus-4-5, and 40 from gpt-4o. A name without a version is taken for the newest.
 func versionIn(words []string) int {
-	const newest = 1000
 	digit := func(i int) (int, bool) {
 		if i >= len(words) || len(words[i]) > 2 {
 			return 0, false
@@ -144,8 +162,14 @@ type Tokens struct{ Input, Cached, Output float64 }
 
 // Price returns the bill of a request, in input tokens. What the cache does not hold is written to it.
 func (m *Model) Price(t Tokens) float64 {
-	return m.Read*t.Cached + m.Write*(t.Input-t.Cached) + m.Output*t.Output
+	input, output := m.Read*t.Cached+m.Write*(t.Input-t.Cached), m.Output*t.Output
+	if m.isLong(t.Input) {
+		return m.longInput*input + m.longOutput*output
+	}
+	return input + output
 }
+
+func (m *Model) isLong(input float64) bool { return m.longFrom > 0 && input > m.longFrom }
 
 // Expired reports whether the cache is gone after a pause.
 func (m *Model) Expired(pause time.Duration) bool { return pause > m.Lifetime }

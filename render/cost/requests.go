@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects"
 )
 
 // A Request is one call of the model that a transcript records.
@@ -106,4 +107,30 @@ func takeUsage(requests []Request, entry *transcript.Entry) {
 // Recorded returns the tokens that the provider billed.
 func (r *Request) Recorded() Tokens {
 	return Tokens{Input: float64(r.Usage.Billed()), Cached: float64(r.Usage.CacheRead), Output: float64(r.Usage.Output)}
+}
+
+// A RequestKey is the same for all copies of a request, as in a fork or a subagent's transcript.
+type RequestKey struct {
+	id     uint64
+	callID string
+	text   objects.ID
+}
+
+// KeyIn returns the key of a session's request. It goes by the host's id for the request and the start of its reply,
+// since some ids are unique only within a session. Without an id it goes by the place and bytes of the reply, and by what it answered.
+func (r *Request) KeyIn(s *branch.Session) RequestKey {
+	if r.ID == 0 {
+		return RequestKey{uint64(r.Record), s.Records[max(0, r.Record-1)].ID.String(), s.Records[r.Record].ID}
+	}
+	for record := r.Record; record < len(s.Entries) && !r.Renewal; record++ {
+		for i, block := range s.Entries[record].Blocks {
+			if block.Role != transcript.Assistant {
+				return RequestKey{id: r.ID}
+			}
+			if block.Kind == transcript.Call || block.Kind == transcript.Text {
+				return RequestKey{r.ID, block.CallID, s.Records[record].Measures[i].ID}
+			}
+		}
+	}
+	return RequestKey{id: r.ID}
 }

@@ -6,7 +6,6 @@ import (
 	"math"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/cost"
@@ -92,7 +91,7 @@ type Sum struct {
 
 	sessions []Session
 	requests []request
-	places   map[requestKey]int
+	places   map[cost.RequestKey]int
 	// counted holds the rounds of verdicts and the outputs that belong to a session.
 	counted map[objects.ID]bool
 }
@@ -101,13 +100,6 @@ type Sum struct {
 type request struct {
 	session int
 	Savings
-}
-
-// A requestKey is the same for all copies of a request.
-type requestKey struct {
-	id     uint64
-	callID string
-	text   objects.ID
 }
 
 // Of returns the savings of one session. It reads the text of the session's calls, if a host feeds it.
@@ -143,12 +135,12 @@ func (g *Sum) Add(s *branch.Session, config settings.Settings) error {
 		return err
 	}
 	if g.places == nil {
-		g.places, g.counted = map[requestKey]int{}, map[objects.ID]bool{}
+		g.places, g.counted = map[cost.RequestKey]int{}, map[objects.ID]bool{}
 	}
 	price, fee := g.priceOf(0), 0.0
 	for i := range entries {
 		price = g.priceOf(entries[i].Model.Input)
-		g.credit(keyOf(s, &entries[i]), request{len(g.sessions), savingsOf(&entries[i], price)})
+		g.credit(entries[i].KeyIn(s), request{len(g.sessions), savingsOf(&entries[i], price)})
 	}
 	for _, round := range rounds {
 		if !g.counted[round.ID] {
@@ -165,32 +157,13 @@ func (g *Sum) Add(s *branch.Session, config settings.Settings) error {
 func (g *Sum) priceOf(listed float64) float64 { return cmp.Or(g.Price, listed, cost.AssumedPrice) }
 
 // credit keeps the copy of a request that knows most: a copy may have lost its usage, or the decisions that it was sent with.
-func (g *Sum) credit(key requestKey, found request) {
+func (g *Sum) credit(key cost.RequestKey, found request) {
 	place, known := g.places[key]
 	if !known {
 		g.places[key], g.requests = len(g.requests), append(g.requests, found)
 	} else if held := &g.requests[place]; cmp.Or(found.SentTokens-held.SentTokens, cmp.Compare(math.Abs(found.Net), math.Abs(held.Net))) > 0 {
 		*held = found
 	}
-}
-
-// keyOf goes by the host's id for a request and the start of its reply, since some ids are unique only within a session.
-// Without an id it goes by the place and bytes of the reply, and by what it answered.
-func keyOf(s *branch.Session, entry *cost.Entry) requestKey {
-	if entry.ID == 0 {
-		return requestKey{uint64(entry.Record), s.Records[max(0, entry.Record-1)].ID.String(), s.Records[entry.Record].ID}
-	}
-	for record := entry.Record; record < len(s.Entries) && !entry.Renewal; record++ {
-		for i, block := range s.Entries[record].Blocks {
-			if block.Role != transcript.Assistant {
-				return requestKey{id: entry.ID}
-			}
-			if block.Kind == transcript.Call || block.Kind == transcript.Text {
-				return requestKey{entry.ID, block.CallID, s.Records[record].Measures[i].ID}
-			}
-		}
-	}
-	return requestKey{id: entry.ID}
 }
 
 func savingsOf(entry *cost.Entry, price float64) Savings {

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
@@ -14,8 +15,10 @@ import (
 // A recording is a session with what scoring needs.
 type recording struct {
 	*hindsight.Session
-	meter *cost.Meter
-	steps []step
+	document transcript.Document
+	config   settings.Settings
+	meter    *cost.Meter
+	steps    []step
 }
 
 // A history is what a run of requests sent, each of them more than the one before.
@@ -30,24 +33,27 @@ type history struct {
 // A step is one request, unpruned.
 type step struct {
 	cost.Entry
+	key     cost.RequestKey
 	history *history
 	// items is how many of the history's it sent.
 	items int
 	// request is its index for hindsight, or -1 if it sent nothing new.
 	request int
-	// billed is false for a reply without usage in a transcript that records usage, such as an error.
+	// billed is false for a reply without usage in a transcript that records usage, such as an error,
+	// and for a copy of another session's request.
 	billed bool
 }
 
-func newRecording(seen *hindsight.Session, whole *branch.Session, config settings.Settings) *recording {
-	r := &recording{Session: seen, meter: cost.NewMeter(whole, config)}
+func newRecording(document transcript.Document, whole *branch.Session, config settings.Settings) *recording {
+	seen := hindsight.Read(document)
+	r := &recording{Session: seen, document: document, config: config, meter: cost.NewMeter(whole, config)}
 	entries, asRecorded := r.meter.Requests(), cost.NewMeter(whole, settings.Settings{}).Requests()
 	metered := slices.ContainsFunc(entries, func(entry cost.Entry) bool { return entry.Usage.Billed() > 0 })
 	var last step
 	var layout *cost.Layout
 	epoch := -1
 	for i, entry := range entries {
-		now := step{Entry: entry, history: last.history, items: last.items, request: -1, billed: !metered || entry.Usage.Billed() > 0}
+		now := step{Entry: entry, key: entry.KeyIn(whole), history: last.history, items: last.items, request: -1, billed: !metered || entry.Usage.Billed() > 0}
 		if request, found := slices.BinarySearchFunc(seen.Requests, entry.Record, func(r hindsight.Request, record int) int { return r.Records - record }); found {
 			if now.request = request; seen.Requests[request].Epoch != epoch {
 				epoch = seen.Requests[request].Epoch
@@ -75,6 +81,22 @@ func newRecording(seen *hindsight.Session, whole *branch.Session, config setting
 		r.steps, last = append(r.steps, now), now
 	}
 	return r
+}
+
+// leaveOut stops billing the requests that are known, and makes the others known.
+func (r *recording) leaveOut(known map[cost.RequestKey]bool) error {
+	own := len(r.steps)
+	for i := range r.steps {
+		if now := &r.steps[i]; known[now.key] {
+			now.billed, own = false, own-1
+		} else if now.billed {
+			known[now.key] = true
+		}
+	}
+	if own == 0 && len(r.steps) > 0 {
+		return errors.New("all its requests are copies of an earlier session's")
+	}
+	return nil
 }
 
 func (r *recording) newHistory(whole *branch.Session, epoch int) *history {
@@ -142,11 +164,9 @@ func (r *recording) spending() (total Spending) {
 		}
 		m, t := now.Model, now.Without
 		prefix, held := min(r.meter.Prefix, t.Input), max(t.Cached, min(before, t.Input))
-		part := Spending{
-			Output: m.Output * t.Output, Rewrites: (m.Write - m.Read) * (held - t.Cached),
-			Prefix: m.Price(cost.Tokens{Input: prefix, Cached: min(prefix, held)}),
-		}
-		rest, size := m.Price(t)-part.Output-part.Rewrites-part.Prefix, max(1, t.Input-prefix, results+thinking)
+		input, unbroken := m.Price(cost.Tokens{Input: t.Input, Cached: t.Cached}), m.Price(cost.Tokens{Input: t.Input, Cached: held})
+		part := Spending{Output: m.Price(t) - input, Rewrites: input - unbroken, Prefix: m.Price(cost.Tokens{Input: prefix, Cached: min(prefix, held)})}
+		rest, size := unbroken-part.Prefix, max(1, t.Input-prefix, results+thinking)
 		part.Results, part.Thinking = rest*results/size, rest*thinking/size
 		part.Other, before = rest-part.Results-part.Thinking, t.Input
 		total.add(part, dollarsEach(m))

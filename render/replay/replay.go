@@ -17,7 +17,6 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
@@ -33,6 +32,8 @@ type Options struct {
 	Thresholds []string
 	// Model, if set, is the model to run and price every session as. [Flagship] stands for that of each session's vendor.
 	Model string
+	// Once says to leave out the requests that an earlier transcript holds too, as a fork does its parent's.
+	Once bool
 	// Done, if set, is called as each transcript is finished, from any goroutine.
 	Done func()
 }
@@ -42,9 +43,22 @@ func Run(ctx context.Context, files []branch.Gathered, options Options) (*Report
 	sessions, failures := make([]Session, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	// The set of known requests passes from each transcript to the next, so that the outcome does not depend on timing.
+	next := make(chan map[cost.RequestKey]bool, 1)
+	next <- map[cost.RequestKey]bool{}
 	for i, file := range files {
+		from, to := next, make(chan map[cost.RequestKey]bool, 1)
+		next = to
 		group.Go(func() error {
-			sessions[i], failures[i] = replayFile(ctx, file, options)
+			r, err := readFile(ctx, file, options)
+			known := <-from
+			if err == nil && options.Once {
+				err = r.leaveOut(known)
+			}
+			to <- known
+			if failures[i] = err; err == nil {
+				sessions[i], failures[i] = r.replay(ctx, file.Label, options)
+			}
 			if options.Done != nil {
 				options.Done()
 			}
@@ -68,31 +82,34 @@ func Run(ctx context.Context, files []branch.Gathered, options Options) (*Report
 
 var errNoRequests = errors.New("the model never replied, so there is nothing to replay")
 
-func replayFile(ctx context.Context, file branch.Gathered, options Options) (Session, error) {
+func readFile(ctx context.Context, file branch.Gathered, options Options) (*recording, error) {
 	input, err := file.Open()
 	if err == nil && input.Data == nil {
 		input.Data, err = branch.ReadInput(input.Path, nil)
 	}
 	if err != nil {
-		return Session{}, err
+		return nil, err
 	}
 	document, err := transcript.Split(input.Data)
 	if err != nil {
-		return Session{}, err
+		return nil, err
 	}
-	layers := options.Layers.With("mode", settings.ModeOn)
 	// The scorer knows the whole session.
-	eng := newEngine(layers)
+	eng := newEngine(options.Layers)
 	whole, err := eng.Advance(ctx, engine.Request{Branch: branchName, Input: &branch.Input{Data: input.Data}, Trigger: engine.Record})
 	if err != nil {
-		return Session{}, err
+		return nil, err
 	}
 	config := whole.Settings
 	if config.Model = cmp.Or(options.Model, config.Model); config.Model == Flagship {
 		config.Model = cost.Flagship(whole.Session.Context().Model)
 	}
-	r := newRecording(hindsight.Read(document), whole.Session, config)
-	session := Session{Name: file.Label, Model: r.meter.Name, Cache: r.meter.CacheTerms(), alone: agentOf(document.Format)}
+	return newRecording(document, whole.Session, config), nil
+}
+
+func (r *recording) replay(ctx context.Context, name string, options Options) (Session, error) {
+	layers, config, document := options.Layers.With("mode", settings.ModeOn), r.config, r.document
+	session := Session{Name: name, Model: r.meter.Name, Cache: r.meter.CacheTerms(), alone: agentOf(document.Format)}
 	session.Agent, session.alone.Spending = session.alone.Name, r.spending()
 	for _, now := range r.steps {
 		if now.billed && !now.Renewal {

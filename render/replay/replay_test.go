@@ -11,7 +11,6 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
-	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -70,7 +69,7 @@ func record(t *testing.T, data []byte) *recording {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newRecording(hindsight.Read(document), whole.Session, whole.Settings)
+	return newRecording(document, whole.Session, whole.Settings)
 }
 
 func TestEveryFormatReplays(t *testing.T) {
@@ -109,6 +108,43 @@ func TestTheFutureChangesNoView(t *testing.T) {
 	}
 	if short := strings.Join(views[0], ""); !strings.Contains(short, "[jevctx") || !strings.HasPrefix(strings.Join(views[1], ""), short) {
 		t.Error("a longer transcript was shown otherwise in its first requests, or nothing was hidden")
+	}
+}
+
+// These sessions are made up, so the limits guard against a change for the worse and say nothing of real savings.
+func TestGeneratedSessionsCostLessOnEveryKindOfCache(t *testing.T) {
+	var transcripts [][]byte
+	for seed, dialect := range []transcripttest.Dialect{transcripttest.Claude, transcripttest.Codex, transcripttest.Pi} {
+		for _, messages := range []int{30, 300} {
+			transcripts = append(transcripts, transcripttest.Generate(transcripttest.Options{Dialect: dialect, Seed: uint64(seed + messages), Thinking: true}, messages))
+		}
+	}
+	for name, c := range map[string]struct {
+		model string
+		flags map[string]string
+		most  float64
+	}{
+		"as recorded":       {"", nil, 0.55},
+		"cheap reads":       {"deepseek-flash", nil, 0.7},
+		"no cache":          {"", map[string]string{"cache-read": "1", "cache-write": "1"}, 0.3},
+		"dear writes, warm": {"claude-opus-5-6", map[string]string{"cache-ttl": "1000h", "cache-write": "2"}, 0.7},
+		"an unknown model":  {"other", nil, 0.75},
+	} {
+		report := run(t, Options{Model: c.model, Layers: settings.Layers{Flags: c.flags}}, transcripts...)
+		if own := report.Total[report.Own()]; len(report.Skipped) > 0 || own.Bill > c.most || own.Worst > 1.10 || own.MissPercent > 2 {
+			t.Errorf("%s: %+v, skipped %v", name, own, report.Skipped)
+		}
+	}
+}
+
+func TestAForksCopiesAreLeftOutOnRequest(t *testing.T) {
+	made := transcripttest.New(transcripttest.Options{Dialect: transcripttest.Claude, Seed: 4})
+	made.Turn()
+	parent := made.Bytes()
+	made.Turn()
+	alone, both := run(t, Options{}, made.Bytes()), run(t, Options{Once: true}, parent, []byte("?"), made.Bytes(), parent)
+	if both.Requests != alone.Requests || math.Abs(both.Total[0].Dollars-alone.Total[0].Dollars) > 1e-9 || len(both.Skipped) != 2 {
+		t.Errorf("got %+v, want %+v", both, alone)
 	}
 }
 

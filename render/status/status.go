@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
@@ -77,7 +76,7 @@ func (st *Status) addContext(s *branch.Session, config settings.Settings, sent b
 	for _, change := range changes {
 		if !change.Possible {
 			before += change.TokensBefore - change.TokensAfter
-			if s.Items()[change.Index].Kind != transcript.Thinking {
+			if !change.Thinking {
 				hidden++
 			}
 		}
@@ -92,7 +91,7 @@ func (st *Status) addContext(s *branch.Session, config settings.Settings, sent b
 			map[string]any{"tokens_possible": view.Tokens()})
 	}
 	if dropped := len(applied.DroppedThinking()); dropped > 0 {
-		st.Add("thinking", display.Counted(dropped, "signed block")+" left out, since what preceded them changed", map[string]any{"thinking_dropped": dropped})
+		st.Add("thinking", display.Counted(dropped, "signed block")+" of earlier turns left out", map[string]any{"thinking_dropped": dropped})
 	}
 	text = display.Compact(floor) + " tokens are protected or markers; only a summary goes lower"
 	if config.Budget > 0 && floor > config.Budget {

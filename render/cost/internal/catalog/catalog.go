@@ -17,6 +17,8 @@ var table string
 // An Entry is a model's prices in US dollars for a million tokens, and its context window in tokens.
 type Entry struct {
 	Input, Read, Write, Output, Window float64
+	// A request of more than LongFrom tokens, if that is not zero, has the input and output prices LongInput and LongOutput.
+	LongFrom, LongInput, LongOutput float64
 }
 
 // Find returns a model's entry on a route, or else at its vendor.
@@ -39,11 +41,11 @@ func Find(model, route string) (Entry, bool) {
 }
 
 func parse(row string) Entry {
-	var numbers [5]float64
+	var numbers [8]float64
 	for i, field := range strings.Split(row, "\t")[2:] {
 		numbers[i], _ = strconv.ParseFloat(field, 64)
 	}
-	return Entry{numbers[0], numbers[1], numbers[2], numbers[3], numbers[4]}
+	return Entry{numbers[0], numbers[1], numbers[2], numbers[3], numbers[4], numbers[5], numbers[6], numbers[7]}
 }
 
 // Words splits a model's name, without what routes add to it: both anthropic/claude-opus-4.5 and
