@@ -159,7 +159,7 @@ export class Conversation {
 		return new Editor(this.#last().view);
 	}
 
-	/** Returns the edits for what the host's summarizer reads. @param {Pick<Event, "surface">} details */
+	/** Returns the edits for what the host's summarizer reads. @param {Pick<Event, "surface" | "shares_cache">} details */
 	async compact(details) {
 		const { view } = await this.ask({ event: "compact", ...details });
 		return new Editor(view ?? this.#last().view);

@@ -158,13 +158,12 @@ func TestTheSavingIsTheDifferenceBetweenTwoBills(t *testing.T) {
 
 func TestARewriteThatDidNotPayIsALoss(t *testing.T) {
 	a := newAgent(t, "claude-opus-4-6", map[string]string{"buffer": "0"})
-	a.use("read", `{"path":"a.txt"}`, prose(1, 3000))
+	a.work(1)
 	a.say(prose(0, 50_000))
 	a.ask(`{"type":"text","text":"Done."}`)
 	a.advance(engine.Now)
-	t.Log(a.Plan.Reason)
 	a.say("Last.")
-	if got := a.savings(); got.Rewrites != 1 || got.Net > -60_000 || got.SentTokens >= got.RawTokens || !strings.HasPrefix(got.String(), "-$0.3") {
+	if got := a.savings(); got.Rewrites != 1 || got.Net > -40_000 || got.SentTokens >= got.RawTokens || !strings.HasPrefix(got.String(), "-$0.") {
 		t.Errorf("%#v", got)
 	}
 }

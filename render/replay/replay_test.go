@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/adrg/xdg"
+
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
@@ -171,7 +173,10 @@ func TestThresholdsShareOneSetOfVerdicts(t *testing.T) {
 		server := jevtest.New(t)
 		server.Answer(func(jevtest.Question) jevtest.Answer { return jevtest.Answer{Noul: 0.5} })
 		server.Fail(fault)
+		t.Cleanup(xdg.Reload)
+		t.Setenv("XDG_CONFIG_HOME", t.TempDir())
 		t.Setenv("HOME", t.TempDir())
+		xdg.Reload()
 		for _, variable := range server.Env() {
 			name, value, _ := strings.Cut(variable, "=")
 			t.Setenv(name, value)
