@@ -122,7 +122,7 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 		return Edited{edits, earlier.Start, earlier.Rest, b.Layout}, nil
 	}
 
-	s := &Session{State: State{Source: Source{Format: transcript.Chat}, Records: b.Outline.records, Entries: b.Outline.entries}}
+	s := b.session()
 	view := transcript.View{
 		Format: transcript.Chat, Lines: b.Lines, Entries: b.Outline.entries, Pieces: b.Pieces, Tail: b.Tail,
 		Context: s.Context(), Edits: map[int]transcript.Edit{},
@@ -142,6 +142,11 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 		start, rest = start[:len(start)-1], rest-1
 	}
 	return Edited{edits, bytes.Clone(start), rest, b.Layout}, nil
+}
+
+// session gives the body's items their keys. It is on no branch and has no texts.
+func (b *Body) session() *Session {
+	return &Session{State: State{Source: Source{Format: transcript.Chat}, Records: b.Outline.records, Entries: b.Outline.entries}}
 }
 
 // mayNeed reports whether an edit may name something in the pieces from index first on.

@@ -28,6 +28,8 @@ const (
 	OpRestore Op = "restore"
 	OpHide    Op = "hide"
 	OpConfig  Op = "config"
+	// OpRequest notes that a request was sent. What it appends is no message.
+	OpRequest Op = "request"
 )
 
 // A Commit is one step in a session's history. Its fields take effect in the order of their declaration.

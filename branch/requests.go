@@ -266,17 +266,24 @@ func (s *Session) notesFrom(h history, n int) ([][][]byte, error) {
 // Answered reports whether the session's messages are known to have been sent as they stand.
 func (s *Session) Answered() bool { return len(s.Entries) > 0 && s.Entries[len(s.Entries)-1].Sent }
 
-// NoteRequest stages the fact that the session's messages were sent. Usage is the provider's object, or nil.
+// NoteRequest commits what is staged, and then the fact that the session's messages were sent. Usage is the provider's object, or nil.
 func (s *Session) NoteRequest(sent time.Time, usage []byte) error {
 	note, err := transcript.RequestNote(rand.Text(), sent, s.Source.Model, usage)
+	if err == nil {
+		_, err = s.Commit(OpImport, "")
+	}
 	if err != nil {
 		return err
 	}
 	u, planned := &update{op: OpImport, source: s.Source, first: len(s.Records), tail: newline, seen: s.Seen}, s.Planned
 	u.addLine(note)
 	u.hashPieces()
-	if _, err = s.stageUpdate(u, Input{}); planned {
+	if _, err := s.stageUpdate(u, Input{}); err != nil {
+		return err
+	}
+	if planned {
 		s.MarkPlanned()
 	}
+	_, err = s.Commit(OpRequest, "")
 	return err
 }

@@ -69,7 +69,7 @@ func (c *logCmd) Run(e *env) error {
 		}
 		entries[i] = logEntry{
 			ID: commit.ID, Parents: orEmpty(commit.Parents), Op: commit.Op, Time: commit.Time.Format("2006-01-02T15:04:05.000Z"),
-			Added: len(commit.Appended()), Changes: len(commit.Changes), Verdicts: commit.Verdicts, Judged: judged, Settings: commit.Settings,
+			Added: messagesIn(commit.Commit), Changes: len(commit.Changes), Verdicts: commit.Verdicts, Judged: judged, Settings: commit.Settings,
 			TokensRaw: commit.Tokens.Raw, TokensBefore: commit.Tokens.Before, TokensAfter: commit.Tokens.After, Reason: commit.Reason,
 		}
 		for _, change := range commit.Changes {
@@ -92,7 +92,7 @@ func (c *logCmd) Run(e *env) error {
 // rows gives a row to each commit or run of plain imports, and below it one to each of its largest decisions.
 func (c *logCmd) rows(e *env, log []branch.Logged, entries []logEntry) (rows [][]string, err error) {
 	isPlain := func(i int) bool {
-		return !c.Full && i < len(log) && log[i].Op == branch.OpImport && entries[i].Judged == "" && len(log[i].Changes)+len(log[i].Settings) == 0 && log[i].Suspended == nil
+		return !c.Full && i < len(log) && (log[i].Op == branch.OpImport || log[i].Op == branch.OpRequest) && entries[i].Judged == "" && len(log[i].Changes)+len(log[i].Settings) == 0 && log[i].Suspended == nil
 	}
 	var results *render.Results
 	for i := 0; i < len(log); i++ {
@@ -150,6 +150,13 @@ func (c *logCmd) decisionRows(results *render.Results, changes []branch.Decision
 	return rows, nil
 }
 
+func messagesIn(commit *branch.Commit) int {
+	if commit.Op == branch.OpRequest {
+		return 0
+	}
+	return len(commit.Appended())
+}
+
 // summarize says in one line what a commit holds, and why.
 func summarize(commit *branch.Commit, judged string) string {
 	var parts []string
@@ -158,7 +165,7 @@ func summarize(commit *branch.Commit, judged string) string {
 			parts = append(parts, text)
 		}
 	}
-	add(len(commit.Appended()), "+"+display.Counted(len(commit.Appended()), "message"))
+	add(messagesIn(commit), "+"+display.Counted(messagesIn(commit), "message"))
 	add(len(commit.Outputs), display.Counted(len(commit.Outputs), "output")+" linked")
 	hidden := 0
 	for _, change := range commit.Changes {

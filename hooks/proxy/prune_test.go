@@ -18,6 +18,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/hooks/modeltest"
+	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/render/engine"
 )
 
@@ -358,4 +359,30 @@ func TestTheUpstreamsLastRefusalIsLogged(t *testing.T) {
 	if failure, _ := hooks.LastFailure(w.store); failure.Host != "codex" || !strings.Contains(failure.Cause, "401") {
 		t.Errorf("the log has %+v", failure)
 	}
+}
+
+func TestJevIsAskedOnlyWhenATurnEndsAndItIsChosen(t *testing.T) {
+	forEachAPI(t, func(a *agent) {
+		jev := jevtest.New(a)
+		for _, variable := range jev.Env() {
+			name, value, _ := strings.Cut(variable, "=")
+			a.Setenv(name, value)
+		}
+		a.Setenv("JEVCTX_JUDGE", "jev")
+		a.set("buffer = '1'")
+		a.turn("with only the environment for it", 3)
+		a.restart()
+		a.set("buffer = '1'", "judge = 'jev'", fmt.Sprintf("jev-url = %q", jev.URL))
+		a.history = append(a.history, object{"role": "user", "content": "go on"})
+		asked := a.history
+		a.ask(modeltest.Step{CallID: "pending", Tool: "read", Input: object{}})
+		if a.restart(); len(jev.Requests()) > 0 {
+			a.Error("Jev was asked too soon")
+		}
+		a.history = asked
+		a.ask(modeltest.Step{Text: "Done."})
+		if len(a.sessions()[0].Verdicts) == 0 || !strings.Contains(jev.Sent(), "a1") {
+			a.Errorf("Jev was not asked after the turn: %s", a.warned())
+		}
+	})
 }

@@ -20,9 +20,9 @@ import (
 // wherever nothing is hidden. Pass the whole, unpruned history each time, under the same name.
 //
 // All that is hidden is durably stored first. If the store cannot be written, the earlier decisions still apply.
-// Markers name a tool called recall if the request offers one, and otherwise say to run the tool again.
+// Markers name a tool called recall: offer it to the model, and answer it with [Engine.Recall].
 func (e *Engine) Prune(ctx context.Context, name string, body []byte) ([]byte, error) {
-	sending, err := e.Send(ctx, Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}})
+	sending, err := e.Send(ctx, Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}, Recall: true})
 	if err != nil {
 		return nil, err
 	}

@@ -35,12 +35,16 @@ func (st *Status) Add(label, text string, fields map[string]any) {
 func Of(s *branch.Session, config settings.Settings, layers settings.Layers) (*Status, error) {
 	st := &Status{Fields: map[string]any{}}
 	model := s.Context().Model
-	source := fmt.Sprintf("%s (%s, %s", cmp.Or(s.Source.Path, "a pipe"), s.Source.Format, display.Counted(len(s.Records), "message"))
+	from, messages := cmp.Or(s.Source.Path, "a pipe"), len(s.Records)
+	if s.Source.Requests {
+		from, messages = "requests", len(s.Context().Records)
+	}
+	source := fmt.Sprintf("%s (%s, %s", from, s.Source.Format, display.Counted(messages, "message"))
 	if model != "" {
 		source += ", " + model
 	}
 	st.Add("branch", cmp.Or(s.Name, "none")+" at "+s.Head.Short(), map[string]any{"branch": s.Name, "commit": s.Head})
-	st.Add("source", source+")", map[string]any{"source": s.Source, "messages": len(s.Records), "model": model})
+	st.Add("source", source+")", map[string]any{"source": s.Source, "messages": messages, "model": model})
 	st.Add("mode", config.Mode+", judge "+config.Judge, map[string]any{"mode": config.Mode, "judge": config.Judge})
 
 	meter := cost.NewMeter(s, config)
