@@ -17,7 +17,7 @@ import (
 
 // OpenObject returns the bytes of a result's text, a stored output or any other object. Any sound copy will do.
 func (r *Repo) OpenObject(id objects.ID) (io.ReadCloser, error) {
-	holders, err := r.Snapshot().Holders(id)
+	holders, err := r.Snapshot().Containers(id)
 	if err != nil {
 		return nil, err
 	}

@@ -42,9 +42,9 @@ func (b *Batch) PutSummed(id ID, kind Type, data []byte) {
 	b.size += len(data)
 }
 
-// Link records that the text named id lives inside the object holder, so that it need not be stored twice.
-func (b *Batch) Link(id, holder ID) {
-	b.links = append(b.links, entry{id: id, kind: linkEntry, holder: &holder})
+// Link records that the text named id lives inside another object, so that it need not be stored twice.
+func (b *Batch) Link(id, container ID) {
+	b.links = append(b.links, entry{id: id, kind: linkEntry, container: &container})
 }
 
 // SetRef sets a ref, or deletes it if value is nil.

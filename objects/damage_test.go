@@ -82,7 +82,7 @@ func TestAnyFlippedByteOfTheLogLeavesRefsRightAndHeals(t *testing.T) {
 
 func TestAnyFlippedByteOfAnIndexChangesNoAnswer(t *testing.T) {
 	s := newStore(t)
-	// Enough refs that most blocks lie outside the index's seal.
+	// Enough refs that most blocks lie outside the index's checksum.
 	var batch Batch
 	for i := range 600 {
 		id := batch.Put(Message, prose(uint64(i), 20))
@@ -306,7 +306,7 @@ func TestEqualContentIsStoredOnce(t *testing.T) {
 func FuzzFrame(f *testing.F) {
 	whole := &frame{}
 	whole.addObjects([]namedObject{{ID{1}, Object{Text, []byte("text")}}}, quickPacking)
-	whole.entries = append(whole.entries, entry{id: ID{2}, holder: &ID{1}}, entry{id: ID{3}, kind: forgottenEntry})
+	whole.entries = append(whole.entries, entry{id: ID{2}, container: &ID{1}}, entry{id: ID{3}, kind: forgottenEntry})
 	f.Add(whole.encodeDirectory())
 	f.Add(appendValue(appendValue(nil, []byte("name")), nil))
 	f.Fuzz(func(t *testing.T, data []byte) {
@@ -317,7 +317,7 @@ func FuzzFrame(f *testing.F) {
 			return
 		}
 		for _, e := range decoded.entries {
-			if e.pack != nil && (e.start < 0 || e.start+e.size > e.pack.size) || e.kind == linkEntry && e.holder == nil {
+			if e.pack != nil && (e.start < 0 || e.start+e.size > e.pack.size) || e.kind == linkEntry && e.container == nil {
 				t.Errorf("a bad entry was accepted: %+v", e)
 			}
 		}

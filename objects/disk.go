@@ -15,7 +15,7 @@ import (
 // Format 2 differs from format 1 only in the fields that a commit may have.
 const formatVersion = 2
 
-// The files in a store's "objects" folder; docs/storage.md describes them.
+// The files in a store's "objects" folder; docs/store-format.md describes them.
 const (
 	formatFile    = "format"
 	formatText    = "jevctx store format %d\n"

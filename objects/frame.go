@@ -31,7 +31,7 @@ type entry struct {
 	// pack, start and size place a stored object.
 	pack        *pack
 	start, size int64
-	holder      *ID
+	container   *ID
 	// frame is the offset of the frame that lists the entry.
 	frame int64
 }
@@ -103,10 +103,10 @@ func (f *frame) encodeDirectory() []byte {
 		switch e.kind {
 		case forgottenEntry:
 		case linkEntry:
-			// Most holders are in the same frame, and need not be spelled out.
-			data = binary.AppendUvarint(data, uint64(position[*e.holder]))
-			if position[*e.holder] == 0 {
-				data = append(data, e.holder[:]...)
+			// Most containers are in the same frame, and need not be spelled out.
+			data = binary.AppendUvarint(data, uint64(position[*e.container]))
+			if position[*e.container] == 0 {
+				data = append(data, e.container[:]...)
 			}
 		default:
 			position[e.id] = i + 1
@@ -154,9 +154,9 @@ func (f *frame) decodeDirectory(section []byte, offset int64) bool {
 		if e.kind == linkEntry {
 			switch position := in.number(); {
 			case position == 0:
-				e.holder = new(in.id())
+				e.container = new(in.id())
 			case position <= int64(len(entries)):
-				e.holder = &entries[position-1].id
+				e.container = &entries[position-1].id
 			default:
 				return false
 			}

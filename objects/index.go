@@ -21,8 +21,8 @@ type index struct {
 	generation int
 	from, to   int64
 	// entries weighs the index when upkeep chooses what to merge.
-	entries int
-	seal    uint64
+	entries  int
+	checksum uint64
 
 	db   *badger.DB
 	txn  *badger.Txn
@@ -49,7 +49,7 @@ func parseIndexName(root, name string) *index {
 		return nil
 	}
 	x := &index{path: filepath.Join(root, name)}
-	if _, err := fmt.Sscanf(name, indexName, &x.generation, &x.from, &x.to, &x.entries, &x.seal); err != nil || x.to <= x.from {
+	if _, err := fmt.Sscanf(name, indexName, &x.generation, &x.from, &x.to, &x.entries, &x.checksum); err != nil || x.to <= x.from {
 		return nil
 	}
 	return x
@@ -78,9 +78,9 @@ func indexOptions(path string) badger.Options {
 		WithDetectConflicts(false).WithChecksumVerificationMode(options.OnBlockRead)
 }
 
-// sealIndex sums what Badger reads while it opens, where damage would panic beyond our reach:
+// sumIndex sums what Badger reads while it opens, where damage would panic beyond our reach:
 // its small files, and the last block and block list of its table.
-func sealIndex(path string) (uint64, error) {
+func sumIndex(path string) (uint64, error) {
 	parts, err := os.ReadDir(path)
 	if err != nil {
 		return 0, err
@@ -107,7 +107,7 @@ func sealIndex(path string) (uint64, error) {
 var errBadIndex = errors.New("damaged index")
 
 func (x *index) open() error {
-	if seal, err := sealIndex(x.path); err != nil || seal != x.seal {
+	if checksum, err := sumIndex(x.path); err != nil || checksum != x.checksum {
 		return errors.Join(errBadIndex, err)
 	}
 	db, err := badger.OpenManaged(indexOptions(x.path).WithReadOnly(true))

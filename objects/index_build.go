@@ -17,8 +17,8 @@ import (
 	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
-// A draft gathers the contents of an index.
-type draft struct {
+// An indexBuilder gathers the contents of an index.
+type indexBuilder struct {
 	index
 	places []place
 	values map[string][]byte
@@ -33,9 +33,9 @@ type place struct {
 	frame int64
 }
 
-// draftIndex reads a stretch of a log.
-func draftIndex(log logFile, generation int, from, to int64) (*draft, error) {
-	x := &draft{index: index{generation: generation, from: from}, values: map[string][]byte{}}
+// gatherIndex reads a stretch of a log.
+func gatherIndex(log logFile, generation int, from, to int64) (*indexBuilder, error) {
+	x := &indexBuilder{index: index{generation: generation, from: from}, values: map[string][]byte{}}
 	var err error
 	x.to, err = log.scan(from, to, func(f *frame) {
 		for _, e := range f.entries {
@@ -54,7 +54,7 @@ func draftIndex(log logFile, generation int, from, to int64) (*draft, error) {
 }
 
 // pairs returns Badger's keys and values, sorted.
-func (x *draft) pairs() []*pb.KV {
+func (x *indexBuilder) pairs() []*pb.KV {
 	slices.SortFunc(x.places, func(a, b place) int { return cmp.Compare(a.id, b.id) })
 	var pairs []*pb.KV
 	split := x.keySize()
@@ -74,7 +74,7 @@ func (x *draft) pairs() []*pb.KV {
 }
 
 // saveIndex builds the database in a scratch folder, and gives it its name only once it is whole.
-func (d *disk) saveIndex(x *draft) error {
+func (d *disk) saveIndex(x *indexBuilder) error {
 	stream := z.NewBuffer(64<<10, "index")
 	defer func() { _ = stream.Release() }()
 	for _, pair := range x.pairs() {
@@ -94,10 +94,10 @@ func (d *disk) saveIndex(x *draft) error {
 	if err := writeDatabase(scratch, stream, size); err != nil {
 		return err
 	}
-	if x.seal, err = sealIndex(scratch); err != nil {
+	if x.checksum, err = sumIndex(scratch); err != nil {
 		return err
 	}
-	path := d.path(fmt.Sprintf(indexName, x.generation, x.from, x.to, x.entries, x.seal))
+	path := d.path(fmt.Sprintf(indexName, x.generation, x.from, x.to, x.entries, x.checksum))
 	return d.files.Rename(scratch, path)
 }
 

@@ -10,9 +10,9 @@ import (
 // An Inventory lists all that a store holds.
 type Inventory struct {
 	Objects map[ID]Info
-	// Holders maps each linked id to the objects that it lives in, oldest first.
-	Holders   map[ID][]ID
-	Forgotten map[ID]bool
+	// Containers maps each linked id to the objects that it lives in, oldest first.
+	Containers map[ID][]ID
+	Forgotten  map[ID]bool
 	// Flaws describe damage that by itself loses nothing, and that gc clears.
 	Flaws []string
 }
@@ -24,6 +24,8 @@ type Info struct {
 	Damaged bool
 	// Size is the object's length, and Stored its share of the disk.
 	Size, Stored int64
+	// Order rises from the start of the log to its end.
+	Order int
 }
 
 // entryCost is about what an id takes in a directory and an index.
@@ -47,10 +49,11 @@ func (s *Snapshot) Inventory() (*Inventory, error) {
 }
 
 func (s *diskSnapshot) inventory(visit func(*frame)) (*Inventory, error) {
-	inventory := &Inventory{Objects: map[ID]Info{}, Holders: map[ID][]ID{}, Forgotten: map[ID]bool{}}
+	inventory := &Inventory{Objects: map[ID]Info{}, Containers: map[ID][]ID{}, Forgotten: map[ID]bool{}}
 	if s.generation == 0 {
 		return inventory, nil
 	}
+	order := 0
 	_, err := s.log.scan(logStart, s.end, func(f *frame) {
 		if f.flawed {
 			inventory.Flaws = append(inventory.Flaws, fmt.Sprintf("the write at byte %d of %s has a damaged heading", f.offset, s.log.Name()))
@@ -61,10 +64,11 @@ func (s *diskSnapshot) inventory(visit func(*frame)) (*Inventory, error) {
 			case forgottenEntry:
 				inventory.Forgotten[e.id] = true
 			case linkEntry:
-				inventory.Holders[e.id] = append(inventory.Holders[e.id], *e.holder)
+				inventory.Containers[e.id] = append(inventory.Containers[e.id], *e.container)
 			default:
+				order++
 				share := float64(e.size) / float64(max(1, e.pack.size))
-				inventory.Objects[e.id] = Info{Type: e.kind, Size: e.size, Stored: int64(share*float64(e.pack.stored)) + entryCost}
+				inventory.Objects[e.id] = Info{Type: e.kind, Size: e.size, Stored: int64(share*float64(e.pack.stored)) + entryCost, Order: order}
 			}
 		}
 		visit(f)

@@ -12,7 +12,7 @@ import (
 // longestWait ends the wait for a process that is stuck.
 const longestWait = 30 * time.Second
 
-// tryLock takes one of the store's locks if it is free. The system frees a lock when its holder dies.
+// tryLock takes one of the store's locks if it is free. The system frees a lock when its process dies.
 func (d *disk) tryLock(name string) (unlock func(), ok bool) {
 	lock := d.lockFile(name)
 	ok, _ = lock.TryLock()

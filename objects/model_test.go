@@ -101,8 +101,8 @@ func compareStores(t *testing.T, s, model *Store) {
 		if found, err := now(t, s).Find(id.String()[:3+i%9]); !slices.Contains(found, id) || err != nil {
 			t.Fatalf("Find misses %v: %v", id, err)
 		}
-		if holders, err := now(t, s).Holders(Sum(Text, id[:])); !slices.Contains(holders, id) || err != nil {
-			t.Fatalf("Holders = %v, %v; want %v", holders, err, id)
+		if containers, err := now(t, s).Containers(Sum(Text, id[:])); !slices.Contains(containers, id) || err != nil {
+			t.Fatalf("Containers = %v, %v; want %v", containers, err, id)
 		}
 		want, _ := now(t, model).Get(id)
 		if got, err := now(t, s).Get(id); got.Type != want.Type || !bytes.Equal(got.Data, want.Data) || err != nil {
@@ -180,10 +180,10 @@ func TestTidyKeepsTheTailShortAndTheIndexesFew(t *testing.T) {
 func TestALargeIndexFindsByAnyPrefix(t *testing.T) {
 	s := newStore(t)
 	var batch Batch
-	holder := batch.Put(Message, nil)
+	container := batch.Put(Message, nil)
 	linked := func(i int) ID { return Sum(Text, strconv.AppendInt(nil, int64(i), 10)) }
 	for i := range largeIndex / 2 {
-		batch.Link(linked(i), holder)
+		batch.Link(linked(i), container)
 	}
 	check(t, errors.Join(s.Write(t.Context(), &batch), s.Tidy()))
 	for digits := 1; digits <= 13; digits += 2 {

@@ -85,7 +85,7 @@ type repacker struct {
 	started bool
 	// kept and linked hold the objects and linked ids in the new log.
 	kept, linked map[ID]bool
-	// links holds the links that are not there yet, by holder.
+	// links holds the links that are not there yet, by container.
 	links map[ID][]ID
 }
 
@@ -94,7 +94,7 @@ func (r *repacker) run(ctx context.Context) error {
 		return err
 	}
 	generation := r.generation + 1
-	x, err := draftIndex(r.log, generation, logStart, r.end)
+	x, err := gatherIndex(r.log, generation, logStart, r.end)
 	if err != nil {
 		return err
 	}
@@ -162,8 +162,8 @@ func (r *repacker) catchUp(now *diskSnapshot, how packing) (err error) {
 			changed[ref.Name] = slices.Clone(ref.Value)
 		}
 		for _, e := range f.entries {
-			if e.kind == linkEntry && !slices.Contains(r.links[*e.holder], e.id) {
-				r.links[*e.holder] = append(r.links[*e.holder], e.id)
+			if e.kind == linkEntry && !slices.Contains(r.links[*e.container], e.id) {
+				r.links[*e.container] = append(r.links[*e.container], e.id)
 			}
 			switch {
 			case first && slices.Contains([]Type{Text, Commit, linkEntry, forgottenEntry}, e.kind):
@@ -192,9 +192,9 @@ func (r *repacker) catchUp(now *diskSnapshot, how packing) (err error) {
 	if err := r.copyObjects(now, append(ids, fresh...), how); err != nil {
 		return err
 	}
-	for holder := range r.links {
-		if r.kept[holder] {
-			r.addLinks(last, holder)
+	for container := range r.links {
+		if r.kept[container] {
+			r.addLinks(last, container)
 		}
 	}
 	if err := errors.Join(r.forget(printed), r.write(last)); err != nil {
@@ -212,12 +212,12 @@ func (r *repacker) write(f *frame) error {
 	return err
 }
 
-func (r *repacker) addLinks(f *frame, holder ID) {
-	for _, id := range r.links[holder] {
-		f.entries = append(f.entries, entry{id: id, kind: linkEntry, holder: &holder})
+func (r *repacker) addLinks(f *frame, container ID) {
+	for _, id := range r.links[container] {
+		f.entries = append(f.entries, entry{id: id, kind: linkEntry, container: &container})
 		r.linked[id] = true
 	}
-	delete(r.links, holder)
+	delete(r.links, container)
 }
 
 // forget leaves a tombstone for each of the ids that is not in the new log.

@@ -58,7 +58,7 @@ func read[T any](s *Snapshot, job func(contents) (T, error)) (none T, _ error) {
 	return job(s.contents)
 }
 
-// Get returns an object, having checked its hash. An id that is only linked gives [ErrNotFound]; see [Snapshot.Holders].
+// Get returns an object, having checked its hash. An id that is only linked gives [ErrNotFound]; see [Snapshot.Containers].
 func (s *Snapshot) Get(id ID) (Object, error) {
 	found, err := s.get([]ID{id})
 	if err != nil {
@@ -107,15 +107,15 @@ func sortedIDs(ids []ID) []ID {
 	return slices.Compact(ids)
 }
 
-// Holders returns the objects that a linked id lives in, newest first.
-func (s *Snapshot) Holders(id ID) (holders []ID, err error) {
+// Containers returns the objects that a linked id lives in, newest first.
+func (s *Snapshot) Containers(id ID) (containers []ID, err error) {
 	entries, err := s.entries(id[:])
 	for _, e := range entries {
 		if e.kind == linkEntry {
-			holders = append(holders, *e.holder)
+			containers = append(containers, *e.container)
 		}
 	}
-	return holders, err
+	return containers, err
 }
 
 func (s *Snapshot) entries(prefix []byte) ([]entry, error) {

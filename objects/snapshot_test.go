@@ -98,3 +98,14 @@ func TestOneStoreServesManyGoroutines(t *testing.T) {
 		}
 	})
 }
+
+func BenchmarkSnapshot(b *testing.B) {
+	s := newStore(b)
+	keep(b, s, "head", []byte("x"))
+	for b.Loop() {
+		snapshot := s.Snapshot()
+		_, err := snapshot.Ref("head")
+		snapshot.Close()
+		check(b, err)
+	}
+}

@@ -72,8 +72,8 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		if _, err := now(t, s).Get(text); !errors.Is(err, ErrNotFound) {
 			t.Errorf("Get of a link = %v", err)
 		}
-		if holders, err := now(t, s).Holders(text); !slices.Equal(holders, []ID{message}) || err != nil {
-			t.Errorf("Holders = %v, %v", holders, err)
+		if containers, err := now(t, s).Containers(text); !slices.Equal(containers, []ID{message}) || err != nil {
+			t.Errorf("Containers = %v, %v", containers, err)
 		}
 		if ids, err := now(t, s).Find(text.String()[:7]); !slices.Equal(ids, []ID{text}) || err != nil {
 			t.Errorf("Find = %v, %v", ids, err)

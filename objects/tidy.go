@@ -92,13 +92,13 @@ func (d *disk) indexTail(now *diskSnapshot) error {
 	if err := now.log.flush(); err != nil {
 		return err
 	}
-	x, err := draftIndex(now.log, now.generation, from, to)
+	x, err := gatherIndex(now.log, now.generation, from, to)
 	if err != nil || x.flawed {
 		d.noteDamage()
 	}
 	if err != nil {
 		// The old indexes know what the log has lost.
-		if x, err = draftIndex(now.log, now.generation, tail, to); err != nil {
+		if x, err = gatherIndex(now.log, now.generation, tail, to); err != nil {
 			return err
 		}
 	}

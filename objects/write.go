@@ -125,7 +125,7 @@ func (s *diskSnapshot) newFrame(batch *Batch) (*frame, error) {
 		}
 	}
 	for _, link := range batch.links {
-		same := func(e *entry) bool { return e.kind == linkEntry && *e.holder == *link.holder }
+		same := func(e *entry) bool { return e.kind == linkEntry && *e.container == *link.container }
 		if entries, _ := s.listed(link.id); !slices.ContainsFunc(entries, same) {
 			f.entries = append(f.entries, link)
 		}

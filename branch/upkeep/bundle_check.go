@@ -23,8 +23,8 @@ type opened struct {
 	histories [][]*portable
 	// texts holds the ids of the texts in each message.
 	texts map[objects.ID][]objects.ID
-	// holders has a message for each of those texts.
-	holders map[objects.ID]message
+	// containers has a message for each of those texts.
+	containers map[objects.ID]message
 }
 
 // A message is an object with the format that it is read in.
@@ -38,7 +38,7 @@ func openBundle(ctx context.Context, file []byte, allowed SettingFilter) (*opene
 	if err != nil {
 		return nil, err
 	}
-	b := &opened{manifest: list, repo: &branch.Repo{Store: objects.Memory()}, texts: map[objects.ID][]objects.ID{}, holders: map[objects.ID]message{}}
+	b := &opened{manifest: list, repo: &branch.Repo{Store: objects.Memory()}, texts: map[objects.ID][]objects.ID{}, containers: map[objects.ID]message{}}
 	if err := b.repo.Write(ctx, contents); err != nil {
 		return nil, err
 	}
@@ -138,14 +138,14 @@ func (b *opened) findTexts() error {
 	for i, id := range ids {
 		b.texts[id] = append(b.texts[id], texts[i]...)
 		for _, text := range texts[i] {
-			b.holders[text] = all[i]
+			b.containers[text] = all[i]
 		}
 	}
 	return nil
 }
 
 func (b *opened) checkObjects(needed map[branch.Reference]bool) error {
-	for id := range b.holders {
+	for id := range b.containers {
 		delete(needed, branch.Reference{ID: id, Type: objects.Text, InMessage: true})
 	}
 	lengths := map[objects.ID]int{}
@@ -170,13 +170,13 @@ func (b *opened) checkObjects(needed map[branch.Reference]bool) error {
 
 // lengthOf returns the bytes in a text, or no limit for an id that names none. It keeps what it learns in lengths.
 func (b *opened) lengthOf(id objects.ID, lengths map[objects.ID]int) int {
-	holder, held := b.holders[id]
+	container, held := b.containers[id]
 	if !held {
 		return math.MaxInt
 	}
 	if _, known := lengths[id]; !known {
-		object, _ := b.repo.Snapshot().Get(holder.id)
-		for _, block := range transcript.Parse(holder.format, object.Data).Blocks {
+		object, _ := b.repo.Snapshot().Get(container.id)
+		for _, block := range transcript.Parse(container.format, object.Data).Blocks {
 			text := block.Text(object.Data)
 			lengths[objects.Sum(objects.Text, []byte(text))] = len(text)
 		}

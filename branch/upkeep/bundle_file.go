@@ -20,7 +20,7 @@ import (
 )
 
 // A bundle is a first line, a zstd stream, and the BLAKE3 hash of both. The stream is records, each a type byte,
-// a size and that many bytes: first the manifest, then the objects. docs/storage.md has the rest.
+// a size and that many bytes: first the manifest, then the objects. docs/store-format.md has the rest.
 const (
 	bundleMagic  = "jevctx bundle "
 	bundleLine   = bundleMagic + "1\n"

@@ -117,11 +117,11 @@ func (h *Health) Cure() string {
 	return strings.Join(slices.Compact(steps), "\n")
 }
 
-// problemWith returns "" for an id that can be read. A damaged holder is reported under its own id.
+// problemWith returns "" for an id that can be read. A damaged container is reported under its own id.
 func problemWith(ref branch.Reference, inventory *objects.Inventory) string {
 	info, stored := inventory.Objects[ref.ID]
 	switch {
-	case ref.InMessage && len(inventory.Holders[ref.ID]) > 0:
+	case ref.InMessage && len(inventory.Containers[ref.ID]) > 0:
 		return ""
 	case !stored:
 		return "missing"

@@ -115,7 +115,7 @@ func (c *choice) checkGoes(id objects.ID) error {
 	if !c.reached.holds(id, c.inventory) {
 		return nil
 	}
-	leading, err := rootsOf(c.reached.store, nil, c.kept, append([]objects.ID{id}, c.inventory.Holders[id]...))
+	leading, err := rootsOf(c.reached.store, nil, c.kept, append([]objects.ID{id}, c.inventory.Containers[id]...))
 	if err != nil {
 		return err
 	}

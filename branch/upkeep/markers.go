@@ -34,7 +34,7 @@ func newMarkerFinder(repo *branch.Repo, inventory *objects.Inventory) *markerFin
 			add(id)
 		}
 	}
-	for id := range inventory.Holders {
+	for id := range inventory.Containers {
 		add(id)
 	}
 	return f
@@ -75,7 +75,7 @@ func (f *markerFinder) hasRead(id objects.ID) bool {
 
 // readText reads a text, unless a message that holds it has been read. It returns the id of the one or the other.
 func (f *markerFinder) readText(id objects.ID) (objects.ID, error) {
-	for _, known := range append([]objects.ID{id}, f.inventory.Holders[id]...) {
+	for _, known := range append([]objects.ID{id}, f.inventory.Containers[id]...) {
 		if f.hasRead(known) {
 			return known, nil
 		}

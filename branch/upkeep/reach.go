@@ -84,7 +84,7 @@ func (w *walker) walk(root Root) ([]branch.Reference, error) {
 
 // holds reports whether the walker has seen a text, or a message that holds it.
 func (w *walker) holds(id objects.ID, inventory *objects.Inventory) bool {
-	return w.seen[id] || slices.ContainsFunc(inventory.Holders[id], func(holder objects.ID) bool { return w.seen[holder] })
+	return w.seen[id] || slices.ContainsFunc(inventory.Containers[id], func(container objects.ID) bool { return w.seen[container] })
 }
 
 // objectsIn returns the ids that are objects of their own.

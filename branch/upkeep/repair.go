@@ -1,10 +1,13 @@
 package upkeep
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"io"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
@@ -84,7 +87,10 @@ func (r *rescue) plan(history []objects.Ref) (err error) {
 	if err := r.recoverBranches(); err != nil {
 		return err
 	}
-	return r.recoverTexts()
+	if err := r.recoverTexts(); err != nil {
+		return err
+	}
+	return r.recoverMessages()
 }
 
 // mend returns the latest sound state of a root, or gives the root up if it has none.
@@ -192,14 +198,14 @@ func (r *rescue) recoverTexts() error {
 			texts[id] = true
 		}
 	}
-	for id := range r.inventory.Holders {
+	for id := range r.inventory.Containers {
 		texts[id] = true
 	}
 	for _, id := range sortedIDs(maps.Keys(texts)) {
-		if r.reached.holds(id, r.inventory) || !slices.ContainsFunc(append([]objects.ID{id}, r.inventory.Holders[id]...), r.intact) {
+		if r.reached.holds(id, r.inventory) || !slices.ContainsFunc(append([]objects.ID{id}, r.inventory.Containers[id]...), r.intact) {
 			continue
 		}
-		ref, err := copyAsOutput(r.repo, &r.batch, id, "(recovered by fsck --repair)", time.Now().UTC())
+		ref, err := copyAsOutput(r.repo, &r.batch, id, "(an output or result that lost its ref)", time.Now().UTC())
 		if err == nil {
 			err = r.recover(ref)
 		}
@@ -208,6 +214,32 @@ func (r *rescue) recoverTexts() error {
 		}
 	}
 	return nil
+}
+
+// recoverMessages makes one stored output of the messages that no commit names any more, a line each.
+func (r *rescue) recoverMessages() error {
+	var ids []objects.ID
+	for id, info := range r.inventory.Objects {
+		if info.Type == objects.Message && !info.Damaged && !r.reached.seen[id] {
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	slices.SortFunc(ids, func(a, b objects.ID) int { return r.inventory.Objects[a].Order - r.inventory.Objects[b].Order })
+	text := r.repo.Store.NewText()
+	err := eachObject(r.reached.store, r.inventory, ids, func(_ objects.ID, message io.Reader) error {
+		_, err := io.Copy(text, io.MultiReader(message, strings.NewReader("\n")))
+		return err
+	})
+	id, finishErr := text.Finish(&r.batch)
+	// An earlier repair may have saved the same messages.
+	if err = cmp.Or(err, finishErr); err != nil || r.reached.seen[id] {
+		return err
+	}
+	ref, err := outputRef(branch.Output{ID: id, Time: time.Now().UTC(), Command: "(the messages of lost commits)"})
+	return cmp.Or(err, r.recover(ref))
 }
 
 func (r *rescue) recover(ref objects.Ref) error {

@@ -65,6 +65,9 @@ func TestACutWriteTakesItsBranchBackOneStep(t *testing.T) {
 	if r.collect(Retention{}); r.exported("pi/s") != string(piSession("s", "first")) || !r.shows("second") {
 		t.Error("more than the commit was lost")
 	}
+	if rest := piSession("s", "first", "second")[len(piSession("s", "first")):]; !r.shows(string(rest)) {
+		t.Error("the commit's messages were not kept")
+	}
 }
 
 // Whatever stretch is lost, gc keeps all that could be read after the repair, and writing things again heals the rest.

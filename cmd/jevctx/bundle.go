@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,7 @@ func (c *bundleCmd) Run(e *env) error {
 		return objects.WithHint(errors.New("a bundle is not text, and stdout is a terminal"), "add '> FILE', or pipe it to 'jevctx import -'")
 	}
 	done, err := upkeep.Bundle(e.stdout, e.repo, c.Branches, settings.Portable)
-	if err != nil {
+	if err = cmp.Or(err, e.stdout.Flush()); err != nil {
 		return err
 	}
 	what := display.Counted(len(done.Branches), "branch")

@@ -69,7 +69,7 @@ func printRepair(e *env, repaired *upkeep.Repaired) {
 	}
 	add(repaired.Lost, "lost", func(upkeep.Root) string { return "nothing sound is left" })
 	add(repaired.Rewound, "rewound", func(root upkeep.Root) string { return "to its commit of " + display.Ago(root.Time) })
-	add(repaired.Recovered, "recovered", func(upkeep.Root) string { return "it had lost its name" })
+	add(repaired.Recovered, "recovered", func(upkeep.Root) string { return "gc would have dropped it" })
 	printTable(e.stdout, []column{{}, {paint: e.out.green}, {}, {flexible: true, paint: e.out.faint}}, rows)
 	if repaired.Bytes > 0 || len(repaired.Lost)+len(repaired.Rewound) > 0 {
 		e.say("A branch may lack its latest messages. Import its file again, as its agent's hooks also do.")
