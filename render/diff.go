@@ -1,6 +1,8 @@
 package render
 
 import (
+	"fmt"
+
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
@@ -51,7 +53,7 @@ func Diff(earlier, later *View) ([]Change, error) {
 			if change.After.Action == "" {
 				change.Reason, change.Cause = output.Reason, branch.Admission
 			}
-		} else if change.Before.ViewHash() == change.After.ViewHash() {
+		} else if replaced && later.whole(item) || change.Before.ViewHash() == change.After.ViewHash() {
 			continue
 		}
 		if item.Kind == transcript.Thinking {
@@ -96,6 +98,29 @@ func nameSubjects(s *branch.Session, changes []Change) error {
 		changes[named[i]].Subject = call.Display(s.Items()[calls[i]].Tool, text, s.Source.Folder)
 	}
 	return err
+}
+
+// DescribeVerdict gives the judge and scores of one verdict, whose id may be zero.
+func (v *View) DescribeVerdict(id objects.ID) (string, error) {
+	if id.IsZero() {
+		return "", nil
+	}
+	verdict, err := v.Session.Repo().ReadVerdict(id)
+	if err != nil {
+		return "", err
+	}
+	const most = 12
+	scores := ""
+	for _, chunk := range verdict.Scores[:min(len(verdict.Scores), most)] {
+		scores += fmt.Sprintf(" %.2f", chunk.Score)
+	}
+	if len(verdict.Scores) > most {
+		scores += fmt.Sprintf(" and %d more", len(verdict.Scores)-most)
+	}
+	if scores != "" {
+		scores = ", scores" + scores
+	}
+	return fmt.Sprintf("verdict %s: judge %s (%s)%s", id.Short(), verdict.Judge, verdict.Model, scores), nil
 }
 
 // CountChanges says in words how many results and thinking blocks there are among the changes.

@@ -123,7 +123,7 @@ func (v *View) passages() ([]passage, error) {
 			p.flags |= passageHidden
 		case decision.Hides():
 			p.visible = make([]byte, branch.CountLines(texts[i]))
-			for line, visible := range Visible(decision, len(p.visible)) {
+			for line, visible := range linesKept(decision, len(p.visible)) {
 				if visible {
 					p.visible[line] = 1
 				}

@@ -1,14 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/gain"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
@@ -24,7 +24,7 @@ type diffCmd struct {
 }
 
 func (*diffCmd) Help() string {
-	return `Lines that start with - are hidden, and lines that start with + came back.
+	return `Lines that start with - are hidden, and lines that start with + came back. A line that is partly hidden is shown in its parts.
 
 Examples:
 
@@ -34,12 +34,25 @@ Examples:
 }
 
 func (c *diffCmd) Run(e *env) error {
-	changes, view, config, err := c.changes(e)
+	if err := checkPagePath(c.HTML); err != nil {
+		return err
+	}
+	earlier, session, config, err := c.open(e)
 	if err != nil {
 		return err
 	}
 	if c.HTML != "" {
-		return c.writePage(e, changes, view, config)
+		return c.writePage(e, earlier, session, config)
+	}
+	var changes []render.Change
+	view := render.NewView(session, config)
+	if earlier == nil {
+		changes, view, err = plan.Hidden(session, config)
+	} else {
+		changes, err = render.Diff(earlier, view)
+	}
+	if err != nil {
+		return err
 	}
 	if c.JSON {
 		return e.printJSON(orEmpty(changes))
@@ -59,40 +72,22 @@ func (c *diffCmd) Run(e *env) error {
 	})
 }
 
-// changes returns what to show, with the view and settings of the later revision.
-func (c *diffCmd) changes(e *env) (changes []render.Change, view *render.View, config settings.Settings, err error) {
-	session, config, err := e.open(c.Rev, nil)
-	if err != nil {
-		return nil, nil, config, err
+// open returns the session to show, with its settings. Given two revisions, it also returns the view of the first.
+func (c *diffCmd) open(e *env) (earlier *render.View, session *branch.Session, config settings.Settings, err error) {
+	session, config, err = e.open(c.Rev, nil)
+	if err == nil && c.To != "" {
+		earlier = render.NewView(session, config)
+		session, config, err = e.open(c.To, nil)
 	}
-	if c.To == "" {
-		changes, view, err = plan.Hidden(session, config)
-		return changes, view, config, err
-	}
-	earlier := render.NewView(session, config)
-	if session, config, err = e.open(c.To, nil); err != nil {
-		return nil, nil, config, err
-	}
-	view = render.NewView(session, config)
-	changes, err = render.Diff(earlier, view)
-	return changes, view, config, err
+	return earlier, session, config, err
 }
 
-func (c *diffCmd) writePage(e *env, changes []render.Change, view *render.View, config settings.Settings) error {
-	ledger, err := gain.Ledger(view.Session, config)
+func (c *diffCmd) writePage(e *env, earlier *render.View, session *branch.Session, config settings.Settings) error {
+	_, tip, err := e.repo.Locate(cmp.Or(c.To, c.Rev), e.folder)
 	if err != nil {
 		return err
 	}
-	page := report.Session{View: view, Changes: changes, Scores: make([]string, len(changes)), Ledger: ledger, Sent: cost.NewMeter(view.Session, config).ViewSent()}
-	if page.Savings, err = gain.Of(view.Session, config); err != nil {
-		return err
-	}
-	for i, change := range changes {
-		if page.Scores[i], err = describeScores(e, change.Verdict); err != nil {
-			return err
-		}
-	}
-	return e.writePage(c.HTML, page.Write)
+	return e.writePage(c.HTML, func(w io.Writer) error { return report.WriteSession(w, tip.Name, session, config, earlier) })
 }
 
 func printChanges(w io.Writer, colour palette, changes []render.Change) {
@@ -105,7 +100,7 @@ func printPatches(w io.Writer, e *env, view *render.View, changes []render.Chang
 		return err
 	}
 	for i, change := range changes {
-		scores, err := describeScores(e, change.Verdict)
+		scores, err := view.DescribeVerdict(change.Verdict)
 		if err != nil {
 			return err
 		}
@@ -131,7 +126,9 @@ func printPatch(w io.Writer, colour palette, runs []render.Run) {
 		case !run.Visible:
 			continue
 		}
-		if sign != " " {
+		if sign != " " && run.Part {
+			fmt.Fprintln(w, colour.cyan(fmt.Sprintf("@@ part of %d @@", run.First)))
+		} else if sign != " " {
 			fmt.Fprintln(w, colour.cyan(fmt.Sprintf("@@ %d-%d @@", run.First, run.Last)))
 		}
 		for line := range strings.Lines(display.Inert(run.Text)) {

@@ -22,7 +22,7 @@ type replayCmd struct {
 	Paths []string `arg:"" optional:"" name:"path" help:"A transcript, a folder of them, or - for stdin. Left out: your latest sessions in each agent."`
 	Last  uint     `default:"20" placeholder:"N" help:"With no path, how many of each agent's latest sessions to replay; 0 is all. The default is 20."`
 	JSON  bool     `name:"json" help:"Print JSON."`
-	HTML  string   `name:"html" placeholder:"FILE" help:"Also write a page that plots bill against misses."`
+	HTML  string   `name:"html" placeholder:"FILE" help:"Also write the report as a page, with a chart."`
 
 	Judge     string `group:"Settings" placeholder:"JUDGE" help:"local, or jev, which sends the sessions to Jev."`
 	Threshold string `group:"Settings" placeholder:"P,..." help:"Thresholds to compare, from one set of verdicts."`
@@ -48,6 +48,9 @@ Examples:
 }
 
 func (c *replayCmd) Run(ctx context.Context, e *env) error {
+	if err := checkPagePath(c.HTML); err != nil {
+		return err
+	}
 	options, err := c.options(e)
 	if err != nil {
 		return err

@@ -42,26 +42,3 @@ func describeVerdicts(e *env, ids []objects.ID) (string, error) {
 	}
 	return fmt.Sprintf("%s %s in %s, fee %s", receipt.Model, did, display.Millis(receipt.Round.LatencyMillis), display.Dollars(receipt.Round.Fee)), nil
 }
-
-// describeScores gives, for diff, the judge and scores of one verdict, whose id may be zero.
-func describeScores(e *env, id objects.ID) (string, error) {
-	if id.IsZero() {
-		return "", nil
-	}
-	verdict, err := e.repo.ReadVerdict(id)
-	if err != nil {
-		return "", err
-	}
-	const most = 12
-	scores := ""
-	for _, chunk := range verdict.Scores[:min(len(verdict.Scores), most)] {
-		scores += fmt.Sprintf(" %.2f", chunk.Score)
-	}
-	if len(verdict.Scores) > most {
-		scores += fmt.Sprintf(" and %d more", len(verdict.Scores)-most)
-	}
-	if scores != "" {
-		scores = ", scores" + scores
-	}
-	return fmt.Sprintf("verdict %s: judge %s (%s)%s", id.Short(), verdict.Judge, verdict.Model, scores), nil
-}

@@ -6,64 +6,83 @@ import (
 	"strings"
 )
 
-// The plot area, in the units of the SVG's view box in frame.html.
-const plotLeft, plotRight, plotTop, plotBottom = 56.0, 940.0, 16.0, 260.0
-
-// A chart is what the "chart" template draws.
+// A chart is what the "chart" template draws. Places across it are percentages and places down it are pixels,
+// so that it fits any width while its text keeps its size.
 type chart struct {
 	Title, XLabel, YLabel string
+	Height                float64
 	X, Y                  axis
 	Lines                 []line
-	Marks                 []mark
+	Dots                  []dot
 }
 
 type line struct{ Class, Points string }
 
-// A mark is a point that a reader can focus. It links to Target, if that is set.
-type mark struct {
+// A dot links to Target, if that is set. Its label stands to the right of the plot, at LabelY.
+type dot struct {
 	Class, Label, Tip, Target string
-	X, Y                      float64
+	X, Y, LabelY              float64
 }
 
 type axis struct {
-	Ticks          []tick
-	most, from, to float64
+	Ticks       []tick
+	Least, Most float64
 }
 
 type tick struct {
-	At    float64
+	Value float64
 	Label string
 }
 
-// newAxis runs from zero to at least most, in steps of 1, 2 or 5 times a power of ten, none below leastStep.
-func newAxis(most, leastStep, from, to float64, label func(float64) string) axis {
-	const ticks = 6
-	most = max(most, leastStep)
-	step := math.Pow(10, math.Floor(math.Log10(most/ticks)))
+// newAxis covers the values from least to most, in about mostSteps steps of 1, 2 or 5 times a power of ten, none below leastStep.
+func newAxis(least, most, leastStep, mostSteps float64, label func(float64) string) axis {
+	most = max(most, least+leastStep)
+	step := math.Pow(10, math.Floor(math.Log10((most-least)/mostSteps)))
 	for _, factor := range []float64{1, 2, 5, 10} {
-		if most/(step*factor) <= ticks {
+		if (most-least)/(step*factor) <= mostSteps {
 			step = max(step*factor, leastStep)
 			break
 		}
 	}
-	steps := int(math.Ceil(most/step - 1e-9))
-	a := axis{most: float64(steps) * step, from: from, to: to}
-	for i := range steps + 1 {
-		a.Ticks = append(a.Ticks, tick{a.place(float64(i) * step), label(float64(i) * step)})
+	first, last := math.Floor(least/step+1e-9), math.Ceil(most/step-1e-9)
+	a := axis{Least: first * step, Most: last * step}
+	for n := first; n <= last; n++ {
+		a.Ticks = append(a.Ticks, tick{n * step, label(n * step)})
 	}
 	return a
 }
 
-func (a axis) place(value float64) float64 {
-	return math.Round(10*(a.from+value/a.most*(a.to-a.from))) / 10
-}
+func (a axis) share(value float64) float64 { return (value - a.Least) / (a.Most - a.Least) }
+
+// Across returns where a value lies between the plot's left and right.
+func (c chart) Across(x float64) float64 { return math.Round(1e4*c.X.share(x)) / 100 }
+
+// Down returns how far a value lies below the plot's top.
+func (c chart) Down(y float64) float64 { return math.Round(10*c.Height*(1-c.Y.share(y))) / 10 }
 
 // addLine draws a line through the points that at returns.
 func (c *chart) addLine(class string, count int, at func(i int) (x, y float64)) {
 	var points strings.Builder
 	for i := range count {
 		x, y := at(i)
-		fmt.Fprintf(&points, "%g,%g ", c.X.place(x), c.Y.place(y))
+		fmt.Fprintf(&points, "%g,%g ", c.Across(x), c.Down(y))
 	}
-	c.Lines = append(c.Lines, line{class, points.String()})
+	// A second point makes a line of one visible.
+	c.Lines = append(c.Lines, line{class, strings.Repeat(points.String(), max(1, 3-count))})
+}
+
+const labelHeight = 20
+
+// spreadLabels gives each label a line of its own, as near to its dot as the others allow. The dots are in order from the bottom up.
+func (c *chart) spreadLabels() {
+	limit := c.Height
+	for i := range c.Dots {
+		c.Dots[i].LabelY = min(c.Dots[i].Y, limit)
+		limit = c.Dots[i].LabelY - labelHeight
+	}
+	limit = 0
+	for i := len(c.Dots) - 1; i >= 0; i-- {
+		c.Dots[i].LabelY = max(c.Dots[i].LabelY, limit)
+		limit = c.Dots[i].LabelY + labelHeight
+	}
 }

@@ -5,9 +5,11 @@
 package report
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
+	"fmt"
 	"html/template"
 	"io"
 
@@ -23,16 +25,23 @@ var (
 	script string
 )
 
+// IsPage reports whether a file starts as every page does, those of earlier releases too.
+func IsPage(file io.Reader) bool {
+	start, _ := io.ReadAll(io.LimitReader(file, 1024))
+	return bytes.HasPrefix(start, []byte("<!doctype html>")) && bytes.Contains(start, []byte("\n<title>jevctx: ")) &&
+		bytes.Contains(start, []byte(`<meta http-equiv="Content-Security-Policy"`))
+}
+
 func write(w io.Writer, name string, data any) error {
 	page, err := template.New("").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
 		"script": func() template.JS { return template.JS(script) },
 		"policy": func() string {
-			return "default-src 'none'; style-src " + allow(style) + "; script-src " + allow(script)
+			return "default-src 'none'; style-src " + hashSource(style) + "; script-src " + hashSource(script)
 		},
-		"compact": display.Compact,
 		"counted": display.Counted,
-		"change":  display.SizeChange,
+		"dollars": display.Dollars,
+		"percent": func(n float64) string { return fmt.Sprintf("%.1f%%", n) },
 		"inert":   display.Inert,
 	}).ParseFS(templates, "frame.html", name)
 	if err != nil {
@@ -41,7 +50,8 @@ func write(w io.Writer, name string, data any) error {
 	return page.ExecuteTemplate(w, name, data)
 }
 
-func allow(source string) string {
+// hashSource returns the entry of a content security policy that allows this style or script.
+func hashSource(source string) string {
 	sum := sha256.Sum256([]byte(source))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }

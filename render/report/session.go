@@ -5,128 +5,116 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/gain"
+	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
-// A Session is what the page of one session shows.
-type Session struct {
-	View    *render.View
-	Changes []render.Change
-	// Scores are parallel to Changes.
-	Scores  []string
-	Ledger  []cost.Entry
-	Savings gain.Savings
-	// Sent says that a host has sent the view.
-	Sent bool
-}
-
 type sessionPage struct {
-	Name, About              string
-	Before, After, Shortened int
-	Possible, Sent           bool
-	Saved                    string
-	Chart                    chart
-	Tools                    []string
-	Items                    []item
+	Name, About, Context string
+	Savings              gain.Savings
+	// Changes says what differs from the earlier revision. It is empty without one.
+	Changes string
+	// Compacted and Aside count the messages that are not in the agent's context.
+	Compacted, Aside int
+	Chart            chart
+	Tools            []string
+	Sections         []section
 }
 
-// An item is one article of the conversation. A call is shown with its result.
-type item struct {
-	index                          int
-	Anchor, Class, Author, Tool    string
-	Subject, Arguments, Text, Note string
-	Tokens                         int
-	Folded                         bool
-
-	Change          *render.Change
-	Runs            []render.Run
-	Scores, Restore string
-}
-
-// Write writes the page.
-func (r Session) Write(w io.Writer) error {
-	s := r.View.Session
+// WriteSession writes the page of a revision of the named branch. The name is empty for a bare commit.
+// If earlier is not nil, the page also marks what differs from that view.
+func WriteSession(w io.Writer, name string, s *branch.Session, config settings.Settings, earlier *render.View) error {
+	hidden, view, err := plan.Hidden(s, config)
+	if earlier != nil && err == nil {
+		// A comparison leaves out what is only possible, as the text diff does.
+		view = render.NewView(s, config)
+		hidden, err = render.Diff(render.RawView(s), view)
+	}
+	if err != nil {
+		return err
+	}
 	page := sessionPage{
-		Name:  cmp.Or(s.Name, s.Head.Short()),
-		About: strings.Join(strings.Fields(fmt.Sprintf("Commit %s, %s %s", s.Head.Short(), s.Source.Format, s.Context().Model)), " "),
-		After: r.View.Tokens(), Shortened: len(r.Changes), Sent: r.Sent, Saved: r.Savings.String(),
+		Name:    cmp.Or(name, s.Head.Short()),
+		About:   strings.Join(strings.Fields(fmt.Sprintf("Commit %s, %s %s", s.Head.Short(), s.Source.Format, s.Context().Model)), " "),
+		Context: describeContext(view, hidden, cost.NewMeter(s, config).ViewSent()),
 	}
-	page.Before = page.After
-	for _, change := range r.Changes {
-		page.Before += change.TokensBefore - change.TokensAfter
-		page.Possible = page.Possible || change.Possible
+	var changed []render.Change
+	if earlier != nil {
+		if changed, err = render.Diff(earlier, view); err != nil {
+			return err
+		}
+		page.Changes = describeChanges(earlier, changed)
 	}
-	var err error
-	if page.Items, err = r.conversation(); err != nil {
+	if page.Savings, err = gain.Of(s, config); err != nil {
+		return err
+	}
+	requests, err := gain.Ledger(s, config)
+	if err != nil {
+		return err
+	}
+	messages, err := conversation(view, hidden, changed)
+	if err != nil {
+		return err
+	}
+	store, err := filepath.Abs(s.Repo().Store.Dir())
+	if err != nil {
 		return err
 	}
 	tools := map[string]bool{}
-	for _, item := range page.Items {
-		if item.Tool != "" {
-			tools[item.Tool] = true
+	for _, m := range messages {
+		if m.Tool != "" {
+			tools[m.Tool] = true
+		}
+		switch {
+		case m.Gone == compacted:
+			page.Compacted++
+		case m.Gone == sideThread:
+			page.Aside++
+		case !m.restorable.IsZero() && name != "":
+			// The command may be run from any folder, and while other sessions are newer.
+			m.Restore = fmt.Sprintf("jevctx restore %s --branch %s --store %s", m.restorable.Short(), display.ShellWord(name), display.ShellWord(store))
 		}
 	}
-	page.Tools = slices.Sorted(maps.Keys(tools))
-	page.Chart = r.sizeChart(page)
+	requests = slices.DeleteFunc(requests, func(request cost.Entry) bool { return request.Renewal })
+	page.Tools, page.Chart, page.Sections = slices.Sorted(maps.Keys(tools)), sizeChart(requests), sectionsOf(requests, messages)
 	return write(w, "session.html", page)
 }
 
-func (r Session) conversation() ([]item, error) {
-	s := r.View.Session
-	texts, err := s.AllTexts()
-	if err != nil {
-		return nil, err
+func describeContext(view *render.View, hidden []render.Change, sent bool) string {
+	before, after, possible := view.Tokens(), view.Tokens(), false
+	for _, change := range hidden {
+		before += change.TokensBefore - change.TokensAfter
+		possible = possible || change.Possible
 	}
-	patches, err := r.View.Patches(r.Changes)
-	if err != nil {
-		return nil, err
+	size := fmt.Sprintf("%s, with %s hidden in whole or in part", display.SizeChange(before, after), render.CountChanges(hidden))
+	switch {
+	case len(hidden) == 0:
+		return "The context is " + display.SizeChange(after, after) + ", with nothing hidden."
+	case possible:
+		return "The context would be " + size + ". What is marked possible has not been applied."
+	case !sent:
+		return "The context would be " + size + ". No agent has sent this version yet."
 	}
-	live := s.Items()
-	items := make([]item, len(live))
-	for i := range live {
-		items[i] = newItem(&live[i], i, texts[i], s.Source.Folder)
-		if live[i].Kind != transcript.Result {
-			continue
-		}
-		if made := s.CallOf(i); made >= 0 {
-			items[i].Subject, items[i].Arguments = items[made].Subject, texts[made]
-			items[made] = item{}
-		}
-	}
-	for _, index := range r.View.DroppedThinking() {
-		items[index].Note = "left out, since what preceded it changed"
-	}
-	for i := range r.Changes {
-		change, shown := &r.Changes[i], &items[r.Changes[i].Index]
-		shown.Class, shown.Change, shown.Runs, shown.Scores = "shortened", change, patches[i], r.Scores[i]
-		shown.Restore = "jevctx restore " + change.ID.Short()
-		if s.Name != "" {
-			shown.Restore += " --branch " + display.ShellWord(s.Name)
-		}
-	}
-	return slices.DeleteFunc(items, func(shown item) bool { return shown.Anchor == "" }), nil
+	return "The context is " + size + "."
 }
 
-func newItem(live *branch.Item, index int, text, folder string) item {
-	shown := item{index: index, Anchor: fmt.Sprint("m", index), Author: render.Author(live), Tool: live.Tool, Text: text, Tokens: live.Tokens, Folded: true}
-	switch {
-	case live.Kind == transcript.Image:
-		shown.Author, shown.Text = "image", ""
-	case live.Kind == transcript.Result && live.Failed:
-		shown.Note = "failed"
-	case live.Kind == transcript.Text && live.Role != transcript.System && !live.Injected:
-		shown.Class, shown.Folded = shown.Author, false
-	case live.Kind != transcript.Result:
-		shown.Subject = call.Display(live.Tool, text, folder)
+func describeChanges(earlier *render.View, changed []render.Change) string {
+	since := "Since commit " + earlier.Session.Head.Short()
+	if len(changed) == 0 {
+		return since + ", no decision has changed."
 	}
-	return shown
+	before, after := 0, 0
+	for _, change := range changed {
+		before, after = before+change.TokensBefore, after+change.TokensAfter
+	}
+	return fmt.Sprintf("%s, %s changed: %s.", since, render.CountChanges(changed), display.SizeChange(before, after))
 }
