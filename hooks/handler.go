@@ -87,36 +87,36 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 		return answer, err
 	}
 	h.engine = &engine.Engine{Store: h.Repo.Store, Layers: layers.ForHook()}
-	if event.Kind != Judge && event.Kind != Command {
+	if event.Kind != kindJudge && event.Kind != kindCommand {
 		h.engine.Patience = engine.HookPatience
 	}
 	if event.Agent != "" && h.Host.AgentTranscript != nil {
 		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)
 	}
 	switch event.Kind {
-	case Start:
+	case kindStart:
 		return h.start()
-	case Prompt:
+	case kindPrompt:
 		return h.prompt(ctx, event)
-	case Request:
+	case kindRequest:
 		return h.request(ctx, event)
-	case Due:
+	case kindDue:
 		return h.due(ctx, event)
-	case Sweep:
+	case kindSweep:
 		return h.sweep(ctx, event)
-	case Swept:
+	case kindSwept:
 		return h.swept(ctx, event)
-	case Output:
+	case KindOutput:
 		return h.output(ctx, event)
-	case Turn:
+	case kindTurn:
 		return h.turn(ctx, event)
-	case Judge:
+	case kindJudge:
 		return Answer{}, h.judge(ctx, event)
-	case Compact:
+	case kindCompact:
 		return h.compact(ctx, event)
-	case Command:
+	case kindCommand:
 		return h.command(ctx, event)
-	case Tool:
+	case kindTool:
 		answer.Text, answer.Failed = tools.Run(ctx, h.caller(event), event.Name, event.Arguments)
 		return answer, nil
 	}

@@ -37,7 +37,7 @@ type Failure struct {
 // An activity says when a host last ended a turn, and whether it sent what jevctx had shortened.
 type activity struct {
 	Time  time.Time `json:"time"`
-	Edits Tally     `json:"edits"`
+	Edits tally     `json:"edits"`
 	// FellBack says that the turn's last request got no answer.
 	FellBack bool `json:"fell_back,omitempty"`
 }

@@ -12,30 +12,30 @@ type Kind string
 
 // The kinds.
 const (
-	// Start asks for the surface.
-	Start Kind = "start"
-	// Prompt asks for a skill hint, and passes on the host's list of skills.
-	Prompt Kind = "prompt"
-	// Request asks for the view that the next request should carry.
-	Request Kind = "request"
-	// Due asks whether the host should rewrite its history before the next request.
-	Due Kind = "due"
-	// Sweep asks for the edits of that rewrite.
-	Sweep Kind = "sweep"
-	// Swept asks to check that the transcript shows them, or says that the rewrite failed to start.
-	Swept Kind = "swept"
-	// Output asks for a command's output to be shortened before the host stores it.
-	Output Kind = "output"
-	// Turn says that a turn has ended.
-	Turn Kind = "turn"
-	// Judge asks Jev about the branch that the event names. The turn's hook sends it, and does not wait.
-	Judge Kind = "judge"
-	// Compact says that the host is about to summarize.
-	Compact Kind = "compact"
-	// Command is the user's /jev or /rejev.
-	Command Kind = "command"
-	// Tool is the model's call of one of the surface's tools.
-	Tool Kind = "tool"
+	// kindStart asks for the surface.
+	kindStart Kind = "start"
+	// kindPrompt asks for a skill hint, and passes on the host's list of skills.
+	kindPrompt Kind = "prompt"
+	// kindRequest asks for the view that the next request should carry.
+	kindRequest Kind = "request"
+	// kindDue asks whether the host should rewrite its history before the next request.
+	kindDue Kind = "due"
+	// kindSweep asks for the edits of that rewrite.
+	kindSweep Kind = "sweep"
+	// kindSwept asks to check that the transcript shows them, or says that the rewrite failed to start.
+	kindSwept Kind = "swept"
+	// KindOutput asks for a command's output to be shortened before the host stores it.
+	KindOutput Kind = "output"
+	// kindTurn says that a turn has ended.
+	kindTurn Kind = "turn"
+	// kindJudge asks Jev about the branch that the event names. The turn's hook sends it, and does not wait.
+	kindJudge Kind = "judge"
+	// kindCompact says that the host is about to summarize.
+	kindCompact Kind = "compact"
+	// kindCommand is the user's /jev or /rejev.
+	kindCommand Kind = "command"
+	// kindTool is the model's call of one of the surface's tools.
+	kindTool Kind = "tool"
 )
 
 // An Event is what a plugin sends. plugin/protocol.d.ts mirrors it.
@@ -64,7 +64,7 @@ type Event struct {
 	Surface string `json:"surface,omitempty"`
 	// FellBackTo is the epoch of the view that the plugin sent again when the last hook failed.
 	FellBackTo *int   `json:"fell_back_to,omitempty"`
-	Edits      *Tally `json:"edits,omitempty"`
+	Edits      *tally `json:"edits,omitempty"`
 
 	// NewTurn says that the user has just spoken. Cache is "warm" or "cold", where the host knows.
 	NewTurn bool   `json:"new_turn,omitempty"`
@@ -78,8 +78,8 @@ type Event struct {
 	HostVersion string `json:"host_version,omitempty"`
 }
 
-// A Tally counts the results that jevctx shortened, and those for which that took effect.
-type Tally struct {
+// A tally counts the results that jevctx shortened, and those for which that took effect.
+type tally struct {
 	Asked   int `json:"asked"`
 	Applied int `json:"applied"`
 }
@@ -87,7 +87,7 @@ type Tally struct {
 // An Answer is what a plugin gets back.
 type Answer struct {
 	Error   string   `json:"error,omitempty"`
-	Surface *Surface `json:"surface,omitempty"`
+	Surface *surface `json:"surface,omitempty"`
 	View    *View    `json:"view,omitempty"`
 	Due     bool     `json:"due,omitempty"`
 	// Bound says that no sweep will be due before the next turn, as the model binds its thinking to the history.
@@ -108,31 +108,31 @@ type View struct {
 	DropCalls []string `json:"drop_calls,omitempty"`
 	// DropThinking names blocks by the endings of their signatures.
 	DropThinking []string      `json:"drop_thinking,omitempty"`
-	Texts        []Replacement `json:"texts,omitempty"`
+	Texts        []replacement `json:"texts,omitempty"`
 	// DropRows are the ids of the rows that a rewrite leaves out. Each holds only thinking.
 	DropRows []string `json:"drop_rows,omitempty"`
 }
 
-// A Replacement changes assistant text, which has no id in a request. An empty To leaves the text out.
-type Replacement struct {
+// A replacement changes assistant text, which has no id in a request. An empty To leaves the text out.
+type replacement struct {
 	From string `json:"from"`
 	// Nth counts the earlier texts that are the same.
 	Nth int    `json:"nth"`
 	To  string `json:"to"`
 }
 
-// A Surface is what jevctx adds to, and takes from, the start of every request.
-type Surface struct {
+// A surface is what jevctx adds to, and takes from, the start of every request.
+type surface struct {
 	ID    string     `json:"id"`
-	Tools []ToolSpec `json:"tools"`
+	Tools []toolSpec `json:"tools"`
 	// Catalog is shown in place of the host's list of skills.
 	Catalog string `json:"catalog,omitempty"`
 	// Hints says that prompts should be passed on.
 	Hints bool `json:"hints,omitempty"`
 }
 
-// A ToolSpec describes a tool to the model.
-type ToolSpec struct {
+// A toolSpec describes a tool to the model.
+type toolSpec struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	Parameters  json.RawMessage `json:"parameters"`

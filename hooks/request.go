@@ -71,7 +71,7 @@ func viewOf(source *render.View) (*View, error) {
 			if err != nil {
 				return nil, err
 			}
-			view.Texts = append(view.Texts, Replacement{From: texts[0], Nth: item.Nth, To: edit.Text})
+			view.Texts = append(view.Texts, replacement{From: texts[0], Nth: item.Nth, To: edit.Text})
 		}
 	}
 	return view, nil

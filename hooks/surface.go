@@ -18,16 +18,16 @@ func (h *Handler) start() (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	surface := &Surface{}
+	shown := &surface{}
 	for _, tool := range tools.For(config) {
-		surface.Tools = append(surface.Tools, ToolSpec{tool.Name, tool.Description, tool.Schema})
+		shown.Tools = append(shown.Tools, toolSpec{tool.Name, tool.Description, tool.Schema})
 	}
 	if config.Skills == settings.SkillsSearch {
-		surface.Catalog = tools.CatalogNote
+		shown.Catalog = tools.CatalogNote
 	}
-	sent, err := json.Marshal(surface)
-	surface.ID, surface.Hints = fmt.Sprintf("%016x", xxh3.Hash(sent)), config.Skills != settings.SkillsOff
-	return Answer{Surface: surface}, err
+	sent, err := json.Marshal(shown)
+	shown.ID, shown.Hints = fmt.Sprintf("%016x", xxh3.Hash(sent)), config.Skills != settings.SkillsOff
+	return Answer{Surface: shown}, err
 }
 
 // removedCatalog estimates the tokens that showing a note in place of the host's list of skills takes out of each request.

@@ -31,7 +31,7 @@ func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
 	answer := Answer{Status: statusLine(outcome)}
 	outcome.Session.Repo().Refresh()
 	if outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff {
-		return answer, h.sendDetached(Event{Kind: Judge, Name: outcome.Session.Name})
+		return answer, h.sendDetached(Event{Kind: kindJudge, Name: outcome.Session.Name})
 	}
 	return answer, h.Repo.Store.Tidy()
 }
@@ -41,13 +41,13 @@ func (h *Handler) judge(ctx context.Context, event Event) error {
 	if err != nil {
 		return err
 	}
-	h.warn(Judge, outcome.Warnings...)
+	h.warn(kindJudge, outcome.Warnings...)
 	return h.Repo.Store.Tidy()
 }
 
 // storedEdits counts the outputs that a hook replaced, and those that the host then stored with a marker.
 // Swept results count as both: one that the host did not store has stopped the sweeps, which doctor reports.
-func storedEdits(s *branch.Session) (*Tally, error) {
+func storedEdits(s *branch.Session) (*tally, error) {
 	var replaced []branch.Item
 	swept := 0
 	for _, item := range s.Items() {
@@ -58,17 +58,17 @@ func storedEdits(s *branch.Session) (*Tally, error) {
 		}
 	}
 	texts, err := s.TextsOf(replaced)
-	tally := &Tally{Asked: swept + len(replaced), Applied: swept}
+	edits := &tally{Asked: swept + len(replaced), Applied: swept}
 	for _, text := range texts {
 		if strings.Contains(text, "[jevctx") {
-			tally.Applied++
+			edits.Applied++
 		}
 	}
-	return tally, err
+	return edits, err
 }
 
 // noteTurn tells doctor that the hooks fire. A turn that shortened nothing leaves the earlier evidence standing.
-func (h *Handler) noteTurn(edits Tally, fellBack bool) error {
+func (h *Handler) noteTurn(edits tally, fellBack bool) error {
 	store := h.Repo.Store.Dir()
 	if edits.Asked == 0 {
 		earlier, _ := readState[activity](store, h.Host.Name, activityFile)

@@ -20,7 +20,7 @@ func translate(payload []byte) (hooks.Event, func(hooks.Answer) any, bool) {
 	if fields.Get("hook_event_name").Str != "PostToolUse" || fields.Get("tool_name").Str != "Bash" || response.Get("isImage").Bool() {
 		return event, reply, ok
 	}
-	event.Kind, event.Name, event.CallID = hooks.Output, "Bash", fields.Get("tool_use_id").Str
+	event.Kind, event.Name, event.CallID = hooks.KindOutput, "Bash", fields.Get("tool_use_id").Str
 	event.Arguments, event.Text = json.RawMessage(fields.Get("tool_input").Raw), response.Get("stdout").Str
 	if path := response.Get("persistedOutputPath").Str; path != "" {
 		// The host may not have saved all of it, and then its own result is the better one.

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jevctx/jevctx/hooks/modeltest"
+	"github.com/jevctx/jevctx/hooks/internal/modeltest"
 )
 
 // patience only ends a hang. A loaded machine can make a host very slow.

@@ -20,7 +20,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/hooks/modeltest"
+	"github.com/jevctx/jevctx/hooks/internal/modeltest"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )

@@ -17,7 +17,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/hooks"
-	"github.com/jevctx/jevctx/hooks/modeltest"
+	"github.com/jevctx/jevctx/hooks/internal/modeltest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/render/engine"
 )
