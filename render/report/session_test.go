@@ -38,6 +38,12 @@ type piSession struct {
 	parent any
 }
 
+func newPiSession() *piSession {
+	var p piSession
+	p.WriteString(`{"type":"session","version":3,"id":"0195563e-0000-7000-8000-000000000009","cwd":"/srv/shop"}` + "\n")
+	return &p
+}
+
 func (p *piSession) add(row object) (id string) {
 	p.rows++
 	id = fmt.Sprintf("%08x", p.rows)
@@ -48,10 +54,14 @@ func (p *piSession) add(row object) (id string) {
 }
 
 func (p *piSession) say(role string, content ...object) (id string) {
-	return p.add(object{"type": "message", "message": object{"role": role, "content": content, "model": "claude-opus-4-5", "provider": "anthropic", "api": "anthropic-messages"}})
+	return p.add(object{"type": "message", "message": object{"role": role, "content": content, "model": "claude-opus-5-6", "provider": "anthropic", "api": "anthropic-messages"}})
 }
 
 func text(words string) object { return object{"type": "text", "text": words} }
+
+func thinking(words string) object {
+	return object{"type": "thinking", "thinking": words, "thinkingSignature": strings.Repeat("E", 200)}
+}
 
 func (p *piSession) run(tool, command, result string) {
 	id := fmt.Sprint("call", p.rows)
@@ -59,18 +69,17 @@ func (p *piSession) run(tool, command, result string) {
 	p.add(object{"type": "message", "message": object{"role": "toolResult", "toolCallId": id, "toolName": tool, "content": []object{text(result)}}})
 }
 
-// A fixture is a session of 63 requests with a rewound prompt, a compaction before request 22, and markup in every field.
-// The results of steps 30, 40 and 50 are hidden.
 type fixture struct {
 	engine  *engine.Engine
 	session *branch.Session
 	config  settings.Settings
 }
 
+// newFixture returns a session of 63 requests with a rewound prompt, a compaction before request 22, and markup in every field.
+// The results of steps 30, 40 and 50 are hidden.
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
-	var p piSession
-	p.WriteString(`{"type":"session","version":3,"id":"0195563e-0000-7000-8000-000000000001","cwd":"/srv/shop"}` + "\n")
+	p := newPiSession()
 	p.say("user", text("The first prompt. "+markup))
 	for step := 1; step <= 60; step++ {
 		if step == 21 {
@@ -85,12 +94,18 @@ func newFixture(t *testing.T) *fixture {
 	}
 	p.run(markup, markup, markup)
 	p.say("assistant", text("All done."))
+	f := imported(t, p)
+	f.choose(t, branch.OpHide, plan.Hide([]string{f.id(t, 30), f.id(t, 40), f.id(t, 50)}))
+	return f
+}
+
+func imported(t *testing.T, p *piSession) *fixture {
+	t.Helper()
 	f := &fixture{engine: &engine.Engine{Store: objects.Open(t.TempDir())}}
 	t.Cleanup(f.engine.Store.Close)
 	outcome, err := f.engine.Advance(t.Context(), engine.Request{Branch: branchName, Input: &branch.Input{Data: p.Bytes()}, Set: map[string]string{"judge": "none"}})
 	must(t, err)
 	f.session, f.config = outcome.Session, outcome.Settings
-	f.choose(t, branch.OpHide, plan.Hide([]string{f.id(t, 30), f.id(t, 40), f.id(t, 50)}))
 	return f
 }
 
@@ -172,17 +187,48 @@ func TestAComparisonShowsTheLaterRevisionAndMarksWhatChanged(t *testing.T) {
 }
 
 func TestDroppedThinkingIsShown(t *testing.T) {
-	var p piSession
-	p.WriteString(`{"type":"session","version":3,"id":"0195563e-0000-7000-8000-000000000002","cwd":"/srv/shop"}` + "\n")
+	p := newPiSession()
 	p.say("user", text("Think."))
-	p.say("assistant", object{"type": "thinking", "thinking": "An old thought.", "thinkingSignature": strings.Repeat("E", 200)}, text("Done."))
+	p.say("assistant", thinking("An old thought."), text("Done."))
 	p.say("user", text("Again."))
-	f := &fixture{engine: &engine.Engine{Store: objects.Memory()}}
-	outcome, err := f.engine.Advance(t.Context(), engine.Request{Branch: branchName, Input: &branch.Input{Data: p.Bytes()}})
-	must(t, err)
-	f.config = outcome.Settings
+	f := imported(t, p)
 	f.choose(t, branch.OpHide, func(s *branch.Session) ([]branch.Decision, string, error) {
 		return []branch.Decision{{Key: s.Items()[1].Key(), Action: branch.Drop, Reason: "its turn is over"}}, "", nil
 	})
 	expect(t, f.page(t, nil), "An old thought.", `class="dropped"`, "left out", "its turn is over")
+}
+
+func TestThinkingThatAChangeMadeInvalidIsShownAsDropped(t *testing.T) {
+	p := newPiSession()
+	p.say("user", text("Think."))
+	p.run("read", "stock.txt", "result 1.")
+	p.say("assistant", thinking("A later thought."), text("Done."))
+	p.say("user", text("Again."))
+	f := imported(t, p)
+	f.choose(t, branch.OpHide, plan.Hide([]string{f.id(t, 1)}))
+	expect(t, f.page(t, nil), "A later thought.", `class="dropped"`, `"why">the model would refuse it`)
+}
+
+func TestThePageSaysWhatASentSweepSaved(t *testing.T) {
+	p := newPiSession()
+	p.say("user", text("Count."))
+	f := &fixture{engine: &engine.Engine{Store: objects.Memory()}}
+	for step := 1; step <= 8; step++ {
+		p.run("read", "stock.txt", fmt.Sprintf("result %d.\n", step)+strings.Repeat("apple\n", 2000/(step*step)))
+		outcome, err := f.engine.Advance(t.Context(), engine.Request{
+			Branch: branchName, Input: &branch.Input{Data: p.Bytes()}, Host: "pi", Trigger: engine.BeforeRequest, Set: map[string]string{"judge": "none"},
+		})
+		must(t, err)
+		if f.session, f.config = outcome.Session, outcome.Settings; step == 2 {
+			f.choose(t, branch.OpHide, plan.Hide([]string{f.id(t, 1)}))
+			if !strings.Contains(f.page(t, nil), "The context would be ") {
+				t.Error("a view that has not been sent is stated as a fact")
+			}
+		}
+	}
+	page := f.page(t, nil)
+	if lead := regexp.MustCompile(`(?s)Saved \$[0-9.]+ of \$[0-9.]+ \(\d+% of the whole bill\).*The context is `); !lead.MatchString(page) {
+		t.Errorf("no %s in\n%s", lead, page[strings.Index(page, "<header>"):strings.Index(page, "</header>")])
+	}
+	expect(t, page, "result 3.", "Request 3<", "A sweep changed earlier text", "→")
 }
