@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
@@ -19,9 +21,12 @@ func Hidden(s *branch.Session, config settings.Settings) ([]render.Change, *rend
 		view = render.DecidedView(s).With(preview.Changes)
 	}
 	changes, err := render.Diff(render.RawView(s), view)
+	dropped := applied.DroppedThinking()
 	for i := range changes {
 		change := &changes[i]
-		change.Possible = applied.Decision(&s.Items()[change.Index]).ViewHash() != change.After.ViewHash()
+		// Thinking that a change has made invalid is left out without a decision.
+		_, leftOut := slices.BinarySearch(dropped, change.Index)
+		change.Possible = !leftOut && applied.Decision(&s.Items()[change.Index]).ViewHash() != change.After.ViewHash()
 	}
 	return changes, view, err
 }
