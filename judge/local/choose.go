@@ -11,8 +11,8 @@ const DefaultThreshold = 0.15
 const (
 	// par is the worth, for each byte, at which a line scores one half.
 	par = 6e-5
-	// gapBytes is what a gap between kept lines costs: its marker, and as much again because scattered lines are hard to read.
-	gapBytes = 24
+	// gapBytes is what a gap between kept lines costs: its marker, and more because scattered lines are hard to read.
+	gapBytes = 48
 	// passes is how often the terms are given out. The second time, lines that stay anyway take them for free.
 	passes = 2
 	// mostly is the share of a block that makes all of it stay.
@@ -43,7 +43,7 @@ func (s *Scores) Choose(threshold float64) [][]Scored {
 	all := make([][]Scored, len(s.entries))
 	for i := range s.entries {
 		if e := &s.entries[i]; e.Open {
-			e.complete(c.kept[e.firstLine:])
+			e.complete(c.kept[e.firstLine:][:len(e.lines)])
 			all[i] = c.spans(e, threshold)
 		}
 	}
@@ -102,8 +102,8 @@ func (c *chooser) assign() {
 	}
 	for i := range c.entries {
 		if e := &c.entries[i]; e.Open {
-			for _, n := range e.errorLines() {
-				c.value[e.firstLine+int32(n)] += 8 * par * (float32(e.lines[n].end-e.lines[n].start) + gapBytes)
+			for _, n := range e.unsolved() {
+				c.value[e.firstLine+n] += 8 * par * (float32(e.lines[n].end-e.lines[n].start) + gapBytes)
 			}
 		}
 	}
@@ -143,8 +143,16 @@ func (c *chooser) choose(e *entry) {
 	}
 }
 
-// complete keeps the rest of a block that is mostly kept, and lengthens parts of a long line that are too short to read.
+// keep marks a line and those that it stands under.
+func (e *entry) keep(n int32, kept []bool) {
+	for ; n >= 0 && !kept[n]; n = e.lines[n].parent {
+		kept[n] = true
+	}
+}
+
+// complete keeps the rest of a block that is mostly kept, and lengthens parts of a long line that are too short to read. No blank line stays before a gap.
 func (e *entry) complete(kept []bool) {
+	e.keepFailure(kept)
 	keptBefore := make([]int32, len(e.lines)+1)
 	for n, l := range e.lines {
 		keptBefore[n+1] = keptBefore[n] + (l.end-l.start)*int32(count(kept[n]))
@@ -160,6 +168,9 @@ func (e *entry) complete(kept []bool) {
 		}
 		kept[n] = kept[n] || int32(n) < whole || runStart < l.start && l.start-runStart < leastPart || n > 0 && kept[n-1] && e.lines[n-1].wraps
 	}
+	for n := len(e.lines) - 2; n >= 0; n-- {
+		kept[n] = kept[n] && (kept[n+1] || e.lines[n].role != blank || e.lines[n].part)
+	}
 }
 
 // Complete returns the lines of an open item that some spans touch, with those that they stand under, so that what another judge keeps reads as well.
@@ -168,9 +179,7 @@ func (s *Scores) Complete(item int, spans []Span) (complete []Span) {
 	kept := make([]bool, len(e.lines))
 	for _, span := range spans {
 		for n := sort.Search(len(e.lines), func(n int) bool { return int(e.lines[n].end) > span.Start }); n < len(e.lines) && int(e.lines[n].start) < span.End; n++ {
-			for above := int32(n); above >= 0 && !kept[above]; above = e.lines[above].parent {
-				kept[above] = true
-			}
+			e.keep(int32(n), kept)
 		}
 	}
 	e.complete(kept)

@@ -169,3 +169,16 @@ func TestOutputFarBackStaysOnlyWhileItsFileIsInUse(t *testing.T) {
 		t.Errorf("kept %.80q", kept)
 	}
 }
+
+func TestAnExcerptOfARunShowsThatSomethingFailed(t *testing.T) {
+	filler := strings.Repeat("and so on\n", 20)
+	for line, fails := range map[string]bool{
+		"FAIL\tb\n": true, "--- FAIL: B\n": true, "error[E5]: no\n": true, "a.c:1: error: no\n": true, "KeyError: 1\n": true, "2 failed, 1 passed\n": true, "not ok 3\n": true,
+		"3 passed; 0 failed\n": false, "ok ./error\n": false, "Found 0 errors.\n": false,
+	} {
+		kept := keptText(result("bash", `{"command":"make test | tail -50"}`, "ok  shop/parse_header\n"+filler+line+filler, 90), tiny)
+		if !strings.Contains(kept, "parse_header") || strings.Contains(kept, line) != fails {
+			t.Errorf("with %q, kept %q", line, kept)
+		}
+	}
+}

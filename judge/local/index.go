@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/call"
 )
 
@@ -66,7 +67,7 @@ type index struct {
 func (j *Judge) index(items []Item) *index {
 	x := &index{judge: j, entries: make([]entry, len(items))}
 	far := outOfReach(items)
-	inParallel(len(items), func(i int) {
+	parallel.For(len(items), func(i int) {
 		e := &x.entries[i]
 		if e.Item = items[i]; far[i] {
 			e.parsed = &parsed{lines: []line{{end: int32(len(e.Text)), parent: -1, next: 1}}}
@@ -100,7 +101,7 @@ func (j *Judge) index(items []Item) *index {
 			newest[x.entries[i].parsed] = i
 		}
 	}
-	inParallel(len(items), func(i int) {
+	parallel.For(len(items), func(i int) {
 		if e := &x.entries[i]; e.Open && newest[e.parsed] == i {
 			x.lookAround(e)
 		}

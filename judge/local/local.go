@@ -10,9 +10,7 @@ package local
 import (
 	_ "embed" // for the weights
 	"fmt"
-	"runtime"
 	"sync"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -101,18 +99,4 @@ func (j *Judge) parse(text string) *parsed {
 // Score judges a context, whose items are in the order in which they are sent. Calls and results must have their Call.
 func (j *Judge) Score(items []Item) *Scores {
 	return j.index(items).score(embedded())
-}
-
-// inParallel does n jobs on a few cores.
-func inParallel(n int, job func(i int)) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 4) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
-				job(i)
-			}
-		})
-	}
-	workers.Wait()
 }

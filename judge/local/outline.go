@@ -38,10 +38,12 @@ type outline struct {
 	number   int
 	// inHunk says that lines start with a diff's sign, and fileNamed that the header of the diff's next file has been seen.
 	inHunk, fileNamed bool
+	// inConflict says that the first side of a merge conflict has begun.
+	inConflict bool
 	// inProse says that a Markdown heading has been seen.
 	inProse, inFence bool
-	// wrapped counts the lines of the current sentence.
-	wrapped int
+	// wrapped counts the lines of the current sentence, and changes the added and removed lines in a row.
+	wrapped, changes int
 }
 
 type opened struct {
@@ -58,7 +60,11 @@ func (o *outline) place(before []line, l *line, content, unprefixed string) {
 		o.number = 0
 	}
 	at, isHeader := o.header(content)
-	if o.inHunk && !isHeader && content != "" {
+	changes := o.changes
+	if o.changes = 0; o.inHunk && !isHeader && content != "" {
+		if content[0] == '+' || content[0] == '-' {
+			o.changes = changes + 1
+		}
 		content = content[1:]
 	}
 	body, width := cutIndent(content, l.part)
@@ -67,25 +73,31 @@ func (o *outline) place(before []line, l *line, content, unprefixed string) {
 	switch {
 	case isHeader:
 		l.role, o.inFence, o.inProse = heading, false, false
-	case body == "":
+	case body == "" || body == "…" || body == "...":
 		if strings.HasPrefix(o.previous, "# ") && !o.inFence && standsAlone(before) {
 			o.promote(before, titleRank)
 			o.inProse = true
 		}
-		l.parent, o.previous = o.top().line, ""
+		l.parent, l.role, o.previous = o.top().line, blank, ""
 		return
 	case l.prefix == located:
 		at = textRank + paragraphRank
 	default:
 		at = o.rankOf(before, l, body, width)
 	}
+	// Half of a small change would read as a deletion or an addition.
+	const smallChange = 8
 	switch {
-	case o.continues(before, l, body):
+	case o.continues(before, l, body), o.changes > 1 && o.changes <= smallChange && o.previous != "":
 		before[len(before)-1].wraps, at = true, max(at, o.top().rank)
 	case l.role == closer:
 		o.close(at + 1)
 	default:
 		o.close(at)
+	}
+	// Without its declaration, a comment would seem to be about the next one in view.
+	if l.role == declaration && o.previous != "" && before[len(before)-1].role == comment {
+		before[len(before)-1].wraps = true
 	}
 	l.parent, l.depth, o.previous = o.top().line, level(len(o.open)), body
 	o.open = append(o.open, opened{int32(len(before)), at})
@@ -130,12 +142,15 @@ func (o *outline) follow(before []line, number int) {
 	o.number = number
 }
 
-// header returns the rank of a line that starts a commit, a file or a hunk, and keeps track of diffs.
+// header returns the rank of a line that starts a commit, a file, a hunk or a side of a conflict, and keeps track of diffs.
 func (o *outline) header(text string) (rank, bool) {
 	switch {
 	case text == "":
 	case strings.HasPrefix(text, "@@"):
 		o.inHunk, o.fileNamed = true, false
+		return hunkRank, true
+	case strings.HasPrefix(text, "<<<<<<< "), text == "=======" && o.inConflict, strings.HasPrefix(text, ">>>>>>> "):
+		o.inConflict = text[0] == '<'
 		return hunkRank, true
 	case strings.HasPrefix(text, "diff -"):
 		o.inHunk, o.fileNamed = false, true

@@ -27,7 +27,12 @@ var outlines = map[string]string{
 	"Python":                   "!def a():\n    if b:\n        c()\n    d()\n!    try:\n        e()\n!    except F:\n!        Here()\n    g()",
 	"what follows a block":     "if b:\n    c()\n!Here()",
 	"a diff":                   "diff --git a/a b/a\n@@ -1 +1 @@\n-a\n!diff --git a/b b/b\nindex 1..2\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n-b\n!@@ -5,3 +5,3 @@\n! if c {\n \td()\n!-\tHere()\n }",
-	"a diff without git":       "--- a\n+++ a\n@@ -1 +1 @@\n-a\n--- b\n!+++ b\n!@@ -1 +1 @@\n-b\n!+Here",
+	"a small change":           "!@@ -1,4 +1,4 @@\n a\n!-b\n!+Here\n!+c\n d",
+	"a conflict":               "<<<<<<< ours\na\n!=======\nb\n!Here\n>>>>>>> theirs",
+	"a comment's subject":      "!// Here does it.\n!func a() {\n\tb()\n}",
+	"a tool's own elision":     "!func a() {\n\tb()\n…\n!\tHere()\n}",
+	"Codex's preamble":         "Wall time: 1 s\nOutput:\n\ta()\n!\tHere()",
+	"a diff without git":       "--- a\n+++ a\n@@ -1 +1 @@\n-a\n--- b\n!+++ b\n!@@ -1 +1 @@\n b\n!+Here",
 	"a file among several":     "==> a <==\ntext\n!==> b <==\ntext\n!Here",
 	"a search's file":          "a/b.go\n1:x\n\n!a/c.go\n3:func y() {\n!90:\tHere",
 	"a failed test":            "--- PASS: A\n!--- FAIL: B\n    one\n!    Here\nFAIL",
@@ -37,7 +42,8 @@ var outlines = map[string]string{
 func TestAKeptLineBringsWhatItStandsUnder(t *testing.T) {
 	for name, marked := range outlines {
 		for _, format := range []string{"%[2]s\n", "%[2]s\r\n", "%6d\t%s\n", "%d→%s\n"} {
-			if !strings.HasPrefix(format, "%[2]") && (strings.Contains(name, "search") || strings.Contains(name, "hit")) {
+			// No file holds what a search or a host prints.
+			if format != "%[2]s\n" && (strings.Contains(name, "search") || strings.Contains(name, "hit") || strings.Contains(name, "Codex")) {
 				continue
 			}
 			var text, want string

@@ -32,7 +32,7 @@ type line struct {
 	prefix        prefix
 	role          role
 	indent, depth uint8
-	// part marks a part of a long line, and wraps a line whose sentence goes on in the next.
+	// part marks a part of a long line, and wraps a line that cannot stay without the next.
 	part, wraps bool
 }
 
@@ -96,12 +96,15 @@ func (p *parsed) fill(text string) {
 	r := parsers.Get().(*parser)
 	defer parsers.Put(r)
 	*r = parser{text: text, lines: r.lines[:0], uses: r.uses[:0], words: r.words[:0], outline: outline{open: r.outline.open[:0]}}
-	start := 0
+	start, output := 0, preamble(text)
 	for whole := range strings.Lines(text) {
+		switch {
+		case start < output:
+			r.finish(line{start: int32(start), end: int32(start + len(whole)), parent: -1}, "")
 		// A cut could fall inside a terminal escape.
-		if len(whole) > longLine && !strings.Contains(whole, "\x1b") {
+		case len(whole) > longLine && !strings.Contains(whole, "\x1b"):
 			r.addLong(start, start+len(whole))
-		} else {
+		default:
 			r.add(start, start+len(whole), withoutNewline(whole), false)
 		}
 		start += len(whole)
@@ -113,6 +116,15 @@ func (p *parsed) fill(text string) {
 		}
 	}
 	p.lines, p.uses, p.words = slices.Clone(r.lines), slices.Clone(r.uses), slices.Clone(r.words)
+}
+
+// preamble returns the length of the timings and counts that Codex puts before a command's output.
+func preamble(text string) int {
+	const end = "\nOutput:\n"
+	if before, _, found := strings.Cut(text[:min(len(text), longLine)], end); found && strings.Contains(before, "Wall time") {
+		return len(before) + len(end)
+	}
+	return 0
 }
 
 func withoutNewline(text string) string {

@@ -53,8 +53,7 @@ func roleOf(body string) role {
 // leadsIn reports whether a line introduces those after it: it ends in a colon, or names columns in capitals.
 func leadsIn(body string) bool {
 	if last := body[len(body)-1]; last == ':' || (last == '*' || last == '_') && strings.HasSuffix(strings.TrimRight(body, "*_"), ":") {
-		// Codex starts every result so.
-		return body != "Output:"
+		return true
 	}
 	return len(body) > 3 && classes[body[0]] == upperByte && strings.Trim(body, "ABCDEFGHIJKLMNOPQRSTUVWXYZ %()-_/'!") == ""
 }

@@ -2,9 +2,8 @@ package local
 
 import (
 	"math"
-	"slices"
-	"strings"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
@@ -17,8 +16,8 @@ type Scores struct {
 
 func (x *index) score(model trees.Model) *Scores {
 	s := &Scores{x, make([]float32, len(x.terms))}
-	const job = 1024
-	inParallel((len(x.terms)+job-1)/job, func(n int) {
+	const job = 256
+	parallel.For((len(x.terms)+job-1)/job, func(n int) {
 		from, to := n*job, min(len(x.terms), (n+1)*job)
 		s.predict(model.Names, false, from, to)
 		s.predict(model.Quotes, true, from, to)
@@ -91,19 +90,4 @@ func (s *Scores) joinQuotes(e *entry) {
 		}
 		s.worth[q.id] = sum / lines * float32(math.Sqrt(float64(s.terms[q.id].length)/usualLine))
 	}
-}
-
-// errorLines returns the first few error lines of a recent failure that has not been tried again. The agent may act on them without quoting them.
-func (e *entry) errorLines() (lines []int) {
-	const mostLines = 3
-	if !e.Failed || e.Age > lately || e.history.repeats > 0 {
-		return nil
-	}
-	for i := 0; i < len(e.lines) && len(lines) < mostLines; i++ {
-		text := strings.ToLower(e.Text[e.lines[i].start:e.lines[i].end])
-		if slices.ContainsFunc([]string{"error", "fail", "panic", "fatal", "exception"}, func(word string) bool { return strings.Contains(text, word) }) {
-			lines = append(lines, i)
-		}
-	}
-	return lines
 }

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
@@ -94,24 +93,29 @@ func (c *cutter) keep(end int) {
 
 // gap marks the text up to end as hidden. At the start, the heading does that.
 func (c *cutter) gap(end int) {
-	// Nobody recalls a few lines by their numbers, which take as much room as the rest of the marker.
+	// Nobody recalls a few lines by their numbers, and lines that show their own need none.
 	const leastNumbered = 5
 	start := c.at
 	switch lines := c.skip(end); {
 	case start == 0 && c.atLineStart(end):
-	case c.numberOf == nil || !c.atLineStart(start) || !c.atLineStart(end) || lines.Last-lines.First+1 < leastNumbered:
+	case c.numberOf == nil || !c.atLineStart(start) || !c.atLineStart(end) || lines.Last-lines.First+1 < leastNumbered || showsNumber(c.text[start:]):
 		c.mark(marker.Gap)
 	default:
 		c.mark(marker.Lines(c.numberOf(lines.First), c.numberOf(lines.Last)))
 	}
 }
 
-// number lets markers give the numbers that recall takes, unless the lines show their own or the reader could take them for a file's when they are not.
+func showsNumber(line string) bool {
+	line = strings.TrimLeft(line, " ")
+	return line != "" && line[0] >= '0' && line[0] <= '9'
+}
+
+// number lets markers give the numbers that recall takes, unless the reader could take them for a file's when they are not.
 func (c *cutter) number(made *call.Call) {
 	switch numbers := branch.LineNumbers(c.text); {
 	case numbers == nil && (made.FirstLine == 1 || !made.Does(call.Read, call.Search, call.Diff)):
 		c.numberOf = func(line int) int { return line }
-	case numbers != nil && numbers[0] == made.FirstLine && !strings.HasPrefix(strings.TrimLeft(c.text, " 0"), strconv.Itoa(made.FirstLine)):
+	case numbers != nil && numbers[0] == made.FirstLine:
 		c.numberOf = func(line int) int { return numbers[line-1] }
 	}
 }
