@@ -78,15 +78,16 @@ func (p *planner) sweep(first int, excess float64) (*cut, error) {
 			guarded = scores.Choose(guard)
 		}
 		for _, index := range open {
+			at := index - p.window
 			if guarded != nil {
-				if kept, reason, verdict, judged := jev.combine(&p.items[index], above(guarded[index], guard), threshold); judged {
-					decision := p.cutTo(index, scores.Complete(index, kept), reason)
+				if kept, reason, verdict, judged := jev.combine(&p.items[index], above(guarded[at], guard), threshold); judged {
+					decision := p.cutTo(index, scores.Complete(at, kept), reason)
 					decision.Verdict = verdict
 					c.decisions[index] = decision
 					continue
 				}
 			}
-			c.decisions[index], c.scores[index] = p.cutTo(index, above(chosen[index], threshold), scores.Reason(index)), chosen[index]
+			c.decisions[index], c.scores[index] = p.cutTo(index, above(chosen[at], threshold), scores.Reason(at)), chosen[at]
 		}
 		c.saving = p.savingOf(c)
 		if c.saving >= wanted || threshold == 1 {
@@ -120,15 +121,15 @@ func deepen(threshold float64) float64 {
 	return max(lowest, deeper*threshold/(deeper*threshold+1-threshold))
 }
 
-// score shows the local judge the open results whole, and all else as it will stay.
+// score shows the local judge the open results whole, and all else as it will stay. Its items count from the start of the window.
 func (p *planner) score(open, relied []int) (*local.Scores, error) {
-	items := make([]local.Item, len(p.items))
+	items := make([]local.Item, len(p.items)-p.window)
 	for _, index := range open {
-		items[index].Open = true
+		items[index-p.window].Open = true
 	}
 	var originals []int
 	for index := p.window; index < len(p.items); index++ {
-		item, decision := &items[index], p.standing(index)
+		item, decision := &items[index-p.window], p.standing(index)
 		kind, counts := local.KindOf(p.items[index].Block)
 		item.Kind, item.Age, item.Failed = kind, p.Age(index), p.items[index].Failed
 		if kind == local.Invocation || kind == local.Result {
@@ -147,7 +148,7 @@ func (p *planner) score(open, relied []int) (*local.Scores, error) {
 		return nil, err
 	}
 	for _, index := range originals {
-		items[index].Text = p.texts[index]
+		items[index-p.window].Text = p.texts[index]
 	}
 	return cmp.Or(p.Local, new(local.Judge)).Score(items), nil
 }
