@@ -7,7 +7,7 @@ import (
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
-// Scores hold the worth of each term of one context: its chance of being needed, weighted by what a miss would cost.
+// Scores hold the worth of each term of one context, which is about the chance that hiding it causes a miss.
 type Scores struct {
 	*index
 	// worth is parallel to the terms.
@@ -26,13 +26,14 @@ func (x *index) score(model trees.Model) *Scores {
 	for id, chance := range s.worth {
 		expected[x.terms[id].item] += chance
 	}
-	// A miss costs a request, counted here as missBytes, and the whole result that is recalled.
-	// That recall meets the result's other needs too, so many chances in one result are worth less than their sum.
-	const missBytes, usualResult = 40_000, 12_000
+	// One recall meets all the needs in a result, so many chances in one result are worth less than their sum.
+	caution := x.caution()
 	for id := range s.worth {
-		item := x.terms[id].item
-		recalled := float32(min(len(x.entries[item].Text), 4*usualResult))
-		s.worth[id] *= x.caution() * (missBytes + recalled) / (missBytes + usualResult) / (1 + 1.5*expected[item])
+		t, overlap := &x.terms[id], float32(3)
+		if t.quote {
+			overlap = 1
+		}
+		s.worth[id] *= caution / (1 + overlap*expected[t.item])
 	}
 	for i := range x.entries {
 		s.joinQuotes(&x.entries[i])
