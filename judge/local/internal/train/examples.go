@@ -15,13 +15,13 @@ import (
 
 const (
 	// A sweep is imagined at every stride-th request, and labelled by the horizon requests that follow.
-	stride, horizon = 7, 80
+	stride, horizon = 3, 80
 	// A need counts half when it is halfLife requests away, since a later sweep may then give its line back.
-	halfLife = 40.0
+	halfLife = 20.0
 	// buffer is how many of the newest results a sweep leaves alone.
 	buffer = 5
 	// Nearly all terms go unused, so only one in thinning of those becomes an example.
-	thinning = 60
+	thinning = 80
 	// reshown is the credit for a term that was used, but only after something newer had shown it again.
 	reshown = 0.05
 	// The n needs of one reply make at most one miss, so each gets a credit of n to the power of -sharing.

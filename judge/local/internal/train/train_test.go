@@ -14,7 +14,7 @@ func TestOnlyWhatWasUsedLaterIsLabelledNeeded(t *testing.T) {
 		made := transcripttest.New(transcripttest.Options{Dialect: transcripttest.Pi})
 		made.Prompt("find it")
 		made.Reply("", transcripttest.Call{Tool: "read", Arguments: map[string]any{"path": "a"}, Result: "load_settings\nsave_settings\n"})
-		for step := range 2 * stride {
+		for step := range 4 * stride {
 			made.Reply("", transcripttest.Call{Tool: "bash", Arguments: map[string]any{"command": fmt.Sprint("step ", step)}, Result: "ok"})
 		}
 		made.Reply(answer)

@@ -6,11 +6,11 @@ import (
 )
 
 const (
-	rate = 0.12
+	rate = 0.15
 	// shrinkage pulls a leaf with little evidence towards zero.
-	shrinkage = 80.0
+	shrinkage = 120.0
 	// Each question is chosen from so many random features.
-	featuresTried = 20
+	featuresTried = 16
 )
 
 // An Example is some features and how much their thing was needed, from 0 to 1. It stands for Weight things like it.
