@@ -10,7 +10,7 @@ const DefaultThreshold = 0.15
 
 const (
 	// par is the worth, for each byte, at which a line scores one half.
-	par = 6e-5
+	par = 1.15e-4
 	// gapBytes is what a gap between kept lines costs: its marker, and more because scattered lines are hard to read.
 	gapBytes = 48
 	// passes is how often the terms are given out. The second time, lines that stay anyway take them for free.

@@ -160,6 +160,9 @@ func TestFetchingTextAgainMakesTheJudgeKeepMore(t *testing.T) {
 	if usual != 1 || reread <= usual || recalled <= reread {
 		t.Errorf("caution is %v as a rule, %v after reads and %v after recalls", usual, reread, recalled)
 	}
+	if patched := caution("apply_patch", "*** Begin Patch\n*** Update File: b.go\n"); patched <= usual {
+		t.Errorf("caution is %v after patches", patched)
+	}
 }
 
 func TestOutputFarBackStaysOnlyWhileItsFileIsInUse(t *testing.T) {

@@ -2,6 +2,7 @@ package local
 
 import (
 	"math"
+	"slices"
 
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
@@ -61,11 +62,17 @@ func (s *Scores) predict(forest trees.Forest, quote bool, from, to int) {
 	}
 }
 
-// caution raises the worth of every term in a session that has had to fetch text again. The model cannot learn that from sessions that were never pruned.
+// caution raises the worth of every term in a session where the model's chances are least to be trusted. Doubling it about halves the misses.
 func (x *index) caution() float32 {
-	// Doubling the worth about halves the misses. A rate of one refetch in usualRequests does that.
-	const usualRequests, most = 50, 4
-	return min(most, 1+usualRequests*(float32(x.pace.recalls)+float32(x.pace.refetches)/2)/float32(x.pace.requests+usualRequests))
+	// The model cannot learn from sessions that were never pruned what it means that an agent fetches text again.
+	const usualRequests, most = 50, 3
+	caution := min(most, 1+usualRequests*(float32(x.pace.recalls)+float32(x.pace.refetches)/2)/float32(x.pace.requests+usualRequests))
+	// Codex patches a file from a read of any age, and how often it does so varies most from one project to the next.
+	const forPatches = 5
+	if x.pace.patches > 0 || slices.ContainsFunc(x.entries, func(e entry) bool { return e.Kind == Result && preamble(e.Text) > 0 }) {
+		return forPatches * caution
+	}
+	return caution
 }
 
 // joinQuotes averages the worth of neighbouring lines, since an edit quotes a run of them, the long with the short.
