@@ -216,7 +216,7 @@ func TestThePageSaysWhatASentSweepSaved(t *testing.T) {
 	for step := 1; step <= 8; step++ {
 		p.run("read", "stock.txt", fmt.Sprintf("result %d.\n", step)+strings.Repeat("apple\n", 2000/(step*step)))
 		outcome, err := f.engine.Advance(t.Context(), engine.Request{
-			Branch: branchName, Input: &branch.Input{Data: p.Bytes()}, Host: "pi", Trigger: engine.BeforeRequest, Set: map[string]string{"judge": "none"},
+			Branch: branchName, Input: &branch.Input{Data: p.Bytes()}, Host: "pi", Set: map[string]string{"judge": "none"},
 		})
 		must(t, err)
 		if f.session, f.config = outcome.Session, outcome.Settings; step == 2 {
