@@ -15,7 +15,11 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-const branchName = "replay"
+const (
+	branchName = "replay"
+	// claudeSweepsEvery is the fewest requests from one sweep to the next that Claude Code allows within a turn.
+	claudeSweepsEvery = 4
+)
 
 // A growing is a transcript that can be shown as it was at any earlier time.
 type growing struct {
@@ -62,6 +66,8 @@ type host struct {
 	records int
 	// model, if set, is the one to plan for.
 	model string
+	// rest counts the coming requests before which the host cannot sweep.
+	rest int
 	// view has been brought up to this version of the session's.
 	view    *view
 	version int
@@ -90,7 +96,11 @@ func (h *host) beforeRequest(ctx context.Context, number int, v *view) error {
 		return err
 	}
 	request := &h.Requests[number]
-	if h.verdicts != nil && number > 0 && h.Blocks[request.History[len(request.History)-1]].Kind != local.Result {
+	newTurn := number > 0 && h.Blocks[request.History[len(request.History)-1]].Kind != local.Result
+	if newTurn {
+		h.rest = 0
+	}
+	if newTurn && h.verdicts != nil {
 		if err := h.afterTurn(ctx, number); err != nil {
 			return err
 		}
@@ -100,9 +110,13 @@ func (h *host) beforeRequest(ctx context.Context, number int, v *view) error {
 		return err
 	}
 	defer outcome.Close()
+	swept := slices.ContainsFunc(outcome.Plan.Changes, func(change branch.Decision) bool { return change.Cause != branch.Admission })
+	if h.rest = max(0, h.rest-1); swept && h.file.Format == transcript.Claude {
+		h.rest = claudeSweepsEvery - 1
+	}
 	if now := h.session.Views.Version; v != h.view || now != h.version {
 		first := 0
-		if v == h.view && !slices.ContainsFunc(outcome.Plan.Changes, func(change branch.Decision) bool { return change.Cause != branch.Admission }) {
+		if v == h.view && !swept {
 			first = h.session.Unseen()
 		}
 		h.view, h.version = v, now
@@ -179,6 +193,9 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 // advance grows the branch to so many records. Only this goroutine uses the engine, so its session stays readable until the next call.
 func (h *host) advance(ctx context.Context, records int, trigger engine.Trigger) (*engine.Outcome, error) {
 	request := engine.Request{Branch: branchName, Input: h.file.grow(h.records, records), Trigger: trigger}
+	if h.rest > 0 {
+		request.Flags = map[string]string{"sweeps": "off"}
+	}
 	if h.records == 0 {
 		request.Set = map[string]string{"model": h.model}
 	}

@@ -87,7 +87,7 @@ func (st *Status) addContext(s *branch.Session, config settings.Settings, sent b
 	}
 	text := display.SizeChange(before, after) + ", estimated; " + display.Counted(hidden, "result") + " shortened"
 	if before != after && !sent {
-		text = "would be " + text + ", but not yet sent so"
+		text = "would be " + text + "; no agent has been sent this yet"
 	}
 	st.Add("context", text, map[string]any{"tokens_before": before, "tokens_after": after, "hidden": hidden, "sent": sent})
 	if possible := len(slices.DeleteFunc(changes, func(change render.Change) bool { return !change.Possible })); possible > 0 {
