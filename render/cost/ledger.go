@@ -28,14 +28,15 @@ func (e *Entry) Bills() (without, with float64) {
 	return e.Model.Price(e.Without) + e.Model.Price(e.Avoided), e.Model.Price(e.With)
 }
 
-// A RecallFinder says which of some calls fetch hidden text.
-type RecallFinder func(part *branch.Session, calls []int) []bool
+// A recallFinder says which of some calls fetch hidden text.
+type recallFinder func(part *branch.Session, calls []int) []bool
 
 // Ledger returns every request that the session has made, pruned only as far as it is known to have been sent so.
+// Recalls says which of some calls fetch hidden text.
 //
 // Shortened text that the transcript holds was sent. A decision was sent from the request after its commit on, if a host
 // that applies decisions feeds the branch and the recorded usage does not say otherwise.
-func (m *Meter) Ledger(recalls RecallFinder) []Entry {
+func (m *Meter) Ledger(recalls func(part *branch.Session, calls []int) []bool) []Entry {
 	return (&ledger{Meter: *m, recalls: recalls}).run()
 }
 
@@ -71,7 +72,7 @@ func (m *Meter) Requests() []Entry {
 			models[key] = &model
 		}
 		model := models[key]
-		entries[r] = Entry{Request: request, Model: model, With: request.Recorded(), Without: request.Recorded()}
+		entries[r] = Entry{Request: request, Model: model, With: request.recorded(), Without: request.recorded()}
 		entries[r].Cold = r == 0 || request.Compacted || model.Expired(request.Pause) || request.Model != requests[r-1].Model
 	}
 	return entries
@@ -83,7 +84,7 @@ const summaryTokens = 5000
 // A ledger prices a session one part at a time. Compactions divide the parts.
 type ledger struct {
 	Meter
-	recalls RecallFinder
+	recalls recallFinder
 	// planned says to count the decisions whether or not they were sent.
 	planned bool
 	// metered says that the transcript records usage, so that a reply without any was not billed.

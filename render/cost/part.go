@@ -166,7 +166,7 @@ func (p *part) fresh() (tokens float64) {
 }
 
 // recalledItems marks the calls that fetched hidden text again, and their results. Without a finder it knows them by their pins.
-func recalledItems(s *branch.Session, find RecallFinder) []bool {
+func recalledItems(s *branch.Session, find recallFinder) []bool {
 	items := s.Items()
 	var results, calls []int
 	for i := range items {

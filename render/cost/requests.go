@@ -104,8 +104,8 @@ func takeUsage(requests []Request, entry *transcript.Entry) {
 	}
 }
 
-// Recorded returns the tokens that the provider billed.
-func (r *Request) Recorded() Tokens {
+// recorded returns the tokens that the provider billed.
+func (r *Request) recorded() Tokens {
 	return Tokens{Input: float64(r.Usage.Billed()), Cached: float64(r.Usage.CacheRead), Output: float64(r.Usage.Output)}
 }
 

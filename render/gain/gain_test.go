@@ -157,7 +157,7 @@ func TestTheSavingIsTheDifferenceBetweenTwoBills(t *testing.T) {
 }
 
 func TestARewriteThatDidNotPayIsALoss(t *testing.T) {
-	a := newAgent(t, "claude-opus-4-6", map[string]string{"buffer": "0"})
+	a := newAgent(t, "claude-opus-4-6", map[string]string{"buffer": "0", "sweeps": "off"})
 	a.work(1)
 	a.say(prose(0, 50_000))
 	a.ask(`{"type":"text","text":"Done."}`)
