@@ -28,12 +28,12 @@ func reportsError(line string) bool {
 		if none, zero = zero, word == "0"; none {
 			continue
 		}
-		word, _, _ = strings.Cut(strings.TrimLeft(word, "[("), "[")
-		switch word = strings.TrimRight(word, ":,;.!])"); strings.ToLower(word) {
-		case "error", "errors", "fail", "failed", "failure", "failures", "panic", "panicked", "fatal", "✗", "✘":
+		if strings.HasSuffix(word, "Error:") || strings.HasSuffix(word, "Exception:") {
 			return true
 		}
-		if strings.Contains(line, word+":") && (strings.HasSuffix(word, "Error") || strings.HasSuffix(word, "Exception")) {
+		word, _, _ = strings.Cut(strings.TrimLeft(word, "[("), "[")
+		switch strings.ToLower(strings.TrimRight(word, ":,;.!])")) {
+		case "error", "errors", "fail", "failed", "failure", "failures", "panic", "panicked", "fatal", "✗", "✘":
 			return true
 		}
 	}

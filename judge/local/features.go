@@ -71,7 +71,8 @@ func (x *index) describe(t *term) trees.Features {
 		alike := &x.topics[familyOf(text)]
 		shape, topic, family, members = shapeOf(text), x.topics.ofText(text), alike.family, level(int(alike.members))
 		from, to := e.usesOf(at)
-		for i := from; i < to; i++ {
+		// A line with terminal escapes is never divided, and can be of any length.
+		for i := from; i < min(to, from+longLine); i++ {
 			if u := &e.uses[i]; u.form == inName && u.length < t.length && u.start >= t.start && u.start < t.start+int32(t.length) {
 				part := &x.terms[e.terms[i]]
 				partsSeen, partsUnseen, partHeat = partsSeen+count(part.inView()), partsUnseen+count(!part.inView()), freshness(part.mentionAge)

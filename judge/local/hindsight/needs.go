@@ -1,6 +1,6 @@
 // Package hindsight works out what each reply of a recorded session took from its history.
 //
-// The trainer labels clues with it, and replay counts misses with it.
+// The trainer labels terms with it, and replay counts misses with it.
 package hindsight
 
 import (
