@@ -151,11 +151,15 @@ func (b *Body) session() *Session {
 
 // mayNeed reports whether an edit may name something in the pieces from index first on.
 func (b *Body) mayNeed(edits Edits, first int) bool {
-	for i := first; i < len(b.Outline.entries); i++ {
+	held := map[Key]bool{}
+	for i := first; i < len(b.Pieces); i++ {
 		for n, block := range b.Outline.entries[i].Blocks {
-			if _, found := edits[editKey(&Item{Item: transcript.Item{Block: block}, Measure: b.Outline.records[i].Measures[n]})]; found {
-				return true
-			}
+			held[editKey(&Item{Item: transcript.Item{Block: block}, Measure: b.Outline.records[i].Measures[n]})] = true
+		}
+	}
+	for key := range edits {
+		if key.Nth = 0; held[key] {
+			return true
 		}
 	}
 	return false

@@ -3,6 +3,7 @@ package hooks
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -48,7 +49,7 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 	if proxied {
 		d.Applied = Check{Good, "pruned through the proxy at " + sent.Local().Format(time.DateTime)}
 	}
-	if failed && (proxied || d.Installed.Grade != Skipped) {
+	if failed && (strings.HasPrefix(failure.Cause, proxyCause) || d.Installed.Grade != Skipped) {
 		d.Failure = &failure
 	}
 	if d.Installed.Grade == Skipped {

@@ -75,9 +75,12 @@ func writeState(store, host, name string, value any) error {
 	return atomicfile.Write(filepath.Join(stateFolder(store, host), name), data)
 }
 
-// LogFailure records a host's latest failure for status and doctor. If even that fails, there is nowhere left to say so.
-func LogFailure(store, host, cause string, answered bool) {
-	_ = writeState(store, host, failureFile, Failure{Time: time.Now().UTC(), Cause: cause, Answered: answered})
+// proxyCause starts the cause of a failure in the proxy.
+const proxyCause = "proxy: "
+
+// LogProxyFailure records trouble with a host's request for status and doctor. If even that fails, there is nowhere left to say so.
+func LogProxyFailure(store, host string, cause error) {
+	_ = writeState(store, host, failureFile, Failure{Time: time.Now().UTC(), Cause: proxyCause + cause.Error(), Answered: true})
 }
 
 // LogProxied tells doctor that a host's request went out pruned through the proxy.

@@ -44,15 +44,18 @@ func (c *doctorCmd) Run(e *env) error {
 func printDiagnoses(e *env, diagnoses []hooks.Diagnosis) {
 	var rows [][]string
 	for _, d := range diagnoses {
-		if d.Installed.Grade == hooks.Skipped {
+		installed := d.Installed.Grade != hooks.Skipped
+		if installed {
+			rows = append(rows,
+				[]string{d.Host, "installed", string(d.Installed.Grade), d.Installed.Detail},
+				[]string{"", "trusted", string(d.Trusted.Grade), d.Trusted.Detail},
+				[]string{"", "firing", string(d.Firing.Grade), d.Firing.Detail})
+		} else {
 			rows = append(rows, []string{d.Host, "installed", "no", d.Installed.Detail})
-			continue
 		}
-		rows = append(rows,
-			[]string{d.Host, "installed", string(d.Installed.Grade), d.Installed.Detail},
-			[]string{"", "trusted", string(d.Trusted.Grade), d.Trusted.Detail},
-			[]string{"", "firing", string(d.Firing.Grade), d.Firing.Detail},
-			[]string{"", "applied", string(d.Applied.Grade), d.Applied.Detail})
+		if installed || d.Applied.Grade != hooks.Skipped {
+			rows = append(rows, []string{"", "applied", string(d.Applied.Grade), d.Applied.Detail})
+		}
 		if d.Failure != nil {
 			rows = append(rows, []string{"", "last error", "", fmt.Sprintf("%s: %s", display.Ago(d.Failure.Time), d.Failure.Cause)})
 		}

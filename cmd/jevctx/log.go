@@ -105,7 +105,8 @@ func (c *logCmd) rows(e *env, log []branch.Logged, entries []logEntry) (rows [][
 			size = display.Compact(commit.Tokens.Before) + " → " + size
 		}
 		if i > first {
-			summary = strings.TrimSuffix(fmt.Sprintf("+%s in %d imports; %s", display.Counted(added, "message"), i+1-first, commit.Reason), "; ")
+			imports := len(slices.DeleteFunc(slices.Clone(log[first:i+1]), func(c branch.Logged) bool { return c.Op == branch.OpRequest }))
+			summary = strings.TrimSuffix(fmt.Sprintf("+%s in %s; %s", display.Counted(added, "message"), display.Counted(imports, "import"), commit.Reason), "; ")
 		}
 		rows = append(rows, []string{commit.ID.Short(), commit.Time.Local().Format("Jan _2 15:04"), string(commit.Op), size, summary})
 		if len(commit.Changes) > 0 && results == nil {

@@ -41,6 +41,9 @@ func (c *wrapCmd) Run(ctx context.Context, e *env) error {
 	// The screen is the agent's, so only the last trouble is told, and only at the end.
 	var trouble error
 	config := proxy.Config{Store: store, Folder: e.folder, MCP: []string{binary, "mcp", "--store", store}, Warn: func(err error) { trouble = err }}
+	if isTerminal(e.stderr) {
+		config.Advise = func(advice string) { e.say("%s", advice) }
+	}
 	boundGarbage()
 	status, err := proxy.Wrap(ctx, config, argv)
 	if trouble != nil {

@@ -111,8 +111,8 @@ func (p *pi) compact(w *world) {
 }
 
 type claude struct {
-	session string
-	forking bool
+	session          string
+	forking, wrapped bool
 	// result is what the latest run reported.
 	result gjson.Result
 }
@@ -133,7 +133,11 @@ func (c *claude) prompt(w *world, text string) {
 	if c.forking {
 		args, c.forking = append(args, "--fork-session"), false
 	}
-	c.result = gjson.Parse(w.run(claudeProgram, args...))
+	program := claudeProgram
+	if c.wrapped {
+		program, args = w.binary, append([]string{"wrap", "--", program}, args...)
+	}
+	c.result = gjson.Parse(w.run(program, args...))
 	c.session = c.result.Get("session_id").Str
 }
 

@@ -76,3 +76,14 @@ func TestSDKsArePrunedWhileTheyStream(t *testing.T) {
 		})
 	}
 }
+
+// Claude Code moves its cache marker at every request, and changes the shape of the message that held it.
+func TestClaudeCodeWithAKeyIsPrunedThroughTheProxy(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "claude")
+	w.driver.(*claude).wrapped = true
+	swept := w.sweep()
+	w.extends(swept[0], swept[1], w.lastOfTurn("go on"))
+	w.lacks("the log", w.jevctx("log", w.branches(1)[0]), "rewrite ")
+	w.gainCountsEachRequest(0)
+}

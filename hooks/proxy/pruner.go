@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jevctx/jevctx/hooks"
@@ -19,6 +20,8 @@ type Config struct {
 	MCP []string
 	// Warn reports trouble, one call at a time. It is logged for status and doctor as well.
 	Warn func(error)
+	// Advise, if set, tells the user something once a wrapped command has ended.
+	Advise func(string)
 }
 
 // A pruner takes requests to the engine, and never fails one.
@@ -27,6 +30,8 @@ type pruner struct {
 	engine *engine.Engine
 	// recall says that the client was given the recall tools.
 	recall bool
+	// pruned says that a request has gone out with something hidden.
+	pruned atomic.Bool
 
 	mutex sync.Mutex
 	// told is the last trouble, which is not told again while it lasts.
@@ -63,11 +68,12 @@ func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, sid
 	return sending.Start, sending.Rest, func(r reply) {
 		defer p.survive(header)
 		if r.status >= http.StatusBadRequest {
-			hooks.LogFailure(p.Store, host, fmt.Sprint("proxy: the upstream answered with status ", r.status), true)
+			hooks.LogProxyFailure(p.Store, host, fmt.Errorf("the upstream answered with status %d", r.status))
 		}
 		taken := r.status/100 == 2
 		if taken && sending.Changed {
 			hooks.LogProxied(p.Store, host)
+			p.pruned.Store(true)
 		}
 		err := sending.Finish(ctx, engine.Reply{Answered: taken, Usage: r.usage, EndsTurn: taken && !r.callsTool, Linger: linger})
 		if err != nil && sending.Failure == nil {
@@ -88,7 +94,7 @@ func (p *pruner) failed(header http.Header, err error) {
 	call, _ := identify(header)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	hooks.LogFailure(p.Store, call.Source.Host, "proxy: "+err.Error(), true)
+	hooks.LogProxyFailure(p.Store, call.Source.Host, err)
 	if err.Error() != p.told {
 		p.told = err.Error()
 		p.Warn(err)

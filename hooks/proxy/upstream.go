@@ -3,7 +3,7 @@ package proxy
 import (
 	"crypto/rand"
 	"errors"
-	"io/fs"
+	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -48,8 +48,8 @@ func Open(config Config, upstream, address string) (_ *Server, baseURL string, e
 	}
 	secret := rand.Text()
 	if _, port, _ := net.SplitHostPort(s.listener.Addr().String()); namesPort(address) {
-		if secret, err = keptSecret(filepath.Join(config.Store, "hooks", hostName, "path-"+port), secret); err != nil {
-			return nil, "", errors.Join(err, s.listener.Close())
+		if err := keepSecret(filepath.Join(config.Store, "hooks", hostName, "path-"+port), &secret); err != nil {
+			config.Warn(fmt.Errorf("the base URL will differ after a restart: %w", err))
 		}
 	}
 	return s, s.addFixed(secret, parsed), nil
@@ -60,11 +60,11 @@ func namesPort(address string) bool {
 	return port != "" && port != "0"
 }
 
-// keptSecret returns the secret in a file, which it first writes if there is none.
-func keptSecret(path, fresh string) (string, error) {
-	kept, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && len(kept) != len(fresh) {
-		return fresh, atomicfile.Write(path, []byte(fresh))
+// keepSecret writes a secret to a file, unless that holds one already, which then takes its place.
+func keepSecret(path string, secret *string) error {
+	if kept, _ := os.ReadFile(path); len(kept) == len(*secret) {
+		*secret = string(kept)
+		return nil
 	}
-	return string(kept), err
+	return atomicfile.Write(path, []byte(*secret))
 }

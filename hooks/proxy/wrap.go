@@ -28,7 +28,8 @@ func Wrap(ctx context.Context, config Config, argv []string) (status int, err er
 		return 1, err
 	}
 	defer s.listener.Close()
-	if name := filepath.Base(program); strings.TrimSuffix(name, filepath.Ext(name)) == "codex" {
+	isCodex := strings.TrimSuffix(filepath.Base(program), filepath.Ext(program)) == "codex"
+	if isCodex {
 		p.recall, err = true, s.routeCodex(ctx, command, config.MCP)
 	} else {
 		err = s.routeByEnvironment(command)
@@ -52,8 +53,13 @@ func Wrap(ctx context.Context, config Config, argv []string) (status int, err er
 	go func() { served <- s.Serve(running, 0) }()
 	_ = command.Wait() // The state says all.
 	stop()
+	err = <-served
+	// Codex has just said to resume without it.
+	if isCodex && p.pruned.Load() && config.Advise != nil {
+		config.Advise("jevctx has pruned this session. Resume it with 'jevctx wrap codex resume', or its whole history is sent again.")
+	}
 	status, _ = child.Status(command.ProcessState)
-	return status, <-served
+	return status, err
 }
 
 // routeByEnvironment points the variables that the providers' SDKs read at the proxy, and the proxy at where they pointed.

@@ -53,14 +53,13 @@ type Sending struct {
 	// Start and then Rest are the body to send, which is in two parts to spare a copy. Neither may be changed.
 	// If nothing is edited, Rest is the call's own body.
 	Start, Rest []byte
-	// Branch is empty if the call has nothing to prune, and so is not stored.
-	Branch string
 	// Changed says that the view hides something, and differs in size from the last one that this engine sent.
 	Changed bool
 	// Failure is why nothing new could be decided. The body then has the last view.
 	Failure error
 
-	engine        *Engine
+	engine *Engine
+	// conversation is nil if the call has nothing to prune, and so is not stored.
 	conversation  *conversation
 	request       *branch.Request
 	side, asksJev bool
@@ -153,7 +152,7 @@ func (s *Sending) sendOn(ctx context.Context, name string) error {
 	s.Changed = len(edits) > 0 && len(edits) != len(c.last.Edits)
 	c.last, c.finished = edited, s.finished
 	s.engine.recent.keep(c, s.request.Body.Outline)
-	s.Start, s.Rest, s.Branch, s.conversation = edited.Start, s.Rest[edited.Rest:], name, c
+	s.Start, s.Rest, s.conversation = edited.Start, s.Rest[edited.Rest:], c
 	return nil
 }
 

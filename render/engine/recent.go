@@ -64,6 +64,7 @@ func (r *recentConversations) closest(name string, data []byte) (branchName stri
 	return branchName, outline
 }
 
+// get makes a conversation the latest, and forgets the oldest.
 func (r *recentConversations) get(name string) *conversation {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -72,15 +73,13 @@ func (r *recentConversations) get(name string) *conversation {
 		c = r.list[index]
 		r.list = slices.Delete(r.list, index, index+1)
 	}
-	r.list = append(r.list, c)
+	const most = 64
+	r.list = append(slices.Delete(r.list, 0, max(0, len(r.list)+1-most)), c)
 	return c
 }
 
-// keep notes a conversation's latest outline, and forgets the oldest conversations.
 func (r *recentConversations) keep(c *conversation, outline branch.Outline) {
-	const most = 64
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	c.outline = outline
-	r.list = slices.Delete(r.list, 0, max(0, len(r.list)-most))
 }

@@ -37,7 +37,7 @@ func (s *Sending) Finish(ctx context.Context, reply Reply) error {
 	if !asking {
 		return s.engine.Store.Tidy()
 	}
-	outcome, err := s.engine.Advance(ctx, Request{Branch: s.Branch, Trigger: AfterTurn})
+	outcome, err := s.engine.Advance(ctx, Request{Branch: s.conversation.name, Trigger: AfterTurn})
 	if err != nil {
 		return err
 	}
@@ -56,10 +56,10 @@ func (s *Sending) note(ctx context.Context, reply Reply) error {
 	var session *branch.Session
 	var err error
 	if s.side || c.finished != s.finished {
-		session, err = repo.Open(s.Branch)
+		session, err = repo.Open(c.name)
 	} else {
 		// The messages are still unsaved, and gone if another process has moved the branch since.
-		session, _, err = repo.Import(ctx, s.Branch, branch.Input{Request: s.request}, func(session *branch.Session) error {
+		session, _, err = repo.Import(ctx, c.name, branch.Input{Request: s.request}, func(session *branch.Session) error {
 			if c.behind {
 				session.FallBack(c.version)
 			}
@@ -90,7 +90,7 @@ func (s *Sending) save(ctx context.Context, now bool) error {
 		return nil
 	}
 	c.unsaved = 0
-	session, err := repo.Open(s.Branch)
+	session, err := repo.Open(c.name)
 	if err != nil {
 		return err
 	}
