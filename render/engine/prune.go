@@ -120,7 +120,7 @@ func (s *Sending) guess(ctx context.Context, prefix, recent string) error {
 		likely, latest, unused, err := repo.Kin(prefix, s.request.Body)
 		repo.Refresh()
 		if s.Failure = err; err != nil || tried[unused] && !slices.Contains(latest, unused) {
-			return nil
+			return nil //nolint:nilerr // The body goes as it came, and Failure says why.
 		}
 		names, s.request.Parents = append(likely, unused), latest
 	}
@@ -193,7 +193,7 @@ func (s *Sending) lastView(c *conversation) (branch.Edits, error) {
 	session, err := repo.Open(c.name)
 	if err != nil {
 		s.Failure = err
-		return c.last.Edits, nil
+		return c.last.Edits, nil //nolint:nilerr // The last view needs no store.
 	}
 	defer repo.Pool.Put(session)
 	if s.request.Guessed && (!session.ContinuedBy(s.request.Body) || s.side && session.Head.IsZero()) {
