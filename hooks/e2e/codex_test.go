@@ -29,7 +29,7 @@ func TestCodexImportsAndRecalls(t *testing.T) {
 	forEach(t, []string{"codex"}, func(w *world) {
 		w.graded(`["yes","no","not yet","-"]`)
 		w.trustCodexHooks()
-		w.jevctx("config", "buffer", "1")
+		w.sweepEagerly()
 		w.writeNotes("first")
 		w.turn("read the notes", w.read(w, "old", "notes.txt"))
 		w.writeNotes("second")

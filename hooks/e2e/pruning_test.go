@@ -43,11 +43,17 @@ func notes(draft string) string {
 	return text.String()
 }
 
+// sweepEagerly makes what a sweep hides independent of the judge's finer choices.
+func (w *world) sweepEagerly() {
+	w.jevctx("config", "buffer", "1")
+	w.jevctx("config", "threshold", "0.9")
+}
+
 // sweep reads a file, reads a new version of it, and starts a turn on a cold cache.
 // It returns the requests of that turn, whose result "old" is shortened.
 func (w *world) sweep() []request {
 	w.Helper()
-	w.jevctx("config", "buffer", "1")
+	w.sweepEagerly()
 	w.writeNotes("first")
 	w.turn("read the notes", w.read(w, "old", "notes.txt"))
 	w.writeNotes("second")
