@@ -54,7 +54,9 @@ func TestABodyReadsAndEditsTheSameAfterAnyOther(t *testing.T) {
 			if got := slices.Concat(edited.Start, data[edited.Rest:]); err != nil || freshErr != nil || !bytes.Equal(got, slices.Concat(want.Start, data[want.Rest:])) {
 				t.Fatalf("seed %d, step %d: the body is edited differently: %v, %v\n%s", seed, step, err, freshErr, got)
 			}
+			// The proxy uses a body's memory again.
 			outline = body.Outline
+			clear(data)
 		}
 	}
 }

@@ -38,6 +38,7 @@ func (c *conversation) next() []byte {
 func (b *bench) proxied(settings []string, use func(direct, proxy string)) (memory int64) {
 	upstream := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		size, _ := io.Copy(io.Discard, r.Body)
+		w.Header().Set("Received", fmt.Sprint(size))
 		fmt.Fprintf(w, `{"stop_reason":"tool_use","usage":{"input_tokens":0,"cache_read_input_tokens":%d,"output_tokens":20}}`, size/4)
 	}))
 	defer upstream.Close()
@@ -58,7 +59,8 @@ func (b *bench) proxied(settings []string, use func(direct, proxy string)) (memo
 	return memory << 10
 }
 
-func (b *bench) post(base string, body []byte) time.Duration {
+// post returns how long a request took, and whether it reached the upstream shorter.
+func (b *bench) post(base string, body []byte) (_ time.Duration, pruned bool) {
 	start := time.Now()
 	response, err := http.Post(base+"/v1/messages", "application/json", bytes.NewReader(body))
 	b.check(err)
@@ -66,7 +68,7 @@ func (b *bench) post(base string, body []byte) time.Duration {
 	if answer, _ := io.ReadAll(response.Body); response.StatusCode != http.StatusOK {
 		b.check(fmt.Errorf("the proxy answered %s: %s", response.Status, answer))
 	}
-	return time.Since(start)
+	return time.Since(start), response.Header.Get("Received") != fmt.Sprint(len(body))
 }
 
 // nodeInProcess returns the median time that Node, once it has warmed up, takes to parse and print a body.
@@ -97,7 +99,12 @@ func (b *bench) proxy() {
 		memory := b.proxied(c.settings, func(direct, proxy string) {
 			for range requests {
 				body := talk.next()
-				without, with = append(without, b.post(direct, body)), append(with, b.post(proxy, body))
+				plain, _ := b.post(direct, body)
+				proxied, pruned := b.post(proxy, body)
+				if pruned != (c.settings == nil) {
+					b.check(fmt.Errorf("%s: the request was pruned: %v", c.name, pruned))
+				}
+				without, with = append(without, plain), append(with, proxied)
 			}
 		})
 		slices.Sort(without)

@@ -54,10 +54,13 @@ func (c *proxyCmd) Run(ctx context.Context, e *env) error {
 // boundGarbage has the collector run once there is 24 MB of garbage, or a quarter of what is in use. Every request is a body's
 // worth of it, so Go's own rule of doubling would collect too often for one conversation, and take too much memory for many.
 func boundGarbage() {
-	const garbage, leastPercent, mostPercent = 24 << 20, 25, 800
+	const garbage, leastLimit, leastPercent, mostPercent = 24 << 20, 128 << 20, 25, 800
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(int(min(max(100*garbage/(live[0].Value.Uint64()+1), leastPercent), mostPercent)))
+	inUse := live[0].Value.Uint64() + 1
+	debug.SetGCPercent(int(min(max(100*garbage/inUse, leastPercent), mostPercent)))
+	// Go also keeps freed memory for a while, and lets the heap grow as it collects. A limit curbs both.
+	debug.SetMemoryLimit(int64(max(leastLimit, inUse+inUse/2)))
 	// This runs after the next collection.
 	runtime.AddCleanup(new([32]byte), func(struct{}) { boundGarbage() }, struct{}{})
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"os/exec"
 	"regexp"
 	"strings"
@@ -92,5 +94,35 @@ func TestAKilledProxyLosesNoTextThatAMarkerNames(t *testing.T) {
 	}
 	if branches := gjson.Get(r.must("branch", "--json"), "#").Int(); len(named) < *killCount/4 || branches != 1 {
 		t.Errorf("there were %d markers, on %d branches", len(named), branches)
+	}
+}
+
+func TestOneWrappersEndLeavesAnothersProxyAlone(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("needs sh")
+	}
+	r := newRig(t)
+	upstream := httptest.NewServer(http.NotFoundHandler())
+	defer upstream.Close()
+	// Each command prints its base URL, and lasts as long as its input.
+	wrap := func() (answers func() bool, end func()) {
+		command := exec.Command("jevctx", "wrap", "sh", "-c", "echo $OPENAI_BASE_URL; read line; true")
+		command.Env = []string{"HOME=" + r.dir, "PATH=" + os.Getenv("PATH"), "OPENAI_BASE_URL=" + upstream.URL, "ANTHROPIC_BASE_URL=" + upstream.URL}
+		stdin, inErr := command.StdinPipe()
+		stdout, outErr := command.StdoutPipe()
+		r.check(errors.Join(inErr, outErr, command.Start()))
+		base, err := bufio.NewReader(stdout).ReadString('\n')
+		r.check(err)
+		answers = func() bool {
+			response, err := http.Get(strings.TrimSpace(base) + "/models")
+			return err == nil && response.Body.Close() == nil
+		}
+		return answers, func() { r.check(errors.Join(stdin.Close(), command.Wait())) }
+	}
+	firstAnswers, endFirst := wrap()
+	secondAnswers, endSecond := wrap()
+	defer endSecond()
+	if endFirst(); firstAnswers() || !secondAnswers() {
+		t.Error("a proxy outlived its command, or ended with another's")
 	}
 }

@@ -92,7 +92,7 @@ func (c *renderCmd) piped(ctx context.Context, e *env) error {
 		return err
 	}
 	pruned := slices.Concat(sending.Start, sending.Rest)
-	if err := sending.Finish(ctx, engine.Reply{Answered: true}); sending.Failure != nil {
+	if err := errors.Join(sending.Note(ctx, engine.Reply{Answered: true}), sending.Save(ctx)); sending.Failure != nil {
 		e.complain("warning", fmt.Errorf("nothing new is hidden: %w", sending.Failure))
 	} else if err != nil {
 		e.complain("warning", err)

@@ -43,7 +43,8 @@ func (s *Server) prune(r *http.Request) (answered func(reply), err error) {
 }
 
 func (s *Server) pruneBody(r *http.Request, side bool) (answered func(reply), err error) {
-	sent, whole, err := readBounded(r.Body, int(r.ContentLength))
+	held := &loan{buffer: buffers.Get().(*bytes.Buffer)}
+	sent, whole, err := readBounded(held.buffer, r.Body, int(r.ContentLength))
 	if err != nil || !whole {
 		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(sent), r.Body))
 		return nil, err
@@ -53,7 +54,7 @@ func (s *Server) pruneBody(r *http.Request, side bool) (answered func(reply), er
 	// What cannot be decoded is for the upstream to judge.
 	if body, unreadable := decode(encoding, sent); unreadable == nil {
 		var rest []byte
-		start, rest, answered = s.pruner.prune(r.Context(), r.Header, body, side)
+		start, rest, answered = s.pruner.prune(r.Context(), r.Header, body, held.end, side)
 		if encoding == "" {
 			sent = rest
 		} else if len(start) > 0 || len(rest) < len(body) {
@@ -61,16 +62,52 @@ func (s *Server) pruneBody(r *http.Request, side bool) (answered func(reply), er
 		}
 	}
 	r.GetBody = func() (io.ReadCloser, error) {
-		return io.NopCloser(io.MultiReader(bytes.NewReader(start), bytes.NewReader(sent))), nil
+		return io.NopCloser(loanReader{held, io.MultiReader(bytes.NewReader(start), bytes.NewReader(sent))}), nil
 	}
 	r.Body, err = r.GetBody()
 	r.ContentLength, r.TransferEncoding = int64(len(start)+len(sent)), nil
 	return answered, err
 }
 
+// buffers spares the collector a body's worth of garbage for each request.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// A loan is one request's use of a buffer.
+type loan struct {
+	mutex  sync.Mutex
+	buffer *bytes.Buffer
+}
+
+func (l *loan) end() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.buffer.Reset()
+	buffers.Put(l.buffer)
+	l.buffer = nil
+}
+
+// A loanReader stops when its loan ends. If the upstream answers early, Go may still be sending the body,
+// and must not go on into another request's.
+type loanReader struct {
+	loan   *loan
+	reader io.Reader
+}
+
+func (r loanReader) Read(data []byte) (int, error) {
+	r.loan.mutex.Lock()
+	defer r.loan.mutex.Unlock()
+	if r.loan.buffer == nil {
+		return 0, http.ErrBodyReadAfterClose
+	}
+	return r.reader.Read(data)
+}
+
 // readBounded reads up to the limit, and reports whether that was all.
-func readBounded(r io.Reader, likelySize int) (data []byte, whole bool, err error) {
-	buffer := bytes.NewBuffer(make([]byte, 0, max(likelySize, 0)+bytes.MinRead))
+func readBounded(buffer *bytes.Buffer, r io.Reader, likelySize int) (data []byte, whole bool, err error) {
+	// The next request of a conversation is a little longer.
+	if likelySize += bytes.MinRead; buffer.Cap() < likelySize {
+		*buffer = *bytes.NewBuffer(make([]byte, 0, likelySize+likelySize/8))
+	}
 	size, err := buffer.ReadFrom(io.LimitReader(r, largestBody+1))
 	return buffer.Bytes(), size <= largestBody, err
 }
@@ -111,7 +148,7 @@ func decode(encoding string, data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoded, whole, err := readBounded(reader, 4*len(data))
+	decoded, whole, err := readBounded(new(bytes.Buffer), reader, 4*len(data))
 	if !whole {
 		err = errUndecodable
 	}

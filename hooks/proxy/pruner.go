@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"sync"
@@ -46,7 +47,8 @@ func newPruner(config Config) *pruner {
 const linger = 10 * time.Millisecond
 
 // prune returns the body to send, in two parts, and what must be told of the response, if anything.
-func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, side bool) (start, rest []byte, answered func(reply)) {
+// It calls free once it has been told, and has no more use for the body.
+func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, free func(), side bool) (start, rest []byte, answered func(reply)) {
 	// What is decided is stored even if the client hangs up.
 	ctx = context.WithoutCancel(ctx)
 	call, wanted := identify(header)
@@ -75,8 +77,10 @@ func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, sid
 			hooks.LogProxied(p.Store, host)
 			p.pruned.Store(true)
 		}
-		err := sending.Finish(ctx, engine.Reply{Answered: taken, Usage: r.usage, EndsTurn: taken && !r.callsTool, Linger: linger})
-		if err != nil && sending.Failure == nil {
+		err := sending.Note(ctx, engine.Reply{Answered: taken, Usage: r.usage, EndsTurn: taken && !r.callsTool})
+		free()
+		time.Sleep(linger)
+		if err = errors.Join(err, sending.Save(ctx)); err != nil && sending.Failure == nil {
 			p.failed(header, err)
 		}
 	}

@@ -249,3 +249,12 @@ func TestUsageIsReadFromEveryKindOfResponse(t *testing.T) {
 		}
 	}
 }
+
+func TestABodyIsNotReadOnceItsBufferIsAnothers(t *testing.T) {
+	held := &loan{buffer: bytes.NewBufferString("first")}
+	reader := loanReader{held, bytes.NewReader(held.buffer.Bytes())}
+	held.end()
+	if text, err := io.ReadAll(reader); len(text) > 0 || err == nil {
+		t.Errorf("read %q, %v", text, err)
+	}
+}

@@ -28,13 +28,13 @@ func (e *Engine) Prune(ctx context.Context, name string, body []byte) ([]byte, e
 	}
 	pruned := slices.Concat(sending.Start, sending.Rest)
 	// Without this note the next call only knows less about the cache.
-	_ = sending.Finish(ctx, Reply{Answered: true})
+	_, _ = sending.Note(ctx, Reply{Answered: true}), sending.Save(ctx)
 	return pruned, nil
 }
 
 // A Call is a request on its way to a provider.
 type Call struct {
-	// Body must not change until the call is finished.
+	// Body must not change until its reply is noted.
 	Body []byte
 	// Branch names the conversation. If it is empty the content does, among the branches whose names start with Prefix, if that is set.
 	Branch, Prefix string
@@ -67,7 +67,7 @@ type Sending struct {
 	finished chan struct{}
 }
 
-// Send is [Engine.Prune] for a caller that also sees the reply, and must then call [Sending.Finish].
+// Send is [Engine.Prune] for a caller that also sees the reply, and must then call [Sending.Note] and [Sending.Save].
 // It writes to the store only if the view changes. It fails only if the body is no request, or the branch's name is invalid.
 func (e *Engine) Send(ctx context.Context, c Call) (*Sending, error) {
 	recent, earlier := e.recent.closest(c.Branch, c.Body)

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
@@ -16,37 +15,15 @@ type Reply struct {
 	Usage    []byte
 	// EndsTurn says that the model called no tool. Jev, if it is the judge, is then asked about the turn.
 	EndsTurn bool
-	// Linger is how long to wait for a further request, with which this one is then stored.
-	Linger time.Duration
 }
 
-// Finish stores the call's new messages, and what it cost. It lets go of the body.
-func (s *Sending) Finish(ctx context.Context, reply Reply) error {
+// Note stages what came of the call, and lets go of its body. A retry is not noted twice.
+func (s *Sending) Note(ctx context.Context, reply Reply) error {
+	request := s.request
+	s.Start, s.Rest, s.request, s.asksJev = nil, nil, nil, s.asksJev && reply.EndsTurn
 	if s.conversation == nil {
 		return nil
 	}
-	if err := s.note(ctx, reply); err != nil || errors.Is(s.Failure, objects.ErrBusy) {
-		return err
-	}
-	s.Start, s.Rest, s.request = nil, nil, nil
-	time.Sleep(reply.Linger)
-	asking := s.asksJev && reply.EndsTurn
-	if err := s.save(ctx, asking); err != nil {
-		return err
-	}
-	if !asking {
-		return s.engine.Store.Tidy()
-	}
-	outcome, err := s.engine.Advance(ctx, Request{Branch: s.conversation.name, Trigger: AfterTurn})
-	if err != nil {
-		return err
-	}
-	defer outcome.Close()
-	return errors.Join(outcome.Warnings...)
-}
-
-// note stages the fact that the request was made. A retry is not noted twice.
-func (s *Sending) note(ctx context.Context, reply Reply) error {
 	c, repo := s.conversation, s.engine.newRepo()
 	defer close(s.finished)
 	defer repo.Refresh()
@@ -59,7 +36,7 @@ func (s *Sending) note(ctx context.Context, reply Reply) error {
 		session, err = repo.Open(c.name)
 	} else {
 		// The messages are still unsaved, and gone if another process has moved the branch since.
-		session, _, err = repo.Import(ctx, c.name, branch.Input{Request: s.request}, func(session *branch.Session) error {
+		session, _, err = repo.Import(ctx, c.name, branch.Input{Request: request}, func(session *branch.Session) error {
 			if c.behind {
 				session.FallBack(c.version)
 			}
@@ -70,7 +47,7 @@ func (s *Sending) note(ctx context.Context, reply Reply) error {
 		return unlessOvertaken(err)
 	}
 	if reply.Answered && (s.side && reply.Usage != nil || !s.side && !session.Answered()) {
-		if err := session.NoteRequest(s.request.Time, reply.Usage); err != nil {
+		if err := session.NoteRequest(request.Time, reply.Usage); err != nil {
 			return err
 		}
 	}
@@ -78,15 +55,33 @@ func (s *Sending) note(ctx context.Context, reply Reply) error {
 	return nil
 }
 
-// save leaves the work to a later request if there is one, unless it is wanted now.
-func (s *Sending) save(ctx context.Context, now bool) error {
+// Save stores the call's new messages and what [Sending.Note] was told, or leaves that to a later call if one has begun.
+func (s *Sending) Save(ctx context.Context) error {
+	if s.conversation == nil || errors.Is(s.Failure, objects.ErrBusy) {
+		return nil
+	}
+	if err := s.write(ctx); err != nil {
+		return err
+	}
+	if !s.asksJev {
+		return s.engine.Store.Tidy()
+	}
+	outcome, err := s.engine.Advance(ctx, Request{Branch: s.conversation.name, Trigger: AfterTurn})
+	if err != nil {
+		return err
+	}
+	defer outcome.Close()
+	return errors.Join(outcome.Warnings...)
+}
+
+func (s *Sending) write(ctx context.Context) error {
 	// A loop that never pauses still has its requests stored this often.
 	const mostUnsaved = 32
 	c, repo := s.conversation, s.engine.newRepo()
 	defer repo.Refresh()
 	c.Lock()
 	defer c.Unlock()
-	if !now && c.finished != s.finished && c.unsaved < mostUnsaved {
+	if !s.asksJev && c.finished != s.finished && c.unsaved < mostUnsaved {
 		return nil
 	}
 	c.unsaved = 0
