@@ -7,6 +7,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"image"
+	"image/png"
 	"io"
 	"os"
 	"path/filepath"
@@ -349,4 +351,52 @@ func TestClaudeSweepsInATerminal(t *testing.T) {
 		})
 		w.shortened(w.requests(false)[0])
 	})
+}
+
+// The host holds rows that it makes up, and lets go of others, after each of these.
+func TestClaudeSweepsAnUntidyHistory(t *testing.T) {
+	t.Parallel()
+	for name, upset := range map[string]func(w *world){
+		"killed during a call": func(w *world) {
+			w.write("project/Makefile", "slow:\n\t@sleep 0.5; touch started; sleep 60\n")
+			w.model.Script(w.shell("slow", "make slow"))
+			host := w.command(claudeProgram, "-p", "wait", "--resume", w.driver.(*claude).session)
+			w.must(host.Start())
+			w.eventually("the command runs", func() bool { return w.exists("started") })
+			w.must(host.Cancel())
+			_ = host.Wait()
+		},
+		"summarized": func(w *world) {
+			w.prompt(w, "/compact mind the notes")
+			w.write("project/later", notes("later"))
+			w.model.Script(w.read(w, "later", "later"), w.shell("echo", "echo more"))
+			w.prompt(w, "read more")
+		},
+		"parallel calls and an image": func(w *world) {
+			var picture bytes.Buffer
+			w.must(png.Encode(&picture, image.NewGray(image.Rect(0, 0, 8, 8))))
+			w.write("project/picture.png", picture.String())
+			both := w.read(w, "picture", "picture.png")
+			both.Parallel = []step{w.read(w, "absent", "absent"), w.shell("echo", "echo beside")}
+			w.turn("look", both)
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "claude")
+			w.install()
+			w.write("project/.claude/settings.json", `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"echo A note at the start."}]}]}}`)
+			w.readEverything()
+			upset(w)
+			// The host's own summary keeps thinking that is then refused, and the host tries again without.
+			w.model.Take()
+			w.overBudget()
+			swept := w.withoutSummary("go on")
+			w.contains("the request", swept.Body, "[jevctx hid")
+			w.extends(swept, w.withoutSummary("once resumed"))
+			w.slash("/jev off")
+			w.lacks("the request with jevctx off", w.withoutSummary("with it off").Body, "[jevctx hid")
+			w.lacks("status", w.jevctx("status"), "sweeps have stopped")
+		})
+	}
 }
