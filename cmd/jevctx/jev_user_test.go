@@ -80,7 +80,7 @@ func (u *jevUser) turn(prompt string, results ...string) {
 	u.session.Prompt(prompt)
 	for _, result := range results {
 		u.results++
-		u.session.Reply("", transcripttest.Call{Tool: "fetch", Arguments: map[string]any{"url": fmt.Sprint("page/", u.results)}, Result: result})
+		u.session.Reply("", transcripttest.Call{Tool: "lookup", Arguments: map[string]any{"url": fmt.Sprint("page/", u.results)}, Result: result})
 	}
 	u.session.Reply("Done.")
 	if err := os.WriteFile(filepath.Join(u.home, "s.jsonl"), u.session.Bytes(), 0o600); err != nil {

@@ -41,13 +41,13 @@ func (m *Meter) Ledger(recalls func(part *branch.Session, calls []int) []bool) [
 }
 
 // Bills returns the session's whole bill so far, in input tokens, without jevctx and if every decision was sent.
-// Its work grows with the session.
-func (m *Meter) Bills() (without, with float64) {
+// Last is the size of the last request in that case. Its work grows with the session.
+func (m *Meter) Bills() (without, with, last float64) {
 	for _, entry := range (&ledger{Meter: *m, planned: true}).run() {
 		raw, sent := entry.Bills()
-		without, with = without+raw, with+sent
+		without, with, last = without+raw, with+sent, entry.With.Input
 	}
-	return without, with
+	return without, with, last
 }
 
 // ViewSent reports whether a host is known to have sent the session's history as it is now shown.

@@ -46,7 +46,7 @@ func TestNoWarmSweepRisksMuchOfTheBill(t *testing.T) {
 		p.readNew(8, 3000)
 		for step := range 70 {
 			p.use("bash", "command", fmt.Sprint("step ", step), "ok")
-			if raw, sent := cost.NewMeter(p.Outcome.Session, p.Settings).Bills(); sent > 1.10*raw {
+			if raw, sent, _ := cost.NewMeter(p.Outcome.Session, p.Settings).Bills(); sent > 1.10*raw {
 				t.Errorf("write price %s: after %d steps the bill is %.3f", write, step, sent/raw)
 			}
 		}

@@ -107,3 +107,33 @@ func (p *planner) tokens(index int, decision branch.Decision) float64 {
 
 // rewriteCost returns the extra price of writing tokens that could have been read from the cache.
 func (p *planner) rewriteCost(tokens float64) float64 { return max(0, p.Write-p.Read) * tokens }
+
+// A pastBill is what the session has cost so far, in input tokens, and the sizes that it has reached.
+type pastBill struct {
+	without, with float64
+	// whole and shown are the next request without and with the decisions, and fresh is the part that is new.
+	whole, shown, fresh float64
+	// unrecorded is what the last request held beyond the prefix and the items.
+	unrecorded float64
+}
+
+// pastBill is worked out only once a sweep looks worthwhile, since its work grows with the session.
+func (p *planner) pastBill() *pastBill {
+	if p.past != nil {
+		return p.past
+	}
+	b := &pastBill{whole: p.Prefix, shown: p.Prefix}
+	b.without, b.with, b.unrecorded = p.Bills()
+	b.unrecorded -= p.Prefix
+	for index := range p.items {
+		size := p.tokens(index, p.standing(index))
+		b.whole, b.shown = b.whole+p.Tokens(index), b.shown+size
+		if index >= p.unseen {
+			b.fresh += size
+		} else if p.SentBy(index) < p.Next() {
+			b.unrecorded -= size
+		}
+	}
+	b.unrecorded, p.past = max(0, b.unrecorded), b
+	return b
+}

@@ -36,6 +36,7 @@ type planner struct {
 	callsFrom int
 	// readBehind maps each "unchanged" notice to the read that it refers to, once the calls have been read.
 	readBehind map[int]int
+	past       *pastBill
 	// plan collects what must be stored with the changes.
 	plan Plan
 }

@@ -14,7 +14,7 @@ import (
 // These were chosen by replaying recorded sessions.
 const (
 	// usualCut is the share of a result that its first sweep usually removes, and usualRecut that of what is left at a later one.
-	usualCut   = 0.85
+	usualCut   = 0.8
 	usualRecut = 0.3
 	// A warm sweep waits until reading what it would remove has cost this many times its rewrite. With stale text coming
 	// at a steady rate, that spacing gives the lowest bill. Within a turn, old reads are more often still in use.
@@ -183,12 +183,15 @@ func (p *planner) objection(e estimate, ahead float64) string {
 	case p.Read*waited < wait*p.rewriteCost(e.rewritten):
 		return "one larger sweep later should cost less than two"
 	}
+	past := p.pastBill()
+	// A rewrite also covers what the host adds to the history without recording it.
+	e.rewritten += past.unrecorded * min(1, e.lost/max(1, past.shown-past.fresh-p.Prefix))
 	if !e.exact {
 		// The risk turns on a few thousand tokens, so only the judge can show that it is too high.
 		more := min(e.rewritten, e.saving*(1/usualCut-1))
 		e.saving, e.rewritten = e.saving+more, e.rewritten-more
 	}
-	if bill := p.billAtRisk(e); bill > worstBill {
+	if bill := p.billAtRisk(e, past); bill > worstBill {
 		return fmt.Sprintf("a sweep would raise the bill by %.0f%% if the session ended soon", 100*(bill-1))
 	}
 	return ""
@@ -206,19 +209,12 @@ func (p *planner) requestsPerTurn() float64 {
 
 // billAtRisk returns the session's whole bill after a sweep now, relative to no pruning, in the worse of two futures:
 // the next request is the last, or a large recall and a few more requests follow.
-func (p *planner) billAtRisk(e estimate) float64 {
-	without, with := p.Bills()
-	whole, shown, fresh := p.Prefix, p.Prefix, 0.0
-	for index := range p.items {
-		size := p.tokens(index, p.standing(index))
-		whole, shown = whole+p.Tokens(index), shown+size
-		if index >= p.unseen {
-			fresh += size
-		}
-	}
+func (p *planner) billAtRisk(e estimate, past *pastBill) float64 {
 	billAfter := func(requests, recalled float64) float64 {
-		rest := func(size float64) float64 { return p.rewriteCost(fresh) + (1+requests)*p.Read*size }
-		return (with + rest(shown-e.saving) + p.rewriteCost(e.rewritten) + p.Write*recalled) / (without + rest(whole))
+		rest := func(size float64) float64 {
+			return p.rewriteCost(past.fresh) + (1+requests)*p.Read*(size+past.unrecorded)
+		}
+		return (past.with + rest(past.shown-e.saving) + p.rewriteCost(e.rewritten) + p.Write*recalled) / (past.without + rest(past.whole))
 	}
 	return max(billAfter(0, 0), billAfter(2+shareAfterRecall*float64(p.Next()), min(largeRecall, e.largest)))
 }
