@@ -8,7 +8,6 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/settings"
 )
 
 // These were chosen by replaying recorded sessions.
@@ -26,11 +25,13 @@ const (
 	fewestAhead = 10.0
 	shareAhead  = 0.5
 	mostAhead   = 60.0
+	// Where an edit loses the whole cache, sweeps are rare, and a line that one keeps costs about this many times as much.
+	rareSweepDiscount = 4.0
 	// leastCut is the least share of the context that is worth a warm sweep.
 	leastCut = 0.08
 	// worstBill is the most, relative to no pruning, that a warm sweep may risk the session's bill to be.
 	// The risk includes a recall of up to largeRecall tokens, after which a share of the past requests is still to come.
-	worstBill        = 1.07
+	worstBill        = 1.09
 	largeRecall      = 10_000.0
 	shareAfterRecall = 0.075
 )
@@ -144,9 +145,9 @@ func (p *planner) sweepIfItPays(e estimate) (string, error) {
 	if reason := p.objection(e, ahead); reason != "" {
 		return "waited: the cache is warm, and " + reason, nil
 	}
-	// The outline cannot tell how much Jev keeps, so a sweep that keeps failing to pay is not worked out for every request.
-	const jevEvery = 4
-	if p.Settings.Judge == settings.JudgeJev && !p.betweenTurns && p.Next()%jevEvery != 0 {
+	// Only the judge can tell how much would go. So that a sweep which keeps failing to pay is not worked out for every request,
+	// it is tried at every third within a turn.
+	if !p.betweenTurns && p.Next()%3 != 0 {
 		return "waited: the cache is warm", nil
 	}
 	cut, err := p.sweep(e.first, 0)
