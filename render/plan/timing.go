@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render/display"
 )
 
@@ -19,8 +18,6 @@ const (
 	// at a steady rate, that spacing gives the lowest bill. Within a turn, old reads are more often still in use.
 	patience       = 1.0
 	patienceInTurn = 1.3
-	// Where a sweep can fall only between turns, the next chance is far off, so this share of a usual turn counts as waited already.
-	shareOfTurn = 0.5
 	// A session is expected to go on for fewestAhead requests and a share of those that it has made, but for no more than mostAhead.
 	fewestAhead = 10.0
 	shareAhead  = 0.5
@@ -169,19 +166,16 @@ func (p *planner) payback(e estimate) int {
 
 // objection says why a sweep of a warm cache should wait, if it should.
 func (p *planner) objection(e estimate, ahead float64) string {
-	wait, waited := patienceInTurn, e.waited
+	wait := patienceInTurn
 	if p.betweenTurns {
 		wait = patience
-	}
-	if p.binds {
-		waited += e.saving * p.requestsPerTurn() * shareOfTurn
 	}
 	switch {
 	case e.saving <= 0:
 		return "all that is stale is likely to be needed"
 	case p.Read*e.saving*ahead < p.rewriteCost(e.rewritten):
 		return fmt.Sprintf("a sweep would take %s to pay for itself", display.Counted(p.payback(e), "request"))
-	case p.Read*waited < wait*p.rewriteCost(e.rewritten):
+	case p.Read*e.waited < wait*p.rewriteCost(e.rewritten):
 		return "one larger sweep later should cost less than two"
 	}
 	past := p.pastBill()
@@ -196,16 +190,6 @@ func (p *planner) objection(e estimate, ahead float64) string {
 		return fmt.Sprintf("a sweep would raise the bill by %.0f%% if the session ended soon", 100*(bill-1))
 	}
 	return ""
-}
-
-func (p *planner) requestsPerTurn() float64 {
-	turns := 0
-	for index := 1; index < p.unseen; index++ {
-		if p.items[index].Role == transcript.Assistant && p.items[index-1].Role == transcript.User {
-			turns++
-		}
-	}
-	return float64(p.Next()) / float64(max(1, turns))
 }
 
 // billAtRisk returns the session's whole bill after a sweep now, relative to no pruning, in the worse of two futures:
