@@ -34,8 +34,8 @@ type Model struct {
 
 	// window is the most tokens that a request may hold, or zero.
 	window float64
-	// A request of more than longFrom tokens, if that is not zero, costs so many times more for its input and its output.
-	longFrom, longInput, longOutput float64
+	// longFrom, if set, is the size past which a request has a surcharge. Bills leave that out, so such a request says nothing of the usual price.
+	longFrom float64
 	// perText and perSignature are the tokens for one character.
 	perText, perSignature float64
 	// marked says that the provider caches only what a request marks.
@@ -87,7 +87,7 @@ func Lookup(name, route string) Model {
 	if listed {
 		m.Input, m.window = entry.Input, entry.Window
 		m.Read, m.Write, m.Output = ratio(entry.Read, entry.Input), ratio(entry.Write, entry.Input), ratio(entry.Output, entry.Input)
-		m.longFrom, m.longInput, m.longOutput = entry.LongFrom, entry.LongInput/entry.Input, entry.LongOutput/max(entry.Output, 1e-9)
+		m.longFrom = entry.LongFrom
 	}
 	switch {
 	case m.marked:
@@ -162,11 +162,7 @@ type Tokens struct{ Input, Cached, Output float64 }
 
 // Price returns the bill of a request, in input tokens. What the cache does not hold is written to it.
 func (m *Model) Price(t Tokens) float64 {
-	input, output := m.Read*t.Cached+m.Write*(t.Input-t.Cached), m.Output*t.Output
-	if m.isLong(t.Input) {
-		return m.longInput*input + m.longOutput*output
-	}
-	return input + output
+	return m.Read*t.Cached + m.Write*(t.Input-t.Cached) + m.Output*t.Output
 }
 
 func (m *Model) isLong(input float64) bool { return m.longFrom > 0 && input > m.longFrom }

@@ -65,13 +65,6 @@ func TestProvidersCacheDifferently(t *testing.T) {
 	}
 }
 
-func TestALongRequestCostsMore(t *testing.T) {
-	m := Lookup("gpt-6.2-sol", "")
-	if short, long := m.Price(Tokens{Input: 200_000, Cached: 200_000}), m.Price(Tokens{Input: 400_000, Cached: 400_000}); math.Abs(long-4*short) > 1e-6 {
-		t.Errorf("twice the tokens at twice the price cost %v and %v", short, long)
-	}
-}
-
 // Translating one layout's request must give what the other would have been billed, in both directions.
 func TestTranslatingAgreesWithSending(t *testing.T) {
 	const prefix = 9000

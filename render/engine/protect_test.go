@@ -19,8 +19,8 @@ func TestSweepsLeaveInstructions(t *testing.T) {
 		tool, key, argument, opening string
 		kept                         bool
 	}{
-		{"read", "path", "/p/specs/returns.md", "", true},
-		{"bash", "command", "sed -n 1,200p docs/PLAN.txt", "", true},
+		{"read", "path", "/p/docs/returns.md", "", true},
+		{"bash", "command", "sed -n 1,200p docs/STEPS.txt", "", true},
 		{"webfetch", "url", "https://example.com/rules", "", true},
 		{"read", "path", "/home/.claude/skills/ship/references/deliver.md", "", true},
 		{"read", "path", "tools/review/SKILL.md", "", true},
@@ -30,13 +30,16 @@ func TestSweepsLeaveInstructions(t *testing.T) {
 		{"edit", "path", "a.go", "The user rejected permission to use this specific tool call with the following feedback:\n", true},
 		{"confirm", "question", "Which?", "User selected: the second\n", true},
 		{"task", "prompt", "Explore.", "", true},
-		{"read", "path", "specs/old-returns.md", "", false},
+		{"read", "path", "/home/.claude/plans/quiet-river.md", "", true},
+		{"TaskOutput", "task_id", "a", "<task_type>local_agent</task_type>\n", true},
+		{"TaskOutput", "task_id", "b", "<task_type>local_bash</task_type>\n", false},
+		{"read", "path", "docs/old-returns.md", "", false},
 		{"read", "path", "src/shop.go", "", false},
 		{"read", "path", "judge/skills/words/words.go", "", false},
 		{"webfetch", "url", "https://example.com/other", "", false},
 	}
 	p := startPlanned(t, map[string]string{"buffer": "0", "threshold": "1"})
-	p.turn("Follow specs/returns.md, PLAN.txt and https://example.com/rules, and mend src/shop.go.")
+	p.turn("Follow docs/returns.md, STEPS.txt and https://example.com/rules, and mend src/shop.go.")
 	for i, c := range cases {
 		p.use(c.tool, c.key, c.argument, c.opening+prose(i, 300))
 	}
@@ -51,9 +54,9 @@ func TestSweepsLeaveInstructions(t *testing.T) {
 
 func TestOnlyTheLatestCopyOfANamedDocumentStays(t *testing.T) {
 	p := startPlanned(t, map[string]string{"buffer": "0", "threshold": "1"})
-	p.turn("Follow plan.md.")
-	p.use("read", "path", "plan.md", prose(1, 300))
-	p.use("read", "path", "plan.md", prose(2, 300))
+	p.turn("Follow steps.md.")
+	p.use("read", "path", "steps.md", prose(1, 300))
+	p.use("read", "path", "steps.md", prose(2, 300))
 	p.Reply("Done.")
 	if p.advance(Request{Trigger: Now}); !p.hidden(0) || p.hidden(1) {
 		t.Errorf("hidden is %v for the old copy and %v for the new", p.hidden(0), p.hidden(1))

@@ -28,7 +28,7 @@ func (p *planner) protected(index int) bool {
 	decision, action := p.before[index], call.ToolAction(item.Tool)
 	return decision != nil && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) ||
 		// A report is already a summary, and a page is fetched in order to be read.
-		action.Instructs() || action == call.Recall || action == call.Report || action == call.Fetch && index >= p.turnStart ||
+		action.Instructs() || action == call.Recall || action == call.Report && item.Tool != "TaskOutput" || action == call.Fetch && index >= p.turnStart ||
 		p.Settings.Protects(item.Tool)
 }
 
@@ -98,7 +98,7 @@ func (p *planner) sweepable(first int) (open, relied []int, err error) {
 	for _, candidate := range p.candidates(first) {
 		if needed[candidate.index] {
 			relied = append(relied, candidate.index)
-		} else if !p.call(candidate.index).Does(call.Recall, call.Report) && !p.isNotice(candidate.index) {
+		} else if !p.call(candidate.index).Does(call.Recall) && !p.isNotice(candidate.index) {
 			open = append(open, candidate.index)
 		}
 	}

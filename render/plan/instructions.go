@@ -10,6 +10,9 @@ import (
 	"github.com/jevctx/jevctx/judge/call"
 )
 
+// opening is how many of a result's first bytes say what kind it is.
+const opening = 300
+
 // instructions finds the results that an agent obeys without quoting them. Nothing would prompt it to recall those, so no sweep cuts them.
 type instructions struct {
 	// prompts is all that the user has typed, before a compaction too.
@@ -57,7 +60,9 @@ func (p *planner) findInstructions() (*instructions, error) {
 // holds reports whether the result of a call holds instructions.
 func (in *instructions) holds(index int, made *call.Call, result string) bool {
 	switch {
-	case made.ReadsInstructions(in.edited), speaksForTheUser(result):
+	// Claude Code returns a background command's log through the same tool as a subagent's report.
+	case made.Does(call.Report) && !strings.Contains(result[:min(len(result), opening)], "<task_type>local_bash<"),
+		made.ReadsInstructions(in.edited), speaksForTheUser(result):
 		return true
 	case in.latest[made.Identity] != index:
 		return false
@@ -65,7 +70,7 @@ func (in *instructions) holds(index int, made *call.Call, result string) bool {
 		return slices.ContainsFunc(strings.Fields(made.Text), func(word string) bool { return strings.Contains(word, "://") && in.names(strings.Trim(word, `"'`)) })
 	}
 	return made.Does(call.Read) && slices.ContainsFunc(made.Files, func(file string) bool {
-		return isDocument(file) && in.names(call.BaseName(file)) || in.ofSkill(file)
+		return isDocument(file) && (in.names(call.BaseName(file)) || isPlan(file)) || in.ofSkill(file)
 	})
 }
 
@@ -97,9 +102,15 @@ func isDocument(file string) bool {
 	return slices.Contains([]string{".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".adoc", ".org", ".feature", ".pdf", ".docx"}, strings.ToLower(path.Ext(file)))
 }
 
+// isPlan reports whether a document's name or folder says that it is one to carry out. The user often refers to such a file without naming it.
+func isPlan(file string) bool {
+	file = strings.ToLower(slashed(file))
+	words := strings.FieldsFunc(path.Base(path.Dir(file))+"/"+path.Base(file), func(r rune) bool { return r < 'a' || r > 'z' })
+	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"plan", "plans", "spec", "specs"}, word) })
+}
+
 // speaksForTheUser reports whether a result passes on a refusal, an answer or a message. Hosts word these in their own ways.
 func speaksForTheUser(result string) bool {
-	const opening = 300
 	start := strings.ToLower(result[:min(len(result), opening)])
 	words := strings.FieldsFunc(start, func(r rune) bool { return (r < 'a' || r > 'z') && r != '\'' && r != '_' })
 	for i, word := range words {

@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// reconsidered is how many of the newest tokens an automatic sweep judges afresh. Older cuts stand, which bounds its work.
-	reconsidered = 400_000
+	// A result of more than judgedOnce tokens is not judged again once it is cut.
+	judgedOnce = 300_000
 	// A sweep that the budget forces cuts this much deeper than it must, so that the next is far off.
 	budgetSlack = 0.3
 	// deeper is the factor on the odds of the threshold for each step of a deep sweep.
@@ -42,7 +42,7 @@ func (p *planner) sweep(first int, excess float64) (*cut, error) {
 	}
 	open = slices.DeleteFunc(open, func(index int) bool {
 		tokens := p.items[index].Tokens
-		return tokens < SmallestCandidate || tokens > reconsidered && p.standing(index).Hides() && !isPointer(p.standing(index))
+		return tokens < SmallestCandidate || tokens > judgedOnce && p.standing(index).Hides() && !isPointer(p.standing(index))
 	})
 	scores, err := p.score(open, relied)
 	if err != nil {
@@ -109,7 +109,7 @@ var withoutPointers = branch.Decision{Action: branch.Clear, Cause: branch.Sweep,
 // narrowWindow bounds an automatic sweep's work to the results that no sweep has judged, and the newest others.
 func (p *planner) narrowWindow(unjudged int) {
 	p.window = len(p.items)
-	for tokens := 0; p.window > 0 && (tokens < reconsidered || p.window > unjudged || p.items[p.window].Role != transcript.Assistant || p.items[p.window-1].Role == transcript.Assistant); {
+	for tokens := 0; p.window > 0 && (float64(tokens) < reconsidered || p.window > unjudged || p.items[p.window].Role != transcript.Assistant || p.items[p.window-1].Role == transcript.Assistant); {
 		p.window--
 		tokens += p.items[p.window].Tokens
 	}

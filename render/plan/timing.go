@@ -24,6 +24,8 @@ const (
 	mostAhead   = 60.0
 	// Where an edit loses the whole cache, sweeps are rare, and a line that one keeps costs about this many times as much.
 	rareSweepDiscount = 4.0
+	// reconsidered is how many of the newest tokens an automatic sweep judges afresh. Older cuts stand, which bounds its work.
+	reconsidered = 150_000.0
 	// leastCut is the least share of the context that is worth a warm sweep.
 	leastCut = 0.08
 	// worstBill is the most, relative to no pruning, that a warm sweep may risk the session's bill to be.
@@ -136,16 +138,16 @@ func (p *planner) sweepForBudget(size int, excess float64) (string, error) {
 }
 
 func (p *planner) sweepIfItPays(e estimate) (string, error) {
+	// Only the judge can tell how much would go. So that a sweep which keeps failing to pay is not worked out for every request,
+	// it is tried at every third within a turn.
+	if !p.betweenTurns && p.Next()%3 != 0 {
+		return "waited: the cache is warm", nil
+	}
 	ahead := min(fewestAhead+shareAhead*float64(p.Next()), mostAhead)
 	p.narrowWindow(e.unjudged)
 	p.estimateRewrite(&e, ahead)
 	if reason := p.objection(e, ahead); reason != "" {
 		return "waited: the cache is warm, and " + reason, nil
-	}
-	// Only the judge can tell how much would go. So that a sweep which keeps failing to pay is not worked out for every request,
-	// it is tried at every third within a turn.
-	if !p.betweenTurns && p.Next()%3 != 0 {
-		return "waited: the cache is warm", nil
 	}
 	cut, err := p.sweep(e.first, 0)
 	if err != nil {
@@ -177,6 +179,10 @@ func (p *planner) objection(e estimate, ahead float64) string {
 		return fmt.Sprintf("a sweep would take %s to pay for itself", display.Counted(p.payback(e), "request"))
 	case p.Read*e.waited < wait*p.rewriteCost(e.rewritten):
 		return "one larger sweep later should cost less than two"
+	}
+	// Each token has been read by about half of the requests. Beside a bill like that, a small rewrite is no risk.
+	if whole, _ := p.Session.Tokens(); p.rewriteCost(e.rewritten)+p.Write*largeRecall < 0.02*p.Read*p.Scaled(whole)*float64(p.Next())/2 {
+		return ""
 	}
 	past := p.pastBill()
 	// A rewrite also covers what the host adds to the history without recording it.

@@ -17,8 +17,8 @@ var table string
 // An Entry is a model's prices in US dollars for a million tokens, and its context window in tokens.
 type Entry struct {
 	Input, Read, Write, Output, Window float64
-	// A request of more than LongFrom tokens, if that is not zero, has the input and output prices LongInput and LongOutput.
-	LongFrom, LongInput, LongOutput float64
+	// LongFrom, if set, is the size past which a request has a surcharge.
+	LongFrom float64
 }
 
 // Find returns a model's entry on a route, or else at its vendor.

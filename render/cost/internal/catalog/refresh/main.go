@@ -25,7 +25,7 @@ type model struct {
 	ContextWindow      int
 	Cost               struct {
 		Input, Output, CacheRead, CacheWrite float64
-		Tiers                                []struct{ InputTokensAbove, Input, Output float64 }
+		Tiers                                []struct{ InputTokensAbove float64 }
 	}
 }
 
@@ -83,7 +83,7 @@ func main() {
 
 	fmt.Printf("# Written by scripts/prices from %s %s, by %s, under the %s licence.\n", source.Name, source.Version, source.Author, source.License)
 	fmt.Println("# Model, route, US dollars for a million tokens of input, cache read, cache write and output, and context window.")
-	fmt.Println("# Then, where long requests cost more: from how many tokens, and the prices of their input and output.")
+	fmt.Println("# Then, where long requests cost more: from how many tokens.")
 	var first model
 	for _, m := range models {
 		if m.name() != first.name() {
@@ -93,7 +93,7 @@ func main() {
 		}
 		fmt.Printf("%s\t%s\t%s\t%d", m.name(), m.Provider, m.prices(), m.ContextWindow)
 		if tiers := m.Cost.Tiers; len(tiers) > 0 {
-			fmt.Printf("\t%.0f\t%.6g\t%.6g", tiers[0].InputTokensAbove, tiers[0].Input, tiers[0].Output)
+			fmt.Printf("\t%.0f", tiers[0].InputTokensAbove)
 		}
 		fmt.Println()
 	}
