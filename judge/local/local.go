@@ -100,10 +100,3 @@ func (j *Judge) parse(text string) *parsed {
 func (j *Judge) Score(items []Item) *Scores {
 	return j.index(items).score(embedded())
 }
-
-// Discount divides the worth of every line, for a sweep after which each kept byte costs that much more.
-func (s *Scores) Discount(factor float32) {
-	for id := range s.worth {
-		s.worth[id] /= factor
-	}
-}

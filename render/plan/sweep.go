@@ -48,9 +48,6 @@ func (p *planner) sweep(first int, excess float64) (*cut, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !p.KeepsPrefix {
-		scores.Discount(float32(rareSweepDiscount))
-	}
 	jev, err := jevScores(p.Session, p.Settings)
 	if err != nil {
 		return nil, err

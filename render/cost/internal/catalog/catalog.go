@@ -41,11 +41,11 @@ func Find(model, route string) (Entry, bool) {
 }
 
 func parse(row string) Entry {
-	var numbers [8]float64
+	var numbers [6]float64
 	for i, field := range strings.Split(row, "\t")[2:] {
 		numbers[i], _ = strconv.ParseFloat(field, 64)
 	}
-	return Entry{numbers[0], numbers[1], numbers[2], numbers[3], numbers[4], numbers[5], numbers[6], numbers[7]}
+	return Entry{numbers[0], numbers[1], numbers[2], numbers[3], numbers[4], numbers[5]}
 }
 
 // Words splits a model's name, without what routes add to it: both anthropic/claude-opus-4.5 and
