@@ -27,7 +27,7 @@ const (
 	// The n needs of one reply make at most one miss, so each gets a credit of n to the power of -sharing.
 	sharing = 0.7
 
-	nameTrees, quoteTrees = 80, 80
+	nameTrees, quoteTrees = 140, 180
 )
 
 // Examples holds the examples for each of a model's forests.

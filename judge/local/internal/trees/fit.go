@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	rate = 0.15
+	rate = 0.09
 	// shrinkage pulls a leaf with little evidence towards zero.
 	shrinkage = 120.0
 	// Each question is chosen from so many random features.

@@ -17,7 +17,7 @@ func TestFitRecoversAPlantedRuleInEveryPlaceOfABatch(t *testing.T) {
 			e.Needed = 0.5
 		}
 	}
-	forest := Fit(examples, 80)
+	forest := Fit(examples, 120)
 	for start := 0; start < len(examples); start += BatchSize {
 		var batch Batch
 		for place := range BatchSize {
@@ -29,7 +29,7 @@ func TestFitRecoversAPlantedRuleInEveryPlaceOfABatch(t *testing.T) {
 			}
 		}
 	}
-	if model := (Model{Names: forest, Quotes: forest[:2]}); !reflect.DeepEqual(Decode(model.Encode()), model) || !reflect.DeepEqual(forest, Fit(examples, 80)) {
+	if model := (Model{Names: forest, Quotes: forest[:2]}); !reflect.DeepEqual(Decode(model.Encode()), model) || !reflect.DeepEqual(forest, Fit(examples, 120)) {
 		t.Error("decoding, or fitting again, gave another model")
 	}
 }
