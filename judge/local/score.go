@@ -68,7 +68,7 @@ func (x *index) caution() float32 {
 	const usualRequests, most = 50, 3
 	caution := min(most, 1+usualRequests*(float32(x.pace.recalls)+float32(x.pace.refetches)/2)/float32(x.pace.requests+usualRequests))
 	// Codex patches a file from a read of any age, and how often it does so varies most from one project to the next.
-	const forPatches = 4
+	const forPatches = 3.2
 	if x.pace.patches > 0 || slices.ContainsFunc(x.entries, func(e entry) bool { return e.Kind == Result && preamble(e.Text) > 0 }) {
 		return forPatches * caution
 	}
