@@ -25,9 +25,9 @@ func (r *Repo) healFrom(ctx context.Context, input Input) error {
 	var batch objects.Batch
 	for _, piece := range doc.Pieces {
 		batch.Put(objects.Gap, piece.Gap)
-		holder := batch.Put(objects.Message, piece.Record)
+		container := batch.Put(objects.Message, piece.Record)
 		for _, id := range TextsIn(doc.Format, piece.Record) {
-			batch.Link(id, holder)
+			batch.Link(id, container)
 		}
 	}
 	batch.Put(objects.Gap, doc.Tail)

@@ -96,10 +96,10 @@ func Outputs(store *objects.Snapshot) ([]Output, error) {
 // that the prune and run commands have stored, and that it does not hold itself.
 func OutputsIn(store *objects.Snapshot, folder string, session *Session) ([]Output, error) {
 	outputs, err := Outputs(store)
-	linked := map[objects.ID]bool{}
+	named := map[objects.ID]bool{}
 	if session != nil {
 		for _, output := range session.Outputs {
-			linked[output.ID] = true
+			named[output.ID] = true
 		}
 	}
 	within := func(inner, outer string) bool {
@@ -107,7 +107,7 @@ func OutputsIn(store *objects.Snapshot, folder string, session *Session) ([]Outp
 	}
 	return slices.DeleteFunc(outputs, func(output Output) bool {
 		near := folder == "" || output.Folder == "" || within(folder, output.Folder) || within(output.Folder, folder)
-		return !near || session != nil && (output.Host != "" || linked[output.ID])
+		return !near || session != nil && (output.Host != "" || named[output.ID])
 	}), err
 }
 

@@ -17,14 +17,14 @@ import (
 
 // OpenObject returns the bytes of a result's text, a stored output or any other object. Any sound copy will do.
 func (r *Repo) OpenObject(id objects.ID) (io.ReadCloser, error) {
-	holders, err := r.Snapshot().Containers(id)
+	containers, err := r.Snapshot().Containers(id)
 	if err != nil {
 		return nil, err
 	}
 	var damage error
-	for _, holder := range holders {
+	for _, container := range containers {
 		var text string
-		if text, damage = r.heldText(holder, id); damage == nil {
+		if text, damage = r.heldText(container, id); damage == nil {
 			return resultText{strings.NewReader(text), text}, nil
 		}
 	}
@@ -50,8 +50,8 @@ func NumbersOf(object io.Reader) []int {
 }
 
 // heldText returns the text with the given id from a message of any format.
-func (r *Repo) heldText(holder, id objects.ID) (string, error) {
-	message, err := r.Snapshot().Get(holder)
+func (r *Repo) heldText(container, id objects.ID) (string, error) {
+	message, err := r.Snapshot().Get(container)
 	if err != nil {
 		return "", err
 	}

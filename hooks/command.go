@@ -8,6 +8,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/hooks/internal/health"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
@@ -18,7 +20,7 @@ import (
 const commandUsage = "usage: /jev [status | on | off | observe | sweeps on|off | threshold P | buffer N | diff | restore ID|FILE... | restore all], or /rejev"
 
 // command runs /jev or /rejev. A mistake of the user's is answered, not logged as a failure.
-func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) command(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	words := append(strings.Fields(event.Text), "status")
 	verb, args := strings.ToLower(words[0]), words[1:max(1, len(words)-1)]
 	switch {
@@ -39,29 +41,29 @@ func (h *Handler) command(ctx context.Context, event Event) (Answer, error) {
 		}
 		return h.report(ctx, event, func(outcome *engine.Outcome) (string, error) { return h.restore(ctx, outcome, choice) })
 	}
-	return Answer{Text: commandUsage, Failed: true}, nil
+	return protocol.Answer{Text: commandUsage, Failed: true}, nil
 }
 
-func (h *Handler) set(ctx context.Context, event Event, name, value string) (Answer, error) {
+func (h *handler) set(ctx context.Context, event protocol.Event, name, value string) (protocol.Answer, error) {
 	key, err := settings.Find(name)
 	if err == nil {
 		err = key.Check(value)
 	}
 	if err != nil {
-		return Answer{Text: explain(err), Failed: true}, nil
+		return protocol.Answer{Text: explain(err), Failed: true}, nil
 	}
 	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record, Set: map[string]string{name: value}})
 	if err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	if client, _ := h.engine.Layers.Jev(outcome.Settings); client != nil && value == settings.ModeOn {
 		if err := client.Resume(); err != nil {
-			return Answer{}, err
+			return protocol.Answer{}, err
 		}
 	}
 	if name == "mode" && value == settings.ModeOn {
-		if err := removeState(h.Repo.Store.Dir(), h.Host.Name, stopFile); err != nil {
-			return Answer{}, err
+		if err := health.Remove(h.Repo.Store.Dir(), h.Host.Name, health.StopFile); err != nil {
+			return protocol.Answer{}, err
 		}
 	}
 	text := fmt.Sprintf("%s is %s for this session.", name, value)
@@ -71,14 +73,14 @@ func (h *Handler) set(ctx context.Context, event Event, name, value string) (Ans
 	if h.Host.Rewrites && name == "mode" && value != settings.ModeOn {
 		text += " Swept text comes back with your next prompt. Pruned logs stay so until you restore them."
 	}
-	return Answer{Text: text, Status: statusLine(outcome)}, nil
+	return protocol.Answer{Text: text, Status: statusLine(outcome)}, nil
 }
 
 // report brings the session up to date, and answers with what describe says about it.
-func (h *Handler) report(ctx context.Context, event Event, describe func(*engine.Outcome) (string, error)) (Answer, error) {
+func (h *handler) report(ctx context.Context, event protocol.Event, describe func(*engine.Outcome) (string, error)) (protocol.Answer, error) {
 	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 	if err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	text := "mode is " + outcome.Settings.Mode + "; this session has no saved messages."
 	if len(outcome.Session.Items()) > 0 {
@@ -86,15 +88,15 @@ func (h *Handler) report(ctx context.Context, event Event, describe func(*engine
 			text = explain(err)
 		}
 	}
-	return Answer{Text: display.Inert(text), Failed: err != nil, Status: statusLine(outcome)}, nil
+	return protocol.Answer{Text: display.Inert(text), Failed: err != nil, Status: statusLine(outcome)}, nil
 }
 
-func (h *Handler) status(outcome *engine.Outcome) (string, error) {
+func (h *handler) status(outcome *engine.Outcome) (string, error) {
 	st, err := status.Of(outcome.Session, outcome.Settings, h.engine.Layers)
 	if err != nil {
 		return "", err
 	}
-	AddHealth(st, h.Repo.Store.Dir(), h.Host)
+	AddHealth(st, h.Repo.Store.Dir(), h.Host.Name)
 	return aligned(st.Lines), nil
 }
 
@@ -110,7 +112,7 @@ func hiddenResults(outcome *engine.Outcome) (string, error) {
 	return aligned(rows) + "\n" + status.Total(changes, view, outcome.Settings), nil
 }
 
-func (h *Handler) restore(ctx context.Context, outcome *engine.Outcome, choice plan.Choice) (string, error) {
+func (h *handler) restore(ctx context.Context, outcome *engine.Outcome, choice plan.Choice) (string, error) {
 	before, after, err := h.engine.Choose(ctx, outcome.Session.Name, branch.OpRestore, choice)
 	if err != nil {
 		return "", err
@@ -130,13 +132,13 @@ func aligned(rows [][]string) string {
 }
 
 // rejudge is not left to the judge command, which would let a project's variables choose the endpoint.
-func (h *Handler) rejudge(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) rejudge(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Now, Again: true})
 	if err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	if config := outcome.Settings; config.Mode == settings.ModeOff || config.Judge == settings.JudgeNone {
-		return Answer{Text: fmt.Sprintf("Nothing is judged with mode %s and judge %s.", config.Mode, config.Judge), Failed: true}, nil
+		return protocol.Answer{Text: fmt.Sprintf("Nothing is judged with mode %s and judge %s.", config.Mode, config.Judge), Failed: true}, nil
 	}
 	text := fmt.Sprintf("Judged afresh: %s changed; the context is %s.", display.Counted(len(outcome.Plan.Changes), "decision"),
 		display.SizeChange(outcome.Session.Size(nil), outcome.View().Tokens()))
@@ -146,5 +148,5 @@ func (h *Handler) rejudge(ctx context.Context, event Event) (Answer, error) {
 	for _, warning := range outcome.Warnings {
 		text += "\nwarning: " + display.Inert(explain(warning))
 	}
-	return Answer{Text: text, Status: statusLine(outcome)}, nil
+	return protocol.Answer{Text: text, Status: statusLine(outcome)}, nil
 }

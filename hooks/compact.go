@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/engine"
@@ -14,34 +15,34 @@ import (
 // compactionPatience is how long a compaction waits for Jev before it goes by the local judge.
 const compactionPatience = 8 * time.Second
 
-func (h *Handler) compact(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) compact(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, compactionPatience)
 	defer cancel()
 	outcome, whole, err := h.importThrough(ctx, event, transcriptLag)
 	if err != nil || !whole {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	sweeping := outcome.Settings.Compaction && outcome.Settings.Mode == settings.ModeOn
 	if h.Host.Rewrites {
 		// A user who says what the summary should stress wants a summary.
 		if !sweeping || strings.TrimSpace(event.Text) != "" || h.rewritesFail(event) {
-			return Answer{}, nil
+			return protocol.Answer{}, nil
 		}
 		return h.replaceSummary(ctx, event)
 	}
-	thinned := outcome.View()
+	swept := outcome.View()
 	if sweeping {
-		if thinned, err = h.thin(ctx, event, outcome); err != nil {
-			return Answer{}, err
+		if swept, err = h.sweepForSummary(ctx, event, outcome); err != nil {
+			return protocol.Answer{}, err
 		}
 	}
-	view, err := viewOf(thinned)
-	return Answer{View: view}, err
+	view, err := viewOf(swept)
+	return protocol.Answer{View: view}, err
 }
 
-// thin sweeps deeply and then, with Jev, drops the turns that the summary can do without.
+// sweepForSummary sweeps deeply and then, with Jev, drops the turns that the summary can do without.
 // A summarizer that would read a warm cache gets the history as it stands, unless writing the thinned one costs less.
-func (h *Handler) thin(ctx context.Context, event Event, standing *engine.Outcome) (*render.View, error) {
+func (h *handler) sweepForSummary(ctx context.Context, event protocol.Event, standing *engine.Outcome) (*render.View, error) {
 	sweepCtx, cancel := context.WithTimeout(ctx, compactionPatience/2)
 	defer cancel()
 	request := engine.Request{Trigger: engine.Compaction}
@@ -65,11 +66,11 @@ func (h *Handler) thin(ctx context.Context, event Event, standing *engine.Outcom
 }
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.
-func (h *Handler) replaceSummary(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) replaceSummary(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	halves := func(_ string, before, after *render.View) bool { return 2*after.Tokens() <= before.Tokens() }
 	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Compaction, Accept: halves})
 	if err != nil || len(outcome.Plan.Changes) == 0 {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	return rewriteFor(outcome)
 }

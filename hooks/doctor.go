@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/jevctx/jevctx/hooks/internal/health"
+	"github.com/jevctx/jevctx/hooks/internal/install"
 )
 
 // A Grade is the outcome of one check.
@@ -26,12 +29,12 @@ type Check struct {
 
 // A Diagnosis says how far jevctx works in a host.
 type Diagnosis struct {
-	Host      string   `json:"host"`
-	Installed Check    `json:"installed"`
-	Trusted   Check    `json:"trusted"`
-	Firing    Check    `json:"firing"`
-	Applied   Check    `json:"applied"`
-	Failure   *Failure `json:"last_failure,omitempty"`
+	Host      string          `json:"host"`
+	Installed Check           `json:"installed"`
+	Trusted   Check           `json:"trusted"`
+	Firing    Check           `json:"firing"`
+	Applied   Check           `json:"applied"`
+	Failure   *health.Failure `json:"last_failure,omitempty"`
 }
 
 // Healthy reports whether nothing needs the user's attention. A host without jevctx needs none.
@@ -39,17 +42,30 @@ func (d Diagnosis) Healthy() bool {
 	return !slices.Contains([]Grade{d.Installed.Grade, d.Trusted.Grade, d.Firing.Grade, d.Applied.Grade}, Bad)
 }
 
-// Diagnose checks the host's files against setup, and reads what its hooks have logged.
-func (h *Host) Diagnose(setup Setup) Diagnosis {
+// Diagnose checks every host against the running binary and a store.
+func Diagnose(store string) ([]Diagnosis, error) {
+	setup, err := install.NewSetup(store)
+	if err != nil {
+		return nil, err
+	}
+	var diagnoses []Diagnosis
+	for _, host := range allHosts {
+		diagnoses = append(diagnoses, diagnose(host, setup))
+	}
+	return diagnoses, nil
+}
+
+// diagnose checks the host's files against setup, and reads what its hooks have logged.
+func diagnose(h *install.Host, setup install.Setup) Diagnosis {
 	skipped := Check{Grade: Skipped}
-	d := Diagnosis{Host: h.Name, Installed: h.checkInstalled(setup), Trusted: skipped, Firing: skipped, Applied: skipped}
-	failure, failed := readState[Failure](setup.Store, h.Name, failureFile)
+	d := Diagnosis{Host: h.Name, Installed: checkInstalled(h, setup), Trusted: skipped, Firing: skipped, Applied: skipped}
+	failure, failed := health.Read[health.Failure](setup.Store, h.Name, health.FailureFile)
 	// The proxy needs no installation.
-	sent, proxied := readState[time.Time](setup.Store, h.Name, proxiedFile)
+	sent, proxied := health.Read[time.Time](setup.Store, h.Name, health.ProxiedFile)
 	if proxied {
 		d.Applied = Check{Good, "pruned through the proxy at " + sent.Local().Format(time.DateTime)}
 	}
-	if failed && (strings.HasPrefix(failure.Cause, proxyCause) || d.Installed.Grade != Skipped) {
+	if failed && (strings.HasPrefix(failure.Cause, health.ProxyCause) || d.Installed.Grade != Skipped) {
 		d.Failure = &failure
 	}
 	if d.Installed.Grade == Skipped {
@@ -62,7 +78,7 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 		}
 	}
 
-	turn, fired := readState[activity](setup.Store, h.Name, activityFile)
+	turn, fired := health.Read[health.Activity](setup.Store, h.Name, health.ActivityFile)
 	switch {
 	case turn.FellBack, failed && !failure.Answered && failure.Time.After(turn.Time):
 		d.Firing = Check{Bad, "the latest hook failed"}
@@ -89,7 +105,7 @@ func (h *Host) Diagnose(setup Setup) Diagnosis {
 	return d
 }
 
-func (h *Host) checkInstalled(setup Setup) Check {
+func checkInstalled(h *install.Host, setup install.Setup) Check {
 	remedy := fmt.Sprintf("run 'jevctx install %s'", h.Name)
 	present, err := h.Uninstall(setup, true)
 	if err != nil {

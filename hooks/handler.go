@@ -1,3 +1,8 @@
+// Package hooks puts jevctx to work inside coding agents.
+//
+// Each host has a small plugin that passes an event to "jevctx hook" and applies
+// the answer. A hook fails open: whatever goes wrong is logged and answered
+// with an error that the plugin passes over, never with an exit status.
 package hooks
 
 import (
@@ -15,30 +20,38 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/hooks/internal/health"
+	"github.com/jevctx/jevctx/hooks/internal/install"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/hooks/internal/tools"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// A Handler answers one event of one host.
-type Handler struct {
-	Host *Host
+// A handler answers one event of one host.
+type handler struct {
+	Host *install.Host
 	Repo *branch.Repo
 
 	engine *engine.Engine
 }
 
-// Serve reads an event and writes its answer. It fails only if the answer cannot be written.
-func (h *Handler) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
+// Serve reads one of a host's events and writes its answer. Given a known host, it fails only if the answer cannot be written.
+func Serve(ctx context.Context, hostName string, repo *branch.Repo, in io.Reader, out io.Writer) error {
+	host, err := hostNamed(hostName)
+	if err != nil {
+		return err
+	}
+	h := &handler{Host: host, Repo: repo}
 	event, reply, err := h.read(in)
-	var answer Answer
+	var answer protocol.Answer
 	if err == nil && event.Kind != "" {
 		answer, err = h.answer(ctx, event)
 	}
 	if err != nil {
 		h.log(event.Kind, err, false)
-		answer = Answer{Error: explain(err)}
+		answer = protocol.Answer{Error: explain(err)}
 	}
 	shaped := reply(answer)
 	if shaped == nil {
@@ -50,8 +63,8 @@ func (h *Handler) Serve(ctx context.Context, in io.Reader, out io.Writer) error 
 }
 
 // read returns an event with no kind if the host's own event is of no interest.
-func (h *Handler) read(in io.Reader) (event Event, reply func(Answer) any, err error) {
-	reply = func(answer Answer) any { return answer }
+func (h *handler) read(in io.Reader) (event protocol.Event, reply func(protocol.Answer) any, err error) {
+	reply = func(answer protocol.Answer) any { return answer }
 	data, err := branch.ReadInput("-", in)
 	if err != nil {
 		return event, reply, err
@@ -75,7 +88,7 @@ func (h *Handler) read(in io.Reader) (event Event, reply func(Answer) any, err e
 	return event, reply, err
 }
 
-func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err error) {
+func (h *handler) answer(ctx context.Context, event protocol.Event) (answer protocol.Answer, err error) {
 	// A panic ends a Go program with status 2, which a command hook's host takes for a veto.
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -87,36 +100,36 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 		return answer, err
 	}
 	h.engine = &engine.Engine{Store: h.Repo.Store, Layers: layers.ForHook()}
-	if event.Kind != kindJudge && event.Kind != kindCommand {
+	if event.Kind != protocol.KindJudge && event.Kind != protocol.KindCommand {
 		h.engine.Patience = engine.HookPatience
 	}
 	if event.Agent != "" && h.Host.AgentTranscript != nil {
 		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)
 	}
 	switch event.Kind {
-	case kindStart:
+	case protocol.KindStart:
 		return h.start()
-	case kindPrompt:
+	case protocol.KindPrompt:
 		return h.prompt(ctx, event)
-	case kindRequest:
+	case protocol.KindRequest:
 		return h.request(ctx, event)
-	case kindDue:
+	case protocol.KindDue:
 		return h.due(ctx, event)
-	case kindSweep:
+	case protocol.KindSweep:
 		return h.sweep(ctx, event)
-	case kindSwept:
+	case protocol.KindSwept:
 		return h.swept(ctx, event)
-	case KindOutput:
+	case protocol.KindOutput:
 		return h.output(ctx, event)
-	case kindTurn:
+	case protocol.KindTurn:
 		return h.turn(ctx, event)
-	case kindJudge:
-		return Answer{}, h.judge(ctx, event)
-	case kindCompact:
+	case protocol.KindJudge:
+		return protocol.Answer{}, h.judge(ctx, event)
+	case protocol.KindCompact:
 		return h.compact(ctx, event)
-	case kindCommand:
+	case protocol.KindCommand:
 		return h.command(ctx, event)
-	case kindTool:
+	case protocol.KindTool:
 		answer.Text, answer.Failed = tools.Run(ctx, h.caller(event), event.Name, event.Arguments)
 		return answer, nil
 	}
@@ -124,13 +137,13 @@ func (h *Handler) answer(ctx context.Context, event Event) (answer Answer, err e
 }
 
 // log records a failure for status and doctor. If even that fails, there is nowhere left to say so.
-func (h *Handler) log(kind Kind, err error, answered bool) {
+func (h *handler) log(kind protocol.Kind, err error, answered bool) {
 	cause := fmt.Sprintf("%s hook: %v", cmp.Or(kind, "unknown"), err)
-	_ = writeState(h.Repo.Store.Dir(), h.Host.Name, failureFile, Failure{Time: time.Now().UTC(), Cause: cause, Answered: answered})
+	_ = health.Write(h.Repo.Store.Dir(), h.Host.Name, health.FailureFile, health.Failure{Time: time.Now().UTC(), Cause: cause, Answered: answered})
 }
 
 // warn logs whichever of the errors are set, none of which kept the hook from answering.
-func (h *Handler) warn(kind Kind, errs ...error) {
+func (h *handler) warn(kind protocol.Kind, errs ...error) {
 	if err := errors.Join(errs...); err != nil {
 		h.log(kind, err, true)
 	}
@@ -143,14 +156,14 @@ func explain(err error) string {
 	return err.Error()
 }
 
-func (h *Handler) branchOf(event Event) string {
+func (h *handler) branchOf(event protocol.Event) string {
 	return branch.NameFor(h.Host.Format, event.Session, event.Agent)
 }
 
 // advance moves the event's branch. A host may call before its transcript exists or holds a message.
-func (h *Handler) advance(ctx context.Context, event Event, request engine.Request) (outcome *engine.Outcome, err error) {
+func (h *handler) advance(ctx context.Context, event protocol.Event, request engine.Request) (outcome *engine.Outcome, err error) {
 	request.Host, request.NoSweeps = h.Host.Name, h.Host.NoSweeps
-	request.Toolset, request.FellBack = event.Surface, event.FellBackTo
+	request.Toolset, request.FellBack = event.Toolset, event.FellBackTo
 	request.Catalog = func() int { return h.removedCatalog(event) }
 	if h.Host.Rewrites {
 		// A rewrite can change only the text of results, and logs are pruned before the host stores them.
@@ -166,7 +179,7 @@ func (h *Handler) advance(ctx context.Context, event Event, request engine.Reque
 	}
 	if request.Input == nil || errors.Is(err, transcript.ErrNoConversation) {
 		if len(request.Set)+len(request.Outputs) == 0 {
-			return h.look(event)
+			return h.current(event)
 		}
 		request.Input, request.Branch = nil, h.branchOf(event)
 		outcome, err = h.engine.Advance(ctx, request)
@@ -182,8 +195,8 @@ func hasContent(path string) bool {
 	return err == nil && file.Size() > 0
 }
 
-// look returns the event's branch as it stands, which may be empty, with its settings.
-func (h *Handler) look(event Event) (*engine.Outcome, error) {
+// current returns the event's branch as it stands, which may be empty, with its settings.
+func (h *handler) current(event protocol.Event) (*engine.Outcome, error) {
 	h.Repo.Refresh()
 	session, err := h.Repo.Open(h.branchOf(event))
 	if err != nil {

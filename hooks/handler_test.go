@@ -16,10 +16,12 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/hooks"
-	"github.com/jevctx/jevctx/hooks/claude"
-	"github.com/jevctx/jevctx/hooks/codex"
-	"github.com/jevctx/jevctx/hooks/opencode"
-	"github.com/jevctx/jevctx/hooks/pi"
+	"github.com/jevctx/jevctx/hooks/internal/claude"
+	"github.com/jevctx/jevctx/hooks/internal/codex"
+	"github.com/jevctx/jevctx/hooks/internal/health"
+	"github.com/jevctx/jevctx/hooks/internal/install"
+	"github.com/jevctx/jevctx/hooks/internal/opencode"
+	"github.com/jevctx/jevctx/hooks/internal/pi"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
@@ -30,12 +32,12 @@ type object = map[string]any
 // A caller plays a host's plugin.
 type caller struct {
 	*testing.T
-	host  *hooks.Host
-	setup hooks.Setup
+	host  *install.Host
+	setup install.Setup
 	path  string
 }
 
-func newCaller(t *testing.T, host *hooks.Host) caller {
+func newCaller(t *testing.T, host *install.Host) caller {
 	home, setup := newHome(t, nil)
 	for _, variable := range []string{"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"} {
 		t.Setenv(variable, home)
@@ -47,9 +49,9 @@ func newCaller(t *testing.T, host *hooks.Host) caller {
 func (c caller) sendRaw(input string) gjson.Result {
 	c.Helper()
 	var out bytes.Buffer
-	handler := hooks.Handler{Host: c.host, Repo: &branch.Repo{Store: objects.Open(c.setup.Store)}}
-	defer handler.Repo.Refresh()
-	check(c.T, handler.Serve(c.Context(), strings.NewReader(input), &out))
+	repo := &branch.Repo{Store: objects.Open(c.setup.Store)}
+	defer repo.Refresh()
+	check(c.T, hooks.Serve(c.Context(), c.host.Name, repo, strings.NewReader(input), &out))
 	return gjson.ParseBytes(out.Bytes())
 }
 
@@ -84,7 +86,7 @@ func TestBadInputIsAnsweredAndLogged(t *testing.T) {
 	} {
 		c := newCaller(t, pi.Host)
 		answer := c.sendRaw(input)
-		if _, logged := hooks.LastFailure(c.setup.Store); answer.Get("error").Str == "" || answer.Get("view").Exists() || !logged {
+		if _, logged := health.LastFailure(c.setup.Store); answer.Get("error").Str == "" || answer.Get("view").Exists() || !logged {
 			t.Errorf("%.40q was answered with %s; logged: %v", input, answer.Raw, logged)
 		}
 	}
@@ -158,7 +160,7 @@ func TestCommandMistakesAreNotFailures(t *testing.T) {
 			t.Errorf("/jev %s was answered with %s", args, answer.Raw)
 		}
 	}
-	if failure, logged := hooks.LastFailure(c.setup.Store); logged {
+	if failure, logged := health.LastFailure(c.setup.Store); logged {
 		t.Errorf("logged %+v", failure)
 	}
 }
@@ -187,7 +189,7 @@ func TestCommandsReportAndRestoreByFileName(t *testing.T) {
 }
 
 func TestCommandHooksHaveNoSayInPermissions(t *testing.T) {
-	for _, host := range []*hooks.Host{claude.Host, codex.Host} {
+	for _, host := range []*install.Host{claude.Host, codex.Host} {
 		for _, name := range []string{"PreToolUse", "PermissionRequest", "PostToolUseFailure", "SessionStart", "Stop", "PreCompact", "NotYetInvented"} {
 			event := object{"hook_event_name": name, "tool_name": "Bash", "tool_input": object{"command": "git push --force"}, "error": buildLog("x")}
 			if answer := newCaller(t, host).send(event); answer.Raw != "" {
@@ -207,7 +209,7 @@ func TestDoctorSeesAReplacementThatTheHostIgnored(t *testing.T) {
 	}
 	write(t, c.path, string(session.Bytes()))
 	c.send(object{"hook_event_name": "Stop"})
-	if d := claude.Host.Diagnose(c.setup); d.Firing.Grade != hooks.Good || d.Applied.Grade != hooks.Bad {
+	if d := hooks.DiagnoseWith(claude.Host, c.setup); d.Firing.Grade != hooks.Good || d.Applied.Grade != hooks.Bad {
 		t.Errorf("doctor gives %+v", d)
 	}
 }
@@ -217,7 +219,7 @@ func TestDoctorSeesRequestsThatFellBack(t *testing.T) {
 	count(t, pi.Host.Install, c.setup, false)
 	write(t, c.path, string(built(transcripttest.Pi).Bytes()))
 	c.send(object{"event": "turn", "fell_back_to": 0})
-	if d := pi.Host.Diagnose(c.setup); d.Healthy() {
+	if d := hooks.DiagnoseWith(pi.Host, c.setup); d.Healthy() {
 		t.Errorf("doctor gives %+v", d)
 	}
 }

@@ -16,10 +16,11 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/hooks"
-	"github.com/jevctx/jevctx/hooks/claude"
-	"github.com/jevctx/jevctx/hooks/codex"
-	"github.com/jevctx/jevctx/hooks/opencode"
-	"github.com/jevctx/jevctx/hooks/pi"
+	"github.com/jevctx/jevctx/hooks/internal/claude"
+	"github.com/jevctx/jevctx/hooks/internal/codex"
+	"github.com/jevctx/jevctx/hooks/internal/install"
+	"github.com/jevctx/jevctx/hooks/internal/opencode"
+	"github.com/jevctx/jevctx/hooks/internal/pi"
 )
 
 const (
@@ -31,7 +32,7 @@ const (
 type files = map[string]string
 
 // newHome makes a home that holds the files, and returns it with a setup whose paths need quoting.
-func newHome(t *testing.T, existing files) (string, hooks.Setup) {
+func newHome(t *testing.T, existing files) (string, install.Setup) {
 	t.Helper()
 	home := t.TempDir()
 	for _, variable := range []string{"HOME", "USERPROFILE"} {
@@ -43,7 +44,7 @@ func newHome(t *testing.T, existing files) (string, hooks.Setup) {
 	for path, text := range existing {
 		write(t, filepath.Join(home, path), text)
 	}
-	return home, hooks.Setup{Binary: filepath.Join(t.TempDir(), `it's "$my" bin`), Store: filepath.Join(t.TempDir(), "a store")}
+	return home, install.Setup{Binary: filepath.Join(t.TempDir(), `it's "$my" bin`), Store: filepath.Join(t.TempDir(), "a store")}
 }
 
 func write(t *testing.T, path, text string) {
@@ -73,7 +74,7 @@ func filesIn(t *testing.T, home string) files {
 	return found
 }
 
-func count(t *testing.T, change func(hooks.Setup, bool) ([]hooks.Change, error), setup hooks.Setup, dryRun bool) int {
+func count(t *testing.T, change func(install.Setup, bool) ([]install.Change, error), setup install.Setup, dryRun bool) int {
 	t.Helper()
 	changes, err := change(setup, dryRun)
 	check(t, err)
@@ -106,7 +107,7 @@ var waysOfSaving = map[string]func(string) string{
 }
 
 func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
-	for _, host := range []*hooks.Host{pi.Host, opencode.Host, claude.Host, codex.Host} {
+	for _, host := range []*install.Host{pi.Host, opencode.Host, claude.Host, codex.Host} {
 		for _, original := range usersFiles {
 			for way, save := range waysOfSaving {
 				t.Run(host.Name+"/"+way, func(t *testing.T) {
@@ -122,7 +123,7 @@ func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
 					if made := count(t, host.Install, setup, false); made != planned || made == 0 {
 						t.Fatalf("%d files were changed, and %d in the dry run", made, planned)
 					}
-					if count(t, host.Install, setup, false) != 0 || host.Diagnose(setup).Installed.Grade != hooks.Good {
+					if count(t, host.Install, setup, false) != 0 || hooks.DiagnoseWith(host, setup).Installed.Grade != hooks.Good {
 						t.Error("one install did not suffice")
 					}
 					for path, text := range filesIn(t, home) {
@@ -132,7 +133,7 @@ func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
 					}
 
 					setup.Binary += " moved"
-					if host.Diagnose(setup).Healthy() {
+					if hooks.DiagnoseWith(host, setup).Healthy() {
 						t.Error("doctor passes an installation of another binary")
 					}
 					count(t, host.Install, setup, false)
@@ -148,7 +149,7 @@ func TestInstallIsIdempotentAndUninstallRestoresEveryByte(t *testing.T) {
 
 func TestInstallGoesWhereTheHostLooks(t *testing.T) {
 	for _, c := range []struct {
-		host                  *hooks.Host
+		host                  *install.Host
 		variable, value, want string
 	}{
 		{pi.Host, "PI_CODING_AGENT_DIR", "~/profile", "profile/extensions/"},
@@ -184,7 +185,7 @@ func TestUnparsableSettingsAreRefused(t *testing.T) {
 	} {
 		for _, text := range texts {
 			home, setup := newHome(t, files{path: text})
-			host := map[bool]*hooks.Host{true: claude.Host, false: codex.Host}[path == claudeSettings]
+			host := map[bool]*install.Host{true: claude.Host, false: codex.Host}[path == claudeSettings]
 			if _, err := host.Install(setup, false); err == nil || !strings.Contains(err.Error(), filepath.FromSlash(path)) {
 				t.Errorf("install with %q gave %v, want an error that names the file", text, err)
 			}
@@ -197,7 +198,7 @@ func TestUnparsableSettingsAreRefused(t *testing.T) {
 
 func TestAFileThatCannotBeWrittenLeavesAllAsTheyWere(t *testing.T) {
 	for _, c := range []struct {
-		host *hooks.Host
+		host *install.Host
 		path string
 	}{{claude.Host, claudeSettings}, {codex.Host, codexHooks}, {codex.Host, codexConfig}} {
 		for _, installed := range []bool{false, true} {
@@ -231,7 +232,7 @@ func TestCodexPassesOnWhatLocatesTheStore(t *testing.T) {
 		t.Errorf("the config is %q", config)
 	}
 	write(t, filepath.Join(home, codexConfig), strings.Replace(config, "'XDG_DATA_HOME', ", "", 1))
-	if codex.Host.Diagnose(setup).Installed.Grade != hooks.Bad {
+	if hooks.DiagnoseWith(codex.Host, setup).Installed.Grade != hooks.Bad {
 		t.Error("doctor passes a server that would miss the store")
 	}
 }
@@ -263,7 +264,7 @@ func TestLinkedSettingsStayLinkedAndKeepTheirMode(t *testing.T) {
 	}
 	home, setup := newHome(t, files{"dotfiles/claude.json": "{}\n", ".claude/other": "x"})
 	check(t, os.Symlink("../dotfiles/claude.json", filepath.Join(home, claudeSettings)))
-	for _, change := range []func(hooks.Setup, bool) ([]hooks.Change, error){claude.Host.Install, claude.Host.Uninstall} {
+	for _, change := range []func(install.Setup, bool) ([]install.Change, error){claude.Host.Install, claude.Host.Uninstall} {
 		count(t, change, setup, false)
 		_, err := os.Readlink(filepath.Join(home, claudeSettings))
 		check(t, err)
@@ -291,7 +292,7 @@ func TestDoctorSeesDisabledClaudePlugin(t *testing.T) {
 	for _, text := range []string{`{"disableAllHooks":true}`, `{"enabledPlugins":{"jevctx@skills-dir":false}}`} {
 		_, setup := newHome(t, files{claudeSettings: text})
 		count(t, claude.Host.Install, setup, false)
-		if d := claude.Host.Diagnose(setup); d.Trusted.Grade != hooks.Bad {
+		if d := hooks.DiagnoseWith(claude.Host, setup); d.Trusted.Grade != hooks.Bad {
 			t.Errorf("with %s doctor gives %+v", text, d.Trusted)
 		}
 	}

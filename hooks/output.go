@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/engine"
@@ -15,20 +16,20 @@ import (
 )
 
 // output shortens a command's output before the host stores it. From then on the store holds the only whole copy.
-func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) output(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	if h.Host.WholeOutput == nil {
-		return Answer{}, fmt.Errorf("%s does not replace output", h.Host.Title)
+		return protocol.Answer{}, fmt.Errorf("%s does not replace output", h.Host.Title)
 	}
 	whole, marker, err := h.Host.WholeOutput(event)
 	if err != nil || output.Short(whole) {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
-	current, err := h.look(event)
+	current, err := h.current(event)
 	if err == nil && current.Session.Head.IsZero() {
 		current, err = h.firstImport(ctx, event)
 	}
 	if err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	client, jevErr := h.engine.Layers.Jev(current.Settings)
 	made := call.Parse(event.Name, string(event.Arguments))
@@ -41,19 +42,19 @@ func (h *Handler) output(ctx context.Context, event Event) (Answer, error) {
 	}
 	pruned, err := output.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}.Admit(ctx, result)
 	if err != nil || pruned.Text == "" || fetchedAgain(current.Session, event.CallID, pruned.ID) {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	// The saving is counted from what the host would have sent, which may be only a preview.
 	link := branch.CallOutput{CallID: event.CallID, ID: pruned.ID, Tokens: branch.EstimateTokens(event.Text), Replaced: true, Reason: pruned.Reason}
 	// The output is safe by now, so neither Jev's failure nor a missing link is a reason to send all of it.
 	_, linkErr := h.advance(ctx, event, engine.Request{Trigger: engine.Record, Outputs: []branch.CallOutput{link}})
 	h.warn(event.Kind, jevErr, pruned.JevError, linkErr)
-	return Answer{Text: pruned.Text + marker}, nil
+	return protocol.Answer{Text: pruned.Text + marker}, nil
 }
 
 // firstImport waits a moment for a transcript that the host has only begun to write,
 // since a fork is known by its messages and inherits its settings with them.
-func (h *Handler) firstImport(ctx context.Context, event Event) (*engine.Outcome, error) {
+func (h *handler) firstImport(ctx context.Context, event protocol.Event) (*engine.Outcome, error) {
 	const tries, pause = 20, 50 * time.Millisecond
 	for try := 1; ; try++ {
 		outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
@@ -72,7 +73,7 @@ func fetchedAgain(s *branch.Session, callID string, whole objects.ID) bool {
 }
 
 // task returns the session's latest prompts. They only guide the choice of lines, so a failure gives none.
-func (h *Handler) task(ctx context.Context, event Event) string {
+func (h *handler) task(ctx context.Context, event protocol.Event) string {
 	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 	if err != nil {
 		return ""

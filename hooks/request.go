@@ -3,58 +3,43 @@ package hooks
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/engine"
 )
 
-// largestOutput is the most that a hook reads of a host's output file. Beyond it, the host's own cut stands.
-const largestOutput = 64 << 20
-
-func (h *Handler) request(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) request(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	fullOutputs := map[string][]byte{}
 	for callID, path := range event.Outputs {
 		// A host clears these files away in time, and then its cut text is all there is.
-		if data, err := ReadOutput(path); err == nil {
+		if data, err := protocol.ReadOutput(path); err == nil {
 			fullOutputs[callID] = data
 		}
 	}
 	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.BeforeRequest, FullOutputs: fullOutputs})
 	if err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	// An empty view would undo the one that the plugin holds.
 	if len(outcome.Session.Items()) == 0 {
-		return Answer{}, fmt.Errorf("%s gave no readable transcript", h.Host.Title)
+		return protocol.Answer{}, fmt.Errorf("%s gave no readable transcript", h.Host.Title)
 	}
 	view, err := viewOf(outcome.View())
-	return Answer{View: view, Status: statusLine(outcome)}, err
-}
-
-// ReadOutput reads the file in which a host saved a command's full output.
-func ReadOutput(path string) ([]byte, error) {
-	file, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !file.Mode().IsRegular() || file.Size() > largestOutput {
-		return nil, fmt.Errorf("%s is not a file of at most %d MiB", path, largestOutput>>20)
-	}
-	return os.ReadFile(path)
+	return protocol.Answer{View: view, Status: statusLine(outcome)}, err
 }
 
 // viewOf keys a view's edits by what a plugin can find in a request.
-func viewOf(source *render.View) (*View, error) {
+func viewOf(source *render.View) (*protocol.View, error) {
 	edits, err := source.Edits()
 	if err != nil {
 		return nil, err
 	}
 	s := source.Session
-	view := &View{Epoch: s.Views.Version, Results: map[string]string{}}
+	view := &protocol.View{Version: s.Views.Version, Results: map[string]string{}}
 	items := s.Items()
 	for i, key := range resultKeys(items) {
 		item := &items[i]
@@ -71,7 +56,7 @@ func viewOf(source *render.View) (*View, error) {
 			if err != nil {
 				return nil, err
 			}
-			view.Texts = append(view.Texts, replacement{From: texts[0], Nth: item.Nth, To: edit.Text})
+			view.Texts = append(view.Texts, protocol.Replacement{From: texts[0], Nth: item.Nth, To: edit.Text})
 		}
 	}
 	return view, nil

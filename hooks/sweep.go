@@ -9,6 +9,8 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/hooks/internal/health"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
@@ -29,14 +31,14 @@ const (
 )
 
 // due says whether the host should rewrite its history before the next request. It decides nothing yet.
-func (h *Handler) due(ctx context.Context, event Event) (answer Answer, err error) {
+func (h *handler) due(ctx context.Context, event protocol.Event) (answer protocol.Answer, err error) {
 	if h.rewritesFail(event) {
-		return Answer{}, nil
+		return protocol.Answer{}, nil
 	}
 	// The user is waiting, and without the last reply no more is lost than this chance to sweep.
 	if event.Row != "" {
 		if _, _, err := h.importThrough(ctx, event, transcriptLag/8); err != nil {
-			return Answer{}, err
+			return protocol.Answer{}, err
 		}
 	}
 	outcome, err := h.planRequest(ctx, event, func(_ string, before, after *render.View) bool {
@@ -49,16 +51,16 @@ func (h *Handler) due(ctx context.Context, event Event) (answer Answer, err erro
 		return false
 	})
 	if err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	if outcome.Settings.SweepsOff {
-		h.warn(event.Kind, removeState(h.Repo.Store.Dir(), h.Host.Name, stopFile))
+		h.warn(event.Kind, health.Remove(h.Repo.Store.Dir(), h.Host.Name, health.StopFile))
 	}
 	// What the user has changed waits for a new turn, where it costs no thinking that is in use.
 	if event.NewTurn && !answer.Due {
 		behind, err := compare(outcome.View())
 		if err != nil {
-			return Answer{}, err
+			return protocol.Answer{}, err
 		}
 		answer.Due = behind.any()
 	}
@@ -84,26 +86,26 @@ func worthRewriting(before, after *render.View) bool {
 	return was-size(after) >= max(leastTokens, leastShare*was)
 }
 
-func (h *Handler) planRequest(ctx context.Context, event Event, accept func(string, *render.View, *render.View) bool) (*engine.Outcome, error) {
+func (h *handler) planRequest(ctx context.Context, event protocol.Event, accept func(string, *render.View, *render.View) bool) (*engine.Outcome, error) {
 	cache := map[string]plan.CacheState{"warm": plan.Warm, "cold": plan.Cold}[event.Cache]
 	conditions := plan.Conditions{Now: time.Now(), Cache: cache, NewTurn: event.NewTurn}
 	return h.advance(ctx, event, engine.Request{Trigger: engine.BeforeRequest, Conditions: conditions, Accept: accept})
 }
 
 // sweep plans again, now that the transcript is whole, and returns what the host must change.
-func (h *Handler) sweep(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) sweep(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	if _, whole, err := h.importThrough(ctx, event, transcriptLag); err != nil || !whole {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	outcome, err := h.planRequest(ctx, event, nil)
 	if err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	return rewriteFor(outcome)
 }
 
 // importThrough imports the transcript, and waits a moment for it to reach the event's row.
-func (h *Handler) importThrough(ctx context.Context, event Event, wait time.Duration) (_ *engine.Outcome, reached bool, _ error) {
+func (h *handler) importThrough(ctx context.Context, event protocol.Event, wait time.Duration) (_ *engine.Outcome, reached bool, _ error) {
 	for deadline := time.Now().Add(wait); ; time.Sleep(25 * time.Millisecond) {
 		outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 		if err != nil {
@@ -164,15 +166,15 @@ func compare(view *render.View) (difference, error) {
 }
 
 // rewriteFor returns the edits that bring the host's history up to an outcome's view, with a line that tells the user.
-func rewriteFor(outcome *engine.Outcome) (Answer, error) {
+func rewriteFor(outcome *engine.Outcome) (protocol.Answer, error) {
 	s := outcome.Session
 	behind, err := compare(outcome.View())
 	if err != nil || !behind.any() {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	// Where thinking is bound, it all goes with the first new text, since a gap in it would be refused.
 	allThinking := len(behind.results) > 0 && cost.Binds(s)
-	view := &View{Epoch: s.Views.Version, Results: map[string]string{}}
+	view := &protocol.View{Version: s.Views.Version, Results: map[string]string{}}
 	items, keys := s.Items(), resultKeys(s.Items())
 	meter := cost.NewMeter(s, outcome.Settings)
 	var shortened, restored int
@@ -212,35 +214,35 @@ func rewriteFor(outcome *engine.Outcome) (Answer, error) {
 	if _, why, given := strings.Cut(outcome.Plan.Reason, ": "); given && len(outcome.Plan.Changes) > 0 {
 		line += ", because " + why + ". See /jev diff."
 	}
-	return Answer{View: view, Text: line, Status: statusLine(outcome)}, nil
+	return protocol.Answer{View: view, Text: line, Status: statusLine(outcome)}, nil
 }
 
 // swept checks that the host has stored the view that it was given. If not, sweeps stop, and the user is told.
-func (h *Handler) swept(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) swept(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	if event.Failed {
-		return h.stopSweeps(stop{Cause: event.Text})
+		return h.stopSweeps(health.Stop{Cause: event.Text})
 	}
 	outcome, whole, err := h.importThrough(ctx, event, transcriptLag)
 	// If the user has changed the view since, a difference proves nothing.
 	if err != nil || !whole || outcome.Session.Views.Version != event.View {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	behind, err := compare(outcome.View())
 	if err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	if !behind.any() {
-		return Answer{}, removeState(h.Repo.Store.Dir(), h.Host.Name, stopFile)
+		return protocol.Answer{}, health.Remove(h.Repo.Store.Dir(), h.Host.Name, health.StopFile)
 	}
 	if err := h.withdraw(ctx, outcome.Session.Name); err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	// Each further try would cost the cache for nothing, in any session, until the host changes.
-	return h.stopSweeps(stop{Cause: "it did not store the shortened results", HostVersion: event.HostVersion})
+	return h.stopSweeps(health.Stop{Cause: "it did not store the shortened results", HostVersion: event.HostVersion})
 }
 
 // withdraw takes back the decisions that hide what the host still holds whole.
-func (h *Handler) withdraw(ctx context.Context, name string) error {
+func (h *handler) withdraw(ctx context.Context, name string) error {
 	_, _, err := h.engine.Choose(ctx, name, branch.OpRestore, func(s *branch.Session) (changes []branch.Decision, _ string, _ error) {
 		for _, item := range s.Items() {
 			if held, holds := s.Held(&item); holds && held.ID == item.ID && s.Decisions[item.Key()].Hides() {
@@ -252,14 +254,14 @@ func (h *Handler) withdraw(ctx context.Context, name string) error {
 	return err
 }
 
-func (h *Handler) stopSweeps(why stop) (Answer, error) {
+func (h *handler) stopSweeps(why health.Stop) (protocol.Answer, error) {
 	why.Time = time.Now().UTC()
-	answer := Answer{Text: why.explain(h.Host.Title), Status: "jevctx cannot sweep: see /jev"}
-	return answer, writeState(h.Repo.Store.Dir(), h.Host.Name, stopFile, why)
+	answer := protocol.Answer{Text: why.Explain(h.Host.Title), Status: "jevctx cannot sweep: see /jev"}
+	return answer, health.Write(h.Repo.Store.Dir(), h.Host.Name, health.StopFile, why)
 }
 
 // rewritesFail reports whether this version of the host is known to ignore new text in a rewrite.
-func (h *Handler) rewritesFail(event Event) bool {
-	why, _ := readState[stop](h.Repo.Store.Dir(), h.Host.Name, stopFile)
+func (h *handler) rewritesFail(event protocol.Event) bool {
+	why, _ := health.Read[health.Stop](h.Repo.Store.Dir(), h.Host.Name, health.StopFile)
 	return why.HostVersion != "" && why.HostVersion == event.HostVersion
 }

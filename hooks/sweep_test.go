@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/jevctx/jevctx/hooks"
-	"github.com/jevctx/jevctx/hooks/claude"
+	"github.com/jevctx/jevctx/hooks/internal/claude"
+	"github.com/jevctx/jevctx/hooks/internal/health"
 )
 
 // A rewriter plays Claude Code with its plugin: it holds rows, writes them, and writes them again for a sweep.
@@ -171,7 +171,7 @@ func TestSweepsStopWhereTheHostIgnoresThem(t *testing.T) {
 	if !strings.Contains(status, "0 results shortened") || !strings.Contains(status, "/compact") {
 		t.Errorf("the status is:\n%s", status)
 	}
-	if _, logged := hooks.LastFailure(r.setup.Store); logged {
+	if _, logged := health.LastFailure(r.setup.Store); logged {
 		t.Error("the host's fault was logged as a failure of the hook")
 	}
 	r.ask(object{"event": "command", "name": "jev", "text": "on"})

@@ -10,44 +10,46 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/hooks/internal/health"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
 // turn imports the new messages. Jev is asked by another process, so that the user does not wait for it.
-func (h *Handler) turn(ctx context.Context, event Event) (Answer, error) {
+func (h *handler) turn(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
 	if err != nil || outcome.Session.Head.IsZero() {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
 	if event.Edits == nil {
 		if event.Edits, err = storedEdits(outcome.Session); err != nil {
-			return Answer{}, err
+			return protocol.Answer{}, err
 		}
 	}
 	if err := h.noteTurn(*event.Edits, event.FellBackTo != nil); err != nil {
-		return Answer{}, err
+		return protocol.Answer{}, err
 	}
-	answer := Answer{Status: statusLine(outcome)}
+	answer := protocol.Answer{Status: statusLine(outcome)}
 	outcome.Session.Repo().Refresh()
 	if outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff {
-		return answer, h.sendDetached(Event{Kind: kindJudge, Name: outcome.Session.Name})
+		return answer, h.sendDetached(protocol.Event{Kind: protocol.KindJudge, Name: outcome.Session.Name})
 	}
 	return answer, h.Repo.Store.Tidy()
 }
 
-func (h *Handler) judge(ctx context.Context, event Event) error {
+func (h *handler) judge(ctx context.Context, event protocol.Event) error {
 	outcome, err := h.engine.Advance(ctx, engine.Request{Branch: event.Name, Trigger: engine.AfterTurn})
 	if err != nil {
 		return err
 	}
-	h.warn(kindJudge, outcome.Warnings...)
+	h.warn(protocol.KindJudge, outcome.Warnings...)
 	return h.Repo.Store.Tidy()
 }
 
 // storedEdits counts the outputs that a hook replaced, and those that the host then stored with a marker.
 // Swept results count as both: one that the host did not store has stopped the sweeps, which doctor reports.
-func storedEdits(s *branch.Session) (*tally, error) {
+func storedEdits(s *branch.Session) (*protocol.Tally, error) {
 	var replaced []branch.Item
 	swept := 0
 	for _, item := range s.Items() {
@@ -58,7 +60,7 @@ func storedEdits(s *branch.Session) (*tally, error) {
 		}
 	}
 	texts, err := s.TextsOf(replaced)
-	edits := &tally{Asked: swept + len(replaced), Applied: swept}
+	edits := &protocol.Tally{Asked: swept + len(replaced), Applied: swept}
 	for _, text := range texts {
 		if strings.Contains(text, "[jevctx") {
 			edits.Applied++
@@ -68,23 +70,23 @@ func storedEdits(s *branch.Session) (*tally, error) {
 }
 
 // noteTurn tells doctor that the hooks fire. A turn that shortened nothing leaves the earlier evidence standing.
-func (h *Handler) noteTurn(edits tally, fellBack bool) error {
+func (h *handler) noteTurn(edits protocol.Tally, fellBack bool) error {
 	store := h.Repo.Store.Dir()
 	if edits.Asked == 0 {
-		earlier, _ := readState[activity](store, h.Host.Name, activityFile)
+		earlier, _ := health.Read[health.Activity](store, h.Host.Name, health.ActivityFile)
 		edits = earlier.Edits
 	}
-	return writeState(store, h.Host.Name, activityFile, activity{time.Now().UTC(), edits, fellBack})
+	return health.Write(store, h.Host.Name, health.ActivityFile, health.Activity{Time: time.Now().UTC(), Edits: edits, FellBack: fellBack})
 }
 
 // self returns a command that runs this binary on the same store.
-func (h *Handler) self(ctx context.Context, args ...string) (*exec.Cmd, error) {
+func (h *handler) self(ctx context.Context, args ...string) (*exec.Cmd, error) {
 	binary, err := os.Executable()
 	return exec.CommandContext(ctx, binary, append([]string{"--store", h.Repo.Store.Dir()}, args...)...), err
 }
 
 // sendDetached passes an event to a process that outlives this one and its host.
-func (h *Handler) sendDetached(event Event) error {
+func (h *handler) sendDetached(event protocol.Event) error {
 	command, err := h.self(context.Background(), "hook", h.Host.Name)
 	if err != nil {
 		return err

@@ -69,8 +69,8 @@ func Diff(earlier, later *View) ([]Change, error) {
 
 // whole reports whether the view shows the stored output in place of the text that a hook left in the transcript.
 func (v *View) whole(item *branch.Item) bool {
-	_, linked := v.Session.Replaced(item)
-	return v.raw || !linked || v.Decision(item).Action == branch.Expand
+	_, saved := v.Session.Replaced(item)
+	return v.raw || !saved || v.Decision(item).Action == branch.Expand
 }
 
 func (v *View) tokensOf(item *branch.Item) int {

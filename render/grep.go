@@ -110,8 +110,8 @@ func (v *View) passages() ([]passage, error) {
 		if item.Kind == transcript.Result {
 			p.id, p.flags = item.ID, passageResult
 		}
-		switch output, linked := s.Outputs[item.CallID]; {
-		case linked && item.Kind == transcript.Result:
+		switch output, saved := s.Outputs[item.CallID]; {
+		case saved && item.Kind == transcript.Result:
 			delete(pending, item.CallID)
 			if p.id, p.flags = output.ID, passageStored; decision.Action != branch.Expand {
 				p.flags |= passageHidden

@@ -40,20 +40,20 @@ func GrepAll(repo *branch.Repo, pattern *regexp.Regexp, found func(Match)) error
 		return func(i int) { searches[i] = worker.searchBranch(&tips[i]) }
 	})
 	var errs []error
-	linked := map[objects.ID]bool{}
+	saved := map[objects.ID]bool{}
 	for i, search := range searches {
 		for _, match := range search.matches {
 			found(match)
 		}
 		for _, id := range search.outputs {
-			linked[id] = true
+			saved[id] = true
 		}
 		if search.err != nil {
 			errs = append(errs, fmt.Errorf("search %s: %w", tips[i].Name, search.err))
 		}
 	}
 	for _, output := range outputs {
-		if !linked[output.ID] {
+		if !saved[output.ID] {
 			errs = append(errs, GrepText(repo, output.ID, pattern, func(match Match) bool { found(match); return true }))
 		}
 	}

@@ -37,9 +37,9 @@ type claudeTree struct {
 	// boundary is the row of the newest compaction.
 	boundary int
 	newest   int64
-	// unlinked is set for a file whose writer leaves every parent null.
-	unlinked bool
-	rewrites claudeRewrites
+	// noParents is set for a file whose writer leaves every parent null.
+	noParents bool
+	rewrites  claudeRewrites
 }
 
 func (h *history) resolveClaude() {
@@ -124,7 +124,7 @@ func (t *claudeTree) isCopy(row int) bool {
 
 func (t *claudeTree) place(row int) {
 	e, kind := &t.entries[row], t.kinds[row]
-	t.unlinked = t.unlinked || kind == claudeReply && e.Parent == noParent
+	t.noParents = t.noParents || kind == claudeReply && e.Parent == noParent
 	// A row whose parent is lost, as on a broken line, follows the newest step.
 	owner := t.leaf
 	if parent, ok := t.ids.find(e.Parent); ok && t.steps[parent] != nil {
@@ -133,9 +133,9 @@ func (t *claudeTree) place(row int) {
 		for t.kinds[parent] == claudeStatus && kind != claudeReply && owner.next != nil {
 			owner = owner.next
 		}
-	} else if e.Parent == noParent && !t.unlinked && (kind == claudePrompt || t.leaf.kind == "") {
+	} else if e.Parent == noParent && !t.noParents && (kind == claudePrompt || t.leaf.kind == "") {
 		owner = nil
-	} else if e.Parent == noParent && !t.unlinked {
+	} else if e.Parent == noParent && !t.noParents {
 		// A new root, which matters only if a prompt comes to hang from it.
 		owner = &step{}
 	}

@@ -34,11 +34,11 @@ func anthropicSignature(part value) (signature value, redacted bool) {
 	if part.get("type").is("redacted_thinking") {
 		return part.get("data"), true
 	}
-	for _, holder := range [...]value{part, part.get("native"), part.get("metadata").either("anthropic", "bedrock")} {
-		if data := holder.get("redactedData"); data.exists() {
+	for _, owner := range [...]value{part, part.get("native"), part.get("metadata").either("anthropic", "bedrock")} {
+		if data := owner.get("redactedData"); data.exists() {
 			return data, true
 		}
-		if signature = holder.either("signature", "thinkingSignature"); signature.exists() {
+		if signature = owner.either("signature", "thinkingSignature"); signature.exists() {
 			break
 		}
 	}
@@ -69,8 +69,8 @@ func (b *Block) sign(signature value) {
 
 // attachedSignature returns the size of the signature that Gemini puts on a call.
 func attachedSignature(call value) int {
-	for _, holder := range [...]value{call, call.get("extra_content").get("google"), call.get("provider_specific_fields"), call.get("metadata").get("google")} {
-		if signature := holder.either("thought_signature", "thoughtSignature"); signature.hasText() {
+	for _, owner := range [...]value{call, call.get("extra_content").get("google"), call.get("provider_specific_fields"), call.get("metadata").get("google")} {
+		if signature := owner.either("thought_signature", "thoughtSignature"); signature.hasText() {
 			return len(signature.inner())
 		}
 	}

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/cmd/jevctx/internal/report"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/plan"
-	"github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
 	"github.com/jevctx/jevctx/render/status"
 )

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/render/display"
@@ -20,22 +21,16 @@ Example:
 }
 
 func (c *doctorCmd) Run(e *env) error {
-	setup, err := hooks.NewSetup(e.repo.Store.Dir())
+	diagnoses, err := hooks.Diagnose(e.repo.Store.Dir())
 	if err != nil {
 		return err
-	}
-	var diagnoses []hooks.Diagnosis
-	healthy := true
-	for _, host := range allHosts {
-		diagnosis := host.Diagnose(setup)
-		diagnoses, healthy = append(diagnoses, diagnosis), healthy && diagnosis.Healthy()
 	}
 	if c.JSON {
 		err = e.printJSON(diagnoses)
 	} else {
 		printDiagnoses(e, diagnoses)
 	}
-	if err == nil && !healthy {
+	if err == nil && slices.ContainsFunc(diagnoses, func(d hooks.Diagnosis) bool { return !d.Healthy() }) {
 		return exitStatus(1)
 	}
 	return err

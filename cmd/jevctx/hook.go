@@ -19,6 +19,5 @@ Example:
 }
 
 func (c *hookCmd) Run(ctx context.Context, e *env) error {
-	handler := hooks.Handler{Host: c.Host.host(), Repo: e.repo}
-	return handler.Serve(ctx, e.stdin, e.stdout)
+	return hooks.Serve(ctx, c.Host.Name, e.repo, e.stdin, e.stdout)
 }

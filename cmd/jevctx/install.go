@@ -22,36 +22,31 @@ Examples:
 }
 
 func (c *installCmd) Run(e *env) error {
-	host := c.Host.host()
-	changed, err := e.changeHost(host.Install, c.DryRun)
+	done, err := e.changeHost(hooks.Install, c.Host, c.DryRun)
 	switch {
 	case err != nil:
-	case !changed:
-		e.say("jevctx is already installed in %s.", host.Title)
+	case len(done.Changes) == 0:
+		e.say("jevctx is already installed in %s.", done.Title)
 	case !c.DryRun:
-		e.say("Installed in %s. Next, %s; 'jevctx doctor' checks that it works.", host.Title, host.NextStep)
+		e.say("Installed in %s. Next, %s; 'jevctx doctor' checks that it works.", done.Title, done.NextStep)
 	}
-	if err == nil && !c.DryRun && host.Limit != "" {
-		e.say("%s", host.Limit)
+	if err == nil && !c.DryRun && done.Limit != "" {
+		e.say("%s", done.Limit)
 	}
 	return err
 }
 
 // changeHost installs or uninstalls, and lists the files.
-func (e *env) changeHost(change func(hooks.Setup, bool) ([]hooks.Change, error), dryRun bool) (changed bool, err error) {
-	setup, err := hooks.NewSetup(e.repo.Store.Dir())
+func (e *env) changeHost(change func(host, store string, dryRun bool) (hooks.Installation, error), host hostArg, dryRun bool) (hooks.Installation, error) {
+	done, err := change(host.Name, e.repo.Store.Dir(), dryRun)
 	if err != nil {
-		return false, err
+		return done, err
 	}
-	changes, err := change(setup, dryRun)
-	if err != nil {
-		return false, err
-	}
-	for _, file := range changes {
+	for _, file := range done.Changes {
 		if dryRun {
 			fmt.Fprint(e.stdout, "would ")
 		}
 		fmt.Fprintln(e.stdout, file.Verb(), display.Inert(file.Path))
 	}
-	return len(changes) > 0, nil
+	return done, nil
 }

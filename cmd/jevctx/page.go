@@ -9,9 +9,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/jevctx/jevctx/cmd/jevctx/internal/report"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/atomicfile"
-	"github.com/jevctx/jevctx/render/report"
 )
 
 // checkPagePath refuses a path where a page would replace anything but an earlier page.

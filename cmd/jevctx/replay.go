@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/cmd/jevctx/internal/replay"
+	pages "github.com/jevctx/jevctx/cmd/jevctx/internal/report"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/replay"
-	pages "github.com/jevctx/jevctx/render/report"
 	"github.com/jevctx/jevctx/render/settings"
 )
 

@@ -1,5 +1,7 @@
 package main
 
+import "github.com/jevctx/jevctx/hooks"
+
 type uninstallCmd struct {
 	Host   hostArg `embed:""`
 	DryRun bool    `short:"n" help:"List the files that would change, and change none."`
@@ -14,14 +16,13 @@ Example:
 }
 
 func (c *uninstallCmd) Run(e *env) error {
-	host := c.Host.host()
-	changed, err := e.changeHost(host.Uninstall, c.DryRun)
+	done, err := e.changeHost(hooks.Uninstall, c.Host, c.DryRun)
 	switch {
 	case err != nil:
-	case !changed:
-		e.say("jevctx is not installed in %s.", host.Title)
+	case len(done.Changes) == 0:
+		e.say("jevctx is not installed in %s.", done.Title)
 	case !c.DryRun:
-		e.say("Uninstalled from %s, as of its next start. The store is as it was.", host.Title)
+		e.say("Uninstalled from %s, as of its next start. The store is as it was.", done.Title)
 	}
 	return err
 }

@@ -12,7 +12,7 @@ import (
 
 // describeVerdicts says in a few words, for log, who gave a commit's verdicts and at what cost.
 func describeVerdicts(e *env, ids []objects.ID) (string, error) {
-	var receipt branch.StoredVerdict
+	var billed branch.StoredVerdict
 	var scores []float64
 	subjects := 0
 	for _, id := range ids {
@@ -24,7 +24,7 @@ func describeVerdicts(e *env, ids []objects.ID) (string, error) {
 			continue
 		}
 		if verdict.Round != nil {
-			receipt = verdict
+			billed = verdict
 		}
 		if len(verdict.Scores) > 0 {
 			subjects++
@@ -33,12 +33,12 @@ func describeVerdicts(e *env, ids []objects.ID) (string, error) {
 			scores = append(scores, chunk.Score)
 		}
 	}
-	if receipt.Round == nil {
+	if billed.Round == nil {
 		return "", nil
 	}
 	did := "answered"
 	if len(scores) > 0 {
 		did = fmt.Sprintf("scored %s from %.2f to %.2f", display.Counted(subjects, "text"), slices.Min(scores), slices.Max(scores))
 	}
-	return fmt.Sprintf("%s %s in %s, fee %s", receipt.Model, did, display.Millis(receipt.Round.LatencyMillis), display.Dollars(receipt.Round.Fee)), nil
+	return fmt.Sprintf("%s %s in %s, fee %s", billed.Model, did, display.Millis(billed.Round.LatencyMillis), display.Dollars(billed.Round.Fee)), nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/modeltest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/render/engine"
@@ -115,7 +115,7 @@ func TestAfterAFailureTheLastViewIsSent(t *testing.T) {
 			last = a.extends(last, a.turn("while it fails", 0)...)
 			mend()
 			w.set("buffer = '100'")
-			if failure, _ := hooks.LastFailure(w.store); !strings.Contains(failure.Cause, cause) || !strings.Contains(w.warned(), cause) {
+			if failure, _ := health.LastFailure(w.store); !strings.Contains(failure.Cause, cause) || !strings.Contains(w.warned(), cause) {
 				t.Errorf("the fault %q was logged as %q, and told as %q", cause, failure.Cause, w.warned())
 			}
 		}
@@ -356,7 +356,7 @@ func TestTheUpstreamsLastRefusalIsLogged(t *testing.T) {
 	w := before(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
 	w.send("POST", w.base+"/responses", []byte(chatBody), codexHeaders("first", object{})...)
 	w.stop()
-	if failure, _ := hooks.LastFailure(w.store); failure.Host != "codex" || !strings.Contains(failure.Cause, "401") {
+	if failure, _ := health.LastFailure(w.store); failure.Host != "codex" || !strings.Contains(failure.Cause, "401") {
 		t.Errorf("the log has %+v", failure)
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/render/engine"
 )
 
@@ -70,11 +70,11 @@ func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, fre
 	return sending.Start, sending.Rest, func(r reply) {
 		defer p.survive(header)
 		if r.status >= http.StatusBadRequest {
-			hooks.LogProxyFailure(p.Store, host, fmt.Errorf("the upstream answered with status %d", r.status))
+			health.LogProxyFailure(p.Store, host, fmt.Errorf("the upstream answered with status %d", r.status))
 		}
 		taken := r.status/100 == 2
 		if taken && sending.Changed {
-			hooks.LogProxied(p.Store, host)
+			health.LogProxied(p.Store, host)
 			p.pruned.Store(true)
 		}
 		err := sending.Note(ctx, engine.Reply{Answered: taken, Usage: r.usage, EndsTurn: taken && !r.callsTool})
@@ -98,7 +98,7 @@ func (p *pruner) failed(header http.Header, err error) {
 	call, _ := identify(header)
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	hooks.LogProxyFailure(p.Store, call.Source.Host, err)
+	health.LogProxyFailure(p.Store, call.Source.Host, err)
 	if err.Error() != p.told {
 		p.told = err.Error()
 		p.Warn(err)

@@ -81,8 +81,8 @@ func SizeChange(before, after int) string {
 }
 
 // Ago says how long ago a moment was, or its date if that is days.
-func Ago(moment time.Time) string {
-	switch since := time.Since(moment); {
+func Ago(t time.Time) string {
+	switch since := time.Since(t); {
 	case since < time.Minute:
 		return "just now"
 	case since < time.Hour:
@@ -90,7 +90,7 @@ func Ago(moment time.Time) string {
 	case since < 48*time.Hour:
 		return Counted(int(since.Hours()), "hour") + " ago"
 	}
-	return moment.Local().Format(time.DateOnly)
+	return t.Local().Format(time.DateOnly)
 }
 
 // Clip cuts the end off text that is wider than width cells, or else its middle, since a path or a command says most at its ends.

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/judge/relevance"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/internal/relevance"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )

@@ -157,7 +157,7 @@ func (p *planner) score(open, relied []int) (*local.Scores, error) {
 func (p *planner) cutTo(index int, kept []local.Span, reason string) branch.Decision {
 	item, cause := &p.items[index], p.cause()
 	cutter, id := newCutter(p.texts[index]), item.ID
-	if whole, linked := p.Session.Outputs[item.CallID]; linked && whole.ID != id && (whole.Replaced || p.standing(index).Hides()) {
+	if whole, saved := p.Session.Outputs[item.CallID]; saved && whole.ID != id && (whole.Replaced || p.standing(index).Hides()) {
 		cutter.excerpt, id = true, whole.ID
 	} else if len(kept) > 0 {
 		cutter.number(p.call(index))

@@ -79,7 +79,7 @@ func (p *pairing) result(id string) error {
 	return nil
 }
 
-func (p *pairing) settled() error {
+func (p *pairing) answered() error {
 	if len(p.open) > 0 {
 		return fmt.Errorf("call %q has no result directly after it", p.open[0])
 	}
@@ -126,7 +126,7 @@ func validateOpenAIMessage(p *pairing, message object) error {
 	case !hasCalls && blank(content) && len(elements(content)) == 0:
 		return errors.New("empty content")
 	}
-	errs := []error{p.settled()}
+	errs := []error{p.answered()}
 	for _, part := range elements(content) {
 		if kind := field(part, "type"); kind == nil || kind == "text" && blank(field(part, "text")) || kind == "image_url" && blank(field(part, "image_url", "url")) {
 			errs = append(errs, errors.New("empty part"))
@@ -178,7 +178,7 @@ func validateAnthropic(rendered []byte) error {
 			}
 		}
 		if len(parts) > 0 || i+1 < len(request.Messages) {
-			errs = append(errs, p.settled())
+			errs = append(errs, p.answered())
 		}
 		for _, part := range parts {
 			errs = append(errs, validateAnthropicPart(&p, message.Role, part))

@@ -81,8 +81,8 @@ func (c *conversation) add(kind, content string, block gjson.Result) {
 }
 
 // markBreakpoint makes the latest block a breakpoint if the holder, which is that block or the request, asks for one.
-func (c *conversation) markBreakpoint(holder gjson.Result) {
-	control, last := holder.Get("cache_control"), len(c.prompt.prefixes)-1
+func (c *conversation) markBreakpoint(owner gjson.Result) {
+	control, last := owner.Get("cache_control"), len(c.prompt.prefixes)-1
 	if !control.IsObject() || last < 0 {
 		return
 	}

@@ -1,0 +1,215 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/jevctx/jevctx/cmd/jevctx/internal/replay"
+	"github.com/jevctx/jevctx/render/display"
+)
+
+// A tab is a page in Chromium, used with real keys and clicks.
+type tab struct {
+	*testing.T
+	ctx context.Context
+}
+
+// helpers are what the checks ask the page.
+const helpers = `
+	var one = selector => document.querySelector(selector), all = selector => [...document.querySelectorAll(selector)];
+	var box = element => element.getBoundingClientRect();
+	var inSight = rect => rect.height > 0 && rect.top >= box(one("search")).bottom && rect.top < innerHeight;
+	var shown = () => all("article").filter(article => article.checkVisibility()).length;
+	var focused = () => document.activeElement.closest("section").id + " " + inSight(box(document.activeElement));
+	var match = () => {
+		const [found] = CSS.highlights.get("current"), range = new Range();
+		range.setStart(found.startContainer, found.startOffset);
+		range.setEnd(found.endContainer, found.endOffset);
+		return [one("#count").value, range, inSight(box(range)) && range.startContainer.parentElement.checkVisibility()].join(", ");
+	};
+	var overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+	var unreadable = () => all("svg text").filter((text, i, texts) => box(text).height < 11 || box(text).left < 0 || box(text).right > innerWidth ||
+		texts.slice(i + 1).some(other => overlap(box(text), box(other)))).map(text => text.textContent).join();
+	var fits = () => document.documentElement.scrollWidth <= innerWidth;
+	undefined`
+
+// inBrowser runs a test on a page at a desktop's width and at a phone's.
+func inBrowser(t *testing.T, page string, test func(tab)) {
+	t.Helper()
+	chromium, err := exec.LookPath("chromium")
+	if err != nil || testing.Short() {
+		t.Skip("needs chromium on PATH, and no -short")
+	}
+	home := t.TempDir()
+	file := filepath.Join(home, "page.html")
+	must(t, os.WriteFile(file, []byte(page), 0o600))
+	// The browser is driven through a pipe, and can reach no other machine.
+	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(chromium), chromedp.DisableGPU, chromedp.NoInheritEnv, chromedp.Env("HOME="+home, "PATH="+os.Getenv("PATH")),
+		chromedp.ProxyServer("127.0.0.1:9"), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
+	defer stop()
+	ctx, closeTab := chromedp.NewContext(allocator)
+	defer closeTab()
+	for _, width := range []int64{1280, 390} {
+		t.Run(fmt.Sprint(width), func(t *testing.T) {
+			b := tab{t, ctx}
+			must(t, chromedp.Do(ctx, chromedp.EmulateViewport(width, 800), chromedp.Navigate("file://"+file)))
+			b.ask(helpers)
+			test(b)
+		})
+	}
+}
+
+// ask evaluates an expression once the page has been drawn again.
+func (b tab) ask(expression string) string {
+	b.Helper()
+	_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`new Promise(done => requestAnimationFrame(() => setTimeout(done, 0, true)))`, chromedp.EvalAwaitPromise))
+	must(b.T, err)
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[any](expression))
+	must(b.T, err)
+	return fmt.Sprint(value)
+}
+
+func (b tab) want(expression, want string) {
+	b.Helper()
+	if got := b.ask(expression); got != want {
+		b.Errorf("%s is %q, want %q", expression, got, want)
+	}
+}
+
+// press sends each character with its key-down event, as a keyboard does, so that the page can cancel it.
+func (b tab) press(keys string) {
+	b.Helper()
+	for _, key := range keys {
+		events := kb.Encode(key)
+		down, up := events[0], events[len(events)-1]
+		down.Text = events[len(events)-2].Text
+		for _, event := range []*input.DispatchKeyEventParams{down, up} {
+			_, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, *event)
+			must(b.T, err)
+		}
+	}
+}
+
+// click clicks a share of the way across an element.
+func (b tab) click(selector string, across float64) {
+	b.Helper()
+	var x, y float64
+	_, err := fmt.Sscan(b.ask(fmt.Sprintf(`{
+		const element = one(%q);
+		if (!element.closest("search") || box(element).bottom > innerHeight) element.scrollIntoView({block: "center"});
+		(box(element).left + %g * box(element).width) + " " + (box(element).top + box(element).height / 2)
+	}`, selector, across)), &x, &y)
+	must(b.T, err)
+	must(b.T, chromedp.Do(b.ctx, chromedp.MouseClickXY(x, y)))
+}
+
+func TestTheSessionPageInABrowser(t *testing.T) {
+	f := newFixture(t)
+	inBrowser(t, f.page(t, nil), func(b tab) {
+		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: "+branchName+",0,1,true,")
+		b.want(`one(".restore code").textContent`, "jevctx restore "+f.id(t, 30)+` --branch 'it'\''s<b>$(x)' --store `+display.ShellWord(f.engine.Store.Dir()))
+		everything := b.ask("shown()")
+		checkSearch(b, everything)
+		checkSteps(b)
+		checkChart(b, everything)
+	})
+}
+
+func checkSearch(b tab, everything string) {
+	b.press(`/call 40"`)
+	b.want("match()", `1 of 1, call 40", true`)
+	b.press(kb.Escape)
+	b.want(`[shown(), one("#query").value, inSight(box(one("#r41 .restore"))) || inSight(box(one("#r42")))].join()`, everything+",,true")
+
+	b.press("/APPLE")
+	b.want("match()", "1 of 720, apple, true")
+	b.press(kb.Enter)
+	b.want("match()", "2 of 720, apple, true")
+	b.click("#previous", 0.5)
+	b.press("N")
+	b.want("match()", "720 of 720, apple, true")
+	b.want(`[...CSS.highlights.get("found")].filter(range => one("#r61").contains(range.startContainer)).length`, "12")
+	b.press("n")
+	b.want("match()", "1 of 720, apple, true")
+
+	// These start "hidden", "jevctx restore" and "Request".
+	for _, ownWords := range []string{"hid", "jev", "Req"} {
+		b.press("/" + ownWords)
+		b.want(`shown() + ", " + one("#count").value`, "0, no match")
+		b.press(kb.Escape)
+	}
+	b.press("/</pre>")
+	b.want("shown()", "2")
+	b.press(kb.Escape)
+}
+
+func checkSteps(b tab) {
+	b.ask("scrollTo(0, 0)")
+	b.press("j")
+	b.want("focused()", "r31 true")
+	b.press("j")
+	b.want("focused()", "r41 true")
+	b.press("k")
+	b.want("focused()", "r31 true")
+	b.ask(`one("#r45").scrollIntoView()`)
+	b.press("j")
+	b.want("focused()", "r51 true")
+
+	// The tools are markup, bash and jq. A j must not choose the last.
+	b.ask(`scrollTo(0, 0); one("#tool").focus()`)
+	b.press("bj")
+	b.want(`[one("#tool").value, shown(), focused()].join()`, "bash,30,r31 true")
+	b.click("#shortened", 0.5)
+	b.want("shown()", "3")
+}
+
+func checkChart(b tab, everything string) {
+	const landed = `location.hash + " " + inSight(box(one(":target")))`
+	// The axis ends at 80, and the filters hide these requests.
+	b.click(".plot > svg > .grid", 10.0/80)
+	b.want(landed, "#r10 true")
+	b.want("shown()", everything)
+	b.click(".dot.compaction circle", 0.5)
+	b.want(landed, "#r22 true")
+	b.click(".plot > svg > .grid", 0.99)
+	b.want(landed, "#r63 true")
+	b.ask(`one(".plot").focus()`)
+	b.press(kb.ArrowLeft + kb.Enter)
+	b.want(landed, "#r62 true")
+}
+
+func TestTheReplayPageInABrowser(t *testing.T) {
+	rows := []replay.Row{
+		{Policy: "no pruning", Baseline: true, Bill: 1, Dollars: 10},
+		{Policy: "rolling mask, keep 10", Baseline: true, Bill: 13.8, MissPercent: 37},
+		{Policy: "batches of 20k, keep 3", Baseline: true, Bill: 0.7, MissPercent: 3},
+		{Policy: "cold cache only, keep 3", Baseline: true, Bill: 1},
+		{Policy: "cold or 80k, keep 10", Baseline: true, Bill: 1},
+	}
+	for threshold := range 12 {
+		rows = append(rows, replay.Row{Policy: fmt.Sprint("jevctx, threshold 0.", 10+threshold), Bill: 0.8, Dollars: 8})
+	}
+	var page strings.Builder
+	must(t, WriteReplay(&page, &replay.Report{
+		Requests: 9, Total: rows, Agents: []*replay.Agent{{Title: "Pi", Sessions: 1, Requests: 9, Rows: rows}},
+		Sessions: []replay.Session{{Name: markup, Rows: rows}}, Skipped: []replay.Skipped{{Name: markup, Reason: markup}},
+	}))
+	inBrowser(t, page.String(), func(b tab) {
+		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: replay,0,0,true,")
+		b.want(`one("header").textContent.includes("would have saved $2.00 (20%)")`, "true")
+		b.want(`[one("#cheapest b"), ...all("tr.cheapest th")].map(name => name.textContent).join("|")`, "batches of 20k, keep 3|batches of 20k, keep 3")
+		b.want(`[...new Set(all("#policies th + td").map(bill => bill.textContent))].join()`, "0.700,0.800,1.000,13.800")
+		b.want(`all("#policies th[scope=row], td").filter(cell => box(cell).height > 40 && cell.closest("#policies")).length`, "0")
+		b.want(`one("#skipped + ul").textContent`, markup+": "+markup)
+	})
+}

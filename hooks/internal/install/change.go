@@ -1,0 +1,101 @@
+package install
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/atomicfile"
+)
+
+// A Change is what installing or uninstalling does to one file.
+type Change struct {
+	Path string
+
+	before, after      string
+	existed, willExist bool
+	mode               fs.FileMode
+	// keptFolder is the nearest folder above the file that is not the change's to remove.
+	keptFolder string
+}
+
+// Verb names the change.
+func (c Change) Verb() string {
+	switch {
+	case !c.existed:
+		return "create"
+	case !c.willExist:
+		return "remove"
+	}
+	return "update"
+}
+
+// readFile returns a change that knows how a file is now.
+func readFile(path string) (Change, error) {
+	change := Change{Path: path, keptFolder: filepath.Dir(path)}
+	for {
+		_, err := os.Lstat(change.keptFolder)
+		parent := filepath.Dir(change.keptFolder)
+		isOurs := filepath.Base(change.keptFolder) == "jevctx" || filepath.Base(parent) == "jevctx"
+		if parent == change.keptFolder || err == nil && !isOurs {
+			break
+		}
+		change.keptFolder = parent
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return change, nil
+	case err != nil:
+		return change, err
+	case !info.Mode().IsRegular():
+		return change, fmt.Errorf("%s is not a regular file", path)
+	}
+	data, err := os.ReadFile(path)
+	change.before, change.existed, change.mode = string(data), true, info.Mode()
+	return change, err
+}
+
+// apply makes all the changes or, if one fails, takes back those before it.
+func apply(changes []Change) error {
+	for i, change := range changes {
+		err := change.put(change.after, change.willExist)
+		if err == nil {
+			continue
+		}
+		change.removeEmptyFolders()
+		var undoErr error
+		for _, made := range slices.Backward(changes[:i]) {
+			undoErr = errors.Join(undoErr, made.put(made.before, made.existed))
+		}
+		if err = fmt.Errorf("%s %s: %w", change.Verb(), change.Path, err); undoErr != nil {
+			return fmt.Errorf("%w, and undoing the other changes failed too: %w", err, undoErr)
+		}
+		return objects.WithHint(err, "nothing was changed; make that file and its folder writable, and try again")
+	}
+	return nil
+}
+
+func (c Change) put(text string, exists bool) error {
+	if !exists {
+		defer c.removeEmptyFolders()
+		return os.Remove(c.Path)
+	}
+	if err := atomicfile.Write(c.Path, []byte(text)); err != nil || !c.existed {
+		return err
+	}
+	return os.Chmod(c.Path, c.mode)
+}
+
+func (c Change) removeEmptyFolders() {
+	for folder := filepath.Dir(c.Path); folder != c.keptFolder; folder = filepath.Dir(folder) {
+		// Removing fails for a folder that holds anything, but would take a link to one.
+		if info, err := os.Lstat(folder); err == nil && info.IsDir() {
+			_ = os.Remove(folder)
+		}
+	}
+}
