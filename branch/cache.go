@@ -121,14 +121,14 @@ func (c *codec) decision(d *Decision) {
 func (c *codec) views(v *Views) {
 	c.ints(&v.Version, &v.Sent, &v.Resets.Compactions, &v.Resets.Toolsets)
 	c.string(&v.Toolset)
-	codeSlice(c, &v.Catalogs, func(catalog *Catalog) { c.ints(&catalog.Records, &catalog.Tokens) })
+	codeSlice(c, &v.Catalogs, func(catalog *skillList) { c.ints(&catalog.Records, &catalog.Tokens) })
 	codeMap(c, &v.History, c.key, func(history *[]ViewChange) {
 		codeSlice(c, history, func(change *ViewChange) {
 			c.ints(&change.Version, &change.Records, &change.Tokens)
 			codeNumber(c, &change.Hash)
 		})
 	})
-	codeMap(c, &v.Origins, c.string, func(o *Origin) { c.ints(&o.First, &o.Last, &o.Resets.Compactions, &o.Resets.Toolsets) })
+	codeMap(c, &v.Origins, c.string, func(o *origin) { c.ints(&o.First, &o.Last, &o.Resets.Compactions, &o.Resets.Toolsets) })
 }
 
 func (c *codec) id(id *objects.ID) {

@@ -104,15 +104,15 @@ type Messages struct {
 	Keep   int          `json:"keep"`
 	Append []objects.ID `json:"append,omitempty"`
 	// Reuse puts runs of the parent's other records among the appended ones, so that a change near the start does not list all the rest again.
-	Reuse []Reused `json:"reuse,omitempty"`
+	Reuse []reused `json:"reuse,omitempty"`
 	// Gaps sets the bytes before a record, by the record's index.
 	Gaps map[int]objects.ID `json:"gaps,omitempty"`
 	Tail objects.ID         `json:"tail,omitzero"`
 	Seen Fingerprint        `json:"seen"`
 }
 
-// Reused is a run of the parent's records, with their gaps, that follows the first After of the appended ones.
-type Reused struct {
+// reused is a run of the parent's records, with their gaps, that follows the first After of the appended ones.
+type reused struct {
 	After int `json:"after"`
 	From  int `json:"from"`
 	Count int `json:"count"`

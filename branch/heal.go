@@ -19,7 +19,7 @@ func (r *Repo) healFrom(ctx context.Context, input Input) error {
 		return err
 	}
 	doc, err := transcript.Split(data)
-	if err != nil || !hasBegun(doc) {
+	if err != nil || !doc.HasBegun() {
 		return nil //nolint:nilerr // The import itself says why it refuses the file.
 	}
 	var batch objects.Batch

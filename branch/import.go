@@ -146,7 +146,7 @@ func (s *Session) stageBytes(u *update) (messages *Messages, fresh []int) {
 		case last >= 0 && messages.Reuse[last].After == len(fresh) && messages.Reuse[last].From+messages.Reuse[last].Count == from:
 			messages.Reuse[last].Count++
 		default:
-			messages.Reuse = append(messages.Reuse, Reused{After: len(fresh), From: from, Count: 1})
+			messages.Reuse = append(messages.Reuse, reused{After: len(fresh), From: from, Count: 1})
 		}
 		if gap := putGap(u.pieces[i].Gap, old); gap != old {
 			messages.Gaps[u.first+i] = gap
@@ -192,3 +192,13 @@ func brokenLines(u *update, fresh []int, added []outline) []int {
 	}
 	return broken
 }
+
+// NotATranscript reports whether an import failed because the file holds no conversation.
+func NotATranscript(err error) bool {
+	return errors.Is(err, transcript.ErrNoConversation) || errors.As(err, new(unsplitError))
+}
+
+// An unsplitError says why a file cannot be cut into records.
+type unsplitError struct{ error }
+
+func (e unsplitError) Unwrap() error { return e.error }

@@ -188,14 +188,6 @@ func TestAFolderIsFoundThroughALink(t *testing.T) {
 	}
 }
 
-func TestADeletedFolderHasNoSession(t *testing.T) {
-	_, gatherErr := Gather(nil, false, "", nil)
-	_, latestErr := (&Repo{Store: objects.Memory()}).Latest("")
-	if !errors.Is(gatherErr, errNoFolder) || !errors.Is(latestErr, errNoFolder) {
-		t.Errorf("got %v and %v", gatherErr, latestErr)
-	}
-}
-
 func TestAForkOfALostCommitFailsAtOnce(t *testing.T) {
 	dir := t.TempDir()
 	repo := &Repo{Store: objects.Open(dir)}

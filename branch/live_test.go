@@ -115,9 +115,9 @@ func TestAMalformedCommitIsAnError(t *testing.T) {
 		"keeps too many":  {Messages: &Messages{Keep: 4}},
 		"keeps below 0":   {Messages: &Messages{Keep: -1}},
 		"a gap past":      {Messages: &Messages{Keep: 3, Gaps: map[int]objects.ID{3: {}}}},
-		"reuses too many": {Messages: &Messages{Reuse: []Reused{{From: 1, Count: 3}}}},
-		"reuses twice":    {Messages: &Messages{Reuse: []Reused{{From: 1, Count: 1}, {From: 1, Count: 1}}}},
-		"reuses late":     {Messages: &Messages{Reuse: []Reused{{After: 1, Count: 1}}}},
+		"reuses too many": {Messages: &Messages{Reuse: []reused{{From: 1, Count: 3}}}},
+		"reuses twice":    {Messages: &Messages{Reuse: []reused{{From: 1, Count: 1}, {From: 1, Count: 1}}}},
+		"reuses late":     {Messages: &Messages{Reuse: []reused{{After: 1, Count: 1}}}},
 		"inherits more":   {Source: &Source{Format: transcript.Chat, Inherited: 4}},
 		"another format":  {Source: &Source{Format: transcript.Pi}},
 	} {

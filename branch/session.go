@@ -57,7 +57,7 @@ func (r *Repo) newSession(name string) *Session {
 		Settings:  map[string]string{},
 		Outputs:   map[string]CallOutput{},
 		Decisions: map[Key]Decision{},
-		Views:     Views{History: map[Key][]ViewChange{}, Origins: map[string]Origin{}},
+		Views:     Views{History: map[Key][]ViewChange{}, Origins: map[string]origin{}},
 	}}
 }
 
@@ -85,7 +85,7 @@ func (s *Session) apply(c *Commit, added []outline) {
 		s.applyMessages(c.Messages, added)
 	}
 	if c.Catalog != nil {
-		s.Views.Catalogs = append(s.Views.Catalogs, Catalog{len(s.Records), *c.Catalog})
+		s.Views.Catalogs = append(s.Views.Catalogs, skillList{len(s.Records), *c.Catalog})
 	}
 	if c.Toolset != "" {
 		s.Views.Toolset = c.Toolset
@@ -111,7 +111,7 @@ func (s *Session) applyMessages(m *Messages, added []outline) {
 	records, entries := slices.Clone(s.Records[m.Keep:]), slices.Clone(s.Entries[m.Keep:])
 	s.Records, s.Entries = slices.Grow(s.Records[:m.Keep], m.Count()-m.Keep), slices.Grow(s.Entries[:m.Keep], m.Count()-m.Keep)
 	next := 0
-	for _, run := range append(slices.Clip(m.Reuse), Reused{After: len(m.Append), From: m.Keep}) {
+	for _, run := range append(slices.Clip(m.Reuse), reused{After: len(m.Append), From: m.Keep}) {
 		for ; next < run.After; next++ {
 			s.Records = append(s.Records, Record{ID: m.Append[next], Measures: added[next].measures})
 			s.Entries = append(s.Entries, added[next].entry)

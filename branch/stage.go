@@ -113,7 +113,7 @@ func (s *Session) SetToolset(toolset string) bool {
 
 // SetCatalog stages how many tokens of the host's list of skills a plugin removes, and reports whether that is new.
 func (s *Session) SetCatalog(tokens int) bool {
-	var last Catalog
+	var last skillList
 	if known := s.Views.Catalogs; len(known) > 0 {
 		last = known[len(known)-1]
 	}

@@ -109,14 +109,14 @@ func decodeTips(refs []objects.Ref) (tips []Tip, err error) {
 // ErrNoSession matches the errors that say that a folder has no session.
 var ErrNoSession = errors.New("no session")
 
-// errNoFolder stands in for a session of the current folder when there is no such folder.
-var errNoFolder = objects.WithHint(errors.New("the current folder no longer exists"), "change to another, or name the branch or file")
+// ErrNoFolder stands in for a session of the current folder when there is no such folder.
+var ErrNoFolder = objects.WithHint(errors.New("the current folder no longer exists"), "change to another, or name the branch or file")
 
 // Latest returns the session that last took in messages for a folder, or else for the nearest folder above it that has one.
 // Subagents' branches are passed over, unless the user imported one by name.
 func (r *Repo) Latest(folder string) (Tip, error) {
 	if folder == "" {
-		return Tip{}, errNoFolder
+		return Tip{}, ErrNoFolder
 	}
 	refs, err := r.Snapshot().Refs(branchRefs)
 	if err != nil {

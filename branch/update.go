@@ -9,6 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
@@ -83,7 +84,7 @@ func (in Input) open() (io.ReadCloser, error) {
 	if in.Data != nil {
 		return io.NopCloser(bytes.NewReader(in.Data)), nil
 	}
-	file, err := OpenInput(in.Path, nil)
+	file, err := stream.Open(in.Path, nil)
 	return file, hintIfGone(err)
 }
 
@@ -91,7 +92,7 @@ func (in Input) read() ([]byte, error) {
 	if in.Data != nil {
 		return in.Data, nil
 	}
-	data, err := ReadInput(in.Path, nil)
+	data, err := stream.Read(in.Path, nil)
 	return data, hintIfGone(err)
 }
 

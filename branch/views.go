@@ -10,16 +10,16 @@ type Views struct {
 	// History lists the changes to each occurrence, oldest first.
 	History map[Key][]ViewChange
 	// Origins are keyed by a thinking block's signature.
-	Origins map[string]Origin
+	Origins map[string]origin
 	Resets  Resets
 	// Toolset is a hash of what a plugin adds to the tools and system prompt.
 	Toolset string
 	// Catalogs lists the changes to how much of the host's list of skills the plugin removes, oldest first.
-	Catalogs []Catalog
+	Catalogs []skillList
 }
 
-// A Catalog is the estimated tokens that are removed from each request, since the session had so many records.
-type Catalog struct{ Records, Tokens int }
+// A skillList is the estimated tokens that are removed from each request, since the session had so many records.
+type skillList struct{ Records, Tokens int }
 
 // Resets counts the changes to the start of a request that no decision can undo. Each invalidates all earlier signed thinking.
 type Resets struct {
@@ -36,9 +36,9 @@ type ViewChange struct {
 	Records, Tokens int
 }
 
-// An Origin says under which view a signed block was made: one of the versions from First to Last.
+// An origin says under which view a signed block was made: one of the versions from First to Last.
 // They differ when the view changed while the reply had yet to be imported.
-type Origin struct {
+type origin struct {
 	First, Last int
 	Resets      Resets
 }
@@ -65,7 +65,7 @@ func (s *Session) noteOrigins(entries []transcript.Entry) {
 		v.Resets.Compactions += compactionsIn(entries[i : i+1])
 		for _, block := range entries[i].Blocks {
 			if _, known := v.Origins[block.Signature]; block.Signature != "" && !known {
-				v.Origins[block.Signature] = Origin{v.Sent, v.Version, v.Resets}
+				v.Origins[block.Signature] = origin{v.Sent, v.Version, v.Resets}
 			}
 		}
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/install"
@@ -65,7 +66,7 @@ func Serve(ctx context.Context, hostName string, repo *branch.Repo, in io.Reader
 // read returns an event with no kind if the host's own event is of no interest.
 func (h *handler) read(in io.Reader) (event protocol.Event, reply func(protocol.Answer) any, err error) {
 	reply = func(answer protocol.Answer) any { return answer }
-	data, err := branch.ReadInput("-", in)
+	data, err := stream.Read("-", in)
 	if err != nil {
 		return event, reply, err
 	}

@@ -41,8 +41,8 @@ func parseChatMember(record []byte) Entry {
 		e.Broken, e.Blocks = !input.isString(), appendText(nil, User, input)
 	}
 	for i := range e.Blocks {
-		for _, span := range []*Span{&e.Blocks[i].Whole, &e.Blocks[i].Value} {
-			*span = Span{max(0, span.Start-1), max(0, span.End-1)}
+		for _, span := range []*byteRange{&e.Blocks[i].Whole, &e.Blocks[i].Value} {
+			*span = byteRange{max(0, span.Start-1), max(0, span.End-1)}
 		}
 	}
 	return e

@@ -67,7 +67,7 @@ func splitDocument(data []byte, start int, root value, lists []value) (Document,
 		return Document{}, objects.WithHint(cause, "put each conversation in a file of its own")
 	}
 	doc := Document{Format: Chat, Meta: Meta{Model: cmp.Or(root.get("model").str(), wrappedRequest(root).get("model").str())}}
-	var spans []Span
+	var spans []byteRange
 	for _, list := range lists {
 		if key := string(list.key()); list.isString() || key == "system" || key == "instructions" {
 			spans = append(spans, list.member())
@@ -98,4 +98,11 @@ func splitDocument(data []byte, start int, root value, lists []value) (Document,
 	}
 	doc.Tail = data[end:]
 	return doc, nil
+}
+
+// HasBegun reports whether a document holds more than a host's preamble.
+func (doc Document) HasBegun() bool {
+	return doc.Meta.ParentBytes > 0 || slices.ContainsFunc(doc.Pieces, func(piece Piece) bool {
+		return slices.ContainsFunc(Parse(doc.Format, piece.Record).Blocks, func(b Block) bool { return b.Role != System })
+	})
 }

@@ -237,7 +237,7 @@ func piReplacement(target, edit []Block) []Block {
 		return nil
 	}
 	if result := target[0]; result.Kind == Result {
-		result.Whole, result.Value, result.Media, result.Images = Span{}, edit[0].Value, edit[0].Media, edit[0].Images
+		result.Whole, result.Value, result.Media, result.Images = byteRange{}, edit[0].Value, edit[0].Media, edit[0].Images
 		return []Block{result}
 	}
 	blocks := slices.Clone(edit[1:])

@@ -13,8 +13,8 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
-// ErrNotRequest reports data that is not a request body, or a list of messages, with its whole history.
-var ErrNotRequest = objects.WithHint(errors.New("it is not a request or a list of messages with the whole history"),
+// errNotRequest reports data that is not a request body, or a list of messages, with its whole history.
+var errNotRequest = objects.WithHint(errors.New("it is not a request or a list of messages with the whole history"),
 	"send every message, without previous_response_id; for an agent's own transcript, use 'jevctx import'")
 
 // A Request is a request body or a list of messages, cut into records.
@@ -107,7 +107,7 @@ func splitRequest(data []byte) (request Request, err error) {
 	// With either of these, the provider holds the start of the history.
 	chained := root.get("previous_response_id").hasText() || root.get("conversation").exists()
 	if err == nil && (request.Format != Chat || chained) {
-		err = ErrNotRequest
+		err = errNotRequest
 	}
 	if err != nil {
 		return Request{}, err

@@ -38,7 +38,7 @@ var trees = sync.Pool{New: func() any { return new(tree) }}
 func scan(data []byte, depth int) *tree {
 	t := trees.Get().(*tree)
 	*t = tree{data: data, nodes: t.nodes[:0], depth: depth}
-	if end := t.value(skipSpace(data, 0), 0, Span{}); t.err == nil {
+	if end := t.value(skipSpace(data, 0), 0, byteRange{}); t.err == nil {
 		t.pos = end
 	}
 	return t
@@ -82,7 +82,7 @@ func (t *tree) at(i int) byte {
 }
 
 // value scans the value at i. Like the methods below, it returns the end, or -1 after an error.
-func (t *tree) value(i, depth int, key Span) int {
+func (t *tree) value(i, depth int, key byteRange) int {
 	index := len(t.nodes)
 	if depth <= t.depth {
 		if index == maxValues {
@@ -122,12 +122,12 @@ func (t *tree) container(i, depth int, closer byte) int {
 		return i + 1
 	}
 	for {
-		var key Span
+		var key byteRange
 		if closer == '}' {
 			if t.at(i) != '"' {
 				return t.fail(i)
 			}
-			if key = (Span{i, t.quoted(i)}); key.End < 0 {
+			if key = (byteRange{i, t.quoted(i)}); key.End < 0 {
 				return -1
 			}
 			if i = skipSpace(t.data, key.End); t.at(i) != ':' {

@@ -29,7 +29,7 @@ func (s splice) empties(e *Entry) bool {
 
 // replaceText gives a string, or a list of parts, new text. Parts that are not text stay.
 // The first text part takes the place of all, and with it their last cache marker.
-func (s splice) replaceText(record []byte, span Span, text string) {
+func (s splice) replaceText(record []byte, span byteRange, text string) {
 	t := scan(span.in(record), 2)
 	defer t.release()
 	if t.root().isString() {

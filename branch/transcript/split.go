@@ -88,9 +88,9 @@ func SplitLines(format Format, data []byte) (pieces []Piece, tail []byte, err er
 }
 
 // A finder returns the first complete record at or after an offset.
-type finder func(data []byte, from int) (record Span, ok bool)
+type finder func(data []byte, from int) (record byteRange, ok bool)
 
-func nextLine(data []byte, from int) (Span, bool) {
+func nextLine(data []byte, from int) (byteRange, bool) {
 	start := skipGap(data, from)
 	length := bytes.IndexByte(data[start:], '\n')
 	if length >= 0 {
@@ -102,13 +102,13 @@ func nextLine(data []byte, from int) (Span, bool) {
 }
 
 // nextIndented finds records that span lines. A broken one ends where the next opens at the margin.
-func nextIndented(data []byte, from int) (Span, bool) {
+func nextIndented(data []byte, from int) (byteRange, bool) {
 	start := skipGap(data, from)
 	length := bytes.Index(data[start:], []byte("\n{"))
 	t := scan(data[start:], 0)
 	defer t.release()
 	if t.root().isObject() {
-		return Span{start, start + t.pos}, true
+		return byteRange{start, start + t.pos}, true
 	}
 	return trimmed(data, start, start+max(length, 0)), length >= 0
 }
@@ -198,9 +198,9 @@ func skipGap(data []byte, i int) int {
 	return i
 }
 
-func trimmed(data []byte, start, end int) Span {
+func trimmed(data []byte, start, end int) byteRange {
 	for end > start && isSpace(data[end-1]) {
 		end--
 	}
-	return Span{start, end}
+	return byteRange{start, end}
 }

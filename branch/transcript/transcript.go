@@ -92,8 +92,8 @@ const (
 	Image
 )
 
-// A Span is a range of bytes in a record.
-type Span struct{ Start, End int }
+// A byteRange is a range of bytes in a record.
+type byteRange struct{ Start, End int }
 
 // A Block is one part of a message.
 type Block struct {
@@ -121,7 +121,7 @@ type Block struct {
 	// Gemini's calls and OpenAI's compaction items have one too.
 	SignatureSize int
 	// Whole is the block's JSON value, and Value that of its text or arguments.
-	Whole, Value Span
+	Whole, Value byteRange
 }
 
 func (b *Block) isLaterResult() bool { return b.Kind == Text && b.CallID != "" }

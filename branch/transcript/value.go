@@ -13,12 +13,12 @@ type value struct {
 	i uint32
 }
 
-func (v value) span() Span {
+func (v value) span() byteRange {
 	if v.t == nil {
-		return Span{}
+		return byteRange{}
 	}
 	n := &v.t.nodes[v.i]
-	return Span{int(n.start), int(n.end)}
+	return byteRange{int(n.start), int(n.end)}
 }
 
 func (v value) raw() []byte {
@@ -29,7 +29,7 @@ func (v value) raw() []byte {
 }
 
 // member returns the span of a value together with its key, if it has one.
-func (v value) member() Span {
+func (v value) member() byteRange {
 	span := v.span()
 	if v.t != nil && v.t.nodes[v.i].keyEnd > 0 {
 		span.Start = int(v.t.nodes[v.i].key)
@@ -178,4 +178,4 @@ func (v value) millis() int64 {
 	return t.UnixMilli()
 }
 
-func (s Span) in(data []byte) []byte { return data[s.Start:s.End] }
+func (s byteRange) in(data []byte) []byte { return data[s.Start:s.End] }

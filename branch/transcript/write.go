@@ -178,7 +178,7 @@ func fitID(id string, maxLength int) string {
 	return strings.ToValidUTF8(id[:maxLength-len(hash)], "") + hash
 }
 
-func (w *writer) bytesOf(i int, span Span) []byte {
+func (w *writer) bytesOf(i int, span byteRange) []byte {
 	return span.in(w.Pieces[w.Context.Items[i].Record].Record)
 }
 

@@ -74,7 +74,7 @@ func (w *writer) editSplices() splices {
 		unreasoned = unreasoned && item.Role == Assistant
 		if w.dropped[i] {
 			// A gateway keeps the text of reasoning beside its signature.
-			for _, span := range [...]Span{item.Whole, item.Value} {
+			for _, span := range [...]byteRange{item.Whole, item.Value} {
 				if span.End > 0 && item.Whole.End > 0 {
 					splices.of(item.Record)[span.Start] = nil
 				}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -124,7 +125,7 @@ func (b *bundler) write(out io.Writer) (int64, error) {
 	for _, id := range ids {
 		size += b.inventory.Objects[id].Size + recordCost
 	}
-	if size > branch.MaxInputSize {
+	if size > stream.MaxSize {
 		return 0, errTooLarge
 	}
 	list, err := json.Marshal(b.list)

@@ -16,10 +16,11 @@ import (
 	"github.com/zeebo/blake3"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/objects"
 )
 
-// A bundle is a first line, a zstd stream, and the BLAKE3 hash of both. The stream is records, each a type byte,
+// A bundle is a first line, a zstd decoded, and the BLAKE3 hash of both. The decoded is records, each a type byte,
 // a size and that many bytes: first the manifest, then the objects. docs/store-format.md has the rest.
 const (
 	bundleMagic  = "jevctx bundle "
@@ -75,7 +76,7 @@ func newBundleWriter(out io.Writer) (_ *bundleWriter, err error) {
 }
 
 func (w *bundleWriter) record(kind objects.Type, size int64, data io.Reader) error {
-	if w.held += size + recordCost; w.held > branch.MaxInputSize {
+	if w.held += size + recordCost; w.held > stream.MaxSize {
 		return errTooLarge
 	}
 	if _, err := w.encoder.Write(binary.AppendUvarint([]byte{byte(kind)}, uint64(size))); err != nil {
@@ -116,16 +117,16 @@ func decodeBundle(file []byte) (list manifest, contents *objects.Batch, sizes ma
 	if sum := blake3.Sum256(body); !bytes.Equal(sum[:], file[len(body):]) {
 		return list, nil, nil, objects.WithHint(errors.New("the bundle is cut short or damaged"), "copy it again as a binary file, or make a new one")
 	}
-	stream, known := bytes.CutPrefix(body, []byte(bundleLine))
+	decoded, known := bytes.CutPrefix(body, []byte(bundleLine))
 	if !known {
 		return list, nil, nil, objects.WithHint(errors.New("the bundle is from a newer jevctx"), "upgrade jevctx")
 	}
-	decoder, err := zstd.NewReader(bytes.NewReader(stream), zstd.WithDecoderMaxWindow(bundleWindow), zstd.WithDecoderConcurrency(1))
+	decoder, err := zstd.NewReader(bytes.NewReader(decoded), zstd.WithDecoderMaxWindow(bundleWindow), zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return list, nil, nil, err
 	}
 	defer decoder.Close()
-	in := recordReader{bufio.NewReader(decoder), min(branch.MaxInputSize, freeBytes+bytesPerByte*int64(len(file)))}
+	in := recordReader{bufio.NewReader(decoder), min(stream.MaxSize, freeBytes+bytesPerByte*int64(len(file)))}
 	first, err := in.next()
 	if err == nil && first.Type != manifestType {
 		err = errors.New("it has no manifest")
@@ -164,7 +165,7 @@ func (r *recordReader) next() (objects.Object, error) {
 	if err != nil {
 		return objects.Object{}, err
 	}
-	if r.left -= int64(min(size, branch.MaxInputSize)) + recordCost; r.left < 0 {
+	if r.left -= int64(min(size, stream.MaxSize)) + recordCost; r.left < 0 {
 		return objects.Object{}, errors.New("it expands further than a bundle of its size may")
 	}
 	data := make([]byte, size)

@@ -12,32 +12,34 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/objects"
 )
 
 // ReadBundle returns the bytes of a file that the user named, if it is a bundle, and otherwise nil.
 // A pipe can be read only once, so what it held is left in the file's Data.
-func ReadBundle(file *branch.Gathered) ([]byte, error) {
+func ReadBundle(file *ingest.File) ([]byte, error) {
 	if file.Bulk {
 		return nil, nil
 	}
 	if file.Path == "" {
 		input, err := file.Open()
-		if *file = (branch.Gathered{Label: file.Label, Input: input}); err != nil || !bytes.HasPrefix(input.Data, []byte(bundleMagic)) {
+		if *file = (ingest.File{Label: file.Label, Input: input}); err != nil || !bytes.HasPrefix(input.Data, []byte(bundleMagic)) {
 			return nil, err
 		}
 		return input.Data, nil
 	}
 	// A file that cannot be read is left for the import of transcripts to report.
 	start := make([]byte, len(bundleMagic))
-	if in, err := branch.OpenInput(file.Path, nil); err == nil {
+	if in, err := stream.Open(file.Path, nil); err == nil {
 		_, _ = io.ReadFull(in, start)
 		_ = in.Close()
 	}
 	if string(start) != bundleMagic {
 		return nil, nil
 	}
-	return branch.ReadInput(file.Path, nil)
+	return stream.Read(file.Path, nil)
 }
 
 // An Import says how to take in a bundle.

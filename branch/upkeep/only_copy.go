@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -35,7 +36,7 @@ func onlyCopy(repo *branch.Repo, root Root) string {
 	if root.Source == "" {
 		return "it came from no file"
 	}
-	file, err := branch.OpenInput(root.Source, nil)
+	file, err := stream.Open(root.Source, nil)
 	if err != nil {
 		return "its file is gone"
 	}

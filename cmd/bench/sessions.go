@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/cmd/bench/sample"
 )
 
@@ -175,7 +175,7 @@ func (b *bench) sessions() {
 		b.compare(c.name+", 1,000 messages", c.target, func() (job, rival) {
 			lines := generated()[:1000]
 			if b.Session != "" {
-				data, err := branch.ReadInput(b.Session, nil)
+				data, err := stream.Read(b.Session, nil)
 				b.check(err)
 				lines = slices.Collect(bytes.Lines(data))
 			}

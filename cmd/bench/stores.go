@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/cmd/bench/sample"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -33,7 +33,7 @@ func (b *bench) corpusFolder() string {
 		if err != nil || file.IsDir() {
 			return err
 		}
-		data, err := branch.ReadInput(filepath.Join(b.Corpus, name), nil)
+		data, err := stream.Read(filepath.Join(b.Corpus, name), nil)
 		add(strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst"), data)
 		return err
 	}))

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/judge/ask"
 	"github.com/jevctx/jevctx/judge/ask/schema"
 	"github.com/jevctx/jevctx/objects"
@@ -49,7 +49,7 @@ func (c *askCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	input, err := branch.OpenInput(c.File, e.stdin)
+	input, err := stream.Open(c.File, e.stdin)
 	if err != nil {
 		return err
 	}

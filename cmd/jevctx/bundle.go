@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/branch/upkeep"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/display"
@@ -65,7 +65,7 @@ func (c *bundleCmd) Run(e *env) error {
 }
 
 // importBundles imports those of the files that are bundles, and returns the others.
-func (c *importCmd) importBundles(ctx context.Context, e *env, files []branch.Gathered) (transcripts []branch.Gathered, _ error) {
+func (c *importCmd) importBundles(ctx context.Context, e *env, files []ingest.File) (transcripts []ingest.File, _ error) {
 	for _, file := range files {
 		data, err := upkeep.ReadBundle(&file)
 		if err == nil && data == nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
@@ -58,7 +59,7 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	files, err := branch.Gather(c.Paths, c.All, e.folder, e.stdin)
+	files, err := ingest.Find(c.Paths, c.All, e.folder, e.stdin)
 	if err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 	return c.importMany(ctx, e, eng, files)
 }
 
-func reportOf(file branch.Gathered, outcome *engine.Outcome) importReport {
+func reportOf(file ingest.File, outcome *engine.Outcome) importReport {
 	s := outcome.Session
 	return importReport{
 		Path: file.Path, Branch: s.Name, Commit: s.Head, Changed: outcome.Saved, Added: outcome.Imported.Added,
@@ -122,7 +123,7 @@ func (e *env) warnAbout(label string, outcome *engine.Outcome) {
 	}
 }
 
-func (c *importCmd) importOne(ctx context.Context, e *env, eng *engine.Engine, file branch.Gathered) error {
+func (c *importCmd) importOne(ctx context.Context, e *env, eng *engine.Engine, file ingest.File) error {
 	outcome, err := eng.ImportFile(ctx, file, c.Branch)
 	if err != nil {
 		return err
@@ -170,7 +171,7 @@ func printLargest(e *env, outcome *engine.Outcome) error {
 	return nil
 }
 
-func (c *importCmd) importMany(ctx context.Context, e *env, eng *engine.Engine, files []branch.Gathered) error {
+func (c *importCmd) importMany(ctx context.Context, e *env, eng *engine.Engine, files []ingest.File) error {
 	var reports []importReport
 	var failed, skipped, changed, before, after int
 	bar := e.progress(len(files), "importing")

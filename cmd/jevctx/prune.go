@@ -4,7 +4,7 @@ import (
 	"context"
 	"os"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/render/output"
 )
 
@@ -35,7 +35,7 @@ func (c *pruneCmd) Run(ctx context.Context, e *env) error {
 	if c.ExitCode != nil {
 		command.Exit = output.ExitWith(*c.ExitCode)
 	}
-	input, err := branch.OpenInput(c.File, e.stdin)
+	input, err := stream.Open(c.File, e.stdin)
 	if err != nil {
 		return err
 	}

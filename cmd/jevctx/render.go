@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
@@ -83,7 +84,7 @@ func (c *renderCmd) piped(ctx context.Context, e *env) error {
 	if c.Branch == "" || *c != (renderCmd{revisionArg: c.revisionArg, Format: "native"}) {
 		return objects.WithHint(errors.New("a request on stdin needs --branch, and takes no other flag"), "use 'jevctx render - --branch NAME', with one name for each conversation")
 	}
-	body, err := branch.ReadInput("-", e.stdin)
+	body, err := stream.Read("-", e.stdin)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/replay"
 	pages "github.com/jevctx/jevctx/cmd/jevctx/internal/report"
 	"github.com/jevctx/jevctx/objects"
@@ -55,7 +55,7 @@ func (c *replayCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	files, err := branch.Gather(c.Paths, len(c.Paths) == 0, e.folder, e.stdin)
+	files, err := ingest.Find(c.Paths, len(c.Paths) == 0, e.folder, e.stdin)
 	if err != nil {
 		return err
 	}
@@ -90,12 +90,12 @@ func (c *replayCmd) Run(ctx context.Context, e *env) error {
 }
 
 // latestOfEach keeps the last so many files of each agent.
-func latestOfEach(files []branch.Gathered, count uint) []branch.Gathered {
+func latestOfEach(files []ingest.File, count uint) []ingest.File {
 	left := map[string]uint{}
 	for _, file := range files {
 		left[file.Host]++
 	}
-	return slices.DeleteFunc(files, func(file branch.Gathered) bool {
+	return slices.DeleteFunc(files, func(file ingest.File) bool {
 		left[file.Host]--
 		return left[file.Host] >= count
 	})

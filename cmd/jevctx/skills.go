@@ -7,7 +7,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/judge/skills"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/display"
@@ -34,7 +34,7 @@ func (f catalogFlags) catalog(e *env) (catalog *skills.Catalog, err error) {
 		catalog, err = skills.In(f.Dir...)
 	case f.From != "":
 		var list []byte
-		if list, err = branch.ReadInput(f.From, e.stdin); err == nil {
+		if list, err = stream.Read(f.From, e.stdin); err == nil {
 			catalog, err = skills.FromList(list)
 		}
 	case f.Host != nil:

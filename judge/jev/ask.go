@@ -25,8 +25,8 @@ type Usage struct {
 	Latency time.Duration `json:"latency_ns"`
 }
 
-// Add counts another call, made after those counted so far.
-func (u *Usage) Add(other Usage) {
+// add counts another call, made after those counted so far.
+func (u *Usage) add(other Usage) {
 	if other.Model != "" {
 		u.Model = other.Model
 	}

@@ -113,7 +113,7 @@ func (r *run) record(batch []*encoded, reply reply) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	reply.usage.Requests = 1
-	r.result.Add(reply.usage)
+	r.result.add(reply.usage)
 	for i, answer := range reply.answers {
 		r.result.Answers[batch[i].index] = answer
 	}

@@ -34,12 +34,12 @@ func (l *Layout) Send(items int) {
 // Edited reports whether the last request changed what the one before had sent.
 func (l *Layout) Edited() bool { return l.edit < l.before }
 
-// Total returns the size of the last request's history.
-func (l *Layout) Total() float64 { return l.sums[l.sent] }
+// total returns the size of the last request's history.
+func (l *Layout) total() float64 { return l.sums[l.sent] }
 
 // Estimate returns the input of a layout's last request, where none was recorded.
 func (m *Model) Estimate(l *Layout, prefix float64, cold bool) Tokens {
-	t := Tokens{Input: prefix + l.Total()}
+	t := Tokens{Input: prefix + l.total()}
 	if !cold && l.before > 0 {
 		t.Cached = prefix + l.sums[min(l.before, m.intact(l))]
 	}
@@ -67,8 +67,8 @@ func (m *Model) Translate(t Tokens, from, to *Layout, prefix float64, cold bool)
 		return t
 	}
 	prefix = min(prefix, t.Input)
-	scale := min(1, (t.Input-prefix)/max(1, from.Total()))
-	unexplained := (t.Input - prefix - scale*from.Total()) / float64(items)
+	scale := min(1, (t.Input-prefix)/max(1, from.total()))
+	unexplained := (t.Input - prefix - scale*from.total()) / float64(items)
 	// upTo is the tokens before an item, and gap how many more there are in the other layout.
 	upTo := func(l *Layout, item int) float64 { return prefix + scale*l.sums[item] + unexplained*float64(item) }
 	gap := func(item int) float64 { return scale * (to.sums[item] - from.sums[item]) }

@@ -147,7 +147,7 @@ func (l *ledger) price(p *part, entry *Entry) {
 		entry.With = model.Translate(recorded, from, p.view, l.Prefix, entry.Cold)
 	}
 	// A host's own copy of the view may differ a little, since it may let thinking go too.
-	l.current = len(p.changes) == 0 && math.Abs(from.Total()-p.view.Total()) <= math.Abs(p.raw.Total()-p.view.Total())/10
+	l.current = len(p.changes) == 0 && math.Abs(from.total()-p.view.total()) <= math.Abs(p.raw.total()-p.view.total())/10
 	entry.Unapplied = trusted && from != p.view && p.view.Edited()
 }
 

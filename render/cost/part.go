@@ -142,10 +142,10 @@ func (p *part) showsView(entry *Entry) bool {
 	if p.unapplied {
 		assumed, other = other, assumed
 	}
-	if surprise := math.Abs(input - p.rest - assumed.Total()); surprise > leastSurprise && surprise > 2*math.Abs(input-p.rest-other.Total()) {
+	if surprise := math.Abs(input - p.rest - assumed.total()); surprise > leastSurprise && surprise > 2*math.Abs(input-p.rest-other.total()) {
 		p.unapplied, assumed = !p.unapplied, other
 	}
-	p.rest = input - assumed.Total()
+	p.rest = input - assumed.total()
 	return !p.unapplied
 }
 

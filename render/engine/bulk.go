@@ -10,11 +10,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest"
 )
 
 // ImportFile imports one transcript, to the named branch or else to its own.
-func (e *Engine) ImportFile(ctx context.Context, file branch.Gathered, name string) (*Outcome, error) {
+func (e *Engine) ImportFile(ctx context.Context, file ingest.File, name string) (*Outcome, error) {
 	input, err := file.Open()
 	var outcome *Outcome
 	if err == nil {
@@ -28,7 +28,7 @@ func (e *Engine) ImportFile(ctx context.Context, file branch.Gathered, name stri
 
 // ImportFiles imports many transcripts, and calls done with each one's index and result, one call at a time.
 // Folders are taken side by side. Within one the order holds, so that a session is stored before its forks.
-func (e *Engine) ImportFiles(ctx context.Context, files []branch.Gathered, name string, done func(int, *Outcome, error)) {
+func (e *Engine) ImportFiles(ctx context.Context, files []ingest.File, name string, done func(int, *Outcome, error)) {
 	var folders []string
 	within := map[string][]int{}
 	for i, file := range files {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/plan"
 )
@@ -22,4 +23,22 @@ func (e *Engine) Choose(ctx context.Context, name string, op branch.Op, choice p
 		return err
 	})
 	return before, after, err
+}
+
+// Fork starts a new branch at a revision, and returns that commit. An empty revision means the latest session of folder.
+func (e *Engine) Fork(ctx context.Context, name, revision, folder string) (objects.ID, error) {
+	repo := e.newRepo()
+	defer repo.Refresh()
+	from, err := repo.Resolve(revision, folder)
+	if err != nil {
+		return objects.ID{}, err
+	}
+	return from.Head, repo.Fork(ctx, name, from)
+}
+
+// Delete forgets a branch and returns its last tip. Its commits stay until gc.
+func (e *Engine) Delete(ctx context.Context, name string) (branch.Tip, error) {
+	repo := e.newRepo()
+	defer repo.Refresh()
+	return repo.Delete(ctx, name)
 }

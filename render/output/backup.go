@@ -10,7 +10,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 )
 
 // backupMemory is how much of a backup, once compressed, is held before it goes to a temporary file.
@@ -34,7 +34,7 @@ func (b *backup) Write(data []byte) (int, error) {
 		b.encoder = s2.NewWriter(&b.spool, s2.WriterConcurrency(2))
 	}
 	_, _ = b.encoder.Write(data) // a spool takes everything
-	if b.size += int64(len(data)); b.size > branch.MaxInputSize {
+	if b.size += int64(len(data)); b.size > stream.MaxSize {
 		return len(data), fmt.Errorf("%w: the limit is 4 GiB", errBackupFull)
 	}
 	if err := b.spool.err.Load(); err != nil {

@@ -151,8 +151,8 @@ func findTexts(s *branch.Session, prefixes []string) ([]int, error) {
 	return slices.Compact(indexes), nil
 }
 
-// ErrNotInContext reports an id that names no text of a branch's live context.
-var ErrNotInContext = errors.New("not in the live context")
+// errNotInContext reports an id that names no text of a branch's live context.
+var errNotInContext = errors.New("not in the live context")
 
 func findText(s *branch.Session, prefix string) ([]int, error) {
 	var indexes []int
@@ -184,6 +184,6 @@ func findText(s *branch.Session, prefix string) ([]int, error) {
 	if _, err := s.Repo().FindID(prefix); err != nil {
 		return nil, err
 	}
-	return nil, objects.WithHint(fmt.Errorf("%s is %w of %s", prefix, ErrNotInContext, s.Name),
+	return nil, objects.WithHint(fmt.Errorf("%s is %w of %s", prefix, errNotInContext, s.Name),
 		"name its branch with --branch, or read it with 'jevctx show "+prefix+"'")
 }

@@ -20,11 +20,11 @@ import (
 	"github.com/jevctx/jevctx/render/tomledit"
 )
 
-// Dir returns the folder of the user's settings.
-func Dir() string { return filepath.Join(xdg.ConfigHome, "jevctx") }
+// configDir returns the folder of the user's settings.
+func configDir() string { return filepath.Join(xdg.ConfigHome, "jevctx") }
 
 // UserFile returns the path of the user's settings.
-func UserFile() string { return filepath.Join(Dir(), "config.toml") }
+func UserFile() string { return filepath.Join(configDir(), "config.toml") }
 
 // DefaultStore returns the store's place in the platform's data folder.
 func DefaultStore() string { return filepath.Join(xdg.DataHome, "jevctx", "store") }

@@ -22,7 +22,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/judge/local/internal/train"
@@ -92,7 +92,7 @@ func label(corpus string) ([]*source, error) {
 }
 
 func (s *source) label() error {
-	data, err := branch.ReadInput(s.file, nil)
+	data, err := stream.Read(s.file, nil)
 	if err != nil {
 		return err
 	}

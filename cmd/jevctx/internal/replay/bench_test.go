@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 )
 
@@ -14,7 +15,7 @@ func BenchmarkReplay(b *testing.B) {
 		data := transcripttest.Generate(transcripttest.Options{Dialect: transcripttest.Claude, Seed: 1, Idle: true, Thinking: true}, messages)
 		b.Run(fmt.Sprint(messages, " messages"), func(b *testing.B) {
 			for b.Loop() {
-				if _, err := Run(b.Context(), []branch.Gathered{{Input: branch.Input{Data: data}}}, Options{}); err != nil {
+				if _, err := Run(b.Context(), []ingest.File{{Input: branch.Input{Data: data}}}, Options{}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -16,6 +16,8 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/hosts"
+	"github.com/jevctx/jevctx/branch/ingest"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/engine"
@@ -39,7 +41,7 @@ type Options struct {
 }
 
 // Run replays transcripts. One that fails is listed as skipped.
-func Run(ctx context.Context, files []branch.Gathered, options Options) (*Report, error) {
+func Run(ctx context.Context, files []ingest.File, options Options) (*Report, error) {
 	sessions, failures := make([]Session, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -82,10 +84,10 @@ func Run(ctx context.Context, files []branch.Gathered, options Options) (*Report
 
 var errNoRequests = errors.New("the model never replied, so there is nothing to replay")
 
-func readFile(ctx context.Context, file branch.Gathered, options Options) (*recording, error) {
+func readFile(ctx context.Context, file ingest.File, options Options) (*recording, error) {
 	input, err := file.Open()
 	if err == nil && input.Data == nil {
-		input.Data, err = branch.ReadInput(input.Path, nil)
+		input.Data, err = stream.Read(input.Path, nil)
 	}
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/adrg/xdg"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
@@ -19,9 +20,9 @@ import (
 
 func run(t *testing.T, options Options, transcripts ...[]byte) *Report {
 	t.Helper()
-	var files []branch.Gathered
+	var files []ingest.File
 	for i, data := range transcripts {
-		files = append(files, branch.Gathered{Label: fmt.Sprint(i), Input: branch.Input{Data: data}})
+		files = append(files, ingest.File{Label: fmt.Sprint(i), Input: branch.Input{Data: data}})
 	}
 	report, err := Run(t.Context(), files, options)
 	if err != nil {
@@ -154,9 +155,9 @@ func TestTheCorpusStaysWithinItsTargets(t *testing.T) {
 	if testing.Short() {
 		t.Skip("replays real sessions")
 	}
-	var files []branch.Gathered
+	var files []ingest.File
 	for _, path := range transcripttest.SharedFiles(t, "corpus/sessions/*/*-?3.jsonl.gz") {
-		files = append(files, branch.Gathered{Label: path, Input: branch.Input{Path: path}})
+		files = append(files, ingest.File{Label: path, Input: branch.Input{Path: path}})
 	}
 	report, err := Run(t.Context(), files, Options{})
 	if err != nil || len(report.Skipped) > 0 {

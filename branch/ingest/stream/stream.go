@@ -1,4 +1,5 @@
-package branch
+// Package stream opens a file or stdin, decompresses it, and refuses what is too large or would wait for ever.
+package stream
 
 import (
 	"bufio"
@@ -19,11 +20,11 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
-// MaxInputSize is the limit on a transcript or log, once decompressed.
-const MaxInputSize = 4 << 30
+// MaxSize is the limit on a transcript or log, once decompressed.
+const MaxSize = 4 << 30
 
 const (
-	// A bomb is refused by how far it expands, long before it reaches MaxInputSize.
+	// A bomb is refused by how far it expands, long before it reaches MaxSize.
 	// Real transcripts and logs expand 5 to 50 times.
 	maxExpansion   = 200
 	expansionGrace = 128 << 20
@@ -35,23 +36,23 @@ const (
 	pipePatience = 2 * time.Second
 )
 
-// ErrInputTooLarge reports input past [MaxInputSize], or a decompression bomb.
-var ErrInputTooLarge = errors.New("input is too large")
+// errTooLarge reports input past [MaxSize], or a decompression bomb.
+var errTooLarge = errors.New("input is too large")
 
-var errPastLimit = objects.WithHint(fmt.Errorf("%w: the limit is 4 GiB, once decompressed", ErrInputTooLarge), "split it into smaller files")
+var errPastLimit = objects.WithHint(fmt.Errorf("%w: the limit is 4 GiB, once decompressed", errTooLarge), "split it into smaller files")
 
-// OpenInput opens a file, or stdin for "-", and decompresses it if it starts as gzip or zstd does.
-func OpenInput(path string, stdin io.Reader) (io.ReadCloser, error) {
-	in, err := openInput(path, stdin)
+// Open opens a file, or stdin for "-", and decompresses it if it starts as gzip or zstd does.
+func Open(path string, stdin io.Reader) (io.ReadCloser, error) {
+	in, err := open(path, stdin)
 	if err != nil {
 		return nil, err
 	}
 	return in, nil
 }
 
-// ReadInput returns all that [OpenInput] would read.
-func ReadInput(path string, stdin io.Reader) ([]byte, error) {
-	in, err := openInput(path, stdin)
+// Read returns all that [Open] would read.
+func Read(path string, stdin io.Reader) ([]byte, error) {
+	in, err := open(path, stdin)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +106,7 @@ type input struct {
 	closers  []io.Closer
 }
 
-func openInput(path string, stdin io.Reader) (*input, error) {
+func open(path string, stdin io.Reader) (*input, error) {
 	in := &input{name: "stdin", source: countingReader{Reader: stdin}}
 	if path != "-" {
 		file, err := openFile(path)
@@ -120,7 +121,7 @@ func openInput(path string, stdin io.Reader) (*input, error) {
 		}
 	}
 	err := errPastLimit
-	if in.sizeHint <= MaxInputSize {
+	if in.sizeHint <= MaxSize {
 		err = in.decompress()
 	}
 	if err != nil {
@@ -180,10 +181,10 @@ func (in *input) decompress() error {
 func (in *input) Read(data []byte) (int, error) {
 	n, err := in.text.Read(data)
 	switch size := in.text.count.Load(); {
-	case size > MaxInputSize:
+	case size > MaxSize:
 		err = errPastLimit
 	case size > expansionGrace && size > maxExpansion*in.source.count.Load():
-		err = objects.WithHint(fmt.Errorf("%w: past 128 MiB it may expand at most %d times, and the limit is 4 GiB", ErrInputTooLarge, maxExpansion),
+		err = objects.WithHint(fmt.Errorf("%w: past 128 MiB it may expand at most %d times, and the limit is 4 GiB", errTooLarge, maxExpansion),
 			"if it is no decompression bomb, decompress it first")
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		err = objects.WithHint(fmt.Errorf("the compressed data is cut short: %w", err), "try again once the file is written in full")

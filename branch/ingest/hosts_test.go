@@ -1,7 +1,8 @@
-package branch
+package ingest
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,9 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
+	"github.com/jevctx/jevctx/objects"
 )
 
 // hostsHome returns an empty home, and a function that writes a file in it, each newer than the last.
@@ -152,5 +155,13 @@ func TestFindSessionFindsAForksParent(t *testing.T) {
 	}
 	if path, ok := hosts.FindSession(transcript.Codex, "side", filepath.Join(home, "copy/sessions/2026/03/09/fork.jsonl")); ok {
 		t.Errorf("part of an id found %s", path)
+	}
+}
+
+func TestADeletedFolderHasNoSession(t *testing.T) {
+	_, findErr := Find(nil, false, "", nil)
+	_, latestErr := (&branch.Repo{Store: objects.Memory()}).Latest("")
+	if !errors.Is(findErr, branch.ErrNoFolder) || !errors.Is(latestErr, branch.ErrNoFolder) {
+		t.Errorf("got %v and %v", findErr, latestErr)
 	}
 }

@@ -1,4 +1,4 @@
-package branch
+package stream
 
 import (
 	"bytes"
@@ -34,12 +34,12 @@ func TestInputIsToldByContent(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, name := range []string{path, "-"} {
-				if got, err := ReadInput(name, bytes.NewReader(data)); string(got) != text || err != nil {
+				if got, err := Read(name, bytes.NewReader(data)); string(got) != text || err != nil {
 					t.Errorf("%s from %s: %d bytes, %v", form, name, len(got), err)
 				}
 			}
 			if form != "plain" {
-				if _, err := ReadInput("-", bytes.NewReader(data[:len(data)-3])); err == nil || !strings.Contains(err.Error(), "stdin") {
+				if _, err := Read("-", bytes.NewReader(data[:len(data)-3])); err == nil || !strings.Contains(err.Error(), "stdin") {
 					t.Errorf("%s cut short: %v", form, err)
 				}
 			}
@@ -49,7 +49,7 @@ func TestInputIsToldByContent(t *testing.T) {
 
 func TestLongInputIsReadWhole(t *testing.T) {
 	text := bytes.Repeat([]byte("seventeen bytes.\n"), heldSize/16)
-	if got, err := ReadInput("-", bytes.NewReader(text)); !bytes.Equal(got, text) || err != nil {
+	if got, err := Read("-", bytes.NewReader(text)); !bytes.Equal(got, text) || err != nil {
 		t.Errorf("read %d of %d bytes: %v", len(got), len(text), err)
 	}
 }
@@ -67,9 +67,9 @@ func TestBombsAreRefusedInLittleMemory(t *testing.T) {
 		var before, after runtime.MemStats
 		bomb := bytes.Repeat(piece, 2000)
 		runtime.ReadMemStats(&before)
-		_, err := ReadInput("-", bytes.NewReader(bomb))
+		_, err := Read("-", bytes.NewReader(bomb))
 		runtime.ReadMemStats(&after)
-		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, ErrInputTooLarge) || used > most {
+		if used := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, errTooLarge) || used > most {
 			t.Errorf("%s: allocated %d MiB: %v", form, used>>20, err)
 		}
 	}
@@ -80,20 +80,20 @@ func TestAFilePastTheLimitIsRefusedUnread(t *testing.T) {
 		t.Skip("needs sparse files")
 	}
 	path := filepath.Join(t.TempDir(), "huge")
-	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxInputSize+1)); err != nil {
+	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxSize+1)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := OpenInput(path, nil); !errors.Is(err, ErrInputTooLarge) || !strings.Contains(err.Error(), "4 GiB") {
+	if _, err := Open(path, nil); !errors.Is(err, errTooLarge) || !strings.Contains(err.Error(), "4 GiB") {
 		t.Errorf("OpenInput = %v", err)
 	}
 }
 
-func FuzzOpenInput(f *testing.F) {
+func FuzzOpen(f *testing.F) {
 	for _, data := range inputEncodings([]byte("some text\n")) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		in, err := openInput("-", bytes.NewReader(data))
+		in, err := open("-", bytes.NewReader(data))
 		if err != nil {
 			return
 		}

@@ -1,0 +1,103 @@
+// Package ingest finds the transcripts to import: in files, folders and pipes, and among the hosts' own sessions.
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/ingest/stream"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// A File is a transcript that has been found but not read.
+type File struct {
+	// Label is what to call it in a message.
+	Label string
+	// Host names the agent among whose sessions it was found, if it was.
+	Host string
+	branch.Input
+	// read fetches a transcript that is not a file.
+	read func() ([]byte, error)
+}
+
+// Open returns the input to import.
+func (f File) Open() (input branch.Input, err error) {
+	input = f.Input
+	if f.read != nil {
+		if input.Data, err = f.read(); input.Data == nil {
+			input.Data = []byte{}
+		}
+	}
+	return input, err
+}
+
+// Find turns a command's arguments into transcripts. A path is a file, a folder or "-".
+// With none it finds the latest session of folder, or with all set, every session of every host.
+func Find(paths []string, all bool, folder string, stdin io.Reader) ([]File, error) {
+	if len(paths) == 0 {
+		return findInHosts(all, folder)
+	}
+	if all {
+		return nil, objects.WithHint(errors.New("--all takes no path"), "leave out one or the other")
+	}
+	var files []File
+	for _, path := range paths {
+		found, err := findAt(path, folder, stdin)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	return files, nil
+}
+
+func findAt(path, folder string, stdin io.Reader) ([]File, error) {
+	piped := File{Label: path, Input: branch.Input{ImportedIn: folder}, read: func() ([]byte, error) { return stream.Read(path, stdin) }}
+	if path == "-" {
+		piped.Label = "stdin"
+		return []File{piped}, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, objects.WithHint(fmt.Errorf("%s: %w", path, errors.Unwrap(err)), "give a transcript, a folder of them, or - for stdin")
+	}
+	absolute, err := filepath.Abs(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode().IsRegular():
+		return []File{{Label: path, Input: branch.Input{Path: absolute, ImportedIn: folder}}}, nil
+	case !info.IsDir():
+		return []File{piped}, nil
+	}
+	var files []File
+	err = fs.WalkDir(os.DirFS(absolute), ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !mayBeTranscript(name) {
+			return err
+		}
+		// A pipe or a device is no saved session, even behind a link.
+		if info, err := os.Stat(filepath.Join(absolute, name)); err != nil || info.Mode().IsRegular() {
+			files = append(files, File{Label: filepath.Join(path, name), Input: branch.Input{Path: filepath.Join(absolute, name), Bulk: true}})
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(files) == 0 {
+		return nil, objects.WithHint(fmt.Errorf("%s holds no .jsonl or .json file", path), "name the file itself if it has another ending")
+	}
+	return files, nil
+}
+
+func mayBeTranscript(name string) bool {
+	name = strings.TrimSuffix(strings.TrimSuffix(name, ".gz"), ".zst")
+	return slices.Contains([]string{".jsonl", ".json", ".traj"}, filepath.Ext(name)) && !strings.HasSuffix(name, ".meta.json")
+}
