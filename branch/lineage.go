@@ -119,7 +119,7 @@ func stem(path string) string {
 func (r *Repo) inherit(ctx context.Context, fresh *Session, doc transcript.Document, u *update, input Input) (*Session, error) {
 	parent, before, err := r.rewrittenFrom(doc)
 	if u.first = before; err == nil && before == 0 {
-		parent, err = r.parentOf(ctx, doc, input)
+		parent, err = r.parentOf(ctx, fresh.Name, doc, input)
 	}
 	if err != nil || parent.Head.IsZero() || parent.Source.Format != doc.Format {
 		return fresh, err
@@ -129,14 +129,16 @@ func (r *Repo) inherit(ctx context.Context, fresh *Session, doc transcript.Docum
 			return nil, err
 		}
 	}
-	u.op = OpFork
+	if u.op = OpFork; parent.Name == fresh.Name {
+		return parent, nil
+	}
 	return parent, parent.forkAs(fresh.Name)
 }
 
-func (r *Repo) parentOf(ctx context.Context, doc transcript.Document, input Input) (*Session, error) {
+func (r *Repo) parentOf(ctx context.Context, fork string, doc transcript.Document, input Input) (*Session, error) {
 	meta, none := doc.Meta, r.newSession("")
 	if meta.ParentBytes > 0 {
-		return r.inheritedFrom(ctx, doc, input)
+		return r.inheritedFrom(ctx, fork, doc, input)
 	}
 	if meta.Session == "" || meta.Agent != "" {
 		return none, nil
@@ -161,7 +163,8 @@ func (r *Repo) parentOf(ctx context.Context, doc transcript.Document, input Inpu
 }
 
 // inheritedFrom returns the parent of a fork that does not copy its history, brought up to date from its file.
-func (r *Repo) inheritedFrom(ctx context.Context, doc transcript.Document, input Input) (*Session, error) {
+// Where a proxy keeps the parent's branch, the file is staged on the fork's own.
+func (r *Repo) inheritedFrom(ctx context.Context, fork string, doc transcript.Document, input Input) (*Session, error) {
 	name := NameFor(doc.Format, doc.Meta.Parent, "")
 	path, found := hosts.FindSession(doc.Format, doc.Meta.Parent, input.Path)
 	if !found || r.importing[path] {
@@ -171,11 +174,17 @@ func (r *Repo) inheritedFrom(ctx context.Context, doc transcript.Document, input
 	defer r.Refresh()
 	defer inner.Refresh()
 	maps.Copy(inner.importing, r.importing)
-	parent, imported, err := inner.Import(ctx, "", Input{Path: path, Bulk: true}, func(*Session) error { return nil })
+	importTo := func(name string) (*Session, Imported, error) {
+		return inner.Import(ctx, name, Input{Path: path, Bulk: true}, func(*Session) error { return nil })
+	}
+	parent, imported, err := importTo("")
+	if imported.Proxied {
+		parent, imported, err = importTo(fork)
+	}
 	if err == nil {
 		_, err = parent.Commit(imported.Op, "")
 	}
-	if err == nil {
+	if err == nil && parent.Name != fork {
 		err = parent.Save(ctx)
 	}
 	if err != nil {

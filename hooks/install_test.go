@@ -196,6 +196,15 @@ func TestUnparsableSettingsAreRefused(t *testing.T) {
 	}
 }
 
+// longestPath returns a path that is about as long as paths can be. Even root cannot make a temporary file beside it.
+func longestPath(t *testing.T) string {
+	path := t.TempDir()
+	for os.Mkdir(filepath.Join(path, "deeper"), 0o700) == nil {
+		path = filepath.Join(path, "deeper")
+	}
+	return filepath.Join(filepath.Dir(path), "x")
+}
+
 func TestAFileThatCannotBeWrittenLeavesAllAsTheyWere(t *testing.T) {
 	for _, c := range []struct {
 		host *install.Host
@@ -208,10 +217,9 @@ func TestAFileThatCannotBeWrittenLeavesAllAsTheyWere(t *testing.T) {
 				count(t, change, setup, false)
 				change = c.host.Uninstall
 			}
-			// Even root cannot make the temporary file beside one whose name is as long as names can be.
-			target := filepath.Join(t.TempDir(), strings.Repeat("x", 255))
+			target := longestPath(t)
 			if err := errors.Join(os.Rename(filepath.Join(home, c.path), target), os.Symlink(target, filepath.Join(home, c.path))); err != nil {
-				t.Skip("needs links and long names:", err)
+				t.Skip("needs links and long paths:", err)
 			}
 			before := filesIn(t, home)
 			if _, err := change(setup, false); err == nil || !maps.Equal(filesIn(t, home), before) {

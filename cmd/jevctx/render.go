@@ -88,9 +88,12 @@ func (c *renderCmd) piped(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	sending, err := engine.Open(e.repo.Store.Dir()).Send(ctx, engine.Call{Body: body, Branch: c.Branch, Source: branch.Source{Host: "api", Folder: e.folder}})
+	sending, err := engine.Open(e.repo.Store.Dir()).Send(ctx, engine.Call{Body: body, Branch: c.Branch, Source: branch.Source{Host: "api", Folder: e.folder}, AsksFirst: true})
 	if err != nil {
 		return err
+	}
+	for _, warning := range sending.Warnings {
+		e.complain("warning", warning)
 	}
 	pruned := slices.Concat(sending.Start, sending.Rest)
 	if err := errors.Join(sending.Note(ctx, engine.Reply{Answered: true}), sending.Save(ctx)); sending.Failure != nil {

@@ -313,6 +313,40 @@ func TestAThreadsRolloutFileLeavesItsBranchAlone(t *testing.T) {
 	}
 }
 
+func TestAnUnwrappedForkOfAWrappedThreadHasItsHistory(t *testing.T) {
+	w, model := beforeModel(t)
+	a := w.agent(model, "/responses", "a")
+	a.headers = codexHeaders("first", object{})
+	a.turn("wrapped", 1)
+	w.stop()
+	folder := t.TempDir()
+	write := func(thread, meta string, prompts ...string) (path string, size int) {
+		text := fmt.Sprintf(`{"type":"session_meta","payload":{"id":%q%s}}`+"\n", thread, meta)
+		for _, prompt := range prompts {
+			text += fmt.Sprintf(`{"type":"response_item","payload":{"type":"message","role":"user","content":%q}}`+"\n", prompt)
+		}
+		path = filepath.Join(folder, "rollout-t-"+thread+".jsonl")
+		w.must(os.WriteFile(path, []byte(text), 0o600))
+		return path, len(text)
+	}
+	_, size := write("first", "", "shared")
+	parent, _ := write("first", "", "shared", "later")
+	fork, _ := write("second", fmt.Sprintf(`,"history_base":{"thread_id":"first","end_byte_offset":%d}`, size), "own")
+	importer := engine.Open(w.store)
+	defer importer.Close()
+	for _, path := range []string{fork, parent, fork} {
+		outcome, err := importer.Advance(t.Context(), engine.Request{Input: &branch.Input{Path: path}})
+		w.must(err)
+		if path == fork && len(outcome.Session.Items()) != 2 || outcome.Imported.MissingParent != "" || outcome.Imported.Proxied != (path == parent) {
+			t.Errorf("%s has %d items after %+v", path, len(outcome.Session.Items()), outcome.Imported)
+		}
+		outcome.Close()
+	}
+	if sessions := w.sessions(); len(sessions) != 2 {
+		t.Errorf("there are %d branches", len(sessions))
+	}
+}
+
 func TestSideRequestsGetTheViewAndMoveNothing(t *testing.T) {
 	var seen http.Request
 	counter := before(t, echo(&seen))

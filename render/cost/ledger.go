@@ -114,7 +114,7 @@ func (l *ledger) run() []Entry {
 
 func (l *ledger) addPart(p *part, requests []Entry) {
 	for _, entry := range requests {
-		if l.metered && entry.Usage.Billed() == 0 {
+		if l.metered && entry.Usage.Billed() == 0 || entry.unrouted {
 			continue
 		}
 		p.send(&entry)

@@ -128,8 +128,20 @@ func (m *Meter) Cold(now time.Time) string {
 		return "the cache is cold after the host's compaction"
 	case last.Model != "" && last.Model != next.Model:
 		return "the cache is cold for another model"
+	case m.mostlyNew():
+		return "a history that is mostly new counts as a cold cache"
 	}
 	return ""
+}
+
+// mostlyNew reports whether a body brings several times the requests that its branch had, which makes it like a first import.
+func (m *Meter) mostlyNew() bool {
+	made := len(m.recent) - 1
+	known := made
+	for known > 0 && m.recent[known-1].unrouted {
+		known--
+	}
+	return made > 3*known
 }
 
 // Cached returns how many leading items a request at the given time would read from the cache if nothing were changed.

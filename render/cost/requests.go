@@ -24,6 +24,9 @@ type Request struct {
 	Renewal bool
 	// Compacted says that it is the first request since the host replaced the history.
 	Compacted bool
+
+	// unrouted says that request bodies feed the branch, and that this one is known only by its reply in a later one.
+	unrouted bool
 }
 
 // requestsIn lists the requests of the entries from first on, in the order of the file.
@@ -66,7 +69,7 @@ func requestsIn(s *branch.Session, first int) []Request {
 				if entry.Reply != reply || entry.Reply == "" && !replying {
 					next.Record, next.ID, open = record, entry.Request, len(requests)
 					add(next)
-					next.Compacted = false
+					next.Compacted, requests[open].unrouted = false, s.Source.Requests
 				}
 				reply = entry.Reply
 			}

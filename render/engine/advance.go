@@ -66,6 +66,7 @@ func (a *advance) run(ctx context.Context) error {
 		}
 		// Messages are stored before Jev is asked, so that its failure can lose nothing.
 		asking = a.asksJev()
+		a.mustCommit = a.mustCommit || asking
 		return a.commit(ctx, !asking, a.Imported.Op)
 	})
 	if err != nil || !asking {
@@ -93,7 +94,7 @@ func (a *advance) asksJev() bool {
 	if a.Input != nil && a.Input.Bulk && a.layers.Flags["judge"] == "" {
 		return false
 	}
-	return a.Trigger != BeforeRequest && a.Trigger != Record && a.Settings.Judge == settings.JudgeJev && a.Settings.Mode != settings.ModeOff
+	return (a.Trigger != BeforeRequest || a.AsksFirst) && a.Trigger != Record && a.Settings.Judge == settings.JudgeJev && a.Settings.Mode != settings.ModeOff
 }
 
 // stage opens the branch and stages all that the request brings.

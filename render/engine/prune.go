@@ -11,18 +11,18 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
 // Prune returns a conversation as it should be sent next. The body is a request to Anthropic's Messages API or to OpenAI's
 // Responses or Chat Completions API, or a bare list of their messages. It comes back in the same shape, with the same bytes
 // wherever nothing is hidden. Pass the whole, unpruned history each time, under the same name.
+// A bare list names no model, and so is swept late unless the setting "model" gives one. If Jev is the judge, Prune waits for it.
 //
 // All that is hidden is durably stored first. If the store cannot be written, the earlier decisions still apply.
 // Markers name a tool called recall: offer it to the model, and answer it with [Engine.Recall].
 func (e *Engine) Prune(ctx context.Context, name string, body []byte) ([]byte, error) {
-	sending, err := e.Send(ctx, Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}, Recall: true})
+	sending, err := e.Send(ctx, Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}, Recall: true, AsksFirst: true})
 	if err != nil {
 		return nil, err
 	}
@@ -46,6 +46,8 @@ type Call struct {
 	Recall bool
 	// Side marks a request that gets the standing view and decides nothing, such as one to count tokens or to summarize.
 	Side bool
+	// AsksFirst waits for Jev, if it is the judge, since the caller will not see the turn end.
+	AsksFirst bool
 }
 
 // A Sending is a call that is ready to go.
@@ -57,12 +59,14 @@ type Sending struct {
 	Changed bool
 	// Failure is why nothing new could be decided. The body then has the last view.
 	Failure error
+	// Warnings say what went wrong with Jev, for which the local judge stood in.
+	Warnings []error
 
 	engine *Engine
 	// conversation is nil if the call has nothing to prune, and so is not stored.
-	conversation  *conversation
-	request       *branch.Request
-	side, asksJev bool
+	conversation             *conversation
+	request                  *branch.Request
+	side, asksFirst, asksJev bool
 	// finished is closed once the reply is noted.
 	finished chan struct{}
 }
@@ -77,7 +81,7 @@ func (e *Engine) Send(ctx context.Context, c Call) (*Sending, error) {
 	}
 	c.Source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, func(tool string) bool { return call.ToolAction(tool) == call.Recall })
 	request := &branch.Request{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
-	s := &Sending{Rest: c.Body, engine: e, request: request, side: c.Side, finished: make(chan struct{})}
+	s := &Sending{Rest: c.Body, engine: e, request: request, side: c.Side, asksFirst: c.AsksFirst, finished: make(chan struct{})}
 	if c.Parent != "" {
 		request.Parents = []string{c.Parent}
 	}
@@ -168,7 +172,8 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	advance := Request{Branch: c.name, Input: &branch.Input{Request: s.request}, Trigger: BeforeRequest, Conditions: plan.Conditions{Now: s.request.Time}}
+	advance := Request{Branch: c.name, Input: &branch.Input{Request: s.request}, Trigger: BeforeRequest, AsksFirst: s.asksFirst}
+	advance.Conditions.Now = s.request.Time
 	if c.behind {
 		advance.FellBack = &c.version
 	}
@@ -181,7 +186,7 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 	if err != nil {
 		return nil, err
 	}
-	c.version, c.behind = outcome.Session.Views.Version, false
+	c.version, c.behind, s.Warnings = outcome.Session.Views.Version, false, outcome.Warnings
 	s.asksJev = outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff
 	return outcome.Session.EditsByKey(edits), nil
 }

@@ -54,6 +54,8 @@ type Request struct {
 	Flags map[string]string
 	// Conditions are what the caller knows about the coming request beyond its messages.
 	Conditions plan.Conditions
+	// AsksFirst lets [BeforeRequest] wait for Jev, for a caller that has no later chance to ask.
+	AsksFirst bool
 	// Again asks Jev to score every result afresh.
 	Again bool
 	// Accept, if set, may turn a plan down, which then leaves no trace.

@@ -74,6 +74,7 @@ func (p *planner) run() (_ Plan, err error) {
 	if p.plan.Reason, err = p.sweepIfDue(); err != nil {
 		return Plan{}, err
 	}
+	p.showUnseen()
 	if !p.NoAdmission {
 		if err := p.admit(); err != nil {
 			return Plan{}, err
@@ -83,6 +84,15 @@ func (p *planner) run() (_ Plan, err error) {
 		p.plan.Changes = append(p.plan.Changes, p.changes[index])
 	}
 	return p.plan, nil
+}
+
+// showUnseen brings back the swept results that are the newest once more, after a rewind or in a rerun with the same call ids.
+func (p *planner) showUnseen() {
+	for index := p.unseen; index < len(p.items); index++ {
+		if was := p.standing(index); was.Hides() && (was.Cause == branch.Sweep || was.Cause == branch.Compaction) {
+			p.decide(index, branch.Decision{Action: branch.Clear, Cause: branch.Admission, Reason: "the model has just asked for it"})
+		}
+	}
 }
 
 // decision returns the decision about an item, with this plan's changes.

@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"testing"
+
+	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/render/gain"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// reading returns the request that follows so many reads. Each starts as all shorter ones do.
+func reading(t *testing.T, reads int) []byte {
+	type object = map[string]any
+	messages := []object{{"role": "user", "content": "Read them all."}}
+	for n := range reads {
+		id := fmt.Sprint("call_", n)
+		messages = append(messages,
+			object{"role": "assistant", "content": []object{{"type": "tool_use", "id": id, "name": "read", "input": object{"path": id}}}},
+			object{"role": "user", "content": []object{{"type": "tool_result", "tool_use_id": id, "content": prose(n, 1000)}}})
+	}
+	body, err := json.Marshal(object{"model": "claude-sonnet-4-5", "messages": messages})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return body
+}
+
+// markersAfter prunes the request that follows so many reads, and counts its markers.
+func markersAfter(t *testing.T, engine *Engine, reads int) int {
+	t.Helper()
+	pruned, err := engine.Prune(t.Context(), "s", reading(t, reads))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return bytes.Count(pruned, []byte("[jevctx hid"))
+}
+
+func TestARerunGetsWhatItAsksFor(t *testing.T) {
+	engine := &Engine{Store: objects.Memory()}
+	if markersAfter(t, engine, 20) == 0 {
+		t.Fatal("nothing was swept")
+	}
+	for reads := range 8 {
+		if markers := markersAfter(t, engine, reads); markers > 0 {
+			t.Errorf("after %d reads, %d are hidden", reads, markers)
+		}
+	}
+}
+
+func TestAHistoryThatIsMostlyNewIsSweptAtOnceAndCountsAsOneRequest(t *testing.T) {
+	for known := range 4 {
+		engine := &Engine{Store: objects.Memory()}
+		for reads := range known {
+			markersAfter(t, engine, reads)
+		}
+		if markersAfter(t, engine, 20) == 0 {
+			t.Errorf("after %d requests, nothing was swept", known)
+		}
+		repo := engine.newRepo()
+		session, err := repo.Open("s")
+		if err != nil {
+			t.Fatal(err)
+		}
+		config, _ := settings.Layers{}.Resolve(nil)
+		if savings, err := gain.Of(session, config); err != nil || savings.Requests != known+1 || savings.Net <= 0 {
+			t.Errorf("after %d requests: %+v, %v", known, savings, err)
+		}
+		repo.Refresh()
+	}
+}
+
+func TestPruneAsksJevBeforeItSweeps(t *testing.T) {
+	engine, server := jevEngine(t, settings.ScopeResults)
+	markersAfter(t, engine, 6)
+	asked := len(server.Requests())
+	repo := engine.newRepo()
+	defer repo.Refresh()
+	session, err := repo.Open("s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if scored, _ := session.VerdictsBy(settings.JudgeJev); len(scored) == 0 || !session.Answered() {
+		t.Errorf("%d results have a score, from %d requests", len(scored), asked)
+	}
+	if markersAfter(t, engine, 6); len(server.Requests()) > asked {
+		t.Error("a retry asked again")
+	}
+}
