@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
@@ -17,10 +18,11 @@ import (
 
 type diffCmd struct {
 	revisionArg
-	To   string `arg:"" optional:"" name:"later" help:"Show instead what changed from the first revision to this one."`
-	Stat bool   `xor:"form" help:"One line for each result, without its text."`
-	JSON bool   `xor:"form" name:"json" help:"Print JSON."`
-	HTML string `xor:"form" name:"html" placeholder:"FILE" help:"Write a page with a chart and the whole conversation."`
+	To       string `arg:"" optional:"" name:"later" help:"Show instead what changed from the first revision to this one."`
+	Stat     bool   `xor:"form" help:"One line for each result, without its text."`
+	JSON     bool   `xor:"form" name:"json" help:"Print JSON."`
+	Thinking bool   `help:"With --json, list dropped thinking too. The other forms always show it."`
+	HTML     string `xor:"form" name:"html" placeholder:"FILE" help:"Write a page with a chart and the whole conversation."`
 }
 
 func (*diffCmd) Help() string {
@@ -55,6 +57,9 @@ func (c *diffCmd) Run(e *env) error {
 		return err
 	}
 	if c.JSON {
+		if !c.Thinking {
+			changes = withoutThinking(changes)
+		}
 		return e.printJSON(orEmpty(changes))
 	}
 	if len(changes) == 0 {
@@ -70,6 +75,11 @@ func (c *diffCmd) Run(e *env) error {
 		fmt.Fprintln(w, status.Total(changes, view, config))
 		return nil
 	})
+}
+
+// withoutThinking leaves the changes that have a marker, which is what readers of the JSON expect.
+func withoutThinking(changes []render.Change) []render.Change {
+	return slices.DeleteFunc(changes, func(change render.Change) bool { return change.Thinking })
 }
 
 // open returns the session to show, with its settings. Given two revisions, it also returns the view of the first.

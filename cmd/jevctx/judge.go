@@ -86,6 +86,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 		report.Warning = warning.Error()
 	}
 	if c.JSON {
+		report.Changes = withoutThinking(report.Changes)
 		return e.printJSON(report)
 	}
 	return printJudged(e, report, outcome)

@@ -144,7 +144,7 @@ func TestAFailureHidesNothingAndCachesNothing(t *testing.T) {
 			if now := u.out(renderText); !strings.HasPrefix(now, earlier) || !whole(now, 9) || whole(now, 0) {
 				t.Error("the earlier decisions do not stand, or the import is incomplete")
 			}
-			if log := u.out("log s"); strings.Count(log, " scored ") != 1 {
+			if log := u.out("log s"); strings.Count(log, " texts from ") != 1 {
 				t.Errorf("want only the earlier scores in the log:\n%s", log)
 			}
 			u.env = append(u.env, "JEVCTX_JUDGE=jev")

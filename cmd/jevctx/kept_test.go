@@ -35,15 +35,15 @@ func TestKeptStores(t *testing.T) {
 			r.check(err)
 			var sums map[string]string
 			r.check(json.Unmarshal(data, &sums))
-			for _, trigger := range []string{"as kept", "after more writes and gc"} {
+			for _, when := range []string{"as kept", "after more writes and gc"} {
 				r.must("fsck")
 				for command, want := range sums {
 					if r.outputSum(command) != want {
-						t.Errorf("%s, 'jevctx %s' prints something else", trigger, command)
+						t.Errorf("%s, 'jevctx %s' prints something else", when, command)
 					}
 				}
-				r.must("branch", "from-"+strings.Fields(trigger)[0], "main")
-				r.must("restore", "--all", "--branch", "from-"+strings.Fields(trigger)[0])
+				r.must("branch", "from-"+strings.Fields(when)[0], "main")
+				r.must("restore", "--all", "--branch", "from-"+strings.Fields(when)[0])
 				r.must("gc")
 			}
 		})

@@ -151,7 +151,8 @@ func (m *Meter) Cached(now time.Time) int {
 		return 0
 	}
 	items, cached := m.session.Items(), m.session.Unseen()
-	if m.CarriesThinking || !slices.ContainsFunc(items[cached:], isPrompt) {
+	// Claude Code asks the provider to keep all thinking.
+	if m.CarriesThinking || m.session.Source.Format == transcript.Claude || !slices.ContainsFunc(items[cached:], isPrompt) {
 		return cached
 	}
 	// The new prompt makes the provider drop the last turn's thinking, which is an edit of its own.
