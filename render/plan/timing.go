@@ -18,19 +18,18 @@ const (
 	// at a steady rate, that spacing gives the lowest bill. Within a turn, old reads are more often still in use.
 	patience       = 1.0
 	patienceInTurn = 1.3
-	// A session is expected to go on for fewestAhead requests and a share of those that it has made, but for no more than mostAhead.
-	fewestAhead = 10.0
-	shareAhead  = 0.5
-	mostAhead   = 60.0
+	// A sweep must pay back within fewestAhead requests and a share of those made so far, since a long session tends to go on,
+	// and in any case within mostAhead. Longer bets gain little on average, and lose in more sessions.
+	fewestAhead = 4.0
+	shareAhead  = 0.2
+	mostAhead   = 40.0
 	// reconsidered is how many of the newest tokens an automatic sweep judges afresh. Older cuts stand, which bounds its work.
 	reconsidered = 150_000.0
 	// leastCut is the least share of the context that is worth a warm sweep.
 	leastCut = 0.08
 	// worstBill is the most, relative to no pruning, that a warm sweep may risk the session's bill to be.
-	// The slower it pays back, the less it may risk, and from slowPayback requests on only what earlier sweeps have saved.
 	// The risk includes a recall of up to largeRecall tokens, after which a share of the past requests is still to come.
 	worstBill        = 1.09
-	slowPayback      = 40.0
 	largeRecall      = 10_000.0
 	shareAfterRecall = 0.075
 )
@@ -192,7 +191,7 @@ func (p *planner) objection(e estimate, ahead float64) string {
 		more := min(e.rewritten, e.saving*(1/usualCut-1))
 		e.saving, e.rewritten = e.saving+more, e.rewritten-more
 	}
-	if bill := p.billAtRisk(e, past); bill > 1+(worstBill-1)*max(0, 1-float64(p.payback(e))/slowPayback) {
+	if bill := p.billAtRisk(e, past); bill > worstBill {
 		return fmt.Sprintf("a sweep would raise the bill by %.0f%% if the session ended soon", 100*(bill-1))
 	}
 	return ""
