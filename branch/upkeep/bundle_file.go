@@ -20,7 +20,7 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
-// A bundle is a first line, a zstd decoded, and the BLAKE3 hash of both. The decoded is records, each a type byte,
+// A bundle is a first line, a zstd stream, and the BLAKE3 hash of both. The stream is records, each a type byte,
 // a size and that many bytes: first the manifest, then the objects. docs/store-format.md has the rest.
 const (
 	bundleMagic  = "jevctx bundle "
@@ -117,11 +117,11 @@ func decodeBundle(file []byte) (list manifest, contents *objects.Batch, sizes ma
 	if sum := blake3.Sum256(body); !bytes.Equal(sum[:], file[len(body):]) {
 		return list, nil, nil, objects.WithHint(errors.New("the bundle is cut short or damaged"), "copy it again as a binary file, or make a new one")
 	}
-	decoded, known := bytes.CutPrefix(body, []byte(bundleLine))
+	compressed, known := bytes.CutPrefix(body, []byte(bundleLine))
 	if !known {
 		return list, nil, nil, objects.WithHint(errors.New("the bundle is from a newer jevctx"), "upgrade jevctx")
 	}
-	decoder, err := zstd.NewReader(bytes.NewReader(decoded), zstd.WithDecoderMaxWindow(bundleWindow), zstd.WithDecoderConcurrency(1))
+	decoder, err := zstd.NewReader(bytes.NewReader(compressed), zstd.WithDecoderMaxWindow(bundleWindow), zstd.WithDecoderConcurrency(1))
 	if err != nil {
 		return list, nil, nil, err
 	}
