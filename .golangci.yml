@@ -8,6 +8,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
   settings:
+    misspell:
+      ignore-rules: [mosquitto] # the MQTT broker
     # Imports point down this list only: cmd, hooks, render, judge, branch, objects.
     depguard:
       rules:

@@ -106,7 +106,7 @@ func codeSlice[T any](c *codec, slice *[]T, code func(*T)) {
 	if count := c.length(len(*slice)); c.reading && count > 0 {
 		// The spare room lets a long list take a turn's records without being copied.
 		*slice = make([]T, count, count+count/16)
-		// A fresh page that is read before it is written faults twice.
+		// Memory that is read before it is first written costs two page faults instead of one.
 		clear(*slice)
 	}
 	for i := range *slice {

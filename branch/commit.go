@@ -111,7 +111,7 @@ type Messages struct {
 	Seen Fingerprint        `json:"seen"`
 }
 
-// reused is a run of the parent's records, with their gaps, that follows the first After of the appended ones.
+// A reused is a run of the parent's records, with their gaps, that follows the first After of the appended ones.
 type reused struct {
 	After int `json:"after"`
 	From  int `json:"from"`

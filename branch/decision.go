@@ -28,11 +28,11 @@ const (
 	Drop Action = "drop"
 	// Pin keeps the original whole from now on.
 	Pin Action = "pin"
-	// Expand pins the whole linked output in place of the text that a hook left in the transcript.
+	// Expand pins the full stored output in place of the text that a hook left in the transcript.
 	Expand Action = "expand"
 )
 
-// A Cause is the occasion of a decision.
+// A Cause says why a decision was made.
 type Cause string
 
 // The causes.

@@ -141,7 +141,7 @@ func (s *Session) stageBytes(u *update) (messages *Messages, fresh []int) {
 			messages.Append, fresh = append(messages.Append, u.ids[i]), append(fresh, i)
 			batch.PutSummed(u.ids[i], objects.Message, u.pieces[i].Record)
 			s.uncached.bytes += len(u.pieces[i].Record)
-		case from == messages.Keep && from == u.first+i:
+		case from == u.first+i && messages.Keep == from:
 			messages.Keep++
 		case last >= 0 && messages.Reuse[last].After == len(fresh) && messages.Reuse[last].From+messages.Reuse[last].Count == from:
 			messages.Reuse[last].Count++

@@ -128,7 +128,7 @@ func (r *Repo) Fork(ctx context.Context, name string, from *Session) error {
 
 // forkAs makes the session the start of a new branch.
 func (s *Session) forkAs(name string) error {
-	// A cached state hides a lost commit, which saving would take for a lost race, time after time.
+	// The state can load from the cache although its commit is lost. Saving would then report a conflict, and be retried for ever.
 	if _, err := s.repo.Snapshot().Get(s.Head); err != nil {
 		return fmt.Errorf("fork from commit %s: %w", s.Head.Short(), err)
 	}

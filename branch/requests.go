@@ -196,7 +196,7 @@ func (r *Repo) closest(names []string, h history) (parent *Session) {
 // updateFor works out how a body differs from the session.
 func (s *Session) updateFor(b *Body, now time.Time) (*update, error) {
 	old, next := s.history(), b.history()
-	// Without a file, the fingerprint is free to say which conversation this is.
+	// A request has no file to fingerprint, so that field identifies the conversation instead.
 	u := &update{first: len(s.Records), tail: newline, seen: Fingerprint{XXH3: next.newest(transcript.Result)}}
 	shared, replies := next.shared(old), old.replies(len(old.messages))
 	var notes [][][]byte
@@ -222,7 +222,7 @@ func (s *Session) updateFor(b *Body, now time.Time) (*update, error) {
 			u.addLine(notes[0]...)
 			notes = notes[1:]
 		}
-		// A part of the body would keep all of it in memory.
+		// A slice of the body would keep all of it in memory.
 		u.addLine(bytes.Clone(transcript.Message(b.Pieces[next.messages[n]].Record)))
 	}
 	u.addLine(slices.Concat(notes...)...)

@@ -163,7 +163,7 @@ func (s *Session) Decide(changes []Decision) {
 	s.staged.before = new(s.appliedTokens())
 	l := s.resolve()
 	for i := range changes {
-		// JSON would mend these bytes on the way to the store, and a render must not differ after a restart.
+		// Encoding the commit would replace invalid UTF-8, so that is done now: a render must not differ after a restart.
 		changes[i].Shown = strings.ToValidUTF8(changes[i].Shown, "\uFFFD")
 		if at, found := l.places[changes[i].Key]; found && changes[i].Hides() {
 			s.staged.batch.Link(changes[i].ID, s.Records[l.items[at.index].Record].ID)

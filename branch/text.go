@@ -114,7 +114,7 @@ func (s *Session) Write(w io.Writer, output transcript.Output, edits map[int]tra
 	})
 }
 
-// ownPieces returns the pieces of the session's file, without those that it borrows.
+// ownPieces returns the pieces of the session's file, without those inherited from its parent.
 func (s *Session) ownPieces() ([]transcript.Piece, error) {
 	var own []int
 	for index := s.Source.Inherited; index < len(s.Records); index++ {

@@ -137,7 +137,7 @@ func readAppended(tip Tip, input Input) (_ *update, err error) {
 	return u, nil
 }
 
-// longestAppend leaves anything larger to ReadInput, which guards against decompression bombs.
+// longestAppend leaves anything larger to [stream.Read], which guards against decompression bombs.
 const longestAppend = 32 << 20
 
 type lineCounter int

@@ -24,7 +24,7 @@ func (h *handler) compact(ctx context.Context, event protocol.Event) (protocol.A
 	}
 	sweeping := outcome.Settings.Compaction && outcome.Settings.Mode == settings.ModeOn
 	if h.Host.Rewrites {
-		// A user who says what the summary should stress wants a summary.
+		// If the user gave instructions for the summary, a sweep must not replace it.
 		if !sweeping || strings.TrimSpace(event.Text) != "" || h.rewritesFail(event) {
 			return protocol.Answer{}, nil
 		}
@@ -41,7 +41,7 @@ func (h *handler) compact(ctx context.Context, event protocol.Event) (protocol.A
 }
 
 // sweepForSummary sweeps deeply and then, with Jev, drops the turns that the summary can do without.
-// A summarizer that would read a warm cache gets the history as it stands, unless writing the thinned one costs less.
+// A summarizer that would read a warm cache gets the history as it stands, unless writing the swept one to the cache costs less.
 func (h *handler) sweepForSummary(ctx context.Context, event protocol.Event, standing *engine.Outcome) (*render.View, error) {
 	sweepCtx, cancel := context.WithTimeout(ctx, compactionPatience/2)
 	defer cancel()

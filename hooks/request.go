@@ -24,7 +24,7 @@ func (h *handler) request(ctx context.Context, event protocol.Event) (protocol.A
 	if err != nil {
 		return protocol.Answer{}, err
 	}
-	// An empty view would undo the one that the plugin holds.
+	// An error makes the plugin keep its last view, where an empty view would replace it.
 	if len(outcome.Session.Items()) == 0 {
 		return protocol.Answer{}, fmt.Errorf("%s gave no readable transcript", h.Host.Title)
 	}

@@ -35,7 +35,7 @@ func (h *handler) due(ctx context.Context, event protocol.Event) (answer protoco
 	if h.rewritesFail(event) {
 		return protocol.Answer{}, nil
 	}
-	// The user is waiting, and without the last reply no more is lost than this chance to sweep.
+	// The user is waiting, so this waits only briefly for the last reply to be written. At worst one chance to sweep is missed.
 	if event.Row != "" {
 		if _, _, err := h.importThrough(ctx, event, transcriptLag/8); err != nil {
 			return protocol.Answer{}, err

@@ -35,7 +35,7 @@ func (s *Store) Tidy() error {
 	}
 	unlock, ok := d.tryLock(upkeepLock)
 	if !ok {
-		// Another process is at it, or the store is read-only. Either way it works as it is.
+		// Another process is tidying, or the store is read-only. Either way it works as it is.
 		return nil
 	}
 	defer unlock()
@@ -88,7 +88,7 @@ func (d *disk) indexTail(now *diskSnapshot) error {
 	if to == tail {
 		return nil
 	}
-	// An index must never promise more than a power cut would leave.
+	// An index must not cover any part of the log that a power cut could still lose.
 	if err := now.log.flush(); err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func storedPassage(id objects.ID) *passage {
 func (v *View) passages() ([]passage, error) {
 	s := v.Session
 	departed := s.Departed()
-	items := append(departed, s.Items()...)
+	items := slices.Concat(departed, s.Items())
 	texts, err := s.TextsOf(items)
 	if err != nil {
 		return nil, err

@@ -122,7 +122,7 @@ func (s *searcher) candidates(repo *branch.Repo, tip *branch.Tip) ([]byte, error
 	// Without the caches the next search is merely slower.
 	if s.inflated = all; s2.MaxEncodedLen(len(all)) >= 0 {
 		s.lowered = lowerASCII(s.lowered, all)
-		_ = s.store.WriteCache(passageCaches+tip.Name, slices.Concat(session.Head[:], s2.Encode(nil, all)))
+		_ = s.store.WriteCache(passageCaches+tip.Name, slices.Concat(session.Head[:], s2.Encode(nil, all))) //nolint:staticcheck // A cache is not worth another compression library.
 		_ = s.store.WriteCache(filterCaches+tip.Name, slices.Concat(session.Head[:], appendField(nil, newWordFilter(s.lowered)), stored))
 	}
 	return all, nil

@@ -57,7 +57,8 @@ func TestClaudeRewritesKeepTheOriginals(t *testing.T) {
 		"result built afresh": {original + strings.Join(first[:3], "") + row("r1", "c1", 10, result("short")), []string{"go", "{}", "short"}, 0, ""},
 		"copies preserved by a summary": {
 			once + row("b", "", 30, boundary+`,"compactMetadata":{"preservedMessages":{"anchorUuid":"s","uuids":["c1","r1"]}}`) + row("s", "b", 30, summary+user("gist")),
-			[]string{"gist", "{}", "short"}, 0, "",
+			[]string{"gist", "{}", "short"},
+			0, "",
 		},
 	} {
 		view := read(t, test.file)

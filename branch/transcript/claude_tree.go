@@ -110,7 +110,7 @@ func claudeMainChain(entries []Entry) []string {
 // isCopy reports whether a row repeats one that is already in place, as some resumes write.
 func (t *claudeTree) isCopy(row int) bool {
 	e := &t.entries[row]
-	// A copy keeps its time, so a row that is newer than all before it is none.
+	// A copy keeps its original's time, so a row that is newer than all before it is not a copy.
 	if e.Time > t.newest {
 		t.newest = e.Time
 	} else if earlier, ok := t.ids.find(e.ID); ok && earlier >= t.boundary {
@@ -136,7 +136,7 @@ func (t *claudeTree) place(row int) {
 	} else if e.Parent == noParent && !t.noParents && (kind == claudePrompt || t.leaf.kind == "") {
 		owner = nil
 	} else if e.Parent == noParent && !t.noParents {
-		// A new root, which matters only if a prompt comes to hang from it.
+		// This row starts a new tree, which matters only if a later prompt names it as its parent.
 		owner = &step{}
 	}
 	switch {

@@ -27,8 +27,8 @@ func Extend(format Format, entries []Entry, known int, old Context) (extended Co
 		return old, 0, false
 	}
 	extended = old
-	extended.Items = append(old.Items[:anchor], after.Items...)
-	extended.Records = append(old.Records[:firstRecord], after.Records...)
+	extended.Items = append(extended.Items[:anchor], after.Items...)
+	extended.Records = append(extended.Records[:firstRecord], after.Records...)
 	extended.Model, extended.Provider = cmp.Or(after.Model, old.Model), cmp.Or(after.Provider, old.Provider)
 	return extended, kept, true
 }

@@ -63,7 +63,7 @@ func checkRecord(record []byte) error {
 	return t.limit()
 }
 
-// checkBlocks refuses a document with too many blocks. It has to parse only if there are commas enough to part them.
+// checkBlocks refuses a document with too many blocks. It parses only a document with enough commas to hold that many.
 func checkBlocks(doc Document, data []byte) error {
 	if len(data) <= maxBlocks || count(data, ',') <= maxBlocks {
 		return nil

@@ -20,13 +20,13 @@ var (
 
 	anthropicPartTypes = strings.Fields("image document search_result tool_reference container_upload compaction")
 	openAIPartTypes    = strings.Fields("image_url input_audio file input_image input_file")
-	// logFields give away a message that an agent has logged, with notes of its own that no API takes.
+	// logFields identify a message that an agent has logged, with notes of its own that no API takes.
 	logFields = strings.Fields("timestamp usage extra agent message_type")
-	// openAIBodyFields give away a request for OpenAI.
+	// openAIBodyFields identify a request for OpenAI.
 	openAIBodyFields = strings.Fields("input instructions max_completion_tokens stream_options response_format reasoning_effort parallel_tool_calls store")
 )
 
-// ownItems marks the items that may have been made for an API: those for which the last record to give an API away gave that one.
+// ownItems marks the items that may have been made for an API: those for which the latest record that shows its API shows that one.
 // It looks only backwards, so that a longer history is written as the shorter one was.
 func (w *writer) ownItems(api string) []bool {
 	own := make([]bool, len(w.Context.Items))

@@ -121,7 +121,7 @@ func parsePiReply(e *Entry, message value) {
 	}
 	e.Blocks = appendContent(nil, Assistant, message.get("content"))
 	// Other providers' signatures are kept in the same field. Bedrock and Pi's own gateway serve models of several.
-	if api := message.get("api"); api.exists() && !api.startsWith("anthropic") && !(api.startsWith("bedrock", "pi-") && strings.Contains(e.Model, "claude")) {
+	if api := message.get("api"); api.exists() && !api.startsWith("anthropic") && (!api.startsWith("bedrock", "pi-") || !strings.Contains(e.Model, "claude")) {
 		for i := range e.Blocks {
 			e.Blocks[i].Anthropic = false
 		}

@@ -146,7 +146,7 @@ func cut(data []byte, next finder) ([]Piece, []byte, error) {
 }
 
 // probe reads records until the format and the session are known.
-// The first telling record decides, so the answer holds as the file grows.
+// The first record that shows a format decides, so the answer holds as the file grows.
 func probe(data []byte, next finder) (format Format, meta Meta) {
 	for n, end, done := 0, 0, false; n < probeRecords && !done; n++ {
 		span, ok := next(data, end)

@@ -142,7 +142,7 @@ func (c *choice) plan(repo *branch.Repo, refs []objects.Ref) (*gcPlan, error) {
 			continue
 		}
 		if root.Kind == branchRoot && len(c.named) > 0 {
-			// A damaged branch can be forgotten, and then spares nothing.
+			// A damaged branch can be forgotten, and then none of its texts are kept.
 			_, _ = leaving.walk(root)
 		}
 		p.forget(repo, root)

@@ -110,7 +110,8 @@ const longestMarker = 1 << 10
 // Any other id does not count, or a listing of the store would tie a session to all that is in it.
 func markedIDs(text []byte) (ids []shortID) {
 	for _, start := range []string{"[jevctx", "jevctx show ", "recall "} {
-		for rest, found := text, true; ; {
+		for rest := text; ; {
+			var found bool
 			if _, rest, found = bytes.Cut(rest, []byte(start)); !found {
 				break
 			}

@@ -23,7 +23,7 @@ type portable struct {
 	parent   *portable
 }
 
-// A histories makes the commits of one store portable, each once.
+// A histories value makes the commits of one store portable, each once.
 type histories struct {
 	store   *objects.Snapshot
 	allowed SettingFilter

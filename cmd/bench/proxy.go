@@ -43,7 +43,7 @@ func (b *bench) proxied(settings []string, use func(direct, proxy string)) (memo
 	}))
 	defer upstream.Close()
 	proxy := exec.Command(b.Binary, "--store", b.path("store"), "proxy", "--upstream", upstream.URL)
-	proxy.Env, proxy.Stderr = append(settings, "HOME="+b.dir, "USERPROFILE="+b.dir), os.Stderr
+	proxy.Env, proxy.Stderr = append([]string{"HOME=" + b.dir, "USERPROFILE=" + b.dir}, settings...), os.Stderr
 	stdout, err := proxy.StdoutPipe()
 	b.check(err)
 	b.check(proxy.Start())

@@ -94,7 +94,7 @@ func TestImportingAgainHealsAMessage(t *testing.T) {
 	}
 	r.must("gc")
 	r.must("fsck")
-	ledger{{"export", "fork"}: sampleSession(1, 60)}.settle(r)
+	ledger{{"export", "fork"}: sampleSession(1, 60)}.verify(r)
 }
 
 func TestRepairSavesWhatFollowsALostWrite(t *testing.T) {
@@ -108,7 +108,7 @@ func TestRepairSavesWhatFollowsALostWrite(t *testing.T) {
 	r.must("fsck", "--repair")
 	r.must("import", lost, "--branch", "lost")
 	r.must("gc")
-	ledger{{"export", "lost"}: sampleSession(1, 20), {"export", "later"}: sampleSession(2, 20)}.settle(r)
+	ledger{{"export", "lost"}: sampleSession(1, 20), {"export", "later"}: sampleSession(2, 20)}.verify(r)
 }
 
 func TestAStuckLockStopsNoReaderAndNoHook(t *testing.T) {

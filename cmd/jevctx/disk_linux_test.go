@@ -72,7 +72,7 @@ func TestADiskThatFillsLosesNothing(t *testing.T) {
 			remount(0, room)
 			r.wantWritesRefused("no space left")
 			r.must("fsck")
-			owed.settle(r)
+			owed.verify(r)
 		}
 		// There is room for the import, but not for the index that would follow it.
 		remount(0, 1<<20)
@@ -81,7 +81,7 @@ func TestADiskThatFillsLosesNothing(t *testing.T) {
 		r.must("gc")
 		r.must("fsck")
 		owed[[2]string{"export", "many"}] = manyMessages(0)
-		owed.settle(r)
+		owed.verify(r)
 	})
 }
 
@@ -92,6 +92,6 @@ func TestAReadOnlyStoreCanBeRead(t *testing.T) {
 		r.wantWritesRefused("read-only")
 		r.must("fsck")
 		r.must("gc", "--dry-run")
-		ledger{{"export", "many"}: manyMessages(0)}.settle(r)
+		ledger{{"export", "many"}: manyMessages(0)}.verify(r)
 	})
 }

@@ -122,7 +122,7 @@ func markedID(output string) string {
 // A ledger holds what the store has acknowledged, as commands and the output that they owe.
 type ledger map[[2]string]string
 
-func (l ledger) settle(r *rig) {
+func (l ledger) verify(r *rig) {
 	r.Helper()
 	for command, want := range l {
 		if r.must(command[:]...) != want {
@@ -203,10 +203,10 @@ func TestKills(t *testing.T) {
 		}
 		r.must("fsck")
 		if step%100 == 99 {
-			owed.settle(r)
+			owed.verify(r)
 		}
 	}
-	owed.settle(r)
+	owed.verify(r)
 	t.Log("killed:", killed)
 }
 
@@ -252,9 +252,9 @@ func TestSixteenProcessesLoseNothing(t *testing.T) {
 	}
 	r.must("fsck")
 	for _, own := range owed {
-		own.settle(r)
+		own.verify(r)
 	}
-	ledger{{"export", "shared"}: sampleSession(99, 250)}.settle(r)
+	ledger{{"export", "shared"}: sampleSession(99, 250)}.verify(r)
 	if restores := gjson.Get(r.must("log", "shared", "--json"), `#(op=="restore")#`).Array(); len(restores) != workers {
 		t.Errorf("%d of %d restores are in the log", len(restores), workers)
 	}

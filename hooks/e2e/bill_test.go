@@ -131,7 +131,7 @@ func TestGainIsTheMeasuredSaving(t *testing.T) {
 			}
 
 			w.contains("the first file", last.Results["file-0-0"].Text, "[jevctx")
-			recalled := w.lastOfTurn("fetch it", w.recall("recall", "file-0-0", "")).Results["recall"].Text
+			recalled := w.lastOfTurn("fetch it", w.recall("file-0-0", "")).Results["recall"].Text
 			w.contains("the recalled text", recalled, strings.Split(strings.TrimSpace(chapter("file-0-0")), "\n")...)
 		})
 	}

@@ -94,7 +94,7 @@ func TestClaudeCompaction(t *testing.T) {
 		if summaries := w.requests(true); len(summaries) > 0 {
 			w.Fatal("the model was asked for a summary, though a sweep halves the context")
 		}
-		requests := w.turn("go on", w.recall("recall", "old", "150-152"))
+		requests := w.turn("go on", w.recall("old", "150-152"))
 		w.shortened(requests[0])
 		w.contains("the compacted context", requests[0].Body, "read everything", "now for something else")
 		w.contains("the recalled text", requests[1].Results["recall"].Text, staleLine)

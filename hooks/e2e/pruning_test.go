@@ -33,12 +33,12 @@ func (w *world) writeBuild(lines int) (log string) {
 	return text.String()
 }
 
-func (w *world) writeNotes(draft string) { w.write("project/notes.txt", notes(draft)) }
+func (w *world) writeNotes(version string) { w.write("project/notes.txt", notes(version)) }
 
-func notes(draft string) string {
+func notes(version string) string {
 	var text strings.Builder
 	for i := range 400 {
-		fmt.Fprintf(&text, "The %s draft, paragraph %d, goes on about nothing in particular for a while.\n", draft, i)
+		fmt.Fprintf(&text, "The %s draft, paragraph %d, goes on about nothing in particular for a while.\n", version, i)
 	}
 	return text.String()
 }
@@ -112,7 +112,7 @@ func TestLongOutputArrivesPruned(t *testing.T) {
 	forEach(t, sweeping, func(w *world) {
 		log := w.writeBuild(5000)
 		w.graded(`["yes","yes","not yet","not yet"]`)
-		requests := w.turn("build it", w.shell("build", "make build"), w.recall("recall", "build", "770-790"))
+		requests := w.turn("build it", w.shell("build", "make build"), w.recall("build", "770-790"))
 		pruned := requests[1].Results["build"].Text
 		w.contains("the pruned log", pruned, earlyError, "[jevctx")
 		w.lacks("the pruned log", pruned, progress, "module_4000")
@@ -133,7 +133,7 @@ func TestSweepHoldsAndCanBeUndone(t *testing.T) {
 	forEach(t, sweeping, func(w *world) {
 		swept := w.sweep()
 		w.restart()
-		resumed := w.turn("fetch it", w.recall("recall", "old", "140-160"))
+		resumed := w.turn("fetch it", w.recall("old", "140-160"))
 		w.extends(swept[0], swept[1], resumed[0], resumed[1])
 		w.contains("the recalled text", resumed[1].Results["recall"].Text, staleLine)
 		if resumed[1].Thinking < 3 {

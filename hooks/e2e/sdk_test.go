@@ -30,10 +30,10 @@ func (w *world) branches(count int) (names []string) {
 	return names
 }
 
-// gainCountsEachRequest checks gain against the model's own bill, less the requests that belong to no conversation.
-func (w *world) gainCountsEachRequest(others int) {
+// gainCountsEachRequest checks gain against the model's own bill.
+func (w *world) gainCountsEachRequest() {
 	w.Helper()
-	if counted, made := gjson.Get(w.jevctx("gain", "--json"), "total.requests").Int(), w.model.Bill().Requests-others; int(counted) != made {
+	if counted, made := gjson.Get(w.jevctx("gain", "--json"), "total.requests").Int(), w.model.Bill().Requests; int(counted) != made {
 		w.Errorf("gain counts %d requests, and the model %d", counted, made)
 	}
 }
@@ -72,7 +72,7 @@ func TestSDKsArePrunedWhileTheyStream(t *testing.T) {
 				t.Errorf("the marker names:\n%s", abridged(stored))
 			}
 			w.branches(1)
-			w.gainCountsEachRequest(0)
+			w.gainCountsEachRequest()
 		})
 	}
 }
@@ -85,5 +85,5 @@ func TestClaudeCodeWithAKeyIsPrunedThroughTheProxy(t *testing.T) {
 	swept := w.sweep()
 	w.extends(swept[0], swept[1], w.lastOfTurn("go on"))
 	w.lacks("the log", w.jevctx("log", w.branches(1)[0]), "rewrite ")
-	w.gainCountsEachRequest(0)
+	w.gainCountsEachRequest()
 }

@@ -269,6 +269,6 @@ func markerID(text string) string {
 }
 
 // recall makes the model ask for the text behind the marker that it sees in a call's result.
-func (w *world) recall(id, callID, lines string) step {
-	return w.tool(id, "recall", func(r request) any { return object{"id": markerID(r.Results[callID].Text), "lines": lines} })
+func (w *world) recall(callID, lines string) step {
+	return w.tool("recall", "recall", func(r request) any { return object{"id": markerID(r.Results[callID].Text), "lines": lines} })
 }

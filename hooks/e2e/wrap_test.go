@@ -84,7 +84,7 @@ func TestWrappedCodexCostsAQuarterLess(t *testing.T) {
 	if share > 0.75 || math.Abs(claimed-(1-share)) > 0.03 {
 		t.Error("want at least 0.25, and a claim within 0.03 of it")
 	}
-	w.gainCountsEachRequest(0)
+	w.gainCountsEachRequest()
 	w.contains("the recalled text", w.lastOfTurn("fetch it", w.tool("recall", "recall", func(request) any {
 		return object{"id": markerID(first)}
 	})).Results["recall"].Text, strings.ReplaceAll(chapter("file-0-0"), "\n", `\n`))
@@ -107,7 +107,7 @@ func TestWrappedCodexSweepsRecallsAndRestores(t *testing.T) {
 			setUp(w)
 			settings := w.codexSettings()
 			swept := w.sweep()
-			resumed := w.turn("fetch it", w.recall("recall", "old", "140-160"))
+			resumed := w.turn("fetch it", w.recall("old", "140-160"))
 			w.extends(swept[0], swept[1], resumed[0], resumed[1])
 			last := resumed[1]
 			w.contains("the recalled text", last.Results["recall"].Text, staleLine)
@@ -120,7 +120,7 @@ func TestWrappedCodexSweepsRecallsAndRestores(t *testing.T) {
 
 			w.jevctx("import", "--all")
 			name := w.branches(1)[0]
-			w.gainCountsEachRequest(0)
+			w.gainCountsEachRequest()
 			w.jevctx("config", "mode", "off", "--branch", name)
 			w.whole(w.lastOfTurn("with it off"))
 			w.jevctx("config", "mode", "on", "--branch", name)

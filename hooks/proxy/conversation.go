@@ -30,7 +30,7 @@ func identify(header http.Header) (_ engine.Call, wanted bool) {
 		case "main", "subagent":
 			call.Branch = name
 		case "":
-			// Requests on the side carry the session's id too.
+			// Side requests carry the session's id too.
 			call.Prefix = name
 		default:
 			call.Branch, call.Side = name, true

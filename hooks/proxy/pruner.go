@@ -43,7 +43,7 @@ func newPruner(config Config) *pruner {
 	return &pruner{Config: config, engine: engine.Open(config.Store)}
 }
 
-// linger lets a loop with no pause between its requests go on without waiting for the disk.
+// linger delays a save, so that a loop with no pause between its requests does not wait for the disk.
 const linger = 10 * time.Millisecond
 
 // prune returns the body to send, in two parts, and what must be told of the response, if anything.
@@ -86,7 +86,7 @@ func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, fre
 	}
 }
 
-// survive keeps a fault of jevctx's from ending the agent's only way to its model.
+// survive recovers from a panic, since the proxy is the agent's only way to its model.
 func (p *pruner) survive(header http.Header) {
 	if cause := recover(); cause != nil {
 		p.failed(header, fmt.Errorf("internal error: %v", cause))

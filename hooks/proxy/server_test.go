@@ -230,7 +230,7 @@ func TestTarget(t *testing.T) {
 
 func TestUsageIsReadFromEveryKindOfResponse(t *testing.T) {
 	for response, want := range map[string]string{
-		` {"content":[{"input":{"usage":1}}],"usage":{"input_tokens":5}}`: `{"input_tokens":5}`,
+		"\n " + `{"content":[{"input":{"usage":1}}],"usage":{"input_tokens":5}}`: `{"input_tokens":5}`,
 		"event: message_start\r\ndata:" + `{"message":{"usage":{"input_tokens":5,"output_tokens":1}}}` + "\r\n\r\ndata: " +
 			`{"usage":{"input_tokens":null,"output_tokens":9}}` + "\r\n\r\n": `{"input_tokens":5,"output_tokens":9}`,
 		"data: " + `{"response":{"usage":null}}` + "\n\ndata: " + `{"response":{"usage":{"input_tokens":5}}}`: `{"input_tokens":5}`,

@@ -98,7 +98,7 @@ func (s *scanner) inserted(from, end int) {
 			}
 		case c == ',' && depth == 1:
 			column++
-		case depth <= 0 && !is(c, blank|newline|digit) && !strings.Contains("VALUESvalues,→", text[i:i+1]):
+		case depth <= 0 && !is(c, blank|newline|digit) && strings.IndexByte("VALUESvalues,→", text[i]) < 0:
 			return
 		}
 		s.tableChecked = max(s.tableChecked, i)

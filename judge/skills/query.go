@@ -14,7 +14,7 @@ const (
 	relatedWeight = 0.9  // of "video" for "mp4"
 	everydayCut   = 0.75 // off the commonest words of speech
 	askBoost      = 1.0  // for the words of a short sentence that asks for something
-	askLength     = 6.0  // terms, beyond which that boost thins out
+	askLength     = 6.0  // terms, beyond which that boost shrinks
 	repeatLimit   = 1.2  // BM25's k3
 )
 

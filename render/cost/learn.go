@@ -76,7 +76,7 @@ func (m *Model) solvePrices(requests []*Request) {
 		return
 	}
 	for i := range normal {
-		// Rows that always keep the same proportions have many answers.
+		// If every request has its tokens in the same proportions, the prices cannot be told apart.
 		pivot := normal[i]
 		if pivot[i] < 1 {
 			return

@@ -90,7 +90,7 @@ func (a *advance) run(ctx context.Context) error {
 }
 
 func (a *advance) asksJev() bool {
-	// Old sessions imported in bulk go to Jev only on the word of a flag.
+	// Old sessions imported in bulk go to Jev only if a flag asks for that.
 	if a.Input != nil && a.Input.Bulk && a.layers.Flags["judge"] == "" {
 		return false
 	}

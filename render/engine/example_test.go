@@ -16,7 +16,7 @@ import (
 func Example() {
 	store, err := os.MkdirTemp("", "jevctx")
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	defer os.RemoveAll(store)
 	pruner := engine.Open(store)
@@ -28,10 +28,10 @@ func Example() {
 	for step := range 40 {
 		request, err := json.Marshal(object{"model": "gpt-5.6", "messages": messages})
 		if err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		if sent, err = pruner.Prune(context.Background(), "my-agent", request); err != nil {
-			log.Fatal(err)
+			log.Panic(err)
 		}
 		// A real loop sends that to the model. Here the model always asks for another file.
 		id, arguments := fmt.Sprint("call_", step), fmt.Sprintf(`{"path":"notes-%d.txt"}`, step)
@@ -44,7 +44,7 @@ func Example() {
 	marker := regexp.MustCompile(`\[jevctx hid [^\]]* (\w+)\]`).FindSubmatch(sent)
 	original, err := pruner.Recall(string(marker[1]))
 	if err != nil {
-		log.Fatal(err)
+		log.Panic(err)
 	}
 	fmt.Println(original == messages[2]["content"])
 	// Output: true

@@ -11,7 +11,7 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// refusals stands as the judge of a note that Jev's server turned a text away. No decision reads such a note.
+// refusals is the judge's name on a verdict that only records that Jev's server refused a text. No decision reads such a verdict.
 const refusals = "jev-refused"
 
 // askJev returns encoded verdicts on the eligible texts that have none. Verdicts that come with an error are sound.
@@ -55,7 +55,7 @@ func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
 			return nil, err
 		}
 	}
-	// With fewer, finding nothing relevant is no surprise.
+	// Among fewer texts than this, it is no sign of a fault if Jev finds none relevant.
 	const many = 10
 	switch {
 	case failure != nil:

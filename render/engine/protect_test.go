@@ -76,8 +76,9 @@ func TestAFetchedPageStaysUntilItsTurnEnds(t *testing.T) {
 	}
 }
 
-// thoughtful returns a session of one finished turn and one that is running, with the signed blocks that each holds.
-func thoughtful(t *testing.T, options transcripttest.Options, flags map[string]string) (p *planned, finished, running int) {
+// thoughtful returns a session of one finished turn and one that is running, with how many signed blocks the first holds.
+func thoughtful(t *testing.T, options transcripttest.Options, flags map[string]string) (p *planned, finished int) {
+	running := 0
 	options.Thinking = true
 	p = newPlanned(t, options, flags)
 	for turn := range 2 {
@@ -100,7 +101,7 @@ func thoughtful(t *testing.T, options transcripttest.Options, flags map[string]s
 	if finished == 0 || running == 0 {
 		t.Fatalf("%+v has %d and %d signed blocks", options, finished, running)
 	}
-	return p, finished, running
+	return p, finished
 }
 
 func TestASweepDropsFinishedThinkingWhereThatIsBilledAndAllowed(t *testing.T) {
@@ -117,7 +118,7 @@ func TestASweepDropsFinishedThinkingWhereThatIsBilledAndAllowed(t *testing.T) {
 		{transcripttest.Codex, "gpt-5.5", "", false},
 		{transcripttest.Pi, "gpt-5.6-sol", "", false},
 	} {
-		p, finished, _ := thoughtful(t, transcripttest.Options{Dialect: c.dialect, Model: c.model}, map[string]string{"protect": c.protect})
+		p, finished := thoughtful(t, transcripttest.Options{Dialect: c.dialect, Model: c.model}, map[string]string{"protect": c.protect})
 		p.advance(Request{Trigger: Now})
 		if !c.drops {
 			finished = 0
@@ -135,7 +136,7 @@ func TestASweepDropsFinishedThinkingWhereThatIsBilledAndAllowed(t *testing.T) {
 }
 
 func TestProtectedThinkingIsNeverVoided(t *testing.T) {
-	p, _, _ := thoughtful(t, transcripttest.Options{Dialect: transcripttest.Pi, Model: "claude-opus-5-6"}, map[string]string{"protect": "thinking", "buffer": "0"})
+	p, _ := thoughtful(t, transcripttest.Options{Dialect: transcripttest.Pi, Model: "claude-opus-5-6"}, map[string]string{"protect": "thinking", "buffer": "0"})
 	p.Reply("Done.")
 	p.Pause(2 * time.Hour)
 	p.say("Next.")

@@ -27,7 +27,7 @@ func (e *Engine) Prune(ctx context.Context, name string, body []byte) ([]byte, e
 		return nil, err
 	}
 	pruned := slices.Concat(sending.Start, sending.Rest)
-	// Without this note the next call only knows less about the cache.
+	// A failure here loses nothing: the next call only knows less about the provider's cache.
 	_, _ = sending.Note(ctx, Reply{Answered: true}), sending.Save(ctx)
 	return pruned, nil
 }
@@ -126,7 +126,7 @@ func (s *Sending) guess(ctx context.Context, prefix, recent string) error {
 		if s.Failure = err; err != nil || tried[unused] && !slices.Contains(latest, unused) {
 			return nil //nolint:nilerr // The body goes as it came, and Failure says why.
 		}
-		names, s.request.Parents = append(likely, unused), latest
+		names, s.request.Parents = slices.Concat(likely, []string{unused}), latest
 	}
 }
 
@@ -160,7 +160,7 @@ func (s *Sending) sendOn(ctx context.Context, name string) error {
 	return nil
 }
 
-// planning admits a few calls at a time. A sweep takes many times the body's size in memory, and more at once end no sooner.
+// planning limits how many calls plan at once. A sweep takes many times the body's size in memory, and running more is no faster.
 var planning = make(chan struct{}, 3)
 
 // advance takes in the request and plans.

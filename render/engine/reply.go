@@ -97,7 +97,7 @@ func (s *Sending) write(ctx context.Context) error {
 	return unlessOvertaken(err)
 }
 
-// unlessOvertaken forgives a branch that another process has moved. The next request brings its messages again.
+// unlessOvertaken ignores the conflict with another process that has moved the branch. The next request brings its messages again.
 func unlessOvertaken(err error) error {
 	if errors.Is(err, objects.ErrConflict) || errors.Is(err, branch.ErrOtherConversation) {
 		return nil

@@ -6,7 +6,7 @@ import (
 	"github.com/jevctx/jevctx/render/plan"
 )
 
-// A Trigger is the occasion on which a branch advances.
+// A Trigger says why a branch advances, and so whether it asks Jev and plans.
 type Trigger int
 
 // The triggers.

@@ -144,7 +144,7 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, whole *b
 		return Pruned{Reason: "little of it is noise", JevError: pruned.JevError}, nil
 	}
 
-	// The head stands for the whole in the mix of scripts, which decides how many bytes make a token.
+	// The bytes per token depend on the alphabet, which is taken to be the same throughout as at the start.
 	tokens := selection.Bytes * int64(branch.EstimateTokens(string(head))) / int64(len(head))
 	if command.result != nil {
 		var cancel context.CancelFunc

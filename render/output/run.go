@@ -101,7 +101,7 @@ func (c *childOutput) Read(data []byte) (int, error) {
 		return n, io.EOF
 	}
 	if ended != nil {
-		// Time alone proves nothing, since our own reader may be slow. A short read has emptied the pipe.
+		// A timeout does not show that the pipe is empty, since our own reader may be slow. A short read has emptied the pipe.
 		c.late += n
 		c.done = time.Since(*ended) > strayWait && (n < len(data) || c.late > largestPipe)
 	}

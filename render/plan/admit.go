@@ -38,7 +38,7 @@ func (p *planner) admit() error {
 func (p *planner) admitResult(index int) error {
 	fetched, inView, err := p.fetchedAgain(index)
 	switch {
-	// One pinned copy is enough, however often the agent insists.
+	// Only one copy is pinned, however often the agent fetches the text again.
 	case err != nil || fetched && inView:
 	case fetched:
 		p.decide(index, branch.Decision{Action: branch.Pin, Cause: branch.Admission, Reason: "fetched again after it was hidden"})

@@ -143,7 +143,7 @@ func (w *stepDropper) droppable(reply step) bool {
 				return false
 			}
 		case transcript.Thinking:
-			// A reply that thinks stays whole, unless the edit before it costs it that thinking anyway.
+			// A reply with signed thinking stays whole, unless an earlier edit invalidates that thinking anyway.
 			if !w.decisions[item.Key()].Hides() && (!w.binds || item.Signature == "") {
 				return false
 			}

@@ -153,7 +153,7 @@ func (p *planner) score(open, relied []int) (*local.Scores, error) {
 	return cmp.Or(p.Local, new(local.Judge)).Score(items), nil
 }
 
-// cutTo returns the decision to keep some spans of a result, or to show it whole if too little would go to be worth a reader's doubt.
+// cutTo returns the decision to keep some spans of a result, or to show it whole if the cut would save too little to be worth a marker.
 func (p *planner) cutTo(index int, kept []local.Span, reason string) branch.Decision {
 	item, cause := &p.items[index], p.cause()
 	cutter, id := newCutter(p.texts[index]), item.ID

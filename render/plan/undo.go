@@ -136,7 +136,7 @@ func withdrawPointers(s *branch.Session, hidden map[branch.Key]bool) []branch.De
 	return changes
 }
 
-// findTexts returns the indexes of the live items whose text, or linked output, has an id with one of the prefixes.
+// findTexts returns the indexes of the live items whose text, or stored full output, has an id with one of the prefixes.
 // What is no id is taken for the name of a file.
 func findTexts(s *branch.Session, prefixes []string) ([]int, error) {
 	var indexes []int

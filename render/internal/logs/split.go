@@ -13,7 +13,7 @@ const (
 	pieceBytes = 32 << 10
 	// escapeBytes bounds one escape, so that an unfinished one cannot swallow the text after it.
 	escapeBytes = 2048
-	// lookahead is enough input to settle where a piece ends.
+	// lookahead is enough input to tell where a piece ends.
 	lookahead = pieceBytes + escapeBytes + utf8.UTFMax
 )
 

@@ -120,9 +120,10 @@ func (h *history) addSideThreads(s *branch.Session) error {
 	}
 	made := map[string]int{}
 	messages := pairCalls(s, items, texts, func(i int) int {
-		if items[i].Kind == transcript.Call {
+		switch items[i].Kind {
+		case transcript.Call:
 			made[items[i].CallID] = i + 1
-		} else if items[i].Kind == transcript.Result {
+		case transcript.Result:
 			return made[items[i].CallID] - 1
 		}
 		return -1
