@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 9
+const cacheVersion = 10
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -128,7 +128,7 @@ func (c *codec) views(v *Views) {
 			codeNumber(c, &change.Hash)
 		})
 	})
-	codeMap(c, &v.Origins, c.string, func(o *origin) { c.ints(&o.First, &o.Last, &o.Resets.Compactions, &o.Resets.Toolsets) })
+	codeMap(c, &v.Origins, c.key, func(o *origin) { c.ints(&o.First, &o.Last, &o.Resets.Compactions, &o.Resets.Toolsets) })
 }
 
 func (c *codec) id(id *objects.ID) {

@@ -9,7 +9,7 @@ import (
 // A Key names one occurrence of a text. It holds no position, so it outlives rewrites, forks and copies.
 type Key struct {
 	ID objects.ID `json:"id"`
-	// CallID is that of a result's call, or the end of a thinking block's signature.
+	// CallID is that of a result's call, or both ends of a thinking block's signature.
 	CallID string `json:"call_id,omitempty"`
 	// Nth counts earlier live items with the same text and call id.
 	Nth int `json:"nth,omitempty"`

@@ -57,7 +57,7 @@ func (r *Repo) newSession(name string) *Session {
 		Settings:  map[string]string{},
 		Outputs:   map[string]CallOutput{},
 		Decisions: map[Key]Decision{},
-		Views:     Views{History: map[Key][]ViewChange{}, Origins: map[string]origin{}},
+		Views:     Views{History: map[Key][]ViewChange{}, Origins: map[Key]origin{}},
 	}}
 }
 
@@ -123,7 +123,7 @@ func (s *Session) applyMessages(m *Messages, added []outline) {
 	}
 	s.Tail, s.Seen = m.Tail, m.Seen
 	s.Planned = s.Planned && len(m.Append) == 0
-	s.noteOrigins(s.Entries[m.Keep:])
+	s.noteOrigins(m.Keep)
 }
 
 func (s *Session) applyChanges(changes []Decision) {

@@ -9,8 +9,8 @@ type Views struct {
 	Version, Sent int
 	// History lists the changes to each occurrence, oldest first.
 	History map[Key][]ViewChange
-	// Origins are keyed by a thinking block's signature.
-	Origins map[string]origin
+	// Origins are keyed by a thinking block's first occurrence.
+	Origins map[Key]origin
 	Resets  Resets
 	// Toolset is a hash of what a plugin adds to the tools and system prompt.
 	Toolset string
@@ -58,14 +58,18 @@ func (v *Views) record(changes map[Key]ViewChange) {
 	}
 }
 
-// noteOrigins records the origin of the signed blocks in new entries.
-func (s *Session) noteOrigins(entries []transcript.Entry) {
+// noteOrigins records the origin of the signed blocks in the records from index first on.
+func (s *Session) noteOrigins(first int) {
 	v := &s.Views
-	for i := range entries {
-		v.Resets.Compactions += compactionsIn(entries[i : i+1])
-		for _, block := range entries[i].Blocks {
-			if _, known := v.Origins[block.Signature]; block.Signature != "" && !known {
-				v.Origins[block.Signature] = origin{v.Sent, v.Version, v.Resets}
+	for i := first; i < len(s.Entries); i++ {
+		v.Resets.Compactions += compactionsIn(s.Entries[i : i+1])
+		for b, block := range s.Entries[i].Blocks {
+			if block.Signature == "" {
+				continue
+			}
+			key := Key{ID: s.Records[i].Measures[b].ID, CallID: block.Signature}
+			if _, known := v.Origins[key]; !known {
+				v.Origins[key] = origin{v.Sent, v.Version, v.Resets}
 			}
 		}
 	}

@@ -46,7 +46,9 @@ func viewOf(source *render.View) (*protocol.View, error) {
 		switch edit, edited := edits[i]; {
 		case !edited:
 		case item.Kind == transcript.Thinking:
-			view.DropThinking = append(view.DropThinking, item.Signature)
+			// A plugin matches this many of a signature's last characters.
+			const ending = 32
+			view.DropThinking = append(view.DropThinking, item.Signature[max(0, len(item.Signature)-ending):])
 		case item.Kind == transcript.Result && edit.Drop:
 			view.DropCalls = append(view.DropCalls, key)
 		case item.Kind == transcript.Result:

@@ -39,7 +39,7 @@ func Diff(earlier, later *View) ([]Change, error) {
 	s := later.Session
 	items := s.Items()
 	var changes []Change
-	was, is := earlier.withDroppedThinking(), later.withDroppedThinking()
+	was, is := earlier.WithDroppedThinking(), later.WithDroppedThinking()
 	for i := range items {
 		item := &items[i]
 		if item.ID.IsZero() {

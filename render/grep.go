@@ -84,7 +84,7 @@ func storedPassage(id objects.ID) *passage {
 }
 
 func (v *View) passages() ([]passage, error) {
-	s := v.Session
+	s, sent := v.Session, v.WithDroppedThinking()
 	departed := s.Departed()
 	items := slices.Concat(departed, s.Items())
 	texts, err := s.TextsOf(items)
@@ -99,7 +99,7 @@ func (v *View) passages() ([]passage, error) {
 	pending := maps.Clone(s.Outputs)
 	var passages []passage
 	for i := range items {
-		item, decision := &items[i], v.Decision(&items[i])
+		item, decision := &items[i], sent.Decision(&items[i])
 		p := passage{id: s.Records[item.Record].ID, callID: []byte(item.CallID), from: []byte(Author(item)), text: []byte(texts[i])}
 		if i < len(departed) {
 			if item.Kind != transcript.Result && said[texts[i]] {

@@ -28,7 +28,7 @@ func (v *View) DroppedThinking() []int {
 		}
 		decision := v.Decision(item)
 		if item.Signature != "" {
-			origin := s.Views.Origins[item.Signature]
+			origin := s.Views.Origins[branch.Key{ID: item.ID, CallID: item.Signature}]
 			if decision.Hides() || binds && (origin.Resets != s.Views.Resets || slices.Contains(differs[origin.First:origin.Last+1], true)) {
 				// Thinking may be removed from the start without harm to what follows.
 				dropped, kept = append(append(dropped, kept...), i), kept[:0]
@@ -54,8 +54,8 @@ func markDiffering(differs []bool, history []branch.ViewChange, wanted uint64) {
 	}
 }
 
-// withDroppedThinking returns the view with a decision for each block that it leaves out.
-func (v *View) withDroppedThinking() *View {
+// WithDroppedThinking returns the view with a decision for each block that it leaves out.
+func (v *View) WithDroppedThinking() *View {
 	var changes []branch.Decision
 	for _, index := range v.DroppedThinking() {
 		if item := &v.Session.Items()[index]; !v.Decision(item).Hides() {

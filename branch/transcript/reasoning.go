@@ -1,8 +1,6 @@
 package transcript
 
-import "strings"
-
-// fingerprintLength is how many of a signature's last characters identify it. A host's plugin can match those without hashing.
+// fingerprintLength is how many characters at each end of a signature identify it, since either end may be the same in all.
 const fingerprintLength = 32
 
 // thinkingBlock outlines reasoning of any API. Its signature, if it has one, is in whole.
@@ -61,9 +59,9 @@ func (b *Block) signWithin(v value) {
 // sign adds a signature to a block. The first one names it.
 func (b *Block) sign(signature value) {
 	if b.SignatureSize += len(signature.inner()); b.Signature == "" {
-		text := signature.str()
-		// The clone keeps an outline from holding on to the whole signature.
-		b.Signature = strings.Clone(text[max(0, len(text)-fingerprintLength):])
+		if b.Signature = signature.str(); len(b.Signature) > 2*fingerprintLength {
+			b.Signature = b.Signature[:fingerprintLength] + b.Signature[len(b.Signature)-fingerprintLength:]
+		}
 	}
 }
 

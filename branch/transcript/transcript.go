@@ -113,7 +113,7 @@ type Block struct {
 	Images int
 	// Injected marks user text that the host added, which nobody typed.
 	Injected bool
-	// Signature is the end of the signature or encrypted content of thinking, by any provider and route. Otherwise it is empty.
+	// Signature is both ends of the signature or encrypted content of thinking, by any provider and route. Otherwise it is empty.
 	Signature string
 	// Anthropic marks thinking whose signature is one that a Messages request takes as it stands.
 	Anthropic bool

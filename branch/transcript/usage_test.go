@@ -95,7 +95,7 @@ func TestSignedReasoningIsKnownOnEveryRoute(t *testing.T) {
 		`{"role":"assistant","content":"a","reasoning_opaque":"SECRET"}`:                          false,
 	} {
 		got := read(t, strings.ReplaceAll(record, "SECRET", secret)).Context.Items[0]
-		if got.Kind != transcript.Thinking || got.Signature != secret[60:] || got.SignatureSize != len(secret) || got.Anthropic != anthropic {
+		if got.Kind != transcript.Thinking || got.Signature != secret[:32]+secret[60:] || got.SignatureSize != len(secret) || got.Anthropic != anthropic {
 			t.Errorf("got %+v from %s", got, record)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/jevctx/jevctx/objects"
@@ -87,5 +88,20 @@ func TestPruneAsksJevBeforeItSweeps(t *testing.T) {
 	}
 	if markersAfter(t, engine, 6); len(server.Requests()) > asked {
 		t.Error("a retry asked again")
+	}
+}
+
+func TestThinkingMadeAfterASweepStaysHoweverAlikeItsSignature(t *testing.T) {
+	padding := strings.Repeat("A", 200)
+	for _, c := range []struct{ text, signature string }{{"", "#" + padding}, {"", padding + "#"}, {"thought #", "same"}} {
+		engine, history := &Engine{Store: objects.Memory()}, strings.TrimSuffix(string(reading(t, 20)), `],"model":"claude-sonnet-4-5"}`)
+		for turn := range 3 {
+			block := strings.ReplaceAll(fmt.Sprintf(`{"type":"thinking","thinking":%q,"signature":%q}`, c.text, c.signature), "#", fmt.Sprint(turn))
+			history += `,{"role":"assistant","content":[` + block + `,{"type":"text","text":"Done."}]},{"role":"user","content":"Go on."}`
+			pruned, err := engine.Prune(t.Context(), "s", []byte(history+`],"model":"claude-opus-5-6"}`))
+			if kept := bytes.Count(pruned, []byte(`"signature"`)); err != nil || kept != turn {
+				t.Errorf("%.20q: %d blocks are left in turn %d; error %v", c, kept, turn, err)
+			}
+		}
 	}
 }

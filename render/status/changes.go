@@ -83,8 +83,12 @@ func OfChoice(op branch.Op, before, after *render.View) (string, error) {
 	if err != nil || len(changes) == 0 {
 		return text + "the context is as it was", err
 	}
-	text += fmt.Sprintf("%s: %s, %s", op, render.CountChanges(changes), display.SizeChange(before.Tokens(), after.Tokens()))
-	if dropped := len(after.DroppedThinking()); dropped > 0 {
+	// Thinking that the choice has cost is told apart from what was chosen.
+	changed := len(changes)
+	changes = slices.DeleteFunc(changes, func(change render.Change) bool { return change.Thinking && change.After.Hides() })
+	size := display.SizeChange(before.WithDroppedThinking().Tokens(), after.WithDroppedThinking().Tokens())
+	text += fmt.Sprintf("%s: %s, %s", op, render.CountChanges(changes), size)
+	if dropped := len(after.DroppedThinking()); len(changes) < changed && cost.Binds(s) {
 		text += "\nThe model binds thinking to what precedes it, so the context now leaves out " + display.Counted(dropped, "thinking block") + "."
 	}
 	if s.Source.NoSweeps {

@@ -75,7 +75,7 @@ func (st *Status) addContext(s *branch.Session, config settings.Settings, sent b
 		return err
 	}
 	applied := render.NewView(s, config)
-	after := applied.Tokens()
+	after := applied.WithDroppedThinking().Tokens()
 	before, hidden := after, 0
 	for _, change := range changes {
 		if !change.Possible {
@@ -91,8 +91,8 @@ func (st *Status) addContext(s *branch.Session, config settings.Settings, sent b
 	}
 	st.Add("context", text, map[string]any{"tokens_before": before, "tokens_after": after, "hidden": hidden, "sent": sent})
 	if possible := len(slices.DeleteFunc(changes, func(change render.Change) bool { return !change.Possible })); possible > 0 {
-		st.Add("possible", "would be "+display.SizeChange(after, view.Tokens())+" from "+display.Counted(possible, "result")+"; not applied, so not saved",
-			map[string]any{"tokens_possible": view.Tokens()})
+		st.Add("possible", "would be "+display.SizeChange(after, view.WithDroppedThinking().Tokens())+" from "+display.Counted(possible, "result")+"; not applied, so not saved",
+			map[string]any{"tokens_possible": view.WithDroppedThinking().Tokens()})
 	}
 	if dropped := len(applied.DroppedThinking()); dropped > 0 {
 		st.Add("thinking", display.Counted(dropped, "signed block")+" of earlier turns left out", map[string]any{"thinking_dropped": dropped})
