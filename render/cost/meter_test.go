@@ -150,3 +150,25 @@ func TestAClientThatMarksNothingHasNoCache(t *testing.T) {
 		t.Errorf("the cache %v", m.CacheTerms())
 	}
 }
+
+func TestAHostThatLosesItsCacheAtPromptsIsNoticed(t *testing.T) {
+	for name, c := range map[string]struct {
+		growth, cached int
+		pause          time.Duration
+		want           float64
+	}{
+		"warm":    {growth: 100, cached: 9000},
+		"lost":    {growth: 100, want: 0.8},
+		"swept":   {growth: -100},
+		"expired": {growth: 100, pause: time.Hour},
+	} {
+		s := newScript("claude-opus-4-6")
+		for turn := range 9 {
+			s.prompt(c.pause, 10)
+			s.reply(`"cacheRead":%d,"cacheWrite":%d`, c.cached, 10_000+turn*c.growth-c.cached)
+		}
+		if got := s.meter(t, settings.Settings{}).LossAtPrompts(); got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}

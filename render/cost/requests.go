@@ -24,6 +24,8 @@ type Request struct {
 	Renewal bool
 	// Compacted says that it is the first request since the host replaced the history.
 	Compacted bool
+	// prompted says that it brings a new prompt.
+	prompted bool
 
 	// unrouted says that request bodies feed the branch, and that this one is known only by its reply in a later one.
 	unrouted bool
@@ -56,7 +58,7 @@ func requestsIn(s *branch.Session, first int) []Request {
 		case entry.Sent:
 			next.Record, next.Time, next.Usage, next.ID, next.Model = record, entry.Time, entry.Usage, entry.Request, entry.Model
 			add(next)
-			next.Compacted, next.Usage, replying, open = false, transcript.Usage{}, true, -1
+			next.Compacted, next.prompted, next.Usage, replying, open = false, false, transcript.Usage{}, true, -1
 			continue
 		case isCopy(entry, compacted):
 			continue
@@ -69,12 +71,13 @@ func requestsIn(s *branch.Session, first int) []Request {
 				if entry.Reply != reply || entry.Reply == "" && !replying {
 					next.Record, next.ID, open = record, entry.Request, len(requests)
 					add(next)
-					next.Compacted, requests[open].unrouted = false, s.Source.Requests
+					next.Compacted, next.prompted, requests[open].unrouted = false, false, s.Source.Requests
 				}
 				reply = entry.Reply
 			}
 			if replying = blocks[len(blocks)-1].Role == transcript.Assistant; !replying {
-				next.Time = max(next.Time, entry.Time)
+				last := &blocks[len(blocks)-1]
+				next.Time, next.prompted = max(next.Time, entry.Time), next.prompted || last.Role == transcript.User && !last.Injected
 			}
 		}
 		if open >= 0 && entry.Usage.Billed() > 0 {

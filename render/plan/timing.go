@@ -167,16 +167,16 @@ func (p *planner) payback(e estimate) int {
 
 // objection says why a sweep of a warm cache should wait, if it should.
 func (p *planner) objection(e estimate, ahead float64) string {
-	wait := patienceInTurn
+	wait, rewrite := patienceInTurn, p.rewriteCost(e.rewritten)
 	if p.betweenTurns {
-		wait = patience
+		wait, rewrite = patience, rewrite*(1-p.LossAtPrompts())
 	}
 	switch {
 	case e.saving <= 0:
 		return "all that is stale is likely to be needed"
-	case p.Read*e.saving*ahead < p.rewriteCost(e.rewritten):
+	case p.Read*e.saving*ahead < rewrite:
 		return fmt.Sprintf("a sweep would take %s to pay for itself", display.Counted(p.payback(e), "request"))
-	case p.Read*e.waited < wait*p.rewriteCost(e.rewritten):
+	case p.Read*e.waited < wait*rewrite:
 		return "one larger sweep later should cost less than two"
 	}
 	// Each token has been read by about half of the requests. Beside a bill like that, a small rewrite is no risk.
