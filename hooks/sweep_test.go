@@ -143,6 +143,8 @@ func TestOriginalsComeBackAfterAnySweepsAndForks(t *testing.T) {
 			}
 			r.turn([]string{"warm", "cold"}[random.IntN(2)], true)
 		}
+		// Whether a warm sweep pays is the planner's to say. A cold one is certain.
+		r.turn("cold", true)
 		if maps.Equal(r.results(), r.originals) {
 			t.Fatalf("seed %d: nothing was swept", seed)
 		}

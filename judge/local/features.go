@@ -83,7 +83,7 @@ func (x *index) describe(t *term) trees.Features {
 		// The term.
 		level(int(t.length)), level(shape.slashes), level(shape.dots), level(shape.underscores), level(shape.hyphens),
 		share(shape.digits, int(t.length)), share(shape.capitals, int(t.length)), flag(classes[e.Text[t.start]] == upperByte), level(shape.head), level(shape.tail),
-		level(int(t.wholes)), level(int(t.parts)), level(int(t.items)), level(int(t.firstAge)),
+		level(int(t.alone)), level(int(t.parts)), level(int(t.items)), level(int(t.firstAge)),
 		flag(t.usage&defined != 0), flag(t.usage&called != 0), flag(t.usage&labelled != 0), flag(t.usage&quoted != 0), flag(t.usage&leading != 0),
 		level(partsSeen), level(partsUnseen), partHeat, t.heat, t.nearHeat, family, members,
 		topic.words, topic.mean, topic.least, topic.asked, topic.said, topic.rare, topic.telling, topic.uses,

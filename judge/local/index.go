@@ -18,9 +18,9 @@ type term struct {
 	firstAge, lastAge int32
 	// mentionAge is the age of the newest prompt, prose or call that holds it, and shownAge that of the newest result that is not open.
 	mentionAge, shownAge int32
-	// wholes and parts count its uses in open items, alone and within longer names, and items those items.
-	wholes, parts, items uint16
-	length               uint16
+	// alone and parts count its uses in open items, by itself and within longer names, and items those items.
+	alone, parts, items uint16
+	length              uint16
 	// quote marks a whole line.
 	quote bool
 	usage usage
@@ -32,7 +32,7 @@ type term struct {
 func (t *term) inView() bool { return t.mentionAge != never || t.shownAge != never }
 
 // atRisk reports whether cutting could take the term out of view.
-func (t *term) atRisk() bool { return t.wholes|t.parts != 0 && !t.inView() }
+func (t *term) atRisk() bool { return t.alone|t.parts != 0 && !t.inView() }
 
 // An entry is an item with what the judge has found out about it.
 type entry struct {
@@ -164,7 +164,7 @@ func (x *index) addOpen(item int32) {
 		t.item, t.line, t.start, t.lastAge, t.usage = item, e.firstLine+line, u.start, e.age(), t.usage|u.usage
 		switch u.form {
 		case asLine, asName:
-			t.wholes = min(t.wholes+1, most)
+			t.alone = min(t.alone+1, most)
 		case inName:
 			t.parts = min(t.parts+1, most)
 		}

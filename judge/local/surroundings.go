@@ -37,7 +37,7 @@ func (x *index) lookAround(e *entry) {
 			}
 		}
 		a.atRisk, a.topic, a.block = level(atRisk), x.topics.of(e.wordsOf(i)), int32(i)
-		if l := &e.lines[i]; l.parent >= 0 && !(l.role >= heading && l.role != importLine && l.next > int32(i)+2) {
+		if l := &e.lines[i]; l.parent >= 0 && (l.role < heading || l.role == importLine || l.next <= int32(i)+2) {
 			a.block = e.around[l.parent].block
 		}
 		sum.heat, sum.used, sum.topical = sum.heat+int32(a.heat), sum.used+int32(count(a.heat > 0)), sum.topical+int32(a.topic.mean)

@@ -38,8 +38,8 @@ type Request struct {
 	Records int
 	// Time is in Unix milliseconds, or zero.
 	Time int64
-	// Epoch rises whenever the history is not an extension of the one before.
-	Epoch int
+	// Version rises whenever the history is not an extension of the one before.
+	Version int
 	// History and Reply are indexes of blocks.
 	History, Reply []int
 	Needs          []Need
@@ -49,24 +49,24 @@ type Request struct {
 type Need struct {
 	Text  string
 	Quote bool
-	// Holders are the blocks of the history that hold the text, oldest first.
-	Holders []int
+	// Blocks are the blocks of the history that hold the text, oldest first.
+	Blocks []int
 }
 
-// FindNeeds fills in the needs of every request.
-func (s *Session) FindNeeds() {
-	holders := map[string][]int{}
+// findNeeds fills in the needs of every request.
+func (s *Session) findNeeds() {
+	blocksOf := map[string][]int{}
 	for r := range s.Requests {
 		request := &s.Requests[r]
 		request.Needs = s.used(request.Reply)
 		for _, need := range request.Needs {
-			holders[need.Text] = nil
+			blocksOf[need.Text] = nil
 		}
 	}
-	s.findHolders(holders)
-	// held lists the texts of each block, and sent the holders of each text that the epoch has sent so far.
+	s.findBlocks(blocksOf)
+	// held lists the texts of each block, and sent the blocks with each text that this version of the history has sent so far.
 	held := make([][]string, len(s.Blocks))
-	for text, blocks := range holders {
+	for text, blocks := range blocksOf {
 		for _, block := range blocks {
 			held[block] = append(held[block], text)
 		}
@@ -75,7 +75,7 @@ func (s *Session) FindNeeds() {
 	known := 0
 	for r := range s.Requests {
 		request := &s.Requests[r]
-		if r == 0 || request.Epoch != s.Requests[r-1].Epoch {
+		if r == 0 || request.Version != s.Requests[r-1].Version {
 			sent, known = map[string][]int{}, 0
 		}
 		for _, block := range request.History[known:] {
@@ -85,9 +85,9 @@ func (s *Session) FindNeeds() {
 		}
 		known = len(request.History)
 		for n := range request.Needs {
-			request.Needs[n].Holders = slices.Clip(sent[request.Needs[n].Text])
+			request.Needs[n].Blocks = slices.Clip(sent[request.Needs[n].Text])
 		}
-		request.Needs = slices.DeleteFunc(request.Needs, func(need Need) bool { return len(need.Holders) == 0 })
+		request.Needs = slices.DeleteFunc(request.Needs, func(need Need) bool { return len(need.Blocks) == 0 })
 	}
 }
 
@@ -142,12 +142,12 @@ func eachQuote(key string, value gjson.Result, visit func(line string)) {
 	}
 }
 
-// findHolders looks for all the texts in one pass, by their last eight bytes. None is shorter, and paths differ at the end.
-func (s *Session) findHolders(holders map[string][]int) {
+// findBlocks looks for all the texts in one pass, by their last eight bytes. None is shorter, and paths differ at the end.
+func (s *Session) findBlocks(blocksOf map[string][]int) {
 	const filterBits = 18
 	slot := func(ending uint64) uint64 { return ending * 0x9E3779B97F4A7C15 >> (64 - filterBits) }
 	filter, byEnding := make([]bool, 1<<filterBits), map[uint64][]string{}
-	for text := range holders {
+	for text := range blocksOf {
 		ending := binary.BigEndian.Uint64([]byte(text[len(text)-8:]))
 		filter[slot(ending)], byEnding[ending] = true, append(byEnding[ending], text)
 	}
@@ -161,8 +161,8 @@ func (s *Session) findHolders(holders map[string][]int) {
 				if !strings.HasSuffix(block[:i+1], text) {
 					continue
 				}
-				if found := holders[text]; len(found) == 0 || found[len(found)-1] != index {
-					holders[text] = append(found, index)
+				if found := blocksOf[text]; len(found) == 0 || found[len(found)-1] != index {
+					blocksOf[text] = append(found, index)
 				}
 			}
 		}

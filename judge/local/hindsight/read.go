@@ -32,7 +32,7 @@ func Read(document transcript.Document) *Session {
 		}
 		before = reply.history
 	}
-	s.FindNeeds()
+	s.findNeeds()
 	return s
 }
 
@@ -114,10 +114,10 @@ func (r *reader) request(reply reply, before []transcript.Item) {
 	request := Request{Records: reply.records[0], Time: reply.time, History: r.history}
 	if len(r.Requests) > 0 {
 		previous := &r.Requests[len(r.Requests)-1]
-		request.Epoch = previous.Epoch
+		request.Version = previous.Version
 		// Histories that share their memory extend each other, which spares comparing them.
 		if shared := min(len(previous.History), len(r.history)); &previous.History[0] != &r.history[0] && !slices.Equal(previous.History, r.history[:shared]) {
-			request.Epoch++
+			request.Version++
 		} else if len(previous.History) == len(r.history) {
 			return
 		}

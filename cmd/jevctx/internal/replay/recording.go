@@ -55,8 +55,8 @@ func newRecording(document transcript.Document, whole *branch.Session, config se
 	for i, entry := range entries {
 		now := step{Entry: entry, key: entry.KeyIn(whole), history: last.history, items: last.items, request: -1, billed: !metered || entry.Usage.Billed() > 0}
 		if request, found := slices.BinarySearchFunc(seen.Requests, entry.Record, func(r hindsight.Request, record int) int { return r.Records - record }); found {
-			if now.request = request; seen.Requests[request].Epoch != version {
-				version = seen.Requests[request].Epoch
+			if now.request = request; seen.Requests[request].Version != version {
+				version = seen.Requests[request].Version
 				now.history, now.items = r.newHistory(whole, version), 0
 				layout = cost.NewLayout(now.history.sizes)
 			}
@@ -100,7 +100,7 @@ func (r *recording) leaveOut(known map[cost.RequestKey]bool) error {
 }
 
 func (r *recording) newHistory(whole *branch.Session, version int) *history {
-	end, _ := slices.BinarySearchFunc(r.Requests, version+1, func(r hindsight.Request, version int) int { return cmp.Compare(r.Epoch, version) })
+	end, _ := slices.BinarySearchFunc(r.Requests, version+1, func(r hindsight.Request, version int) int { return cmp.Compare(r.Version, version) })
 	items := whole.Prefix(r.Requests[end-1].Records).Items()
 	h := &history{items: items, sizes: make([]float64, len(items)), blocks: make([]int, len(items)), places: make(map[hindsight.Place]int, len(items))}
 	for i := range items {

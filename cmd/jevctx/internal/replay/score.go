@@ -115,7 +115,7 @@ func (r *recording) score(prune policy) (total Row, _ error) {
 // missedBlocks returns the blocks that the agent would have had to fetch back, taking the newest that holds each missing need.
 func missedBlocks(needs []hindsight.Need, cut map[int]string, recalled func(block int) bool) []int {
 	inView := func(need hindsight.Need) bool {
-		for _, block := range slices.Backward(need.Holders) {
+		for _, block := range slices.Backward(need.Blocks) {
 			if text, shortened := cut[block]; !shortened || recalled(block) || holds(text, need.Text) {
 				return true
 			}
@@ -126,10 +126,10 @@ func missedBlocks(needs []hindsight.Need, cut map[int]string, recalled func(bloc
 	for missing := slices.DeleteFunc(slices.Clone(needs), inView); len(missing) > 0; {
 		newest := 0
 		for _, need := range missing {
-			newest = max(newest, slices.Max(need.Holders))
+			newest = max(newest, slices.Max(need.Blocks))
 		}
 		blocks = append(blocks, newest)
-		missing = slices.DeleteFunc(missing, func(need hindsight.Need) bool { return slices.Contains(need.Holders, newest) })
+		missing = slices.DeleteFunc(missing, func(need hindsight.Need) bool { return slices.Contains(need.Blocks, newest) })
 	}
 	return blocks
 }

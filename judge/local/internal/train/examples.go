@@ -20,8 +20,8 @@ const (
 	halfLife = 20.0
 	// buffer is how many of the newest results a sweep leaves alone.
 	buffer = 5
-	// Nearly all terms go unused, so only one in thinning of those becomes an example.
-	thinning = 80
+	// Nearly all terms go unused, so only one in sampleEvery of those becomes an example.
+	sampleEvery = 80
 	// reshown is the credit for a term that was used, but only after something newer had shown it again.
 	reshown = 0.05
 	// The n needs of one reply make at most one miss, so each gets a credit of n to the power of -sharing.
@@ -55,10 +55,10 @@ func Label(session *hindsight.Session) Examples {
 		for i, term := range terms {
 			example := trees.Example{Needed: float32(min(credit[i], 1)), Weight: 1}
 			if credit[i] == 0 {
-				if random.IntN(thinning) != 0 {
+				if random.IntN(sampleEvery) != 0 {
 					continue
 				}
-				example.Weight = thinning
+				example.Weight = sampleEvery
 			}
 			example.Features = term.Features()
 			if term.Quote {
@@ -99,18 +99,18 @@ type valued struct {
 func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []valued {
 	var all []valued
 	seen := map[string]bool{}
-	for r := at; r < min(at+horizon, len(session.Requests)) && session.Requests[r].Epoch == session.Requests[at].Epoch; r++ {
+	for r := at; r < min(at+horizon, len(session.Requests)) && session.Requests[r].Version == session.Requests[at].Version; r++ {
 		var sole, others []hindsight.Need
 		for _, need := range session.Requests[r].Needs {
 			held := 0
-			for _, block := range need.Holders {
+			for _, block := range need.Blocks {
 				if open[block] {
 					held++
 				}
 			}
 			switch {
 			case held == 0 || seen[need.Text]:
-			case held == len(need.Holders):
+			case held == len(need.Blocks):
 				sole = append(sole, need)
 			default:
 				others = append(others, need)
@@ -143,14 +143,14 @@ func creditTerms(terms []local.Term, needs []valued) []float64 {
 		if !need.sole {
 			continue
 		}
-		var holders []int
+		var holding []int
 		for i, term := range terms {
 			if term.Quote == need.Quote && strings.Contains(term.Text, need.Text) {
-				holders = append(holders, i)
+				holding = append(holding, i)
 			}
 		}
-		for _, i := range holders {
-			credit[i] += need.value / float64(len(holders))
+		for _, i := range holding {
+			credit[i] += need.value / float64(len(holding))
 		}
 	}
 	return credit
