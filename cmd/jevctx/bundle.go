@@ -19,6 +19,7 @@ import (
 
 type bundleCmd struct {
 	Branches []string `arg:"" optional:"" name:"branch" help:"Branches to bundle. Left out: this folder's latest session."`
+	Branch   []string `short:"b" placeholder:"NAME" help:"The same as an argument."`
 	All      bool     `help:"Bundle every branch and stored output."`
 }
 
@@ -33,7 +34,7 @@ Examples:
 }
 
 func (c *bundleCmd) Run(e *env) error {
-	if c.All && len(c.Branches) > 0 {
+	if c.Branches = append(c.Branches, c.Branch...); c.All && len(c.Branches) > 0 {
 		return objects.WithHint(errors.New("--all takes no branch"), "leave out one or the other")
 	}
 	if !c.All && len(c.Branches) == 0 {

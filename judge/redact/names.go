@@ -37,7 +37,7 @@ func sensitivityOf(name string) sensitivity {
 	switch string(part) {
 	case "authorization", "cookie", "passcode", "mnemonic", "passwords", "passwort", "kennwort", "senha":
 		return phrase
-	case "credential", "credentials", "auth", "cvv", "cvc", "psk", "storepass", "keypass", "requirepass", "masterauth":
+	case "credential", "credentials", "auth", "cvv", "cvc", "psk", "storepass", "keypass", "requirepass", "masterauth", "bindpw", "rootpw":
 		return token
 	case "pass", "pwd", "pw":
 		// Test runners print PASS, and shells set PWD.
@@ -99,6 +99,9 @@ func sensitivityAt(text string, start, end int) sensitivity {
 	level := sensitivityOf(text[start:end])
 	if text[start:end] == "PWD" && follows(text, start, ";") {
 		return token // As in an ODBC connection string.
+	}
+	if level == doubtful && follows(text, start, "?", "&") && strings.HasPrefix(text[end:], "=") {
+		return token // As in a signed URL.
 	}
 	if level == doubtful && strings.EqualFold(text[start:end], "key") && at(text, start-1, blank) {
 		qualifier := start - 1
@@ -164,7 +167,7 @@ func namedValue(text string, start, end int, level sensitivity) Span {
 	}
 	from = skip(text, end, blank)
 	variable := kindsIn(name)&lower == 0 && strings.Contains(name, "_") && follows(text, start, "ENV ", "ARG ", "setenv ", "setx ", "define ", "set ", "set -x ", "set -gx ")
-	setting := name == "requirepass" || name == "masterauth" || follows(text, start, "config set ", "configure set ")
+	setting := slices.Contains([]string{"requirepass", "masterauth", "bindpw", "rootpw"}, name) || follows(text, start, "config set ", "configure set ")
 	if name[0] == '-' || level >= token && (variable || setting) {
 		if strings.HasPrefix(text[from:], "-") {
 			return Span{}

@@ -39,7 +39,7 @@ var leaks = []string{
 	"echo «hunter2» | docker login --password-stdin", `echo -n "«a b»" | sudo -S ls`, `gh secret set CI --body «abc»`, `ConvertTo-SecureString "«abc»"`,
 	`process.env.API_KEY || "«abc»"`, `os.getenv("DB_PASSWORD") or '«abc»'`, `r.SetBasicAuth("bo", "«abc»")`, `get(u, auth=("bo", "«abc»"))`, `c.setPassword("«abc»")`,
 	"| password | «hunter2» |", "**Password**: `«abc»`", "\"password\":\n  \"«abc»\"", "password:\n  «hunter2»", "db:5432:shop:bo:«abc»",
-	"数据库密码：«abc»", "Пароль: «abc»", "Passwort: «abc»", "contraseña = «abc»", "keytool -storepass «abc»", "requirepass «abc»", `psk="«abc»"`,
+	"数据库密码：«abc»", "Пароль: «abc»", "Passwort: «abc»", "contraseña = «abc»", "keytool -storepass «abc»", "requirepass «abc»", "bindpw «abc»", "https://host/blob?sv=1&sig=«hunter2zz»", `psk="«abc»"`,
 	"API_KEYS=«abc»", "npm config set _authToken «abc»", `\u5bc6\u7801\uff1a«abc»`, "set -x API_TOKEN «abc»", "DB_\x1b[01;31m\x1b[KPASS\x1b[m\x1b[KWORD=«abc»",
 	// Connection strings.
 	"DSN=app:«abc»@tcp(db:3306)/app", `sql.Open("mysql", "app:«a@b/c»@unix(/run/db)/app")`, "app:«abc»@/shop", "app:«abc»@db:5432/shop", "app:«Tq3xkadfeLm7»@account/shop",
