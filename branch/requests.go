@@ -269,6 +269,10 @@ func (s *Session) Answered() bool { return len(s.Entries) > 0 && s.Entries[len(s
 // NoteRequest commits what is staged, and then the fact that the session's messages were sent. Usage is the provider's object, or nil.
 func (s *Session) NoteRequest(sent time.Time, usage []byte) error {
 	note, err := transcript.RequestNote(rand.Text(), sent, s.Source.Model, usage)
+	// A gateway may report a made-up count, or leave out what was cached. An estimate prices such a request better.
+	if _, size := s.Tokens(); usage != nil && transcript.Parse(transcript.Chat, note).Usage.Billed() < size/5 {
+		note, err = transcript.RequestNote(rand.Text(), sent, s.Source.Model, nil)
+	}
 	if err == nil {
 		_, err = s.Commit(OpImport, "")
 	}

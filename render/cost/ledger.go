@@ -87,7 +87,7 @@ type ledger struct {
 	recalls recallFinder
 	// planned says to count the decisions whether or not they were sent.
 	planned bool
-	// metered says that the transcript records usage, so that a reply without any was not billed.
+	// metered says that a host's transcript records usage, so that a reply without any was not billed.
 	metered bool
 	entries []Entry
 	// current says that the last request carried every decision.
@@ -96,7 +96,7 @@ type ledger struct {
 
 func (l *ledger) run() []Entry {
 	s, requests := l.session, l.Requests()
-	l.metered = slices.ContainsFunc(requests, func(e Entry) bool { return e.Usage.Billed() > 0 })
+	l.metered = !s.Source.Requests && slices.ContainsFunc(requests, func(e Entry) bool { return e.Usage.Billed() > 0 })
 	l.entries = requests[:0]
 	for end := 1; end <= len(s.Entries) && len(requests) > 0; end++ {
 		if end < len(s.Entries) && !replacesHistory(s, end) {
@@ -135,10 +135,11 @@ func (l *ledger) price(p *part, entry *Entry) {
 	// Claude Code's transcript holds all that it sends.
 	trusted = trusted && l.session.Source.Host != hosts.Claude.Name
 	from := p.stored
-	if trusted && p.showsView(entry) {
+	// A request that passed through jevctx is known to have had the view.
+	if trusted && (l.session.Source.Requests || p.showsView(entry)) {
 		from = p.view
 	}
-	if !l.metered {
+	if entry.Usage.Billed() == 0 {
 		recorded = model.Estimate(from, l.Prefix, entry.Cold)
 		recorded.Output = p.replySize()
 	}

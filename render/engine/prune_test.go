@@ -3,10 +3,12 @@ package engine
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/gain"
 	"github.com/jevctx/jevctx/render/settings"
@@ -39,6 +41,22 @@ func markersAfter(t *testing.T, engine *Engine, reads int) int {
 	return bytes.Count(pruned, []byte("[jevctx hid"))
 }
 
+func savingsOf(t *testing.T, engine *Engine) gain.Savings {
+	t.Helper()
+	repo := engine.newRepo()
+	defer repo.Refresh()
+	session, err := repo.Open("s")
+	if err != nil {
+		t.Fatal(err)
+	}
+	config, _ := settings.Layers{}.Resolve(nil)
+	savings, err := gain.Of(session, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return savings
+}
+
 func TestARerunGetsWhatItAsksFor(t *testing.T) {
 	engine := &Engine{Store: objects.Memory()}
 	if markersAfter(t, engine, 20) == 0 {
@@ -60,16 +78,9 @@ func TestAHistoryThatIsMostlyNewIsSweptAtOnceAndCountsAsOneRequest(t *testing.T)
 		if markersAfter(t, engine, 20) == 0 {
 			t.Errorf("after %d requests, nothing was swept", known)
 		}
-		repo := engine.newRepo()
-		session, err := repo.Open("s")
-		if err != nil {
-			t.Fatal(err)
+		if savings := savingsOf(t, engine); savings.Requests != known+1 || savings.Net <= 0 {
+			t.Errorf("after %d requests: %+v", known, savings)
 		}
-		config, _ := settings.Layers{}.Resolve(nil)
-		if savings, err := gain.Of(session, config); err != nil || savings.Requests != known+1 || savings.Net <= 0 {
-			t.Errorf("after %d requests: %+v, %v", known, savings, err)
-		}
-		repo.Refresh()
 	}
 }
 
@@ -102,6 +113,25 @@ func TestThinkingMadeAfterASweepStaysHoweverAlikeItsSignature(t *testing.T) {
 			if kept := bytes.Count(pruned, []byte(`"signature"`)); err != nil || kept != turn {
 				t.Errorf("%.20q: %d blocks are left in turn %d; error %v", c, kept, turn, err)
 			}
+		}
+	}
+}
+
+func TestAMadeUpUsageNeitherStopsSweepsNorHidesTheirSaving(t *testing.T) {
+	for _, input := range []int{10, 1000} {
+		engine := &Engine{Store: objects.Memory()}
+		for reads := range 50 {
+			sending, err := engine.Send(t.Context(), Call{Body: reading(t, reads), Branch: "s", Source: branch.Source{Host: "proxy"}})
+			if err != nil {
+				t.Fatal(err)
+			}
+			usage := fmt.Appendf(nil, `{"input_tokens":%d,"output_tokens":5}`, input)
+			if err := errors.Join(sending.Note(t.Context(), Reply{Answered: true, Usage: usage}), sending.Save(t.Context())); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if savings := savingsOf(t, engine); savings.Requests != 50 || savings.Net <= 0 || savings.Unapplied > 0 {
+			t.Errorf("with %d tokens for each request: %+v", input, savings)
 		}
 	}
 }
