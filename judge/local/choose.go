@@ -17,6 +17,9 @@ const (
 	passes = 2
 	// mostly is the share of a block that makes all of it stay.
 	mostly = 0.75
+	// A result that is full of names has a little worth in every line. If the agent has used none of them, and more than
+	// mostOfUnused of it would stay, it is chosen again at unusedPrice times the price.
+	mostOfUnused, unusedPrice = 0.5, 4
 )
 
 // A Scored is a span with the score of its best line, from 0 to 1.
@@ -36,7 +39,10 @@ func (s *Scores) Choose(threshold float64) [][]Scored {
 		c.assign()
 		for i := range s.entries {
 			if e := &s.entries[i]; e.Open && threshold > 0 && threshold < 1 {
-				c.choose(e)
+				c.choose(e, c.price)
+				if h := &e.history; h.used == 0 && h.editsBefore+h.editsAfter == 0 && c.keptShare(e) > mostOfUnused {
+					c.choose(e, unusedPrice*c.price)
+				}
 			}
 		}
 	}
@@ -113,17 +119,17 @@ func (c *chooser) assign() {
 type outcomes struct{ afterGap, afterKept float32 }
 
 // choose finds the best lines of an item exactly. Hiding a line hides all that stand under it, and those directly follow it, so one pass from the end will do.
-func (c *chooser) choose(e *entry) {
+func (c *chooser) choose(e *entry, price float32) {
 	value, kept := c.value[e.firstLine:], c.kept[e.firstLine:]
 	c.best = slices.Grow(c.best[:0], len(e.lines)+1)[:len(e.lines)+1]
 	c.best[len(e.lines)] = outcomes{}
 	options := func(n int) (keep, hide, hideAfterKept float32) {
 		l := &e.lines[n]
-		keep, hide = value[n]-c.price*float32(l.end-l.start)+c.best[n+1].afterKept, c.best[l.next].afterGap
+		keep, hide = value[n]-price*float32(l.end-l.start)+c.best[n+1].afterKept, c.best[l.next].afterGap
 		if n > 0 && e.lines[n-1].wraps {
 			return keep, hide, keep
 		}
-		return keep, hide, hide - c.price*gapBytes
+		return keep, hide, hide - price*gapBytes
 	}
 	for n := range slices.Backward(e.lines) {
 		keep, hide, hideAfterKept := options(n)
@@ -141,6 +147,15 @@ func (c *chooser) choose(e *entry) {
 			n = int(e.lines[n].next)
 		}
 	}
+}
+
+// keptShare returns the share of an item's bytes that stay.
+func (c *chooser) keptShare(e *entry) float32 {
+	var kept int32
+	for n, l := range e.lines {
+		kept += (l.end - l.start) * int32(count(c.kept[int(e.firstLine)+n]))
+	}
+	return float32(kept) / float32(len(e.Text))
 }
 
 // keep marks a line and those that it stands under.

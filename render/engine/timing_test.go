@@ -228,3 +228,19 @@ func TestAPlanThatIsTurnedDownWritesNothing(t *testing.T) {
 		t.Errorf("a plan to save %d tokens left %d verdicts", offered, len(s.Verdicts))
 	}
 }
+
+func TestAResultFullOfUnusedNamesDoesNotStayWhole(t *testing.T) {
+	p := startPlanned(t, nil)
+	for file := range 8 {
+		var code strings.Builder
+		for n := range 120 {
+			fmt.Fprintf(&code, "def handler_%d_%d(request): return compute_%[1]d_%[2]d(request.value)\n", file, n)
+		}
+		p.use("read", "path", fmt.Sprint(file, ".py"), code.String())
+	}
+	p.Reply("Done.")
+	p.Pause(time.Hour)
+	if p.say("Now write the docs."); !p.hidden(0) || !p.hidden(2) {
+		t.Errorf("hidden is %v and %v: %s", p.hidden(0), p.hidden(2), p.Plan.Reason)
+	}
+}
