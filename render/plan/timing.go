@@ -104,7 +104,7 @@ func (p *planner) coldness() string {
 	if p.Cache == Warm {
 		return ""
 	}
-	return p.Meter.Cold(p.Now)
+	return p.Cold(p.Now)
 }
 
 // overBudget returns by how many estimated tokens a context of this size passes the budget.
