@@ -17,9 +17,9 @@ const (
 	passes = 2
 	// mostly is the share of a block that makes all of it stay.
 	mostly = 0.75
-	// A result that is full of names has a little worth in every line. If the agent has used none of them, and more than
-	// mostOfUnused of it would stay, it is chosen again at unusedPrice times the price.
-	mostOfUnused, unusedPrice = 0.5, 4
+	// A result that is full of names has a little worth in every line. If the agent has used none of them,
+	// the price rises a few times by the factor dearer, until no more than mostOfUnused of the result stays.
+	mostOfUnused, dearer, dearerSteps = 0.3, 1.45, 4
 )
 
 // A Scored is a span with the score of its best line, from 0 to 1.
@@ -40,8 +40,10 @@ func (s *Scores) Choose(threshold float64) [][]Scored {
 		for i := range s.entries {
 			if e := &s.entries[i]; e.Open && threshold > 0 && threshold < 1 {
 				c.choose(e, c.price)
-				if h := &e.history; h.used == 0 && h.editsBefore+h.editsAfter == 0 && c.keptShare(e) > mostOfUnused {
-					c.choose(e, unusedPrice*c.price)
+				unused := e.history.used == 0 && e.history.editsBefore+e.history.editsAfter == 0
+				for step, price := 0, c.price; step < dearerSteps && unused && c.keptShare(e) > mostOfUnused; step++ {
+					price *= dearer
+					c.choose(e, price)
 				}
 			}
 		}
