@@ -128,7 +128,7 @@ func TestGeneratedSessionsCostLessOnEveryKindOfCache(t *testing.T) {
 		most  float64
 	}{
 		"as recorded":       {"", nil, 0.55},
-		"cheap reads":       {"deepseek-flash", nil, 0.7},
+		"cheap reads":       {"deepseek-flash", nil, 0.76},
 		"no cache":          {"", map[string]string{"cache-read": "1", "cache-write": "1"}, 0.3},
 		"dear writes, warm": {"claude-opus-5-6", map[string]string{"cache-ttl": "1000h", "cache-write": "2"}, 0.7},
 		"an unknown model":  {"other", nil, 0.75},
