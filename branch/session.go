@@ -105,6 +105,7 @@ func (s *Session) apply(c *Commit, added []outline) {
 }
 
 func (s *Session) applyMessages(m *Messages, added []outline) {
+	s.Planned = s.Planned && len(m.Append) == 0 && m.Keep == len(s.Records)
 	if m.Keep < len(s.Records) {
 		s.live, s.Views.Resets.Compactions = nil, compactionsIn(s.Entries[:m.Keep])
 	}
@@ -122,7 +123,6 @@ func (s *Session) applyMessages(m *Messages, added []outline) {
 		s.Records[index].Gap = gap
 	}
 	s.Tail, s.Seen = m.Tail, m.Seen
-	s.Planned = s.Planned && len(m.Append) == 0
 	s.noteOrigins(m.Keep)
 }
 

@@ -69,6 +69,16 @@ func TestARerunGetsWhatItAsksFor(t *testing.T) {
 	}
 }
 
+func TestARewindBringsBackTheNewestResult(t *testing.T) {
+	engine := &Engine{Store: objects.Memory()}
+	markersAfter(t, engine, 20)
+	for _, reads := range []int{10, 9, 3, 1} {
+		if markers := markersAfter(t, engine, reads); markers != reads-1 {
+			t.Errorf("after %d reads, %d are hidden", reads, markers)
+		}
+	}
+}
+
 func TestAHistoryThatIsMostlyNewIsSweptAtOnceAndCountsAsOneRequest(t *testing.T) {
 	for known := range 4 {
 		engine := &Engine{Store: objects.Memory()}
