@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 )
 
 var newKeptStore = flag.String("keep-store", "", "write testdata/stores/`NAME` with this build")
@@ -76,6 +78,10 @@ func writeKeptStore(r *rig, path string) {
 	forgotten := markedID(pipe(sampleLog(1, 300), "prune"))
 	r.must("gc", "--forget", forgotten)
 	pipe(`[{"role": "user", "content": "one"},`+"\r\n  "+`{"role": "assistant", "content": "two"}]`, "import", "-", "--branch", "document")
+	pipe(`[{"role": "user", "content": "changed"},`+"\r\n  "+`{"role": "assistant", "content": "two"}]`, "import", "-", "--branch", "document")
+	thoughtful := transcripttest.Generate(transcripttest.Options{Dialect: transcripttest.Anthropic, Thinking: true, ResultLines: 30}, 40)
+	pipe(string(thoughtful), "render", "-", "--branch", "requests")
+	r.must("judge", "requests")
 	r.must("branch", "fork", "main")
 	for i := range 100 {
 		r.must("config", "buffer", fmt.Sprint(3+i%2), "--branch", "fork")
@@ -87,7 +93,8 @@ func writeKeptStore(r *rig, path string) {
 
 	sums := map[string]string{}
 	for _, command := range []string{
-		"export main", "export fork", "export document", "render main", "render main~1", "render fork", "config buffer --branch fork",
+		"export main", "export fork", "export document", "render main", "render main~1", "render fork", "export requests", "render requests -f anthropic",
+		"config buffer --branch fork",
 		"show " + hidden, "show " + long, "show " + forgotten,
 	} {
 		sums[command] = r.outputSum(command)
