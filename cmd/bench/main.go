@@ -23,7 +23,7 @@ type options struct {
 	Binary  string         `type:"existingfile" help:"A jevctx to measure. Left out, this clone is built."`
 	Session string         `type:"existingfile" help:"A real Pi session of about 1,000 records, in place of the generated one."`
 	Corpus  string         `type:"existingdir" help:"A folder of real sessions, in place of the generated ones."`
-	Slow    bool           `help:"Also replay 10,000 messages, which takes about a minute."`
+	Slow    bool           `help:"Also replay 10,000 messages."`
 	Effort  time.Duration  `default:"700ms" help:"How long to repeat each measurement."`
 }
 

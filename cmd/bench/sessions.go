@@ -159,7 +159,7 @@ func sessionCases() []sessionCase {
 		writing("restore --all", "restore", "--all", "--branch", "s"),
 		writing("judge --again", "judge", "s", "--again"),
 		writing("gc", "gc"),
-		{name: "replay", slow: true, job: func(s *session) job { return s.command("replay", s.file) }},
+		{name: "replay", slow: true, growth: 15, job: func(s *session) job { return s.command("replay", s.file) }},
 	}
 }
 
