@@ -72,11 +72,20 @@ func (p *planner) fetchedAgain(index int) (fetched, inView bool, err error) {
 	if identity == "" || !slices.ContainsFunc(similar, func(earlier int) bool { return p.standing(earlier).Hides() }) {
 		return false, false, nil
 	}
-	if err := p.read(similar...); err != nil {
+	// Calls are short, so they are read first, and only the results of the same call after them.
+	calls := make([]int, len(similar))
+	for i, earlier := range similar {
+		calls[i] = p.Session.CallOf(earlier)
+	}
+	if err := p.read(calls...); err != nil {
 		return false, false, err
 	}
-	for _, earlier := range similar {
-		if p.call(earlier).Identity == identity && local.SameOutput(p.texts[index], p.texts[earlier]) {
+	repeats := slices.DeleteFunc(similar, func(earlier int) bool { return p.call(earlier).Identity != identity })
+	if err := p.read(repeats...); err != nil {
+		return false, false, err
+	}
+	for _, earlier := range repeats {
+		if local.SameOutput(p.texts[index], p.texts[earlier]) {
 			fetched = p.standing(earlier).Hides()
 			inView = inView || p.standing(earlier).Action == branch.Pin
 		}

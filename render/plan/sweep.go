@@ -105,11 +105,15 @@ var withoutPointers = branch.Decision{Action: branch.Clear, Cause: branch.Sweep,
 
 // narrowWindow bounds an automatic sweep's work to the results that no sweep has judged, and the newest others.
 func (p *planner) narrowWindow(unjudged int) {
-	p.window = len(p.items)
-	for tokens := 0; p.window > 0 && (float64(tokens) < reconsidered || p.window > unjudged || p.items[p.window].Role != transcript.Assistant || p.items[p.window-1].Role == transcript.Assistant); {
-		p.window--
-		tokens += p.items[p.window].Tokens
+	first := len(p.items)
+	for tokens := 0; first > 0 && (float64(tokens) < reconsidered || first > unjudged); first-- {
+		tokens += p.items[first-1].Tokens
 	}
+	// The window starts at a reply, so that every result in it has its call.
+	for first > 0 && (p.items[first].Role != transcript.Assistant || p.items[first-1].Role == transcript.Assistant) {
+		first--
+	}
+	p.window = first
 }
 
 // deepen raises a threshold by one step. A few steps reach 1, at which nothing stays.
