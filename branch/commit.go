@@ -12,6 +12,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // An Op is the operation that made a commit.
@@ -168,7 +169,7 @@ func (r *Repo) ReadCommit(id objects.ID) (*Commit, error) {
 		return nil, err
 	}
 	if object.Type != objects.Commit {
-		return nil, objects.WithHint(fmt.Errorf("%s is not a commit", id.Short()), "run 'jevctx log' to list commits")
+		return nil, hint.With(fmt.Errorf("%s is not a commit", id.Short()), "run 'jevctx log' to list commits")
 	}
 	var commit Commit
 	if err := json.Unmarshal(object.Data, &commit); err != nil {

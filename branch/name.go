@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 const longestName = 200
@@ -17,7 +17,7 @@ func fitsName(r rune) bool { return unicode.IsGraphic(r) && !unicode.IsSpace(r) 
 // CheckName says why a text cannot name a branch, if it cannot.
 func CheckName(name string) error {
 	if name == "" || len(name) > longestName || name[0] == '-' || strings.ContainsFunc(name, func(r rune) bool { return !fitsName(r) }) {
-		return objects.WithHint(fmt.Errorf("%q cannot be a branch name", name),
+		return hint.With(fmt.Errorf("%q cannot be a branch name", name),
 			fmt.Sprintf("use up to %d characters, with no spaces, no '~' and no leading '-'", longestName))
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // The prefixes of refs. A branch ref holds a [Tip]. The others hold a branch's name and only speed up a look-up:
@@ -121,7 +122,7 @@ func (r *Repo) Fork(ctx context.Context, name string, from *Session) error {
 	fork.staged.committed = true
 	err := fork.Save(ctx)
 	if errors.Is(err, objects.ErrConflict) {
-		return objects.WithHint(fmt.Errorf("branch %q already exists", name), "choose another name, or delete it with 'jevctx branch --delete'")
+		return hint.With(fmt.Errorf("branch %q already exists", name), "choose another name, or delete it with 'jevctx branch --delete'")
 	}
 	return err
 }
@@ -149,5 +150,5 @@ func (r *Repo) Delete(ctx context.Context, name string) (Tip, error) {
 }
 
 func noBranch(name string) error {
-	return objects.WithHint(fmt.Errorf("there is no branch %q", name), "run 'jevctx branch' to list branches")
+	return hint.With(fmt.Errorf("there is no branch %q", name), "run 'jevctx branch' to list branches")
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // ShortestPrefix is the fewest hex digits that may stand for an id.
@@ -45,7 +46,7 @@ func (r *Repo) Locate(revision, folder string) (objects.ID, Tip, error) {
 		return objects.ID{}, tip, err
 	}
 	if len(log) <= steps {
-		return objects.ID{}, tip, objects.WithHint(fmt.Errorf("revision %q goes back past the first commit", revision), "run 'jevctx log' to list commits")
+		return objects.ID{}, tip, hint.With(fmt.Errorf("revision %q goes back past the first commit", revision), "run 'jevctx log' to list commits")
 	}
 	return log[steps].ID, tip, nil
 }
@@ -68,7 +69,7 @@ func (r *Repo) ResolveOn(name, revision, folder string) (string, *Session, error
 func (r *Repo) FindBranch(name, folder string) (Tip, error) {
 	tip, err := r.findTip(name, folder)
 	if err == nil && tip.Name == "" {
-		err = objects.WithHint(fmt.Errorf("%s is a commit, and only a branch can change", name), "make one with 'jevctx branch NAME "+name+"'")
+		err = hint.With(fmt.Errorf("%s is a commit, and only a branch can change", name), "make one with 'jevctx branch NAME "+name+"'")
 	}
 	return tip, err
 }
@@ -79,7 +80,7 @@ func splitRevision(revision string) (base string, steps int, err error) {
 		count := uint64(1)
 		if part != "" {
 			if count, err = strconv.ParseUint(part, 10, 30); err != nil {
-				return "", 0, objects.WithHint(fmt.Errorf("revision %q has no number after '~'", revision), "write it as BRANCH~2")
+				return "", 0, hint.With(fmt.Errorf("revision %q has no number after '~'", revision), "write it as BRANCH~2")
 			}
 		}
 		steps += int(count)
@@ -113,13 +114,13 @@ func (r *Repo) findTip(base, folder string) (Tip, error) {
 	}
 	switch {
 	case len(tips) > 1:
-		return Tip{}, objects.WithHint(fmt.Errorf("%d branches start with %q", len(tips), base), "give more of the name; 'jevctx branch' lists them")
+		return Tip{}, hint.With(fmt.Errorf("%d branches start with %q", len(tips), base), "give more of the name; 'jevctx branch' lists them")
 	case len(tips) == 1:
 		return tips[0], nil
 	case base == "HEAD":
 		return r.Latest(folder)
 	}
-	return Tip{}, objects.WithHint(fmt.Errorf("there is no branch or commit %q", base), "run 'jevctx branch' to list branches")
+	return Tip{}, hint.With(fmt.Errorf("there is no branch or commit %q", base), "run 'jevctx branch' to list branches")
 }
 
 // branchesOf returns the branch that a file went to, or else those of the sessions and subagents whose id starts with a text.
@@ -177,7 +178,7 @@ func (r *Repo) FindID(prefix string) (objects.ID, error) {
 	case len(ids) == 0:
 		return objects.ID{}, unknownIDError{prefix}
 	case len(ids) > 1:
-		return objects.ID{}, objects.WithHint(fmt.Errorf("%d ids start with %q", len(ids), prefix), "give more digits")
+		return objects.ID{}, hint.With(fmt.Errorf("%d ids start with %q", len(ids), prefix), "give more digits")
 	}
 	return ids[0], nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // OpenObject returns the bytes of a result's text, a stored output or any other object. Any sound copy will do.
@@ -86,7 +87,7 @@ func ParseLineRange(text string) (LineRange, error) {
 		lines.Last, lastErr = strconv.Atoi(last)
 	}
 	if firstErr != nil || lastErr != nil || lines.First < 1 || lines.Last < lines.First {
-		return lines, objects.WithHint(fmt.Errorf("%q is not a range of lines", text), "write it as 40-80, 40- or 40")
+		return lines, hint.With(fmt.Errorf("%q is not a range of lines", text), "write it as 40-80, 40- or 40")
 	}
 	return lines, nil
 }
@@ -121,7 +122,7 @@ func (r *Repo) CopyLines(w io.Writer, id objects.ID, lines LineRange) error {
 		case err == nil:
 			line++
 		case errors.Is(err, io.EOF) && reached < lines.First:
-			return objects.WithHint(fmt.Errorf("%s ends at line %d", id.Short(), reached), "ask for earlier lines")
+			return hint.With(fmt.Errorf("%s ends at line %d", id.Short(), reached), "ask for earlier lines")
 		case errors.Is(err, io.EOF):
 			return nil
 		case !errors.Is(err, bufio.ErrBufferFull):
@@ -139,7 +140,7 @@ func copyNumbered(w io.Writer, id objects.ID, text string, numbers []int, lines 
 		}
 	}
 	if chosen.Len() == 0 {
-		return objects.WithHint(fmt.Errorf("%s has none of these lines", id.Short()), fmt.Sprintf("its lines are numbered from %d to %d", slices.Min(numbers), slices.Max(numbers)))
+		return hint.With(fmt.Errorf("%s has none of these lines", id.Short()), fmt.Sprintf("its lines are numbered from %d to %d", slices.Min(numbers), slices.Max(numbers)))
 	}
 	_, err := io.WriteString(w, chosen.String())
 	return err

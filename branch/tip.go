@@ -13,6 +13,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // A Tip is a branch's commit, with enough about it to list and find branches without loading them.
@@ -110,7 +111,7 @@ func decodeTips(refs []objects.Ref) (tips []Tip, err error) {
 var ErrNoSession = errors.New("no session")
 
 // ErrNoFolder stands in for a session of the current folder when there is no such folder.
-var ErrNoFolder = objects.WithHint(errors.New("the current folder no longer exists"), "change to another, or name the branch or file")
+var ErrNoFolder = hint.With(errors.New("the current folder no longer exists"), "change to another, or name the branch or file")
 
 // Latest returns the session that last took in messages for a folder, or else for the nearest folder above it that has one.
 // Subagents' branches are passed over, unless the user imported one by name.
@@ -123,7 +124,7 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 		return Tip{}, err
 	}
 	if len(refs) == 0 {
-		return Tip{}, objects.WithHint(fmt.Errorf("%w has been imported yet", ErrNoSession), "run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
+		return Tip{}, hint.With(fmt.Errorf("%w has been imported yet", ErrNoSession), "run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
 	}
 	for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {
 		tips, err := tipsOfFolder(refs, hosts.Spellings(dir))
@@ -134,7 +135,7 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 			return slices.MaxFunc(tips, func(a, b Tip) int { return a.Active.Compare(b.Active) }), nil
 		}
 	}
-	return Tip{}, objects.WithHint(fmt.Errorf("%w in the store belongs to %s", ErrNoSession, folder), "name a branch; 'jevctx branch' lists them")
+	return Tip{}, hint.With(fmt.Errorf("%w in the store belongs to %s", ErrNoSession, folder), "name a branch; 'jevctx branch' lists them")
 }
 
 // tipsOfFolder returns the sessions that worked in a folder, or were imported there.

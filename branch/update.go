@@ -13,6 +13,7 @@ import (
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // An update is how a file differs from a session's records.
@@ -98,7 +99,7 @@ func (in Input) read() ([]byte, error) {
 
 func hintIfGone(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return objects.WithHint(err, "if the file has moved, import it from its new place")
+		return hint.With(err, "if the file has moved, import it from its new place")
 	}
 	return err
 }

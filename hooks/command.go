@@ -10,11 +10,11 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
+	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
-	"github.com/jevctx/jevctx/render/status"
 )
 
 const commandUsage = "usage: /jev [status | on | off | observe | sweeps on|off | threshold P | buffer N | diff | restore ID|FILE... | restore all], or /rejev"

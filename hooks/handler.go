@@ -25,7 +25,7 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/install"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/hooks/internal/tools"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -151,8 +151,8 @@ func (h *handler) warn(kind protocol.Kind, errs ...error) {
 }
 
 func explain(err error) string {
-	if hint := objects.HintOf(err); hint != "" {
-		return err.Error() + "\nhint: " + hint
+	if next := hint.Of(err); next != "" {
+		return err.Error() + "\nhint: " + next
 	}
 	return err.Error()
 }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/jevctx/jevctx/hooks/internal/health"
+	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/status"
 )
 
 // AddHealth adds the last hook failure to a status, and whether sweeps have stopped in the session's host, if it has one.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
@@ -49,14 +50,14 @@ func (d *disk) checkFormat() (version int, _ error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	} else if err != nil {
-		return 0, WithHint(fmt.Errorf("open the store: %w", err), "check the folder and its permissions, or name another with --store")
+		return 0, hint.With(fmt.Errorf("open the store: %w", err), "check the folder and its permissions, or name another with --store")
 	}
 	if _, err := fmt.Sscanf(string(text), formatText, &version); err != nil || version < 1 {
-		return 0, WithHint(fmt.Errorf("%w: %s names no format", ErrCorrupt, d.path(formatFile)),
+		return 0, hint.With(fmt.Errorf("%w: %s names no format", ErrCorrupt, d.path(formatFile)),
 			"delete that file, then run 'jevctx fsck'")
 	}
 	if version > formatVersion {
-		return 0, WithHint(fmt.Errorf("the store in %s has format %d, newer than this jevctx can read (%d)",
+		return 0, hint.With(fmt.Errorf("the store in %s has format %d, newer than this jevctx can read (%d)",
 			filepath.Dir(d.root), version, formatVersion), "upgrade jevctx; the store was not touched")
 	}
 	return version, nil
@@ -98,7 +99,7 @@ func writeError(err error) error {
 	if !errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*os.LinkError)) {
 		return err
 	}
-	return WithHint(fmt.Errorf("cannot write to the store: %w", err),
+	return hint.With(fmt.Errorf("cannot write to the store: %w", err),
 		"check that its disk has room and that you may write there, or name another folder with --store")
 }
 

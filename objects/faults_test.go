@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
@@ -92,7 +93,7 @@ func failEachStep(t *testing.T, setUp func(*Store), job func(*Store) error, veri
 				}
 				break
 			}
-			if system.broken = false; err != nil && HintOf(err) == "" {
+			if system.broken = false; err != nil && hint.Of(err) == "" {
 				t.Errorf("step %d: no hint for %v", n, err)
 			}
 			t.Logf("step %d, broken %v: %v", n, broken, err)

@@ -14,6 +14,7 @@ import (
 	"github.com/dgraph-io/badger/v4/pb"
 	"github.com/dgraph-io/ristretto/v2/z"
 
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
@@ -129,7 +130,7 @@ func writeDatabase(path string, stream *z.Buffer, tableSize int64) error {
 	return err
 }
 
-var errNoRoom = WithHint(errors.New("the store's disk is nearly full"), "free some space there, then try again")
+var errNoRoom = hint.With(errors.New("the store's disk is nearly full"), "free some space there, then try again")
 
 func needRoom(path string, size int64) error {
 	free, err := freeSpace(path)

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // list returns the newest log's generation and the folder's names.
@@ -41,7 +43,7 @@ func (d *disk) openLog() (*reader, []string, error) {
 	for missing := 0; ; {
 		generation, names, err := d.list()
 		if generation == 0 && slices.ContainsFunc(names, func(name string) bool { return parseIndexName(d.root, name) != nil }) {
-			return nil, nil, WithHint(fmt.Errorf("%w: the log is missing from %s", ErrCorrupt, d.root),
+			return nil, nil, hint.With(fmt.Errorf("%w: the log is missing from %s", ErrCorrupt, d.root),
 				"restore it from a backup, or delete that folder to start afresh")
 		}
 		r := newReader(generation, chainIndexes(d.root, generation, names))

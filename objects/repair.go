@@ -10,6 +10,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
@@ -50,7 +51,7 @@ func (s *Store) Repair(ctx context.Context, rescue func(history []Ref) error) (l
 // checkRepaired keeps gc from taking for garbage what a repair has yet to rescue.
 func (d *disk) checkRepaired() error {
 	if _, err := os.Stat(d.path(repairingFile)); err == nil {
-		return WithHint(fmt.Errorf("%w, and its repair has not finished", ErrCorrupt), "run 'jevctx fsck --repair' again")
+		return hint.With(fmt.Errorf("%w, and its repair has not finished", ErrCorrupt), "run 'jevctx fsck --repair' again")
 	}
 	return nil
 }

@@ -6,17 +6,18 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/objects/internal/files"
 )
 
 // The errors that callers tell apart, with [errors.Is].
 var (
 	ErrNotFound  = errors.New("not in the store")
-	ErrForgotten = WithHint(errors.New("forgotten by gc"), "it is gone for good; run the command or read the file again")
-	ErrCorrupt   = WithHint(errors.New("the store is damaged"), "run 'jevctx fsck' to see what is affected and how to heal it")
+	ErrForgotten = hint.With(errors.New("forgotten by gc"), "it is gone for good; run the command or read the file again")
+	ErrCorrupt   = hint.With(errors.New("the store is damaged"), "run 'jevctx fsck' to see what is affected and how to heal it")
 	// ErrUnreadable is the [ErrCorrupt] of acknowledged writes that are lost whole. What they did to refs is unknown.
 	ErrUnreadable = fmt.Errorf("%w: part of its log cannot be read", ErrCorrupt)
-	ErrBusy       = WithHint(errors.New("the store is locked by another process"), "try again, or end the jevctx process that is stuck")
+	ErrBusy       = hint.With(errors.New("the store is locked by another process"), "try again, or end the jevctx process that is stuck")
 	ErrConflict   = errors.New("changed by another process")
 )
 

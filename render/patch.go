@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/render/internal/logs"
+	"github.com/jevctx/jevctx/judge/logs"
 )
 
 // A Run is a stretch of an original text that a change treats alike: whole lines, or a part of one line.

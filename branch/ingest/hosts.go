@@ -9,7 +9,7 @@ import (
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 func findInHosts(all bool, folder string) ([]File, error) {
@@ -37,7 +37,7 @@ func findInHosts(all bool, folder string) ([]File, error) {
 		}
 	}
 	if len(files) == 0 {
-		return nil, objects.WithHint(errors.New("found no session of Pi, OpenCode, Claude Code or Codex"+where), "name a transcript file")
+		return nil, hint.With(errors.New("found no session of Pi, OpenCode, Claude Code or Codex"+where), "name a transcript file")
 	}
 	// Oldest first, so that a session is in the store before its forks.
 	slices.Reverse(files)

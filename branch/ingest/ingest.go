@@ -13,7 +13,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // A File is a transcript that has been found but not read.
@@ -45,7 +45,7 @@ func Find(paths []string, all bool, folder string, stdin io.Reader) ([]File, err
 		return findInHosts(all, folder)
 	}
 	if all {
-		return nil, objects.WithHint(errors.New("--all takes no path"), "leave out one or the other")
+		return nil, hint.With(errors.New("--all takes no path"), "leave out one or the other")
 	}
 	var files []File
 	for _, path := range paths {
@@ -66,7 +66,7 @@ func findAt(path, folder string, stdin io.Reader) ([]File, error) {
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, objects.WithHint(fmt.Errorf("%s: %w", path, errors.Unwrap(err)), "give a transcript, a folder of them, or - for stdin")
+		return nil, hint.With(fmt.Errorf("%s: %w", path, errors.Unwrap(err)), "give a transcript, a folder of them, or - for stdin")
 	}
 	absolute, err := filepath.Abs(path)
 	switch {
@@ -92,7 +92,7 @@ func findAt(path, folder string, stdin io.Reader) ([]File, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(files) == 0 {
-		return nil, objects.WithHint(fmt.Errorf("%s holds no .jsonl or .json file", path), "name the file itself if it has another ending")
+		return nil, hint.With(fmt.Errorf("%s holds no .jsonl or .json file", path), "name the file itself if it has another ending")
 	}
 	return files, nil
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // messageLists finds the parts of a JSON document that hold its conversation, in file order:
@@ -64,7 +64,7 @@ func listFormat(list value) Format {
 func splitDocument(data []byte, start int, root value, lists []value) (Document, error) {
 	if rest := skipGap(data, start+root.span().End); rest < len(data) {
 		cause := fmt.Errorf("more follows the conversation, at line %d", 1+bytes.Count(data[:rest], newline))
-		return Document{}, objects.WithHint(cause, "put each conversation in a file of its own")
+		return Document{}, hint.With(cause, "put each conversation in a file of its own")
 	}
 	doc := Document{Format: Chat, Meta: Meta{Model: cmp.Or(root.get("model").str(), wrappedRequest(root).get("model").str())}}
 	var spans []byteRange

@@ -10,11 +10,11 @@ import (
 	"github.com/tidwall/pretty"
 	"github.com/zeebo/xxh3"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // errNotRequest reports data that is not a request body, or a list of messages, with its whole history.
-var errNotRequest = objects.WithHint(errors.New("it is not a request or a list of messages with the whole history"),
+var errNotRequest = hint.With(errors.New("it is not a request or a list of messages with the whole history"),
 	"send every message, without previous_response_id; for an agent's own transcript, use 'jevctx import'")
 
 // A Request is a request body or a list of messages, cut into records.

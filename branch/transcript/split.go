@@ -7,7 +7,7 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 var (
 	// ErrNoConversation reports a transcript that holds no message, or none yet.
-	ErrNoConversation = objects.WithHint(errors.New("it holds no conversation"), "import it again once the session has a message")
+	ErrNoConversation = hint.With(errors.New("it holds no conversation"), "import it again once the session has a message")
 
 	byteOrderMark = []byte("\ufeff")
 	newline       = []byte("\n")
@@ -48,7 +48,7 @@ func split(data []byte) (Document, error) {
 	case uint64(len(data)) > math.MaxUint32:
 		return Document{}, overLimit("the transcript is larger than the limit of %d GiB", 4)
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		return Document{}, objects.WithHint(errors.New("the text is UTF-16, but a transcript is UTF-8"), "save the file as UTF-8")
+		return Document{}, hint.With(errors.New("the text is UTF-16, but a transcript is UTF-8"), "save the file as UTF-8")
 	}
 	t := scan(data[start:], probeDepth)
 	defer t.release()
@@ -171,7 +171,7 @@ func refusal(data []byte, start int, t *tree) error {
 	cause := unknownFormat
 	switch {
 	case formatOf(t.root()) != "":
-		return objects.WithHint(errors.New("the records are not separated by line feeds"), "save the file with one record a line, ended by LF or CRLF")
+		return hint.With(errors.New("the records are not separated by line feeds"), "save the file with one record a line, ended by LF or CRLF")
 	case t.err == nil && (t.root().isObject() || t.root().isArray()):
 	case data[start] != '{' && data[start] != '[':
 		cause = "it is text, not JSON"
@@ -179,7 +179,7 @@ func refusal(data []byte, start int, t *tree) error {
 			cause = "it is binary data, not JSON"
 		}
 	case errors.Is(t.err, errTruncated):
-		return objects.WithHint(fmt.Errorf("the JSON is cut short at line %d", line), "import it again once it is written in full")
+		return hint.With(fmt.Errorf("the JSON is cut short at line %d", line), "import it again once it is written in full")
 	default:
 		cause = fmt.Sprintf("invalid JSON at line %d", line)
 	}
@@ -187,7 +187,7 @@ func refusal(data []byte, start int, t *tree) error {
 }
 
 func notTranscript(cause string) error {
-	return objects.WithHint(fmt.Errorf("not a transcript: %s", cause), formatsHint)
+	return hint.With(fmt.Errorf("not a transcript: %s", cause), formatsHint)
 }
 
 // skipGap passes white space and byte-order marks.

@@ -18,6 +18,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // A bundle is a first line, a zstd stream, and the BLAKE3 hash of both. The stream is records, each a type byte,
@@ -53,7 +54,7 @@ const (
 	recordCost = 256
 )
 
-var errTooLarge = objects.WithHint(errors.New("a bundle holds at most 4 GiB, once decompressed"), "put the branches in several bundles")
+var errTooLarge = hint.With(errors.New("a bundle holds at most 4 GiB, once decompressed"), "put the branches in several bundles")
 
 // A bundleWriter writes the file around the records.
 type bundleWriter struct {
@@ -115,11 +116,11 @@ func (w *bundleWriter) finish(work int64) error {
 func decodeBundle(file []byte) (list manifest, contents *objects.Batch, sizes map[objects.ID]int64, _ error) {
 	body := file[:max(0, len(file)-hashSize)]
 	if sum := blake3.Sum256(body); !bytes.Equal(sum[:], file[len(body):]) {
-		return list, nil, nil, objects.WithHint(errors.New("the bundle is cut short or damaged"), "copy it again as a binary file, or make a new one")
+		return list, nil, nil, hint.With(errors.New("the bundle is cut short or damaged"), "copy it again as a binary file, or make a new one")
 	}
 	compressed, known := bytes.CutPrefix(body, []byte(bundleLine))
 	if !known {
-		return list, nil, nil, objects.WithHint(errors.New("the bundle is from a newer jevctx"), "upgrade jevctx")
+		return list, nil, nil, hint.With(errors.New("the bundle is from a newer jevctx"), "upgrade jevctx")
 	}
 	decoder, err := zstd.NewReader(bytes.NewReader(compressed), zstd.WithDecoderMaxWindow(bundleWindow), zstd.WithDecoderConcurrency(1))
 	if err != nil {
@@ -176,5 +177,5 @@ func (r *recordReader) next() (objects.Object, error) {
 // malformed hides its cause's kind, which would read as a fault of the store.
 func malformed(cause error) error {
 	why, _, _ := strings.Cut(cause.Error(), ": "+objects.ErrCorrupt.Error())
-	return objects.WithHint(errors.New("the bundle is malformed: "+why), "nothing was imported; make a new one with 'jevctx bundle'")
+	return hint.With(errors.New("the bundle is malformed: "+why), "nothing was imported; make a new one with 'jevctx bundle'")
 }

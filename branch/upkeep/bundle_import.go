@@ -15,6 +15,7 @@ import (
 	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // ReadBundle returns the bytes of a file that the user named, if it is a bundle, and otherwise nil.
@@ -112,7 +113,7 @@ type localBranch struct {
 func (m *merge) plan(ctx context.Context, damaged bool) error {
 	only := m.bundle.onlySession()
 	if m.Name != "" && only == "" {
-		return objects.WithHint(errors.New("--branch names one branch, but the bundle does not hold just one session"), "import it without --branch")
+		return hint.With(errors.New("--branch names one branch, but the bundle does not hold just one session"), "import it without --branch")
 	}
 	for i, bundled := range m.bundle.Branches {
 		latest := bundled.Name == only

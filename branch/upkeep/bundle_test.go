@@ -20,6 +20,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 func allowed(name, _ string) bool { return name != "judge" }
@@ -192,7 +193,7 @@ func TestABackupHealsTheStore(t *testing.T) {
 func (r *rig) refuse(file []byte, cause string) {
 	r.Helper()
 	_, err := r.tryBundle(file)
-	if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "store") || objects.HintOf(err) == "" {
+	if err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "store") || hint.Of(err) == "" {
 		r.Errorf("want an error about %q, got %v", cause, err)
 	}
 	if left, _ := os.ReadDir(r.store.Dir()); len(left) > 0 {

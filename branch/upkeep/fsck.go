@@ -9,6 +9,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // A Health is what a check of the whole store found.
@@ -47,7 +48,7 @@ func Check(store *objects.Store) (*Health, error) {
 		store.SetDamaged(true)
 	}
 	if errors.Is(err, objects.ErrUnreadable) {
-		return nil, objects.WithHint(err, "restore "+store.Dir()+" from a backup, or copy it and run 'jevctx fsck --repair'")
+		return nil, hint.With(err, "restore "+store.Dir()+" from a backup, or copy it and run 'jevctx fsck --repair'")
 	} else if err != nil {
 		return nil, err
 	}

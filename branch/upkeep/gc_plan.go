@@ -9,6 +9,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // A gcPlan is a collection with the change of refs that makes it.
@@ -125,7 +126,7 @@ func (c *choice) checkGoes(id objects.ID) error {
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	return objects.WithHint(fmt.Errorf("output %s is part of branch %s, so nothing was forgotten", id.Short(), strings.Join(names, " and of branch ")),
+	return hint.With(fmt.Errorf("output %s is part of branch %s, so nothing was forgotten", id.Short(), strings.Join(names, " and of branch ")),
 		"forget that first, with 'jevctx branch --delete "+strings.Join(names, "' and 'jevctx branch --delete ")+"'")
 }
 
@@ -217,7 +218,7 @@ func outputsCalled(roots []Root, prefixes []string) (map[objects.ID]bool, error)
 			}
 		}
 		if len(matches) != 1 {
-			return nil, objects.WithHint(fmt.Errorf("%q names %d stored outputs", prefix, len(matches)),
+			return nil, hint.With(fmt.Errorf("%q names %d stored outputs", prefix, len(matches)),
 				"give the id from the output's footer; to forget a session, use 'jevctx branch --delete'")
 		}
 		maps.Copy(named, matches)

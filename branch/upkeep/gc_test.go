@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 func TestGCNamesTheForkThatKeepsADeletedSession(t *testing.T) {
@@ -82,8 +82,8 @@ func TestForgetRefusesATextThatWouldStay(t *testing.T) {
 	r.session("two", "second", "secret")
 	keep := Retention{Outputs: []string{idOf("secret").Short()}}
 	done, err := Collect(t.Context(), r.store, keep)
-	if hint := objects.HintOf(err); len(done.Forgotten) > 0 || !strings.Contains(hint, "--delete pi/one") || !strings.Contains(hint, "--delete pi/two") {
-		t.Fatalf("Collect = %+v, %v; %s", done, err, hint)
+	if next := hint.Of(err); len(done.Forgotten) > 0 || !strings.Contains(next, "--delete pi/one") || !strings.Contains(next, "--delete pi/two") {
+		t.Fatalf("Collect = %+v, %v; %s", done, err, next)
 	}
 	r.delete("pi/one")
 	r.delete("pi/two")

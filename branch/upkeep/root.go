@@ -12,6 +12,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // The kinds of root.
@@ -86,7 +87,7 @@ func rootOf(ref objects.Ref) (Root, error) {
 		return Root{Kind: answerRoot, Name: id.Short(), id: id, ref: ref}, nil
 	}
 	// Whatever it keeps would otherwise be taken for garbage.
-	return Root{}, objects.WithHint(errors.New("it is of a kind that this jevctx does not know"), "upgrade jevctx")
+	return Root{}, hint.With(errors.New("it is of a kind that this jevctx does not know"), "upgrade jevctx")
 }
 
 // outputRef returns the ref that keeps a stored output.

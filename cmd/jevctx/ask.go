@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/ingest/stream"
-	"github.com/jevctx/jevctx/judge/ask"
-	"github.com/jevctx/jevctx/judge/ask/schema"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/hooks/ask"
+	"github.com/jevctx/jevctx/hooks/ask/schema"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -43,7 +43,7 @@ func (c *askCmd) Run(ctx context.Context, e *env) error {
 		return e.printJSON(decision.Schema)
 	}
 	if c.File == "-" && isTerminal(e.stdin) {
-		return objects.WithHint(errors.New("no arguments to read"), "name a JSON file or pipe one in; --schema lists the fields")
+		return hint.With(errors.New("no arguments to read"), "name a JSON file or pipe one in; --schema lists the fields")
 	}
 	judge, _, err := e.askJudge(map[string]string{"judge": c.Judge})
 	if err != nil {
@@ -76,5 +76,5 @@ func (e *env) askJudge(flags map[string]string) (ask.Judge, settings.Settings, e
 	if err != nil {
 		return ask.Judge{}, config, err
 	}
-	return engine.AskJudge(config), config, nil
+	return ask.NewJudge(engine.Store, engine.Layers, config), config, nil
 }

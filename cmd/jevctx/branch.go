@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/jevctx/jevctx/hooks"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/engine"
 )
 
@@ -31,7 +31,7 @@ func (c *branchCmd) Run(ctx context.Context, e *env) error {
 	eng := engine.Engine{Store: e.repo.Store}
 	switch {
 	case c.Delete && (c.Name == "" || c.Rev != ""):
-		return objects.WithHint(errors.New("--delete takes one branch name"), "run 'jevctx branch' to list branches")
+		return hint.With(errors.New("--delete takes one branch name"), "run 'jevctx branch' to list branches")
 	case c.Delete:
 		tip, err := eng.Delete(ctx, c.Name)
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/branch/upkeep"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -35,7 +35,7 @@ Examples:
 
 func (c *bundleCmd) Run(e *env) error {
 	if c.Branches = append(c.Branches, c.Branch...); c.All && len(c.Branches) > 0 {
-		return objects.WithHint(errors.New("--all takes no branch"), "leave out one or the other")
+		return hint.With(errors.New("--all takes no branch"), "leave out one or the other")
 	}
 	if !c.All && len(c.Branches) == 0 {
 		c.Branches = []string{""}
@@ -48,7 +48,7 @@ func (c *bundleCmd) Run(e *env) error {
 		c.Branches[i] = tip.Name
 	}
 	if isTerminal(os.Stdout) {
-		return objects.WithHint(errors.New("a bundle is not text, and stdout is a terminal"), "add '> FILE', or pipe it to 'jevctx import -'")
+		return hint.With(errors.New("a bundle is not text, and stdout is a terminal"), "add '> FILE', or pipe it to 'jevctx import -'")
 	}
 	done, err := upkeep.Bundle(e.stdout, e.repo, c.Branches, settings.Portable)
 	if err = cmp.Or(err, e.stdout.Flush()); err != nil {

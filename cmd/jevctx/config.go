@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
@@ -48,7 +48,7 @@ func (c *configCmd) Run(ctx context.Context, e *env) error {
 	}
 	switch {
 	case c.Unset && (c.Key == "" || c.Value != nil):
-		return objects.WithHint(errors.New("--unset takes a setting's name and no value"), "for example: jevctx config budget --unset")
+		return hint.With(errors.New("--unset takes a setting's name and no value"), "for example: jevctx config budget --unset")
 	case c.Unset:
 		return c.set(ctx, e, keys[0], "")
 	case c.Value != nil:

@@ -9,11 +9,11 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/report"
+	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
-	"github.com/jevctx/jevctx/render/status"
 )
 
 type diffCmd struct {

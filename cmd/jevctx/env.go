@@ -9,7 +9,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/jev"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
@@ -125,7 +125,7 @@ func (e *env) say(format string, args ...any) {
 func (e *env) complain(level string, err error) {
 	_ = e.stdout.Flush()
 	fmt.Fprintf(e.stderr, "%s %s\n", e.err.red(level+":"), display.Inert(err.Error()))
-	if hint := objects.HintOf(err); hint != "" {
-		fmt.Fprintf(e.stderr, "%s %s\n", e.err.yellow("hint:"), display.Inert(hint))
+	if next := hint.Of(err); next != "" {
+		fmt.Fprintf(e.stderr, "%s %s\n", e.err.yellow("hint:"), display.Inert(next))
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/jevctx/jevctx/branch/upkeep"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
 )
 
@@ -54,7 +54,7 @@ func (c *fsckCmd) Run(ctx context.Context, e *env) error {
 	if err != nil || len(health.Damage) == 0 {
 		return err
 	}
-	return objects.WithHint(fmt.Errorf("%s cannot be read", display.Counted(len(health.Damage), "object")), strings.ReplaceAll(health.Cure(), "\n", "\n      "))
+	return hint.With(fmt.Errorf("%s cannot be read", display.Counted(len(health.Damage), "object")), strings.ReplaceAll(health.Cure(), "\n", "\n      "))
 }
 
 func printRepair(e *env, repaired *upkeep.Repaired) {

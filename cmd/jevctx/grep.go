@@ -8,7 +8,7 @@ import (
 	"regexp"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 )
@@ -43,7 +43,7 @@ func (c *grepCmd) Run(e *env) error {
 	}
 	pattern, err := regexp.Compile(expression)
 	if err != nil {
-		return objects.WithHint(err, "add -F to search for plain text")
+		return hint.With(err, "add -F to search for plain text")
 	}
 	matches := []render.Match{}
 	searchErr := c.search(e, pattern, func(match render.Match) bool {
@@ -68,7 +68,7 @@ func (c *grepCmd) Run(e *env) error {
 func (c *grepCmd) search(e *env, pattern *regexp.Regexp, found func(render.Match) bool) error {
 	switch {
 	case c.All && c.Rev != "":
-		return objects.WithHint(errors.New("--all takes no session"), "leave out one or the other")
+		return hint.With(errors.New("--all takes no session"), "leave out one or the other")
 	case c.All:
 		return render.GrepAll(e.repo, pattern, func(match render.Match) { found(match) })
 	}
@@ -81,7 +81,7 @@ func (c *grepCmd) search(e *env, pattern *regexp.Regexp, found func(render.Match
 	}
 	outputs, listErr := branch.OutputsIn(e.repo.Snapshot(), e.folder, session)
 	if len(outputs) == 0 && listErr == nil && err != nil {
-		return objects.WithHint(err, "add --all to search every session and stored output, or run 'jevctx import'")
+		return hint.With(err, "add --all to search every session and stored output, or run 'jevctx import'")
 	}
 	for i := 0; i < len(outputs) && listErr == nil; i++ {
 		listErr = render.GrepText(e.repo, outputs[i].ID, pattern, found)

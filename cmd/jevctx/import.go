@@ -10,12 +10,13 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/ingest"
+	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
-	"github.com/jevctx/jevctx/render/status"
 )
 
 type importCmd struct {
@@ -64,7 +65,7 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	if c.Branch != "" && len(files) > 1 {
-		return objects.WithHint(fmt.Errorf("--branch names one branch, but there are %d files", len(files)), "import them one at a time, or let each session name its branch")
+		return hint.With(fmt.Errorf("--branch names one branch, but there are %d files", len(files)), "import them one at a time, or let each session name its branch")
 	}
 	defer e.tidy()
 	if files, err = c.importBundles(ctx, e, files); err != nil {
@@ -108,7 +109,7 @@ func (e *env) warnAbout(label string, outcome *engine.Outcome) {
 		e.complain("warning", fmt.Errorf("%s: %s not a valid record: kept, but passed over", label, lines))
 	}
 	if parent := outcome.Imported.MissingParent; parent != "" {
-		e.complain("warning", objects.WithHint(
+		e.complain("warning", hint.With(
 			fmt.Errorf("%s: it was forked from session %s, whose file was not found, so the earlier messages are missing", label, parent),
 			"import that session, then delete this branch and import it again"))
 	}
@@ -212,7 +213,7 @@ func (c *importCmd) importMany(ctx context.Context, e *env, eng *engine.Engine, 
 	case failed > 0:
 		return fmt.Errorf("%d of %d files could not be imported", failed, len(files))
 	case skipped == len(files):
-		return objects.WithHint(errors.New("none of the files is a transcript"), "'jevctx import --help' names the formats")
+		return hint.With(errors.New("none of the files is a transcript"), "'jevctx import --help' names the formats")
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/engine"
@@ -61,11 +62,11 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 		}
 		return err
 	case session.Name == "":
-		return objects.WithHint(fmt.Errorf("%s is not the tip of a branch", c.Rev), "fork it with 'jevctx branch NAME "+c.Rev+"', and judge that")
+		return hint.With(fmt.Errorf("%s is not the tip of a branch", c.Rev), "fork it with 'jevctx branch NAME "+c.Rev+"', and judge that")
 	case config.Mode == settings.ModeOff:
-		return objects.WithHint(errors.New("the mode is off, so nothing is judged"), "run 'jevctx config mode on'")
+		return hint.With(errors.New("the mode is off, so nothing is judged"), "run 'jevctx config mode on'")
 	case config.Judge == settings.JudgeNone:
-		return objects.WithHint(errors.New("the judge is none"), "add --judge local, or run 'jevctx config judge local'")
+		return hint.With(errors.New("the judge is none"), "add --judge local, or run 'jevctx config judge local'")
 	}
 	defer e.tidy()
 	before := render.NewView(session, config).Tokens()

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/jevctx/jevctx/judge/jev"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -71,7 +71,7 @@ func (c *loginCmd) Run(ctx context.Context, e *env) error {
 	}
 	usage, err := client.Check(ctx)
 	if err != nil {
-		return objects.WithHint(err, "nothing was stored; check the key, the account and the address, then run 'jevctx login' again")
+		return hint.With(err, "nothing was stored; check the key, the account and the address, then run 'jevctx login' again")
 	}
 	if err := settings.ChooseJev(config); err != nil {
 		return err

@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/report"
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/atomicfile"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // checkPagePath refuses a path where a page would replace anything but an earlier page.
@@ -31,7 +31,7 @@ func checkPagePath(path string) error {
 		return err
 	}
 	if !info.Mode().IsRegular() {
-		return objects.WithHint(fmt.Errorf("%s is not a regular file", path), "name a file, or - for stdout")
+		return hint.With(fmt.Errorf("%s is not a regular file", path), "name a file, or - for stdout")
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -39,7 +39,7 @@ func checkPagePath(path string) error {
 	}
 	defer file.Close()
 	if info.Size() > 0 && !report.IsPage(file) {
-		return objects.WithHint(fmt.Errorf("%s is not a jevctx page, so it is not replaced", path), "give the page a name of its own, as in --html page.html")
+		return hint.With(fmt.Errorf("%s is not a jevctx page, so it is not replaced", path), "give the page a name of its own, as in --html page.html")
 	}
 	return nil
 }

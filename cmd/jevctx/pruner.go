@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/output"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -75,4 +75,4 @@ func (e *env) reportPruned(pruned output.Pruned, err error) error {
 	return err
 }
 
-var errNoInput = objects.WithHint(errors.New("there is nothing to prune"), "name a file, pipe a log in, or use 'jevctx run -- COMMAND'")
+var errNoInput = hint.With(errors.New("there is nothing to prune"), "name a file, pipe a log in, or use 'jevctx run -- COMMAND'")

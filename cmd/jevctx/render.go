@@ -10,7 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
@@ -82,7 +82,7 @@ func (c *renderCmd) updated(ctx context.Context, e *env) (*render.View, error) {
 // piped prunes the request on stdin.
 func (c *renderCmd) piped(ctx context.Context, e *env) error {
 	if c.Branch == "" || *c != (renderCmd{revisionArg: c.revisionArg, Format: "native"}) {
-		return objects.WithHint(errors.New("a request on stdin needs --branch, and takes no other flag"), "use 'jevctx render - --branch NAME', with one name for each conversation")
+		return hint.With(errors.New("a request on stdin needs --branch, and takes no other flag"), "use 'jevctx render - --branch NAME', with one name for each conversation")
 	}
 	body, err := stream.Read("-", e.stdin)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/replay"
 	pages "github.com/jevctx/jevctx/cmd/jevctx/internal/report"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -75,7 +75,7 @@ func (c *replayCmd) Run(ctx context.Context, e *env) error {
 		e.say("skipped %s: %s", skipped.Name, skipped.Reason)
 	}
 	if len(report.Sessions) == 0 {
-		return objects.WithHint(errors.New("none of the files could be replayed"), "'jevctx import --help' names the formats")
+		return hint.With(errors.New("none of the files could be replayed"), "'jevctx import --help' names the formats")
 	}
 	if c.HTML != "" {
 		if err := e.writePage(c.HTML, func(w io.Writer) error { return pages.WriteReplay(w, report) }); err != nil || c.HTML == "-" {

@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/hooks/status"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
-	"github.com/jevctx/jevctx/render/status"
 )
 
 type restoreCmd struct {
@@ -36,7 +36,7 @@ func (c *restoreCmd) Run(ctx context.Context, e *env) error {
 	}
 	switch {
 	case len(results) > 0 == (c.All || c.To != ""):
-		return objects.WithHint(errors.New("give ids or file names, --all or --to, and only one of them"), "run 'jevctx diff --stat' to list hidden results")
+		return hint.With(errors.New("give ids or file names, --all or --to, and only one of them"), "run 'jevctx diff --stat' to list hidden results")
 	case c.All:
 		return e.choose(ctx, session, branch.OpRestore, plan.RestoreAll)
 	case c.To == "":

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // revisionArg is how a command takes its session: as its last argument, or with the flag that every such command has.
@@ -20,7 +20,7 @@ func (a *revisionArg) AfterApply() error {
 		return nil
 	}
 	if a.Branch != "" && a.Rev != "" && !strings.HasPrefix(a.Rev, "~") {
-		return objects.WithHint(errors.New("the session is given twice"), "leave out the argument or --branch")
+		return hint.With(errors.New("the session is given twice"), "leave out the argument or --branch")
 	}
 	a.Rev, a.Branch = a.Branch+a.Rev, ""
 	return nil

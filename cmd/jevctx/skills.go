@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch/ingest/stream"
-	"github.com/jevctx/jevctx/judge/skills"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/hooks/skills"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
 )
 
@@ -49,7 +49,7 @@ func (f catalogFlags) catalog(e *env) (catalog *skills.Catalog, err error) {
 		e.complain("warning", fmt.Errorf("skipped %w", problem))
 	}
 	if catalog.Len() == 0 {
-		e.complain("warning", objects.WithHint(errors.New("found no skills"), "a skill is a folder with a SKILL.md, as in .agents/skills/NAME; --dir names another place"))
+		e.complain("warning", hint.With(errors.New("found no skills"), "a skill is a folder with a SKILL.md, as in .agents/skills/NAME; --dir names another place"))
 	}
 	return catalog, nil
 }

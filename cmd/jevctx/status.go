@@ -2,8 +2,8 @@ package main
 
 import (
 	"github.com/jevctx/jevctx/hooks"
+	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/render/settings"
-	"github.com/jevctx/jevctx/render/status"
 )
 
 type statusCmd struct {

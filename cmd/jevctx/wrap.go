@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/jevctx/jevctx/hooks/proxy"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 type wrapCmd struct {
@@ -30,7 +30,7 @@ func (c *wrapCmd) Run(ctx context.Context, e *env) error {
 		argv = argv[1:]
 	}
 	if len(argv) == 0 {
-		return objects.WithHint(errors.New("there is nothing to run"), "use 'jevctx wrap codex' or 'jevctx wrap -- COMMAND'")
+		return hint.With(errors.New("there is nothing to run"), "use 'jevctx wrap codex' or 'jevctx wrap -- COMMAND'")
 	}
 	binary, binaryErr := os.Executable()
 	// Codex gives an MCP server few of its variables, so the store is named even if it is the usual one.

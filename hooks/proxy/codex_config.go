@@ -10,7 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // codexArgs is what Codex's command line says about where its requests go.
@@ -121,5 +121,5 @@ func (c codexConfig) baseURLKey() (string, error) {
 }
 
 func withoutWrap(err error) error {
-	return objects.WithHint(err, "run codex without 'jevctx wrap'")
+	return hint.With(err, "run codex without 'jevctx wrap'")
 }

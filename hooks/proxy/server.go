@@ -21,7 +21,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // A Server is a proxy on one port.
@@ -58,11 +58,11 @@ func splitAddress(address string) (host, port string) {
 func listen(address string, p *pruner) (*Server, error) {
 	host, port := splitAddress(address)
 	if !isLoopback(host) {
-		return nil, objects.WithHint(fmt.Errorf("cannot listen on %s: the proxy serves only this machine, on loopback", address), "use an address such as 127.0.0.1:8787")
+		return nil, hint.With(fmt.Errorf("cannot listen on %s: the proxy serves only this machine, on loopback", address), "use an address such as 127.0.0.1:8787")
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, port))
 	if err != nil {
-		return nil, objects.WithHint(err, "use a free address such as 127.0.0.1:8787, or leave out --listen to have one chosen")
+		return nil, hint.With(err, "use a free address such as 127.0.0.1:8787, or leave out --listen to have one chosen")
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	// Otherwise Go would ask for gzip on the client's behalf, and unpack the answer.
@@ -225,15 +225,15 @@ func address(request *httputil.ProxyRequest, to *url.URL) {
 // refuse answers with an error that the clients of both Anthropic and OpenAI can show.
 func refuse(w http.ResponseWriter, status int, err error) {
 	message := "jevctx: " + err.Error()
-	if hint := objects.HintOf(err); hint != "" {
-		message += "; " + hint
+	if next := hint.Of(err); next != "" {
+		message += "; " + next
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(map[string]any{"type": "error", "error": map[string]string{"type": "jevctx_error", "message": message}})
 }
 
-var errSubscription = objects.WithHint(errors.New("a Claude subscription's login may not pass through a proxy that edits requests"),
+var errSubscription = hint.With(errors.New("a Claude subscription's login may not pass through a proxy that edits requests"),
 	"run 'jevctx install claude', which prunes with no proxy, or use an API key")
 
 func usesClaudeSubscription(header http.Header) bool {

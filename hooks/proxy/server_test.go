@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 const chatBody = `{ "model":"m", "tools":[{"name":"read"}], "n":1.0,
@@ -195,7 +195,7 @@ func TestTheProxyListensOnlyOnAFreeLoopbackPort(t *testing.T) {
 	base, err := url.Parse(w.base)
 	w.must(err)
 	for address, says := range map[string]string{"0.0.0.0:0": "loopback", "[::]:0": "loopback", "site.test:0": "loopback", base.Host: "free address"} {
-		if _, _, err := Open(w.config(), w.upstream, address); err == nil || !strings.Contains(err.Error()+objects.HintOf(err), says) {
+		if _, _, err := Open(w.config(), w.upstream, address); err == nil || !strings.Contains(err.Error()+hint.Of(err), says) {
 			t.Errorf("listening on %s gave %v", address, err)
 		}
 	}

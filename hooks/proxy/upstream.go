@@ -10,8 +10,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/atomicfile"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // The base URLs that clients use unless they are given another.
@@ -25,7 +25,7 @@ const (
 func parseUpstream(source, text string) (*url.URL, error) {
 	upstream, err := url.Parse(text)
 	if err != nil || upstream.Scheme != "http" && upstream.Scheme != "https" || upstream.Hostname() == "" {
-		return nil, objects.WithHint(errors.New(source+" is not an http or https URL"), "give the provider's base URL, such as "+openAIAPI)
+		return nil, hint.With(errors.New(source+" is not an http or https URL"), "give the provider's base URL, such as "+openAIAPI)
 	}
 	return upstream, nil
 }

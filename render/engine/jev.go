@@ -6,7 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/jev"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/internal/relevance"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -61,7 +61,7 @@ func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
 	case failure != nil:
 		err = fmt.Errorf("%w; the local judge stands in for %d of %d results", failure, len(answers)-scored, len(answers))
 	case scored >= many && highest <= config.Threshold:
-		err = objects.WithHint(
+		err = hint.With(
 			fmt.Errorf("jev kept nothing: the highest score of %d results is %.2f, and the threshold is %g", scored, highest, config.Threshold),
 			"only the lines that the local judge guards stay; try a lower one with 'jevctx judge --threshold P'")
 	}

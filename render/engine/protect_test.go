@@ -35,7 +35,7 @@ func TestSweepsLeaveInstructions(t *testing.T) {
 		{"TaskOutput", "task_id", "b", "<task_type>local_bash</task_type>\n", false},
 		{"read", "path", "docs/old-returns.md", "", false},
 		{"read", "path", "src/shop.go", "", false},
-		{"read", "path", "judge/skills/words/words.go", "", false},
+		{"read", "path", "hooks/skills/words/words.go", "", false},
 		{"webfetch", "url", "https://example.com/other", "", false},
 	}
 	p := startPlanned(t, map[string]string{"buffer": "0", "threshold": "1"})

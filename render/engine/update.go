@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // Update takes in a branch's own file, as before a request. The name may be shortened, or empty for the latest session of folder.
@@ -18,7 +18,7 @@ func (e *Engine) Update(ctx context.Context, name, folder string) (*Outcome, err
 		return nil, err
 	}
 	if tip.Source.Path == "" {
-		return nil, objects.WithHint(fmt.Errorf("branch %s came through a pipe, so it has no file to update from", tip.Name),
+		return nil, hint.With(fmt.Errorf("branch %s came through a pipe, so it has no file to update from", tip.Name),
 			"pipe the transcript to 'jevctx import -', then render without --update")
 	}
 	outcome, err := e.advanceOrKeep(ctx, Request{Branch: tip.Name, Input: &branch.Input{Path: tip.Source.Path}, Trigger: BeforeRequest})

@@ -8,8 +8,8 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/internal/logs"
 	"github.com/jevctx/jevctx/render/internal/marker"
 	"github.com/jevctx/jevctx/render/settings"
 )

@@ -19,8 +19,8 @@ import (
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
+	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/internal/logs"
 	"github.com/jevctx/jevctx/render/settings"
 )
 

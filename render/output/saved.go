@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/jevctx/jevctx/render/internal/logs"
+	"github.com/jevctx/jevctx/judge/logs"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/render/internal/logs"
+	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/render/internal/marker"
 )
 

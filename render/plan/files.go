@@ -9,7 +9,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // findFile returns the indexes of the live results that show a file. The name is a path from the session's folder, or the end of one.
@@ -47,7 +47,7 @@ func findFile(s *branch.Session, name string) ([]int, error) {
 	case len(files) == 1:
 		return byFile[files[0]], nil
 	case len(files) > 1:
-		return nil, objects.WithHint(fmt.Errorf("%d files are named %s: %s", len(files), name, strings.Join(files[:min(len(files), 5)], ", ")), "give more of the path")
+		return nil, hint.With(fmt.Errorf("%d files are named %s: %s", len(files), name, strings.Join(files[:min(len(files), 5)], ", ")), "give more of the path")
 	}
 	return nil, nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // A Choice is a user's wish, as the changes that it makes to a session and the reason to log.
@@ -66,7 +67,7 @@ func pins(s *branch.Session, indexes []int) []branch.Decision {
 func RestoreTo(earlier *branch.Session) Choice {
 	return func(s *branch.Session) ([]branch.Decision, string, error) {
 		if !sharesTexts(s, earlier) {
-			return nil, "", objects.WithHint(fmt.Errorf("commit %s belongs to another session than %s", earlier.Head.Short(), s.Name), "name the branch with --branch")
+			return nil, "", hint.With(fmt.Errorf("commit %s belongs to another session than %s", earlier.Head.Short(), s.Name), "name the branch with --branch")
 		}
 		var changes []branch.Decision
 		for key := range s.Decisions {
@@ -112,7 +113,7 @@ func Hide(prefixes []string) Choice {
 		for i, index := range indexes {
 			item := &s.Items()[index]
 			if item.Kind != transcript.Result {
-				return nil, "", objects.WithHint(fmt.Errorf("%s is the assistant's own text or thinking", item.ID.Short()), "only tool results can be hidden by choice")
+				return nil, "", hint.With(fmt.Errorf("%s is the assistant's own text or thinking", item.ID.Short()), "only tool results can be hidden by choice")
 			}
 			hidden[item.Key()] = true
 			change := Shortened(s, item, texts[i], nil, branch.ByUser, "hidden by choice")
@@ -170,7 +171,7 @@ func findText(s *branch.Session, prefix string) ([]int, error) {
 		}
 	}
 	if len(distinct) > 1 {
-		return nil, objects.WithHint(fmt.Errorf("%d texts have an id that starts with %q", len(distinct), prefix), "give more digits")
+		return nil, hint.With(fmt.Errorf("%d texts have an id that starts with %q", len(distinct), prefix), "give more digits")
 	}
 	if len(indexes) > 0 {
 		return indexes, nil
@@ -179,11 +180,11 @@ func findText(s *branch.Session, prefix string) ([]int, error) {
 		return indexes, err
 	}
 	if strings.Trim(digits, "0123456789abcdef") != "" {
-		return nil, objects.WithHint(fmt.Errorf("no result in the live context of %s shows a file named %q", s.Name, prefix), "run 'jevctx diff --stat' to list hidden results")
+		return nil, hint.With(fmt.Errorf("no result in the live context of %s shows a file named %q", s.Name, prefix), "run 'jevctx diff --stat' to list hidden results")
 	}
 	if _, err := s.Repo().FindID(prefix); err != nil {
 		return nil, err
 	}
-	return nil, objects.WithHint(fmt.Errorf("%s is %w of %s", prefix, errNotInContext, s.Name),
+	return nil, hint.With(fmt.Errorf("%s is %w of %s", prefix, errNotInContext, s.Name),
 		"name its branch with --branch, or read it with 'jevctx show "+prefix+"'")
 }

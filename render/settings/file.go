@@ -17,6 +17,7 @@ import (
 
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/atomicfile"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/tomledit"
 )
 
@@ -56,7 +57,7 @@ func parse(text string) (map[string]string, error) {
 			line, _ := syntax.Position()
 			place += ":" + strconv.Itoa(line)
 		}
-		return nil, objects.WithHint(fmt.Errorf("%s: %w", place, err), `each line should look like: mode = "on"`)
+		return nil, hint.With(fmt.Errorf("%s: %w", place, err), `each line should look like: mode = "on"`)
 	}
 	values := map[string]string{}
 	for name, value := range raw {

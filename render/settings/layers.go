@@ -5,7 +5,7 @@ import (
 	"maps"
 	"os"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // An Origin is where a setting's value comes from.
@@ -71,7 +71,7 @@ func (l Layers) Resolve(branch map[string]string) (Settings, error) {
 	for _, key := range Keys {
 		value, origin := l.Lookup(key, branch)
 		if err := key.apply(&s, value); err != nil {
-			return Settings{}, objects.WithHint(err, key.remedy(origin))
+			return Settings{}, hint.With(err, key.remedy(origin))
 		}
 	}
 	return s, nil

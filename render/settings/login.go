@@ -12,8 +12,8 @@ import (
 	"github.com/adrg/xdg"
 
 	"github.com/jevctx/jevctx/judge/jev"
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/atomicfile"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // LoginFile returns the path of the stored key. It is kept apart from the settings, which people share as dotfiles.
@@ -37,7 +37,7 @@ func ReadLogin() (Login, error) {
 	var login Login
 	// The decoder's own message could quote the key.
 	if json.Unmarshal(data, &login) != nil || login.BaseURL == "" {
-		return Login{}, objects.WithHint(fmt.Errorf("the Jev login in %s is damaged", LoginFile()), "run 'jevctx login' to replace it")
+		return Login{}, hint.With(fmt.Errorf("the Jev login in %s is damaged", LoginFile()), "run 'jevctx login' to replace it")
 	}
 	login.BaseURL, err = jev.CleanURL(login.BaseURL)
 	return login, err

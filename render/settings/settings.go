@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // The values of the settings that offer a choice.
@@ -165,7 +165,7 @@ func Find(name string) (Key, error) {
 			return key, nil
 		}
 	}
-	return Key{}, objects.WithHint(fmt.Errorf("there is no setting %q", name), "the settings are "+strings.Join(names, ", "))
+	return Key{}, hint.With(fmt.Errorf("there is no setting %q", name), "the settings are "+strings.Join(names, ", "))
 }
 
 // Portable reports whether a branch's setting may travel in a bundle. An empty value removes a setting.

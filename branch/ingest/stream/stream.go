@@ -17,7 +17,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // MaxSize is the limit on a transcript or log, once decompressed.
@@ -39,7 +39,7 @@ const (
 // errTooLarge reports input past [MaxSize], or a decompression bomb.
 var errTooLarge = errors.New("input is too large")
 
-var errPastLimit = objects.WithHint(fmt.Errorf("%w: the limit is 4 GiB, once decompressed", errTooLarge), "split it into smaller files")
+var errPastLimit = hint.With(fmt.Errorf("%w: the limit is 4 GiB, once decompressed", errTooLarge), "split it into smaller files")
 
 // Open opens a file, or stdin for "-", and decompresses it if it starts as gzip or zstd does.
 func Open(path string, stdin io.Reader) (io.ReadCloser, error) {
@@ -138,7 +138,7 @@ func openFile(path string) (*os.File, error) {
 		return os.Open(path)
 	}
 	if info.Mode()&fs.ModeDevice != 0 {
-		return nil, objects.WithHint(fmt.Errorf("%s is a device", path), "give a file, or - for stdin")
+		return nil, hint.With(fmt.Errorf("%s is a device", path), "give a file, or - for stdin")
 	}
 	var file *os.File
 	opened := make(chan error, 1)
@@ -151,7 +151,7 @@ func openFile(path string) (*os.File, error) {
 	case err := <-opened:
 		return file, err
 	case <-time.After(pipePatience):
-		return nil, objects.WithHint(fmt.Errorf("%s is a pipe that nothing writes to", path), "start its writer first, or pipe into - instead")
+		return nil, hint.With(fmt.Errorf("%s is a pipe that nothing writes to", path), "start its writer first, or pipe into - instead")
 	}
 }
 
@@ -184,10 +184,10 @@ func (in *input) Read(data []byte) (int, error) {
 	case size > MaxSize:
 		err = errPastLimit
 	case size > expansionGrace && size > maxExpansion*in.source.count.Load():
-		err = objects.WithHint(fmt.Errorf("%w: past 128 MiB it may expand at most %d times, and the limit is 4 GiB", errTooLarge, maxExpansion),
+		err = hint.With(fmt.Errorf("%w: past 128 MiB it may expand at most %d times, and the limit is 4 GiB", errTooLarge, maxExpansion),
 			"if it is no decompression bomb, decompress it first")
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = objects.WithHint(fmt.Errorf("the compressed data is cut short: %w", err), "try again once the file is written in full")
+		err = hint.With(fmt.Errorf("the compressed data is cut short: %w", err), "try again once the file is written in full")
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // Readers return io.EOF itself.
 		err = fmt.Errorf("read %s: %w", in.name, err)

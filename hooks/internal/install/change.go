@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/atomicfile"
+	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // A Change is what installing or uninstalling does to one file.
@@ -75,7 +75,7 @@ func apply(changes []Change) error {
 		if err = fmt.Errorf("%s %s: %w", change.Verb(), change.Path, err); undoErr != nil {
 			return fmt.Errorf("%w, and undoing the other changes failed too: %w", err, undoErr)
 		}
-		return objects.WithHint(err, "nothing was changed; make that file and its folder writable, and try again")
+		return hint.With(err, "nothing was changed; make that file and its folder writable, and try again")
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/jsonedit"
 	"github.com/jevctx/jevctx/hooks/internal/plugin"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -173,7 +173,7 @@ func (h *Host) plan(setup Setup, edit func(File, *Change) error) ([]Change, erro
 			return nil, err
 		}
 		if err := edit(file, &change); err != nil {
-			return nil, objects.WithHint(fmt.Errorf("%s: %w", file.Path, err), "nothing was changed; correct that file and try again")
+			return nil, hint.With(fmt.Errorf("%s: %w", file.Path, err), "nothing was changed; correct that file and try again")
 		}
 		if change.after != change.before || change.willExist != change.existed {
 			changes = append(changes, change)

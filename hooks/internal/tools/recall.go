@@ -11,7 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/judge/ask/schema"
+	"github.com/jevctx/jevctx/hooks/ask/schema"
 	"github.com/jevctx/jevctx/objects"
 )
 

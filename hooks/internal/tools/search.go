@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/judge/ask/schema"
+	"github.com/jevctx/jevctx/hooks/ask/schema"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/engine"

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/jevctx/jevctx/judge/ask"
-	"github.com/jevctx/jevctx/judge/ask/schema"
-	"github.com/jevctx/jevctx/judge/skills"
+	"github.com/jevctx/jevctx/hooks/ask"
+	"github.com/jevctx/jevctx/hooks/ask/schema"
+	"github.com/jevctx/jevctx/hooks/skills"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -41,7 +41,7 @@ func Hint(ctx context.Context, caller Caller, prompt string) string {
 	if config.Skills == settings.SkillsOff || config.Mode != settings.ModeOn {
 		return ""
 	}
-	return caller.catalog().Hint(ctx, caller.engine().AskJudge(config), prompt, config.SkillFloor)
+	return caller.catalog().Hint(ctx, caller.judge(config), prompt, config.SkillFloor)
 }
 
 // UseSkillList makes the host's own list, in any form that [skills.FromList] reads, the catalog of
@@ -84,7 +84,7 @@ func searchSkills(ctx context.Context, caller Caller, arguments []byte) (string,
 		return "", err
 	}
 	config := caller.Settings()
-	ranking := caller.catalog().Search(ctx, caller.engine().AskJudge(config), request.Task, request.Limit+runnersUp, config.SkillFloor)
+	ranking := caller.catalog().Search(ctx, caller.judge(config), request.Task, request.Limit+runnersUp, config.SkillFloor)
 
 	var parts, listed []string
 	hits := ranking.Winners(request.Limit, skills.Invocation{Session: caller.Session, Folder: caller.Folder})

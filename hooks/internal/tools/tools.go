@@ -11,8 +11,8 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge/ask"
-	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/hooks/ask"
+	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -51,7 +51,7 @@ func For(config settings.Settings) []Tool {
 
 func decider(decision ask.Decision) func(context.Context, Caller, []byte) (string, error) {
 	return func(ctx context.Context, caller Caller, arguments []byte) (string, error) {
-		result, err := decision.Decide(ctx, caller.engine().AskJudge(caller.Settings()), arguments)
+		result, err := decision.Decide(ctx, caller.judge(caller.Settings()), arguments)
 		if err != nil {
 			return "", err
 		}
@@ -77,8 +77,8 @@ func Run(ctx context.Context, caller Caller, name string, arguments []byte) (tex
 	if err == nil {
 		return text, false
 	}
-	if hint := objects.HintOf(err); hint != "" {
-		return err.Error() + "; " + hint, true
+	if next := hint.Of(err); next != "" {
+		return err.Error() + "; " + next, true
 	}
 	return err.Error(), true
 }
@@ -120,4 +120,8 @@ func (c Caller) Settings() settings.Settings {
 
 func (c Caller) engine() *engine.Engine {
 	return &engine.Engine{Store: c.Repo.Store, Layers: c.Layers.ForHook()}
+}
+
+func (c Caller) judge(config settings.Settings) ask.Judge {
+	return ask.NewJudge(c.Repo.Store, c.Layers.ForHook(), config)
 }

@@ -9,11 +9,11 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/status"
 )
 
 // A message is one article of the page. A call is shown with its result.

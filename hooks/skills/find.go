@@ -14,7 +14,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/parallel"
-	"github.com/jevctx/jevctx/judge/skills/internal/words"
+	"github.com/jevctx/jevctx/hooks/skills/internal/words"
 )
 
 const (

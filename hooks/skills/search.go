@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jevctx/jevctx/judge/ask"
+	"github.com/jevctx/jevctx/hooks/ask"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/redact"
 )

@@ -16,6 +16,8 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/hint"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 // refPrefix starts the name of each ref that holds the id of a cached verdict.
@@ -28,7 +30,7 @@ const (
 )
 
 // errNotChosen is why a Judge without a client gives no answers.
-var errNotChosen = objects.WithHint(errors.New("the judge is not Jev"), "run 'jevctx login' to choose Jev")
+var errNotChosen = hint.With(errors.New("the judge is not Jev"), "run 'jevctx login' to choose Jev")
 
 // A Judge asks Jev, and keeps its answers. The zero Judge has no Jev.
 type Judge struct {
@@ -136,4 +138,13 @@ func outcomeOf(answered bool, err error) outcome {
 		return outcome{statusPartial, ByJev, err.Error()}
 	}
 	return outcome{statusFailOpen, ByLocal, err.Error()}
+}
+
+// NewJudge returns the judge of skills and typed decisions. It has a client only where the settings choose Jev.
+func NewJudge(store *objects.Store, layers settings.Layers, config settings.Settings) Judge {
+	client, err := layers.Jev(config)
+	if config.Judge == settings.JudgeJev && config.Mode == settings.ModeOff {
+		err = hint.With(errors.New("the mode is off"), "run 'jevctx config mode on'")
+	}
+	return Judge{Client: client, Trouble: err, Store: store}
 }

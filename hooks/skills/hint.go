@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jevctx/jevctx/judge/ask"
-	"github.com/jevctx/jevctx/judge/skills/internal/words"
+	"github.com/jevctx/jevctx/hooks/ask"
+	"github.com/jevctx/jevctx/hooks/skills/internal/words"
 )
 
 const (

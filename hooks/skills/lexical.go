@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch/parallel"
-	"github.com/jevctx/jevctx/judge/ask"
-	"github.com/jevctx/jevctx/judge/skills/internal/words"
+	"github.com/jevctx/jevctx/hooks/ask"
+	"github.com/jevctx/jevctx/hooks/skills/internal/words"
 )
 
 // The ranker is BM25 over a skill's name and description, with these additions.

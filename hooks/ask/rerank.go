@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/jevctx/jevctx/judge/ask/schema"
+	"github.com/jevctx/jevctx/hooks/ask/schema"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/redact"
 )

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/jevctx/jevctx/judge/skills/internal/words"
+	"github.com/jevctx/jevctx/hooks/skills/internal/words"
 )
 
 // The weights of a task's terms.

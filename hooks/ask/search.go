@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jevctx/jevctx/judge/ask/schema"
+	"github.com/jevctx/jevctx/hooks/ask/schema"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/redact"
 )

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jevctx/jevctx/judge/ask"
+	"github.com/jevctx/jevctx/hooks/ask"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 )
 

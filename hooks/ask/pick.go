@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/jevctx/jevctx/judge/ask/schema"
+	"github.com/jevctx/jevctx/hooks/ask/schema"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/redact"
 )
