@@ -15,6 +15,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/testhome"
 	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -109,8 +110,9 @@ func TestAProgramOutsideTheModuleUsesTheEngine(t *testing.T) {
 	r.write("go.mod", strings.Replace(read("go.mod"), module, "example.com/agent", 1)+fmt.Sprintf("\nrequire %s v0.0.0\nreplace %[1]s => %q\n", module, root))
 	r.write("go.sum", read("go.sum"))
 	r.write("main.go", strings.NewReplacer("package engine_test", "package main", "func Example()", "func main()").Replace(read("render/engine/example_test.go")))
-	build := exec.Command("go", "build", "-o", "agent.exe", ".")
-	build.Dir, build.Env = r.dir, append(os.Environ(), "GOPROXY=off", "GOWORK=off")
+	build := testhome.Go("build", "-trimpath", "-o", "agent.exe", ".")
+	build.Dir = r.dir
+	build.Env = append(build.Env, "GOPROXY=off", "GOWORK=off")
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}

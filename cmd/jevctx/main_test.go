@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"jevctx": main}) }
+func TestMain(m *testing.M) { testscript.Main(testhome.Isolated(m), map[string]func(){"jevctx": main}) }
 
 // scriptParams runs the scripts of a folder, each with a home of its own. $TESTDATA is the project's testdata.
 func scriptParams(t *testing.T, dir string) testscript.Params {

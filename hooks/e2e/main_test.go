@@ -16,10 +16,12 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 // builtVariable names the binary under test. It is set once the tests are inside the namespace.
-const builtVariable = "JEVCTX_E2E_BINARY"
+const builtVariable = "JEVCTX_TEST_BINARY"
 
 var cache = os.Getenv("JEVCTX_HOSTS_CACHE")
 
@@ -28,7 +30,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv(builtVariable) == "" {
 		err = runIsolated()
 	} else if err = raiseLoopback(); err == nil {
-		os.Exit(m.Run())
+		testhome.Main(m)
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "e2e:", err)
@@ -47,7 +49,7 @@ func runIsolated() error {
 	}
 	defer os.RemoveAll(folder)
 	binary := filepath.Join(folder, "jevctx")
-	if output, err := exec.Command("go", "build", "-o", binary, "../../cmd/jevctx").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-trimpath", "-o", binary, "../../cmd/jevctx").CombinedOutput(); err != nil {
 		return fmt.Errorf("build: %w\n%s", err, output)
 	}
 	tests := exec.Command(os.Args[0], os.Args[1:]...)
