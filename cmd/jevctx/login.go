@@ -43,11 +43,7 @@ Keys, passwords, e-mail addresses and card numbers are masked first; source code
 
 func (c *loginCmd) Run(ctx context.Context, e *env) error {
 	if c.Forget {
-		err := settings.ForgetJev()
-		if err == nil {
-			e.say("No key is stored now, and your settings no longer choose Jev.")
-		}
-		return err
+		return forgetLogin(e)
 	}
 	engine, err := e.engine(map[string]string{"jev-url": c.URL, "jev-model": c.Model})
 	if err != nil {
@@ -74,27 +70,41 @@ func (c *loginCmd) Run(ctx context.Context, e *env) error {
 		return hint.With(err, "nothing was stored; check the key, the account and the address, then run 'jevctx login' again")
 	}
 	if err := settings.ChooseJev(config); err != nil {
-		return err
+		return fmt.Errorf("store the login: %w", err)
 	}
 	e.say("%s answered in %d ms. Jev is now the judge; 'jevctx login --forget' undoes that.", usage.Model, usage.Latency.Milliseconds())
 	if config.Key != "" {
 		e.say("The key is in %s, for you alone.", settings.LoginFile())
 	}
-	if other := strings.TrimSpace(os.Getenv(jev.KeyVariable)); other != "" && other != config.Key && config.BaseURL == jev.DefaultBaseURL {
+	other := strings.TrimSpace(os.Getenv(jev.KeyVariable))
+	if other != "" && other != config.Key && config.BaseURL == jev.DefaultBaseURL {
 		e.say("%s holds another key, which commands prefer until you unset it.", jev.KeyVariable)
 	}
 	return nil
 }
 
-func readKey(e *env, inEnvironment bool) (string, error) {
-	if !isTerminal(e.stdin) {
-		const longest = 16 << 10
-		key, err := io.ReadAll(transform.NewReader(io.LimitReader(e.stdin, longest+1), unicode.BOMOverride(transform.Nop)))
-		if len(key) > longest {
-			return "", errors.New("it is longer than 16 KiB")
-		}
-		return string(key), err
+func forgetLogin(e *env) error {
+	if err := settings.ForgetJev(); err != nil {
+		return fmt.Errorf("forget the login: %w", err)
 	}
+	e.say("No key is stored now, and your settings no longer choose Jev.")
+	return nil
+}
+
+func readKey(e *env, inEnvironment bool) (string, error) {
+	if isTerminal(e.stdin) {
+		return promptForKey(e, inEnvironment)
+	}
+	const longest = 16 << 10
+	piped := io.LimitReader(e.stdin, longest+1)
+	key, err := io.ReadAll(transform.NewReader(piped, unicode.BOMOverride(transform.Nop)))
+	if len(key) > longest {
+		return "", errors.New("it is longer than 16 KiB")
+	}
+	return string(key), err
+}
+
+func promptForKey(e *env, inEnvironment bool) (string, error) {
 	// In raw mode Ctrl-C ends the read, not the process, so the echo comes back.
 	state, err := term.MakeRaw(int(e.stdin.Fd()))
 	if err != nil {
@@ -105,10 +115,11 @@ func readKey(e *env, inEnvironment bool) (string, error) {
 	if inEnvironment {
 		prompt = "Key (Enter for " + jev.KeyVariable + "): "
 	}
-	key, err := term.NewTerminal(struct {
+	console := struct {
 		io.Reader
 		io.Writer
-	}{e.stdin, e.stderr}, "").ReadPassword(prompt)
+	}{e.stdin, e.stderr}
+	key, err := term.NewTerminal(console, "").ReadPassword(prompt)
 	if errors.Is(err, io.EOF) {
 		fmt.Fprint(e.stderr, "\r\n")
 		return "", errors.New("canceled")

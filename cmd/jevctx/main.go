@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,9 +28,11 @@ func main() {
 	deferFirstCollection()
 	e := newEnv()
 	err := run(e, os.Args[1:])
-	if status := exitStatus(0); errors.As(err, &status) {
+	var status exitStatus
+	if errors.As(err, &status) {
 		os.Exit(int(status))
-	} else if err != nil {
+	}
+	if err != nil {
 		e.complain("error", err)
 		os.Exit(1)
 	}
@@ -47,8 +50,10 @@ func newParser(root any, more ...kong.Option) *kong.Kong {
 func parserFor(root *cli, name string) *kong.Kong {
 	for _, group := range reflect.ValueOf(root).Elem().Fields() {
 		for field, command := range group.Fields() {
-			if _, isCommand := field.Tag.Lookup("cmd"); isCommand && strings.ToLower(field.Name) == name {
-				return newParser(&root.Global, kong.DynamicCommand(name, field.Tag.Get("help"), "", command.Addr().Interface()))
+			_, isCommand := field.Tag.Lookup("cmd")
+			if isCommand && strings.ToLower(field.Name) == name {
+				only := kong.DynamicCommand(name, field.Tag.Get("help"), "", command.Addr().Interface())
+				return newParser(&root.Global, only)
 			}
 		}
 	}
@@ -56,8 +61,11 @@ func parserFor(root *cli, name string) *kong.Kong {
 }
 
 func run(e *env, args []string) error {
-	if len(args) == 0 || args[0] == "help" {
-		args = append(args[min(1, len(args)):], "--help")
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	if args[0] == "help" {
+		args = append(args[1:], "--help")
 	}
 	var root cli
 	if args[0] == completeCommand {
@@ -70,17 +78,17 @@ func run(e *env, args []string) error {
 	}
 	e.useStore(root.Global.Store)
 	err = command.Run(e)
-	if flushErr := e.stdout.Flush(); err == nil {
-		err = flushErr
-	}
-	return err
+	flushErr := e.stdout.Flush()
+	return cmp.Or(err, flushErr)
 }
 
+// A usageError is a command line that does not parse.
 type usageError struct{ error }
 
 func (e usageError) Hint() string {
 	command := "jevctx"
-	if parse := new(kong.ParseError); errors.As(e.error, &parse) && parse.Context != nil && parse.Context.Selected() != nil {
+	var parse *kong.ParseError
+	if errors.As(e.error, &parse) && parse.Context != nil && parse.Context.Selected() != nil {
 		command = parse.Context.Selected().FullPath()
 	}
 	return "run '" + command + " --help'"
@@ -89,5 +97,6 @@ func (e usageError) Hint() string {
 // deferFirstCollection lets the heap reach 32 MB before the collector first runs. Most calls end sooner.
 func deferFirstCollection() {
 	usual := debug.SetGCPercent(800)
+	// Nothing refers to this array, so the first collection frees it, and that puts the usual setting back.
 	runtime.AddCleanup(new([32]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 }

@@ -14,14 +14,19 @@ import (
 type column struct {
 	right bool
 	paint func(string) string
-	// flexible columns are clipped so that rows fit the terminal.
+	// flexible columns lose their middle so that rows fit the terminal.
 	flexible bool
-	// cuts is like flexible, for text that says most at its start. widest, if set, is a limit on its width.
-	cuts   bool
+	// cuts columns lose their end instead, which suits text that says most at its start.
+	cuts bool
+	// widest, if set, limits the width.
 	widest int
 	// wraps is for a last column that must be read whole. On a terminal it continues on further lines.
 	wraps bool
 }
+
+func (c column) canNarrow() bool { return c.flexible || c.cuts || c.wraps }
+
+const columnGap = "  "
 
 var oneLine = strings.NewReplacer("\n", " ", "\t", " ")
 
@@ -40,8 +45,8 @@ func printTable(w io.Writer, layout []column, rows [][]string) {
 		indent := 0
 		for i, cell := range row {
 			if widths[i] > 0 {
-				line.WriteString(layout[i].format(cell, widths[i], indent) + "  ")
-				indent += widths[i] + 2
+				line.WriteString(layout[i].format(cell, widths[i], indent) + columnGap)
+				indent += widths[i] + len(columnGap)
 			}
 		}
 		fmt.Fprintln(w, strings.TrimRight(line.String(), " "))
@@ -65,39 +70,52 @@ func (c column) format(cell string, width, indent int) string {
 	return cell + padding
 }
 
-// narrow takes cells from the widest columns that can give, until a row fits the terminal or they would be unreadable.
-// In a pipe only the flexible ones give, down to a fixed width.
+// narrow reduces the widths until a row fits the terminal. In a pipe, flexible columns get a fixed limit.
 func narrow(layout []column, widths []int) {
-	const narrowest, widestInPipe = 10, 60
+	const widestInPipe = 60
 	available, terminal := columns()
-	excess := -2 - available
-	for i := range widths {
-		if !terminal && layout[i].flexible {
+	needed := -len(columnGap)
+	for i, column := range layout {
+		if !terminal && column.flexible {
 			widths[i] = min(widths[i], widestInPipe)
 		}
-		if layout[i].widest > 0 {
-			widths[i] = min(widths[i], layout[i].widest)
+		if column.widest > 0 {
+			widths[i] = min(widths[i], column.widest)
 		}
-		excess += widths[i] + min(2*widths[i], 2)
+		if widths[i] > 0 {
+			needed += widths[i] + len(columnGap)
+		}
 	}
-	for ; terminal && excess > 0; excess-- {
-		widest := -1
-		for i, width := range widths {
-			if (layout[i].flexible || layout[i].cuts || layout[i].wraps) && width > narrowest && (widest < 0 || width > widths[widest]) {
-				widest = i
-			}
-		}
-		if widest < 0 {
+	if !terminal {
+		return
+	}
+	for range needed - available {
+		widest, found := widestToNarrow(layout, widths)
+		if !found {
 			return
 		}
 		widths[widest]--
 	}
 }
 
+// widestToNarrow finds the widest column that can lose a cell and still be read.
+func widestToNarrow(layout []column, widths []int) (index int, found bool) {
+	const narrowest = 10
+	most := narrowest
+	for i, width := range widths {
+		if layout[i].canNarrow() && width > most {
+			index = i
+			most = width
+		}
+	}
+	return index, most > narrowest
+}
+
 func wrap(text string, width int) []string {
 	var lines []string
 	for word := range strings.SplitSeq(text, " ") {
-		if last := len(lines) - 1; last >= 0 && uniseg.StringWidth(lines[last]+" "+word) <= width {
+		last := len(lines) - 1
+		if last >= 0 && uniseg.StringWidth(lines[last]+" "+word) <= width {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, word)

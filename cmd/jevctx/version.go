@@ -11,7 +11,8 @@ import (
 var release string
 
 func version() string {
-	if info, known := debug.ReadBuildInfo(); release == "" && known {
+	info, known := debug.ReadBuildInfo()
+	if release == "" && known {
 		return info.Main.Version
 	}
 	return release
