@@ -58,6 +58,7 @@ func main() {
 	b.proxy()
 	b.skills()
 	b.corpus()
+	b.manySessions()
 	b.growth()
 }
 

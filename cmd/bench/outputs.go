@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/jevctx/jevctx/cmd/bench/sample"
+	"github.com/jevctx/jevctx/branch/transcript/sample"
 )
 
 // logFile writes a log of so many lines, repeated so many times.
@@ -60,7 +60,8 @@ func (b *bench) outputs() {
 		}
 		log := b.logFile(linesIn100MB, c.times)
 		var ours cost
-		if j := b.pruning("prune", log); c.times == 1 {
+		j := b.pruning("prune", log)
+		if c.times == 1 {
 			ours = b.measure(j)[0]
 		} else {
 			ours = b.run(j)

@@ -82,12 +82,17 @@ const (
 
 // measure runs the jobs in turn, so that noise falls on all alike, and returns the median cost of each.
 func (b *bench) measure(jobs ...job) []cost {
-	times, memories := make([][]time.Duration, len(jobs)), make([][]int64, len(jobs))
+	times := make([][]time.Duration, len(jobs))
+	memories := make([][]int64, len(jobs))
 	start := time.Now()
-	for repeat := 0; repeat < fewestRepeats || repeat < mostRepeats && time.Since(start) < b.Effort; repeat++ {
+	for repeat := range mostRepeats {
+		if repeat >= fewestRepeats && time.Since(start) >= b.Effort {
+			break
+		}
 		for i, j := range jobs {
 			c := b.run(j)
-			times[i], memories[i] = append(times[i], c.time), append(memories[i], c.memory)
+			times[i] = append(times[i], c.time)
+			memories[i] = append(memories[i], c.memory)
 		}
 		if repeat == 0 && time.Since(start) > slowJob {
 			break

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/jevctx/jevctx/cmd/bench/sample"
+	"github.com/jevctx/jevctx/branch/transcript/sample"
 )
 
 // A conversation starts at 1 MB, and grows by a call and its short result with each request.

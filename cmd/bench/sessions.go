@@ -13,7 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch/ingest/stream"
-	"github.com/jevctx/jevctx/cmd/bench/sample"
+	"github.com/jevctx/jevctx/branch/transcript/sample"
 )
 
 // A session is a transcript's file and a store that it is imported into, as the branch "s".
@@ -78,7 +78,8 @@ func (s *session) hiddenID() string {
 func (b *bench) withInput(j job, input any, mustPrint string) job {
 	data, err := json.Marshal(input)
 	b.check(err)
-	j.stdin, j.mustPrint = b.file("input.json", append(data, '\n')), mustPrint
+	j.stdin = b.file("input.json", append(data, '\n'))
+	j.mustPrint = mustPrint
 	return j
 }
 
@@ -101,6 +102,11 @@ type sessionCase struct {
 	job  func(*session) job
 }
 
+func (c sessionCase) within(target limits) sessionCase {
+	c.target = target
+	return c
+}
+
 func reading(name string, args ...string) sessionCase {
 	return sessionCase{name: name, job: func(s *session) job { return s.imported().command(args...) }}
 }
@@ -110,15 +116,13 @@ func writing(name string, args ...string) sessionCase {
 }
 
 func sessionCases() []sessionCase {
-	render := reading("render", "render", "s")
-	render.target = limits{0.25, 50e6}
 	return []sessionCase{
 		{name: "import, whole", job: func(s *session) job { return s.importing().after(s.empty) }},
-		{name: "import, one more turn", target: limits{maxRatio: 0.5}, git: true, grows: true, growth: 3, job: func(s *session) job {
+		{name: "import, one more turn", target: limits{maxRatio: 0.25}, git: true, grows: true, growth: 3, job: func(s *session) job {
 			return s.imported().importing().after(s.addTurn)
 		}},
 		{name: "import, nothing new", job: func(s *session) job { return s.imported().importing() }},
-		render,
+		reading("render", "render", "s").within(limits{maxRatio: 0.25, maxMemory: 50e6}),
 		reading("render --format anthropic", "render", "s", "--format", "anthropic"),
 		{name: "render --update", grows: true, job: func(s *session) job { return s.imported().command("render", "s", "--update").after(s.addTurn) }},
 		{name: "request hook, no new decision", target: limits{maxRatio: 0.25}, job: func(s *session) job {
@@ -129,7 +133,7 @@ func sessionCases() []sessionCase {
 			s.run(s.hook("request", `"results"`))
 			return s.hook("request", `"results"`).after(s.addTurn)
 		}},
-		{name: "request hook, sweeping", target: limits{maxRatio: 1}, job: func(s *session) job {
+		{name: "request hook, sweeping", target: limits{maxRatio: 0.6}, job: func(s *session) job {
 			s.run(s.hook("turn", "{"))
 			return s.restoring(s.hook("request", `"results"`))
 		}},
@@ -142,8 +146,8 @@ func sessionCases() []sessionCase {
 			return s.restoring(s.hook("compact", `"view"`))
 		}},
 		reading("status", "status", "s"),
-		reading("log", "log", "s"),
-		reading("diff", "diff", "s"),
+		reading("log", "log", "s").within(limits{maxRatio: 0.17}),
+		reading("diff", "diff", "s").within(limits{maxRatio: 0.29}),
 		reading("grep", "grep", "Error", "s"),
 		reading("export", "export", "s"),
 		reading("branch", "branch"),
@@ -183,12 +187,14 @@ func (b *bench) sessions() {
 			if !c.git {
 				return c.job(s), nodeParse(s.file)
 			}
-			repository, folder := b.path("git"), filepath.Dir(s.file)
+			repository := b.path("git")
+			folder := filepath.Dir(s.file)
 			b.gitInit(repository, folder)
 			b.run(gitCommit(repository, folder).job)
 			return c.job(s), gitCommit(repository, folder)
 		})
-		if name := c.name + ", 10,000 messages"; b.Only.MatchString(name) && (b.Slow || !c.slow) {
+		name := c.name + ", 10,000 messages"
+		if b.Only.MatchString(name) && (b.Slow || !c.slow) {
 			costs := b.measure(c.job(start(generated())), c.job(start(generated()[:1000])))
 			r := versus(name, costs[0], "1,000 messages", costs[1], limits{maxRatio: cmp.Or(c.growth, 10)})
 			r.memoryRatio = float64(costs[0].memory) / float64(max(1, costs[1].memory))

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/jevctx/jevctx/branch/ingest/stream"
-	"github.com/jevctx/jevctx/cmd/bench/sample"
+	"github.com/jevctx/jevctx/branch/transcript/sample"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -42,7 +42,8 @@ func (b *bench) corpusFolder() string {
 
 func (b *bench) corpus() {
 	folder := sync.OnceValue(b.corpusFolder)
-	s, repository := &session{bench: b, store: b.path("store")}, b.path("git")
+	s := &session{bench: b, store: b.path("store")}
+	repository := b.path("git")
 	both := func(judge string) (job, rival) {
 		theirs := gitCommit(repository, folder())
 		theirs.prepare = func() {
@@ -60,7 +61,9 @@ func (b *bench) corpus() {
 	b.run(ours)
 	b.run(theirs.job)
 	versus("corpus gc", b.run(s.command("gc")), "git gc", b.run(git(repository, folder(), []string{"gc", "-q"}).job), limits{}).print()
-	source, size, packed := b.folderSize(folder()), b.folderSize(s.store), b.folderSize(filepath.Join(repository, "objects"))
+	source := b.folderSize(folder())
+	size := b.folderSize(s.store)
+	packed := b.folderSize(filepath.Join(repository, "objects"))
 	share := func(size int64) string {
 		return fmt.Sprintf("%s (%.1f%%)", megabytes(size), 100*float64(size)/float64(source))
 	}
@@ -98,7 +101,8 @@ func (b *bench) largeStore() string {
 			_, _ = random.Read(data)
 			var id objects.ID
 			for n := range messages {
-				if id = batch.Put(objects.Message, data[n*size:][:size]); n%3 == 0 {
+				id = batch.Put(objects.Message, data[n*size:][:size])
+				if n%3 == 0 {
 					batch.Link(objects.Sum(objects.Text, id[:]), id)
 				}
 			}
@@ -119,7 +123,8 @@ func (b *bench) growth() {
 		return s.imported().importing().after(s.addTurn)
 	}
 	newSession := func(store string) job {
-		j, next := b.jevctx(store, "import", ""), seed<<20
+		j := b.jevctx(store, "import", "")
+		next := seed << 20
 		return j.after(func() {
 			next++
 			j.commands[0][len(j.commands[0])-1] = b.file("session.jsonl", bytes.Join(sample.Session(next, 40), nil))

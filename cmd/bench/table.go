@@ -25,15 +25,16 @@ type limits struct {
 
 func (r row) print() {
 	var targets []string
-	met := true
 	if r.maxRatio > 0 {
-		targets, met = append(targets, fmt.Sprintf("≤ %g", r.maxRatio)), max(r.ratio, r.memoryRatio) <= r.maxRatio
+		targets = append(targets, fmt.Sprintf("≤ %g", r.maxRatio))
 	}
 	if r.maxMemory > 0 {
-		targets, met = append(targets, "< "+megabytes(r.maxMemory)), met && r.memory < r.maxMemory
+		targets = append(targets, "< "+megabytes(r.maxMemory))
 	}
 	target := strings.Join(targets, ", ")
-	if !met {
+	tooSlow := r.maxRatio > 0 && max(r.ratio, r.memoryRatio) > r.maxRatio
+	tooLarge := r.maxMemory > 0 && r.memory >= r.maxMemory
+	if tooSlow || tooLarge {
 		target += " **missed**"
 	}
 	ratio := ""

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/cmd/bench/sample"
+	"github.com/jevctx/jevctx/branch/transcript/sample"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
 )

@@ -142,7 +142,8 @@ func Messages(seed uint64, size int) (messages [][]byte) {
 	w := newWriter(seed)
 	add := func(role string, block object) {
 		message, _ := json.Marshal(object{"role": role, "content": []object{block}})
-		messages, size = append(messages, message), size-len(message)
+		messages = append(messages, message)
+		size -= len(message)
 	}
 	for n := 0; size > 0; n++ {
 		if n%10 == 0 {
