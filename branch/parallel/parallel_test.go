@@ -1,6 +1,8 @@
 package parallel
 
 import (
+	"fmt"
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -13,4 +15,14 @@ func TestEachIndexIsDoneOnce(t *testing.T) {
 			t.Fatalf("%d jobs were done %v times", count, done)
 		}
 	}
+}
+
+func TestAPanicOnAnyWorkerReachesTheCaller(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	defer func() {
+		if got := fmt.Sprint(recover()); got != "a bug" {
+			t.Errorf("the caller recovered %s", got)
+		}
+	}()
+	For(1000, func(int) { panic("a bug") })
 }
