@@ -86,6 +86,8 @@ type Source struct {
 	ImportedIn string `json:"imported_in,omitempty"`
 	// Model is the one that a request body asks for.
 	Model string `json:"model,omitempty"`
+	// ModelSetting is the model that the settings named, at any level, when the branch last advanced.
+	ModelSetting string `json:"model_setting,omitempty"`
 	// Title is the name that an exported document gives its session.
 	Title string `json:"title,omitempty"`
 	// Host names the agent whose hooks feed the branch, if any does.

@@ -45,7 +45,7 @@ func (m *Model) learnPrices(requests []*Request) {
 	}
 	switch {
 	case large < 2 || write.tokens > 0:
-	case m.marked && read.tokens == 0:
+	case m.family == claudeFamily && read.tokens == 0:
 		// The client marks nothing for the cache, so it pays the input price for everything.
 		m.Read, m.Write = 1, 1
 	case m.Input == 0 && read.tokens > 0 && !m.KeepsPrefix:
@@ -103,7 +103,7 @@ func (m *Model) learnCache(requests []*Request) {
 	for _, request := range requests {
 		hour, short = hour+request.Usage.CacheWriteHour, short+request.Usage.CacheWrite
 	}
-	if m.marked && hour > short {
+	if m.family == claudeFamily && hour > short {
 		m.Lifetime, m.Write = time.Hour, hourWrite
 	}
 	for r := 1; r < len(requests); r++ {

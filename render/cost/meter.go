@@ -8,7 +8,6 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/render/cost/internal/catalog"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -50,25 +49,6 @@ func NewMeter(s *branch.Session, config settings.Settings) *Meter {
 		m.sentBy[i] = int32(m.next)
 	}
 	return m
-}
-
-// Binds reports whether an edit to a session's history would cost it signed reasoning.
-func Binds(s *branch.Session) bool {
-	binds := Lookup(s.Context().Model, "").BindsReasoning
-	if named := s.Settings["model"]; named != "" {
-		binds = binds || Lookup(named, "").BindsReasoning
-	}
-	return binds && slices.ContainsFunc(s.Items(), func(item branch.Item) bool { return item.Signature != "" })
-}
-
-// CanDropThinking reports whether a request of the session is valid without the signed thinking of its finished turns.
-// Gemini and DeepSeek refuse one. So does OpenAI if the calls keep their ids, as they do in Pi and OpenCode.
-func CanDropThinking(s *branch.Session) bool {
-	name := s.Context().Model
-	if slices.Contains(catalog.Words(name), "gpt") {
-		return s.Source.Format == transcript.Codex || s.Source.Format == transcript.Chat
-	}
-	return Lookup(name, "").marked || slices.ContainsFunc(s.Items(), func(item branch.Item) bool { return item.Anthropic })
 }
 
 // Next returns the number of the request that comes next, which is how many the live context has made.

@@ -38,9 +38,20 @@ type Model struct {
 	longFrom float64
 	// perText and perSignature are the tokens for one character.
 	perText, perSignature float64
-	// marked says that the provider caches only what a request marks.
-	marked bool
+	family                family
 }
+
+// A family is a group of models with the same rules for caching and thinking.
+type family int
+
+const (
+	unknownFamily family = iota
+	// Claude caches only what a request marks.
+	claudeFamily
+	gptFamily
+	// otherFamily holds all other models that are known by name.
+	otherFamily
+)
 
 // AssumedPrice is the price in US dollars of a million input tokens, for a model whose own is not known.
 const AssumedPrice = 3
@@ -81,7 +92,8 @@ func Lookup(name, route string) Model {
 		m.claude(newest, 55, 46, 0.025)
 	case has("gpt") && !has("oss"):
 		m.gpt(version)
-	case listed || has("deepseek", "gemini", "glm", "grok", "kimi"):
+	case listed || has("deepseek", "gemini", "glm", "grok", "kimi", "minimax", "mimo"):
+		m.family = otherFamily
 		m.Write, m.KeepsPrefix, m.BindsReasoning, m.perText = 1, true, false, 0.27
 	}
 	if listed {
@@ -90,7 +102,7 @@ func Lookup(name, route string) Model {
 		m.longFrom = entry.LongFrom
 	}
 	switch {
-	case m.marked:
+	case m.family == claudeFamily:
 		// Some gateways list no price for the writes that Anthropic charges them.
 		m.Write = max(m.Write, 1.25)
 	case has("deepseek"):
@@ -102,10 +114,10 @@ func Lookup(name, route string) Model {
 
 // Flagship returns the current flagship of a model's vendor, or the empty name if the vendor is neither Anthropic nor OpenAI.
 func Flagship(name string) string {
-	switch {
-	case Lookup(name, "").marked:
+	switch Lookup(name, "").family {
+	case claudeFamily:
 		return "claude-opus-5-6"
-	case slices.Contains(catalog.Words(name), "gpt"):
+	case gptFamily:
 		return "gpt-6.2-sol"
 	}
 	return ""
@@ -114,7 +126,8 @@ func Flagship(name string) string {
 // claude sets the rules of a family that binds its thinking from one version on, and carries it from another.
 // The first of those versions also brought a cheaper cache read.
 func (m *Model) claude(version, binds, carries int, cheaperRead float64) {
-	m.Read, m.Lifetime, m.marked = 0.1, 5*time.Minute, true
+	m.family = claudeFamily
+	m.Read, m.Lifetime = 0.1, 5*time.Minute
 	if m.BindsReasoning, m.CarriesThinking = version >= binds, version >= carries; m.BindsReasoning {
 		m.Read = cheaperRead
 	}
@@ -124,6 +137,7 @@ func (m *Model) claude(version, binds, carries int, cheaperRead float64) {
 }
 
 func (m *Model) gpt(version int) {
+	m.family = gptFamily
 	m.Read, m.Output, m.Lifetime, m.KeepsPrefix, m.perText = 0.1, 6, 30*time.Minute, true, 0.27
 	m.BindsReasoning, m.CarriesThinking = version >= 62, version >= 56
 	if version < 56 {

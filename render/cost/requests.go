@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -36,7 +37,7 @@ type Request struct {
 func requestsIn(s *branch.Session, first int) []Request {
 	entries := s.Entries
 	requests := make([]Request, 0, (len(entries)-first)/2+1)
-	var next Request
+	next := modelBefore(s, first)
 	var compacted int64
 	var reply string
 	replying, open := false, -1
@@ -56,13 +57,14 @@ func requestsIn(s *branch.Session, first int) []Request {
 			add(Request{Record: record, Time: entry.Time, Usage: entry.Usage, ID: entry.Request, Model: next.Model, Provider: next.Provider, Renewal: true})
 			continue
 		case entry.Sent:
-			next.Record, next.Time, next.Usage, next.ID, next.Model = record, entry.Time, entry.Usage, entry.Request, entry.Model
+			next.Record, next.Time, next.Usage, next.ID = record, entry.Time, entry.Usage, entry.Request
+			next.Model = cmp.Or(entry.Model, next.Model)
 			add(next)
 			next.Compacted, next.prompted, next.Usage, replying, open = false, false, transcript.Usage{}, true, -1
 			continue
 		case isCopy(entry, compacted):
 			continue
-		case entry.Model != "":
+		case entry.Model != "" && s.Source.Model == "":
 			next.Model, next.Provider = entry.Model, entry.Provider
 		}
 		if blocks := entry.Blocks; len(blocks) > 0 {
@@ -85,8 +87,23 @@ func requestsIn(s *branch.Session, first int) []Request {
 		}
 	}
 	next.Record, next.ID = len(entries), 0
+	next.Model = cmp.Or(s.Source.Model, next.Model)
 	add(next)
 	return requests
+}
+
+// modelBefore returns a request that names only the model in use before a record. As for [branch.Session.Context],
+// the model that a request body asks for outranks the names in its messages.
+func modelBefore(s *branch.Session, record int) Request {
+	if s.Source.Model != "" {
+		return Request{Model: s.Source.Model}
+	}
+	for record--; record >= 0; record-- {
+		if entry := &s.Entries[record]; entry.Model != "" {
+			return Request{Model: entry.Model, Provider: entry.Provider}
+		}
+	}
+	return Request{}
 }
 
 // replacesHistory reports whether a record is a compaction that did more than copy the history.

@@ -8,7 +8,6 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -31,9 +30,6 @@ func (p *planner) protected(index int) bool {
 		action.Instructs() || action == call.Recall || action == call.Report && item.Tool != "TaskOutput" || action == call.Fetch && index >= p.turnStart ||
 		p.Settings.Protects(item.Tool)
 }
-
-// keepsBoundThinking reports whether the user protects thinking that any change before it would void.
-func (p *planner) keepsBoundThinking() bool { return p.binds && p.Settings.Protects("thinking") }
 
 // A candidate is a result that has left the buffer, or a finished turn's thinking.
 type candidate struct {
@@ -59,28 +55,6 @@ func (p *planner) candidates(first int) []candidate {
 		if pushedOutBy := len(results) - 1 - p.Settings.Buffer; pushedOutBy >= 0 && index < p.unseen && !p.protected(index) && !markers[p.items[index].Key()] {
 			found = append(found, candidate{index, max(p.SentBy(index)+1, p.SentBy(results[pushedOutBy]))})
 		}
-	}
-	slices.Reverse(found)
-	return found
-}
-
-// finishedThinking returns the signed blocks from an index on that a sweep may drop, oldest first.
-// Where the provider drops them by itself, there is nothing to gain.
-func (p *planner) finishedThinking(first int) []candidate {
-	if !p.CarriesThinking || p.Settings.Protects("thinking") {
-		return nil
-	}
-	var found []candidate
-	since := p.Next()
-	for index := min(p.turnStart, len(p.items)-1); index >= first; index-- {
-		if item := &p.items[index]; item.Role == transcript.User {
-			since = p.SentBy(index)
-		} else if item.Signature != "" && index < p.turnStart && p.before[index] == nil {
-			found = append(found, candidate{index, since})
-		}
-	}
-	if len(found) == 0 || !cost.CanDropThinking(p.Session) {
-		return nil
 	}
 	slices.Reverse(found)
 	return found

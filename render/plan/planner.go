@@ -26,6 +26,8 @@ type planner struct {
 	betweenTurns bool
 	// binds says that a change to old text voids the signed thinking after it.
 	binds bool
+	// mayRefuseEdits says that the model may refuse a request after such a change, with that thinking or without.
+	mayRefuseEdits bool
 	// window is the first item that a sweep looks at.
 	window int
 	// changes, texts and calls are keyed by item. texts and calls hold what has been read so far.
@@ -53,6 +55,7 @@ func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 		p.turnStart = len(p.items)
 	}
 	p.betweenTurns, p.binds = p.turnStart >= p.unseen, cost.Binds(s)
+	p.mayRefuseEdits = p.binds && cost.MayRefuseEdits(s)
 	if standing == nil {
 		p.decisions = s.Decisions
 		return p
@@ -65,9 +68,6 @@ func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 	}
 	return p
 }
-
-// thinkingBound reports whether a change to old text would cost the model the thinking of the turn that it is in.
-func (p *planner) thinkingBound() bool { return p.binds && !p.betweenTurns }
 
 // run sweeps old results if that is due, and then admits new ones.
 func (p *planner) run() (_ Plan, err error) {

@@ -49,6 +49,8 @@ func (p *planner) sweepIfDue() (string, error) {
 	}
 	e, cold := p.estimateSaving(), p.coldness()
 	switch {
+	case e.saving == 0 && p.mayRefuseEdits:
+		return "waited: an unknown model may refuse a change before its thinking; name it with 'jevctx config model NAME'", nil
 	case e.saving == 0 && excess == 0 && p.Session.EverPlanned && (cold == "" || !slices.ContainsFunc(p.before, func(d *branch.Decision) bool { return d != nil && isPointer(*d) })):
 		return "", nil
 	case p.thinkingBound():
