@@ -12,8 +12,8 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -39,7 +39,7 @@ func (h *handler) command(ctx context.Context, event protocol.Event) (protocol.A
 		if slices.Equal(args, []string{"all"}) || slices.Equal(args, []string{"--all"}) {
 			choice = plan.RestoreAll
 		}
-		return h.report(ctx, event, func(outcome *engine.Outcome) (string, error) { return h.restore(ctx, outcome, choice) })
+		return h.report(ctx, event, func(outcome *sessions.Outcome) (string, error) { return h.restore(ctx, outcome, choice) })
 	}
 	return protocol.Answer{Text: commandUsage, Failed: true}, nil
 }
@@ -52,11 +52,14 @@ func (h *handler) set(ctx context.Context, event protocol.Event, name, value str
 	if err != nil {
 		return protocol.Answer{Text: explain(err), Failed: true}, nil
 	}
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record, Set: map[string]string{name: value}})
+	outcome, err := h.advanceOrCreate(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		u.Set = map[string]string{name: value}
+		return h.sessions.Record(ctx, u)
+	})
 	if err != nil {
 		return protocol.Answer{}, err
 	}
-	if client, _ := h.engine.Layers.Jev(outcome.Settings); client != nil && value == settings.ModeOn {
+	if client, _ := h.layers.Jev(outcome.Settings); client != nil && value == settings.ModeOn {
 		if err := client.Resume(); err != nil {
 			return protocol.Answer{}, err
 		}
@@ -67,7 +70,7 @@ func (h *handler) set(ctx context.Context, event protocol.Event, name, value str
 		}
 	}
 	text := fmt.Sprintf("%s is %s for this session.", name, value)
-	if winner, origin := h.engine.Layers.Lookup(key, outcome.Session.Settings); origin == settings.FromEnv {
+	if winner, origin := h.layers.Lookup(key, outcome.Session.Settings); origin == settings.FromEnv {
 		text += fmt.Sprintf(" But %s=%s overrides it.", key.Variable(), winner)
 	}
 	if h.Host.Rewrites && name == "mode" && value != settings.ModeOn {
@@ -77,8 +80,8 @@ func (h *handler) set(ctx context.Context, event protocol.Event, name, value str
 }
 
 // report brings the session up to date, and answers with what describe says about it.
-func (h *handler) report(ctx context.Context, event protocol.Event, describe func(*engine.Outcome) (string, error)) (protocol.Answer, error) {
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
+func (h *handler) report(ctx context.Context, event protocol.Event, describe func(*sessions.Outcome) (string, error)) (protocol.Answer, error) {
+	outcome, err := h.advance(ctx, event, h.sessions.Record)
 	if err != nil {
 		return protocol.Answer{}, err
 	}
@@ -91,8 +94,8 @@ func (h *handler) report(ctx context.Context, event protocol.Event, describe fun
 	return protocol.Answer{Text: display.Inert(text), Failed: err != nil, Status: statusLine(outcome)}, nil
 }
 
-func (h *handler) status(outcome *engine.Outcome) (string, error) {
-	st, err := status.Of(outcome.Session, outcome.Settings, h.engine.Layers)
+func (h *handler) status(outcome *sessions.Outcome) (string, error) {
+	st, err := status.Of(outcome.Session, outcome.Settings, h.layers)
 	if err != nil {
 		return "", err
 	}
@@ -100,7 +103,7 @@ func (h *handler) status(outcome *engine.Outcome) (string, error) {
 	return aligned(st.Lines), nil
 }
 
-func hiddenResults(outcome *engine.Outcome) (string, error) {
+func hiddenResults(outcome *sessions.Outcome) (string, error) {
 	changes, view, err := plan.Hidden(outcome.Session, outcome.Settings)
 	if len(changes) == 0 {
 		return "Nothing is hidden.", err
@@ -112,8 +115,8 @@ func hiddenResults(outcome *engine.Outcome) (string, error) {
 	return aligned(rows) + "\n" + status.Total(changes, view, outcome.Settings), nil
 }
 
-func (h *handler) restore(ctx context.Context, outcome *engine.Outcome, choice plan.Choice) (string, error) {
-	before, after, err := h.engine.Choose(ctx, outcome.Session.Name, branch.OpRestore, choice)
+func (h *handler) restore(ctx context.Context, outcome *sessions.Outcome, choice plan.Choice) (string, error) {
+	before, after, err := h.sessions.Choose(ctx, outcome.Session.Name, branch.OpRestore, choice)
 	if err != nil {
 		return "", err
 	}
@@ -133,7 +136,7 @@ func aligned(rows [][]string) string {
 
 // rejudge is not left to the judge command, which would let a project's variables choose the endpoint.
 func (h *handler) rejudge(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Now, Again: true})
+	outcome, err := h.advance(ctx, event, h.sessions.Rejudge)
 	if err != nil {
 		return protocol.Answer{}, err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -42,33 +42,39 @@ func (h *handler) compact(ctx context.Context, event protocol.Event) (protocol.A
 
 // sweepForSummary sweeps deeply and then, with Jev, drops the turns that the summary can do without.
 // A summarizer that would read a warm cache gets the history as it stands, unless writing the swept one to the cache costs less.
-func (h *handler) sweepForSummary(ctx context.Context, event protocol.Event, standing *engine.Outcome) (*render.View, error) {
+func (h *handler) sweepForSummary(ctx context.Context, event protocol.Event, standing *sessions.Outcome) (*render.View, error) {
 	sweepCtx, cancel := context.WithTimeout(ctx, compactionPatience/2)
 	defer cancel()
-	request := engine.Request{Trigger: engine.Compaction}
+	var accept sessions.Accept
 	meter := cost.NewMeter(standing.Session, standing.Settings)
 	warm := event.SharesCache && meter.Cold(time.Now()) == ""
 	if warm {
-		request.Accept = func(_ string, before, after *render.View) bool {
+		accept = func(_ string, before, after *render.View) bool {
 			return meter.Write*float64(after.Tokens()) < meter.Read*float64(before.Tokens())
 		}
 	}
-	outcome, err := h.advance(sweepCtx, event, request)
+	outcome, err := h.sweepDeeply(sweepCtx, event, accept)
 	if err != nil {
 		return nil, err
 	}
 	if warm && len(outcome.Plan.Changes) == 0 {
 		return outcome.View(), nil
 	}
-	view, err := h.engine.ForSummary(ctx, outcome)
+	view, err := h.sessions.ForSummary(ctx, outcome)
 	h.warn(event.Kind, err)
 	return view, nil
+}
+
+func (h *handler) sweepDeeply(ctx context.Context, event protocol.Event, accept sessions.Accept) (*sessions.Outcome, error) {
+	return h.advance(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		return h.sessions.Compact(ctx, u, accept)
+	})
 }
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.
 func (h *handler) replaceSummary(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
 	halves := func(_ string, before, after *render.View) bool { return 2*after.Tokens() <= before.Tokens() }
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Compaction, Accept: halves})
+	outcome, err := h.sweepDeeply(ctx, event, halves)
 	if err != nil || len(outcome.Plan.Changes) == 0 {
 		return protocol.Answer{}, err
 	}

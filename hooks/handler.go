@@ -26,7 +26,7 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/hooks/internal/tools"
 	"github.com/jevctx/jevctx/objects/hint"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -35,7 +35,8 @@ type handler struct {
 	Host *install.Host
 	Repo *branch.Repo
 
-	engine *engine.Engine
+	layers   settings.Layers
+	sessions *sessions.Manager
 }
 
 // Serve reads one of a host's events and writes its answer. Given a known host, it fails only if the answer cannot be written.
@@ -100,10 +101,12 @@ func (h *handler) answer(ctx context.Context, event protocol.Event) (answer prot
 	if err != nil {
 		return answer, err
 	}
-	h.engine = &engine.Engine{Store: h.Repo.Store, Layers: layers.ForHook()}
+	h.layers = layers.ForHook()
+	options := sessions.Options{Layers: h.layers}
 	if event.Kind != protocol.KindJudge && event.Kind != protocol.KindCommand {
-		h.engine.Patience = engine.HookPatience
+		options.LockTimeout = sessions.HookLockTimeout
 	}
+	h.sessions = sessions.New(h.Repo.Store, options)
 	if event.Agent != "" && h.Host.AgentTranscript != nil {
 		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)
 	}
@@ -161,34 +164,53 @@ func (h *handler) branchOf(event protocol.Event) string {
 	return branch.NameFor(h.Host.Format, event.Session, event.Agent)
 }
 
-// advance moves the event's branch. A host may call before its transcript exists or holds a message.
-func (h *handler) advance(ctx context.Context, event protocol.Event, request engine.Request) (outcome *engine.Outcome, err error) {
-	request.Host, request.NoSweeps = h.Host.Name, h.Host.NoSweeps
-	request.Toolset, request.FellBack = event.Toolset, event.FellBackTo
-	request.Catalog = func() int { return h.removedCatalog(event) }
-	if h.Host.Rewrites {
-		// A rewrite can change only the text of results, and logs are pruned before the host stores them.
-		request.Flags, request.Conditions.NoAdmission = map[string]string{"scope": settings.ScopeResults}, true
+// A trigger is one of the manager's methods that advance a branch.
+type trigger func(context.Context, sessions.Update) (*sessions.Outcome, error)
+
+// advance moves the event's branch. A host may call before its transcript holds a message, and then nothing moves.
+func (h *handler) advance(ctx context.Context, event protocol.Event, run trigger) (*sessions.Outcome, error) {
+	update := sessions.Update{Host: h.hostOf(event)}
+	switch {
+	case len(event.Transcript) > 0:
+		update.Input = &branch.Input{Data: event.Transcript}
+	case hasContent(event.Path):
+		update.Input = &branch.Input{Path: event.Path}
+	default:
+		return h.current(event)
 	}
-	if len(event.Transcript) > 0 {
-		request.Input = &branch.Input{Data: event.Transcript}
-	} else if hasContent(event.Path) {
-		request.Input = &branch.Input{Path: event.Path}
-	}
-	if request.Input != nil {
-		outcome, err = h.engine.Advance(ctx, request)
-	}
-	if request.Input == nil || errors.Is(err, transcript.ErrNoConversation) {
-		if len(request.Set)+len(request.Outputs) == 0 {
-			return h.current(event)
-		}
-		request.Input, request.Branch = nil, h.branchOf(event)
-		outcome, err = h.engine.Advance(ctx, request)
+	outcome, err := run(ctx, update)
+	if errors.Is(err, transcript.ErrNoConversation) {
+		return h.current(event)
 	}
 	if err == nil {
 		h.warn(event.Kind, outcome.Warnings...)
 	}
 	return outcome, err
+}
+
+// advanceOrCreate is advance for a change that must be stored even before the transcript holds a message.
+func (h *handler) advanceOrCreate(ctx context.Context, event protocol.Event, run trigger) (*sessions.Outcome, error) {
+	stored := false
+	outcome, err := h.advance(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		outcome, err := run(ctx, u)
+		stored = err == nil
+		return outcome, err
+	})
+	if err != nil || stored {
+		return outcome, err
+	}
+	return run(ctx, sessions.Update{Branch: h.branchOf(event), Host: h.hostOf(event)})
+}
+
+func (h *handler) hostOf(event protocol.Event) sessions.Host {
+	return sessions.Host{
+		Name:     h.Host.Name,
+		NoSweeps: h.Host.NoSweeps,
+		Rewrites: h.Host.Rewrites,
+		FellBack: event.FellBackTo,
+		Toolset:  event.Toolset,
+		Catalog:  func() int { return h.removedCatalog(event) },
+	}
 }
 
 func hasContent(path string) bool {
@@ -197,12 +219,6 @@ func hasContent(path string) bool {
 }
 
 // current returns the event's branch as it stands, which may be empty, with its settings.
-func (h *handler) current(event protocol.Event) (*engine.Outcome, error) {
-	h.Repo.Refresh()
-	session, err := h.Repo.Open(h.branchOf(event))
-	if err != nil {
-		return nil, err
-	}
-	config, err := h.engine.Layers.Resolve(session.Settings)
-	return &engine.Outcome{Session: session, Settings: config}, err
+func (h *handler) current(event protocol.Event) (*sessions.Outcome, error) {
+	return h.sessions.Current(h.branchOf(event))
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/output"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 // output shortens a command's output before the host stores it. From then on the store holds the only whole copy.
@@ -31,7 +31,7 @@ func (h *handler) output(ctx context.Context, event protocol.Event) (protocol.An
 	if err != nil {
 		return protocol.Answer{}, err
 	}
-	client, jevErr := h.engine.Layers.Jev(current.Settings)
+	client, jevErr := h.layers.Jev(current.Settings)
 	made := call.Parse(event.Name, string(event.Arguments))
 	result := output.Result{
 		Tool: event.Name, Call: &made, Text: event.Text, Failed: event.Failed, Truncated: marker != "",
@@ -47,17 +47,19 @@ func (h *handler) output(ctx context.Context, event protocol.Event) (protocol.An
 	// The saving is counted from what the host would have sent, which may be only a preview.
 	link := branch.CallOutput{CallID: event.CallID, ID: pruned.ID, Tokens: branch.EstimateTokens(event.Text), Replaced: true, Reason: pruned.Reason}
 	// The output is safe by now, so neither Jev's failure nor a missing link is a reason to send all of it.
-	_, linkErr := h.advance(ctx, event, engine.Request{Trigger: engine.Record, Outputs: []branch.CallOutput{link}})
+	_, linkErr := h.advanceOrCreate(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		return h.sessions.LinkOutput(ctx, u, link)
+	})
 	h.warn(event.Kind, jevErr, pruned.JevError, linkErr)
 	return protocol.Answer{Text: pruned.Text + marker}, nil
 }
 
 // firstImport waits a moment for a transcript that the host has only begun to write,
 // since a fork is known by its messages and inherits its settings with them.
-func (h *handler) firstImport(ctx context.Context, event protocol.Event) (*engine.Outcome, error) {
+func (h *handler) firstImport(ctx context.Context, event protocol.Event) (*sessions.Outcome, error) {
 	const tries, pause = 20, 50 * time.Millisecond
 	for try := 1; ; try++ {
-		outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
+		outcome, err := h.advance(ctx, event, h.sessions.Record)
 		if err != nil || !outcome.Session.Head.IsZero() || try == tries || !hasContent(event.Path) {
 			return outcome, err
 		}
@@ -74,7 +76,7 @@ func fetchedAgain(s *branch.Session, callID string, whole objects.ID) bool {
 
 // task returns the session's latest prompts. They only guide the choice of lines, so a failure gives none.
 func (h *handler) task(ctx context.Context, event protocol.Event) string {
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
+	outcome, err := h.advance(ctx, event, h.sessions.Record)
 	if err != nil {
 		return ""
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 func (h *handler) request(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
@@ -20,7 +20,7 @@ func (h *handler) request(ctx context.Context, event protocol.Event) (protocol.A
 			fullOutputs[callID] = data
 		}
 	}
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.BeforeRequest, FullOutputs: fullOutputs})
+	outcome, err := h.beforeRequest(ctx, event, sessions.Upcoming{FullOutputs: fullOutputs})
 	if err != nil {
 		return protocol.Answer{}, err
 	}
@@ -30,6 +30,12 @@ func (h *handler) request(ctx context.Context, event protocol.Event) (protocol.A
 	}
 	view, err := viewOf(outcome.View())
 	return protocol.Answer{View: view, Status: statusLine(outcome)}, err
+}
+
+func (h *handler) beforeRequest(ctx context.Context, event protocol.Event, next sessions.Upcoming) (*sessions.Outcome, error) {
+	return h.advance(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		return h.sessions.BeforeRequest(ctx, u, next)
+	})
 }
 
 // viewOf keys a view's edits by what a plugin can find in a request.
@@ -79,7 +85,7 @@ func resultKeys(items []branch.Item) []string {
 }
 
 // statusLine says how much smaller the request is than the host's history.
-func statusLine(outcome *engine.Outcome) string {
+func statusLine(outcome *sessions.Outcome) string {
 	before, after := outcome.Session.Size(nil), outcome.View().Tokens()
 	if after >= before {
 		return "jevctx " + outcome.Settings.Mode

@@ -15,8 +15,8 @@ import (
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -86,10 +86,10 @@ func worthRewriting(before, after *render.View) bool {
 	return was-size(after) >= max(leastTokens, leastShare*was)
 }
 
-func (h *handler) planRequest(ctx context.Context, event protocol.Event, accept func(string, *render.View, *render.View) bool) (*engine.Outcome, error) {
+func (h *handler) planRequest(ctx context.Context, event protocol.Event, accept sessions.Accept) (*sessions.Outcome, error) {
 	cache := map[string]plan.CacheState{"warm": plan.Warm, "cold": plan.Cold}[event.Cache]
 	conditions := plan.Conditions{Now: time.Now(), Cache: cache, NewTurn: event.NewTurn}
-	return h.advance(ctx, event, engine.Request{Trigger: engine.BeforeRequest, Conditions: conditions, Accept: accept})
+	return h.beforeRequest(ctx, event, sessions.Upcoming{Conditions: conditions, Accept: accept})
 }
 
 // sweep plans again, now that the transcript is whole, and returns what the host must change.
@@ -105,9 +105,9 @@ func (h *handler) sweep(ctx context.Context, event protocol.Event) (protocol.Ans
 }
 
 // importThrough imports the transcript, and waits a moment for it to reach the event's row.
-func (h *handler) importThrough(ctx context.Context, event protocol.Event, wait time.Duration) (_ *engine.Outcome, reached bool, _ error) {
+func (h *handler) importThrough(ctx context.Context, event protocol.Event, wait time.Duration) (_ *sessions.Outcome, reached bool, _ error) {
 	for deadline := time.Now().Add(wait); ; time.Sleep(25 * time.Millisecond) {
-		outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
+		outcome, err := h.advance(ctx, event, h.sessions.Record)
 		if err != nil {
 			return nil, false, err
 		}
@@ -166,7 +166,7 @@ func compare(view *render.View) (difference, error) {
 }
 
 // rewriteFor returns the edits that bring the host's history up to an outcome's view, with a line that tells the user.
-func rewriteFor(outcome *engine.Outcome) (protocol.Answer, error) {
+func rewriteFor(outcome *sessions.Outcome) (protocol.Answer, error) {
 	s := outcome.Session
 	behind, err := compare(outcome.View())
 	if err != nil || !behind.any() {
@@ -243,7 +243,7 @@ func (h *handler) swept(ctx context.Context, event protocol.Event) (protocol.Ans
 
 // withdraw takes back the decisions that hide what the host still holds whole.
 func (h *handler) withdraw(ctx context.Context, name string) error {
-	_, _, err := h.engine.Choose(ctx, name, branch.OpRestore, func(s *branch.Session) (changes []branch.Decision, _ string, _ error) {
+	_, _, err := h.sessions.Choose(ctx, name, branch.OpRestore, func(s *branch.Session) (changes []branch.Decision, _ string, _ error) {
 		for _, item := range s.Items() {
 			if held, holds := s.Held(&item); holds && held.ID == item.ID && s.Decisions[item.Key()].Hides() {
 				changes = append(changes, branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: branch.Sweep})

@@ -15,7 +15,7 @@ import (
 
 // start goes by the user's settings and not the branch's, since a host has one set of tools for all its sessions.
 func (h *handler) start() (protocol.Answer, error) {
-	config, err := h.engine.Layers.Resolve(nil)
+	config, err := h.layers.Resolve(nil)
 	if err != nil {
 		return protocol.Answer{}, err
 	}
@@ -33,7 +33,7 @@ func (h *handler) start() (protocol.Answer, error) {
 
 // removedCatalog estimates the tokens that showing a note in place of the host's list of skills takes out of each request.
 func (h *handler) removedCatalog(event protocol.Event) int {
-	config, err := h.engine.Layers.Resolve(nil)
+	config, err := h.layers.Resolve(nil)
 	if err != nil || config.Skills != settings.SkillsSearch {
 		return 0
 	}
@@ -47,7 +47,7 @@ func (h *handler) removedCatalog(event protocol.Event) int {
 }
 
 func (h *handler) caller(event protocol.Event) tools.Caller {
-	return tools.Caller{Repo: h.Repo, Layers: h.engine.Layers, Host: h.Host.Name, Session: event.Session, Agent: event.Agent, Folder: event.Folder}
+	return tools.Caller{Repo: h.Repo, Layers: h.layers, Host: h.Host.Name, Session: event.Session, Agent: event.Agent, Folder: event.Folder}
 }
 
 func (h *handler) prompt(ctx context.Context, event protocol.Event) (protocol.Answer, error) {

@@ -12,13 +12,13 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
 // turn imports the new messages. Jev is asked by another process, so that the user does not wait for it.
 func (h *handler) turn(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
-	outcome, err := h.advance(ctx, event, engine.Request{Trigger: engine.Record})
+	outcome, err := h.advance(ctx, event, h.sessions.Record)
 	if err != nil || outcome.Session.Head.IsZero() {
 		return protocol.Answer{}, err
 	}
@@ -39,7 +39,7 @@ func (h *handler) turn(ctx context.Context, event protocol.Event) (protocol.Answ
 }
 
 func (h *handler) judge(ctx context.Context, event protocol.Event) error {
-	outcome, err := h.engine.Advance(ctx, engine.Request{Branch: event.Name, Trigger: engine.AfterTurn})
+	outcome, err := h.sessions.AfterTurn(ctx, sessions.Update{Branch: event.Name})
 	if err != nil {
 		return err
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 // sessionWith returns a session whose third item is a result with the given text, which a hook may have left of a whole output.
@@ -23,19 +23,20 @@ func sessionWith(t *testing.T, result, whole string) *branch.Session {
 	data := fmt.Sprintf(`[{"role":"user","content":"go"},
 		{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"read","arguments":"{}"}}]},
 		{"role":"tool","tool_call_id":"c","content":%s}]`, quoted)
-	eng := &engine.Engine{Store: objects.Memory()}
-	request := engine.Request{Branch: "b", Input: &branch.Input{Data: []byte(data)}}
+	manager := sessions.New(objects.Memory(), sessions.Options{})
+	update := sessions.Update{Branch: "b", Input: &branch.Input{Data: []byte(data)}}
+	outcome, err := manager.Import(t.Context(), update)
 	if whole != "" {
 		var batch objects.Batch
-		text := eng.Store.NewText()
+		text := manager.Store().NewText()
 		_, _ = text.Write([]byte(whole))
-		id, err := text.Finish(&batch)
-		if err = errors.Join(err, eng.Store.Write(t.Context(), &batch)); err != nil {
+		var id objects.ID
+		id, err = text.Finish(&batch)
+		if err = errors.Join(err, manager.Store().Write(t.Context(), &batch)); err != nil {
 			t.Fatal(err)
 		}
-		request.Outputs = []branch.CallOutput{{CallID: "c", ID: id, Tokens: 100, Replaced: true}}
+		outcome, err = manager.LinkOutput(t.Context(), update, branch.CallOutput{CallID: "c", ID: id, Tokens: 100, Replaced: true})
 	}
-	outcome, err := eng.Advance(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -68,13 +68,13 @@ func (c *askCmd) Run(ctx context.Context, e *env) error {
 
 // askJudge returns the judge that the user's settings choose, under the given flags.
 func (e *env) askJudge(flags map[string]string) (ask.Judge, settings.Settings, error) {
-	engine, err := e.engine(flags)
+	layers, err := e.layers(flags)
 	if err != nil {
 		return ask.Judge{}, settings.Settings{}, err
 	}
-	config, err := engine.Layers.Resolve(nil)
+	config, err := layers.Resolve(nil)
 	if err != nil {
 		return ask.Judge{}, config, err
 	}
-	return ask.NewJudge(engine.Store, engine.Layers, config), config, nil
+	return ask.NewJudge(e.repo.Store, layers, config), config, nil
 }

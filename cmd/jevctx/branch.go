@@ -6,7 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/objects/hint"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 type branchCmd struct {
@@ -28,19 +28,19 @@ Examples:
 
 func (c *branchCmd) Run(ctx context.Context, e *env) error {
 	// Neither change reads a setting, so a broken config file does not stand in its way.
-	eng := engine.Engine{Store: e.repo.Store}
+	manager := sessions.New(e.repo.Store, sessions.Options{})
 	switch {
 	case c.Delete && (c.Name == "" || c.Rev != ""):
 		return hint.With(errors.New("--delete takes one branch name"), "run 'jevctx branch' to list branches")
 	case c.Delete:
-		tip, err := eng.Delete(ctx, c.Name)
+		tip, err := manager.Delete(ctx, c.Name)
 		if err != nil {
 			return err
 		}
 		e.say("Forgot %s. Until 'jevctx gc', 'jevctx branch %[1]s %s' brings it back.", c.Name, tip.Head.Short())
 		return hooks.Forget(e.repo.Store.Dir(), tip.Source)
 	case c.Name != "":
-		from, err := eng.Fork(ctx, c.Name, c.Rev, e.folder)
+		from, err := manager.Fork(ctx, c.Name, c.Rev, e.folder)
 		if err == nil {
 			e.say("[%s %s] forked", c.Name, from.Short())
 		}

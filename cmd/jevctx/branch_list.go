@@ -12,11 +12,11 @@ import (
 )
 
 func (c *branchCmd) list(e *env) error {
-	eng, err := e.engine(nil)
+	layers, err := e.layers(nil)
 	if err != nil {
 		return err
 	}
-	listed, err := gain.List(e.repo, eng.Layers)
+	listed, err := gain.List(e.repo, layers)
 	if err != nil {
 		return err
 	}

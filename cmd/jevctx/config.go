@@ -9,7 +9,7 @@ import (
 
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -67,7 +67,7 @@ func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value str
 	if c.Branch == "" {
 		return settings.SetUser(key.Name, value)
 	}
-	eng, err := e.engine(nil)
+	manager, err := e.sessions(nil)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (c *configCmd) set(ctx context.Context, e *env, key settings.Key, value str
 	if err != nil {
 		return err
 	}
-	outcome, err := eng.Advance(ctx, engine.Request{Branch: tip.Name, Trigger: engine.Record, Set: map[string]string{key.Name: value}})
+	outcome, err := manager.Record(ctx, sessions.Update{Branch: tip.Name, Set: map[string]string{key.Name: value}})
 	if err != nil {
 		return err
 	}

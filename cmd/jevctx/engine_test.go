@@ -17,7 +17,6 @@ import (
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/testhome"
 	"github.com/jevctx/jevctx/render/engine"
-	"github.com/jevctx/jevctx/render/settings"
 )
 
 // A conversation is one goroutine's session on a shared engine.
@@ -65,7 +64,7 @@ func (c *conversation) talk(r *rig, pruner *engine.Engine, requests int) {
 
 func TestOneEngineServesSixteenGoroutinesBesideAnotherProcess(t *testing.T) {
 	r := newRig(t)
-	pruner := &engine.Engine{Store: objects.Open(r.store), Layers: settings.Layers{Flags: map[string]string{"budget": "1k", "buffer": "1"}}}
+	pruner := engine.Open(r.store, engine.WithSetting("budget", "1k"), engine.WithSetting("buffer", "1"))
 	var group sync.WaitGroup
 	conversations := make([]conversation, 16)
 	for i := range conversations {

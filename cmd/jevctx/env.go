@@ -11,7 +11,7 @@ import (
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -71,16 +71,22 @@ func (f planningFlags) with(others map[string]string) map[string]string {
 	return values
 }
 
-// engine returns an engine with the user's settings under the given flags, which are keyed by setting name.
-func (e *env) engine(flags map[string]string) (*engine.Engine, error) {
+// layers returns the user's settings under the given flags, which are keyed by setting name.
+func (e *env) layers(flags map[string]string) (settings.Layers, error) {
 	layers, err := settings.Load()
 	layers.Flags = flags
-	return &engine.Engine{Store: e.repo.Store, Layers: layers}, err
+	return layers, err
+}
+
+// sessions returns a manager of the store's branches, with the settings that layers gives.
+func (e *env) sessions(flags map[string]string) (*sessions.Manager, error) {
+	layers, err := e.layers(flags)
+	return sessions.New(e.repo.Store, sessions.Options{Layers: layers}), err
 }
 
 // open loads a revision and the settings in force for it.
 func (e *env) open(revision string, flags map[string]string) (*branch.Session, settings.Settings, error) {
-	eng, err := e.engine(flags)
+	manager, err := e.sessions(flags)
 	if err != nil {
 		return nil, settings.Settings{}, err
 	}
@@ -88,7 +94,7 @@ func (e *env) open(revision string, flags map[string]string) (*branch.Session, s
 	if err != nil {
 		return nil, settings.Settings{}, err
 	}
-	config, err := eng.ConfigOf(session)
+	config, err := manager.ConfigOf(session)
 	return session, config, err
 }
 

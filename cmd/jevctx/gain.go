@@ -91,7 +91,7 @@ func (c *gainCmd) sum(e *env) (*gain.Report, error) {
 		}
 		return sum.Report(nil), err
 	}
-	eng, err := e.engine(nil)
+	manager, err := e.sessions(nil)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (c *gainCmd) sum(e *env) (*gain.Report, error) {
 		if err != nil {
 			return nil, err
 		}
-		config, err := eng.ConfigOf(session)
+		config, err := manager.ConfigOf(session)
 		if err == nil {
 			err = sum.Add(session, config)
 		}

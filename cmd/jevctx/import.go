@@ -16,7 +16,7 @@ import (
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 type importCmd struct {
@@ -56,7 +56,7 @@ type importReport struct {
 }
 
 func (c *importCmd) Run(ctx context.Context, e *env) error {
-	eng, err := e.engine(c.Settings.values())
+	manager, err := e.sessions(c.Settings.values())
 	if err != nil {
 		return err
 	}
@@ -77,12 +77,12 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 	case len(files) == 0:
 		return nil
 	case len(files) == 1 && !files[0].Bulk:
-		return c.importOne(ctx, e, eng, files[0])
+		return c.importOne(ctx, e, manager, files[0])
 	}
-	return c.importMany(ctx, e, eng, files)
+	return c.importMany(ctx, e, manager, files)
 }
 
-func reportOf(file ingest.File, outcome *engine.Outcome) importReport {
+func reportOf(file ingest.File, outcome *sessions.Outcome) importReport {
 	s := outcome.Session
 	return importReport{
 		Path: file.Path, Branch: s.Name, Commit: s.Head, Changed: outcome.Saved, Added: outcome.Imported.Added,
@@ -95,7 +95,7 @@ func (e *env) title(report importReport) string {
 }
 
 // warnAbout prints what went wrong without stopping an import.
-func (e *env) warnAbout(label string, outcome *engine.Outcome) {
+func (e *env) warnAbout(label string, outcome *sessions.Outcome) {
 	if broken := outcome.Imported.BrokenLines; len(broken) > 0 {
 		const most = 10
 		numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(broken[:min(len(broken), most)]), "[]"), " ", ", ")
@@ -124,8 +124,8 @@ func (e *env) warnAbout(label string, outcome *engine.Outcome) {
 	}
 }
 
-func (c *importCmd) importOne(ctx context.Context, e *env, eng *engine.Engine, file ingest.File) error {
-	outcome, err := eng.ImportFile(ctx, file, c.Branch)
+func (c *importCmd) importOne(ctx context.Context, e *env, manager *sessions.Manager, file ingest.File) error {
+	outcome, err := manager.ImportFile(ctx, file, c.Branch)
 	if err != nil {
 		return err
 	}
@@ -153,7 +153,7 @@ func (c *importCmd) importOne(ctx context.Context, e *env, eng *engine.Engine, f
 }
 
 // printLargest lists the changes that saved the most.
-func printLargest(e *env, outcome *engine.Outcome) error {
+func printLargest(e *env, outcome *sessions.Outcome) error {
 	const most = 8
 	changes, err := outcome.Changes()
 	if err != nil || len(changes) == 0 {
@@ -172,11 +172,11 @@ func printLargest(e *env, outcome *engine.Outcome) error {
 	return nil
 }
 
-func (c *importCmd) importMany(ctx context.Context, e *env, eng *engine.Engine, files []ingest.File) error {
+func (c *importCmd) importMany(ctx context.Context, e *env, manager *sessions.Manager, files []ingest.File) error {
 	var reports []importReport
 	var failed, skipped, changed, before, after int
 	bar := e.progress(len(files), "importing")
-	eng.ImportFiles(ctx, files, c.Branch, func(i int, outcome *engine.Outcome, err error) {
+	manager.ImportFiles(ctx, files, c.Branch, func(i int, outcome *sessions.Outcome, err error) {
 		switch file := files[i]; {
 		case file.Bulk && branch.NotATranscript(err):
 			skipped++

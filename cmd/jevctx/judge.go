@@ -11,7 +11,7 @@ import (
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -47,7 +47,7 @@ type judgeReport struct {
 }
 
 func (c *judgeCmd) Run(ctx context.Context, e *env) error {
-	eng, err := e.engine(c.Settings.values())
+	manager, err := e.sessions(c.Settings.values())
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 	case err != nil:
 		return err
 	case c.Preview:
-		bodies, endpoint, err := eng.PreviewJev(session, config, c.Again)
+		bodies, endpoint, err := manager.PreviewJev(session, config, c.Again)
 		if err == nil {
 			printPreview(e, bodies, endpoint)
 		}
@@ -70,7 +70,11 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 	}
 	defer e.tidy()
 	before := render.NewView(session, config).Tokens()
-	outcome, err := eng.Advance(ctx, engine.Request{Branch: session.Name, Trigger: engine.Now, Again: c.Again})
+	sweep := manager.SweepNow
+	if c.Again {
+		sweep = manager.Rejudge
+	}
+	outcome, err := sweep(ctx, sessions.Update{Branch: session.Name})
 	if err != nil {
 		return err
 	}
@@ -93,7 +97,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 	return printJudged(e, report, outcome)
 }
 
-func printJudged(e *env, report judgeReport, outcome *engine.Outcome) error {
+func printJudged(e *env, report judgeReport, outcome *sessions.Outcome) error {
 	fmt.Fprintf(e.stdout, "[%s %s] %s changed, %s\n", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()),
 		render.CountChanges(report.Changes), display.SizeChange(report.TokensBefore, report.TokensAfter))
 	if outcome.Saved {

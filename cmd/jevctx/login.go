@@ -45,11 +45,11 @@ func (c *loginCmd) Run(ctx context.Context, e *env) error {
 	if c.Forget {
 		return forgetLogin(e)
 	}
-	engine, err := e.engine(map[string]string{"jev-url": c.URL, "jev-model": c.Model})
+	layers, err := e.layers(map[string]string{"jev-url": c.URL, "jev-model": c.Model})
 	if err != nil {
 		return err
 	}
-	config, err := engine.Layers.LoginConfig()
+	config, err := layers.LoginConfig()
 	if err != nil {
 		return err
 	}

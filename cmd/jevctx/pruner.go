@@ -32,9 +32,9 @@ func (f outputFlags) prepare(e *env, line string) (output.Pruner, output.Command
 	// A write to a closed pipe now fails rather than kills. Unlike ignoring the signal, this is not inherited.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	var config settings.Settings
-	engine, err := e.engine(given)
+	layers, err := e.layers(given)
 	if err == nil {
-		config, err = engine.Layers.Resolve(nil)
+		config, err = layers.Resolve(nil)
 	}
 	if err != nil {
 		e.complain("warning", fmt.Errorf("the output is whole, because the settings are wrong: %w", err))
@@ -44,7 +44,7 @@ func (f outputFlags) prepare(e *env, line string) (output.Pruner, output.Command
 	if config.Judge == settings.JudgeJev && f.Judge == "" && config.Protects("bash") {
 		config.Judge = settings.JudgeLocal
 	}
-	client, err := engine.Layers.Jev(config)
+	client, err := layers.Jev(config)
 	if err != nil {
 		e.complain("warning", fmt.Errorf("the local judge stands in for Jev: %w", err))
 	}

@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 type renderCmd struct {
@@ -66,12 +65,12 @@ func (c *renderCmd) view(ctx context.Context, e *env) (*render.View, error) {
 }
 
 func (c *renderCmd) updated(ctx context.Context, e *env) (*render.View, error) {
-	eng, err := e.engine(nil)
+	layers, err := e.layers(nil)
 	if err != nil {
 		return nil, err
 	}
-	eng.Layers, eng.Patience = eng.Layers.ForHook(), engine.HookPatience
-	outcome, err := eng.Update(ctx, c.Rev, e.folder)
+	manager := sessions.New(e.repo.Store, sessions.Options{Layers: layers.ForHook(), LockTimeout: sessions.HookLockTimeout})
+	outcome, err := manager.Reimport(ctx, c.Rev, e.folder)
 	if err != nil {
 		return nil, err
 	}
@@ -88,21 +87,20 @@ func (c *renderCmd) piped(ctx context.Context, e *env) error {
 	if err != nil {
 		return err
 	}
-	sending, err := engine.Open(e.repo.Store.Dir()).Send(ctx, engine.Call{Body: body, Branch: c.Branch, Source: branch.Source{Host: "api", Folder: e.folder}, AsksFirst: true})
+	manager := sessions.New(e.repo.Store, sessions.Options{ReloadSettings: true, LockTimeout: sessions.HookLockTimeout})
+	call := sessions.Call{Body: body, Branch: c.Branch, Source: branch.Source{Host: "api", Folder: e.folder}}
+	pruned, err := manager.Prune(ctx, call)
 	if err != nil {
 		return err
 	}
-	for _, warning := range sending.Warnings {
+	for _, warning := range pruned.Warnings {
 		e.complain("warning", warning)
 	}
-	pruned := slices.Concat(sending.Start, sending.Rest)
-	if err := errors.Join(sending.Note(ctx, engine.Reply{Answered: true}), sending.Save(ctx)); sending.Failure != nil {
-		e.complain("warning", fmt.Errorf("nothing new is hidden: %w", sending.Failure))
-	} else if err != nil {
-		e.complain("warning", err)
+	if pruned.Failure != nil {
+		e.complain("warning", fmt.Errorf("nothing new is hidden: %w", pruned.Failure))
 	}
 	return e.verbatim(func(w io.Writer) error {
-		_, err := w.Write(pruned)
+		_, err := w.Write(pruned.Body)
 		return err
 	})
 }

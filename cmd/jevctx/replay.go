@@ -103,15 +103,15 @@ func latestOfEach(files []ingest.File, count uint) []ingest.File {
 
 func (c *replayCmd) options(e *env) (replay.Options, error) {
 	// Old sessions go to Jev only on the word of the flag.
-	engine, err := e.engine(c.Planning.with(map[string]string{
+	layers, err := e.layers(c.Planning.with(map[string]string{
 		"judge": cmp.Or(c.Judge, settings.JudgeLocal), "cache-read": c.CacheRead, "cache-write": c.CacheWrite,
 	}))
 	if err != nil {
 		return replay.Options{}, err
 	}
-	options := replay.Options{Layers: engine.Layers, Model: c.Model, Once: len(c.Paths) == 0}
+	options := replay.Options{Layers: layers, Model: c.Model, Once: len(c.Paths) == 0}
 	for threshold := range strings.SplitSeq(c.Threshold, ",") {
-		if _, err := engine.Layers.With("threshold", threshold).Resolve(nil); err != nil {
+		if _, err := layers.With("threshold", threshold).Resolve(nil); err != nil {
 			return options, err
 		}
 		options.Thresholds = append(options.Thresholds, strings.TrimSpace(threshold))

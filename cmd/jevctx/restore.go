@@ -7,8 +7,8 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/objects/hint"
-	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 type restoreCmd struct {
@@ -55,7 +55,7 @@ func (e *env) choose(ctx context.Context, name string, op branch.Op, choice plan
 	if err != nil {
 		return err
 	}
-	before, after, err := (&engine.Engine{Store: e.repo.Store}).Choose(ctx, tip.Name, op, choice)
+	before, after, err := sessions.New(e.repo.Store, sessions.Options{}).Choose(ctx, tip.Name, op, choice)
 	if err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 // hostName stands in status and doctor for every client that jevctx does not know.
@@ -17,11 +17,11 @@ const hostName = "proxy"
 
 // identify reads what a host's headers say of a request. Without them, the engine goes by the content.
 // It returns false for a request that belongs to no conversation, such as one for a title.
-func identify(header http.Header) (_ engine.Call, wanted bool) {
+func identify(header http.Header) (_ sessions.Call, wanted bool) {
 	if thread := header.Get("Thread-Id"); thread != "" {
 		return codexCall(thread, header)
 	}
-	call := engine.Call{Source: branch.Source{Host: hostName}}
+	call := sessions.Call{Source: branch.Source{Host: hostName}}
 	if session := header.Get("X-Claude-Code-Session-Id"); session != "" {
 		// The name differs from the plugin's, which needs its branch to follow the transcript.
 		call.Source.Agent = header.Get("X-Claude-Code-Agent-Id")
@@ -40,7 +40,7 @@ func identify(header http.Header) (_ engine.Call, wanted bool) {
 }
 
 // codexCall names a thread's branch as an import of its rollout file would.
-func codexCall(thread string, header http.Header) (_ engine.Call, wanted bool) {
+func codexCall(thread string, header http.Header) (_ sessions.Call, wanted bool) {
 	turn := gjson.Parse(header.Get("X-Codex-Turn-Metadata"))
 	session := cmp.Or(turn.Get("session_id").Str, header.Get("Session-Id"), thread)
 	name := func(thread string) string {
@@ -49,7 +49,7 @@ func codexCall(thread string, header http.Header) (_ engine.Call, wanted bool) {
 		}
 		return branch.NameFor(transcript.Codex, session, thread)
 	}
-	call := engine.Call{Branch: name(thread), Source: branch.Source{Host: hosts.Codex.Name, Session: session}}
+	call := sessions.Call{Branch: name(thread), Source: branch.Source{Host: hosts.Codex.Name, Session: session}}
 	if thread != session {
 		call.Source.Agent = thread
 	}

@@ -19,7 +19,9 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/modeltest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 func TestWithNothingToHideTheBytesAreTheSame(t *testing.T) {
@@ -291,10 +293,10 @@ func TestAThreadsRolloutFileLeavesItsBranchAlone(t *testing.T) {
 	w.must(os.WriteFile(rollout, []byte(`{"type":"session_meta","payload":{"id":"first"}}
 {"type":"response_item","payload":{"type":"message","role":"user","content":"hi"}}
 `), 0o600))
-	importer := engine.Open(w.store)
+	importer := sessions.New(objects.Open(w.store), sessions.Options{})
 	defer importer.Close()
 	importRollout := func() {
-		outcome, err := importer.Advance(context.Background(), engine.Request{Input: &branch.Input{Path: rollout}, Trigger: engine.Record, Host: "codex", NoSweeps: true})
+		outcome, err := importer.Record(context.Background(), sessions.Update{Input: &branch.Input{Path: rollout}, Host: sessions.Host{Name: "codex", NoSweeps: true}})
 		w.must(err)
 		outcome.Close()
 	}
@@ -332,10 +334,10 @@ func TestAnUnwrappedForkOfAWrappedThreadHasItsHistory(t *testing.T) {
 	_, size := write("first", "", "shared")
 	parent, _ := write("first", "", "shared", "later")
 	fork, _ := write("second", fmt.Sprintf(`,"history_base":{"thread_id":"first","end_byte_offset":%d}`, size), "own")
-	importer := engine.Open(w.store)
+	importer := sessions.New(objects.Open(w.store), sessions.Options{})
 	defer importer.Close()
 	for _, path := range []string{fork, parent, fork} {
-		outcome, err := importer.Advance(t.Context(), engine.Request{Input: &branch.Input{Path: path}})
+		outcome, err := importer.Import(t.Context(), sessions.Update{Input: &branch.Input{Path: path}})
 		w.must(err)
 		if path == fork && len(outcome.Session.Items()) != 2 || outcome.Imported.MissingParent != "" || outcome.Imported.Proxied != (path == parent) {
 			t.Errorf("%s has %d items after %+v", path, len(outcome.Session.Items()), outcome.Imported)

@@ -10,7 +10,8 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/hooks/internal/health"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 // A Config says where a proxy keeps its conversations.
@@ -28,7 +29,7 @@ type Config struct {
 // A pruner takes requests to the engine, and never fails one.
 type pruner struct {
 	Config
-	engine *engine.Engine
+	sessions *sessions.Manager
 	// recall says that the client was given the recall tools.
 	recall bool
 	// pruned says that a request has gone out with something hidden.
@@ -40,7 +41,8 @@ type pruner struct {
 }
 
 func newPruner(config Config) *pruner {
-	return &pruner{Config: config, engine: engine.Open(config.Store)}
+	options := sessions.Options{ReloadSettings: true, LockTimeout: sessions.HookLockTimeout}
+	return &pruner{Config: config, sessions: sessions.New(settings.OpenStore(config.Store), options)}
 }
 
 // linger delays a save, so that a loop with no pause between its requests does not wait for the disk.
@@ -58,7 +60,7 @@ func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, fre
 	}
 	rest = body
 	defer p.survive(header)
-	sending, err := p.engine.Send(ctx, call)
+	sending, err := p.sessions.Send(ctx, call)
 	if err != nil {
 		// What is not understood is for the upstream to judge.
 		return nil, body, nil
@@ -77,7 +79,7 @@ func (p *pruner) prune(ctx context.Context, header http.Header, body []byte, fre
 			health.LogProxied(p.Store, host)
 			p.pruned.Store(true)
 		}
-		err := sending.Note(ctx, engine.Reply{Answered: taken, Usage: r.usage, EndsTurn: taken && !r.callsTool})
+		err := sending.Note(ctx, sessions.Reply{Answered: taken, Usage: r.usage, EndsTurn: taken && !r.callsTool})
 		free()
 		time.Sleep(linger)
 		if err = errors.Join(err, sending.Save(ctx)); err != nil && sending.Failure == nil {
@@ -106,7 +108,7 @@ func (p *pruner) failed(header http.Header, err error) {
 }
 
 func (p *pruner) close() {
-	if err := p.engine.Close(); err != nil {
+	if err := p.sessions.Close(); err != nil {
 		p.failed(nil, err)
 	}
 }

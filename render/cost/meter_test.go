@@ -10,7 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/cost"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -47,7 +47,7 @@ func (s *script) reply(usage string, args ...any) {
 func (s *script) meter(t *testing.T, config settings.Settings) *cost.Meter {
 	t.Helper()
 	input := &branch.Input{Data: []byte(strings.Join(s.rows, "\n") + "\n")}
-	outcome, err := (&engine.Engine{Store: objects.Memory()}).Advance(t.Context(), engine.Request{Branch: "s", Input: input, Trigger: engine.Record})
+	outcome, err := sessions.New(objects.Memory(), sessions.Options{}).Record(t.Context(), sessions.Update{Branch: "s", Input: input})
 	if err != nil {
 		t.Fatal(err)
 	}

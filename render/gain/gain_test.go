@@ -2,6 +2,7 @@ package gain
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -14,20 +15,20 @@ import (
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
 // An agent runs a Pi session against a provider that keeps a prefix cache, counts three bytes to a token, and sends a bill.
 type agent struct {
-	*engine.Outcome
-	t      *testing.T
-	engine *engine.Engine
-	// request is what the hook sends. A deaf agent sends its whole history whatever the hook answers.
-	request engine.Request
-	deaf    bool
-	model   cost.Model
-	prefix  int
+	*sessions.Outcome
+	t       *testing.T
+	manager *sessions.Manager
+	// update is what the hook sends. A deaf agent sends its whole history whatever the hook answers.
+	update sessions.Update
+	deaf   bool
+	model  cost.Model
+	prefix int
 
 	rows     []string
 	now      time.Time
@@ -39,8 +40,8 @@ type agent struct {
 func newAgent(t *testing.T, model string, flags map[string]string) *agent {
 	a := &agent{
 		t: t, model: cost.Lookup(model, ""), prefix: 12_000, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC),
-		engine:  &engine.Engine{Store: objects.Memory(), Layers: settings.Layers{Flags: flags}},
-		request: engine.Request{Branch: "s", Host: "pi"},
+		manager: sessions.New(objects.Memory(), sessions.Options{Layers: settings.Layers{Flags: flags}}),
+		update:  sessions.Update{Branch: "s", Host: sessions.Host{Name: "pi"}},
 		rows:    []string{`{"type":"session","version":3,"id":"s"}`},
 	}
 	a.say("Look into it.")
@@ -59,11 +60,11 @@ func (a *agent) add(format string, args ...any) {
 
 func (a *agent) say(prompt string) { a.add(`"role":"user","content":%q`, prompt) }
 
-func (a *agent) advance(trigger engine.Trigger) {
+func (a *agent) advance(trigger func(context.Context, sessions.Update) (*sessions.Outcome, error)) {
 	a.t.Helper()
 	var err error
-	a.request.Trigger, a.request.Input = trigger, &branch.Input{Data: []byte(strings.Join(a.rows, "\n") + "\n")}
-	if a.Outcome, err = a.engine.Advance(a.t.Context(), a.request); err != nil {
+	a.update.Input = &branch.Input{Data: []byte(strings.Join(a.rows, "\n") + "\n")}
+	if a.Outcome, err = trigger(a.t.Context(), a.update); err != nil {
 		a.t.Fatal(err)
 	}
 }
@@ -71,7 +72,9 @@ func (a *agent) advance(trigger engine.Trigger) {
 // ask sends a request, and records the reply with its usage.
 func (a *agent) ask(content string) {
 	a.t.Helper()
-	a.advance(engine.BeforeRequest)
+	a.advance(func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		return a.manager.BeforeRequest(ctx, u, sessions.Upcoming{})
+	})
 	view := a.View()
 	if a.deaf {
 		view = render.RawView(a.Session)
@@ -123,7 +126,7 @@ func (a *agent) work(turns int) {
 func (a *agent) savings() Savings {
 	a.t.Helper()
 	a.ask(`{"type":"text","text":"All done."}`)
-	a.advance(engine.AfterTurn)
+	a.advance(a.manager.AfterTurn)
 	savings, err := Of(a.Session, a.Settings)
 	if err != nil {
 		a.t.Fatal(err)
@@ -161,7 +164,7 @@ func TestARewriteThatDidNotPayIsALoss(t *testing.T) {
 	a.work(1)
 	a.say(prose(0, 50_000))
 	a.ask(`{"type":"text","text":"Done."}`)
-	a.advance(engine.Now)
+	a.advance(a.manager.SweepNow)
 	a.say("Last.")
 	if got := a.savings(); got.Rewrites != 1 || got.Net > -40_000 || got.SentTokens >= got.RawTokens || !strings.HasPrefix(got.String(), "-$0.") {
 		t.Errorf("%#v", got)
@@ -170,10 +173,10 @@ func TestARewriteThatDidNotPayIsALoss(t *testing.T) {
 
 func TestWhatWasNotSentSavesNothing(t *testing.T) {
 	for name, change := range map[string]func(*agent){
-		"observed":               func(a *agent) { a.engine.Layers = a.engine.Layers.With("mode", "observe") },
-		"only imported":          func(a *agent) { a.request.Host, a.deaf = "", true },
+		"observed":               func(a *agent) { a.update.Flags = map[string]string{"mode": "observe"} },
+		"only imported":          func(a *agent) { a.update.Host.Name, a.deaf = "", true },
 		"contradicted by usage":  func(a *agent) { a.deaf = true },
-		"in a host of no sweeps": func(a *agent) { a.request.NoSweeps = true },
+		"in a host of no sweeps": func(a *agent) { a.update.Host.NoSweeps = true },
 	} {
 		a := newAgent(t, "claude-opus-4-6", nil)
 		change(a)
@@ -196,7 +199,9 @@ func TestADeepSweepIsComparedWithTheSummaryThatItReplaced(t *testing.T) {
 		a.ask(`{"type":"text","text":"Done."}`)
 		a.say(prose(0, 20_000))
 		a.ask(`{"type":"text","text":"Noted."}`)
-		a.advance(engine.Compaction)
+		a.advance(func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+			return a.manager.Compact(ctx, u, nil)
+		})
 		a.say("Go on.")
 		for range later {
 			a.use("bash", `{"command":"true"}`, "ok")
@@ -211,7 +216,7 @@ func TestADeepSweepIsComparedWithTheSummaryThatItReplaced(t *testing.T) {
 
 func TestARemovedListOfSkillsCounts(t *testing.T) {
 	with, without := newAgent(t, "claude-opus-4-6", off), newAgent(t, "claude-opus-4-6", off)
-	with.request.Catalog = func() int { return 3000 }
+	with.update.Host.Catalog = func() int { return 3000 }
 	without.prefix += 4000
 	with.work(1)
 	without.work(1)
@@ -225,8 +230,8 @@ func TestACopyCountsOnceWhicheverComesFirst(t *testing.T) {
 	a := newAgent(t, "claude-opus-4-6", nil)
 	a.work(3)
 	want, parent := a.savings(), a.Session
-	a.engine, a.request = &engine.Engine{Store: objects.Memory()}, engine.Request{Branch: "copy"}
-	a.advance(engine.Import)
+	a.manager, a.update = sessions.New(objects.Memory(), sessions.Options{}), sessions.Update{Branch: "copy"}
+	a.advance(a.manager.Import)
 	for _, order := range [][]*branch.Session{{parent, a.Session}, {a.Session, parent}} {
 		var sum Sum
 		for _, s := range order {

@@ -12,7 +12,7 @@ import (
 	"github.com/jevctx/jevctx/hooks/ask/schema"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 const searchSchema = `{"type":"object","required":["pattern"],"properties":{
@@ -62,7 +62,7 @@ func searchHidden(ctx context.Context, caller Caller, arguments []byte) (string,
 			break
 		}
 		// Only the caller's own branch is in its view at all.
-		if err := f.search(caller.engine(), tip, i == 0 && len(own) > 0); err != nil {
+		if err := f.search(caller.manager(), tip, i == 0 && len(own) > 0); err != nil {
 			return "", err
 		}
 	}
@@ -129,12 +129,12 @@ type findings struct {
 	full    bool
 }
 
-func (f *findings) search(eng *engine.Engine, tip branch.Tip, hiddenOnly bool) error {
-	session, err := (&branch.Repo{Store: eng.Store}).Open(tip.Name)
+func (f *findings) search(manager *sessions.Manager, tip branch.Tip, hiddenOnly bool) error {
+	session, err := (&branch.Repo{Store: manager.Store()}).Open(tip.Name)
 	if err != nil {
 		return err
 	}
-	config, err := eng.ConfigOf(session)
+	config, err := manager.ConfigOf(session)
 	if err != nil {
 		return err
 	}

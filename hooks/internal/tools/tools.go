@@ -13,7 +13,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/hooks/ask"
 	"github.com/jevctx/jevctx/objects/hint"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -118,8 +118,8 @@ func (c Caller) Settings() settings.Settings {
 	return config
 }
 
-func (c Caller) engine() *engine.Engine {
-	return &engine.Engine{Store: c.Repo.Store, Layers: c.Layers.ForHook()}
+func (c Caller) manager() *sessions.Manager {
+	return sessions.New(c.Repo.Store, sessions.Options{Layers: c.Layers.ForHook()})
 }
 
 func (c Caller) judge(config settings.Settings) ask.Judge {

@@ -17,8 +17,8 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -61,9 +61,9 @@ func addSession(t *testing.T, caller Caller, id, folder, hidden string, own map[
 	s.Prompt("go")
 	s.Reply("", transcripttest.Call{Tool: "bash", Result: hidden}, transcripttest.Call{Tool: "bash", Result: "visible words"})
 	s.Reply("done")
-	outcome, err := caller.engine().Advance(t.Context(), engine.Request{Input: &branch.Input{Data: s.Bytes()}, Trigger: engine.Record, Set: own})
+	outcome, err := caller.manager().Record(t.Context(), sessions.Update{Input: &branch.Input{Data: s.Bytes()}, Set: own})
 	if err == nil {
-		_, _, err = (&engine.Engine{Store: caller.Repo.Store}).Choose(t.Context(), outcome.Session.Name, branch.OpHide, plan.Hide([]string{objects.Sum(objects.Text, []byte(hidden)).Short()}))
+		_, _, err = caller.manager().Choose(t.Context(), outcome.Session.Name, branch.OpHide, plan.Hide([]string{objects.Sum(objects.Text, []byte(hidden)).Short()}))
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -246,9 +246,8 @@ func TestSearchFindsOutputThatIsNotYetImported(t *testing.T) {
 	addSession(t, caller, "mine", caller.Folder, "old", nil)
 	id, err := caller.Repo.FindID(store(t, caller, "fresh log"))
 	if err == nil {
-		_, err = caller.engine().Advance(t.Context(), engine.Request{
-			Branch: caller.branchName(), Trigger: engine.Record, Outputs: []branch.CallOutput{{CallID: "pending", ID: id, Replaced: true}},
-		})
+		_, err = caller.manager().LinkOutput(t.Context(), sessions.Update{Branch: caller.branchName()},
+			branch.CallOutput{CallID: "pending", ID: id, Replaced: true})
 	}
 	if got := run(t, caller, "recall_search", `{"pattern":"fresh"}`); err != nil || !strings.HasPrefix(got, id.Short()+":1: fresh log") {
 		t.Errorf("got %q, %v", got, err)

@@ -11,7 +11,7 @@ import (
 	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -53,8 +53,8 @@ func (g *growing) grow(from, to int) *branch.Input {
 // A host drives the engine as a plugin does: it imports after each turn, and plans before each request.
 type host struct {
 	*recording
-	file   *growing
-	engine *engine.Engine
+	file    *growing
+	manager *sessions.Manager
 	// verdicts holds Jev's answers by the request that they preceded, or is nil for the local judge.
 	// If reuse is set, they take the place of asking.
 	verdicts map[int][][]byte
@@ -73,8 +73,8 @@ type host struct {
 	version int
 }
 
-func newEngine(layers settings.Layers) *engine.Engine {
-	return &engine.Engine{Store: objects.Memory(), Layers: layers}
+func newManager(layers settings.Layers) *sessions.Manager {
+	return sessions.New(objects.Memory(), sessions.Options{Layers: layers})
 }
 
 func (h *host) run(ctx context.Context) (Row, error) {
@@ -105,7 +105,9 @@ func (h *host) beforeRequest(ctx context.Context, number int, v *view) error {
 			return err
 		}
 	}
-	outcome, err := h.advance(ctx, request.Records, engine.BeforeRequest)
+	outcome, err := h.advance(ctx, request.Records, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		return h.manager.BeforeRequest(ctx, u, sessions.Upcoming{})
+	})
 	if err != nil {
 		return err
 	}
@@ -166,9 +168,9 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 		records--
 	}
 	known := len(h.session.Verdicts)
-	trigger := engine.AfterTurn
+	trigger := h.manager.AfterTurn
 	if h.reuse {
-		trigger = engine.Record
+		trigger = h.manager.Record
 	}
 	outcome, err := h.advance(ctx, records, trigger)
 	if err != nil {
@@ -191,15 +193,15 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 }
 
 // advance grows the branch to so many records. Only this goroutine uses the engine, so its session stays readable until the next call.
-func (h *host) advance(ctx context.Context, records int, trigger engine.Trigger) (*engine.Outcome, error) {
-	request := engine.Request{Branch: branchName, Input: h.file.grow(h.records, records), Trigger: trigger}
+func (h *host) advance(ctx context.Context, records int, trigger func(context.Context, sessions.Update) (*sessions.Outcome, error)) (*sessions.Outcome, error) {
+	update := sessions.Update{Branch: branchName, Input: h.file.grow(h.records, records)}
 	if h.rest > 0 {
-		request.Flags = map[string]string{"sweeps": "off"}
+		update.Flags = map[string]string{"sweeps": "off"}
 	}
 	if h.records == 0 {
-		request.Set = map[string]string{"model": h.model}
+		update.Set = map[string]string{"model": h.model}
 	}
-	outcome, err := h.engine.Advance(ctx, request)
+	outcome, err := trigger(ctx, update)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,7 @@
 // Package replay measures what pruning would have saved and missed on recorded sessions.
 //
 // Each session grows one request at a time in a store in memory, through the
-// same [engine.Engine] as the hooks, so the planner never sees the future. Only
+// same [sessions.Manager] as the hooks, so the planner never sees the future. Only
 // the scorer does: it knows what each real reply took from its history.
 package replay
 
@@ -20,7 +20,7 @@ import (
 	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render/cost"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -42,7 +42,7 @@ type Options struct {
 
 // Run replays transcripts. One that fails is listed as skipped.
 func Run(ctx context.Context, files []ingest.File, options Options) (*Report, error) {
-	sessions, failures := make([]Session, len(files)), make([]error, len(files))
+	replayed, failures := make([]Session, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	// The set of known requests passes from each transcript to the next, so that the outcome does not depend on timing.
@@ -59,7 +59,7 @@ func Run(ctx context.Context, files []ingest.File, options Options) (*Report, er
 			}
 			to <- known
 			if failures[i] = err; err == nil {
-				sessions[i], failures[i] = r.replay(ctx, file.Label, options)
+				replayed[i], failures[i] = r.replay(ctx, file.Label, options)
 			}
 			if options.Done != nil {
 				options.Done()
@@ -71,7 +71,7 @@ func Run(ctx context.Context, files []ingest.File, options Options) (*Report, er
 		return nil, err
 	}
 	report := &Report{}
-	for i, session := range sessions {
+	for i, session := range replayed {
 		if failures[i] != nil {
 			report.Skipped = append(report.Skipped, Skipped{files[i].Label, failures[i].Error(), failures[i]})
 		} else {
@@ -97,8 +97,8 @@ func readFile(ctx context.Context, file ingest.File, options Options) (*recordin
 		return nil, err
 	}
 	// The scorer knows the whole session.
-	eng := newEngine(options.Layers)
-	whole, err := eng.Advance(ctx, engine.Request{Branch: branchName, Input: &branch.Input{Data: input.Data}, Trigger: engine.Record})
+	manager := newManager(options.Layers)
+	whole, err := manager.Record(ctx, sessions.Update{Branch: branchName, Input: &branch.Input{Data: input.Data}})
 	if err != nil {
 		return nil, err
 	}
@@ -143,7 +143,7 @@ func (r *recording) replay(ctx context.Context, name string, options Options) (S
 		thresholds = []string{""}
 	}
 	for i, threshold := range thresholds {
-		h := host{recording: r, file: grown, engine: newEngine(layers.With("threshold", threshold)), model: config.Model, verdicts: verdicts, reuse: i > 0, dropped: map[string]bool{}}
+		h := host{recording: r, file: grown, manager: newManager(layers.With("threshold", threshold)), model: config.Model, verdicts: verdicts, reuse: i > 0, dropped: map[string]bool{}}
 		total, err := h.run(ctx)
 		if err != nil {
 			return session, err

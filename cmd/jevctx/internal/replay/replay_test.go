@@ -14,7 +14,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
-	"github.com/jevctx/jevctx/render/engine"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -68,7 +68,7 @@ func record(t *testing.T, data []byte) *recording {
 	if err != nil {
 		t.Fatal(err)
 	}
-	whole, err := newEngine(settings.Layers{}).Advance(t.Context(), engine.Request{Branch: branchName, Input: &branch.Input{Data: data}, Trigger: engine.Record})
+	whole, err := newManager(settings.Layers{}).Record(t.Context(), sessions.Update{Branch: branchName, Input: &branch.Input{Data: data}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +100,7 @@ func TestTheFutureChangesNoView(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		h := host{recording: record(t, made.Bytes()), file: newGrowing(document), engine: newEngine(settings.Layers{}), dropped: map[string]bool{}}
+		h := host{recording: record(t, made.Bytes()), file: newGrowing(document), manager: newManager(settings.Layers{}), dropped: map[string]bool{}}
 		if _, err := h.score(func(now *step, v *view) error {
 			err := h.beforeRequest(t.Context(), now.request, v)
 			views[i] = append(views[i], fmt.Sprint(v.shown))

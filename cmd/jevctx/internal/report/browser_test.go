@@ -117,7 +117,7 @@ func TestTheSessionPageInABrowser(t *testing.T) {
 	f := newFixture(t)
 	inBrowser(t, f.page(t, nil), func(b tab) {
 		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: "+branchName+",0,1,true,")
-		b.want(`one(".restore code").textContent`, "jevctx restore "+f.id(t, 30)+` --branch 'it'\''s<b>$(x)' --store `+display.ShellWord(f.engine.Store.Dir()))
+		b.want(`one(".restore code").textContent`, "jevctx restore "+f.id(t, 30)+` --branch 'it'\''s<b>$(x)' --store `+display.ShellWord(f.manager.Store().Dir()))
 		everything := b.ask("shown()")
 		checkSearch(b, everything)
 		checkSteps(b)

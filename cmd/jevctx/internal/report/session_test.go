@@ -12,8 +12,8 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/engine"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -70,7 +70,7 @@ func (p *piSession) run(tool, command, result string) {
 }
 
 type fixture struct {
-	engine  *engine.Engine
+	manager *sessions.Manager
 	session *branch.Session
 	config  settings.Settings
 }
@@ -101,9 +101,9 @@ func newFixture(t *testing.T) *fixture {
 
 func imported(t *testing.T, p *piSession) *fixture {
 	t.Helper()
-	f := &fixture{engine: &engine.Engine{Store: objects.Open(t.TempDir())}}
-	t.Cleanup(f.engine.Store.Close)
-	outcome, err := f.engine.Advance(t.Context(), engine.Request{Branch: branchName, Input: &branch.Input{Data: p.Bytes()}, Set: map[string]string{"judge": "none"}})
+	f := &fixture{manager: sessions.New(objects.Open(t.TempDir()), sessions.Options{})}
+	t.Cleanup(f.manager.Store().Close)
+	outcome, err := f.manager.Import(t.Context(), sessions.Update{Branch: branchName, Input: &branch.Input{Data: p.Bytes()}, Set: map[string]string{"judge": "none"}})
 	must(t, err)
 	f.session, f.config = outcome.Session, outcome.Settings
 	return f
@@ -125,7 +125,7 @@ func (f *fixture) id(t *testing.T, step int) string {
 
 func (f *fixture) choose(t *testing.T, op branch.Op, choice plan.Choice) (before *render.View) {
 	t.Helper()
-	before, after, err := f.engine.Choose(t.Context(), branchName, op, choice)
+	before, after, err := f.manager.Choose(t.Context(), branchName, op, choice)
 	must(t, err)
 	f.session = after.Session
 	return before
@@ -212,11 +212,11 @@ func TestThinkingThatAChangeMadeInvalidIsShownAsDropped(t *testing.T) {
 func TestThePageSaysWhatASentSweepSaved(t *testing.T) {
 	p := newPiSession()
 	p.say("user", text("Count."))
-	f := &fixture{engine: &engine.Engine{Store: objects.Memory()}}
+	f := &fixture{manager: sessions.New(objects.Memory(), sessions.Options{})}
 	for step := 1; step <= 8; step++ {
 		p.run("read", "stock.txt", fmt.Sprintf("result %d.\n", step)+strings.Repeat("apple\n", 2000/(step*step)))
-		outcome, err := f.engine.Advance(t.Context(), engine.Request{
-			Branch: branchName, Input: &branch.Input{Data: p.Bytes()}, Host: "pi", Set: map[string]string{"judge": "none"},
+		outcome, err := f.manager.Import(t.Context(), sessions.Update{
+			Branch: branchName, Input: &branch.Input{Data: p.Bytes()}, Host: sessions.Host{Name: "pi"}, Set: map[string]string{"judge": "none"},
 		})
 		must(t, err)
 		if f.session, f.config = outcome.Session, outcome.Settings; step == 2 {

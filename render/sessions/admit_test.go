@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"fmt"
@@ -44,8 +44,8 @@ func TestALogIsChosenFromTheWholeThatTheHostCut(t *testing.T) {
 	whole := "fatal error: the disk is full\n" + buildLog(3000)
 	calls := []transcripttest.Call{{Tool: "bash", Arguments: map[string]any{"command": "make"}, Result: whole[len(whole)-9000:] + "\nCommand exited with code 2", Failed: true}}
 	p.Reply("", calls...)
-	p.advance(Request{Trigger: Record})
-	p.advance(Request{Trigger: BeforeRequest, FullOutputs: map[string][]byte{p.result(0).CallID: []byte(whole)}})
+	p.advance(p.manager.Record)
+	p.beforeRequest(Upcoming{FullOutputs: map[string][]byte{p.result(0).CallID: []byte(whole)}})
 	id, shown := objects.Sum(objects.Text, []byte(whole)), p.View().Decision(p.result(0)).Shown
 	if !strings.Contains(shown, "the disk is full") || !strings.Contains(shown, id.Short()) || !strings.Contains(shown, "exited with code 2") {
 		t.Errorf("shown:\n%s", shown)
@@ -54,7 +54,7 @@ func TestALogIsChosenFromTheWholeThatTheHostCut(t *testing.T) {
 		t.Errorf("the whole is not stored: %v", err)
 	}
 	p.Reply("Done.")
-	if p.advance(Request{Trigger: Now}); !strings.Contains(p.View().Decision(p.result(0)).Shown, id.Short()) {
+	if p.advance(p.manager.SweepNow); !strings.Contains(p.View().Decision(p.result(0)).Shown, id.Short()) {
 		t.Error("after a sweep, the marker no longer names the whole")
 	}
 }
@@ -76,9 +76,9 @@ func TestAStoredPointerStandsUntilTheNextSweep(t *testing.T) {
 	p := startPlanned(t, map[string]string{"buffer": "1"})
 	p.use("read", "path", "a.txt", prose(1, 1000))
 	p.use("read", "path", "a.txt", "a new line\n"+prose(1, 1000))
-	p.advance(Request{Trigger: Record})
+	p.advance(p.manager.Record)
 	pointer := branch.Decision{Key: p.result(1).Key(), Action: branch.Shorten, Cause: branch.Admission, Shown: "a pointer", Needs: []branch.Key{p.result(0).Key()}}
-	if _, _, err := p.engine.Choose(t.Context(), "s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
+	if _, _, err := p.manager.Choose(t.Context(), "s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
 		return []branch.Decision{pointer}, "", nil
 	}); err != nil {
 		t.Fatal(err)
@@ -86,7 +86,7 @@ func TestAStoredPointerStandsUntilTheNextSweep(t *testing.T) {
 	if p.turn("Next."); p.View().Decision(p.result(1)).Shown != pointer.Shown {
 		t.Error("the pointer went without a sweep")
 	}
-	if p.advance(Request{Trigger: Now}); !p.hidden(0) || p.hidden(1) {
+	if p.advance(p.manager.SweepNow); !p.hidden(0) || p.hidden(1) {
 		t.Errorf("after a sweep, hidden is %v for the target and %v for the pointer", p.hidden(0), p.hidden(1))
 	}
 }
@@ -102,7 +102,7 @@ func TestWhatIsFetchedAgainIsPinnedAndCharged(t *testing.T) {
 		if savings := p.savings(); savings.Recalls != 1 || savings.Net > -10_000 {
 			t.Errorf("%v: %+v", call, savings)
 		}
-		if p.advance(Request{Trigger: Compaction}); p.hidden(1) {
+		if p.compact(nil); p.hidden(1) {
 			t.Errorf("%v: hidden again", call)
 		}
 	}
@@ -115,7 +115,7 @@ func TestANoticeKeepsTheReadThatItRefersTo(t *testing.T) {
 	p.readNew(2, 500)
 	p.use("read", "path", "f1.txt", unchangedNotice)
 	p.Reply("Done.")
-	if p.advance(Request{Trigger: Now}); p.hidden(0) || !p.hidden(1) {
+	if p.advance(p.manager.SweepNow); p.hidden(0) || !p.hidden(1) {
 		t.Errorf("hidden is %v with a notice and %v without", p.hidden(0), p.hidden(1))
 	}
 	p.say("Again.")
@@ -142,7 +142,7 @@ func TestSweepsLeaveWhatIsProtected(t *testing.T) {
 		p.use(call[0], call[1], call[2], prose(i, 300))
 	}
 	p.Reply("Done.")
-	p.advance(Request{Trigger: Compaction})
+	p.compact(nil)
 	for nth := range 6 {
 		if p.hidden(nth) != (nth == 5) {
 			t.Errorf("result %d: hidden is %v", nth, p.hidden(nth))

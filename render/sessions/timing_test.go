@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"fmt"
@@ -122,23 +122,27 @@ func TestABudgetBelowTheFloorAsksForASummary(t *testing.T) {
 	if len(p.breaks) > 0 || !strings.Contains(p.Plan.Reason, "summary") {
 		t.Errorf("breaks %q, reason %q", p.breaks, p.Plan.Reason)
 	}
-	if p.advance(Request{Trigger: Now}); p.View().Tokens() > floor+10 || !strings.Contains(p.Plan.Reason, "summary") {
+	if p.advance(p.manager.SweepNow); p.View().Tokens() > floor+10 || !strings.Contains(p.Plan.Reason, "summary") {
 		t.Errorf("%d tokens after %q", p.View().Tokens(), p.Plan.Reason)
 	}
 }
 
 func TestACompactionCutsDeeperThanASweep(t *testing.T) {
-	sizes := map[Trigger]int{}
-	for _, trigger := range []Trigger{Now, Compaction} {
+	sizes := map[trigger]int{}
+	for _, trigger := range []trigger{onDemand, beforeSummary} {
 		p := newPlanned(t, transcripttest.Options{Dialect: transcripttest.Pi, Seed: 1}, map[string]string{"threshold": "0.03"})
 		for range 8 {
 			p.Turn()
 		}
-		p.advance(Request{Trigger: trigger})
+		if trigger == onDemand {
+			p.advance(p.manager.SweepNow)
+		} else {
+			p.compact(nil)
+		}
 		sizes[trigger] = p.View().Tokens()
 	}
-	if sizes[Compaction] >= sizes[Now] {
-		t.Errorf("%d tokens after a compaction, and %d after a sweep", sizes[Compaction], sizes[Now])
+	if sizes[beforeSummary] >= sizes[onDemand] {
+		t.Errorf("%d tokens after a compaction, and %d after a sweep", sizes[beforeSummary], sizes[onDemand])
 	}
 }
 
@@ -158,7 +162,7 @@ func TestAWaveringScoreChangesNothingBetweenSweeps(t *testing.T) {
 	p.readNew(1, 500)
 	for round := range 11 {
 		verdict := branch.Verdict{Subject: p.result(0).ID, Judge: "jev", Scores: []branch.Scored{{End: len(prose(1, 500)), Score: 0.19 + 0.02*float64(round%2)}}}
-		if _, err := p.engine.newRepo().Update(t.Context(), "s", func(s *branch.Session) error {
+		if _, err := p.manager.newRepo().Update(t.Context(), "s", func(s *branch.Session) error {
 			data, err := verdict.Encode()
 			if err == nil {
 				s.AddVerdict(data)
@@ -208,7 +212,7 @@ func TestWhatTheHostSeesOfTheCacheOutranksTheClock(t *testing.T) {
 		p.Reply("Done.")
 		p.Pause(pause)
 		p.Prompt("Next.")
-		if p.advance(Request{Trigger: BeforeRequest, Conditions: plan.Conditions{Cache: state}}); p.hidden(0) != (state == plan.Cold) {
+		if p.beforeRequest(Upcoming{Conditions: plan.Conditions{Cache: state}}); p.hidden(0) != (state == plan.Cold) {
 			t.Errorf("after %s: %s", pause, p.Plan.Reason)
 		}
 	}
@@ -218,12 +222,12 @@ func TestAPlanThatIsTurnedDownWritesNothing(t *testing.T) {
 	p := startPlanned(t, map[string]string{"buffer": "0"})
 	p.readNew(4, 500)
 	p.Reply("Done.")
-	p.advance(Request{Trigger: Record})
+	p.advance(p.manager.Record)
 	head, offered := p.Outcome.Session.Head, 0
-	p.advance(Request{Trigger: Compaction, Accept: func(_ string, before, after *render.View) bool {
+	p.compact(func(_ string, before, after *render.View) bool {
 		offered = before.Tokens() - after.Tokens()
 		return false
-	}})
+	})
 	if s := p.Outcome.Session; offered <= 0 || s.Head != head || s.Unsaved() || len(s.Verdicts) > 0 {
 		t.Errorf("a plan to save %d tokens left %d verdicts", offered, len(s.Verdicts))
 	}

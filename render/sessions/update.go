@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"context"
@@ -8,10 +8,10 @@ import (
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
-// Update takes in a branch's own file, as before a request. The name may be shortened, or empty for the latest session of folder.
+// Reimport takes in a branch's own file, as before a request. The name may be shortened, or empty for the latest session of folder.
 // It fails open: if new decisions cannot be made or stored, the standing ones apply, with a warning.
-func (e *Engine) Update(ctx context.Context, name, folder string) (*Outcome, error) {
-	repo := e.newRepo()
+func (m *Manager) Reimport(ctx context.Context, name, folder string) (*Outcome, error) {
+	repo := m.newRepo()
 	defer repo.Refresh()
 	tip, err := repo.FindBranch(name, folder)
 	if err != nil {
@@ -21,7 +21,7 @@ func (e *Engine) Update(ctx context.Context, name, folder string) (*Outcome, err
 		return nil, hint.With(fmt.Errorf("branch %s came through a pipe, so it has no file to update from", tip.Name),
 			"pipe the transcript to 'jevctx import -', then render without --update")
 	}
-	outcome, err := e.advanceOrKeep(ctx, Request{Branch: tip.Name, Input: &branch.Input{Path: tip.Source.Path}, Trigger: BeforeRequest})
+	outcome, err := m.advanceOrKeep(ctx, job{Update: Update{Branch: tip.Name, Input: &branch.Input{Path: tip.Source.Path}}, trigger: beforeRequest})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", tip.Source.Path, err)
 	}

@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 )
 
 // Choose commits a user's choice on a branch. It returns the views before and after.
-func (e *Engine) Choose(ctx context.Context, name string, op branch.Op, choice plan.Choice) (before, after *render.View, err error) {
-	err = e.update(ctx, name, func(s *branch.Session) error {
+func (m *Manager) Choose(ctx context.Context, name string, op branch.Op, choice plan.Choice) (before, after *render.View, err error) {
+	err = m.update(ctx, name, func(s *branch.Session) error {
 		planned, err := choice.Make(s)
 		if err != nil {
 			return err
@@ -26,8 +26,8 @@ func (e *Engine) Choose(ctx context.Context, name string, op branch.Op, choice p
 }
 
 // Fork starts a new branch at a revision, and returns that commit. An empty revision means the latest session of folder.
-func (e *Engine) Fork(ctx context.Context, name, revision, folder string) (objects.ID, error) {
-	repo := e.newRepo()
+func (m *Manager) Fork(ctx context.Context, name, revision, folder string) (objects.ID, error) {
+	repo := m.newRepo()
 	defer repo.Refresh()
 	from, err := repo.Resolve(revision, folder)
 	if err != nil {
@@ -37,8 +37,8 @@ func (e *Engine) Fork(ctx context.Context, name, revision, folder string) (objec
 }
 
 // Delete forgets a branch and returns its last tip. Its commits stay until gc.
-func (e *Engine) Delete(ctx context.Context, name string) (branch.Tip, error) {
-	repo := e.newRepo()
+func (m *Manager) Delete(ctx context.Context, name string) (branch.Tip, error) {
+	repo := m.newRepo()
 	defer repo.Refresh()
 	return repo.Delete(ctx, name)
 }

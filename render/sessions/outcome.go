@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"github.com/jevctx/jevctx/branch"

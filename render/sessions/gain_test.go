@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"strings"
@@ -19,7 +19,7 @@ func TestStoredMarkersOutliveTheirWording(t *testing.T) {
 	p := startUnmetered(t, nil)
 	p.readNew(7, 500)
 	const older = "[jevctx: in the words of an older build]"
-	if _, _, err := p.engine.Choose(t.Context(), "s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
+	if _, _, err := p.manager.Choose(t.Context(), "s", branch.OpSweep, func(*branch.Session) ([]branch.Decision, string, error) {
 		return []branch.Decision{{Key: p.result(0).Key(), Action: branch.Shorten, Cause: branch.Sweep, Shown: older, Tokens: 10}}, "", nil
 	}); err != nil {
 		t.Fatal(err)

@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"bytes"
@@ -32,18 +32,18 @@ func reading(t *testing.T, reads int) []byte {
 }
 
 // markersAfter prunes the request that follows so many reads, and counts its markers.
-func markersAfter(t *testing.T, engine *Engine, reads int) int {
+func markersAfter(t *testing.T, manager *Manager, reads int) int {
 	t.Helper()
-	pruned, err := engine.Prune(t.Context(), "s", reading(t, reads))
+	pruned, err := prune(t, manager, "s", reading(t, reads))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return bytes.Count(pruned, []byte("[jevctx hid"))
 }
 
-func savingsOf(t *testing.T, engine *Engine) gain.Savings {
+func savingsOf(t *testing.T, manager *Manager) gain.Savings {
 	t.Helper()
-	repo := engine.newRepo()
+	repo := manager.newRepo()
 	defer repo.Refresh()
 	session, err := repo.Open("s")
 	if err != nil {
@@ -58,22 +58,22 @@ func savingsOf(t *testing.T, engine *Engine) gain.Savings {
 }
 
 func TestARerunGetsWhatItAsksFor(t *testing.T) {
-	engine := &Engine{Store: objects.Memory()}
-	if markersAfter(t, engine, 20) == 0 {
+	manager := New(objects.Memory(), Options{})
+	if markersAfter(t, manager, 20) == 0 {
 		t.Fatal("nothing was swept")
 	}
 	for reads := range 8 {
-		if markers := markersAfter(t, engine, reads); markers > 0 {
+		if markers := markersAfter(t, manager, reads); markers > 0 {
 			t.Errorf("after %d reads, %d are hidden", reads, markers)
 		}
 	}
 }
 
 func TestARewindBringsBackTheNewestResult(t *testing.T) {
-	engine := &Engine{Store: objects.Memory()}
-	markersAfter(t, engine, 20)
+	manager := New(objects.Memory(), Options{})
+	markersAfter(t, manager, 20)
 	for _, reads := range []int{10, 9, 3, 1} {
-		if markers := markersAfter(t, engine, reads); markers != reads-1 {
+		if markers := markersAfter(t, manager, reads); markers != reads-1 {
 			t.Errorf("after %d reads, %d are hidden", reads, markers)
 		}
 	}
@@ -81,24 +81,24 @@ func TestARewindBringsBackTheNewestResult(t *testing.T) {
 
 func TestAHistoryThatIsMostlyNewIsSweptAtOnceAndCountsAsOneRequest(t *testing.T) {
 	for known := range 4 {
-		engine := &Engine{Store: objects.Memory()}
+		manager := New(objects.Memory(), Options{})
 		for reads := range known {
-			markersAfter(t, engine, reads)
+			markersAfter(t, manager, reads)
 		}
-		if markersAfter(t, engine, 20) == 0 {
+		if markersAfter(t, manager, 20) == 0 {
 			t.Errorf("after %d requests, nothing was swept", known)
 		}
-		if savings := savingsOf(t, engine); savings.Requests != known+1 || savings.Net <= 0 {
+		if savings := savingsOf(t, manager); savings.Requests != known+1 || savings.Net <= 0 {
 			t.Errorf("after %d requests: %+v", known, savings)
 		}
 	}
 }
 
 func TestPruneAsksJevBeforeItSweeps(t *testing.T) {
-	engine, server := jevEngine(t, settings.ScopeResults)
-	markersAfter(t, engine, 6)
+	manager, server := jevManager(t, settings.ScopeResults)
+	markersAfter(t, manager, 6)
 	asked := len(server.Requests())
-	repo := engine.newRepo()
+	repo := manager.newRepo()
 	defer repo.Refresh()
 	session, err := repo.Open("s")
 	if err != nil {
@@ -107,7 +107,7 @@ func TestPruneAsksJevBeforeItSweeps(t *testing.T) {
 	if scored, _ := session.VerdictsBy(settings.JudgeJev); len(scored) == 0 || !session.Answered() {
 		t.Errorf("%d results have a score, from %d requests", len(scored), asked)
 	}
-	if markersAfter(t, engine, 6); len(server.Requests()) > asked {
+	if markersAfter(t, manager, 6); len(server.Requests()) > asked {
 		t.Error("a retry asked again")
 	}
 }
@@ -115,11 +115,11 @@ func TestPruneAsksJevBeforeItSweeps(t *testing.T) {
 func TestThinkingMadeAfterASweepStaysHoweverAlikeItsSignature(t *testing.T) {
 	padding := strings.Repeat("A", 200)
 	for _, c := range []struct{ text, signature string }{{"", "#" + padding}, {"", padding + "#"}, {"thought #", "same"}} {
-		engine, history := &Engine{Store: objects.Memory()}, strings.TrimSuffix(string(reading(t, 20)), `],"model":"claude-sonnet-4-5"}`)
+		manager, history := New(objects.Memory(), Options{}), strings.TrimSuffix(string(reading(t, 20)), `],"model":"claude-sonnet-4-5"}`)
 		for turn := range 3 {
 			block := strings.ReplaceAll(fmt.Sprintf(`{"type":"thinking","thinking":%q,"signature":%q}`, c.text, c.signature), "#", fmt.Sprint(turn))
 			history += `,{"role":"assistant","content":[` + block + `,{"type":"text","text":"Done."}]},{"role":"user","content":"Go on."}`
-			pruned, err := engine.Prune(t.Context(), "s", []byte(history+`],"model":"claude-opus-5-6"}`))
+			pruned, err := prune(t, manager, "s", []byte(history+`],"model":"claude-opus-5-6"}`))
 			if kept := bytes.Count(pruned, []byte(`"signature"`)); err != nil || kept != turn {
 				t.Errorf("%.20q: %d blocks are left in turn %d; error %v", c, kept, turn, err)
 			}
@@ -129,9 +129,9 @@ func TestThinkingMadeAfterASweepStaysHoweverAlikeItsSignature(t *testing.T) {
 
 func TestAMadeUpUsageNeitherStopsSweepsNorHidesTheirSaving(t *testing.T) {
 	for _, input := range []int{10, 1000} {
-		engine := &Engine{Store: objects.Memory()}
+		manager := New(objects.Memory(), Options{})
 		for reads := range 50 {
-			sending, err := engine.Send(t.Context(), Call{Body: reading(t, reads), Branch: "s", Source: branch.Source{Host: "proxy"}})
+			sending, err := manager.Send(t.Context(), Call{Body: reading(t, reads), Branch: "s", Source: branch.Source{Host: "proxy"}})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -140,8 +140,13 @@ func TestAMadeUpUsageNeitherStopsSweepsNorHidesTheirSaving(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		if savings := savingsOf(t, engine); savings.Requests != 50 || savings.Net <= 0 || savings.Unapplied > 0 {
+		if savings := savingsOf(t, manager); savings.Requests != 50 || savings.Net <= 0 || savings.Unapplied > 0 {
 			t.Errorf("with %d tokens for each request: %+v", input, savings)
 		}
 	}
+}
+
+func prune(t *testing.T, manager *Manager, name string, body []byte) ([]byte, error) {
+	pruned, err := manager.Prune(t.Context(), Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}, Recall: true})
+	return pruned.Body, errors.Join(err, pruned.Failure)
 }

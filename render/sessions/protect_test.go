@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"fmt"
@@ -44,7 +44,7 @@ func TestSweepsLeaveInstructions(t *testing.T) {
 		p.use(c.tool, c.key, c.argument, c.opening+prose(i, 300))
 	}
 	p.Reply("Done.")
-	p.advance(Request{Trigger: Compaction})
+	p.compact(nil)
 	for i, c := range cases {
 		if p.hidden(i) == c.kept {
 			t.Errorf("%s %s: hidden is %v", c.tool, c.argument, c.kept)
@@ -58,7 +58,7 @@ func TestOnlyTheLatestCopyOfANamedDocumentStays(t *testing.T) {
 	p.use("read", "path", "steps.md", prose(1, 300))
 	p.use("read", "path", "steps.md", prose(2, 300))
 	p.Reply("Done.")
-	if p.advance(Request{Trigger: Now}); !p.hidden(0) || p.hidden(1) {
+	if p.advance(p.manager.SweepNow); !p.hidden(0) || p.hidden(1) {
 		t.Errorf("hidden is %v for the old copy and %v for the new", p.hidden(0), p.hidden(1))
 	}
 }
@@ -67,11 +67,11 @@ func TestAFetchedPageStaysUntilItsTurnEnds(t *testing.T) {
 	p := startPlanned(t, map[string]string{"buffer": "0", "threshold": "1"})
 	p.use("webfetch", "url", "https://example.com/", prose(1, 300))
 	p.readNew(2, 300)
-	if p.advance(Request{Trigger: Now}); p.hidden(0) || !p.hidden(1) {
+	if p.advance(p.manager.SweepNow); p.hidden(0) || !p.hidden(1) {
 		t.Errorf("within the turn, hidden is %v for the page and %v for a file", p.hidden(0), p.hidden(1))
 	}
 	p.turn("Next.")
-	if p.advance(Request{Trigger: Now}); !p.hidden(0) {
+	if p.advance(p.manager.SweepNow); !p.hidden(0) {
 		t.Error("the page outlasted its turn")
 	}
 }
@@ -90,7 +90,7 @@ func thoughtful(t *testing.T, options transcripttest.Options, flags map[string]s
 			p.Reply("Done.")
 		}
 	}
-	p.advance(Request{Trigger: Record})
+	p.advance(p.manager.Record)
 	for index, item := range p.Outcome.Session.Items() {
 		if item.Signature != "" && index < p.Outcome.Session.TurnStart() {
 			finished++
@@ -119,7 +119,7 @@ func TestASweepDropsFinishedThinkingWhereThatIsBilledAndAllowed(t *testing.T) {
 		{transcripttest.Pi, "gpt-5.6-sol", "", false},
 	} {
 		p, finished := thoughtful(t, transcripttest.Options{Dialect: c.dialect, Model: c.model}, map[string]string{"protect": c.protect})
-		p.advance(Request{Trigger: Now})
+		p.advance(p.manager.SweepNow)
 		if !c.drops {
 			finished = 0
 		}
@@ -129,7 +129,7 @@ func TestASweepDropsFinishedThinkingWhereThatIsBilledAndAllowed(t *testing.T) {
 			t.Errorf("%+v: %d blocks are dropped and %d listed, want %d; error %v", c, len(dropped), listed, finished, err)
 		}
 		written(t, p.View(), transcript.AsNative)
-		if _, after, err := p.engine.Choose(t.Context(), "s", branch.OpRestore, plan.RestoreAll); err != nil || len(after.DroppedThinking()) > 0 {
+		if _, after, err := p.manager.Choose(t.Context(), "s", branch.OpRestore, plan.RestoreAll); err != nil || len(after.DroppedThinking()) > 0 {
 			t.Errorf("%+v: restore left thinking out, or %v", c, err)
 		}
 	}
@@ -140,7 +140,7 @@ func TestProtectedThinkingIsNeverVoided(t *testing.T) {
 	p.Reply("Done.")
 	p.Pause(2 * time.Hour)
 	p.say("Next.")
-	if p.advance(Request{Trigger: Now}); len(p.View().DroppedThinking()) > 0 {
+	if p.advance(p.manager.SweepNow); len(p.View().DroppedThinking()) > 0 {
 		t.Errorf("thinking was dropped: %s", p.Plan.Reason)
 	}
 }

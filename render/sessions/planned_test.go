@@ -1,7 +1,8 @@
-package engine
+package sessions
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -17,8 +18,8 @@ import (
 // A planned is a made-up session that is planned before each of its requests, as under a hook.
 type planned struct {
 	*transcripttest.Session
-	t      testing.TB
-	engine Engine
+	t       testing.TB
+	manager *Manager
 	*Outcome
 	// sent is the last request. breaks holds the reason for each request that did not extend the one before.
 	sent   []byte
@@ -29,7 +30,7 @@ type planned struct {
 func newPlanned(t testing.TB, options transcripttest.Options, flags map[string]string) *planned {
 	return &planned{
 		Session: transcripttest.New(options), t: t,
-		engine: Engine{Store: objects.Memory(), Layers: settings.Layers{Flags: flags}},
+		manager: New(objects.Memory(), Options{Layers: settings.Layers{Flags: flags}}),
 	}
 }
 
@@ -40,18 +41,29 @@ func startPlanned(t testing.TB, flags map[string]string) *planned {
 	return p
 }
 
-func (p *planned) advance(request Request) {
+// advance brings the session as it is now to one of the manager's triggers.
+func (p *planned) advance(trigger func(context.Context, Update) (*Outcome, error)) {
 	p.t.Helper()
-	var err error
-	request.Branch, request.Input = "s", &branch.Input{Data: p.Bytes()}
-	if p.Outcome, err = p.engine.Advance(p.t.Context(), request); err != nil {
+	outcome, err := trigger(p.t.Context(), Update{Branch: "s", Input: &branch.Input{Data: p.Bytes()}})
+	if err != nil {
 		p.t.Fatal(err)
 	}
+	p.Outcome = outcome
+}
+
+func (p *planned) beforeRequest(next Upcoming) {
+	p.t.Helper()
+	p.advance(func(ctx context.Context, u Update) (*Outcome, error) { return p.manager.BeforeRequest(ctx, u, next) })
+}
+
+func (p *planned) compact(accept Accept) {
+	p.t.Helper()
+	p.advance(func(ctx context.Context, u Update) (*Outcome, error) { return p.manager.Compact(ctx, u, accept) })
 }
 
 func (p *planned) request() {
 	p.t.Helper()
-	p.advance(Request{Trigger: BeforeRequest})
+	p.beforeRequest(Upcoming{})
 	var out bytes.Buffer
 	if err := p.View().Write(&out, transcript.AsOpenAI); err != nil {
 		p.t.Fatal(err)
@@ -104,7 +116,10 @@ func (p *planned) hidden(nth int) bool { return p.View().Decision(p.result(nth))
 func (p *planned) savings() gain.Savings {
 	p.t.Helper()
 	p.Reply("Done.")
-	p.advance(Request{Trigger: AfterTurn, Host: "test"})
+	p.advance(func(ctx context.Context, u Update) (*Outcome, error) {
+		u.Host.Name = "test"
+		return p.manager.AfterTurn(ctx, u)
+	})
 	savings, err := gain.Of(p.Outcome.Session, p.Settings)
 	if err != nil {
 		p.t.Fatal(err)

@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"bytes"
@@ -20,8 +20,8 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// jevEngine returns an engine that asks a test server, which needs no key.
-func jevEngine(t *testing.T, scope string) (*Engine, *jevtest.Server) {
+// jevManager returns a manager that asks a test server, which needs no key.
+func jevManager(t *testing.T, scope string) (*Manager, *jevtest.Server) {
 	t.Cleanup(xdg.Reload)
 	t.Setenv("XDG_DATA_HOME", t.TempDir())
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
@@ -30,12 +30,12 @@ func jevEngine(t *testing.T, scope string) (*Engine, *jevtest.Server) {
 	server := jevtest.New(t)
 	server.RequireKey("")
 	flags := map[string]string{"judge": "jev", "jev-url": server.URL, "scope": scope, "buffer": "1"}
-	return &Engine{Store: objects.Memory(), Layers: settings.Layers{Flags: flags}}, server
+	return New(objects.Memory(), Options{Layers: settings.Layers{Flags: flags}}), server
 }
 
-func judged(t *testing.T, engine *Engine, made *transcripttest.Session, trigger Trigger) *Outcome {
+func judged(t *testing.T, manager *Manager, made *transcripttest.Session, trigger trigger) *Outcome {
 	t.Helper()
-	outcome, err := engine.Advance(t.Context(), Request{Branch: "s", Input: &branch.Input{Data: made.Bytes()}, Trigger: trigger})
+	outcome, err := manager.advance(t.Context(), job{Update: Update{Branch: "s", Input: &branch.Input{Data: made.Bytes()}}, trigger: trigger})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,8 +94,8 @@ func chores(dialect transcripttest.Dialect) *transcripttest.Session {
 func TestEachScopeHidesMoreThanTheLast(t *testing.T) {
 	for scope, want := range map[string]string{"results": "true true true", "exchanges": "false true true", "all": "false false false"} {
 		for _, dialect := range transcripttest.Dialects {
-			engine, _ := jevEngine(t, scope)
-			view := judged(t, engine, chores(dialect), Import).View()
+			manager, _ := jevManager(t, scope)
+			view := judged(t, manager, chores(dialect), onImport).View()
 			checkMarkers(t, view)
 			text := written(t, view, transcript.AsOpenAI)
 			got := fmt.Sprint(strings.Contains(text, "end of note0-2"), strings.Contains(text, "narration of note0-2"), strings.Contains(text, "answer 0"))
@@ -112,13 +112,13 @@ func TestEachScopeHidesMoreThanTheLast(t *testing.T) {
 }
 
 func TestRestoringAMarkerLeavesNothingUnmarked(t *testing.T) {
-	engine, _ := jevEngine(t, "all")
-	view := judged(t, engine, chores(transcripttest.Pi), Import).View()
+	manager, _ := jevManager(t, "all")
+	view := judged(t, manager, chores(transcripttest.Pi), onImport).View()
 	if checkMarkers(t, view) == 0 {
 		t.Fatal("nothing was dropped")
 	}
 	ok := objects.Sum(objects.Text, []byte("ok")).Short()
-	_, after, err := engine.Choose(t.Context(), "s", branch.OpRestore, plan.Restore([]string{ok}))
+	_, after, err := manager.Choose(t.Context(), "s", branch.OpRestore, plan.Restore([]string{ok}))
 	if err != nil || checkMarkers(t, after) != 0 {
 		t.Errorf("something is still dropped, or %v", err)
 	}
@@ -128,7 +128,7 @@ func TestWideScopesKeepRequestsValid(t *testing.T) {
 	dropped := 0
 	for seed, dialect := range transcripttest.Dialects {
 		for _, variant := range []int{seed % 2, 3 - seed%2} {
-			engine, server := jevEngine(t, []string{"exchanges", "all"}[variant%2])
+			manager, server := jevManager(t, []string{"exchanges", "all"}[variant%2])
 			server.Answer(func(q jevtest.Question) jevtest.Answer {
 				return jevtest.Answer{Noul: float64(crc32.ChecksumIEEE([]byte(q.Instructions))%17) / 100}
 			})
@@ -139,14 +139,14 @@ func TestWideScopesKeepRequestsValid(t *testing.T) {
 				for !made.Waiting() {
 					made.Step()
 				}
-				view = judged(t, engine, made, Now).View()
+				view = judged(t, manager, made, onDemand).View()
 				dropped += checkMarkers(t, view)
 				request := []byte(written(t, view, transcript.AsAnthropic))
 				if err := provider.Check(request); err != nil {
 					t.Fatalf("%s, variant %d: %v", dialect, variant, err)
 				}
 				for made.Waiting() {
-					request = []byte(written(t, judged(t, engine, made, Record).View(), transcript.AsAnthropic))
+					request = []byte(written(t, judged(t, manager, made, onRecord).View(), transcript.AsAnthropic))
 					made.Step()
 					if err := provider.Bind(request, made.Signatures...); err != nil {
 						t.Fatal(err)
@@ -161,7 +161,7 @@ func TestWideScopesKeepRequestsValid(t *testing.T) {
 }
 
 func TestThinningFollowsOnlyConfidentAnswers(t *testing.T) {
-	engine, server := jevEngine(t, "results")
+	manager, server := jevManager(t, "results")
 	server.Answer(func(q jevtest.Question) jevtest.Answer {
 		choice, confidence := "drop", 0.9
 		if q.Mentions("precious") {
@@ -178,8 +178,8 @@ func TestThinningFollowsOnlyConfidentAnswers(t *testing.T) {
 		made.Reply(map[string]string{"stale": long("musing")}[word], transcripttest.Call{Tool: "fetch", Arguments: map[string]any{"url": len(word)}, Result: long(word)})
 	}
 	made.Reply("Done.")
-	outcome := judged(t, engine, made, Compaction)
-	view, err := engine.ForSummary(t.Context(), outcome)
+	outcome := judged(t, manager, made, beforeSummary)
+	view, err := manager.ForSummary(t.Context(), outcome)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -192,7 +192,7 @@ func TestThinningFollowsOnlyConfidentAnswers(t *testing.T) {
 	}
 
 	server.Fail(jevtest.MissingAnswer)
-	if view, err = engine.ForSummary(t.Context(), outcome); err == nil || view.Tokens() != outcome.View().Tokens() {
+	if view, err = manager.ForSummary(t.Context(), outcome); err == nil || view.Tokens() != outcome.View().Tokens() {
 		t.Errorf("a failure gave %v, and changed the view", err)
 	}
 }

@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"context"
@@ -24,7 +24,7 @@ func (s *Sending) Note(ctx context.Context, reply Reply) error {
 	if s.conversation == nil {
 		return nil
 	}
-	c, repo := s.conversation, s.engine.newRepo()
+	c, repo := s.conversation, s.manager.newRepo()
 	defer close(s.finished)
 	defer repo.Refresh()
 	c.Lock()
@@ -64,9 +64,9 @@ func (s *Sending) Save(ctx context.Context) error {
 		return err
 	}
 	if !s.asksJev {
-		return s.engine.Store.Tidy()
+		return s.manager.store.Tidy()
 	}
-	outcome, err := s.engine.Advance(ctx, Request{Branch: s.conversation.name, Trigger: AfterTurn})
+	outcome, err := s.manager.AfterTurn(ctx, Update{Branch: s.conversation.name})
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (s *Sending) Save(ctx context.Context) error {
 func (s *Sending) write(ctx context.Context) error {
 	// A loop that never pauses still has its requests stored this often.
 	const mostUnsaved = 32
-	c, repo := s.conversation, s.engine.newRepo()
+	c, repo := s.conversation, s.manager.newRepo()
 	defer repo.Refresh()
 	c.Lock()
 	defer c.Unlock()
@@ -89,7 +89,7 @@ func (s *Sending) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, cancel := s.engine.patient(ctx)
+	ctx, cancel := s.manager.withLockTimeout(ctx)
 	defer cancel()
 	if err = session.Save(ctx); err == nil || errors.Is(err, objects.ErrBusy) {
 		repo.Pool.Put(session)

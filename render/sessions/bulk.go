@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"context"
@@ -14,11 +14,11 @@ import (
 )
 
 // ImportFile imports one transcript, to the named branch or else to its own.
-func (e *Engine) ImportFile(ctx context.Context, file ingest.File, name string) (*Outcome, error) {
+func (m *Manager) ImportFile(ctx context.Context, file ingest.File, name string) (*Outcome, error) {
 	input, err := file.Open()
 	var outcome *Outcome
 	if err == nil {
-		outcome, err = e.Advance(ctx, Request{Branch: name, Input: &input})
+		outcome, err = m.Import(ctx, Update{Branch: name, Input: &input})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Label, err)
@@ -28,7 +28,7 @@ func (e *Engine) ImportFile(ctx context.Context, file ingest.File, name string) 
 
 // ImportFiles imports many transcripts, and calls done with each one's index and result, one call at a time.
 // Folders are taken side by side. Within one the order holds, so that a session is stored before its forks.
-func (e *Engine) ImportFiles(ctx context.Context, files []ingest.File, name string, done func(int, *Outcome, error)) {
+func (m *Manager) ImportFiles(ctx context.Context, files []ingest.File, name string, done func(int, *Outcome, error)) {
 	var folders []string
 	within := map[string][]int{}
 	for i, file := range files {
@@ -47,14 +47,14 @@ func (e *Engine) ImportFiles(ctx context.Context, files []ingest.File, name stri
 	for _, folder := range folders {
 		workers.Go(func() error {
 			for _, i := range within[folder] {
-				outcome, err := e.ImportFile(ctx, files[i], name)
+				outcome, err := m.ImportFile(ctx, files[i], name)
 				reporting.Lock()
 				if done(i, outcome, err); err == nil {
 					outcome.Session.Repo().Refresh()
 				}
 				// Other processes have to scan whatever has not been tidied. The caller's last tidy reports any failure.
 				if time.Since(tidied) > time.Second {
-					_, tidied = e.Store.Tidy(), time.Now()
+					_, tidied = m.store.Tidy(), time.Now()
 				}
 				reporting.Unlock()
 			}

@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"context"
@@ -16,12 +16,12 @@ const refusals = "jev-refused"
 
 // askJev returns encoded verdicts on the eligible texts that have none. Verdicts that come with an error are sound.
 func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
-	s, config, request := a.Session, a.Settings, a.Request
+	s, config, request := a.Session, a.Settings, a.job
 	client, err := a.layers.Jev(config)
 	if err != nil {
 		return nil, err
 	}
-	if request.Trigger == Now {
+	if request.trigger == onDemand {
 		if err := client.Resume(); err != nil {
 			return nil, err
 		}
@@ -78,8 +78,8 @@ func feeRecord(s *branch.Session, wording string, usage jev.Usage) branch.Verdic
 
 // PreviewJev returns the bodies of the requests that judging a session would send, and where to.
 // It connects to nothing, and works before Jev is chosen.
-func (e *Engine) PreviewJev(s *branch.Session, config settings.Settings, again bool) (bodies [][]byte, endpoint string, err error) {
-	connection, err := e.Layers.JevConfig(config)
+func (m *Manager) PreviewJev(s *branch.Session, config settings.Settings, again bool) (bodies [][]byte, endpoint string, err error) {
+	connection, err := m.options.Layers.JevConfig(config)
 	if err != nil {
 		return nil, "", err
 	}
@@ -87,7 +87,7 @@ func (e *Engine) PreviewJev(s *branch.Session, config settings.Settings, again b
 	if err != nil {
 		return nil, "", err
 	}
-	q, err := prepareRound(client, s, config, Request{Trigger: Now, Again: again})
+	q, err := prepareRound(client, s, config, job{trigger: onDemand, again: again})
 	if err == nil && q != nil {
 		bodies, err = client.Preview(q.state, q.questions.List)
 	}

@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"cmp"
@@ -13,18 +13,18 @@ import (
 
 // An advance is one request under way.
 type advance struct {
-	Request
+	job
 	*Outcome
-	engine *Engine
-	repo   *branch.Repo
-	layers settings.Layers
+	manager *Manager
+	repo    *branch.Repo
+	layers  settings.Layers
 	// mustCommit says that something is staged which a later import could not work out again.
 	mustCommit bool
 }
 
-// Advance imports what is new, judges it, plans and commits. Whatever it decided is durable when it returns.
-func (e *Engine) Advance(ctx context.Context, request Request) (*Outcome, error) {
-	a, err := e.begin(request)
+// advance imports what is new, judges it, plans and commits. Whatever it decided is durable when it returns.
+func (m *Manager) advance(ctx context.Context, request job) (*Outcome, error) {
+	a, err := m.begin(request)
 	if err != nil {
 		return nil, err
 	}
@@ -36,12 +36,12 @@ func (e *Engine) Advance(ctx context.Context, request Request) (*Outcome, error)
 }
 
 // advanceOrKeep fails open: if new decisions cannot be made or stored, the standing ones apply, with a warning.
-func (e *Engine) advanceOrKeep(ctx context.Context, request Request) (*Outcome, error) {
-	outcome, failure := e.Advance(ctx, request)
+func (m *Manager) advanceOrKeep(ctx context.Context, request job) (*Outcome, error) {
+	outcome, failure := m.advance(ctx, request)
 	if failure == nil {
 		return outcome, nil
 	}
-	a, err := e.begin(request)
+	a, err := m.begin(request)
 	if err != nil {
 		return nil, err
 	}
@@ -53,9 +53,13 @@ func (e *Engine) advanceOrKeep(ctx context.Context, request Request) (*Outcome, 
 	return a.Outcome, nil
 }
 
-func (e *Engine) begin(request Request) (*advance, error) {
-	layers, err := e.layers(request.Flags)
-	return &advance{Request: request, engine: e, repo: e.newRepo(), layers: layers}, err
+func (m *Manager) begin(request job) (*advance, error) {
+	layers, err := m.layers(request.Flags)
+	if request.Host.Rewrites {
+		layers = layers.With("scope", settings.ScopeResults)
+		request.NoAdmission = true
+	}
+	return &advance{job: request, manager: m, repo: m.newRepo(), layers: layers}, err
 }
 
 func (a *advance) run(ctx context.Context) error {
@@ -94,14 +98,14 @@ func (a *advance) asksJev() bool {
 	if a.Input != nil && a.Input.Bulk && a.layers.Flags["judge"] == "" {
 		return false
 	}
-	return (a.Trigger != BeforeRequest || a.AsksFirst) && a.Trigger != Record && a.Settings.Judge == settings.JudgeJev && a.Settings.Mode != settings.ModeOff
+	return (a.trigger != beforeRequest || a.asksFirst) && a.trigger != onRecord && a.Settings.Judge == settings.JudgeJev && a.Settings.Mode != settings.ModeOff
 }
 
 // stage opens the branch and stages all that the request brings.
 func (a *advance) stage(ctx context.Context) (err error) {
 	a.Outcome = &Outcome{Imported: branch.Imported{Op: branch.OpImport}}
 	if a.Input != nil {
-		ctx, cancel := a.engine.patient(ctx)
+		ctx, cancel := a.manager.withLockTimeout(ctx)
 		defer cancel()
 		a.Session, a.Imported, err = a.repo.Import(ctx, a.Branch, *a.Input, a.configure)
 	} else if a.Session, err = a.repo.Open(a.Branch); err == nil {
@@ -111,15 +115,15 @@ func (a *advance) stage(ctx context.Context) (err error) {
 		return err
 	}
 	s := a.Session
-	if source := s.Source; a.Host != "" && !a.Imported.Proxied && (source.Host != a.Host || source.NoSweeps != a.NoSweeps) {
-		source.Host, source.NoSweeps, a.mustCommit = a.Host, a.NoSweeps, true
+	if source := s.Source; a.Host.Name != "" && !a.Imported.Proxied && (source.Host != a.Host.Name || source.NoSweeps != a.Host.NoSweeps) {
+		source.Host, source.NoSweeps, a.mustCommit = a.Host.Name, a.Host.NoSweeps, true
 		s.SetSource(source)
 	}
-	s.Link(a.Outputs...)
-	if a.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.Trigger == AfterTurn) && s.SetCatalog(a.Catalog()) {
+	s.Link(a.outputs...)
+	if a.Host.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.trigger == afterTurn) && s.SetCatalog(a.Host.Catalog()) {
 		a.mustCommit = true
 	}
-	a.mustCommit = s.SetToolset(a.Toolset) || a.mustCommit || len(a.Outputs) > 0 || s.Head.IsZero() || a.Imported.Op == branch.OpFork
+	a.mustCommit = s.SetToolset(a.Host.Toolset) || a.mustCommit || len(a.outputs) > 0 || s.Head.IsZero() || a.Imported.Op == branch.OpFork
 	return nil
 }
 
@@ -132,8 +136,8 @@ func (a *advance) configure(s *branch.Session) (err error) {
 		return err
 	}
 	s.Suspend(a.Settings.Mode != settings.ModeOn)
-	if a.FellBack != nil {
-		s.FallBack(*a.FellBack)
+	if a.Host.FellBack != nil {
+		s.FallBack(*a.Host.FellBack)
 	}
 	a.mustCommit = s.Changed()
 	return nil
@@ -141,10 +145,10 @@ func (a *advance) configure(s *branch.Session) (err error) {
 
 // commit plans if that is due, then commits and saves.
 func (a *advance) commit(ctx context.Context, mayPlan bool, op branch.Op) error {
-	s, trigger := a.Session, a.Trigger
+	s, trigger := a.Session, a.trigger
 	// Jev's scores are stored, so a new threshold can take effect at once.
-	if _, set := a.Set["threshold"]; set && trigger == Record && a.Settings.Judge == settings.JudgeJev {
-		trigger = Now
+	if _, set := a.Set["threshold"]; set && trigger == onRecord && a.Settings.Judge == settings.JudgeJev {
+		trigger = onDemand
 	}
 	a.Plan, a.undo = plan.Plan{}, nil
 	if mayPlan && planningDue(s, a.Settings, trigger) {
@@ -152,16 +156,16 @@ func (a *advance) commit(ctx context.Context, mayPlan bool, op branch.Op) error 
 			return err
 		}
 	}
-	if trigger == BeforeRequest && !a.mustCommit && s.Views.Sent == s.Views.Version {
+	if trigger == beforeRequest && !a.mustCommit && s.Views.Sent == s.Views.Version {
 		return nil
 	}
-	if trigger == BeforeRequest || trigger == Import && a.Imported.Added > 0 && s.Awaiting() {
+	if trigger == beforeRequest || trigger == onImport && a.Imported.Added > 0 && s.Awaiting() {
 		s.MarkSent()
 	}
 	if _, err := s.Commit(a.operation(op), a.Plan.Reason); err != nil || !s.Unsaved() {
 		return err
 	}
-	ctx, cancel := a.engine.patient(ctx)
+	ctx, cancel := a.manager.withLockTimeout(ctx)
 	defer cancel()
 	err := s.Save(ctx)
 	a.Saved = a.Saved || err == nil
@@ -170,7 +174,7 @@ func (a *advance) commit(ctx context.Context, mayPlan bool, op branch.Op) error 
 
 func (a *advance) plan(force plan.Force) error {
 	s := a.Session
-	planned, err := plan.Make(plan.Input{Session: s, Settings: a.Settings, Force: force, Conditions: a.Conditions, Local: &a.engine.local, FullOutputs: a.FullOutputs})
+	planned, err := plan.Make(plan.Input{Session: s, Settings: a.Settings, Force: force, Conditions: a.Conditions, Local: &a.manager.local, FullOutputs: a.FullOutputs})
 	if err != nil || a.Accept != nil && !a.Accept(planned.Reason, a.View(), a.View().With(planned.Changes)) {
 		return err
 	}
@@ -195,25 +199,25 @@ func (a *advance) plan(force plan.Force) error {
 	return nil
 }
 
-func planningDue(s *branch.Session, config settings.Settings, trigger Trigger) bool {
+func planningDue(s *branch.Session, config settings.Settings, trigger trigger) bool {
 	if config.Mode != settings.ModeOn || config.Judge == settings.JudgeNone || len(s.Items()) == 0 {
 		return false
 	}
 	switch trigger {
-	case Compaction:
+	case beforeSummary:
 		return true
-	case Now:
+	case onDemand:
 		return !s.Source.NoSweeps
-	case AfterTurn, Record:
+	case afterTurn, onRecord:
 		return false
 	}
-	return !s.Source.NoSweeps && !s.Planned && (s.Awaiting() || !s.EverPlanned || trigger == BeforeRequest)
+	return !s.Source.NoSweeps && !s.Planned && (s.Awaiting() || !s.EverPlanned || trigger == beforeRequest)
 }
 
 // operation names a commit for the most telling thing that it holds.
 func (a *advance) operation(op branch.Op) branch.Op {
 	switch changes := len(a.Plan.Changes) > 0; {
-	case changes && a.Trigger == Compaction:
+	case changes && a.trigger == beforeSummary:
 		return branch.OpCompact
 	case op != branch.OpImport || a.Imported.Added > 0:
 		return op

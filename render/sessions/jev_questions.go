@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"maps"
@@ -25,8 +25,8 @@ type jevRound struct {
 }
 
 // prepareRound returns nil if there is nothing to ask.
-func prepareRound(client *jev.Client, s *branch.Session, config settings.Settings, request Request) (*jevRound, error) {
-	eligible, err := plan.Judgeable(render.DecidedView(s), config, request.Again)
+func prepareRound(client *jev.Client, s *branch.Session, config settings.Settings, request job) (*jevRound, error) {
+	eligible, err := plan.Judgeable(render.DecidedView(s), config, request.again)
 	if err != nil {
 		return nil, err
 	}
@@ -58,12 +58,12 @@ func prepareRound(client *jev.Client, s *branch.Session, config settings.Setting
 }
 
 // answered returns the subjects that need no question. Only a request of the user's tries the refused ones again.
-func answered(s *branch.Session, request Request) (map[objects.ID]branch.StoredVerdict, error) {
-	if request.Again {
+func answered(s *branch.Session, request job) (map[objects.ID]branch.StoredVerdict, error) {
+	if request.again {
 		return map[objects.ID]branch.StoredVerdict{}, nil
 	}
 	scored, err := s.VerdictsBy(settings.JudgeJev)
-	if err != nil || request.Trigger == Now {
+	if err != nil || request.trigger == onDemand {
 		return scored, err
 	}
 	all, err := s.VerdictsBy(refusals)

@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"context"
@@ -14,21 +14,36 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// Prune returns a conversation as it should be sent next. The body is a request to Anthropic's Messages API or to OpenAI's
-// Responses or Chat Completions API, or a bare list of their messages. It comes back in the same shape, with the same bytes
-// wherever nothing is hidden. Pass the whole, unpruned history each time, under the same name.
-// A bare list names no model, and so is swept late unless the setting "model" gives one. If Jev is the judge, Prune waits for it.
-//
-// All that is hidden is durably stored first. If the store cannot be written, the earlier decisions still apply.
-// Markers name a tool called recall: offer it to the model, and answer it with [Engine.Recall].
-func (e *Engine) Prune(ctx context.Context, name string, body []byte) ([]byte, error) {
-	sending, err := e.Send(ctx, Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}, Recall: true, AsksFirst: true})
+// Pruned is a request as it should be sent.
+type Pruned struct {
+	Body []byte
+	// Edited says that the body differs from the call's.
+	Edited bool
+	// Failure is why nothing new could be decided. The body then has the last view.
+	Failure error
+	// Warnings are failures that did not affect the body.
+	Warnings []error
+}
+
+// Prune is [Manager.Send] for a caller that will not see the reply. It takes the request as answered, and saves it.
+func (m *Manager) Prune(ctx context.Context, c Call) (Pruned, error) {
+	c.AsksFirst = true
+	sending, err := m.Send(ctx, c)
 	if err != nil {
-		return nil, err
+		return Pruned{}, err
 	}
-	pruned := slices.Concat(sending.Start, sending.Rest)
+	pruned := Pruned{
+		Body:     slices.Concat(sending.Start, sending.Rest),
+		Edited:   len(sending.Start) > 0,
+		Failure:  sending.Failure,
+		Warnings: sending.Warnings,
+	}
 	// A failure here loses nothing: the next call only knows less about the provider's cache.
-	_, _ = sending.Note(ctx, Reply{Answered: true}), sending.Save(ctx)
+	noteErr := sending.Note(ctx, Reply{Answered: true})
+	saveErr := sending.Save(ctx)
+	if err := errors.Join(noteErr, saveErr); err != nil && pruned.Failure == nil {
+		pruned.Warnings = append(pruned.Warnings, err)
+	}
 	return pruned, nil
 }
 
@@ -62,7 +77,7 @@ type Sending struct {
 	// Warnings say what went wrong with Jev, for which the local judge stood in.
 	Warnings []error
 
-	engine *Engine
+	manager *Manager
 	// conversation is nil if the call has nothing to prune, and so is not stored.
 	conversation             *conversation
 	request                  *branch.Request
@@ -71,17 +86,17 @@ type Sending struct {
 	finished chan struct{}
 }
 
-// Send is [Engine.Prune] for a caller that also sees the reply, and must then call [Sending.Note] and [Sending.Save].
+// Send prunes a call. The caller must then call [Sending.Note] and [Sending.Save].
 // It writes to the store only if the view changes. It fails only if the body is no request, or the branch's name is invalid.
-func (e *Engine) Send(ctx context.Context, c Call) (*Sending, error) {
-	recent, earlier := e.recent.closest(c.Branch, c.Body)
+func (m *Manager) Send(ctx context.Context, c Call) (*Sending, error) {
+	recent, earlier := m.recent.closest(c.Branch, c.Body)
 	body, err := branch.ReadBody(c.Body, earlier)
 	if err != nil {
 		return nil, err
 	}
 	c.Source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, func(tool string) bool { return call.ToolAction(tool) == call.Recall })
 	request := &branch.Request{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
-	s := &Sending{Rest: c.Body, engine: e, request: request, side: c.Side, asksFirst: c.AsksFirst, finished: make(chan struct{})}
+	s := &Sending{Rest: c.Body, manager: m, request: request, side: c.Side, asksFirst: c.AsksFirst, finished: make(chan struct{})}
 	if c.Parent != "" {
 		request.Parents = []string{c.Parent}
 	}
@@ -120,7 +135,7 @@ func (s *Sending) guess(ctx context.Context, prefix, recent string) error {
 			tried[name] = true
 		}
 		// Another conversation may take the unused name first, and then there is a new one.
-		repo := s.engine.newRepo()
+		repo := s.manager.newRepo()
 		likely, latest, unused, err := repo.Kin(prefix, s.request.Body)
 		repo.Refresh()
 		if s.Failure = err; err != nil || tried[unused] && !slices.Contains(latest, unused) {
@@ -132,7 +147,7 @@ func (s *Sending) guess(ctx context.Context, prefix, recent string) error {
 
 // sendOn makes the body that a branch's view gives.
 func (s *Sending) sendOn(ctx context.Context, name string) error {
-	c := s.engine.recent.get(name)
+	c := s.manager.recent.get(name)
 	c.enter(s.request.Body)
 	defer c.Unlock()
 	var edits branch.Edits
@@ -155,7 +170,7 @@ func (s *Sending) sendOn(ctx context.Context, name string) error {
 	}
 	s.Changed = len(edits) > 0 && len(edits) != len(c.last.Edits)
 	c.last, c.finished = edited, s.finished
-	s.engine.recent.keep(c, s.request.Body.Outline)
+	s.manager.recent.keep(c, s.request.Body.Outline)
 	s.Start, s.Rest, s.conversation = edited.Start, s.Rest[edited.Rest:], c
 	return nil
 }
@@ -172,12 +187,12 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	advance := Request{Branch: c.name, Input: &branch.Input{Request: s.request}, Trigger: BeforeRequest, AsksFirst: s.asksFirst}
+	advance := job{Update: Update{Branch: c.name, Input: &branch.Input{Request: s.request}}, trigger: beforeRequest, asksFirst: s.asksFirst}
 	advance.Conditions.Now = s.request.Time
 	if c.behind {
-		advance.FellBack = &c.version
+		advance.Host.FellBack = &c.version
 	}
-	outcome, err := s.engine.Advance(ctx, advance)
+	outcome, err := s.manager.advance(ctx, advance)
 	if err != nil {
 		return nil, err
 	}
@@ -193,7 +208,7 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 
 // lastView returns the edits that were last sent or, in a new process, those that are stored. It needs no settings.
 func (s *Sending) lastView(c *conversation) (branch.Edits, error) {
-	repo := s.engine.newRepo()
+	repo := s.manager.newRepo()
 	defer repo.Refresh()
 	session, err := repo.Open(c.name)
 	if err != nil {

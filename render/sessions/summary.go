@@ -1,4 +1,4 @@
-package engine
+package sessions
 
 import (
 	"cmp"
@@ -12,15 +12,15 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// ForSummary returns what a host's summarizer should read, given the outcome of a [Compaction].
+// ForSummary returns what a host's summarizer should read, given the outcome of a [Manager.Compact].
 //
 // With Jev chosen, each older result and each longer reply is kept as it was
 // before the deep sweep, left as the sweep made it, or dropped for a marker.
 // A user's turn is never touched, and no decision is committed. The view is
 // usable even with an error, since what goes unanswered stays as the sweep made it.
-func (e *Engine) ForSummary(ctx context.Context, o *Outcome) (*render.View, error) {
+func (m *Manager) ForSummary(ctx context.Context, o *Outcome) (*render.View, error) {
 	s, view, config := o.Session, o.View(), o.Settings
-	client, err := e.Layers.Jev(config)
+	client, err := m.options.Layers.Jev(config)
 	if client == nil || config.Mode != settings.ModeOn {
 		return view, err
 	}
@@ -63,7 +63,7 @@ func (e *Engine) ForSummary(ctx context.Context, o *Outcome) (*render.View, erro
 	if err != nil {
 		return view, err
 	}
-	if err := e.update(ctx, s.Name, func(tip *branch.Session) error {
+	if err := m.update(ctx, s.Name, func(tip *branch.Session) error {
 		for text, record := range records {
 			tip.Batch().Link(text, record)
 		}
