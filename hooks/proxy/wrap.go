@@ -3,8 +3,6 @@ package proxy
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -60,20 +58,6 @@ func Wrap(ctx context.Context, config Config, argv []string) (status int, err er
 	}
 	status, _ = child.Status(command.ProcessState)
 	return status, err
-}
-
-// routeByEnvironment points the variables that the providers' SDKs read at the proxy, and the proxy at where they pointed.
-func (s *Server) routeByEnvironment(command *exec.Cmd) error {
-	var failure error
-	for variable, usual := range map[string]string{"OPENAI_BASE_URL": openAIAPI, "ANTHROPIC_BASE_URL": anthropicAPI} {
-		upstream, err := parseUpstream(variable, cmp.Or(strings.TrimSpace(os.Getenv(variable)), usual))
-		if failure = errors.Join(failure, err); err == nil {
-			command.Env = append(command.Env, variable+"="+s.addFixed(rand.Text(), upstream))
-		}
-	}
-	// With this, Claude Code says which of its requests are on the side.
-	command.Env = append(command.Env, "CLAUDE_CODE_GATEWAY_HINT_HEADERS=1")
-	return failure
 }
 
 // bypassForLoopback returns the variables that keep a command from sending its requests for jevctx to the network's own proxy.
