@@ -66,6 +66,8 @@ type Call struct {
 	reads   int
 	// picks says that the caller chose which lines of a log to see.
 	picks bool
+	// mayWrite says that the call can do more than its action and command show.
+	mayWrite bool
 }
 
 // Parse classifies a call. The arguments are JSON or, for a free-form tool, plain text.
@@ -94,6 +96,8 @@ func Parse(tool, arguments string) Call {
 			c.Partial, first = true, 0
 		case "command", "cmd", "input", "code", "patchText", "":
 			script, argv = append(script, text), inList
+		case "method":
+			c.mayWrite = !strings.EqualFold(text, "GET")
 		case "ids", "targets":
 			// Codex has used one name for waiting on a script and on subagents.
 			if tool == "wait" {
@@ -110,6 +114,7 @@ func Parse(tool, arguments string) Call {
 	c.Text = strings.Join(values, "\n")
 	switch text := strings.Join(script, "\n"); {
 	case action == Run && isCodeMode(tool, text):
+		c.mayWrite = true
 		c.addJavaScript(text)
 	case action == Run && argv:
 		c.addArgv(script)
@@ -196,6 +201,9 @@ func (c *Call) finish() {
 func (c *Call) Does(actions ...Action) bool {
 	return slices.ContainsFunc(actions, func(action Action) bool { return c.actions&(1<<action) != 0 })
 }
+
+// OnlyEdits reports whether the result is no more than the answer to an edit.
+func (c *Call) OnlyEdits() bool { return c.Does(Edit) && !c.MayLog && !c.Shows }
 
 // Names reports whether the call names a file.
 func (c *Call) Names(file string) bool {

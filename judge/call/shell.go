@@ -85,9 +85,7 @@ const longestPipeline = 16
 func stageOf(statement *syntax.Stmt, script string) stage {
 	var s stage
 	if command, simple := statement.Cmd.(*syntax.CallExpr); simple {
-		for _, word := range command.Args {
-			s.words = append(s.words, unquote(word.Parts, script, false))
-		}
+		s.words = wordsOf(command, script)
 	}
 	for _, redirect := range statement.Redirs {
 		switch redirect.Op {
@@ -98,6 +96,14 @@ func stageOf(statement *syntax.Stmt, script string) stage {
 		}
 	}
 	return s
+}
+
+func wordsOf(command *syntax.CallExpr, script string) []string {
+	words := make([]string, len(command.Args))
+	for i, word := range command.Args {
+		words[i] = unquote(word.Parts, script, false)
+	}
+	return words
 }
 
 // unquote leaves expansions as they are written, and backslashes too, which may belong to a Windows path.

@@ -39,6 +39,21 @@ func ToolAction(tool string) Action {
 	return Other
 }
 
+// StaysWhole reports whether a tool's name alone shows that no sweep may cut its results.
+// They are instructions, recalled text, the confirmation of an edit, or a report, which is a summary already.
+func StaysWhole(tool string) bool {
+	switch action := ToolAction(tool); action {
+	case Edit:
+		// These editors also show files.
+		return !strings.Contains(tool, "str_replace_")
+	case Report:
+		// Claude Code returns a background command's log through this tool too.
+		return tool != "TaskOutput"
+	default:
+		return action.Instructs() || action == Recall
+	}
+}
+
 // mcpAction trusts only the names that mean the same on any server. Another server's "search" or "recall" may do anything.
 func mcpAction(server, name string) Action {
 	switch action := ToolAction(name); {

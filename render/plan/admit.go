@@ -43,11 +43,40 @@ func (p *planner) admitResult(index int) error {
 	case fetched:
 		p.decide(index, branch.Decision{Action: branch.Pin, Cause: branch.Admission, Reason: "fetched again after it was hidden"})
 	default:
-		if decision, isLog := p.log(index); isLog {
-			p.decide(index, decision)
-		}
+		return p.admitLog(index)
 	}
 	return err
+}
+
+// admitLog shortens a result if it is a long log. Where a marker asks the model to run the tool again, that run arrives whole.
+func (p *planner) admitLog(index int) error {
+	if !p.call(index).MayLog || !p.mayHide(index) {
+		return nil
+	}
+	if p.Session.Source.NoRecall {
+		isRerun, err := p.repeatsHiddenCall(index)
+		if isRerun || err != nil {
+			return err
+		}
+	}
+	if decision, isLog := p.log(index); isLog {
+		p.decide(index, decision)
+	}
+	return nil
+}
+
+// repeatsHiddenCall reports whether an earlier result of the same command is hidden, whatever it said.
+func (p *planner) repeatsHiddenCall(index int) (bool, error) {
+	var calls []int
+	for earlier := range index {
+		if p.items[earlier].Tool == p.items[index].Tool && p.Session.CallOf(earlier) >= 0 && p.standing(earlier).Hides() {
+			calls = append(calls, p.Session.CallOf(earlier))
+		}
+	}
+	if err := p.read(calls...); err != nil {
+		return false, err
+	}
+	return slices.ContainsFunc(calls, func(made int) bool { return p.call(made).Command == p.call(index).Command }), nil
 }
 
 // similar returns the last few results of the same tool that are of about the same size, oldest first.

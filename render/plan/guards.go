@@ -24,11 +24,23 @@ func (p *planner) protected(index int) bool {
 	if item.Kind != transcript.Result || item.Media || p.Session.CallOf(index) < 0 {
 		return true
 	}
-	decision, action := p.before[index], call.ToolAction(item.Tool)
-	return decision != nil && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) ||
-		// A report is already a summary, and a page is fetched in order to be read.
-		action.Instructs() || action == call.Recall || action == call.Report && item.Tool != "TaskOutput" || action == call.Fetch && index >= p.turnStart ||
-		p.Settings.Protects(item.Tool)
+	decision := p.before[index]
+	if decision != nil && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) {
+		return true
+	}
+	// A page is fetched in order to be read.
+	isNewPage := call.ToolAction(item.Tool) == call.Fetch && index >= p.turnStart
+	return isNewPage || call.StaysWhole(item.Tool) || p.Settings.Protects(item.Tool)
+}
+
+// mayHide reports whether a result's call lets any of it be hidden. The call must have been read.
+func (p *planner) mayHide(index int) bool {
+	made := p.call(index)
+	if made.Does(call.Recall) || made.OnlyEdits() {
+		return false
+	}
+	// Without a recall tool, the model's only way back to the text is to make the call again.
+	return !p.Session.Source.NoRecall || made.SafeToRepeat()
 }
 
 // A candidate is a result that has left the buffer, or a finished turn's thinking.
@@ -72,7 +84,7 @@ func (p *planner) sweepable(first int) (open, relied []int, err error) {
 	for _, candidate := range p.candidates(first) {
 		if needed[candidate.index] {
 			relied = append(relied, candidate.index)
-		} else if !p.call(candidate.index).Does(call.Recall) && !p.isNotice(candidate.index) {
+		} else if p.mayHide(candidate.index) && !p.isNotice(candidate.index) {
 			open = append(open, candidate.index)
 		}
 	}

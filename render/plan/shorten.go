@@ -15,7 +15,12 @@ func (p *planner) advice(id objects.ID) string { return marker.Advice(hostOf(p.S
 
 // Shortened returns the decision to show only some spans of an item, or none.
 func Shortened(s *branch.Session, item *branch.Item, text string, kept []local.Span, cause branch.Cause, reason string) branch.Decision {
-	decision := newCutter(text).shorten(item, kept, marker.Advice(hostOf(s), item.ID))
+	// Nothing here knows that the item's call is safe to repeat, so a model without recall is not told to.
+	host := s.Source.Host
+	if s.Source.NoRecall {
+		host = ""
+	}
+	decision := newCutter(text).shorten(item, kept, marker.Advice(host, item.ID))
 	decision.Cause, decision.Reason = cause, reason
 	return decision
 }
