@@ -53,7 +53,7 @@ func (h *handler) due(ctx context.Context, event protocol.Event) (answer protoco
 	if err != nil {
 		return protocol.Answer{}, err
 	}
-	if outcome.Settings.SweepsOff {
+	if outcome.Settings.Sweeps == settings.SweepsOff {
 		h.warn(event.Kind, health.Remove(h.Repo.Store.Dir(), h.Host.Name, health.StopFile))
 	}
 	// What the user has changed waits for a new turn, where it costs no thinking that is in use.

@@ -132,8 +132,8 @@ func (l *ledger) addPart(p *part, requests []Entry) {
 func (l *ledger) price(p *part, entry *Entry) {
 	model, recorded := entry.Model, entry.With
 	trusted := l.planned || l.session.Source.Host != "" && !l.session.Source.NoSweeps
-	// Claude Code's transcript holds all that it sends.
-	trusted = trusted && l.session.Source.Host != hosts.Claude.Name
+	// Claude Code's transcript holds all that it sends, unless its requests pass through the proxy.
+	trusted = trusted && (l.session.Source.Host != hosts.Claude.Name || l.session.Source.Requests)
 	from := p.stored
 	// A request that passed through jevctx is known to have had the view.
 	if trusted && (l.session.Source.Requests || p.showsView(entry)) {

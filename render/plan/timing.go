@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 // These were chosen by replaying recorded sessions.
@@ -44,7 +45,8 @@ func (p *planner) sweepIfDue() (string, error) {
 	case OnRequest:
 		return p.sweepFor("on request", excess)
 	}
-	if p.Settings.SweepsOff {
+	waitsForCold := p.Settings.Sweeps == settings.SweepsCold && p.coldness() == ""
+	if p.Settings.Sweeps == settings.SweepsOff || waitsForCold {
 		return "", nil
 	}
 	e, cold := p.estimateSaving(), p.coldness()

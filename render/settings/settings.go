@@ -29,6 +29,13 @@ const (
 	ScopeExchanges = "exchanges"
 	ScopeAll       = "all"
 
+	// SweepsAuto sweeps wherever the agent loses nothing by it. SweepsOn also has Claude Code compact where it has no
+	// proxy, which ends its earlier checkpoints. SweepsCold is SweepsOn, but only when the prompt cache is cold.
+	SweepsAuto = "auto"
+	SweepsOn   = "on"
+	SweepsCold = "cold"
+	SweepsOff  = "off"
+
 	SkillsOff    = "off"
 	SkillsHint   = "hint"
 	SkillsSearch = "search"
@@ -43,7 +50,8 @@ type Settings struct {
 	CacheTTL, JevTimeout       time.Duration
 	// CacheRead and CacheWrite are multiples of the input price.
 	CacheRead, CacheWrite float64
-	Compaction, SweepsOff bool
+	Compaction            bool
+	Sweeps                string
 	JevURL, JevModel      string
 	// Model is the one whose prices and cache apply, in place of the one that a session names.
 	Model string
@@ -120,9 +128,9 @@ var Keys = []Key{
 		set: func(s *Settings, v string) error { return number(&s.CacheWrite, orZero(v), 100) },
 	},
 	{
-		Name: "sweeps", Default: "on", Help: "shorten old results whenever that pays: on or off",
-		Choices: []string{"on", "off"},
-		set:     func(s *Settings, v string) error { s.SweepsOff = v == "off"; return nil },
+		Name: "sweeps", Default: SweepsAuto, Help: "when old results are shortened: auto, on, cold or off",
+		Choices: []string{SweepsAuto, SweepsOn, SweepsCold, SweepsOff},
+		set:     func(s *Settings, v string) error { s.Sweeps = v; return nil },
 	},
 	{
 		Name: "compaction", Default: "on", Help: "sweep deeply when the host compacts: on or off",
