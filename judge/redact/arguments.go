@@ -1,92 +1,158 @@
 package redact
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
-// commandPassword finds a password that a command takes under a short flag, where text[start:end] is that flag.
-func commandPassword(text string, start, end int) Span {
+// passwordFlags lists the short flags that take a password, and the commands in which they do.
+var passwordFlags = [...]struct {
+	flag     string
+	commands []string
+}{
+	{"-a", []string{"redis-cli"}},
+	{"-k", []string{"openssl "}},
+	{"-p", []string{"sshpass", " login", "mongo", "useradd", "usermod", "cqlsh", "winrm"}},
+	{"-P", []string{"sqlcmd", "bcp ", "zip ", "mosquitto", "ipmitool"}},
+	{"-w", []string{"ldap", "add-generic-password"}},
+}
+
+// flagPassword finds a password that a command takes under the flag text[start:end], whose name does not say so.
+func flagPassword(text string, start, end int) Span {
 	flag := text[start:end]
-	if flag[0] != '-' && flag != "IDENTIFIED" || len(flag) < 2 {
+	if flag[0] != '-' || len(flag) < 2 {
 		return Span{}
 	}
-	line := text[max(0, start-200):start]
-	runs := func(commands ...string) bool {
-		return containsAny(line[strings.LastIndexAny(line, "\n|;&")+1:], commands...)
+	from := skip(text, end, blank|equals)
+	valueFollows := from > end
+	if strings.HasPrefix(flag, "-p") {
+		// The password may be joined to the flag.
+		if flag != "-p" && inCommand(text, start, "mysql", "mariadb", "sshpass", "7z ", "rar ") {
+			return tokenAt(text, start+len("-p"))
+		}
+		if !valueFollows && inCommand(text, start, "mysql", "mariadb") {
+			return tokenAt(text, end)
+		}
+	} else if !valueFollows {
+		return Span{}
 	}
-	from := skip(text, end, blank|padding)
-	switch {
-	case from == end && flag[:2] != "-p":
-	case flag == "IDENTIFIED":
-		if by := strings.Index(window(text, end, 60), " BY "); by >= 0 {
-			return value(text, end+by+len(" BY "), token, false)
+
+	argument := func() string { return upTo(window(text, from, 200), blank|newline) }
+	switch flag {
+	case "--from-literal":
+		if inCommand(text, start, " secret ") {
+			nameEnd := skip(text, from, word|dot|quote)
+			return tokenAt(text, skip(text, nameEnd, equals))
 		}
-	case flag == "--from-literal" && runs(" secret "):
-		return value(text, skip(text, skip(text, from, word|dot|quote), padding), token, false)
-	case flag == "-u" || flag == "--user" || flag == "--proxy-user":
-		rest := window(text, from, 200)
-		user, password, found := strings.Cut(rest[:until(rest, 0, blank|newline)], ":")
-		if found && !strings.HasPrefix(password, "//") && kindsIn(user+password)&letter != 0 {
-			return value(text, from, token, false)
+	case "-u", "--user", "--proxy-user":
+		user, password, found := strings.Cut(argument(), ":")
+		if found && !strings.HasPrefix(password, "//") && hasAny(user+password, letter) {
+			return tokenAt(text, from)
 		}
-	case flag == "-U" && runs("smbclient", "rpcclient"):
-		rest := window(text, from, 200)
-		if user, _, found := strings.Cut(rest[:until(rest, 0, blank|newline)], "%"); found {
-			return value(text, from+len(user)+1, token, false)
+	case "-U":
+		if user, _, found := strings.Cut(argument(), "%"); found && inCommand(text, start, "smbclient", "rpcclient") {
+			return tokenAt(text, from+len(user)+1)
 		}
-	case flag == "-p" && from == end && runs("mysql", "mariadb"):
-		return value(text, end, token, false)
-	case flag == "-p" && runs("sshpass", " login", "mongo"), flag == "-a" && runs("redis-cli"), flag == "-P" && runs("sqlcmd", "bcp ", "zip ", "mosquitto", "ipmitool"),
-		flag == "-p" && runs("useradd", "usermod", "cqlsh", "winrm"), flag == "-w" && runs("ldap", "add-generic-password"), flag == "-k" && runs("openssl "):
-		return value(text, from, token, false)
-	case len(flag) > 2 && flag[1] == 'p' && runs("mysql", "mariadb", "sshpass", "7z ", "rar "):
-		return value(text, start+2, token, false)
+	}
+	for _, known := range passwordFlags {
+		if flag == known.flag && inCommand(text, start, known.commands...) {
+			return tokenAt(text, from)
+		}
 	}
 	return Span{}
 }
 
-// argument finds a secret that is known only by what it is passed to, where text[start:end] is the command or function.
-func argument(text string, start, end int) Span {
-	switch name := text[start:end]; {
-	case name == "echo" && at(text, end, blank):
-		line := window(text, end, 300)
-		_, reader, _ := strings.Cut(line[:until(line, 0, newline)], "|")
-		if containsAny(reader, "-password-stdin", "sudo -S", "chpasswd", "--with-token", "passwd --stdin") {
-			from := skip(text, end, blank)
-			if strings.HasPrefix(text[from:], "-n ") {
-				from += len("-n ")
-			}
-			return value(text, from, token, false)
-		}
-	case at(text, end, blank) && (name == "htpasswd" && strings.Contains(window(text, end, 8), "b") && at(text, end+1, joiner) || name == "add_user" || name == "change_password" ||
-		name == "wpa_passphrase" || name == "AUTH" && follows(text, start, "> ", "redis-cli ") || name == "login" && follows(text, start, "vault ") || name == "user" && follows(text, start, "net ")):
+// inCommand reports whether the shell command that holds offset i has one of these parts before it.
+func inCommand(text string, i int, parts ...string) bool {
+	before := text[max(0, i-200):i]
+	return containsAny(before[strings.LastIndexAny(before, "\n|;&")+1:], parts...)
+}
+
+// secretArgument finds a secret that is known only by what it is passed to: the command or function text[start:end].
+func secretArgument(text string, start, end int) Span {
+	name := text[start:end]
+	switch {
+	case name == "IDENTIFIED" && at(text, end, blank|equals):
+		return sqlPassword(text, end)
+	case name == "--body" && strings.Contains(text[max(0, start-100):start], "secret set "):
+		return tokenAt(text, skip(text, end, blank|equals))
+	case !at(text, end, blank):
+		return callArgument(text, name, skip(text, end, equals))
+	case endsWithPassword(text, start, end):
 		return lastArgument(text, end)
-	case at(text, end, blank) && slices.Contains([]string{"sqlplus", "expdp", "impdp", "sqlldr"}, name):
-		line := window(text, end, reach)
-		if user, rest, found := strings.Cut(line[:until(line, 0, newline)], "/"); found && at(user, len(user)-1, word) {
-			password, _, _ := strings.Cut(rest[:until(rest, 0, blank|quote)], "@")
-			return Span{end + len(user) + 1, end + len(user) + 1 + len(password)}
+	}
+	switch name {
+	case "echo":
+		return pipedPassword(text, end)
+	case "sqlplus", "expdp", "impdp", "sqlldr":
+		return oraclePassword(text, end)
+	case "ConvertTo-SecureString":
+		if at(text, end+1, quote) {
+			return tokenAt(text, end+1)
 		}
-	case name == "ConvertTo-SecureString" && at(text, end, blank) && at(text, end+1, quote),
-		name == "--body" && strings.Contains(text[max(0, start-100):start], "secret set "):
-		return value(text, skip(text, end, blank|padding), token, false)
-	case at(text, end, padding) || strings.HasPrefix(text[end:], "("):
-		return callArgument(text, name, skip(text, end, padding))
 	}
 	return Span{}
+}
+
+// sqlPassword finds the password in "IDENTIFIED BY 'x'", where the first word ends at i.
+func sqlPassword(text string, i int) Span {
+	by := strings.Index(window(text, i, 60), " BY ")
+	if by < 0 {
+		return Span{}
+	}
+	return tokenAt(text, i+by+len(" BY "))
+}
+
+// pipedPassword finds what the echo that ends at i prints, if that goes to a command that reads a password.
+func pipedPassword(text string, i int) Span {
+	_, reader, _ := strings.Cut(upTo(window(text, i, 300), newline), "|")
+	if !containsAny(reader, "-password-stdin", "sudo -S", "chpasswd", "--with-token", "passwd --stdin") {
+		return Span{}
+	}
+	from := skip(text, i, blank)
+	if strings.HasPrefix(text[from:], "-n ") {
+		from += len("-n ")
+	}
+	return tokenAt(text, from)
+}
+
+// oraclePassword finds the password in "sqlplus scott/x@prod", where the command's name ends at i.
+func oraclePassword(text string, i int) Span {
+	user, rest, found := strings.Cut(upTo(window(text, i, reach), newline), "/")
+	if !found || !at(user, len(user)-1, word) {
+		return Span{}
+	}
+	password, _, _ := strings.Cut(upTo(rest, blank|quote), "@")
+	start := i + len(user) + len("/")
+	return Span{start, start + len(password)}
+}
+
+// endsWithPassword reports whether the last argument of the command text[start:end] is a password.
+func endsWithPassword(text string, start, end int) bool {
+	switch text[start:end] {
+	case "add_user", "change_password", "wpa_passphrase":
+		return true
+	case "htpasswd":
+		return at(text, end+1, joiner) && strings.Contains(window(text, end, 8), "b")
+	case "AUTH":
+		return follows(text, start, "> ", "redis-cli ")
+	case "login":
+		return follows(text, start, "vault ")
+	case "user":
+		return follows(text, start, "net ")
+	}
+	return false
 }
 
 // lastArgument finds the last argument that is no option, of the command whose name ends at i.
-func lastArgument(text string, i int) (last Span) {
-	for limit := i + 2*reach; i < min(limit, len(text)) && at(text, i, blank); {
-		if i = skip(text, i, blank); i == len(text) || strings.IndexByte("|&;<>#\r\n", text[i]) >= 0 {
+func lastArgument(text string, i int) Span {
+	var last Span
+	for limit := i + 2*reach; i < limit && at(text, i, blank); {
+		i = skip(text, i, blank)
+		if i == len(text) || atOneOf(text, i, "|&;<>#\r\n") {
 			break
 		}
-		end := i + until(window(text, i, reach), 0, blank|newline)
-		if text[i] != '-' && text[i] != '/' {
-			last = value(text, i, token, false)
-			end = max(end, min(len(text), skip(text, last.End, quote)))
+		end := i + len(upTo(window(text, i, reach), blank|newline))
+		if isOption := atOneOf(text, i, "-/"); !isOption {
+			last = tokenAt(text, i)
+			end = max(end, skip(text, last.End, quote))
 		}
 		i = end
 	}
@@ -103,15 +169,11 @@ func callArgument(text, name string, i int) Span {
 	case "password":
 		return quotedValue(text, i+1)
 	case "auth", "credential", "credentials", "login":
-		arguments := window(text, i, 100)
-		user, _, found := strings.Cut(arguments[:until(arguments, 0, newline)], ",")
-		if from := skip(text, min(len(text), i+len(user)+1), blank); found && at(user, len(user)-1, quote) && at(text, from, quote) {
-			return quotedValue(text, from)
+		user, _, found := strings.Cut(upTo(window(text, i, 100), newline), ",")
+		second := skip(text, i+len(user)+len(","), blank)
+		if found && at(user, len(user)-1, quote) && at(text, second, quote) {
+			return quotedValue(text, second)
 		}
 	}
 	return Span{}
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -1,154 +1,208 @@
 package redact
 
-import (
-	"path"
-	"strings"
+import "strings"
+
+const (
+	// reach is how far from a name such as "password" a word on the same line may be its value.
+	reach = 120
+	// linesBelow is how many of the following lines may hold it.
+	linesBelow = 3
 )
 
-// reach is how far from a name such as "password" a word on the same line may be its value.
-const reach = 120
-
-// linesBelow is how many of the following lines may hold it.
-const linesBelow = 3
-
-// symbols are what people add to a password, and not to a name.
-const symbols = "!#$%^&@"
-
-// nearName masks what looks like a password on the line of the name text[start:end], however the line is worded.
-// On the next few lines it masks those that stand alone: in quotes, in a cell or at the end.
-func (s *scanner) nearName(start, end int) {
-	text := s.text
-	from := max(s.proseChecked, start-reach)
-	if from < start {
-		from += strings.LastIndexAny(text[from:start], "\r\n") + 1
-	}
-	lineEnd := end + until(window(text, end, reach), 0, newline)
-	to := lineEnd
-	for n := 0; n < linesBelow && at(text, to, newline); n++ {
-		rest := window(text, to, reach)
-		to += until(rest, skip(rest, 0, newline), newline)
-	}
-	for i := from; i < lineEnd; {
-		var stop int
-		if i, stop = nextWord(text, i); i >= lineEnd {
+// valueInProse finds a secret that follows its name at from: in a sentence, a .netrc or an authorization scheme.
+func valueInProse(text string, from int, name string, level sensitivity) Span {
+	m := mention{name: name, level: level}
+	for _, verb := range [...]string{"is now ", "is ", "is: ", "was ", "to "} {
+		if strings.HasPrefix(text[from:], verb) {
+			from += len(verb)
+			m.stated = verb != "to "
 			break
 		}
-		candidate := candidateIn(text, i, stop)
-		// The name itself may be a password, as Secret123 is.
-		word := text[candidate.Start:candidate.End]
-		isName := i <= start && start < stop && len(word)-len(strings.TrimRight(word, "0123456789")) < 2 && !strings.ContainsAny(word, symbols)
-		isCut := i == from && at(text, i-1, letter|digit)
-		s.addIf(!isName && !isCut && looksLikePassword(word), candidate)
-		i, s.proseChecked = stop, stop
 	}
-	for i := max(lineEnd, s.belowChecked); i < to; {
-		var stop int
-		if i, stop = nextWord(text, i); i >= to {
-			break
-		}
-		candidate := candidateIn(text, i, stop)
-		word := text[candidate.Start:candidate.End]
-		last := stop == len(text) || at(text, skip(text, stop, blank), newline) || strings.HasPrefix(text[stop:], "</")
-		alone := at(text, i-1, quote) && at(text, stop, quote) && !strings.HasPrefix(text[stop+1:], ":") || last
-		// Code has many names such as result2 and Block256, so less is enough here.
-		s.addIf(alone && looksLikePassword(word) && (hasDigitInsideWord(word) || strings.ContainsAny(word, symbols) || last && kindsIn(word)&upper == 0 && longestRun(word, digit) > 1), candidate)
-		i, s.belowChecked = stop, stop
+	m.before = text[max(0, from-160):from]
+	m.rest = window(text, from, 256)
+	if m.givesSecret() {
+		return tokenAt(text, from)
 	}
+	return generatedAt(text, from)
 }
 
-// nextWord returns the next run of the characters that a password in a sentence may hold.
-func nextWord(text string, i int) (start, end int) {
-	ends := func(i int) bool {
-		return is(text[i], blank|newline|quote) || strings.IndexByte(",;:=()[]{}<>|\\\x1b", text[i]) >= 0
-	}
-	for limit := i + reach; i < min(limit, len(text)) && ends(i); {
-		i += max(1, escapeLength(text[i:]))
-	}
-	end = i
-	for end < len(text) && end-i < 2*reach && !ends(end) {
-		end++
-	}
-	return i, end
+// A mention is the name of a secret with a word after it, which may or may not be its value.
+type mention struct {
+	name  string
+	level sensitivity
+	// stated says that a verb such as "is" stands between the two.
+	stated bool
+	// before is the text up to the word, and rest the text from the word on.
+	before, rest string
 }
 
-// candidateIn returns the part of a word that may be a password: nothing of a function or a field, and "x" of "admin/x.".
-func candidateIn(text string, start, end int) Span {
-	if strings.HasPrefix(text[end:], "(") || strings.HasPrefix(text[end:], "=") && at(text, end+1, word|quote) {
-		return Span{}
+func (m mention) givesSecret() bool {
+	next := strings.TrimRight(upTo(m.rest, blank|newline), ".,;:)")
+	switch {
+	case m.isQuoted(), m.isNetrc():
+		return true
+	case m.level == phrase && m.givesPlainWord(next):
+		return true
+	case strings.EqualFold(m.name, "bearer"):
+		return m.isUnlikeProse(next) || len(next) >= 16 || hasAny(next, joiner)
+	case m.name == "Basic":
+		return len(next) >= 12 && hasAny(next, digit|equals)
 	}
-	candidate := strings.TrimRight(text[start:end], ".")
-	if user, password, paired := strings.Cut(candidate, "/"); paired && user != "" && kindsIn(user)&^letter == 0 && !strings.ContainsAny(password, "/.") {
-		return Span{start + len(user) + 1, start + len(candidate)}
-	}
-	return Span{start, start + len(candidate)}
+	return m.level >= token && m.isUnlikeProse(next)
 }
 
-// endOfSentence finds the word that ends a line such as "The password for the database is swordfish", where the name ends at i.
+// isQuoted recognises: the secret is "open sesame".
+func (m mention) isQuoted() bool {
+	expectsValue := m.level == phrase || m.level == token && m.stated
+	return expectsValue && at(m.rest, 0, quote) && !at(m.rest, 1, blank)
+}
+
+func (m mention) isNetrc() bool {
+	return m.name == "password" && strings.Contains(m.before, "machine ") && strings.Contains(m.before, "login ")
+}
+
+// givesPlainWord recognises "my password is swordfish" and "Log in with password swordfish".
+func (m mention) givesPlainWord(next string) bool {
+	if isStateOfPassword(next) {
+		return false
+	}
+	nameStart := max(0, strings.LastIndex(m.before, m.name))
+	if m.stated {
+		return follows(m.before, nameStart, "my ", "My ", "our ", "admin ", "root ", "wifi ", "new ", "default ")
+	}
+	endsLine := next == strings.TrimRight(upTo(m.rest, newline), ". ")
+	return endsLine && follows(m.before, nameStart, "with ") && !isOneOf(next, "authentication", "login", "protection")
+}
+
+func (m mention) isUnlikeProse(next string) bool {
+	if m.level == phrase {
+		return len(next) >= 6 && hasAny(next, digit)
+	}
+	return len(next) >= 12 && hasAny(next, digit) && hasAny(next, letter)
+}
+
+// isStateOfPassword recognises the words with which a sentence such as "my password is wrong" goes on.
+func isStateOfPassword(word string) bool {
+	if len(word) < 5 || endsWithAny(word, "ed", "ing", "ly") {
+		return true
+	}
+	return isOneOf(word, "wrong", "empty", "blank", "invalid", "valid", "correct", "incorrect",
+		"still", "never", "always", "shown", "different", "reset")
+}
+
+// endOfSentence finds the last word of a line such as "The password for the database is swordfish".
+// The name ends at i.
 func endOfSentence(text string, i int) Span {
-	rest := window(text, i, reach)
-	line, _, _ := strings.Cut(rest[:until(rest, 0, newline)], `"`)
+	line, _, _ := strings.Cut(upTo(window(text, i, reach), newline), `"`)
 	line = strings.TrimRight(line, ". ")
 	start := strings.LastIndexByte(line, ' ') + 1
 	last := line[start:]
-	if !strings.HasPrefix(line, " for ") && !strings.HasPrefix(line, " of ") && !strings.HasPrefix(line, " (") && !strings.HasPrefix(line, " has been ") ||
-		!follows(line, start, ": ", " is ", "-> ", "set to ", "changed to ") || isStateOfPassword(last) || strings.ContainsAny(last, "\"'`()%{}") || isPlaceholder(last) {
+	isQualified := startsWithAny(line, " for ", " of ", " (", " has been ")
+	if !isQualified || !follows(line, start, ": ", " is ", "-> ", "set to ", "changed to ") {
+		return Span{}
+	}
+	if isStateOfPassword(last) || isPlaceholder(last) || strings.ContainsAny(last, "\"'`()%{}") {
 		return Span{}
 	}
 	return Span{i + start, i + len(line)}
 }
 
-// looksLikePassword recognises letters mixed with digits or symbols, unlike a name in code, a path, a version or a commit id.
-func looksLikePassword(candidate string) bool {
-	if len(candidate) < 7 || len(candidate) > 128 || strings.ContainsAny(candidate[:1], "-$#@%&*~!^_") {
-		return false
-	}
-	// Paths and members are far more common than passwords with a slash or a dot.
-	if strings.ContainsAny(candidate, "/.") && (len(candidate) > 24 || !at(candidate, 0, letter|digit) || kindsIn(candidate)&letter != letter ||
-		!hasDigitInsideWord(candidate) || len(path.Ext(candidate)) < 6 && path.Ext(candidate) != "" && kindsIn(path.Ext(candidate))&^(lower|dot) == 0) {
-		return false
-	}
-	plain := strings.ToLower(candidate)
-	if strings.Trim(plain, "0123456789abcdef-") == "" {
-		return len(plain) == 32 || len(plain) == 64
-	}
-	for _, term := range termsWithDigits {
-		plain = strings.ReplaceAll(plain, term, "_")
-	}
-	if kinds := kindsIn(candidate); kinds&letter == 0 || !isASCII(candidate) || longestRun(candidate, letter) < 3 && kinds&joiner != 0 || isQuantity(plain) {
-		return false
-	}
-	if strings.ContainsAny(strings.TrimRight(candidate, "!?*"), symbols) && kindsIn(candidate)&(digit|upper) != 0 {
-		return true
-	}
-	// A name of several words often has a number among them, as in step_2_done.
-	kinds := kindsIn(candidate)
-	if kinds&(joiner|dot|base64) != 0 {
-		return longestRun(plain, digit) >= 2 && kinds&letter == letter || hasDigitInsideWord(plain)
-	}
-	return kindsIn(plain)&digit != 0
+// maskNearName masks what looks like a password near the name text[start:end], however the sentence is worded.
+func (s *scanner) maskNearName(start, end int) {
+	lineEnd := end + len(upTo(window(s.text, end, reach), newline))
+	s.maskOnSameLine(start, lineEnd)
+	s.maskOnLinesBelow(lineEnd)
 }
 
-var termsWithDigits = []string{
-	"base64", "base32", "b64", "sha256", "sha512", "sha384", "sha1", "md5", "utf8", "utf-8", "utf16", "oauth2", "oauth1", "auth0", "x509", "aes128", "aes256", "pbkdf2", "argon2",
-	"int8", "int16", "int32", "int64", "float32", "float64", "ed25519", "hs256", "rs256", "es256", "pkcs1", "pkcs8", "python3", "sqlite3", "http2", "ipv4", "ipv6", "i18n", "a11y",
-	"k8s", "e2e", "2fa", "ec2", "win32", "v1", "v2", "v3", "v4",
-}
-
-func isASCII(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool { return r > '~' })
-}
-
-// isQuantity recognises a number with a unit, such as 120000ms.
-func isQuantity(text string) bool {
-	unit := strings.TrimLeft(text, "0123456789_-+")
-	return len(unit) <= 3 || strings.HasPrefix(text, "0x") || strings.HasPrefix(unit, "t") && kindsIn(unit[1:])&letter == 0
-}
-
-func hasDigitInsideWord(text string) bool {
-	for i := 1; i < len(text); i++ {
-		if end := skip(text, i, digit); end > i && at(text, i-1, letter) && at(text, end, letter) {
-			return true
+func (s *scanner) maskOnSameLine(nameStart, lineEnd int) {
+	text := s.text
+	from := max(s.searched.sameLine, nameStart-reach)
+	if from < nameStart {
+		from += strings.LastIndexAny(text[from:nameStart], "\r\n") + 1
+	}
+	for next := nextWord(text, from); next.Start < lineEnd; next = nextWord(text, next.End) {
+		s.searched.sameLine = next.End
+		candidate := passwordPart(text, next)
+		// The name itself may be a password, as Secret123 is.
+		holdsName := next.Start <= nameStart && nameStart < next.End
+		isMereName := holdsName && !isDecorated(candidate.in(text))
+		isCut := next.Start == from && at(text, from-1, letter|digit)
+		if !isMereName && !isCut && looksLikePassword(candidate.in(text)) {
+			s.mask(candidate)
 		}
 	}
-	return false
+}
+
+// isDecorated reports whether a word holds a symbol or ends in several digits.
+func isDecorated(word string) bool {
+	digits := len(word) - skipBack(word, len(word), digit)
+	return digits >= 2 || strings.ContainsAny(word, symbols)
+}
+
+// maskOnLinesBelow masks only the passwords that stand alone: in quotes, in a cell or at the end of a line.
+func (s *scanner) maskOnLinesBelow(lineEnd int) {
+	text := s.text
+	end := lineEnd
+	for n := 0; n < linesBelow && at(text, end, newline); n++ {
+		rest := window(text, end, reach)
+		end += until(rest, skip(rest, 0, newline), newline)
+	}
+	from := max(lineEnd, s.searched.linesBelow)
+	if from >= end {
+		return
+	}
+	for next := nextWord(text, from); next.Start < end; next = nextWord(text, next.End) {
+		s.searched.linesBelow = next.End
+		rest := text[next.End:]
+		isLast := rest == "" || at(rest, skip(rest, 0, blank), newline) || strings.HasPrefix(rest, "</")
+		isString := at(text, next.Start-1, quote) && at(rest, 0, quote) && !atOneOf(rest, 1, ":")
+		if !isLast && !isString {
+			continue
+		}
+		candidate := passwordPart(text, next)
+		if word := candidate.in(text); looksLikePassword(word) && isUnlikeIdentifier(word, isLast) {
+			s.mask(candidate)
+		}
+	}
+}
+
+// isUnlikeIdentifier tells a password from the many names in code that end in digits, such as result2 and Block256.
+func isUnlikeIdentifier(word string, endsLine bool) bool {
+	if hasDigitInsideWord(word) || strings.ContainsAny(word, symbols) {
+		return true
+	}
+	return endsLine && !hasAny(word, upper) && longestRun(word, digit) > 1
+}
+
+// nextWord returns the next run of the characters that a password in a sentence may hold.
+func nextWord(text string, i int) Span {
+	endsWord := func(i int) bool {
+		return is(text[i], blank|newline|quote) || atOneOf(text, i, ",;:=()[]{}<>|\\\x1b")
+	}
+	for limit := min(i+reach, len(text)); i < limit && endsWord(i); {
+		i += max(1, escapeLength(text[i:]))
+	}
+	end := i
+	for end < len(text) && end-i < 2*reach && !endsWord(end) {
+		end++
+	}
+	return Span{i, end}
+}
+
+// passwordPart returns the part of a word that may be a password: "x" of "admin/x.", and nothing of a function or a field.
+func passwordPart(text string, span Span) Span {
+	isFunction := atOneOf(text, span.End, "(")
+	isField := at(text, span.End, equals) && at(text, span.End+1, word|quote)
+	if isFunction || isField {
+		return Span{}
+	}
+	candidate := strings.TrimRight(span.in(text), ".")
+	span.End = span.Start + len(candidate)
+	user, password, found := strings.Cut(candidate, "/")
+	isUser := user != "" && hasOnly(user, letter)
+	if found && isUser && !strings.ContainsAny(password, "/.") {
+		span.Start += len(user) + len("/")
+	}
+	return span
 }

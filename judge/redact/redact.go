@@ -4,9 +4,18 @@
 // numbers in one pass, with nothing to compile at start-up. Where it is unsure
 // it masks. Redact a whole text before cutting it up: half a secret may no
 // longer look like one.
+//
+// A secret gives itself away in one of three ways:
+//
+//	by its form       ghp_1a2B…, a private key, a card number    tokens.go, addresses.go
+//	by its name       password=x, a record, a table, a sentence  names.go and the files that it calls
+//	by its receiver   mysql -px, setPassword("x")                arguments.go
+//
+// Most functions here take the whole text and an offset, and return a [Span]. An empty span means that they found none.
 package redact
 
 import (
+	"sort"
 	"strings"
 	"unicode/utf8"
 )
@@ -17,6 +26,10 @@ const Mask = "[REDACTED]"
 // A Span is the range of bytes that a secret occupies.
 type Span struct{ Start, End int }
 
+func (s Span) empty() bool { return s.End <= s.Start }
+
+func (s Span) in(text string) string { return text[s.Start:s.End] }
+
 // Text masks the secrets in text, and any that are already known. Every line break stays, so line numbers still hold.
 func Text(text string, known ...string) string {
 	return Slice(text, Find(text, known...), 0, len(text))
@@ -26,7 +39,8 @@ func Text(text string, known ...string) string {
 // The secrets are what [Find] returned for the whole text.
 func Slice(text string, secrets []Span, start, end int) string {
 	var out strings.Builder
-	for _, secret := range secrets[firstEndingAfter(secrets, start):] {
+	first := sort.Search(len(secrets), func(i int) bool { return secrets[i].End > start })
+	for _, secret := range secrets[first:] {
 		if secret.Start >= end {
 			break
 		}
@@ -68,9 +82,10 @@ func Tail(text string, limit int) string { return tail(Text(text), limit) }
 
 func head(text string, count int) string {
 	for i := range text {
-		if count--; count < 0 {
+		if count <= 0 {
 			return text[:i]
 		}
+		count--
 	}
 	return text
 }

@@ -2,63 +2,87 @@ package redact
 
 import (
 	"slices"
-	"sort"
 	"strings"
-	"unicode/utf8"
+)
+
+const (
+	// decodings is how often a text is decoded and scanned again.
+	// Two reach JSON that is quoted inside JSON, as in a call that posts some.
+	decodings = 2
+	// shortestKnown keeps a placeholder key for a local server, such as "x", from masking ordinary text.
+	shortestKnown = 8
 )
 
 // Find returns the secrets in text, in order and without overlaps.
 // They include each occurrence of a known one, which need not look like a secret.
 func Find(text string, known ...string) []Span {
-	all := scan(text, readings)
+	all := scan(text, decodings)
 	for _, secret := range known {
-		for from := 0; len(secret) >= shortestKnown; {
-			i := strings.Index(text[from:], secret)
-			if i < 0 {
-				break
-			}
-			from += i + len(secret)
-			all = append(all, Span{from - len(secret), from})
+		if len(secret) >= shortestKnown {
+			all = append(all, occurrences(text, secret)...)
 		}
 	}
 	slices.SortFunc(all, func(a, b Span) int { return a.Start - b.Start })
-	var joined scanner
+	var joined []Span
 	for _, secret := range all {
-		joined.mark(secret, 0)
+		joined = appendJoined(joined, secret)
 	}
-	return joined.found
+	return joined
 }
 
-// readings reaches JSON that is quoted inside JSON, as in a call that posts some.
-const readings = 2
+func occurrences(text, secret string) []Span {
+	var found []Span
+	for end := 0; ; {
+		i := strings.Index(text[end:], secret)
+		if i < 0 {
+			return found
+		}
+		end += i + len(secret)
+		found = append(found, Span{end - len(secret), end})
+	}
+}
 
-// scan looks at text as it stands, and then at so many readings of it, each of the one before.
-func scan(text string, readings int) []Span {
+// appendJoined appends a secret, joined with the last ones if it touches them.
+func appendJoined(secrets []Span, secret Span) []Span {
+	if secret.empty() {
+		return secrets
+	}
+	for n := len(secrets); n > 0 && secrets[n-1].End >= secret.Start; n-- {
+		secret.Start = min(secret.Start, secrets[n-1].Start)
+		secret.End = max(secret.End, secrets[n-1].End)
+		secrets = secrets[:n-1]
+	}
+	return append(secrets, secret)
+}
+
+// scan returns the secrets of text, and those that show once it is decoded, in any order.
+func scan(text string, decodings int) []Span {
 	s := scanner{text: text}
 	for i := 0; i < len(text); {
 		i = s.step(i)
 	}
-	s.kubernetesSecret()
-	s.found = append(s.found, s.others...)
-	if readings > 0 && text != "" {
-		plain := read(text)
-		for _, secret := range scan(plain.text, readings-1) {
-			s.found = append(s.found, plain.origin(secret, text))
+	s.maskKubernetesSecret()
+	secrets := slices.Concat(s.passed, s.elsewhere)
+	if decodings == 0 {
+		return secrets
+	}
+	if decoded, changed := decode(text); changed {
+		for _, secret := range scan(decoded.text, decodings-1) {
+			secrets = append(secrets, decoded.originalSpan(secret))
 		}
 	}
-	return s.found
+	return secrets
 }
 
-// shortestKnown keeps a placeholder key for a local server, such as "x", from masking ordinary text.
-const shortestKnown = 8
-
+// A scanner goes through a text once, from its start to its end.
 type scanner struct {
-	text  string
-	found []Span
-	// others are the secrets that were found away from where the scan stands, in any order.
-	others []Span
-	// These say how far each kind of search has read, so that nothing is read twice.
-	randomChecked, keyChecked, proseChecked, belowChecked, recordChecked, tableChecked int
+	text string
+	// passed holds the secrets that the scan has stepped over, in order.
+	passed []Span
+	// elsewhere holds those that it found by looking ahead or back, such as the cells below a table's header.
+	elsewhere []Span
+	// searched says how far each kind of search has read. Reading nothing twice keeps the time linear.
+	searched struct{ random, key, sameLine, linesBelow, record, table int }
 	// escapeEnd is the end of the last escape, which is no part of an address.
 	escapeEnd int
 }
@@ -66,66 +90,88 @@ type scanner struct {
 // step looks for a secret that is announced at i, and returns where to look next.
 func (s *scanner) step(i int) int {
 	text := s.text
-	switch c := text[i]; {
-	case is(c, word):
-		return s.word(i)
-	case c == '@':
+	if is(text[i], word) {
+		return s.stepWord(i, skip(text, i, word))
+	}
+	switch text[i] {
+	case '@':
 		if secret := dsnPassword(text, s.escapeEnd, i); secret.End > 0 {
-			return s.mark(secret, i) + len("@")
+			return s.stepOver(secret, i) + len("@")
 		}
-		return s.mark(email(text, s.escapeEnd, i), i+1)
-	case c == ':':
+		return s.stepOver(email(text, s.escapeEnd, i), i+1)
+	case ':':
 		if secret := urlPassword(text, i); secret.End > 0 {
-			return min(len(text), s.mark(secret, i)+len("@"))
+			return min(len(text), s.stepOver(secret, i)+len("@"))
 		}
-		return s.mark(postgresPassword(text, i), i+1)
-	case c == '$':
-		return s.mark(passwordHash(text, i), i+1)
-	case c == '\\' || c == '%' || c == escape:
+		return s.stepOver(postgresPassword(text, i), i+1)
+	case '$':
+		return s.stepOver(passwordHash(text, i), i+1)
+	case '\\', '%', escape:
 		s.escapeEnd = i + max(1, escapeLength(text[i:]))
 		return s.escapeEnd
 	}
 	return i + 1
 }
 
-func (s *scanner) word(start int) int {
+// stepWord is step for the word text[start:end].
+func (s *scanner) stepWord(start, end int) int {
 	text := s.text
-	end := skip(text, start, word)
-	if end-start >= 13 || is(text[start], digit) {
-		if secret := cardNumber(text, start); secret.End > 0 {
-			return s.mark(secret, end)
-		}
-	}
-	if start >= s.keyChecked && (strings.HasSuffix(text[start:end], "-BEGIN") || text[start:end] == "Private-Lines") {
-		body := privateKey(text, end)
-		if s.keyChecked = body.End; longestRun(text[body.Start:body.End], word|base64) >= 16 {
-			return s.mark(body, end)
-		}
-	}
 	if text[start:end] == "-----END" && strings.Contains(window(text, end, 32), "PRIVATE KEY") {
-		s.mark(lastKeyLine(text, start), end)
+		s.passed = appendJoined(s.passed, lastKeyLine(text, start))
 		return end
 	}
-	if secret := vendorToken(text, start); secret.End > 0 {
-		return s.mark(secret, end)
+	secret := s.secretByForm(start, end)
+	if secret.End == 0 {
+		secret = flagPassword(text, start, end)
 	}
-	if start >= s.randomChecked {
-		s.randomChecked = skip(text, end, word|base64)
-		if looksRandom(text[start:s.randomChecked]) {
-			return s.mark(Span{start, skip(text, s.randomChecked, padding)}, end)
+	if secret.End == 0 {
+		secret = secretArgument(text, start, end)
+	}
+	if secret.End == 0 {
+		secret = s.secretByName(start, end)
+	}
+	return s.stepOver(secret, end)
+}
+
+// secretByForm finds a secret that starts with the word text[start:end], and needs no name to be known.
+func (s *scanner) secretByForm(start, end int) Span {
+	text := s.text
+	first := text[start:end]
+	if is(first[0], digit) {
+		if card := cardNumber(text, start); !card.empty() {
+			return card
 		}
 	}
-	if looksRandom(text[start:end]) {
-		return s.mark(Span{start, end}, end)
+	isKeyHeader := strings.HasSuffix(first, "-BEGIN") || first == "Private-Lines"
+	if isKeyHeader && start >= s.searched.key {
+		body := privateKey(text, end)
+		s.searched.key = body.End
+		if longestRun(body.in(text), word|base64) >= 16 {
+			return body
+		}
 	}
-	if secret := commandPassword(text, start, end); secret.End > 0 {
-		return s.mark(secret, end)
+	if secret := vendorToken(text, start); !secret.empty() {
+		return secret
 	}
-	if secret := argument(text, start, end); secret.End > 0 {
-		return s.mark(secret, end)
+	if start >= s.searched.random {
+		runEnd := skip(text, end, word|base64)
+		s.searched.random = runEnd
+		if looksRandom(text[start:runEnd]) {
+			return Span{start, skip(text, runEnd, equals)}
+		}
 	}
-	if marksRecord(text, start, end) {
-		s.markedRecord(start, end)
+	if looksRandom(first) {
+		return Span{start, end}
+	}
+	return Span{}
+}
+
+// secretByName returns the value that follows the word text[start:end], if that names a secret.
+// It also masks values that stand farther away: in a table, a record or a sentence.
+func (s *scanner) secretByName(start, end int) Span {
+	text := s.text
+	if marksRecordSecret(text, start, end) {
+		s.maskMarkedRecord(start, end)
 	}
 	level := sensitivityAt(text, start, end)
 	var secret Span
@@ -136,49 +182,36 @@ func (s *scanner) word(start int) int {
 		secret = endOfSentence(text, end)
 	}
 	if level >= token {
-		s.inTable(start)
-		s.inRecord(start, end)
+		s.maskTable(start)
+		s.maskRecord(start, end)
 	}
-	if secret.End == 0 && announcesSecret(text, start, end, level) {
-		s.nearName(start, end)
+	if secret.End == 0 {
+		if announcesSecret(text, start, end, level) {
+			s.maskNearName(start, end)
+		}
+		return secret
 	}
 	// A plan of Terraform's shows the old value and the new.
-	if rest, changes := strings.CutPrefix(text[secret.End:], `" -> "`); changes && secret.End > 0 {
-		s.add(quotedValue(text, len(text)-len(rest)-1))
+	const arrow = `" -> "`
+	if strings.HasPrefix(text[secret.End:], arrow) {
+		s.mask(quotedValue(text, secret.End+len(arrow)-1))
 	}
-	return s.mark(secret, end)
+	return secret
 }
 
-func (s *scanner) add(secret Span) { s.addIf(true, secret) }
-
-func (s *scanner) addIf(sure bool, secret Span) {
-	if !sure || secret.End <= secret.Start {
-		return
-	}
-	// A search that is bounded in bytes may have stopped inside a character.
-	for secret.Start > 0 && !utf8.RuneStart(s.text[secret.Start]) {
-		secret.Start--
-	}
-	for secret.End < len(s.text) && !utf8.RuneStart(s.text[secret.End]) {
-		secret.End++
-	}
-	s.others = append(s.others, secret)
-}
-
-// mark records a secret, joined with any that it overlaps. The zero Span is none.
-func (s *scanner) mark(secret Span, next int) int {
-	if secret.End <= secret.Start {
+// stepOver records a secret and returns its end. If the secret is empty, it returns next.
+func (s *scanner) stepOver(secret Span, next int) int {
+	if secret.empty() {
 		return next
 	}
-	for n := len(s.found); n > 0 && s.found[n-1].End >= secret.Start; n-- {
-		secret.Start = min(secret.Start, s.found[n-1].Start)
-		secret.End = max(secret.End, s.found[n-1].End)
-		s.found = s.found[:n-1]
-	}
-	s.found = append(s.found, secret)
-	return secret.End
+	s.passed = appendJoined(s.passed, secret)
+	return s.passed[len(s.passed)-1].End
 }
 
-func firstEndingAfter(secrets []Span, offset int) int {
-	return sort.Search(len(secrets), func(i int) bool { return secrets[i].End > offset })
+// mask records a secret that is not where the scan stands.
+func (s *scanner) mask(secret Span) {
+	if !secret.empty() {
+		// A search that is bounded in bytes may have stopped inside a character.
+		s.elsewhere = append(s.elsewhere, wholeCharacters(s.text, secret))
+	}
 }

@@ -5,118 +5,165 @@ import (
 	"strings"
 )
 
-// widestRow bounds the search for the ends of a table's header.
-const widestRow = 2000
+const (
+	// widestRow bounds the search for the ends of a table's header.
+	widestRow = 2000
+	// spaces is the separator of columns that are aligned by eye.
+	spaces = "  "
+)
 
-// inTable masks the columns with secret names, if the name at start is in a table's header.
-func (s *scanner) inTable(start int) {
-	text := s.text
-	if start < s.tableChecked {
+// A table is what a header says about the rows below it.
+type table struct {
+	separator string
+	width     int
+	// secretColumns holds the indexes of the columns to mask.
+	secretColumns []int
+	// sure is false where the header may be a line of code. Only cells that look like passwords are masked then.
+	sure bool
+}
+
+// maskTable masks the columns with secret names, if the name at start is in a table's header.
+func (s *scanner) maskTable(start int) {
+	if start < s.searched.table {
 		return
 	}
-	from := max(0, start-widestRow)
-	from += strings.LastIndexByte(text[from:start], '\n') + 1
-	end := until(text, start, newline)
-	s.tableChecked = end
-	s.inserted(from, end)
-	for _, separator := range [...]string{"|", "│", "\t", ",", ";", "  "} {
-		header := cells(text, end-len(withoutLineNumber(text[from:end])), end, separator)
-		columns := secretColumns(text, header)
-		if separator != "  " && separator != ";" && (separator != "," || !strings.Contains(text[from:end], " ")) {
-			s.pair(header, start)
+	text := s.text
+	line := Span{lineStart(text, start, widestRow), until(text, start, newline)}
+	s.searched.table = line.End
+	s.maskInsert(line)
+	for _, separator := range [...]string{"|", "│", "\t", ",", ";", spaces} {
+		header := rowCells(text, line, separator)
+		if mayBePair(line.in(text), separator) {
+			s.maskPair(header, start)
 		}
-		// A table of names and values has rows that look like a header, below its real one.
-		above := max(0, from-widestRow)
-		above += strings.LastIndexByte(text[above:max(above, from-1)], '\n') + 1
-		if len(columns) == 0 || from > 0 && !isRuler(text[above:from]) && len(rowCells(text, above, from-1, separator)) == len(header) {
+		columns := secretColumns(text, header)
+		if len(columns) == 0 || continuesTable(text, line.Start, separator, len(header)) {
 			continue
 		}
+		next := skip(text, line.End, newline)
+		isUnderlined := isRuler(upTo(text[next:], newline))
+		isCapitals := !hasAny(line.in(text), lower)
 		// Code is aligned with spaces too, and lists its arguments with commas.
-		next := skip(text, end, newline)
-		sure := isRuler(text[next:until(text, next, newline)]) || kindsIn(text[from:end])&lower == 0 ||
-			separator != "  " && !strings.Contains(text[from:end], ", ") && header[len(header)-1].End > header[len(header)-1].Start
-		s.rows(next, separator, len(header), columns, sure)
+		mayBeCode := separator == spaces || strings.Contains(line.in(text), ", ") || header[len(header)-1].empty()
+		s.maskRows(next, table{separator, len(header), columns, isUnderlined || isCapitals || !mayBeCode})
 		return
 	}
 }
 
-// pair masks the value in a row that holds only the name at start and one word.
-func (s *scanner) pair(row []Span, start int) {
-	row = slices.DeleteFunc(slices.Clone(row), func(cell Span) bool { return cell.Start == cell.End })
-	if len(row) == 2 && row[0].Start == start && Sensitive(s.text[start:row[0].End]) {
-		cell := s.text[row[1].Start:row[1].End]
-		s.addIf(!strings.ContainsAny(cell, " ()") && !isKeyword(cell) && !isPlaceholder(cell), row[1])
+// continuesTable reports whether the line at start has a row of the same width above it.
+// It is no header then, although in a table of names and values it looks like one.
+func continuesTable(text string, start int, separator string, width int) bool {
+	if start == 0 {
+		return false
+	}
+	above := Span{lineStart(text, start-1, widestRow-1), start - 1}
+	return !isRuler(text[above.Start:start]) && len(rowCells(text, above, separator)) == width
+}
+
+// mayBePair reports whether a line with this separator can be taken for a name and its value, and not for code.
+func mayBePair(line, separator string) bool {
+	if separator == "," {
+		return !strings.Contains(line, " ")
+	}
+	return separator != spaces && separator != ";"
+}
+
+// maskPair masks the value in a row that holds only the name at start and one word.
+func (s *scanner) maskPair(row []Span, start int) {
+	row = slices.DeleteFunc(slices.Clone(row), Span.empty)
+	if len(row) != 2 || row[0].Start != start || !Sensitive(row[0].in(s.text)) {
+		return
+	}
+	if value := row[1].in(s.text); !strings.ContainsAny(value, " ()") && !isKeyword(value) && !isPlaceholder(value) {
+		s.mask(row[1])
 	}
 }
 
-// rows masks some columns of the rows that start at i. Unless it is sure of the table, only cells that look like passwords go.
-func (s *scanner) rows(i int, separator string, width int, columns []int, sure bool) {
+// maskRows masks the secret columns of the rows that start at i.
+func (s *scanner) maskRows(i int, t table) {
 	text := s.text
 	for i < len(text) {
-		end := until(text, i, newline)
-		if !isRuler(text[i:end]) {
-			row := rowCells(text, i, end, separator)
-			if len(row) < width && (len(row) < 2 || !sure) {
+		line := Span{i, until(text, i, newline)}
+		if !isRuler(line.in(text)) {
+			row := rowCells(text, line, t.separator)
+			isRow := len(row) >= t.width || t.sure && len(row) >= 2
+			if !isRow {
 				return
 			}
-			for _, column := range columns {
-				// An empty or a split cell shifts the others, so any that may be the secret goes.
-				for n := max(0, column-max(0, width-len(row))); n <= column+max(0, len(row)-width) && n < len(row); n++ {
-					if cell := text[row[n].Start:row[n].End]; sure && !isKeyword(strings.ToLower(cell)) && cell != "NULL" || looksLikePassword(cell) {
-						s.add(row[n])
-					}
-				}
-			}
+			s.maskCells(row, t)
 		}
-		s.tableChecked, i = end, skip(text, end, newline)
+		s.searched.table = line.End
+		i = skip(text, line.End, newline)
 	}
 }
 
-// inserted masks the secret columns of an SQL INSERT whose names are on the line text[from:end].
-func (s *scanner) inserted(from, end int) {
+func (s *scanner) maskCells(row []Span, t table) {
+	// An empty or a split cell shifts the others, so any that may be the secret goes.
+	missing := max(0, t.width-len(row))
+	extra := max(0, len(row)-t.width)
+	for _, column := range t.secretColumns {
+		for n := max(0, column-missing); n <= column+extra && n < len(row); n++ {
+			cell := row[n].in(s.text)
+			if t.sure && !isKeyword(strings.ToLower(cell)) || looksLikePassword(cell) {
+				s.mask(row[n])
+			}
+		}
+	}
+}
+
+// maskInsert masks the secret columns of an SQL INSERT whose names are on this line.
+func (s *scanner) maskInsert(line Span) {
 	text := s.text
-	insert := strings.Index(strings.ToUpper(text[from:end]), "INSERT INTO")
-	open, closed := from+strings.IndexByte(text[from:end], '('), from+strings.IndexByte(text[from:end], ')')
-	if insert < 0 || open < from || closed < open {
+	statement := line.in(text)
+	open := strings.IndexByte(statement, '(')
+	closed := strings.IndexByte(statement, ')')
+	if open < 0 || closed < open || !strings.Contains(strings.ToUpper(statement), "INSERT INTO") {
 		return
 	}
-	columns := secretColumns(text, cells(text, open+1, closed, ","))
-	column, depth := 0, 0
-	for i := closed + 1; i < len(text) && text[i] != ';' && len(columns) > 0; i++ {
+	names := Span{line.Start + open + 1, line.Start + closed}
+	columns := secretColumns(text, cells(text, names, ","))
+	if len(columns) == 0 {
+		return
+	}
+	var column, depth int
+	for i := names.End + 1; i < len(text) && text[i] != ';'; i++ {
 		switch c := text[i]; {
 		case c == '\'' && depth > 0:
 			literal := quotedValue(text, i)
 			if slices.Contains(columns, column) {
-				s.add(literal)
+				s.mask(literal)
 			}
 			i = max(i, literal.End)
 		case c == '(':
 			depth++
 		case c == ')':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				column = 0
 			}
 		case c == ',' && depth == 1:
 			column++
-		case depth <= 0 && !is(c, blank|newline|digit) && strings.IndexByte("VALUESvalues,→", text[i]) < 0:
-			return
+		case depth <= 0 && !is(c, blank|newline|digit) && !atOneOf(text, i, "VALUESvalues,→"):
+			return // Between the rows stand only VALUES, commas and a viewer's line numbers.
 		}
-		s.tableChecked = max(s.tableChecked, i)
+		s.searched.table = max(s.searched.table, i)
 	}
 }
 
-// secretColumns returns the indexes of the cells that name a secret, if all of them are names.
-func secretColumns(text string, header []Span) (columns []int) {
+// secretColumns returns the indexes of the cells that name a secret, if all of the cells are names.
+func secretColumns(text string, header []Span) []int {
+	var columns []int
 	named := 0
 	for i, cell := range header {
-		name := text[cell.Start:cell.End]
-		if len(name) > 40 || strings.ContainsAny(name, "=(){}[]<>:,;|'\t") || strings.Count(name, " ") > 3 || at(name, 0, digit) {
+		name := cell.in(text)
+		if !isColumnName(name) {
 			return nil
 		}
 		if name != "" {
 			named++
 		}
-		if level := sensitivityOf(strings.TrimSuffix(name, "_hash")); level >= token && !strings.EqualFold(name, "auth") && !strings.Contains(name, ".") {
+		isSecret := Sensitive(strings.TrimSuffix(name, "_hash"))
+		if isSecret && !strings.EqualFold(name, "auth") && !strings.Contains(name, ".") {
 			columns = append(columns, i)
 		}
 	}
@@ -126,31 +173,44 @@ func secretColumns(text string, header []Span) (columns []int) {
 	return columns
 }
 
-func rowCells(text string, start, end int, separator string) []Span {
-	return cells(text, end-len(withoutLineNumber(text[start:end])), end, separator)
+func isColumnName(cell string) bool {
+	isShort := len(cell) <= 40 && strings.Count(cell, " ") <= 3
+	return isShort && !at(cell, 0, digit) && !strings.ContainsAny(cell, "=(){}[]<>:,;|'\t")
 }
 
-// cells splits text[start:end] at a separator outside double quotes, and trims each cell's spaces and quotes.
-func cells(text string, start, end int, separator string) []Span {
+// rowCells is [cells] for a line that a viewer may have numbered.
+func rowCells(text string, line Span, separator string) []Span {
+	line.Start = line.End - len(withoutLineNumber(line.in(text)))
+	return cells(text, line, separator)
+}
+
+// cells splits a line at a separator outside double quotes, and trims each cell's spaces and quotes.
+func cells(text string, line Span, separator string) []Span {
 	var row []Span
-	add := func(from, to int) {
-		cell := strings.TrimLeft(text[from:to], " \"`*\ufeff")
-		from, cell = to-len(cell), strings.TrimRight(cell, " \"`\r")
-		if cell != "" || separator != "  " {
-			row = append(row, Span{from, from + len(cell)})
+	add := func(start, end int) {
+		cell := strings.TrimLeft(text[start:end], " \"`*\ufeff")
+		start = end - len(cell)
+		cell = strings.TrimRight(cell, " \"`\r")
+		if cell != "" || separator != spaces {
+			row = append(row, Span{start, start + len(cell)})
 		}
 	}
+	start := line.Start
 	quoted := false
-	for i := start; i < end; i++ {
-		if text[i] == '"' && (quoted || i == start || text[i-1] == '"') {
-			quoted = !quoted
-		} else if !quoted && strings.HasPrefix(text[i:end], separator) {
+	for i := start; i < line.End; i++ {
+		switch {
+		case quoted:
+			quoted = text[i] != '"'
+		case text[i] == '"':
+			// A doubled quote stands for one, and the string goes on.
+			quoted = i == start || text[i-1] == '"'
+		case strings.HasPrefix(text[i:line.End], separator):
 			add(start, i)
-			i += len(separator) - 1
-			start = i + 1
+			start = i + len(separator)
+			i = start - 1
 		}
 	}
-	add(start, end)
+	add(start, line.End)
 	return row
 }
 
