@@ -205,7 +205,7 @@ func (s *Scores) Complete(item int, spans []Span) (complete []Span) {
 		case kept[n] && n > 0 && kept[n-1]:
 			complete[len(complete)-1].End = int(l.end)
 		case kept[n]:
-			complete = append(complete, Span{int(l.start), int(l.end)})
+			complete = append(complete, Span{Start: int(l.start), End: int(l.end)})
 		}
 	}
 	return complete
@@ -228,7 +228,7 @@ func (c *chooser) spans(e *entry, threshold float64) (spans []Scored) {
 		if last := len(spans) - 1; last >= 0 && spans[last].Score > threshold == kept {
 			spans[last].End, spans[last].Score = int(l.end), max(spans[last].Score, score)
 		} else {
-			spans = append(spans, Scored{Span{int(l.start), int(l.end)}, score})
+			spans = append(spans, Scored{Span{Start: int(l.start), End: int(l.end)}, score})
 		}
 	}
 	return spans

@@ -14,48 +14,23 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
-// A Kind is what an item of the context is.
-type Kind uint8
-
-// The kinds.
-const (
-	Prompt Kind = iota
-	Prose
-	Invocation
-	Result
+// These names of package judge are used throughout this one.
+type (
+	Item = judge.Item
+	Span = judge.Span
 )
 
-// KindOf returns the kind of a transcript's block. Thinking, images and blocks of unknown type have none.
-func KindOf(block transcript.Block) (Kind, bool) {
-	switch {
-	case block.Kind == transcript.Call:
-		return Invocation, true
-	case block.Kind == transcript.Result:
-		return Result, true
-	case block.Role == transcript.User && !block.Injected:
-		return Prompt, block.Kind == transcript.Text || block.Kind == transcript.Summary
-	}
-	return Prose, block.Kind == transcript.Text || block.Kind == transcript.Summary
-}
-
-// An Item is one block of a context.
-type Item struct {
-	Kind Kind
-	// Call is an invocation's own call, or the one that a result answers.
-	Call *call.Call
-	// Text is the original text if the item is open, and otherwise what stays in view.
-	Text string
-	// Age counts the requests made since the item arrived.
-	Age    int
-	Failed bool
-	// Open marks an item that may be cut.
-	Open bool
-}
+// The kinds of items.
+const (
+	Prompt     = judge.Prompt
+	Prose      = judge.Prose
+	Invocation = judge.Invocation
+	Result     = judge.Result
+)
 
 //go:embed weights.bin
 var weights []byte

@@ -72,7 +72,7 @@ func TestAnotherJudgesSpansAreCompleted(t *testing.T) {
 	filler := strings.Repeat("- something else\n", 9)
 	text := "Intro.\n\nDo not:\n" + filler + "- drop it\n" + filler
 	at, got := strings.Index(text, "drop"), ""
-	for _, span := range new(Judge).Score(result("read", "{}", text, 9)).Complete(1, []Span{{at, at + 4}}) {
+	for _, span := range new(Judge).Score(result("read", "{}", text, 9)).Complete(1, []Span{{Start: at, End: at + 4}}) {
 		got += text[span.Start:span.End]
 	}
 	if got != "Do not:\n- drop it\n" {

@@ -241,7 +241,7 @@ func (r *parser) addNames(start int, body string) {
 		add := func(part Span, form form, how usage) {
 			r.uses = append(r.uses, use{xxh3.HashString(name[part.Start:part.End]), int32(start + span.Start + part.Start), uint16(part.End - part.Start), form, how})
 		}
-		add(Span{0, len(name)}, asName, how)
+		add(Span{Start: 0, End: len(name)}, asName, how)
 		eachPart(name, func(part Span, form form) { add(part, form, how&(called|quoted)) })
 	})
 }

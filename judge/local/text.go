@@ -2,9 +2,6 @@ package local
 
 import "strings"
 
-// A Span is a range of bytes in a text.
-type Span struct{ Start, End int }
-
 // leastName and leastQuote are the lengths below which a name or a line is too common to be worth looking up.
 const leastName, leastQuote = 8, 20
 
@@ -97,7 +94,7 @@ func EachName(text string, visit func(name Span)) {
 			end--
 		}
 		if isName(text[start:end]) {
-			visit(Span{start, end})
+			visit(Span{Start: start, End: end})
 		}
 	}
 }
@@ -125,20 +122,20 @@ func eachPart(name string, visit func(part Span, form form)) {
 			continue
 		}
 		if isName(name[start:i]) {
-			visit(Span{start, i}, inName)
+			visit(Span{Start: start, End: i}, inName)
 		}
 		if start = i + 1; name[i] == '/' {
 			if slash >= 0 {
-				visit(Span{slash + 1, len(name)}, endOfPath)
+				visit(Span{Start: slash + 1, End: len(name)}, endOfPath)
 			}
 			slash = i
 		}
 	}
 	if start > 0 && isName(name[start:]) {
-		visit(Span{start, len(name)}, inName)
+		visit(Span{Start: start, End: len(name)}, inName)
 	}
 	if slash >= 0 && slash+1 < start && isName(name[slash+1:]) {
-		visit(Span{slash + 1, len(name)}, inName)
+		visit(Span{Start: slash + 1, End: len(name)}, inName)
 	}
 }
 

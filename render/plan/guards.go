@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -15,7 +16,7 @@ const (
 	// markerTokens is about what the marker of a shortened result takes.
 	markerTokens = 12
 	// SmallestCandidate is the fewest tokens that are worth a marker. A shorter result is little more than the outcome of its call.
-	SmallestCandidate = 3 * markerTokens
+	SmallestCandidate = judge.ShortText
 )
 
 // protected reports whether the outline alone shows that an item must be left as it is.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -22,8 +22,8 @@ type Input struct {
 	Settings settings.Settings
 	Force    Force
 	Conditions
-	// Local, if set, saves the local judge from parsing texts again. It never changes a plan.
-	Local *local.Judge
+	// Judge says what stays of a result.
+	Judge judge.Judge
 	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
 	FullOutputs map[string][]byte
 }
@@ -100,7 +100,7 @@ func makeFrom(in Input, standing map[branch.Key]branch.Decision) (Plan, error) {
 	after := (&render.View{Session: s, Decisions: p.decisions}).With(planned.Changes)
 	if scope != settings.ScopeResults && p.rewritesHistory() && !p.keepsBoundThinking() {
 		before := after.Tokens()
-		if err := applyScope(after, in.Settings, p.cause()); err != nil {
+		if err := applyScope(after, in.Settings, in.Judge, p.cause()); err != nil {
 			return Plan{}, err
 		}
 		if saved := before - after.Tokens(); saved > 0 {

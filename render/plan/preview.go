@@ -14,7 +14,7 @@ func Hidden(s *branch.Session, config settings.Settings) ([]render.Change, *rend
 	applied := render.NewView(s, config)
 	view := applied
 	if config.Mode == settings.ModeObserve || config.Mode == settings.ModeOn && s.Source.NoSweeps {
-		preview, err := Make(Input{Session: s, Settings: config, Force: OnRequest})
+		preview, err := Make(Input{Session: s, Settings: config, Judge: config.JudgeOf(s, nil), Force: OnRequest})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -43,6 +43,6 @@ func Reconsider(s *branch.Session, config settings.Settings) (*render.View, erro
 	if config.Judge == settings.JudgeNone {
 		return kept, nil
 	}
-	preview, err := makeFrom(Input{Session: s, Settings: config, Force: OnRequest}, kept.Decisions)
+	preview, err := makeFrom(Input{Session: s, Settings: config, Judge: config.JudgeOf(s, nil), Force: OnRequest}, kept.Decisions)
 	return kept.With(preview.Changes), err
 }

@@ -8,7 +8,9 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/internal/marker"
@@ -24,7 +26,8 @@ type stepDropper struct {
 	s         *branch.Session
 	config    settings.Settings
 	cause     branch.Cause
-	verdicts  jevVerdicts
+	// recorded holds what the judge's stored verdicts keep, by subject.
+	recorded map[objects.ID]judge.Selection
 	// open marks the items that may be hidden, and needed those that another decision depends on.
 	open   map[int]bool
 	needed map[branch.Key]bool
@@ -38,14 +41,14 @@ type stepDropper struct {
 // The first step of a run stays, and the marker in its last result names every
 // call that went and how it ended. A model that sees its own narration with no
 // trace of the calls goes on to narrate work that it never did.
-func applyScope(view *render.View, config settings.Settings, cause branch.Cause) (err error) {
+func applyScope(view *render.View, config settings.Settings, by judge.Judge, cause branch.Cause) (err error) {
 	s := view.Session
 	w := stepDropper{
 		decisions: view.Decisions,
 		s:         s, config: config, cause: cause, binds: cost.Binds(s),
 		open: map[int]bool{}, needed: map[branch.Key]bool{}, calls: map[string]int{},
 	}
-	if w.verdicts, err = jevScores(s, config); err != nil {
+	if w.recorded, err = by.Recorded(config.Threshold); err != nil {
 		return err
 	}
 	eligible, err := Judgeable(view, config, false)
@@ -113,10 +116,10 @@ func stepsOf(items []branch.Item) []step {
 	return steps
 }
 
-// irrelevant reports whether Jev scored all of an item at or below the threshold.
+// irrelevant reports whether a stored verdict keeps none of an item.
 func (w *stepDropper) irrelevant(item *branch.Item) bool {
-	verdict, judged := w.verdicts[SubjectOf(item)]
-	return judged && branch.Best(verdict.Scores) <= w.config.Threshold
+	selection, judged := w.recorded[judge.SubjectOf(item)]
+	return judged && len(selection.Kept) == 0
 }
 
 // spent reports whether a result is already down to a marker, or is too short for one and irrelevant.
@@ -164,7 +167,7 @@ func (w *stepDropper) drop(first, end int) error {
 	var drops []branch.Decision
 	for i := first + 1; i < end; i++ {
 		item := &items[i]
-		decision := branch.Decision{Key: item.Key(), Action: branch.Drop, Cause: w.cause, Needs: []branch.Key{key}, Verdict: w.verdicts[SubjectOf(item)].ID}
+		decision := branch.Decision{Key: item.Key(), Action: branch.Drop, Cause: w.cause, Needs: []branch.Key{key}, Verdict: w.recorded[judge.SubjectOf(item)].Verdict.ID}
 		switch {
 		case item.Kind == transcript.Result:
 			made := w.s.CallOf(i)
@@ -192,7 +195,7 @@ func (w *stepDropper) drop(first, end int) error {
 	}
 	for _, decision := range append(drops, branch.Decision{
 		Key: key, Action: branch.Shorten, Cause: w.cause, Reason: "hidden, and names the hidden steps after it",
-		Shown: shown, Tokens: branch.EstimateTokens(shown), Verdict: w.verdicts[SubjectOf(&items[first])].ID,
+		Shown: shown, Tokens: branch.EstimateTokens(shown), Verdict: w.recorded[judge.SubjectOf(&items[first])].Verdict.ID,
 	}) {
 		w.decisions[decision.Key] = decision
 	}
@@ -201,7 +204,7 @@ func (w *stepDropper) drop(first, end int) error {
 
 const subjectLength = 48
 
-// narrationGoes spares what the user restored, and what is long enough to be judged unless Jev found it irrelevant.
+// narrationGoes spares what the user restored, and what is long enough to be judged unless the judge found it irrelevant.
 func (w *stepDropper) narrationGoes(index int) bool {
 	item := &w.s.Items()[index]
 	return w.decisions[item.Key()].Cause != branch.ByUser && (item.Tokens < SmallestCandidate || w.irrelevant(item))
@@ -227,9 +230,9 @@ func (w *stepDropper) hideSaid(eligible []int) error {
 		if err != nil {
 			return err
 		}
-		_, reason, verdict, _ := w.verdicts.combine(item, nil, w.config.Threshold)
-		decision := Shortened(w.s, item, text[0], nil, w.cause, reason)
-		decision.Verdict = verdict
+		selection := w.recorded[judge.SubjectOf(item)]
+		decision := Shortened(w.s, item, text[0], nil, w.cause, selection.Reason)
+		decision.Verdict = selection.Verdict.ID
 		w.decisions[item.Key()] = decision
 	}
 	return nil

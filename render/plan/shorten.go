@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/internal/marker"
 )
@@ -14,13 +14,34 @@ import (
 func (p *planner) advice(id objects.ID) string { return marker.Advice(hostOf(p.Session), id) }
 
 // Shortened returns the decision to show only some spans of an item, or none.
-func Shortened(s *branch.Session, item *branch.Item, text string, kept []local.Span, cause branch.Cause, reason string) branch.Decision {
+func Shortened(s *branch.Session, item *branch.Item, text string, kept []judge.Span, cause branch.Cause, reason string) branch.Decision {
 	// Nothing here knows that the item's call is safe to repeat, so a model without recall is not told to.
 	host := s.Source.Host
 	if s.Source.NoRecall {
 		host = ""
 	}
 	decision := newCutter(text).shorten(item, kept, marker.Advice(host, item.ID))
+	decision.Cause, decision.Reason = cause, reason
+	return decision
+}
+
+// cutTo returns the decision to keep some spans of a result, or to show it whole if the cut would save too little to be worth a marker.
+func (p *planner) cutTo(index int, kept []judge.Span, reason string) branch.Decision {
+	item, cause := &p.items[index], p.cause()
+	cutter, id := newCutter(p.texts[index]), item.ID
+	if whole, saved := p.Session.Outputs[item.CallID]; saved && whole.ID != id && (whole.Replaced || p.standing(index).Hides()) {
+		cutter.excerpt, id = true, whole.ID
+	} else if len(kept) > 0 {
+		cutter.number(p.call(index))
+	}
+	decision := cutter.shorten(item, kept, p.advice(id))
+	standing := p.standing(index)
+	switch {
+	case standing.Cause == branch.Admission && !isPointer(standing) && decision.Tokens >= standing.Tokens:
+		return standing
+	case decision.Tokens+max(markerTokens, item.Tokens/8) > item.Tokens:
+		return branch.Decision{Action: branch.Clear, Cause: cause, Reason: "likely to be needed"}
+	}
 	decision.Cause, decision.Reason = cause, reason
 	return decision
 }
@@ -44,7 +65,7 @@ func newCutter(text string) *cutter { return &cutter{text: text, line: 1} }
 
 // shorten returns the decision to show only some spans of an item, which are in order and do not overlap.
 // There can be thousands of gaps in a context, so the first line explains and a gap's marker is short.
-func (c *cutter) shorten(item *branch.Item, kept []local.Span, advice string) branch.Decision {
+func (c *cutter) shorten(item *branch.Item, kept []judge.Span, advice string) branch.Decision {
 	for _, span := range kept {
 		if span.Start > c.at {
 			c.gap(span.Start)

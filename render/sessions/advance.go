@@ -174,7 +174,10 @@ func (a *advance) commit(ctx context.Context, mayPlan bool, op branch.Op) error 
 
 func (a *advance) plan(force plan.Force) error {
 	s := a.Session
-	planned, err := plan.Make(plan.Input{Session: s, Settings: a.Settings, Force: force, Conditions: a.Conditions, Local: &a.manager.local, FullOutputs: a.FullOutputs})
+	planned, err := plan.Make(plan.Input{
+		Session: s, Settings: a.Settings, Judge: a.Settings.JudgeOf(s, &a.manager.local),
+		Force: force, Conditions: a.Conditions, FullOutputs: a.FullOutputs,
+	})
 	if err != nil || a.Accept != nil && !a.Accept(planned.Reason, a.View(), a.View().With(planned.Changes)) {
 		return err
 	}

@@ -6,79 +6,46 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/jev"
-	"github.com/jevctx/jevctx/objects/hint"
-	"github.com/jevctx/jevctx/render/internal/relevance"
+	"github.com/jevctx/jevctx/judge/relevance"
+	"github.com/jevctx/jevctx/render"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// refusals is the judge's name on a verdict that only records that Jev's server refused a text. No decision reads such a verdict.
-const refusals = "jev-refused"
-
 // askJev returns encoded verdicts on the eligible texts that have none. Verdicts that come with an error are sound.
 func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
-	s, config, request := a.Session, a.Settings, a.job
-	client, err := a.layers.Jev(config)
+	client, err := a.layers.Jev(a.Settings)
 	if err != nil {
 		return nil, err
 	}
-	if request.trigger == onDemand {
+	reach := relevance.NeverAsked
+	if a.trigger == onDemand {
+		reach = reachOnDemand(a.again)
 		if err := client.Resume(); err != nil {
-			return nil, err
+			return nil, fmt.Errorf("end Jev's pause: %w", err)
 		}
 	}
-	q, err := prepareRound(client, s, config, request)
-	if err != nil || q == nil {
+	round, err := newRound(client, a.Session, a.Settings, reach)
+	if err != nil || round == nil {
 		return nil, err
 	}
+	// The store is not held open while Jev is asked.
 	a.repo.Refresh()
-	answers, usage, failure := q.questions.Ask(ctx, client, q.state)
+	verdicts, failure := round.Ask(ctx, a.Settings.Threshold)
 
-	var verdicts []branch.Verdict
-	scored, highest := 0, q.highest
-	for i, answer := range answers {
-		switch {
-		case answer.Scores != nil:
-			verdicts = append(verdicts, branch.Verdict{
-				Subject: q.subjects[i], Judge: settings.JudgeJev, Model: usage.Model, Question: relevance.Wording, Scores: answer.Scores, Task: q.state.Task,
-			})
-			scored, highest = scored+1, max(highest, branch.Best(answer.Scores))
-		case answer.Refused:
-			verdicts = append(verdicts, branch.Verdict{Subject: q.subjects[i], Judge: refusals})
-		}
-	}
-	if scored > 0 || usage.InputTokens > 0 {
-		verdicts = append(verdicts, feeRecord(s, relevance.Wording, usage))
-	}
 	encoded := make([][]byte, len(verdicts))
 	for i := range verdicts {
-		if encoded[i], err = verdicts[i].Encode(); err != nil {
-			return nil, err
+		encoded[i], err = verdicts[i].Encode()
+		if err != nil {
+			return nil, fmt.Errorf("encode Jev's verdict: %w", err)
 		}
 	}
-	// Among fewer texts than this, it is no sign of a fault if Jev finds none relevant.
-	const many = 10
-	switch {
-	case failure != nil:
-		err = fmt.Errorf("%w; the local judge stands in for %d of %d results", failure, len(answers)-scored, len(answers))
-	case scored >= many && highest <= config.Threshold:
-		err = hint.With(
-			fmt.Errorf("jev kept nothing: the highest score of %d results is %.2f, and the threshold is %g", scored, highest, config.Threshold),
-			"only the lines that the local judge guards stay; try a lower one with 'jevctx judge --threshold P'")
-	}
-	return encoded, err
-}
-
-// feeRecord records what a round cost, whatever came of it. Its subject is the branch's head, so that no two are one object.
-func feeRecord(s *branch.Session, wording string, usage jev.Usage) branch.Verdict {
-	return branch.Verdict{
-		Subject: s.Head, Judge: settings.JudgeJev, Model: usage.Model, Question: wording,
-		Round: &branch.Round{Requests: usage.Requests, InputTokens: usage.InputTokens, Fee: usage.Fee, LatencyMillis: usage.Latency.Milliseconds()},
-	}
+	return encoded, failure
 }
 
 // PreviewJev returns the bodies of the requests that judging a session would send, and where to.
 // It connects to nothing, and works before Jev is chosen.
-func (m *Manager) PreviewJev(s *branch.Session, config settings.Settings, again bool) (bodies [][]byte, endpoint string, err error) {
+func (m *Manager) PreviewJev(s *branch.Session, config settings.Settings, again bool) ([][]byte, string, error) {
 	connection, err := m.options.Layers.JevConfig(config)
 	if err != nil {
 		return nil, "", err
@@ -87,9 +54,26 @@ func (m *Manager) PreviewJev(s *branch.Session, config settings.Settings, again 
 	if err != nil {
 		return nil, "", err
 	}
-	q, err := prepareRound(client, s, config, job{trigger: onDemand, again: again})
-	if err == nil && q != nil {
-		bodies, err = client.Preview(q.state, q.questions.List)
+	round, err := newRound(client, s, config, reachOnDemand(again))
+	if err != nil || round == nil {
+		return nil, client.BaseURL(), err
 	}
+	bodies, err := round.Preview()
 	return bodies, client.BaseURL(), err
+}
+
+// reachOnDemand says what to ask about when the user wants a judgement now. Only then are refused texts tried again.
+func reachOnDemand(again bool) relevance.Reach {
+	if again {
+		return relevance.All
+	}
+	return relevance.Unscored
+}
+
+func newRound(client *jev.Client, s *branch.Session, config settings.Settings, reach relevance.Reach) (*relevance.Round, error) {
+	eligible, err := plan.Judgeable(render.DecidedView(s), config, reach == relevance.All)
+	if err != nil {
+		return nil, fmt.Errorf("list the texts for Jev to score: %w", err)
+	}
+	return relevance.NewRound(client, s, eligible, reach)
 }

@@ -5,9 +5,9 @@ import (
 	"context"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/relevance"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/internal/relevance"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -29,11 +29,11 @@ func (m *Manager) ForSummary(ctx context.Context, o *Outcome) (*render.View, err
 	if err != nil || len(indexes) == 0 {
 		return view, err
 	}
-	turns, err := subjectsAt(s, indexes)
+	turns, err := relevance.SubjectsAt(s, indexes)
 	if err != nil {
 		return view, err
 	}
-	state, err := stateOf(client, s)
+	state, err := relevance.StateOf(client, s)
 	if err != nil {
 		return view, err
 	}
@@ -58,7 +58,7 @@ func (m *Manager) ForSummary(ctx context.Context, o *Outcome) (*render.View, err
 		}
 	}
 	// The commit accounts for the fee, and lets a marker's id that reaches the summary be shown.
-	record := feeRecord(s, relevance.TurnWording, usage)
+	record := relevance.FeeRecord(s.Head, relevance.TurnWording, usage)
 	data, err := record.Encode()
 	if err != nil {
 		return view, err

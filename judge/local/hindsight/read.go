@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local"
 )
@@ -142,7 +143,7 @@ func (r *reader) reply(record int) {
 
 // block returns the index of an item's block, which it adds when it first meets it.
 func (r *reader) block(item transcript.Item) (int, bool) {
-	kind, counts := local.KindOf(item.Block)
+	kind, counts := judge.KindOf(item.Block)
 	if !counts || item.Role == transcript.System {
 		return 0, false
 	}

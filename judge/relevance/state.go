@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// PromptsRead is how many prompts are worth giving to [NewState], the opening one included.
-	PromptsRead = 40
-	// StepsRead is how many steps it uses.
-	StepsRead = 6
+	// promptsRead is how many prompts are worth giving to [NewState], the opening one included.
+	promptsRead = 40
+	// stepsRead is how many steps it uses.
+	stepsRead = 6
 
 	// A prompt this short, such as "go on", may not state a task, so it does not push out a longer one.
 	shortPrompt               = 40
@@ -53,7 +53,7 @@ func NewState(client *jev.Client, prompts, steps []string) State {
 		}
 	}
 	slices.Reverse(state.Task)
-	for _, step := range steps[max(0, len(steps)-StepsRead):] {
+	for _, step := range steps[max(0, len(steps)-stepsRead):] {
 		state.Recent = append(state.Recent, clip(client, step, stepLength))
 	}
 	return state
