@@ -119,6 +119,12 @@ func (a *advance) stage(ctx context.Context) (err error) {
 		source.Host, source.NoSweeps, a.mustCommit = a.Host.Name, a.Host.NoSweeps, true
 		s.SetSource(source)
 	}
+	// A render reads no settings, and must still know whether this model binds its thinking.
+	if source := s.Source; source.ModelSetting != a.Settings.Model {
+		source.ModelSetting = a.Settings.Model
+		s.SetSource(source)
+		a.mustCommit = true
+	}
 	s.Link(a.outputs...)
 	if a.Host.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.trigger == afterTurn) && s.SetCatalog(a.Host.Catalog()) {
 		a.mustCommit = true
