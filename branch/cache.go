@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 10
+const cacheVersion = 11
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -92,7 +92,7 @@ func (c *codec) entry(e *transcript.Entry) {
 		codeNumber(c, &b.Kind)
 		codeNumber(c, &b.Role)
 		c.strings(&b.CallID, &b.Tool, &b.Signature)
-		c.bools(&b.Failed, &b.Media, &b.Injected, &b.Anthropic, &b.Running)
+		c.bools(&b.Failed, &b.Media, &b.Injected, &b.Anthropic, &b.Running, &b.Pinned)
 		c.ints(&b.Images, &b.SignatureSize, &b.Whole.Start, &b.Whole.End, &b.Value.Start, &b.Value.End)
 	})
 }

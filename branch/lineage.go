@@ -93,7 +93,7 @@ func (s Source) describes(doc transcript.Document) bool {
 
 // continuedBy reports whether a transcript is a later state of the session: its own file, or another that carries on from it.
 func (s *Session) continuedBy(doc transcript.Document, u *update, path string) bool {
-	if s.Source.Path == path {
+	if s.Source.Path == path || s.isRevertedBy(doc, u, path) {
 		return true
 	}
 	own := update{first: s.Source.Inherited, ids: u.ids}
@@ -170,6 +170,12 @@ func (r *Repo) inheritedFrom(ctx context.Context, fork string, doc transcript.Do
 	if !found || r.importing[path] {
 		return r.Open(name)
 	}
+	return r.importParent(ctx, path, "", fork, input)
+}
+
+// importParent imports the file that a fork relies on, to the named branch or else to its own.
+// It is left unsaved if that is the fork's branch.
+func (r *Repo) importParent(ctx context.Context, path, name, fork string, input Input) (*Session, error) {
 	inner := Repo{Store: r.Store, importing: map[string]bool{path: true, input.Path: true}}
 	defer r.Refresh()
 	defer inner.Refresh()
@@ -177,7 +183,7 @@ func (r *Repo) inheritedFrom(ctx context.Context, fork string, doc transcript.Do
 	importTo := func(name string) (*Session, Imported, error) {
 		return inner.Import(ctx, name, Input{Path: path, Bulk: true}, func(*Session) error { return nil })
 	}
-	parent, imported, err := importTo("")
+	parent, imported, err := importTo(name)
 	if imported.Proxied {
 		parent, imported, err = importTo(fork)
 	}

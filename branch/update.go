@@ -176,6 +176,10 @@ func (r *Repo) readWhole(ctx context.Context, session *Session, named bool, inpu
 		if session, err = r.inherit(ctx, session, doc, u, input); err != nil {
 			return nil, nil, err
 		}
+	} else if session.isOtherFileOfThread(doc, u) {
+		if session, err = r.rebase(ctx, session, doc, u, input); err != nil {
+			return nil, nil, err
+		}
 	} else if session.Source.Session == doc.Meta.Session {
 		u.first = session.startOf(doc)
 	}

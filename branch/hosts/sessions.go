@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jevctx/jevctx/branch/internal/folders"
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
@@ -82,35 +83,40 @@ func FindSession(format transcript.Format, id, near string) (path string, ok boo
 
 func findIn(root, id string, descend bool) (string, bool) {
 	for path := range sessionFiles(root, func(string) bool { return descend }) {
-		name, _, _ := strings.Cut(filepath.Base(path), ".jsonl")
-		if name == id || strings.HasSuffix(name, "-"+id) || strings.HasSuffix(name, "_"+id) {
+		if IsFileOf(path, id) {
 			return path, true
 		}
 	}
 	return "", false
 }
 
+// IsFileOf reports whether a transcript's file is named after an id.
+func IsFileOf(path, id string) bool {
+	name, _, _ := strings.Cut(filepath.Base(path), ".jsonl")
+	return name == id || strings.HasSuffix(name, "-"+id) || strings.HasSuffix(name, "_"+id)
+}
+
 // sessionFiles yields the JSON Lines files in root, and at any depth in those of its folders that enter accepts.
 func sessionFiles(root string, enter func(name string) bool) iter.Seq2[string, fs.FileInfo] {
 	return func(yield func(string, fs.FileInfo) bool) {
 		// A folder that is missing or unreadable holds no session, so errors are passed over.
-		_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, _ error) error {
-			switch {
-			case path == ".":
-			case entry.IsDir():
-				if path == entry.Name() && !enter(path) {
-					return fs.SkipDir
-				}
-			case slices.ContainsFunc([]string{".jsonl", ".jsonl.zst", ".jsonl.gz"}, func(ext string) bool { return strings.HasSuffix(path, ext) }):
-				// Opening a pipe or a device, even through a link, could wait for ever.
-				path = filepath.Join(root, path)
-				if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !yield(path, info) {
-					return fs.SkipAll
-				}
+		for path, err := range folders.Files(root, enter) {
+			if err != nil || !isJSONLines(path) {
+				continue
 			}
-			return nil
-		})
+			// Opening a pipe or a device, even through a link, could wait for ever.
+			info, err := os.Stat(path)
+			if err == nil && info.Mode().IsRegular() && !yield(path, info) {
+				return
+			}
+		}
 	}
+}
+
+func isJSONLines(path string) bool {
+	return slices.ContainsFunc([]string{".jsonl", ".jsonl.zst", ".jsonl.gz"}, func(ending string) bool {
+		return strings.HasSuffix(path, ending)
+	})
 }
 
 // Spellings returns the paths under which a host may have recorded a folder, or none for "".

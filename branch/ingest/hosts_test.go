@@ -165,3 +165,23 @@ func TestADeletedFolderHasNoSession(t *testing.T) {
 		t.Errorf("got %v and %v", findErr, latestErr)
 	}
 }
+
+func TestSessionsAreFoundInLinkedFolders(t *testing.T) {
+	home, write := hostsHome(t)
+	const folder = "/src/app"
+	for dialect, link := range map[transcripttest.Dialect]string{
+		transcripttest.Pi:     ".pi/agent/sessions/--src-app--",
+		transcripttest.Claude: ".claude/projects/-src-app",
+		transcripttest.Codex:  ".codex/sessions/2026/03",
+	} {
+		write("synced/"+string(dialect)+"/s.jsonl", sessionIn(dialect, folder))
+		write(filepath.Dir(link)+"/note", nil)
+		if err := os.Symlink(filepath.Join(home, "synced", string(dialect)), filepath.Join(home, link)); err != nil {
+			t.Skip("needs symbolic links:", err)
+		}
+	}
+	wantDiscovered(t, folder, "s", "s", "s")
+	if files, err := Find([]string{filepath.Join(home, ".claude")}, false, home, nil); err != nil || len(files) != 1 {
+		t.Errorf("got %v, %v", files, err)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
+	"github.com/jevctx/jevctx/branch/internal/folders"
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
@@ -78,18 +78,20 @@ func findAt(path, folder string, stdin io.Reader) ([]File, error) {
 		return []File{piped}, nil
 	}
 	var files []File
-	err = fs.WalkDir(os.DirFS(absolute), ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || !mayBeTranscript(name) {
-			return err
+	for name, err := range folders.Files(path, nil) {
+		if err != nil {
+			return nil, fmt.Errorf("look for transcripts in %s: %w", path, err)
 		}
 		// A pipe or a device is no saved session, even behind a link.
-		if info, err := os.Stat(filepath.Join(absolute, name)); err != nil || info.Mode().IsRegular() {
-			files = append(files, File{Label: filepath.Join(path, name), Input: branch.Input{Path: filepath.Join(absolute, name), Bulk: true}})
+		info, err := os.Stat(name)
+		if !mayBeTranscript(name) || err == nil && !info.Mode().IsRegular() {
+			continue
 		}
-		return nil
-	})
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		relative, err := filepath.Rel(path, name)
+		if err != nil {
+			return nil, fmt.Errorf("look for transcripts in %s: %w", path, err)
+		}
+		files = append(files, File{Label: name, Input: branch.Input{Path: filepath.Join(absolute, relative), Bulk: true}})
 	}
 	if len(files) == 0 {
 		return nil, hint.With(fmt.Errorf("%s holds no .jsonl or .json file", path), "name the file itself if it has another ending")

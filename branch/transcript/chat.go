@@ -12,6 +12,7 @@ const (
 	chatAnthropic = "anthropic"
 	chatOpenAI    = "openai"
 	chatResponses = "responses"
+	chatConverse  = "converse"
 	// chatNote is a line of jevctx's own, which is never sent.
 	chatNote = "note"
 	// chatOther has the parts of a library or a host, and of no API.
@@ -22,7 +23,7 @@ func isChatMessage(message value) bool {
 	kind := message.get("type")
 	return message.get("role").isString() && message.either("content", "tool_calls", "function_call").exists() ||
 		message.get("call_id").exists() && (kind.endsWith("_call") || kind.endsWith("_call_output")) ||
-		kind.is("reasoning") && message.get("summary").isArray()
+		kind.is("reasoning") && message.get("summary").isArray() || kind.is("item_reference")
 }
 
 // isMember reports whether a record is a member of a request body, and not an element of its list.
@@ -78,6 +79,9 @@ func apiOf(message value) string {
 		return chatOpenAI
 	}
 	for part := range message.get("content").elements {
+		if isConversePart(part) {
+			return chatConverse
+		}
 		switch string(part.get("type").inner()) {
 		case "tool_use", "tool_result", "thinking", "redacted_thinking":
 			return chatAnthropic
@@ -104,6 +108,8 @@ func appendItem(blocks []Block, item value) []Block {
 		return blocks
 	case item.get("role").isString():
 		return appendMessage(blocks, item)
+	case isItemReference(item):
+		return append(blocks, referenceBlock(item))
 	case !kind.isString():
 		return blocks
 	case kind.is("agent_message"):
@@ -119,11 +125,15 @@ func appendItem(blocks []Block, item value) []Block {
 		if namespace := item.get("namespace"); namespace.startsWith("mcp__") {
 			tool = namespace.str() + "__" + tool
 		}
-		return append(blocks, callBlock(item, item.get("call_id"), tool, item.either("arguments", "input", "action", "operation")))
+		call := callBlock(item, item.get("call_id"), tool, item.either("arguments", "input", "action", "operation"))
+		call.Pinned = needsItsID(item)
+		return append(blocks, call)
 	case kind.startsWith("compaction"):
 		return append(blocks, injected([]Block{mediaBlock(User, item)})...)
 	}
-	return append(blocks, mediaBlock(Assistant, item))
+	hosted := mediaBlock(Assistant, item)
+	hosted.Pinned = needsItsID(item)
+	return append(blocks, hosted)
 }
 
 func appendMessage(blocks []Block, message value) []Block {

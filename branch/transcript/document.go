@@ -66,7 +66,7 @@ func splitDocument(data []byte, start int, root value, lists []value) (Document,
 		cause := fmt.Errorf("more follows the conversation, at line %d", 1+bytes.Count(data[:rest], newline))
 		return Document{}, hint.With(cause, "put each conversation in a file of its own")
 	}
-	doc := Document{Format: Chat, Meta: Meta{Model: cmp.Or(root.get("model").str(), wrappedRequest(root).get("model").str())}}
+	doc := Document{Format: Chat, Meta: Meta{Model: cmp.Or(root.either("model", "modelId").str(), wrappedRequest(root).either("model", "modelId").str())}}
 	var spans []byteRange
 	for _, list := range lists {
 		if key := string(list.key()); list.isString() || key == "system" || key == "instructions" {

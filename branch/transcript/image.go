@@ -18,6 +18,9 @@ func imageOf(part value) (img image, ok bool) {
 		address = address.get("url")
 	}
 	img = image{part.either("media_type", "mimeType", "mime").inner(), part.get("data").inner(), address.inner()}
+	if part.get("image").isObject() {
+		img = converseImage(part)
+	}
 	if rest, inline := bytes.CutPrefix(img.url, []byte("data:")); inline {
 		img.mediaType, img.data, _ = bytes.Cut(rest, []byte(";base64,"))
 	}

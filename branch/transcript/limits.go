@@ -45,14 +45,14 @@ func (t *tree) limit() error {
 	return nil
 }
 
-func count(data []byte, c byte) int { return bytes.Count(data, []byte{c}) }
+func countByte(data []byte, c byte) int { return bytes.Count(data, []byte{c}) }
 
 // checkRecord refuses a record that is past a limit. Counting bytes is far quicker than scanning, and clears nearly all.
 func checkRecord(record []byte) error {
 	if len(record) > maxRecord {
 		return errTooLarge
 	}
-	if len(record) <= maxDepth || len(record) <= maxRecordValues && count(record, '{')+count(record, '[') <= maxDepth {
+	if len(record) <= maxDepth || len(record) <= maxRecordValues && countByte(record, '{')+countByte(record, '[') <= maxDepth {
 		return nil
 	}
 	t := scan(record, outlineDepth)
@@ -65,7 +65,7 @@ func checkRecord(record []byte) error {
 
 // checkBlocks refuses a document with too many blocks. It parses only a document with enough commas to hold that many.
 func checkBlocks(doc Document, data []byte) error {
-	if len(data) <= maxBlocks || count(data, ',') <= maxBlocks {
+	if len(data) <= maxBlocks || countByte(data, ',') <= maxBlocks {
 		return nil
 	}
 	blocks := 0

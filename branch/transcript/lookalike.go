@@ -31,11 +31,22 @@ func isLookalike(doc Document) bool {
 func isUnreadable(message value) bool {
 	role, content := message.get("role"), message.get("content")
 	switch {
-	case !role.hasText(), content.isObject() && !role.is("tool"):
+	case !role.hasText(), content.isObject() && !role.is("tool"), hasUnknownUntypedPart(content) && !role.is("tool"):
 		return true
 	case role.is("tool") && !message.either("tool_call_id", "toolCallId", "tool_call_ids").exists():
 		// The ids may be in parts of a type that we do not know.
 		return content.first().isObject() && !content.first().get("text").exists()
 	}
 	return !message.either("content", "tool_calls", "function_call").exists() && message.either("parts", "message", "text", "blocks").exists()
+}
+
+// hasUnknownUntypedPart reports whether a message has a part that neither gives its type nor has a key that we know.
+func hasUnknownUntypedPart(content value) bool {
+	for part := range content.elements {
+		isKnown := part.either("type", "text", "refusal").exists() || isConversePart(part)
+		if part.hasMembers() && !isKnown {
+			return true
+		}
+	}
+	return false
 }

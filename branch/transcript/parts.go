@@ -35,6 +35,8 @@ func appendPart(blocks []Block, role Role, part value) []Block {
 			block = textBlock(role, part, text)
 		} else if text.isString() {
 			return blocks
+		} else if isConversePart(part) {
+			return appendConversePart(blocks, role, part)
 		}
 	case "thinking", "redacted_thinking", "reasoning":
 		block = thinkingBlock(part, part.either("thinking", "text"))
@@ -59,7 +61,8 @@ func mediaBlock(role Role, part value) Block {
 
 func isImage(part value) bool {
 	kind := part.get("type")
-	return kind.is("image") || kind.is("image_url") || kind.is("input_image") || part.get("mime").startsWith("image/")
+	return kind.is("image") || kind.is("image_url") || kind.is("input_image") || part.get("mime").startsWith("image/") ||
+		!kind.exists() && part.get("image").isObject()
 }
 
 func callBlock(whole, id value, tool string, arguments value) Block {
@@ -81,7 +84,7 @@ func resultBlock(whole, id, content value) Block {
 // addMedia notes the parts of a result that are not text.
 func (b *Block) addMedia(parts value) {
 	for part := range parts.elements {
-		b.Media = b.Media || !part.get("text").isString()
+		b.Media = b.Media || !isTextPart(part)
 		if isImage(part) {
 			b.Images++
 		}

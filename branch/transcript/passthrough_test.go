@@ -95,10 +95,6 @@ func TestLongCallIDsAreShortenedApart(t *testing.T) {
 		}
 	}
 	long := strings.Repeat("a", 70)
-	for _, input := range []string{
-		`{"role":"assistant","tool_calls":[{"id":"` + long + `","function":{"name":"f"}}]}`,
-		`{"type":"message","message":{"role":"assistant","content":[{"type":"toolCall","id":"` + long + `","name":"f"}]}}`,
-	} {
-		wantParts(t, transcript.AsOpenAI, read(t, input), long)
-	}
+	own := `{"role":"assistant","tool_calls":[{"id":"` + long + `","function":{"name":"f"}}]}`
+	wantParts(t, transcript.AsOpenAI, read(t, own), long)
 }

@@ -15,14 +15,14 @@ func thinkingBlock(whole, text value) Block {
 		// Pi keeps other APIs' reasoning, as JSON, in the field for Anthropic's signature.
 		t := scan([]byte(signature.str()), 3)
 		defer t.release()
-		block.signWithin(t.only())
+		block.signOrIdentify(t.only())
 	case signature.is("reasoning"), signature.is("reasoning_content"), signature.is("reasoning_text"):
 		// For plain reasoning, Pi keeps there the name of the field that it came in.
 	case signature.hasText():
 		block.sign(signature)
 		block.Anthropic = true
 	default:
-		block.signWithin(whole)
+		block.signOrIdentify(whole)
 	}
 	return block
 }
@@ -43,11 +43,19 @@ func anthropicSignature(part value) (signature value, redacted bool) {
 	return signature, part.get("redacted").isTrue()
 }
 
+// signOrIdentify gives a block the signatures in its reasoning or, if there is none, the id under which it is stored.
+func (b *Block) signOrIdentify(reasoning value) {
+	b.signWithin(reasoning)
+	if b.Signature == "" {
+		b.Signature = storedReasoningID(reasoning)
+	}
+}
+
 // signWithin signs a block with every signature at or below a value.
 func (b *Block) signWithin(v value) {
 	if v.hasText() {
 		switch string(v.key()) {
-		case "signature", "data", "encrypted_content", "reasoningEncryptedContent", "reasoning_opaque", "reasoningOpaque", "thoughtSignature", "thought_signature":
+		case "signature", "data", "redactedContent", "encrypted_content", "reasoningEncryptedContent", "reasoning_opaque", "reasoningOpaque", "thoughtSignature", "thought_signature":
 			b.sign(v)
 		}
 	}

@@ -115,6 +115,13 @@ func splitRequest(data []byte) (request Request, err error) {
 	for tool := range root.either("tools", "functions").elements {
 		request.Tools = append(request.Tools, tool.get("name").str()+tool.get("function").get("name").str())
 	}
+	config := scan(root.get("toolConfig").raw(), probeDepth)
+	defer config.release()
+	for tool := range config.root().get("tools").elements {
+		if name := tool.get("toolSpec").get("name"); name.hasText() {
+			request.Tools = append(request.Tools, name.str())
+		}
+	}
 	return request, checkBlocks(request.Document, data)
 }
 
@@ -130,7 +137,7 @@ func Message(record []byte) []byte {
 			record = filled(`{"role":"user","content":%}`, t.root().get("input").raw())
 		}
 	}
-	if bytes.Contains(record, []byte(`"cache_control"`)) || bytes.Contains(record, []byte(`"text"`)) {
+	if bytes.Contains(record, []byte(`"cache_control"`)) || bytes.Contains(record, []byte(`"text"`)) || bytes.Contains(record, []byte(`"cachePoint"`)) {
 		t := scan(record, outlineDepth)
 		defer t.release()
 		changes := splice{}
@@ -154,7 +161,11 @@ func (s splice) unmark(v value) {
 			s[member.span().Start] = member.first().get("text").raw()
 		default:
 			for part := range member.elements {
-				s.unmark(part)
+				if part.get("cachePoint").exists() {
+					s[part.span().Start] = nil
+				} else {
+					s.unmark(part)
+				}
 			}
 		}
 	}

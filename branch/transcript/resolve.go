@@ -12,6 +12,7 @@ func Resolve(format Format, entries []Entry) Context {
 	format.reader().resolve(&h)
 	slices.Sort(h.records)
 	context := Context{Items: pair(format, entries, h.items), Records: slices.Compact(h.records), Rewrites: h.rewrites.inForce, Rewritten: h.rewrites.boundaries}
+	pinReasoning(context.Items)
 	for _, record := range slices.Backward(context.Records) {
 		context.Model, context.Provider = cmp.Or(context.Model, entries[record].Model), cmp.Or(context.Provider, entries[record].Provider)
 	}

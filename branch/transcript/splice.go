@@ -37,7 +37,7 @@ func (s splice) replaceText(record []byte, span byteRange, text string) {
 	}
 	var first, marker value
 	for part := range t.root().elements {
-		if !part.get("text").isString() {
+		if !isTextPart(part) {
 			continue
 		}
 		if !first.exists() {
@@ -49,7 +49,9 @@ func (s splice) replaceText(record []byte, span byteRange, text string) {
 			marker = own
 		}
 	}
-	if first.exists() {
+	if first.exists() && !first.get("text").isString() {
+		s[span.Start+first.span().Start] = filled(`{"text":%}`, quote(text))
+	} else if first.exists() {
 		replacement := quote(text)
 		if marker.exists() && !first.get("cache_control").exists() {
 			replacement = filled(`%,"cache_control":%`, replacement, marker.raw())

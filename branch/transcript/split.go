@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"iter"
 	"math"
 	"unicode/utf8"
 
@@ -63,54 +64,28 @@ func split(data []byte) (Document, error) {
 	}
 
 	doc := Document{Lines: !opensIndented(data[start:]) && !bytes.Contains(first.raw(), newline)}
-	next := nextLine
+	find := recordsByLine
 	if !doc.Lines {
-		next = nextIndented
+		find = indentedRecords
 	}
 	// A damaged JSON document must not pass for a stream of the messages in it.
 	if t.err == nil || doc.Lines {
-		doc.Format, doc.Meta = probe(data, next)
+		doc.Format, doc.Meta = probe(data, find(data, ""))
 	}
 	if doc.Format == "" {
 		return Document{}, refusal(data, start, t)
 	}
 	var err error
-	doc.Pieces, doc.Tail, err = cut(data, next)
+	doc.Pieces, doc.Tail, err = cut(data, find(data, doc.Format))
 	return doc, err
 }
 
 // SplitLines cuts the bytes that follow the last record of a JSON Lines document. See [CheckTotals].
 func SplitLines(format Format, data []byte) (pieces []Piece, tail []byte, err error) {
-	if pieces, tail, err = cut(data, nextLine); err != nil {
+	if pieces, tail, err = cut(data, recordsByLine(data, format)); err != nil {
 		return nil, nil, err
 	}
 	return pieces, tail, checkBlocks(Document{Format: format, Pieces: pieces}, data)
-}
-
-// A finder returns the first complete record at or after an offset.
-type finder func(data []byte, from int) (record byteRange, ok bool)
-
-func nextLine(data []byte, from int) (byteRange, bool) {
-	start := skipGap(data, from)
-	length := bytes.IndexByte(data[start:], '\n')
-	if length >= 0 {
-		return trimmed(data, start, start+length), true
-	}
-	t := scan(data[start:], 0)
-	defer t.release()
-	return trimmed(data, start, len(data)), t.only().isObject()
-}
-
-// nextIndented finds records that span lines. A broken one ends where the next opens at the margin.
-func nextIndented(data []byte, from int) (byteRange, bool) {
-	start := skipGap(data, from)
-	length := bytes.Index(data[start:], []byte("\n{"))
-	t := scan(data[start:], 0)
-	defer t.release()
-	if t.root().isObject() {
-		return byteRange{start, start + t.pos}, true
-	}
-	return trimmed(data, start, start+max(length, 0)), length >= 0
 }
 
 // opensIndented reports whether the first line opens a value that continues below it.
@@ -124,18 +99,12 @@ func opensIndented(data []byte) bool {
 	return len(line) == 1 || last == '[' || last == ','
 }
 
-func cut(data []byte, next finder) ([]Piece, []byte, error) {
-	var pieces []Piece
-	for end := 0; ; {
-		span, ok := next(data, end)
-		if !ok {
-			span.End = len(data)
-		}
+// cut makes pieces of the records, and returns what follows the last.
+func cut(data []byte, records iter.Seq[byteRange]) (pieces []Piece, tail []byte, err error) {
+	end := 0
+	for span := range records {
 		if err := checkRecord(span.in(data)); err != nil {
 			return nil, nil, err
-		}
-		if !ok {
-			return pieces, data[end:], nil
 		}
 		if len(pieces) == maxRecords {
 			return nil, nil, errTooManyRecords
@@ -143,23 +112,27 @@ func cut(data []byte, next finder) ([]Piece, []byte, error) {
 		pieces = append(pieces, Piece{Gap: data[end:span.Start], Record: span.in(data)})
 		end = span.End
 	}
+	if err := checkRecord(data[skipGap(data, end):]); err != nil {
+		return nil, nil, err
+	}
+	return pieces, data[end:], nil
 }
 
 // probe reads records until the format and the session are known.
 // The first record that shows a format decides, so the answer holds as the file grows.
-func probe(data []byte, next finder) (format Format, meta Meta) {
-	for n, end, done := 0, 0, false; n < probeRecords && !done; n++ {
-		span, ok := next(data, end)
-		if !ok {
-			break
-		}
+func probe(data []byte, records iter.Seq[byteRange]) (format Format, meta Meta) {
+	probed := 0
+	for span := range records {
 		t := scan(span.in(data), probeDepth)
 		if format == "" {
 			format = formatOf(t.only())
 		}
-		done = format != "" && readMeta(format, t.only(), &meta)
+		done := format != "" && readMeta(format, t.only(), &meta)
 		t.release()
-		end = span.End
+		probed++
+		if done || probed == probeRecords {
+			break
+		}
 	}
 	return format, meta
 }

@@ -12,30 +12,30 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	const prompt = `{"role":"user","content":"hi"}`
 	nested := func(levels int) string { return strings.Repeat("[", levels) + strings.Repeat("]", levels) }
 	for name, test := range map[string]struct{ input, cause string }{
-		"nothing":               {"\ufeff \n", "empty"},
-		"a log":                 {"[INFO] starting\n[INFO] done\n", "not a transcript"},
-		"prose":                 {"Dear reader,\n", "text, not JSON"},
-		"binary":                {"SQLite format 3\x00\x10\x00", "binary"},
-		"UTF-16":                {"\xff\xfe{\x00", "UTF-16"},
-		"other JSON":            {`{"name":"left-pad","version":"1.0.0"}`, "no messages"},
-		"other JSON Lines":      {"{\"level\":\"info\"}\n{\"level\":\"warn\"}\n", "no messages"},
-		"a list of numbers":     {`[1,2]`, "no messages"},
-		"half a first line":     {`{"type":"session","id":"a`, "cut short at line 1"},
-		"half a document":       {"[\n" + prompt + ",\n" + prompt + "\n", "cut short at line 4"},
-		"half a wrapper":        {"{\"messages\":[" + prompt + ",\n" + prompt + "\n", "cut short at line 3"},
-		"bare carriage returns": {prompt + "\r" + prompt + "\r", "line feeds"},
-		"a missing comma":       {"[\n" + prompt + "\n" + prompt + "\n]", "invalid JSON at line 3"},
-		"two conversations":     {`{"messages":[` + prompt + "]}\n" + `{"messages":[` + prompt + "]}", "more follows the conversation, at line 2"},
-		"a deep document":       {nested(1001), "1000 levels"},
-		"a deep record":         {prompt + "\n" + `{"role":"user","content":` + nested(1000) + "}\n", "1000 levels"},
-		"a deep half record":    {prompt + "\n" + strings.Repeat("[", 5000), "1000 levels"},
-		"many records":          {prompt + strings.Repeat("\n{}", 400_001), "limit of 400000"},
-		"many messages":         {"[" + prompt + strings.Repeat(",{}", 400_000) + "]", "limit of 400000"},
-		"many parts":            {strings.Repeat(`{"role":"user","content":[`+strings.Repeat(`"a",`, 1000)+"{}]}\n", 501), "limit of 500000"},
-		"many values":           {`{"role":"user","content":[` + strings.Repeat("{},", 4_000_000) + "{}]}", "limit of 4000000"},
-		"a wide record":         {`{"role":"assistant","tool_calls":[` + strings.Repeat("{},", 1_000_000) + "{}]}", "limit of 1000000"},
-		"a large record":        {prompt + "\n\"" + strings.Repeat("x", 64<<20) + "\"\n", "64 MiB"},
-		"a large list member":   {`[{"role":"user","content":"` + strings.Repeat("x", 64<<20) + `"}]`, "64 MiB"},
+		"nothing":             {"\ufeff \n", "empty"},
+		"a log":               {"[INFO] starting\n[INFO] done\n", "not a transcript"},
+		"prose":               {"Dear reader,\n", "text, not JSON"},
+		"binary":              {"SQLite format 3\x00\x10\x00", "binary"},
+		"UTF-16":              {"\xff\xfe{\x00", "UTF-16"},
+		"other JSON":          {`{"name":"left-pad","version":"1.0.0"}`, "no messages"},
+		"other JSON Lines":    {"{\"level\":\"info\"}\n{\"level\":\"warn\"}\n", "no messages"},
+		"a list of numbers":   {`[1,2]`, "no messages"},
+		"half a first line":   {`{"type":"session","id":"a`, "cut short at line 1"},
+		"half a document":     {"[\n" + prompt + ",\n" + prompt + "\n", "cut short at line 4"},
+		"half a wrapper":      {"{\"messages\":[" + prompt + ",\n" + prompt + "\n", "cut short at line 3"},
+		"commas, but no list": {prompt + "," + prompt + "\n", "line feeds"},
+		"a missing comma":     {"[\n" + prompt + "\n" + prompt + "\n]", "invalid JSON at line 3"},
+		"two conversations":   {`{"messages":[` + prompt + "]}\n" + `{"messages":[` + prompt + "]}", "more follows the conversation, at line 2"},
+		"a deep document":     {nested(1001), "1000 levels"},
+		"a deep record":       {prompt + "\n" + `{"role":"user","content":` + nested(1000) + "}\n", "1000 levels"},
+		"a deep half record":  {prompt + "\n" + strings.Repeat("[", 5000), "1000 levels"},
+		"many records":        {prompt + strings.Repeat("\n{}", 400_001), "limit of 400000"},
+		"many messages":       {"[" + prompt + strings.Repeat(",{}", 400_000) + "]", "limit of 400000"},
+		"many parts":          {strings.Repeat(`{"role":"user","content":[`+strings.Repeat(`"a",`, 1000)+"{}]}\n", 501), "limit of 500000"},
+		"many values":         {`{"role":"user","content":[` + strings.Repeat("{},", 4_000_000) + "{}]}", "limit of 4000000"},
+		"a wide record":       {`{"role":"assistant","tool_calls":[` + strings.Repeat("{},", 1_000_000) + "{}]}", "limit of 1000000"},
+		"a large record":      {prompt + "\n\"" + strings.Repeat("x", 64<<20) + "\"\n", "64 MiB"},
+		"a large list member": {`[{"role":"user","content":"` + strings.Repeat("x", 64<<20) + `"}]`, "64 MiB"},
 	} {
 		_, err := transcript.Split([]byte(test.input))
 		var hinted interface{ Hint() string }
@@ -72,7 +72,7 @@ func TestHeadersGiveFormatAndSession(t *testing.T) {
 
 func TestBrokenLinesAreKeptAndPassedOver(t *testing.T) {
 	const first, second = `{"role":"user","content":"one"}`, `{"role":"assistant","content":"two"}`
-	for _, broken := range []string{`{"role":"us`, `not json`, `42`, `{"a":1}{"b":2}`, "{\"role\":\"user\",\"content\":\"a\tb\"}", `{"a":"\x"}`, "\x00\x00"} {
+	for _, broken := range []string{`{"role":"us`, `not json`, `42`, `{"a":1},{"b":2}`, "{\"role\":\"user\",\"content\":\"a\tb\"}", `{"a":"\x"}`, "\x00\x00"} {
 		for at, input := range []string{broken + "\n" + first + "\n" + second + "\n", first + "\n" + broken + "\n" + second + "\n"} {
 			view := read(t, input+`{"role":"user","cont`)
 			if len(view.Entries) != 3 || !view.Entries[at].Broken || string(view.Tail) != "\n"+`{"role":"user","cont` {

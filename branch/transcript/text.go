@@ -36,12 +36,19 @@ func escapedText(raw []byte) []byte {
 	for part := range t.root().elements {
 		if text := part.get("text"); text.isString() {
 			texts = append(texts, text.inner())
+		} else if isTextPart(part) {
+			texts = append(texts, escape(string(compact(part.get("json").raw()))))
 		}
 	}
 	if len(texts) == 1 {
 		return texts[0]
 	}
 	return bytes.Join(texts, []byte(`\n`))
+}
+
+// isTextPart reports whether a part of a result is text, or JSON that the model reads as text.
+func isTextPart(part value) bool {
+	return part.get("text").isString() || part.get("json").exists() && !part.get("type").exists()
 }
 
 // unescape decodes the inside of a valid JSON string. Half a surrogate pair becomes U+FFFD.

@@ -113,7 +113,10 @@ type Block struct {
 	Images int
 	// Injected marks user text that the host added, which nobody typed.
 	Injected bool
-	// Signature is both ends of the signature or encrypted content of thinking, by any provider and route. Otherwise it is empty.
+	// Pinned marks a block that the request is not valid without, so that [Edit.Drop] leaves it in place.
+	Pinned bool
+	// Signature identifies thinking that the provider has signed, encrypted or stored, by any route.
+	// It is both ends of the signature, or the id of stored reasoning. Otherwise it is empty.
 	Signature string
 	// Anthropic marks thinking whose signature is one that a Messages request takes as it stands.
 	Anthropic bool

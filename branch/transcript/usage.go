@@ -116,6 +116,10 @@ func openAIUsage(usage value) Usage {
 // replyUsage reads the usage of a reply from any API.
 func replyUsage(reply value) Usage {
 	usage := reply.get("usage")
+	// Other libraries have the same name for a count that includes the cached tokens.
+	if usage.get("inputTokens").exists() && !usage.either("cachedInputTokens", "inputTokenDetails").exists() {
+		return converseUsage(usage)
+	}
 	if usage.either("cache_read_input_tokens", "cache_creation_input_tokens").exists() && !usage.get("prompt_tokens").exists() {
 		return anthropicUsage(reply)
 	}

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -60,6 +61,9 @@ func (v value) isNull() bool   { return v.lead() == 'n' }
 
 // exists reports whether the value is neither missing nor null.
 func (v value) exists() bool { return v.t != nil && !v.isNull() }
+
+// hasMembers reports whether the value is an object that is not empty.
+func (v value) hasMembers() bool { return v.isObject() && v.t.nodes[v.i].next > v.i+1 }
 
 // hasText reports whether the value is a string that is not empty.
 func (v value) hasText() bool { return len(v.inner()) > 0 }
@@ -122,6 +126,8 @@ func (v value) inner() []byte {
 }
 
 func (v value) is(word string) bool { return string(v.inner()) == word }
+
+func (v value) isOneOf(words ...string) bool { return slices.ContainsFunc(words, v.is) }
 
 func (v value) startsWith(prefixes ...string) bool {
 	inner := v.inner()

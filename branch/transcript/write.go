@@ -77,7 +77,7 @@ func (w *writer) arrange() {
 	var starts []int
 	for i := range items {
 		item := &items[i]
-		w.partners[i], w.dropped[i] = -1, w.Edits[i].Drop
+		w.partners[i], w.dropped[i] = -1, w.Edits[i].Drop && !item.Pinned
 		switch {
 		case item.Kind == Result:
 			call, ok := open.answer(item.CallID)
@@ -87,7 +87,7 @@ func (w *writer) arrange() {
 			}
 			w.partners[i], w.partners[call] = call, i
 			// The later results of a running call need the call.
-			w.dropped[i] = (w.dropped[i] || w.dropped[call]) && !item.Running
+			w.dropped[i] = (w.dropped[i] || w.dropped[call]) && !item.Running && !items[call].Pinned
 			w.dropped[call] = w.dropped[i]
 		case i == 0 || !w.continues(&items[i-1], item):
 			starts = append(starts, i)

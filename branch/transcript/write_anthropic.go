@@ -166,7 +166,7 @@ func (w *writer) anthropicResult(results *list, i int) {
 	defer whole.release()
 	for _, media := range []value{content.root(), whole.root().get("state").get("attachments")} {
 		for part := range media.elements {
-			if !part.get("text").isString() && !anthropicMedia(parts, part, w.own[i]) {
+			if !isTextPart(part) && !anthropicMedia(parts, part, w.own[i]) {
 				parts.add(textPart, []byte(foreignNote), nil)
 			}
 		}

@@ -38,6 +38,8 @@ func (w *writer) answerInterrupted(records [][]byte, calls []int) [][]byte {
 			t := scan(w.bytesOf(call, item.Whole), 1)
 			records = append(records, filled(`{"type":"%_output","call_id":%,"output":"%"}`, t.root().get("type").inner(), id, []byte(interruptedNote)))
 			t.release()
+		case dialect == chatConverse:
+			parts = append(parts, filled(converseInterrupted, id))
 		default:
 			parts = append(parts, filled(anthropicInterrupted, id))
 		}

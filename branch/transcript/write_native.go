@@ -72,6 +72,9 @@ func (w *writer) editSplices() splices {
 	for i := range items {
 		item := &items[i]
 		unreasoned = unreasoned && item.Role == Assistant
+		if item.Kind == Thinking && item.Pinned {
+			unreasoned = false
+		}
 		if w.dropped[i] {
 			// A gateway keeps the text of reasoning beside its signature.
 			for _, span := range [...]byteRange{item.Whole, item.Value} {
@@ -85,8 +88,8 @@ func (w *writer) editSplices() splices {
 		if text, ok := w.replacement(i); ok {
 			splices.of(item.Record).replaceText(w.Pieces[item.Record].Record, item.Value, text)
 		}
-		// OpenAI refuses a message or call that it knows by its id, if the reasoning that led to it is missing.
-		if unreasoned && (item.Kind == Call || item.Kind == Text) {
+		// OpenAI refuses an item that it knows by its id, if the reasoning that led to it is missing.
+		if unreasoned && item.Kind != Thinking && !item.Pinned {
 			w.change(splices, item.Record, func(v value) value { return v.get("id") }, nil)
 		}
 	}

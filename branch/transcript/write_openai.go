@@ -17,9 +17,9 @@ var roleNames = [...]string{System: "system", User: "user", Assistant: "assistan
 func (w *writer) openAI() {
 	w.own = w.ownItems(chatOpenAI)
 	// Many providers speak this format, and only OpenAI limits ids. An id that came from such a provider may carry its state,
-	// and programs match the results of a Pi session by their ids, so both stay whole.
+	// so it stays whole.
 	w.ids = w.callIDs(func(i int, id string) string {
-		if w.own[i] || w.Format == Pi {
+		if w.own[i] {
 			return id
 		}
 		return fitID(id, openAIIDLength)
