@@ -141,7 +141,7 @@ func TestRacingWritersLoseNoCommit(t *testing.T) {
 	for writer := range writers {
 		group.Go(func() {
 			repo := &Repo{Store: objects.Open(dir)}
-			defer repo.Refresh()
+			defer repo.Close()
 			if _, err := repo.Update(t.Context(), "b", func(s *Session) error {
 				s.Set(fmt.Sprint("key", writer), "set")
 				_, err := s.Commit(OpConfig, "")

@@ -177,8 +177,8 @@ func (r *Repo) inheritedFrom(ctx context.Context, fork string, doc transcript.Do
 // It is left unsaved if that is the fork's branch.
 func (r *Repo) importParent(ctx context.Context, path, name, fork string, input Input) (*Session, error) {
 	inner := Repo{Store: r.Store, importing: map[string]bool{path: true, input.Path: true}}
-	defer r.Refresh()
-	defer inner.Refresh()
+	defer r.Close()
+	defer inner.Close()
 	maps.Copy(inner.importing, r.importing)
 	importTo := func(name string) (*Session, Imported, error) {
 		return inner.Import(ctx, name, Input{Path: path, Bulk: true}, func(*Session) error { return nil })

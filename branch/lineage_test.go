@@ -203,7 +203,7 @@ func TestAForkOfALostCommitFailsAtOnce(t *testing.T) {
 	if err := os.WriteFile(log, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	repo.Refresh()
+	repo.Close()
 	repo.Store.Close()
 	_, findErr := repo.FindID(parent.Head.Short())
 	_, _, importErr := repo.Import(t.Context(), "", Input{Data: piSession("two", "", result)}, unprepared)

@@ -29,7 +29,7 @@ type Repo struct {
 	snapshot  *objects.Snapshot
 }
 
-// Snapshot returns what the Repo reads: the store as it was at the first read since [Repo.Refresh] or [Repo.Write].
+// Snapshot returns what the Repo reads: the store as it was at the first read since [Repo.Close] or [Repo.Write].
 func (r *Repo) Snapshot() *objects.Snapshot {
 	if r.snapshot == nil {
 		r.snapshot = r.Store.Snapshot()
@@ -37,17 +37,17 @@ func (r *Repo) Snapshot() *objects.Snapshot {
 	return r.snapshot
 }
 
-// Refresh closes the snapshot, so that the next read takes a new one.
-func (r *Repo) Refresh() {
+// Close frees the snapshot. The Repo may be used again, and then takes a new one.
+func (r *Repo) Close() {
 	if r.snapshot != nil {
 		r.snapshot.Close()
 		r.snapshot = nil
 	}
 }
 
-// Write stores a batch, and refreshes the Repo whether or not that works.
+// Write stores a batch, and closes the snapshot whether or not that works.
 func (r *Repo) Write(ctx context.Context, batch *objects.Batch) error {
-	defer r.Refresh()
+	defer r.Close()
 	return r.Store.Write(ctx, batch)
 }
 
@@ -92,7 +92,7 @@ func (r *Repo) Retry(attempt func() error) error {
 		if err := attempt(); !errors.Is(err, objects.ErrConflict) {
 			return err
 		}
-		r.Refresh()
+		r.Close()
 	}
 }
 

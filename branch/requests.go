@@ -172,7 +172,7 @@ func (r *Repo) importRequest(name string, request *Request, prepare func(*Sessio
 	}
 	u.op, u.source = op, request.Source
 	u.source.ModelSetting = s.Source.ModelSetting
-	u.source.Format, u.source.Lines, u.source.Requests, u.source.Model = transcript.Chat, true, true, request.Body.Meta.Model
+	u.source.Format, u.source.Lines, u.source.Requests = transcript.Chat, true, true
 	imported, err := s.stageUpdate(u, Input{})
 	return s, imported, err
 }

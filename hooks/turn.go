@@ -31,7 +31,7 @@ func (h *handler) turn(ctx context.Context, event protocol.Event) (protocol.Answ
 		return protocol.Answer{}, err
 	}
 	answer := protocol.Answer{Status: statusLine(outcome)}
-	outcome.Session.Repo().Refresh()
+	outcome.Session.Repo().Close()
 	if outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff {
 		return answer, h.sendDetached(protocol.Event{Kind: protocol.KindJudge, Name: outcome.Session.Name})
 	}

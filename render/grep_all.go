@@ -76,7 +76,7 @@ type searcher struct {
 
 func (s *searcher) searchBranch(tip *branch.Tip) (result branchSearch) {
 	repo := &branch.Repo{Store: s.store}
-	defer repo.Refresh()
+	defer repo.Close()
 	encoded, err := s.candidates(repo, tip)
 	for result.err = err; len(encoded) > 0 && result.err == nil; {
 		var p passage

@@ -76,7 +76,7 @@ func (how Import) Run(ctx context.Context, store *objects.Store, file []byte) (*
 		return nil, err
 	}
 	repo := &branch.Repo{Store: store}
-	defer repo.Refresh()
+	defer repo.Close()
 	var m *merge
 	err = repo.Retry(func() error {
 		m = &merge{Import: how, bundle: bundle, local: newHistories(repo.Snapshot(), how.Allowed), placed: map[string]localBranch{}, seen: map[objects.ID]bool{}}

@@ -48,7 +48,7 @@ type Forgotten struct {
 // It returns what was forgotten even if it then fails.
 func Collect(ctx context.Context, store *objects.Store, keep Retention) (*Collection, error) {
 	repo := &branch.Repo{Store: store}
-	defer repo.Refresh()
+	defer repo.Close()
 	done := &Collection{Forgotten: []Forgotten{}, SizeBefore: store.DiskUsage()}
 	if keep.DryRun {
 		plan, err := planCollect(repo, keep)
@@ -71,7 +71,7 @@ func Collect(ctx context.Context, store *objects.Store, keep Retention) (*Collec
 			}
 			return store.Write(ctx, &plan.batch)
 		})
-		repo.Refresh()
+		repo.Close()
 		if err != nil || round.MaxSize > 0 && plan.forgotten == 0 {
 			return done, err
 		}

@@ -30,7 +30,7 @@ type Repaired struct {
 func Repair(ctx context.Context, store *objects.Store) (done *Repaired, err error) {
 	done = &Repaired{Lost: []Root{}, Rewound: []Root{}, Recovered: []Root{}}
 	repo := &branch.Repo{Store: store}
-	defer repo.Refresh()
+	defer repo.Close()
 	done.Bytes, err = store.Repair(ctx, func(history []objects.Ref) error {
 		return repo.Retry(func() error {
 			r := &rescue{repo: repo, past: map[string][][]byte{}, sound: map[objects.ID]bool{{}: true}}

@@ -22,7 +22,7 @@ type rig struct {
 func newRig(t testing.TB) *rig {
 	store := objects.Open(t.TempDir())
 	r := &rig{t, store, &branch.Repo{Store: store}}
-	t.Cleanup(func() { r.repo.Refresh(); store.Close() })
+	t.Cleanup(func() { r.repo.Close(); store.Close() })
 	return r
 }
 
@@ -35,7 +35,7 @@ func (r *rig) check(err error) {
 
 // now returns the repo, with all that has been written.
 func (r *rig) now() *branch.Repo {
-	r.repo.Refresh()
+	r.repo.Close()
 	return r.repo
 }
 

@@ -101,7 +101,7 @@ func printJudged(e *env, report judgeReport, outcome *sessions.Outcome) error {
 	fmt.Fprintf(e.stdout, "[%s %s] %s changed, %s\n", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()),
 		render.CountChanges(report.Changes), display.SizeChange(report.TokensBefore, report.TokensAfter))
 	if outcome.Saved {
-		e.repo.Refresh()
+		e.repo.Close()
 		commit, err := e.repo.ReadCommit(report.Commit)
 		if err != nil {
 			return err

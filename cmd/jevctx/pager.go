@@ -23,7 +23,7 @@ func (e *env) page(write func(w io.Writer) error) error {
 	if err := write(&text); err != nil {
 		return err
 	}
-	e.repo.Refresh()
+	e.repo.Close()
 	if fillsScreen(text.Bytes()) && showInPager(&text) {
 		return nil
 	}

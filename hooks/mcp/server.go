@@ -61,7 +61,7 @@ func (s *Server) offer(server *sdk.Server) {
 	defer s.mu.Unlock()
 	caller := s.caller(nil)
 	defer caller.Repo.Store.Close()
-	defer caller.Repo.Refresh()
+	defer caller.Repo.Close()
 	wanted := tools.For(caller.Settings())
 	for _, old := range s.offered {
 		if !slices.ContainsFunc(wanted, func(tool tools.Tool) bool { return tool.Name == old.Name }) {

@@ -144,7 +144,7 @@ func (w *world) repo() *branch.Repo {
 	w.stop()
 	repo := &branch.Repo{Store: objects.Open(w.store)}
 	w.Cleanup(func() {
-		repo.Refresh()
+		repo.Close()
 		repo.Store.Close()
 	})
 	return repo

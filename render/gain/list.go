@@ -81,7 +81,7 @@ func List(repo *branch.Repo, layers settings.Layers) ([]Listed, error) {
 // summarize returns nil for a branch that cannot be read. That one must still be listed, so that it can be deleted.
 func summarize(store *objects.Store, tip branch.Tip, layers settings.Layers) *summary {
 	repo := &branch.Repo{Store: store}
-	defer repo.Refresh()
+	defer repo.Close()
 	session, err := repo.Open(tip.Name)
 	if err != nil {
 		return nil

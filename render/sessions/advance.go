@@ -29,7 +29,7 @@ func (m *Manager) advance(ctx context.Context, request job) (*Outcome, error) {
 		return nil, err
 	}
 	if err := a.run(ctx); err != nil {
-		a.repo.Refresh()
+		a.repo.Close()
 		return nil, err
 	}
 	return a.Outcome, nil
@@ -46,7 +46,7 @@ func (m *Manager) advanceOrKeep(ctx context.Context, request job) (*Outcome, err
 		return nil, err
 	}
 	if err := a.stage(ctx); err != nil {
-		a.repo.Refresh()
+		a.repo.Close()
 		return nil, err
 	}
 	a.Warnings = append(a.Warnings, fmt.Errorf("nothing new is hidden: %w", failure))
@@ -81,7 +81,7 @@ func (a *advance) run(ctx context.Context) error {
 	if err != nil {
 		a.Warnings = append(a.Warnings, err)
 	}
-	a.repo.Refresh()
+	a.repo.Close()
 	return a.repo.Retry(func() (err error) {
 		if a.Session, err = a.repo.Open(a.Session.Name); err != nil {
 			return err

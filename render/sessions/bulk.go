@@ -50,7 +50,7 @@ func (m *Manager) ImportFiles(ctx context.Context, files []ingest.File, name str
 				outcome, err := m.ImportFile(ctx, files[i], name)
 				reporting.Lock()
 				if done(i, outcome, err); err == nil {
-					outcome.Session.Repo().Refresh()
+					outcome.Session.Repo().Close()
 				}
 				// Other processes have to scan whatever has not been tidied. The caller's last tidy reports any failure.
 				if time.Since(tidied) > time.Second {

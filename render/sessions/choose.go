@@ -28,7 +28,7 @@ func (m *Manager) Choose(ctx context.Context, name string, op branch.Op, choice 
 // Fork starts a new branch at a revision, and returns that commit. An empty revision means the latest session of folder.
 func (m *Manager) Fork(ctx context.Context, name, revision, folder string) (objects.ID, error) {
 	repo := m.newRepo()
-	defer repo.Refresh()
+	defer repo.Close()
 	from, err := repo.Resolve(revision, folder)
 	if err != nil {
 		return objects.ID{}, err
@@ -39,6 +39,6 @@ func (m *Manager) Fork(ctx context.Context, name, revision, folder string) (obje
 // Delete forgets a branch and returns its last tip. Its commits stay until gc.
 func (m *Manager) Delete(ctx context.Context, name string) (branch.Tip, error) {
 	repo := m.newRepo()
-	defer repo.Refresh()
+	defer repo.Close()
 	return repo.Delete(ctx, name)
 }

@@ -30,7 +30,7 @@ func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
 		return nil, err
 	}
 	// The store is not held open while Jev is asked.
-	a.repo.Refresh()
+	a.repo.Close()
 	verdicts, failure := round.Ask(ctx, a.Settings.Threshold)
 
 	encoded := make([][]byte, len(verdicts))

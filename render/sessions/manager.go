@@ -53,7 +53,7 @@ func (m *Manager) Close() error {
 // Recall returns the original text behind a marker, given the marker's id.
 func (m *Manager) Recall(id string) (string, error) {
 	repo := m.newRepo()
-	defer repo.Refresh()
+	defer repo.Close()
 	found, err := repo.FindID(id)
 	if err != nil {
 		return "", err

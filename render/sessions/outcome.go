@@ -38,6 +38,6 @@ func (o *Outcome) Changes() ([]render.Change, error) {
 // The outcome and its views must not be used afterwards. A process that ends soon need not call it.
 func (o *Outcome) Close() {
 	repo := o.Session.Repo()
-	repo.Refresh()
+	repo.Close()
 	repo.Pool.Put(o.Session)
 }

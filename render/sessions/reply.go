@@ -26,7 +26,7 @@ func (s *Sending) Note(ctx context.Context, reply Reply) error {
 	}
 	c, repo := s.conversation, s.manager.newRepo()
 	defer close(s.finished)
-	defer repo.Refresh()
+	defer repo.Close()
 	c.Lock()
 	defer c.Unlock()
 	c.unsaved++
@@ -78,7 +78,7 @@ func (s *Sending) write(ctx context.Context) error {
 	// A loop that never pauses still has its requests stored this often.
 	const mostUnsaved = 32
 	c, repo := s.conversation, s.manager.newRepo()
-	defer repo.Refresh()
+	defer repo.Close()
 	c.Lock()
 	defer c.Unlock()
 	if !s.asksJev && c.finished != s.finished && c.unsaved < mostUnsaved {

@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,6 +58,10 @@ type Call struct {
 	Parent string
 	// Source says who sends the request.
 	Source branch.Source
+	// Model is the model that the URL names. It counts if the body names none.
+	Model string
+	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
+	FullOutputs map[string][]byte
 	// Recall says that the client has the recall tool, whether or not the request shows it.
 	Recall bool
 	// Side marks a request that gets the standing view and decides nothing, such as one to count tokens or to summarize.
@@ -82,6 +87,7 @@ type Sending struct {
 	conversation             *conversation
 	request                  *branch.Request
 	side, asksFirst, asksJev bool
+	fullOutputs              map[string][]byte
 	// finished is closed once the reply is noted.
 	finished chan struct{}
 }
@@ -94,9 +100,11 @@ func (m *Manager) Send(ctx context.Context, c Call) (*Sending, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.Source.Model = cmp.Or(body.Meta.Model, c.Model)
 	c.Source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, func(tool string) bool { return call.ToolAction(tool) == call.Recall })
 	request := &branch.Request{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
 	s := &Sending{Rest: c.Body, manager: m, request: request, side: c.Side, asksFirst: c.AsksFirst, finished: make(chan struct{})}
+	s.fullOutputs = c.FullOutputs
 	if c.Parent != "" {
 		request.Parents = []string{c.Parent}
 	}
@@ -112,6 +120,14 @@ func (m *Manager) Send(ctx context.Context, c Call) (*Sending, error) {
 		return s, nil
 	}
 	return s, err
+}
+
+// Branch names the call's conversation, or is empty if the call is not stored.
+func (s *Sending) Branch() string {
+	if s.conversation == nil {
+		return ""
+	}
+	return s.conversation.name
 }
 
 // guess tries the branch whose last body was most like this one, then those that the store suggests, and then a new one.
@@ -137,7 +153,7 @@ func (s *Sending) guess(ctx context.Context, prefix, recent string) error {
 		// Another conversation may take the unused name first, and then there is a new one.
 		repo := s.manager.newRepo()
 		likely, latest, unused, err := repo.Kin(prefix, s.request.Body)
-		repo.Refresh()
+		repo.Close()
 		if s.Failure = err; err != nil || tried[unused] && !slices.Contains(latest, unused) {
 			return nil //nolint:nilerr // The body goes as it came, and Failure says why.
 		}
@@ -189,6 +205,7 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 	}()
 	advance := job{Update: Update{Branch: c.name, Input: &branch.Input{Request: s.request}}, trigger: beforeRequest, asksFirst: s.asksFirst}
 	advance.Conditions.Now = s.request.Time
+	advance.FullOutputs = s.fullOutputs
 	if c.behind {
 		advance.Host.FellBack = &c.version
 	}
@@ -209,7 +226,7 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 // lastView returns the edits that were last sent or, in a new process, those that are stored. It needs no settings.
 func (s *Sending) lastView(c *conversation) (branch.Edits, error) {
 	repo := s.manager.newRepo()
-	defer repo.Refresh()
+	defer repo.Close()
 	session, err := repo.Open(c.name)
 	if err != nil {
 		s.Failure = err

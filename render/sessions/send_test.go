@@ -44,7 +44,7 @@ func markersAfter(t *testing.T, manager *Manager, reads int) int {
 func savingsOf(t *testing.T, manager *Manager) gain.Savings {
 	t.Helper()
 	repo := manager.newRepo()
-	defer repo.Refresh()
+	defer repo.Close()
 	session, err := repo.Open("s")
 	if err != nil {
 		t.Fatal(err)
@@ -99,7 +99,7 @@ func TestPruneAsksJevBeforeItSweeps(t *testing.T) {
 	markersAfter(t, manager, 6)
 	asked := len(server.Requests())
 	repo := manager.newRepo()
-	defer repo.Refresh()
+	defer repo.Close()
 	session, err := repo.Open("s")
 	if err != nil {
 		t.Fatal(err)

@@ -37,7 +37,7 @@ func (m *Manager) ForSummary(ctx context.Context, o *Outcome) (*render.View, err
 	if err != nil {
 		return view, err
 	}
-	s.Repo().Refresh()
+	s.Repo().Close()
 	fates, usage, failure := relevance.Triage(ctx, client, state, turns)
 	if usage.InputTokens == 0 {
 		return view, failure

@@ -12,7 +12,7 @@ import (
 // It fails open: if new decisions cannot be made or stored, the standing ones apply, with a warning.
 func (m *Manager) Reimport(ctx context.Context, name, folder string) (*Outcome, error) {
 	repo := m.newRepo()
-	defer repo.Refresh()
+	defer repo.Close()
 	tip, err := repo.FindBranch(name, folder)
 	if err != nil {
 		return nil, err

@@ -36,7 +36,7 @@ func Hint(ctx context.Context, caller Caller, prompt string) string {
 	if !skills.WantsHint(prompt) {
 		return ""
 	}
-	defer caller.Repo.Refresh()
+	defer caller.Repo.Close()
 	config := caller.Settings()
 	if config.Skills == settings.SkillsOff || config.Mode != settings.ModeOn {
 		return ""

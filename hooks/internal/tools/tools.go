@@ -67,7 +67,7 @@ func decider(decision ask.Decision) func(context.Context, Caller, []byte) (strin
 //
 // A tool that was switched off after the model saw it still answers, but Jev is asked only if it is chosen now.
 func Run(ctx context.Context, caller Caller, name string, arguments []byte) (text string, failed bool) {
-	defer caller.Repo.Refresh()
+	defer caller.Repo.Close()
 	all := For(settings.Settings{Judge: settings.JudgeJev, Skills: settings.SkillsSearch})
 	i := slices.IndexFunc(all, func(tool Tool) bool { return tool.Name == name })
 	if i < 0 {
