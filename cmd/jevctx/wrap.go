@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/jevctx/jevctx/hooks/proxy"
+	"github.com/jevctx/jevctx/hooks/wrap"
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
@@ -32,20 +34,26 @@ func (c *wrapCmd) Run(ctx context.Context, e *env) error {
 	if len(argv) == 0 {
 		return hint.With(errors.New("there is nothing to run"), "use 'jevctx wrap codex' or 'jevctx wrap -- COMMAND'")
 	}
-	binary, binaryErr := os.Executable()
+	binary, err := os.Executable()
+	if err != nil {
+		return fmt.Errorf("find jevctx's own path: %w", err)
+	}
 	// Codex gives an MCP server few of its variables, so the store is named even if it is the usual one.
-	store, storeErr := filepath.Abs(e.repo.Store.Dir())
-	if err := errors.Join(binaryErr, storeErr); err != nil {
-		return err
+	store, err := filepath.Abs(e.repo.Store.Dir())
+	if err != nil {
+		return fmt.Errorf("find the store: %w", err)
 	}
 	// The screen is the agent's, so only the last trouble is told, and only at the end.
 	var trouble error
-	config := proxy.Config{Store: store, Folder: e.folder, MCP: []string{binary, "mcp", "--store", store}, Warn: func(err error) { trouble = err }}
+	config := wrap.Config{
+		Proxy: proxy.Config{Store: store, Folder: e.folder, Warn: func(err error) { trouble = err }},
+		MCP:   []string{binary, "mcp", "--store", store},
+	}
 	if isTerminal(e.stderr) {
 		config.Advise = func(advice string) { e.say("%s", advice) }
 	}
 	boundGarbage()
-	status, err := proxy.Wrap(ctx, config, argv)
+	status, err := wrap.Run(ctx, config, argv)
 	if trouble != nil {
 		e.complain("warning", trouble)
 	}

@@ -2,175 +2,109 @@ package proxy
 
 import (
 	"bytes"
-	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
 )
 
-// largestBody bounds what is held of one request or response, before and after decoding. A larger one passes as it is.
+// largestBody bounds what is held of a request or response, before and after decoding. A larger one passes as it is.
 const largestBody = 128 << 20
 
-// An endpoint is a call that carries a history. A side call sends it without moving the conversation on.
-type endpoint struct {
-	suffix string
-	side   bool
-}
-
-var endpoints = []endpoint{
-	{"/messages", false},
-	{"/responses", false},
-	{"/chat/completions", false},
-	{"/messages/count_tokens", true},
-	{"/responses/input_tokens", true},
-	{"/responses/compact", true},
-}
-
-// prune gives a request the body that is to be sent. It returns what must be told of the response, or nil.
-func (s *Server) prune(r *http.Request) (answered func(reply), err error) {
-	for _, endpoint := range endpoints {
-		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, endpoint.suffix) && r.ContentLength <= largestBody {
-			return s.pruneBody(r, endpoint.side)
-		}
-	}
-	return nil, nil
-}
-
-func (s *Server) pruneBody(r *http.Request, side bool) (answered func(reply), err error) {
-	held := &loan{buffer: buffers.Get().(*bytes.Buffer)}
-	sent, whole, err := readBounded(held.buffer, r.Body, int(r.ContentLength))
-	if err != nil || !whole {
-		r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(sent), r.Body))
-		return nil, err
-	}
-	var start []byte
-	encoding := encodingOf(r.Header)
-	// What cannot be decoded is for the upstream to judge.
-	if body, unreadable := decode(encoding, sent); unreadable == nil {
-		var rest []byte
-		start, rest, answered = s.pruner.prune(r.Context(), r.Header, body, held.end, side)
-		if encoding == "" {
-			sent = rest
-		} else if len(start) > 0 || len(rest) < len(body) {
-			start, sent = nil, encode(encoding, slices.Concat(start, rest))
-		}
-	}
-	r.GetBody = func() (io.ReadCloser, error) {
-		return io.NopCloser(loanReader{held, io.MultiReader(bytes.NewReader(start), bytes.NewReader(sent))}), nil
-	}
-	r.Body, err = r.GetBody()
-	r.ContentLength, r.TransferEncoding = int64(len(start)+len(sent)), nil
-	return answered, err
-}
+var errTooLarge = fmt.Errorf("it is larger than %d MiB", largestBody>>20)
 
 // buffers spares the collector a body's worth of garbage for each request.
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// A loan is one request's use of a buffer.
-type loan struct {
-	mutex  sync.Mutex
+// A requestBody is a request's body as the client sent it, in a buffer that a later request will use again.
+type requestBody struct {
+	encoding string
+	// tooLarge says that the buffer has only the body's start.
+	tooLarge bool
+
+	mu sync.Mutex
+	// buffer is nil once the body is released.
 	buffer *bytes.Buffer
 }
 
-func (l *loan) end() {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.buffer.Reset()
-	buffers.Put(l.buffer)
-	l.buffer = nil
+// readBody takes a request's body into memory, and leaves the request ready to be sent on as it came.
+func readBody(r *http.Request) (*requestBody, error) {
+	b := &requestBody{encoding: encodingOf(r.Header), buffer: buffers.Get().(*bytes.Buffer)}
+	if r.ContentLength <= largestBody {
+		if err := readBounded(b.buffer, r.Body, int(r.ContentLength)); err != nil {
+			return nil, err
+		}
+	}
+	b.tooLarge = r.ContentLength > largestBody || b.buffer.Len() > largestBody
+	if b.tooLarge {
+		r.Body = io.NopCloser(io.MultiReader(b.buffer, r.Body))
+	} else {
+		b.install(r, nil, b.buffer.Bytes())
+	}
+	return b, nil
 }
 
-// A loanReader stops when its loan ends. If the upstream answers early, Go may still be sending the body,
+// readBounded reads up to one byte more than [largestBody].
+func readBounded(buffer *bytes.Buffer, r io.Reader, likelySize int) error {
+	size := likelySize + bytes.MinRead
+	if buffer.Cap() < size {
+		// The next request of a conversation is a little longer.
+		*buffer = *bytes.NewBuffer(make([]byte, 0, size+size/8))
+	}
+	_, err := buffer.ReadFrom(io.LimitReader(r, largestBody+1))
+	return err
+}
+
+// decoded returns the body without its content encoding.
+func (b *requestBody) decoded() ([]byte, error) {
+	if b.tooLarge {
+		return nil, errTooLarge
+	}
+	return decode(b.encoding, b.buffer.Bytes())
+}
+
+// replace gives the request an edited body, in the encoding that the client chose.
+// The body comes in two parts, so that the unedited rest need not be copied.
+func (b *requestBody) replace(r *http.Request, start, rest []byte) {
+	if b.encoding == "" {
+		b.install(r, start, rest)
+		return
+	}
+	b.install(r, nil, encode(b.encoding, slices.Concat(start, rest)))
+}
+
+func (b *requestBody) install(r *http.Request, start, rest []byte) {
+	open := func() io.ReadCloser {
+		return io.NopCloser(bodyReader{b, io.MultiReader(bytes.NewReader(start), bytes.NewReader(rest))})
+	}
+	r.Body = open()
+	r.GetBody = func() (io.ReadCloser, error) { return open(), nil }
+	r.ContentLength = int64(len(start) + len(rest))
+	r.TransferEncoding = nil
+}
+
+// release gives the buffer to a later request.
+func (b *requestBody) release() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.buffer.Reset()
+	buffers.Put(b.buffer)
+	b.buffer = nil
+}
+
+// A bodyReader stops once its body is released. If the upstream answers early, Go may still be sending the body,
 // and must not go on into another request's.
-type loanReader struct {
-	loan   *loan
+type bodyReader struct {
+	body   *requestBody
 	reader io.Reader
 }
 
-func (r loanReader) Read(data []byte) (int, error) {
-	r.loan.mutex.Lock()
-	defer r.loan.mutex.Unlock()
-	if r.loan.buffer == nil {
+func (r bodyReader) Read(data []byte) (int, error) {
+	r.body.mu.Lock()
+	defer r.body.mu.Unlock()
+	if r.body.buffer == nil {
 		return 0, http.ErrBodyReadAfterClose
 	}
 	return r.reader.Read(data)
-}
-
-// readBounded reads up to the limit, and reports whether that was all.
-func readBounded(buffer *bytes.Buffer, r io.Reader, likelySize int) (data []byte, whole bool, err error) {
-	// The next request of a conversation is a little longer.
-	if likelySize += bytes.MinRead; buffer.Cap() < likelySize {
-		*buffer = *bytes.NewBuffer(make([]byte, 0, likelySize+likelySize/8))
-	}
-	size, err := buffer.ReadFrom(io.LimitReader(r, largestBody+1))
-	return buffer.Bytes(), size <= largestBody, err
-}
-
-func encodingOf(header http.Header) string {
-	return strings.ToLower(strings.Join(header.Values("Content-Encoding"), ","))
-}
-
-var (
-	errUndecodable = errors.New("the body is in an unknown encoding, or too large")
-
-	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
-		return encoder
-	})
-	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(largestBody))
-		return decoder
-	})
-)
-
-// decode undoes a content encoding. With an error it returns as much as it could read.
-func decode(encoding string, data []byte) ([]byte, error) {
-	var reader io.Reader
-	var err error
-	switch encoding {
-	case "", "identity":
-		return data, nil
-	case "zstd":
-		return zstdDecoder().DecodeAll(data, nil)
-	case "gzip":
-		reader, err = gzip.NewReader(bytes.NewReader(data))
-	case "deflate":
-		reader, err = zlib.NewReader(bytes.NewReader(data))
-	default:
-		err = errUndecodable
-	}
-	if err != nil {
-		return nil, err
-	}
-	decoded, whole, err := readBounded(new(bytes.Buffer), reader, 4*len(data))
-	if !whole {
-		err = errUndecodable
-	}
-	return decoded, err
-}
-
-// encode applies an encoding that [decode] knows.
-func encode(encoding string, data []byte) []byte {
-	var encoded bytes.Buffer
-	var writer io.WriteCloser
-	switch encoding {
-	case "zstd":
-		return zstdEncoder().EncodeAll(data, nil)
-	case "gzip":
-		writer = gzip.NewWriter(&encoded)
-	case "deflate":
-		writer = zlib.NewWriter(&encoded)
-	default:
-		return data
-	}
-	// Writes to memory do not fail.
-	_, _ = writer.Write(data)
-	_ = writer.Close()
-	return encoded.Bytes()
 }

@@ -12,35 +12,46 @@ import (
 	"github.com/jevctx/jevctx/render/sessions"
 )
 
-// hostName stands in status and doctor for every client that jevctx does not know.
-const hostName = "proxy"
+// genericHost stands in status and doctor for every client that jevctx does not know.
+const genericHost = "proxy"
 
-// identify reads what a host's headers say of a request. Without them, the engine goes by the content.
+// identify reads what an agent's headers say of a request. Without them, its content decides which branch it is on.
 // It returns false for a request that belongs to no conversation, such as one for a title.
-func identify(header http.Header) (_ sessions.Call, wanted bool) {
+func identify(header http.Header) (_ sessions.Call, inConversation bool) {
 	if thread := header.Get("Thread-Id"); thread != "" {
 		return codexCall(thread, header)
 	}
-	call := sessions.Call{Source: branch.Source{Host: hostName}}
 	if session := header.Get("X-Claude-Code-Session-Id"); session != "" {
-		// The name differs from the plugin's, which needs its branch to follow the transcript.
-		call.Source.Agent = header.Get("X-Claude-Code-Agent-Id")
-		name := branch.NameFor(transcript.Chat, session, call.Source.Agent)
-		switch header.Get("X-Claude-Code-Request-Class") {
-		case "main", "subagent":
-			call.Branch = name
-		case "":
-			// Side requests carry the session's id too.
-			call.Prefix = name
-		default:
-			call.Branch, call.Side = name, true
-		}
+		return claudeCall(session, header), true
 	}
-	return call, true
+	return sessions.Call{Source: branch.Source{Host: genericHost}}, true
+}
+
+func hostOf(header http.Header) string {
+	call, _ := identify(header)
+	return call.Source.Host
+}
+
+func claudeCall(session string, header http.Header) sessions.Call {
+	agent := header.Get("X-Claude-Code-Agent-Id")
+	call := sessions.Call{Source: branch.Source{Host: genericHost, Agent: agent}}
+	// The name differs from the plugin's, which needs its branch to follow the transcript.
+	name := branch.NameFor(transcript.Chat, session, agent)
+	switch header.Get("X-Claude-Code-Request-Class") {
+	case "main", "subagent":
+		call.Branch = name
+	case "":
+		// Side requests carry the session's id too, so only the content can tell them apart.
+		call.Prefix = name
+	default:
+		call.Branch = name
+		call.Side = true
+	}
+	return call
 }
 
 // codexCall names a thread's branch as an import of its rollout file would.
-func codexCall(thread string, header http.Header) (_ sessions.Call, wanted bool) {
+func codexCall(thread string, header http.Header) (_ sessions.Call, inConversation bool) {
 	turn := gjson.Parse(header.Get("X-Codex-Turn-Metadata"))
 	session := cmp.Or(turn.Get("session_id").Str, header.Get("Session-Id"), thread)
 	name := func(thread string) string {

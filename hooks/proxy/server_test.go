@@ -216,9 +216,9 @@ func TestTheProxyListensOnlyOnAFreeLoopbackPort(t *testing.T) {
 
 func TestTarget(t *testing.T) {
 	for _, c := range [][4]string{
-		{anthropicAPI, "/v1/messages", "beta=true", "https://api.anthropic.com/v1/messages?beta=true"},
-		{anthropicAPI, "/messages", "", "https://api.anthropic.com/v1/messages"},
-		{openAIAPI, "/responses", "", "https://api.openai.com/v1/responses"},
+		{AnthropicAPI, "/v1/messages", "beta=true", "https://api.anthropic.com/v1/messages?beta=true"},
+		{AnthropicAPI, "/messages", "", "https://api.anthropic.com/v1/messages"},
+		{OpenAIAPI, "/responses", "", "https://api.openai.com/v1/responses"},
 		{"http://127.0.0.1/a%2Fb/?version=1", "/messages", "x=y", "http://127.0.0.1/a%2Fb/messages?version=1&x=y"},
 	} {
 		upstream, _ := url.Parse(c[0])
@@ -243,7 +243,7 @@ func TestUsageIsReadFromEveryKindOfResponse(t *testing.T) {
 			watched := &http.Response{Header: http.Header{"Content-Encoding": {encoding}}, Body: io.NopCloser(bytes.NewReader(encode(encoding, []byte(response))))}
 			copied.watch(watched)
 			_, _ = io.Copy(io.Discard, watched.Body)
-			if usage := string(copied.read().usage); usage != want {
+			if usage := string(copied.reply().Usage); usage != want {
 				t.Errorf("in %q %q, the usage is %s, want %s", encoding, response, usage, want)
 			}
 		}
@@ -251,9 +251,9 @@ func TestUsageIsReadFromEveryKindOfResponse(t *testing.T) {
 }
 
 func TestABodyIsNotReadOnceItsBufferIsAnothers(t *testing.T) {
-	held := &loan{buffer: bytes.NewBufferString("first")}
-	reader := loanReader{held, bytes.NewReader(held.buffer.Bytes())}
-	held.end()
+	held := &requestBody{buffer: bytes.NewBufferString("first")}
+	reader := bodyReader{held, bytes.NewReader(held.buffer.Bytes())}
+	held.release()
 	if text, err := io.ReadAll(reader); len(text) > 0 || err == nil {
 		t.Errorf("read %q, %v", text, err)
 	}

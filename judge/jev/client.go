@@ -10,12 +10,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/jevctx/jevctx/judge/redact"
+	"github.com/jevctx/jevctx/objects/loopback"
 )
 
 // The defaults of the official SDK, and of jevctx for the timeout.
@@ -98,15 +98,10 @@ func CleanURL(base string) (string, error) {
 		return "", errors.New("the Jev endpoint must not hold a user, a password or a query")
 	}
 	u.Host = strings.ToLower(u.Host)
-	if u.Scheme == "http" && !isLoopback(u.Hostname()) {
+	if u.Scheme == "http" && !loopback.IsHost(u.Hostname()) {
 		return "", fmt.Errorf("the Jev endpoint %s needs https: plain http goes only to this machine", u.Host)
 	}
 	path := strings.TrimRight(u.EscapedPath(), "/")
 	path = strings.TrimSuffix(strings.TrimSuffix(path, askPath), "/v1")
 	return u.Scheme + "://" + u.Host + path, nil
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
 }

@@ -1,13 +1,16 @@
-package proxy
+package wrap
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/jevctx/jevctx/hooks/proxy"
 )
 
 const gateway = "http://127.0.0.1:1/gateway"
@@ -37,16 +40,14 @@ func (u setup) routes(t *testing.T, request *http.Request) map[string]string {
 		must(os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
 		must(os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
 	}
-	s, err := listen("", nil)
-	must(err)
-	defer s.listener.Close()
-	command := &exec.Cmd{Args: append([]string{"program"}, u.args...)}
-	must(s.routeByEnvironment(command))
+	router := fakeRouter{}
+	l := newLaunch(router, "program", append([]string{"program"}, u.args...), nil)
+	must(prepareSDKs(t.Context(), l))
 	routes := map[string]string{}
-	for _, variable := range command.Env {
+	for _, variable := range l.command.Env {
 		name, value, _ := strings.Cut(variable, "=")
-		if route, _, found := s.find(strings.TrimPrefix(value, "http://"+s.listener.Addr().String())); found {
-			upstream, err := route.upstream(request)
+		if route := router[value]; route != nil {
+			upstream, err := route(request)
 			routes[name] = upstream.String()
 			if err != nil {
 				routes[name] = "refused"
@@ -110,21 +111,21 @@ func TestTheUsualAddressesAreRoutedWhereNothingNamesAnother(t *testing.T) {
 	routes := setup{
 		env: map[string]string{"OPENAI_API_KEY": "dummy", "OPENAI_API_BASE": ""},
 		files: map[string]string{
-			"project/.env":         "# OPENAI_BASE_URL=" + gateway + "\nANTHROPIC_BASE_URL=\nOPENAI_API_KEY=dummy\nOPENAI_API_BASE=" + openAIAPI,
+			"project/.env":         "# OPENAI_BASE_URL=" + gateway + "\nANTHROPIC_BASE_URL=\nOPENAI_API_KEY=dummy\nOPENAI_API_BASE=" + proxy.OpenAIAPI,
 			"project/.env.example": "OPENAI_BASE_URL=" + gateway,
-			"project/app/a.py":     `print(os.environ["OPENAI_BASE_URL"], os.getenv("ANTHROPIC_BASE_URL", "` + anthropicAPI + `/"))`,
+			"project/app/a.py":     `print(os.environ["OPENAI_BASE_URL"], os.getenv("ANTHROPIC_BASE_URL", "` + proxy.AnthropicAPI + `/"))`,
 		},
 		args: []string{"a.py", "echo $OPENAI_BASE_URL $ANTHROPIC_BASE_URL"},
 	}.routes(t, plainRequest())
-	if routes["OPENAI_BASE_URL"] != openAIAPI || routes["ANTHROPIC_BASE_URL"] != anthropicAPI {
+	if routes["OPENAI_BASE_URL"] != proxy.OpenAIAPI || routes["ANTHROPIC_BASE_URL"] != proxy.AnthropicAPI {
 		t.Errorf("the routes are %v", routes)
 	}
 }
 
 func TestAnotherProvidersKeyDoesNotGoToAnAddressThatWrapChose(t *testing.T) {
 	for _, c := range []struct{ header, value, openAI, anthropic string }{
-		{"Authorization", "Bearer sk-proj-dummy", openAIAPI, anthropicAPI},
-		{"X-Api-Key", "sk-ant-dummy", "refused", anthropicAPI},
+		{"Authorization", "Bearer sk-proj-dummy", proxy.OpenAIAPI, proxy.AnthropicAPI},
+		{"X-Api-Key", "sk-ant-dummy", "refused", proxy.AnthropicAPI},
 		{"Authorization", "Bearer sk-or-dummy", "refused", "refused"},
 		{"Api-Key", "dummy", "refused", "refused"},
 	} {
@@ -134,4 +135,17 @@ func TestAnotherProvidersKeyDoesNotGoToAnAddressThatWrapChose(t *testing.T) {
 			t.Errorf("with %s, the routes are %v", c.value, routes)
 		}
 	}
+}
+
+// A fakeRouter keeps each route under its base URL.
+type fakeRouter map[string]proxy.UpstreamFunc
+
+func (f fakeRouter) Route(upstream *url.URL) string {
+	return f.RouteFunc(upstream.EscapedPath(), func(*http.Request) (*url.URL, error) { return upstream, nil })
+}
+
+func (f fakeRouter) RouteFunc(path string, upstream proxy.UpstreamFunc) string {
+	baseURL := fmt.Sprint("ROUTE", len(f), strings.TrimRight(path, "/"))
+	f[baseURL] = upstream
+	return baseURL
 }

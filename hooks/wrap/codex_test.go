@@ -1,16 +1,18 @@
-package proxy
+package wrap
 
 import (
-	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jevctx/jevctx/hooks/proxy"
 )
 
 // routed sets up Codex's route under some files of its home. It returns Codex's arguments, and the upstream of a request made with a key.
@@ -23,19 +25,15 @@ func routed(t *testing.T, files map[string]string, args ...string) (line, upstre
 			t.Fatal(err)
 		}
 	}
-	s, err := listen("", nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer s.listener.Close()
-	command := &exec.Cmd{Args: append([]string{"codex"}, args...)}
-	if err := s.routeCodex(context.Background(), command, []string{`/my "bin"/jevctx`, "mcp"}); err != nil {
+	router := fakeRouter{}
+	l := newLaunch(router, "codex", append([]string{"codex"}, args...), []string{`/my "bin"/jevctx`, "mcp"})
+	if err := prepareCodex(t.Context(), l); err != nil {
 		return "", "", err
 	}
-	to, err := s.routes[0].upstream(new(http.Request))
+	to, err := slices.Collect(maps.Values(router))[0](new(http.Request))
 	recall := ` -c mcp_servers.jevctx.command="/my \"bin\"/jevctx" -c mcp_servers.jevctx.args=["mcp"] -c mcp_servers.jevctx.enabled=true`
-	line = strings.Replace(strings.Join(command.Args[1:], " "), recall, " RECALL", 1)
-	return regexp.MustCompile(`"http://127.0.0.1:\d+/\w{26}(.*?)"`).ReplaceAllString(line, "PROXY$1"), to.String(), err
+	line = strings.Replace(strings.Join(l.command.Args[1:], " "), recall, " RECALL", 1)
+	return regexp.MustCompile(`"ROUTE0(.*?)"`).ReplaceAllString(line, "PROXY$1"), to.String(), err
 }
 
 func TestCodexIsChainedToTheBaseURLThatItWouldHaveUsed(t *testing.T) {
@@ -45,10 +43,10 @@ func TestCodexIsChainedToTheBaseURLThatItWouldHaveUsed(t *testing.T) {
 		files                map[string]string
 		args, line, upstream string
 	}{
-		{nil, "exec hi", "-c openai_base_url=PROXY/backend-api/codex RECALL exec hi", openAIAPI},
-		{map[string]string{"auth.json": `{"OPENAI_API_KEY":"dummy"}`}, "hi", "-c openai_base_url=PROXY/v1 RECALL hi", openAIAPI},
+		{nil, "exec hi", "-c openai_base_url=PROXY/backend-api/codex RECALL exec hi", proxy.OpenAIAPI},
+		{map[string]string{"auth.json": `{"OPENAI_API_KEY":"dummy"}`}, "hi", "-c openai_base_url=PROXY/v1 RECALL hi", proxy.OpenAIAPI},
 		{user, "resume --last", "-c openai_base_url=PROXY/user RECALL resume --last", "http://127.0.0.1:1/user/"},
-		{user, "exec --ignore-user-config", "-c openai_base_url=PROXY/backend-api/codex RECALL exec --ignore-user-config", openAIAPI},
+		{user, "exec --ignore-user-config", "-c openai_base_url=PROXY/backend-api/codex RECALL exec --ignore-user-config", proxy.OpenAIAPI},
 		{user, "exec -pwork", "-c model_providers.own.base_url=PROXY/own RECALL exec -pwork", "http://127.0.0.1:1/own"},
 		{user, "--profile=work -c model_provider=openai", "--profile=work -c model_provider=openai -c openai_base_url=PROXY/user RECALL", "http://127.0.0.1:1/user/"},
 		{user, "exec -c openai_base_url=http://127.0.0.1:1/flag hi", "exec -c openai_base_url=http://127.0.0.1:1/flag -c openai_base_url=PROXY/flag RECALL hi", "http://127.0.0.1:1/flag"},

@@ -1,15 +1,14 @@
-package proxy
+package wrap
 
 import (
-	"crypto/rand"
+	"context"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
 	"slices"
 	"strings"
 
+	"github.com/jevctx/jevctx/hooks/proxy"
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
@@ -26,13 +25,13 @@ type provider struct {
 var providers = []provider{
 	{
 		variable:       "OPENAI_BASE_URL",
-		usualURL:       openAIAPI,
+		usualURL:       proxy.OpenAIAPI,
 		otherVariables: []string{"OPENAI_API_BASE", "OPENAI_API_URL", "OPENAI_HOST", "AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"},
 		settingNames:   `openai[\w-]*` + addressWords + `|openai[_-]api[_-](?:type|version)|azure_(?:openai|api)_\w+|` + gatewayName,
 	},
 	{
 		variable:       "ANTHROPIC_BASE_URL",
-		usualURL:       anthropicAPI,
+		usualURL:       proxy.AnthropicAPI,
 		otherVariables: []string{"ANTHROPIC_API_URL", "ANTHROPIC_API_BASE", "ANTHROPIC_HOST"},
 		settingNames:   `anthropic[\w-]*` + addressWords + `|` + gatewayName,
 	},
@@ -44,43 +43,43 @@ const (
 	gatewayName = `langsmith_gateway`
 )
 
-// routeByEnvironment points the variables that SDKs read at the proxy, and the proxy at where each of them pointed.
-func (s *Server) routeByEnvironment(command *exec.Cmd) error {
+// prepareSDKs points the variables that SDKs read at the proxy, and the proxy at where each of them pointed.
+func prepareSDKs(_ context.Context, l *launch) error {
 	for _, p := range providers {
-		if err := s.routeProvider(command, p); err != nil {
+		if err := p.route(l); err != nil {
 			return err
 		}
 	}
 	// With this, Claude Code says which of its requests are on the side.
-	command.Env = append(command.Env, "CLAUDE_CODE_GATEWAY_HINT_HEADERS=1")
+	l.setenv("CLAUDE_CODE_GATEWAY_HINT_HEADERS", "1")
 	return nil
 }
 
-func (s *Server) routeProvider(command *exec.Cmd, p provider) error {
+func (p provider) route(l *launch) error {
 	for _, variable := range p.otherVariables {
 		// Some clients take a bare host name here. That stays as it is.
-		if upstream, err := parseUpstream(variable, getenv(variable)); err == nil {
-			command.Env = append(command.Env, variable+"="+s.addFixed(rand.Text(), upstream))
+		if upstream, err := proxy.ParseUpstream(variable, getenv(variable)); err == nil {
+			l.setenv(variable, l.Route(upstream))
 		}
 	}
 	if own := getenv(p.variable); own != "" {
-		upstream, err := parseUpstream(p.variable, own)
+		upstream, err := proxy.ParseUpstream(p.variable, own)
 		if err != nil {
 			return err
 		}
-		command.Env = append(command.Env, p.variable+"="+s.addFixed(rand.Text(), upstream))
+		l.setenv(p.variable, l.Route(upstream))
 		return nil
 	}
 	// The variable outranks most other settings, so to add it would take the program away from the address that they name.
-	if p.otherAddress(command.Args) != "" {
+	if p.otherAddress(l.command.Args) != "" {
 		return nil
 	}
 	usual, err := url.Parse(p.usualURL)
 	if err != nil {
 		return err
 	}
-	baseURL := s.add(rand.Text(), usual.Path, func(r *http.Request) (*url.URL, error) { return usual, p.checkMeantFor(r) })
-	command.Env = append(command.Env, p.variable+"="+baseURL)
+	baseURL := l.RouteFunc(usual.Path, func(r *http.Request) (*url.URL, error) { return usual, p.checkMeantFor(r) })
+	l.setenv(p.variable, baseURL)
 	return nil
 }
 
@@ -93,7 +92,7 @@ var otherKeyPrefixes = []string{"sk-or-", "gsk_", "xai-", "AIza", "nvapi-", "ppl
 func (p provider) checkMeantFor(r *http.Request) error {
 	key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ") + r.Header.Get("X-Api-Key")
 	forAzure := r.Header.Get("Api-Key") != "" || r.URL.Query().Has("api-version")
-	forAnthropic := strings.HasPrefix(key, "sk-ant-") && p.usualURL != anthropicAPI
+	forAnthropic := strings.HasPrefix(key, "sk-ant-") && p.usualURL != proxy.AnthropicAPI
 	forOthers := slices.ContainsFunc(otherKeyPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
 	if forAzure || forAnthropic || forOthers {
 		err := fmt.Errorf("the request has another provider's key, so it was not sent to %s", p.usualURL)
@@ -101,5 +100,3 @@ func (p provider) checkMeantFor(r *http.Request) error {
 	}
 	return nil
 }
-
-func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }

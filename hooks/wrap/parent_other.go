@@ -1,6 +1,6 @@
 //go:build !linux
 
-package proxy
+package wrap
 
 import "syscall"
 

@@ -1,4 +1,4 @@
-package proxy
+package wrap
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/jevctx/jevctx/objects/bom"
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
@@ -25,29 +26,19 @@ type codexArgs struct {
 	elsewhere string
 }
 
-func parseCodexArgs(args []string) (parsed codexArgs) {
-	for i := 0; i < len(args) && args[i] != "--"; i++ {
-		flag, value, joined := strings.Cut(args[i], "=")
-		if arg := args[i]; len(arg) > 2 && arg[0] == '-' && arg[1] != '-' {
-			flag, value, joined = arg[:2], strings.TrimPrefix(arg[2:], "="), true
-		}
-		takeValue := func() string {
-			if !joined && i+1 < len(args) {
-				i++
-				return args[i]
-			}
-			return value
-		}
-		switch flag {
+func parseCodexArgs(args []string) codexArgs {
+	var parsed codexArgs
+	for flag := range flagsIn(args) {
+		switch flag.name {
 		case "-c", "--config":
-			parsed.overrides = append(parsed.overrides, takeValue())
-			parsed.end = i + 1
+			parsed.overrides = append(parsed.overrides, flag.value)
+			parsed.end = flag.end
 		case "-p", "--profile":
-			parsed.profile = takeValue()
+			parsed.profile = flag.value
 		case "--ignore-user-config":
 			parsed.ignoresUser = true
 		case "--oss", "--remote", "--cloud":
-			parsed.elsewhere = flag
+			parsed.elsewhere = flag.name
 		}
 	}
 	return parsed
@@ -69,15 +60,16 @@ func readCodexConfig(system, home string, args codexArgs) (codexConfig, error) {
 	for _, file := range files {
 		text, err := os.ReadFile(file)
 		if err == nil {
-			err = config.add(strings.TrimPrefix(string(text), "\ufeff"))
+			err = config.add(string(bom.Decode(text)))
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("read %s: %w", file, err)
 		}
 	}
 	for _, override := range args.overrides {
-		// What is not TOML counts as a string.
-		if key, value, _ := strings.Cut(override, "="); config.add(override) != nil {
+		if err := config.add(override); err != nil {
+			// What is not TOML counts as a string.
+			key, value, _ := strings.Cut(override, "=")
 			config[strings.TrimSpace(key)] = strings.Trim(strings.TrimSpace(value), `"'`)
 		}
 	}

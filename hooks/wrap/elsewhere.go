@@ -1,4 +1,4 @@
-package proxy
+package wrap
 
 import (
 	"cmp"
@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/hooks/proxy"
 )
 
 // otherAddress names a setting that may point the command somewhere other than the provider's usual address,
@@ -47,7 +49,7 @@ func (p provider) otherAddress(argv []string) string {
 			return name + " in " + file
 		}
 	}
-	if p.usualURL == anthropicAPI {
+	if p.usualURL == proxy.AnthropicAPI {
 		return anthropicProfileAddress()
 	}
 	return ""
@@ -120,7 +122,7 @@ func anthropicProfileAddress() string {
 	for _, profile := range profiles {
 		path := filepath.Join(folder, profile.Name())
 		baseURL := strings.TrimRight(gjson.Get(readText(path), "base_url").Str, "/")
-		if baseURL != "" && baseURL != anthropicAPI {
+		if baseURL != "" && baseURL != proxy.AnthropicAPI {
 			return "base_url in " + path
 		}
 	}

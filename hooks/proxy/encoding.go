@@ -1,0 +1,76 @@
+package proxy
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+func encodingOf(header http.Header) string {
+	return strings.ToLower(strings.Join(header.Values("Content-Encoding"), ","))
+}
+
+var (
+	zstdEncoder = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20))
+		return encoder
+	})
+	zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(largestBody))
+		return decoder
+	})
+)
+
+// decode undoes a content encoding. With an error it returns as much as it could read.
+func decode(encoding string, data []byte) ([]byte, error) {
+	var reader io.Reader
+	var err error
+	switch encoding {
+	case "", "identity":
+		return data, nil
+	case "zstd":
+		return zstdDecoder().DecodeAll(data, nil)
+	case "gzip":
+		reader, err = gzip.NewReader(bytes.NewReader(data))
+	case "deflate":
+		reader, err = zlib.NewReader(bytes.NewReader(data))
+	default:
+		return nil, fmt.Errorf("its encoding %q is unknown", encoding)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var decoded bytes.Buffer
+	err = readBounded(&decoded, reader, 4*len(data))
+	if decoded.Len() > largestBody {
+		err = errTooLarge
+	}
+	return decoded.Bytes(), err
+}
+
+// encode applies an encoding that [decode] knows.
+func encode(encoding string, data []byte) []byte {
+	var encoded bytes.Buffer
+	var writer io.WriteCloser
+	switch encoding {
+	case "zstd":
+		return zstdEncoder().EncodeAll(data, nil)
+	case "gzip":
+		writer = gzip.NewWriter(&encoded)
+	case "deflate":
+		writer = zlib.NewWriter(&encoded)
+	default:
+		return data
+	}
+	// Writes to memory do not fail.
+	_, _ = writer.Write(data)
+	_ = writer.Close()
+	return encoded.Bytes()
+}

@@ -1,0 +1,88 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/jevctx/jevctx/render/sessions"
+)
+
+// An exchange is a request of a conversation, and the response to it.
+type exchange struct {
+	// host names the agent, for status and doctor.
+	host     string
+	body     *requestBody
+	sending  *sessions.Sending
+	response responseCopy
+}
+
+// prune gives a request the body that is to be sent. It returns nil for a request that only passes through.
+// It fails only if the body cannot be read: the proxy is the agent's only way to its model.
+func (s *Server) prune(r *http.Request) (*exchange, error) {
+	endpoint, carriesHistory := endpointOf(r)
+	call, inConversation := identify(r.Header)
+	if !carriesHistory || !inConversation {
+		return nil, nil
+	}
+	body, err := readBody(r)
+	if err != nil {
+		return nil, fmt.Errorf("read the request: %w", err)
+	}
+	call.Side = call.Side || endpoint.side
+	call.Recall = s.config.Recall
+	call.Source.Folder = s.config.Folder
+	sending, err := s.send(call, body)
+	if err != nil {
+		// What is not understood is for the upstream to judge.
+		return nil, nil //nolint:nilerr
+	}
+	if sending.Failure != nil {
+		s.log.failed(call.Source.Host, fmt.Errorf("nothing new is hidden: %w", sending.Failure))
+	}
+	if edited := len(sending.Start) > 0; edited {
+		body.replace(r, sending.Start, sending.Rest)
+	}
+	return &exchange{host: call.Source.Host, body: body, sending: sending}, nil
+}
+
+// send decides what the upstream is to see of a body. What it decides is stored even if the client hangs up.
+func (s *Server) send(call sessions.Call, body *requestBody) (_ *sessions.Sending, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("internal error: %v", cause)
+			s.log.failed(call.Source.Host, err)
+		}
+	}()
+	call.Body, err = body.decoded()
+	if err != nil {
+		return nil, err
+	}
+	return s.sessions.Send(context.Background(), call)
+}
+
+// saveDelay lets a loop that never pauses send its next request before the disk is written to.
+const saveDelay = 10 * time.Millisecond
+
+// record stores a request's new messages, and what came of it.
+func (s *Server) record(x *exchange) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.log.failed(x.host, fmt.Errorf("internal error: %v", cause))
+		}
+	}()
+	reply := x.response.reply()
+	s.log.answered(x.host, x.response.status, reply.Answered && x.sending.Changed)
+
+	ctx := context.Background()
+	noteErr := x.sending.Note(ctx, reply)
+	x.body.release()
+	time.Sleep(saveDelay)
+	saveErr := x.sending.Save(ctx)
+	// A store that failed before the request has been reported already.
+	if err := errors.Join(noteErr, saveErr); err != nil && x.sending.Failure == nil {
+		s.log.failed(x.host, fmt.Errorf("store the request: %w", err))
+	}
+}
