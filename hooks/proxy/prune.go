@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/render/sessions"
 )
@@ -36,8 +39,11 @@ func (s *Server) prune(r *http.Request) (*exchange, error) {
 	call.Source.Folder = s.config.Folder
 	sending, err := s.send(call, body)
 	if err != nil {
-		// What is not understood is for the upstream to judge.
-		return nil, nil //nolint:nilerr
+		// What is not understood goes as it came, for the upstream to judge.
+		if !errors.Is(err, errNoHistory) {
+			s.log.failed(call.Source.Host, fmt.Errorf("a request passed unpruned: %w", err))
+		}
+		return nil, nil
 	}
 	if sending.Failure != nil {
 		s.log.failed(call.Source.Host, fmt.Errorf("nothing new is hidden: %w", sending.Failure))
@@ -53,14 +59,25 @@ func (s *Server) send(call sessions.Call, body *requestBody) (_ *sessions.Sendin
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
-			s.log.failed(call.Source.Host, err)
 		}
 	}()
 	call.Body, err = body.decoded()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("decode its body: %w", err)
 	}
-	return s.sessions.Send(context.Background(), call)
+	sending, err := s.sessions.Send(context.Background(), call)
+	if err != nil && lacksHistory(call.Body) {
+		return nil, errNoHistory
+	}
+	return sending, err
+}
+
+// errNoHistory is no failure: there is nothing to prune in a lone prompt, or in another API's call on the same path.
+var errNoHistory = errors.New("it has no list of messages")
+
+func lacksHistory(body []byte) bool {
+	lists := gjson.GetManyBytes(body, "messages", "input", "contents")
+	return gjson.ValidBytes(body) && !slices.ContainsFunc(lists, gjson.Result.IsArray)
 }
 
 // saveDelay lets a loop that never pauses send its next request before the disk is written to.

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
@@ -64,8 +65,26 @@ func TestWhatIsNotEditedIsForwardedAsItCame(t *testing.T) {
 			t.Errorf("%s %s arrived as %s %s%s with %v and %.100q", c.method, c.path, seen.Method, seen.Host, seen.RequestURI, seen.Header, answer)
 		}
 	}
-	if warned := w.warned(); warned != "" {
-		t.Errorf("the proxy warned: %s", warned)
+}
+
+func TestAHistoryThatPassesUnprunedIsLoggedWithItsCause(t *testing.T) {
+	chained := `{"previous_response_id":"r","input":[{"type":"function_call_output","call_id":"1","output":"x"}]}`
+	for _, c := range []struct{ body, header, value, cause string }{
+		{chained, "Accept", "*/*", "whole history"},
+		{`{"input":[{"role":"user",`, "Accept", "*/*", "JSON"},
+		{"not zstd", "Content-Encoding", "zstd", "decode"},
+		{"unknown", "Content-Encoding", "br", `"br"`},
+		{`{"model":"m","input":"hi"}`, "Accept", "*/*", ""},
+		{`{"role":"user","content":"hi"}`, "Accept", "*/*", ""},
+		{chatBody, "Accept", "*/*", ""},
+	} {
+		w := before(t, echo(new(http.Request)))
+		_, _, answer := w.send("POST", w.base+"/responses", []byte(c.body), c.header, c.value)
+		w.stop()
+		failure, logged := health.LastFailure(w.store)
+		if answer != c.body || logged != (c.cause != "") || !strings.Contains(failure.Cause, c.cause) || !strings.Contains(w.warned(), c.cause) {
+			t.Errorf("%s was logged as %q, and told as %q", c.body, failure.Cause, w.warned())
+		}
 	}
 }
 
