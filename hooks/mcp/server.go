@@ -92,21 +92,29 @@ func (s *Server) call(ctx context.Context, request *sdk.CallToolRequest) (result
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: text}}, IsError: failed}, nil
 }
 
-// caller finds the session where each host gives it: Codex in a call's metadata, Claude Code in a file for its process or else the environment.
+// caller finds the session where each host gives it: Codex in a call's metadata,
+// Claude Code in a file for its process or else the environment.
 func (s *Server) caller(meta sdk.Meta) tools.Caller {
 	layers, err := settings.Load()
 	if err != nil {
 		s.Warn(err)
 	}
 	caller := tools.Caller{Repo: &branch.Repo{Store: objects.Open(s.Store)}, Layers: layers, Folder: s.Folder}
-	if thread, _ := meta["threadId"].(string); thread != "" {
+	thread, _ := meta["threadId"].(string)
+	claudeSession := os.Getenv("CLAUDE_CODE_SESSION_ID")
+	switch {
+	case thread != "":
 		turn, _ := meta["x-codex-turn-metadata"].(map[string]any)
 		session, _ := turn["session_id"].(string)
-		if caller.Host, caller.Session = "codex", cmp.Or(session, thread); caller.Session != thread {
+		caller.Host = hosts.Codex.Name
+		caller.Session = cmp.Or(session, thread)
+		if caller.Session != thread {
 			caller.Agent = thread
 		}
-	} else if session := os.Getenv("CLAUDE_CODE_SESSION_ID"); session != "" {
-		caller.Host, caller.Session, caller.Folder = "claude", cmp.Or(hosts.ClaudeSession(os.Getppid()), session), cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), s.Folder)
+	case claudeSession != "":
+		caller.Host = hosts.Claude.Name
+		caller.Session = cmp.Or(hosts.ClaudeSession(os.Getppid()), claudeSession)
+		caller.Folder = cmp.Or(os.Getenv("CLAUDE_PROJECT_DIR"), s.Folder)
 	}
 	return caller
 }

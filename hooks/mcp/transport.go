@@ -16,6 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 const (
@@ -29,6 +31,7 @@ const (
 type stream struct {
 	in       io.Reader
 	messages chan jsonrpc.Message
+	reading  task.Group
 	// readErr is set before messages is closed.
 	readErr error
 	closed  context.Context
@@ -36,17 +39,19 @@ type stream struct {
 
 	mu  sync.Mutex
 	out io.Writer
+	// due holds a channel for each call, which is closed once the call is answered.
 	due map[jsonrpc.ID]chan struct{}
 }
 
 func (s *stream) Connect(ctx context.Context) (sdk.Connection, error) {
 	s.closed, s.close = context.WithCancel(ctx)
-	s.messages, s.due = make(chan jsonrpc.Message), map[jsonrpc.ID]chan struct{}{}
-	go func() {
+	s.messages = make(chan jsonrpc.Message)
+	s.due = map[jsonrpc.ID]chan struct{}{}
+	s.reading.Go(func() {
 		defer close(s.messages)
 		s.readErr = s.readAll()
 		s.awaitAnswers()
-	}()
+	})
 	return s, nil
 }
 
@@ -108,6 +113,7 @@ func (s *stream) Read(ctx context.Context) (jsonrpc.Message, error) {
 	select {
 	case message, ok := <-s.messages:
 		if !ok {
+			s.reading.Wait()
 			return nil, s.readErr
 		}
 		return message, nil

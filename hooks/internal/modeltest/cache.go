@@ -72,10 +72,13 @@ func newPrompt(scope ...any) *prompt {
 
 func (p *prompt) add(kind, content string, tokens int) {
 	fmt.Fprintln(p.hash, kind, len(content), content)
-	if kind != p.lastKind || kind != "assistant tool_use" && kind != "user tool_result" {
+	formsRuns := kind == "assistant tool_use" || kind == "user tool_result"
+	if !formsRuns || kind != p.lastKind {
 		p.end.position++
 	}
-	p.end.sum, p.end.tokens, p.lastKind = string(p.hash.Sum(nil)), p.end.tokens+tokens, kind
+	p.end.sum = string(p.hash.Sum(nil))
+	p.end.tokens += tokens
+	p.lastKind = kind
 	p.prefixes = append(p.prefixes, p.end)
 }
 

@@ -52,7 +52,8 @@ func writeCompletion(body gjson.Result, r reply) (whole object, events []object)
 	for i, call := range r.calls() {
 		function := object{"name": call.Tool, "arguments": encode(call.Input)}
 		calls = append(calls, object{"id": call.CallID, "type": "function", "function": function})
-		message["tool_calls"], finish = calls, "tool_calls"
+		message["tool_calls"] = calls
+		finish = "tool_calls"
 		stream(object{"tool_calls": []object{{"index": i, "id": call.CallID, "type": "function", "function": function}}}, nil)
 	}
 	stream(object{}, finish)
@@ -60,7 +61,8 @@ func writeCompletion(body gjson.Result, r reply) (whole object, events []object)
 	whole["usage"] = openAIUsage(r, "prompt", "completion")
 	if body.Get("stream_options.include_usage").Bool() {
 		last := wrap("chat.completion.chunk")
-		last["usage"], events = whole["usage"], append(events, last)
+		last["usage"] = whole["usage"]
+		events = append(events, last)
 	}
 	return whole, events
 }

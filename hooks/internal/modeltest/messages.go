@@ -178,7 +178,8 @@ func writeMessage(model string, r reply) (whole object, events []object) {
 	// A streamed block starts empty, and its deltas fill it.
 	add := func(block, empty object, deltas ...object) {
 		index := len(content)
-		content, empty["type"] = append(content, block), block["type"]
+		content = append(content, block)
+		empty["type"] = block["type"]
 		events = append(events, object{"type": "content_block_start", "index": index, "content_block": empty})
 		for _, delta := range deltas {
 			events = append(events, object{"type": "content_block_delta", "index": index, "delta": delta})
@@ -198,7 +199,8 @@ func writeMessage(model string, r reply) (whole object, events []object) {
 		add(object{"type": "tool_use", "id": call.CallID, "name": call.Tool, "input": call.Input}, object{"id": call.CallID, "name": call.Tool, "input": object{}},
 			object{"type": "input_json_delta", "partial_json": encode(call.Input)})
 	}
-	whole["content"], whole["stop_reason"] = content, stop
+	whole["content"] = content
+	whole["stop_reason"] = stop
 	return whole, append(events,
 		object{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": u.Output}},
 		object{"type": "message_stop"})

@@ -133,8 +133,10 @@ func (m *Model) Script(steps ...Step) {
 func (m *Model) Take() (accepted []Request, rejected []Rejection) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	accepted, rejected = m.requests, m.rejected
-	m.requests, m.rejected = nil, nil
+	accepted = m.requests
+	rejected = m.rejected
+	m.requests = nil
+	m.rejected = nil
 	return accepted, rejected
 }
 
@@ -207,7 +209,8 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 
 func (m *Model) answer(a api, header http.Header, body []byte) (whole object, events []object, err error) {
 	e, err := a.read(gjson.ParseBytes(body))
-	e.Header, e.Body = header, string(body)
+	e.Header = header
+	e.Body = string(body)
 
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -225,8 +228,11 @@ func (m *Model) answer(a api, header http.Header, body []byte) (whole object, ev
 	for _, call := range r.calls() {
 		e.Usage.Output += tokensIn(call.CallID + encode(call.Input))
 	}
-	e.Usage.Requests, e.Usage.Dollars = 1, a.prices.of(e.Usage)
-	m.requests, m.bill, r.usage = append(m.requests, e.Request), m.bill.plus(e.Usage), e.Usage
+	e.Usage.Requests = 1
+	e.Usage.Dollars = a.prices.of(e.Usage)
+	m.requests = append(m.requests, e.Request)
+	m.bill = m.bill.plus(e.Usage)
+	r.usage = e.Usage
 	if r.Tokens != 0 {
 		r.usage = Usage{Uncached: r.Tokens, Output: e.Usage.Output}
 	}
@@ -246,7 +252,8 @@ func (m *Model) nextStep(request Request) Step {
 		}
 	default:
 		if next := slices.IndexFunc(m.script, func(s Step) bool { return s.When == nil || s.When(request) }); next >= 0 {
-			step, m.script = m.script[next], slices.Delete(slices.Clone(m.script), next, next+1)
+			step = m.script[next]
+			m.script = slices.Delete(slices.Clone(m.script), next, next+1)
 		}
 	}
 	if step.InputFrom != nil {

@@ -123,7 +123,8 @@ func writeResponse(model string, r reply, compacting bool) (whole object, events
 		maps.Copy(started, empty)
 		events = append(events, object{"type": "response.output_item.added", "output_index": index, "item": started})
 		for _, event := range between {
-			event["output_index"], event["item_id"] = index, item["id"]
+			event["output_index"] = index
+			event["item_id"] = item["id"]
 		}
 		events = append(append(events, between...), object{"type": "response.output_item.done", "output_index": index, "item": item})
 		output = append(output, item)
@@ -149,7 +150,9 @@ func writeResponse(model string, r reply, compacting bool) (whole object, events
 		add("fc", object{"type": "function_call", "status": "completed", "call_id": call.CallID, "name": call.Tool, "arguments": encode(call.Input)},
 			object{"status": "in_progress", "arguments": ""}, object{"type": "response.function_call_arguments.delta", "delta": encode(call.Input)})
 	}
-	whole["status"], whole["output"], whole["usage"] = "completed", output, openAIUsage(r, "input", "output")
+	whole["status"] = "completed"
+	whole["output"] = output
+	whole["usage"] = openAIUsage(r, "input", "output")
 	events = append(events, object{"type": "response.completed", "response": whole})
 	for i, event := range events {
 		event["sequence_number"] = i
