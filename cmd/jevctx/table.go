@@ -56,7 +56,7 @@ func printTable(w io.Writer, layout []column, rows [][]string) {
 func (c column) format(cell string, width, indent int) string {
 	var padding string
 	if c.wraps {
-		cell = strings.Join(wrap(cell, width), "\n"+strings.Repeat(" ", indent))
+		cell = strings.Join(wrapText(cell, width), "\n"+strings.Repeat(" ", indent))
 	} else {
 		cell = display.Clip(cell, width, !c.cuts)
 		padding = strings.Repeat(" ", max(0, width-uniseg.StringWidth(cell)))
@@ -111,7 +111,7 @@ func widestToNarrow(layout []column, widths []int) (index int, found bool) {
 	return index, most > narrowest
 }
 
-func wrap(text string, width int) []string {
+func wrapText(text string, width int) []string {
 	var lines []string
 	for word := range strings.SplitSeq(text, " ") {
 		last := len(lines) - 1

@@ -24,7 +24,7 @@ func TestCellsFitTheirWidthInAnyScript(t *testing.T) {
 		if uniseg.StringWidth(clipped) > width || !strings.HasPrefix(text, head) || !strings.HasSuffix(text, tail) {
 			t.Fatalf("%q clipped to %d is %q", text, width, clipped)
 		}
-		if lines := wrap(text, width); strings.Join(lines, " ") != text {
+		if lines := wrapText(text, width); strings.Join(lines, " ") != text {
 			t.Fatalf("%q wrapped to %q", text, lines)
 		}
 	}
