@@ -7,8 +7,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/gjson"
 )
 
 // An Action is one thing that a call does. The numbers are inputs of the local judge's model, so add new ones at the end.
@@ -62,6 +60,7 @@ type Call struct {
 	// Both are true of "cat a.go && go test".
 	Shows bool
 
+	// actions has a bit for each action of the call, and reads counts the commands that show a file.
 	actions uint16
 	reads   int
 	// picks says that the caller chose which lines of a log to see.
@@ -71,67 +70,34 @@ type Call struct {
 }
 
 // Parse classifies a call. The arguments are JSON or, for a free-form tool, plain text.
-func Parse(tool, arguments string) Call {
-	var c Call
-	var values, identity, script []string
-	action, first, argv := ToolAction(tool), 1, false
-	visit := func(key string, value gjson.Result, inList bool) {
-		text := value.String()
-		if value.Type == gjson.String {
-			values = append(values, text)
-		}
-		switch key {
-		case "description", "timeout", "timeout_ms", "yield_time_ms", "max_output_tokens", "justification":
-			return
-		case "file_path", "filePath", "path", "paths", "notebook_path":
-			c.Files = append(c.Files, text)
-		case "offset", "start_line", "startLine", "view_range":
-			c.Partial = c.Partial || value.Type != gjson.Null
-			if !inList || len(identity) == 0 || !isNumber(identity[len(identity)-1]) {
-				first = max(1, int(value.Int()))
-			}
-		case "limit", "end_line", "endLine", "head":
-			c.Partial = c.Partial || value.Type != gjson.Null
-		case "tail":
-			c.Partial, first = true, 0
-		case "command", "cmd", "input", "code", "patchText", "":
-			script, argv = append(script, text), inList
-		case "method":
-			c.mayWrite = !strings.EqualFold(text, "GET")
-		case "ids", "targets":
-			// Codex has used one name for waiting on a script and on subagents.
-			if tool == "wait" {
-				action = Report
-			}
-		}
-		identity = append(identity, text)
+func Parse(tool, rawArguments string) Call {
+	args := readArguments(rawArguments)
+	c := Call{Files: args.files, Partial: args.partial, Text: strings.Join(args.texts, "\n"), mayWrite: args.mayWrite}
+	action := ToolAction(tool)
+	// Codex has used one name for waiting on a script and on subagents.
+	if tool == "wait" && args.namesAgents {
+		action = Report
 	}
-	if gjson.Valid(arguments) {
-		walk("", gjson.Parse(arguments), false, visit)
-	} else {
-		visit("", gjson.Result{Type: gjson.String, Str: arguments}, false)
-	}
-	c.Text = strings.Join(values, "\n")
-	switch text := strings.Join(script, "\n"); {
-	case action == Run && isCodeMode(tool, text):
+	switch script := strings.Join(args.script, "\n"); {
+	case action == Run && isCodeMode(tool, script):
 		c.mayWrite = true
-		c.addJavaScript(text)
-	case action == Run && argv:
-		c.addArgv(script)
+		c.addJavaScript(script)
+	case action == Run && args.scriptIsList:
+		c.addArgv(args.script)
 	case action == Run:
-		c.addScript(text)
-	case action == Edit && text == "view", action == Read:
-		c.addRead(first)
+		c.addScript(script)
+	case action == Edit && script == "view", action == Read:
+		c.addRead(args.firstLine)
 	default:
 		c.add(action)
-		c.addPatch(text)
+		c.addPatch(script)
 	}
 	if action == Run {
 		c.add(Run)
 	}
 	c.finish()
 	if c.Action != Edit {
-		c.Identity = tool + "\x00" + strings.Join(identity, "\x00")
+		c.Identity = tool + "\x00" + strings.Join(args.identity, "\x00")
 	}
 	return c
 }
@@ -145,26 +111,12 @@ func Shell(command string) Call {
 	return c
 }
 
-func walk(key string, value gjson.Result, inList bool, visit func(string, gjson.Result, bool)) {
-	if value.Type != gjson.JSON {
-		visit(key, value, inList)
-		return
-	}
-	value.ForEach(func(name, child gjson.Result) bool {
-		if name.Type == gjson.String {
-			walk(name.Str, child, false, visit)
-		} else {
-			walk(key, child, true, visit)
-		}
-		return true
-	})
-}
-
 func (c *Call) add(action Action) { c.actions |= 1 << action }
 
 func (c *Call) addRead(firstLine int) {
 	c.add(Read)
-	c.Shows, c.FirstLine = true, firstLine
+	c.Shows = true
+	c.FirstLine = firstLine
 	c.reads++
 }
 
@@ -186,7 +138,8 @@ func (c *Call) finish() {
 		c.Action = precedence[i]
 	}
 	c.Files = slices.Compact(c.Files)
-	if c.reads != 1 || len(c.Files) != 1 || c.MayLog || c.Does(Search, Diff, List) {
+	readsOneFile := c.reads == 1 && len(c.Files) == 1
+	if !readsOneFile || c.MayLog || c.Does(Search, Diff, List) {
 		c.FirstLine = 0
 	}
 	isLog := func(file string) bool {
@@ -224,7 +177,8 @@ func BaseName(file string) string { return file[strings.LastIndexAny(file, `/\`)
 
 // sameFile reports whether two paths, either of which may be relative, can name one file.
 func sameFile(a, b string) bool {
-	a, b = strings.TrimPrefix(a, "./"), strings.TrimPrefix(b, "./")
+	a = strings.TrimPrefix(a, "./")
+	b = strings.TrimPrefix(b, "./")
 	if len(a) < len(b) {
 		a, b = b, a
 	}

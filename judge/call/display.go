@@ -11,33 +11,7 @@ import (
 // Display returns what a call is about, on one line of at most 300 bytes: its command, its files, or its main argument.
 // Paths under the session's folder are shown relative to it.
 func Display(tool, arguments, folder string) string {
-	c := Parse(tool, arguments)
-	subject := strings.ReplaceAll(c.Command, "\n", "; ")
-	if c.Action == Edit && len(c.Files) > 0 {
-		subject = strings.Join(c.Files, " ")
-	}
-	if subject == "" && isCodeMode(tool, c.Text) {
-		_, called, _ := strings.Cut(c.Text, "tools.")
-		// What follows the call only prints its result.
-		subject, _, _ = strings.Cut(called, ";")
-		if _, id, found := strings.Cut(subject, "session_id"); found {
-			if id = strings.TrimLeft(id, `": `); id != "" && unicode.IsDigit(rune(id[0])) {
-				subject = "more output of " + strings.TrimSuffix(id, strings.TrimLeftFunc(id, unicode.IsDigit))
-			}
-		}
-	}
-	if running := cmp.Or(gjson.Get(arguments, "session_id").String(), gjson.Get(arguments, "cell_id").String()); subject == "" && c.MayLog && running != "" {
-		subject = "more output of " + running
-	}
-	if parsed := gjson.Parse(arguments); subject == "" && parsed.IsObject() {
-		for _, name := range []string{"pattern", "query", "file_path", "filePath", "path", "url", "skill", "command", "description", "@values.0"} {
-			if value := parsed.Get(name); value.Exists() {
-				subject = value.String()
-				break
-			}
-		}
-	}
-	subject = cmp.Or(subject, c.Text)
+	subject := subjectOf(tool, arguments)
 	if len(folder) > 1 {
 		subject = strings.TrimPrefix(subject, "cd "+folder+" && ")
 		subject = strings.ReplaceAll(subject, folder+"/", "")
@@ -45,4 +19,43 @@ func Display(tool, arguments, folder string) string {
 	const longest = 300
 	words := strings.FieldsFunc(subject[:min(len(subject), longest)], func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	return strings.ToValidUTF8(strings.Join(words, " "), "")
+}
+
+func subjectOf(tool, arguments string) string {
+	c := Parse(tool, arguments)
+	switch {
+	case c.Action == Edit && len(c.Files) > 0:
+		return strings.Join(c.Files, " ")
+	case c.Command != "":
+		return strings.ReplaceAll(c.Command, "\n", "; ")
+	case isCodeMode(tool, c.Text) && firstToolCall(c.Text) != "":
+		return firstToolCall(c.Text)
+	}
+	parsed := gjson.Parse(arguments)
+	running := cmp.Or(parsed.Get("session_id").String(), parsed.Get("cell_id").String())
+	if c.MayLog && running != "" {
+		return "more output of " + running
+	}
+	for _, name := range mainArguments {
+		if value := parsed.Get(name); parsed.IsObject() && value.Exists() {
+			return cmp.Or(value.String(), c.Text)
+		}
+	}
+	return c.Text
+}
+
+// mainArguments are the paths of the arguments that best say what a call is about, the best first.
+var mainArguments = []string{"pattern", "query", "file_path", "filePath", "path", "url", "skill", "command", "description", "@values.0"}
+
+// firstToolCall describes the first call that Codex's JavaScript makes. What follows it only prints its result.
+func firstToolCall(script string) string {
+	_, rest, _ := strings.Cut(script, "tools.")
+	called, _, _ := strings.Cut(rest, ";")
+	_, id, _ := strings.Cut(called, "session_id")
+	id = strings.TrimLeft(id, `": `)
+	digits := strings.TrimSuffix(id, strings.TrimLeftFunc(id, unicode.IsDigit))
+	if digits != "" {
+		return "more output of " + digits
+	}
+	return called
 }

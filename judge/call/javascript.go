@@ -3,11 +3,16 @@ package call
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // isCodeMode reports whether a script is JavaScript that calls Codex's tools. Other agents name a plain shell "exec".
 func isCodeMode(tool, script string) bool {
-	return tool == "exec" && (strings.Contains(script, "await ") || strings.Contains(script, "text(") || strings.HasPrefix(script, "// @exec"))
+	if tool != "exec" {
+		return false
+	}
+	return strings.Contains(script, "await ") || strings.Contains(script, "text(") || strings.HasPrefix(script, "// @exec")
 }
 
 // A token is a name, a punctuation mark or the value of a string literal.
@@ -21,18 +26,21 @@ type token struct {
 func (c *Call) addJavaScript(script string) {
 	tokens := tokenize(script)
 	is := func(i int, texts ...string) bool {
-		return i >= 0 && i < len(tokens) && !tokens[i].isString && slices.Contains(texts, tokens[i].text)
+		inRange := i >= 0 && i < len(tokens)
+		return inRange && !tokens[i].isString && slices.Contains(texts, tokens[i].text)
 	}
 	variables := map[string]string{}
 	var loose []string
 	unresolved := false
 	for i, t := range tokens {
+		isKey := is(i-1, "{", ",") && is(i+1, ":", ",", "}")
+		isArgument := is(i-1, "[", ",", "(") && !is(i-2, "text")
 		switch {
 		case t.isString && strings.HasPrefix(strings.TrimSpace(t.text), "*** Begin Patch"):
 			c.addPatch(t.text)
 		case t.isString && is(i-1, "="):
 			variables[tokens[max(0, i-2)].text] = t.text
-		case (t.text == "cmd" || t.text == "command") && is(i-1, "{", ",") && is(i+1, ":", ",", "}"):
+		case isKey && (t.text == "cmd" || t.text == "command"):
 			value := t
 			if is(i+1, ":") && i+2 < len(tokens) {
 				value = tokens[i+2]
@@ -44,13 +52,13 @@ func (c *Call) addJavaScript(script string) {
 				c.addScript(value.text)
 			}
 			unresolved = unresolved || value.text == ""
-		case t.isString && is(i-1, "[", ",", "(") && !is(i-2, "text") && strings.Contains(t.text, " "):
+		case t.isString && isArgument && strings.Contains(t.text, " "):
 			loose = append(loose, t.text)
 		case is(i-2, "tools") && is(i-1, "."):
 			action := ToolAction(t.text)
 			c.add(action)
 			c.MayLog = c.MayLog || t.text == "write_stdin"
-			c.Shows = c.Shows || action != Run && action != Plan && action != Edit
+			c.Shows = c.Shows || !slices.Contains([]Action{Run, Plan, Edit}, action)
 		}
 	}
 	// The commands are then in a list that the script loops over, or are passed to a function of its own.
@@ -76,14 +84,22 @@ func tokenize(script string) []token {
 			value, script = cutString(script)
 			tokens = append(tokens, token{value, true})
 		default:
-			end := strings.IndexFunc(script, func(r rune) bool { return r != '_' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z') })
+			end := strings.IndexFunc(script, func(r rune) bool { return !inName(r) })
 			if end < 0 {
 				end = len(script)
 			}
-			tokens, script = append(tokens, token{text: script[:max(1, end)]}), script[max(1, end):]
+			// A punctuation mark is a token of one byte.
+			end = max(1, end)
+			tokens = append(tokens, token{text: script[:end]})
+			script = script[end:]
 		}
 	}
 	return tokens
+}
+
+func inName(r rune) bool {
+	isAlphanumeric := unicode.IsLetter(r) || unicode.IsDigit(r)
+	return r == '_' || r < utf8.RuneSelf && isAlphanumeric
 }
 
 // cutString decodes the literal that starts a script. A quote that its line leaves open, as in a regular expression, ends there.

@@ -71,7 +71,8 @@ func (c *Call) addStatements(root syntax.Node, script string, later []stage) {
 			return false
 		case *syntax.BinaryCmd:
 			if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
-				c.addStatements(command.X, script, append([]stage{stageOf(command.Y, script)}, later[:min(len(later), longestPipeline)]...))
+				stages := append([]stage{stageOf(command.Y, script)}, later[:min(len(later), longestPipeline)]...)
+				c.addStatements(command.X, script, stages)
 				return false
 			}
 		}
@@ -123,7 +124,9 @@ func unquote(parts []syntax.WordPart, script string, quoted bool) string {
 			text.WriteString(unquote(part.Parts, script, true))
 		default:
 			text.WriteString("$")
-			text.WriteString(strings.TrimPrefix(script[min(int(part.Pos().Offset()), len(script)):min(int(part.End().Offset()), len(script))], "$"))
+			start := min(int(part.Pos().Offset()), len(script))
+			end := min(int(part.End().Offset()), len(script))
+			text.WriteString(strings.TrimPrefix(script[start:end], "$"))
 		}
 	}
 	return text.String()
@@ -132,7 +135,8 @@ func unquote(parts []syntax.WordPart, script string, quoted bool) string {
 // addRoughly reads a script that is not Bash, such as PowerShell, by its separators alone.
 func (c *Call) addRoughly(script string) {
 	script, _, _ = strings.Cut(script, "<<")
-	for pipeline := range strings.FieldsFuncSeq(strings.ReplaceAll(script, "||", ";"), func(r rune) bool { return strings.ContainsRune("\n;&(){}", r) }) {
+	endsPipeline := func(r rune) bool { return strings.ContainsRune("\n;&(){}", r) }
+	for pipeline := range strings.FieldsFuncSeq(strings.ReplaceAll(script, "||", ";"), endsPipeline) {
 		var stages []stage
 		for part := range strings.SplitSeq(pipeline, "|") {
 			words := strings.Fields(part)
@@ -145,53 +149,69 @@ func (c *Call) addRoughly(script string) {
 	}
 }
 
+// filtering is what the later stages of a pipeline do to the output of its first.
+type filtering struct {
+	// picked says that a filter chose lines, and cut that head or tail took an end.
+	picked, cut bool
+	redirected  bool
+	// firstLine is the line of the input at which the output starts, or 0 if that is not known.
+	firstLine int
+}
+
+func (f *filtering) add(later stage) {
+	program, arguments := unwrap(later.words)
+	switch program {
+	case "cat", "tee", "nl", "out-string":
+	case "head", "tail", "select-object":
+		f.cut = true
+	default:
+		f.picked = true
+	}
+	if start := firstLine(program, arguments); start == 0 || f.firstLine == 0 {
+		f.firstLine = 0
+	} else {
+		f.firstLine += start - 1
+	}
+	f.redirected = f.redirected || later.redirected
+}
+
 // addPipeline notes a pipeline, whose first stage says what it does. The others only pass its output on, or pick from it.
 func (c *Call) addPipeline(stages []stage) {
 	program, arguments := unwrap(stages[0].words)
 	if isSilent(program) && len(stages) == 1 {
 		return
 	}
-	picked, cut, redirected := false, false, stages[0].redirected
-	first := firstLine(program, arguments)
+	output := filtering{redirected: stages[0].redirected, firstLine: firstLine(program, arguments)}
 	for _, later := range stages[1:] {
-		filter, options := unwrap(later.words)
-		switch filter {
-		case "cat", "tee", "nl", "out-string":
-		case "head", "tail", "select-object":
-			cut = true
-		default:
-			picked = true
-		}
-		if start := firstLine(filter, options); start == 0 || first == 0 {
-			first = 0
-		} else {
-			first += start - 1
-		}
-		redirected = redirected || later.redirected
+		output.add(later)
 	}
 	if script := scriptOf(program, arguments); script != "" {
 		c.addPipelines(script)
-		c.picks, c.Shows = c.picks || picked, c.Shows || picked
+		c.picks = c.picks || output.picked
+		c.Shows = c.Shows || output.picked
 		return
 	}
 	action := programAction(program, arguments)
-	if redirected && action != Check {
+	if output.redirected && action != Check {
 		action = Run
 	}
 	c.add(action)
+	showsFiles := action == Read || action == Search || action == Diff
+	runs := action == Run || action == Check
 	switch {
-	case redirected:
-	case picked, program == "jevctx", action == Search, action == Diff, action == Read:
+	case output.redirected:
+	case output.picked, showsFiles, program == "jevctx":
 		c.Shows = true
-		c.picks = c.picks || action == Run || action == Check
-	case action == Run, action == Check:
-		c.MayLog = c.MayLog || !isSilent(program)
+		c.picks = c.picks || runs
+	case runs && !isSilent(program):
+		c.MayLog = true
 	}
 	if action == Read {
-		c.addRead(first)
-		c.Partial = c.Partial || picked || cut || !showsWholeFile(program, arguments)
+		c.addRead(output.firstLine)
+		isWhole := showsWholeFile(program, arguments) && !output.picked && !output.cut
+		c.Partial = c.Partial || !isWhole
 	}
-	if action == Read || action == Search || action == Diff {
+	if showsFiles {
 		c.Files = append(c.Files, filesOf(program, arguments, stages[0].input)...)
 	}
 }

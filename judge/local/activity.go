@@ -47,10 +47,14 @@ type pace struct {
 	patches int
 }
 
+// followActivity works out the pace of the session and the history of each open item.
 func (x *index) followActivity() {
 	const recent = 20
-	x.pace.promptAge, x.pace.editAge = never, never
-	touches, lastRead := map[string][]int{}, map[string]int{}
+	x.pace.promptAge = never
+	x.pace.editAge = never
+	// touches lists the calls that name each file, and lastRead holds the age of each read.
+	touches := map[string][]int{}
+	lastRead := map[string]int{}
 	for i := range x.entries {
 		e := &x.entries[i]
 		x.pace.requests = max(x.pace.requests, e.Age)
@@ -75,14 +79,24 @@ func (x *index) followActivity() {
 			}
 		}
 	}
-	prompts, results, edits, later := 0, 0, 0, map[string]int{}
+	x.fillHistories(touches)
+}
+
+// fillHistories goes from the newest item to the oldest, and notes what came after each open one.
+func (x *index) fillHistories(touches map[string][]int) {
+	var prompts, results, edits int
+	later := map[string]int{}
 	for i := len(x.entries) - 1; i >= 0; i-- {
 		e := &x.entries[i]
 		if e.Open {
-			e.history = history{prompts: prompts, results: results, edits: edits, repeats: later[e.Call.Identity], farUses: e.history.farUses, editAge: never, touchAge: never}
+			e.history = history{
+				prompts: prompts, results: results, edits: edits, repeats: later[e.Call.Identity],
+				farUses: e.history.farUses, editAge: never, touchAge: never,
+			}
 			x.followFiles(i, touches)
 		}
-		prompts, results = prompts+count(e.Kind == Prompt), results+count(e.Kind == Result)
+		prompts += count(e.Kind == Prompt)
+		results += count(e.Kind == Result)
 		edits += count(e.Kind == Invocation && e.Call.Action == call.Edit)
 		if e.Kind == Result && e.Call.Identity != "" {
 			later[e.Call.Identity]++
@@ -93,10 +107,12 @@ func (x *index) followActivity() {
 func (x *index) followFiles(item int, touches map[string][]int) {
 	// The limits keep the work linear where one file is touched again and again.
 	const mostFiles, mostTouches = 8, 64
-	h, files := &x.entries[item].history, x.entries[item].Call.Files
+	h := &x.entries[item].history
+	files := x.entries[item].Call.Files
 	for _, file := range files[:min(len(files), mostFiles)] {
 		if topic := x.topics.ofText(call.BaseName(file)); topic.mean >= h.fileTopic.mean {
-			h.fileTopic, h.fileType = topic, fileType(file)
+			h.fileTopic = topic
+			h.fileType = fileType(file)
 		}
 		others := touches[call.BaseName(file)]
 		for _, other := range others[max(0, len(others)-mostTouches):] {
@@ -117,6 +133,7 @@ func (x *index) followFiles(item int, touches map[string][]int) {
 	}
 }
 
+// fileType tells prose, data, tests and other code apart, by numbers that are inputs of the model.
 func fileType(file string) uint8 {
 	switch path.Ext(file) {
 	case ".md", ".mdx", ".txt", ".rst", ".html":

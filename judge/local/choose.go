@@ -3,6 +3,8 @@ package local
 import (
 	"slices"
 	"sort"
+
+	"github.com/jevctx/jevctx/judge/outline"
 )
 
 // DefaultThreshold is the score at which the judge is tuned to give the lowest bill for few misses.
@@ -82,8 +84,8 @@ func (c *chooser) assign() {
 			l, at := &e.lines[n], e.firstLine+int32(n)
 			var worth, size float32
 			if !c.kept[at] {
-				if size = float32(l.end-l.start) + gapBytes; l.parent >= 0 {
-					size += added[l.parent] / 2
+				if size = float32(l.End-l.Start) + gapBytes; l.Parent >= 0 {
+					size += added[l.Parent] / 2
 				}
 			}
 			added = append(added, size)
@@ -92,7 +94,7 @@ func (c *chooser) assign() {
 				worth += c.worth[id]
 			}
 			// An outline of declarations tells a reader more than the same names where they are used.
-			if l.role == declaration {
+			if l.Role == outline.Declaration {
 				worth *= 2
 			}
 			for _, id := range ids {
@@ -111,7 +113,7 @@ func (c *chooser) assign() {
 	for i := range c.entries {
 		if e := &c.entries[i]; e.Open {
 			for _, n := range e.unsolved() {
-				c.value[e.firstLine+n] += 8 * par * (float32(e.lines[n].end-e.lines[n].start) + gapBytes)
+				c.value[e.firstLine+n] += 8 * par * (float32(e.lines[n].End-e.lines[n].Start) + gapBytes)
 			}
 		}
 	}
@@ -127,8 +129,8 @@ func (c *chooser) choose(e *entry, price float32) {
 	c.best[len(e.lines)] = outcomes{}
 	options := func(n int) (keep, hide, hideAfterKept float32) {
 		l := &e.lines[n]
-		keep, hide = value[n]-price*float32(l.end-l.start)+c.best[n+1].afterKept, c.best[l.next].afterGap
-		if n > 0 && e.lines[n-1].wraps {
+		keep, hide = value[n]-price*float32(l.End-l.Start)+c.best[n+1].afterKept, c.best[l.Next].afterGap
+		if n > 0 && e.lines[n-1].Wraps {
 			return keep, hide, keep
 		}
 		return keep, hide, hide - price*gapBytes
@@ -145,8 +147,8 @@ func (c *chooser) choose(e *entry, price float32) {
 		if keep >= hide {
 			kept[n], n = true, n+1
 		} else {
-			clear(kept[n:e.lines[n].next])
-			n = int(e.lines[n].next)
+			clear(kept[n:e.lines[n].Next])
+			n = int(e.lines[n].Next)
 		}
 	}
 }
@@ -155,14 +157,14 @@ func (c *chooser) choose(e *entry, price float32) {
 func (c *chooser) keptShare(e *entry) float32 {
 	var kept int32
 	for n, l := range e.lines {
-		kept += (l.end - l.start) * int32(count(c.kept[int(e.firstLine)+n]))
+		kept += (l.End - l.Start) * int32(count(c.kept[int(e.firstLine)+n]))
 	}
 	return float32(kept) / float32(len(e.Text))
 }
 
 // keep marks a line and those that it stands under.
 func (e *entry) keep(n int32, kept []bool) {
-	for ; n >= 0 && !kept[n]; n = e.lines[n].parent {
+	for ; n >= 0 && !kept[n]; n = e.lines[n].Parent {
 		kept[n] = true
 	}
 }
@@ -172,21 +174,21 @@ func (e *entry) complete(kept []bool) {
 	e.keepFailure(kept)
 	keptBefore := make([]int32, len(e.lines)+1)
 	for n, l := range e.lines {
-		keptBefore[n+1] = keptBefore[n] + (l.end-l.start)*int32(count(kept[n]))
+		keptBefore[n+1] = keptBefore[n] + (l.End-l.Start)*int32(count(kept[n]))
 	}
 	whole, runStart := int32(0), int32(0)
 	for n := range e.lines {
 		l := &e.lines[n]
-		if kept[n] && float32(keptBefore[l.next]-keptBefore[n]) >= mostly*float32(e.lines[l.next-1].end-l.start) {
-			whole = max(whole, l.next)
+		if kept[n] && float32(keptBefore[l.Next]-keptBefore[n]) >= mostly*float32(e.lines[l.Next-1].End-l.Start) {
+			whole = max(whole, l.Next)
 		}
-		if n == 0 || !kept[n-1] || e.Text[l.start-1] == '\n' {
-			runStart = l.start
+		if n == 0 || !kept[n-1] || e.Text[l.Start-1] == '\n' {
+			runStart = l.Start
 		}
-		kept[n] = kept[n] || int32(n) < whole || runStart < l.start && l.start-runStart < leastPart || n > 0 && kept[n-1] && e.lines[n-1].wraps
+		kept[n] = kept[n] || int32(n) < whole || runStart < l.Start && l.Start-runStart < outline.LeastPiece || n > 0 && kept[n-1] && e.lines[n-1].Wraps
 	}
 	for n := len(e.lines) - 2; n >= 0; n-- {
-		kept[n] = kept[n] && (kept[n+1] || e.lines[n].role != blank || e.lines[n].part)
+		kept[n] = kept[n] && (kept[n+1] || e.lines[n].Role != outline.Blank || e.lines[n].Piece)
 	}
 }
 
@@ -195,7 +197,7 @@ func (s *Scores) Complete(item int, spans []Span) (complete []Span) {
 	e := &entry{Item: s.entries[item].Item, parsed: s.judge.parse(s.entries[item].Text)}
 	kept := make([]bool, len(e.lines))
 	for _, span := range spans {
-		for n := sort.Search(len(e.lines), func(n int) bool { return int(e.lines[n].end) > span.Start }); n < len(e.lines) && int(e.lines[n].start) < span.End; n++ {
+		for n := sort.Search(len(e.lines), func(n int) bool { return int(e.lines[n].End) > span.Start }); n < len(e.lines) && int(e.lines[n].Start) < span.End; n++ {
 			e.keep(int32(n), kept)
 		}
 	}
@@ -203,9 +205,9 @@ func (s *Scores) Complete(item int, spans []Span) (complete []Span) {
 	for n, l := range e.lines {
 		switch {
 		case kept[n] && n > 0 && kept[n-1]:
-			complete[len(complete)-1].End = int(l.end)
+			complete[len(complete)-1].End = int(l.End)
 		case kept[n]:
-			complete = append(complete, Span{Start: int(l.start), End: int(l.end)})
+			complete = append(complete, Span{Start: int(l.Start), End: int(l.End)})
 		}
 	}
 	return complete
@@ -216,7 +218,7 @@ func (c *chooser) spans(e *entry, threshold float64) (spans []Scored) {
 	for n, l := range e.lines {
 		at, score := e.firstLine+int32(n), 0.0
 		if value := c.value[at]; value > 0 {
-			score = float64(value / (value + par*float32(l.end-l.start)))
+			score = float64(value / (value + par*float32(l.End-l.Start)))
 		}
 		kept := c.kept[at] || threshold == 0
 		// The lines around a line decide with it, so its own score can lie on the wrong side of the threshold.
@@ -226,9 +228,9 @@ func (c *chooser) spans(e *entry, threshold float64) (spans []Scored) {
 			score = min(score, threshold)
 		}
 		if last := len(spans) - 1; last >= 0 && spans[last].Score > threshold == kept {
-			spans[last].End, spans[last].Score = int(l.end), max(spans[last].Score, score)
+			spans[last].End, spans[last].Score = int(l.End), max(spans[last].Score, score)
 		} else {
-			spans = append(spans, Scored{Span{Start: int(l.start), End: int(l.end)}, score})
+			spans = append(spans, Scored{Span{Start: int(l.Start), End: int(l.End)}, score})
 		}
 	}
 	return spans

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/outline"
 )
 
 func result(tool, arguments, text string, age int) []Item {
@@ -121,9 +122,9 @@ func TestAKeptLineHasAllThatItStandsUnder(t *testing.T) {
 		lines, kept := scores.entries[1].lines, map[int32]bool{-1: true}
 		for _, span := range scores.Choose(threshold)[1] {
 			for n, l := range lines {
-				if span.Score > threshold && int(l.start) >= span.Start && int(l.end) <= span.End {
-					if kept[int32(n)] = true; !kept[l.parent] {
-						t.Fatalf("line %d of %q stays without line %d", n, items[1].Text, l.parent)
+				if span.Score > threshold && int(l.Start) >= span.Start && int(l.End) <= span.End {
+					if kept[int32(n)] = true; !kept[l.Parent] {
+						t.Fatalf("line %d of %q stays without line %d", n, items[1].Text, l.Parent)
 					}
 				}
 			}
@@ -183,5 +184,25 @@ func TestAnExcerptOfARunShowsThatSomethingFailed(t *testing.T) {
 		if !strings.Contains(kept, "parse_header") || strings.Contains(kept, line) != fails {
 			t.Errorf("with %q, kept %q", line, kept)
 		}
+	}
+}
+
+func TestAnotherJudgesSpansAreCompleted(t *testing.T) {
+	filler := strings.Repeat("- something else\n", 9)
+	text := "Intro.\n\nDo not:\n" + filler + "- drop it\n" + filler
+	at, got := strings.Index(text, "drop"), ""
+	for _, span := range new(Judge).Score(result("read", "{}", text, 9)).Complete(1, []Span{{Start: at, End: at + 4}}) {
+		got += text[span.Start:span.End]
+	}
+	if got != "Do not:\n- drop it\n" {
+		t.Errorf("kept %q", got)
+	}
+}
+
+func TestAFileInAJSONStringIsJudgedByItsOwnLines(t *testing.T) {
+	filler := strings.Repeat(`func a() {\n\tb()\n}\n`, 40)
+	items := result("exec", "{}", `{"o":"`+filler+`func c() {\n\tparse_header()\n}\n`+filler+`"}`, 9)
+	if kept := keptText(items, tiny); !strings.HasPrefix(kept, `func c() {\n\tparse_header()\n}\n`) || len(kept) < outline.LeastPiece || len(kept) > 2*outline.LeastPiece {
+		t.Errorf("kept %q", kept)
 	}
 }

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/outline"
 )
 
 // errorLines returns the first few lines of an item that report an error.
 func (e *entry) errorLines(most int) (lines []int32) {
 	for n := 0; n < len(e.lines) && len(lines) < most; n++ {
-		if l := &e.lines[n]; l.role != blank && reportsError(e.Text[l.start:l.end]) {
+		if l := &e.lines[n]; l.Role != outline.Blank && reportsError(e.Text[l.Start:l.End]) {
 			lines = append(lines, int32(n))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
+	"github.com/jevctx/jevctx/judge/outline"
 )
 
 const topLevel = trees.Levels - 1
@@ -60,47 +61,77 @@ func (j *Judge) Terms(items []Item) iter.Seq[Term] {
 func (x *index) describe(t *term) trees.Features {
 	e := &x.entries[t.item]
 	at := int(t.line - e.firstLine)
-	l, a, h, p := &e.lines[at], &e.around[at], &e.history, &x.pace
+	l := &e.lines[at]
+	a := &e.around[at]
+	h := &e.history
+	p := &x.pace
 	block := &e.around[a.block]
-	topic := a.topic
-	var shape shape
-	var partsSeen, partsUnseen int
-	var partHeat, family, members uint8
+	name := nameTraits{topic: a.topic}
 	if !t.quote {
-		text := x.text(t)
-		alike := &x.topics[familyOf(text)]
-		shape, topic, family, members = shapeOf(text), x.topics.ofText(text), alike.family, level(int(alike.members))
-		from, to := e.usesOf(at)
-		// A line with terminal escapes is never divided, and can be of any length.
-		for i := from; i < min(to, from+longLine); i++ {
-			if u := &e.uses[i]; u.form == inName && u.length < t.length && u.start >= t.start && u.start < t.start+int32(t.length) {
-				part := &x.terms[e.terms[i]]
-				partsSeen, partsUnseen, partHeat = partsSeen+count(part.inView()), partsUnseen+count(!part.inView()), freshness(part.mentionAge)
-			}
-		}
+		name = x.describeName(t, at)
 	}
+	shape, topic := name.shape, name.topic
 	return trees.Features{
 		// The term.
 		level(int(t.length)), level(shape.slashes), level(shape.dots), level(shape.underscores), level(shape.hyphens),
-		share(shape.digits, int(t.length)), share(shape.capitals, int(t.length)), flag(classes[e.Text[t.start]] == upperByte), level(shape.head), level(shape.tail),
+		share(shape.digits, int(t.length)), share(shape.capitals, int(t.length)),
+		flag(classes[e.Text[t.start]] == upperByte), level(shape.head), level(shape.tail),
 		level(int(t.alone)), level(int(t.parts)), level(int(t.items)), level(int(t.firstAge)),
-		flag(t.usage&defined != 0), flag(t.usage&called != 0), flag(t.usage&labelled != 0), flag(t.usage&quoted != 0), flag(t.usage&leading != 0),
-		level(partsSeen), level(partsUnseen), partHeat, t.heat, t.nearHeat, family, members,
+		flag(t.usage&defined != 0), flag(t.usage&called != 0), flag(t.usage&labelled != 0),
+		flag(t.usage&quoted != 0), flag(t.usage&leading != 0),
+		level(name.partsSeen), level(name.partsUnseen), name.partHeat, t.heat, t.nearHeat, name.family, name.members,
 		topic.words, topic.mean, topic.least, topic.asked, topic.said, topic.rare, topic.telling, topic.uses,
 		// The newest line that holds it.
-		level(at), level(len(e.lines) - 1 - at), level(int(l.end - l.start)), uint8(l.prefix), flag(l.part), uint8(l.role), l.indent, l.depth, level(int(l.next) - at),
-		a.heat, a.nearHeat, a.wideHeat, a.nearWritten, a.wideWritten, a.nearShown, a.nearAtRisk, a.atRisk, a.topic.mean, a.topic.telling, a.nearTopical,
+		level(at), level(len(e.lines) - 1 - at), level(int(l.End - l.Start)), uint8(l.Prefix), flag(l.Piece), uint8(l.Role),
+		level(int(l.Indent)), level(int(l.Depth)), level(int(l.Next) - at),
+		a.heat, a.nearHeat, a.wideHeat, a.nearWritten, a.wideWritten, a.nearShown,
+		a.nearAtRisk, a.atRisk, a.topic.mean, a.topic.telling, a.nearTopical,
 		// That line's block.
-		uint8(e.lines[a.block].role), level(at - int(a.block)), level(int(e.lines[a.block].next) - at), block.defined, block.heat, block.topic.mean, block.topic.said, block.topic.telling,
+		uint8(e.lines[a.block].Role), level(at - int(a.block)), level(int(e.lines[a.block].Next) - at),
+		block.defined, block.heat, block.topic.mean, block.topic.said, block.topic.telling,
 		// Its item.
-		uint8(e.Call.Action), flag(e.Call.Action == call.Read), flag(e.Call.Does(call.Search)), flag(e.Call.Does(call.Fetch)), flag(e.Call.Partial), level(len(e.Call.Files)),
-		flag(e.Failed), level(len(e.Text) / 16), level(e.Age), level(h.prompts), level(h.results), level(h.edits), level(h.repeats), level(h.farUses), level(h.names), level(h.quotes), share(min(h.names, len(e.lines)), len(e.lines)),
+		uint8(e.Call.Action), flag(e.Call.Action == call.Read), flag(e.Call.Does(call.Search)),
+		flag(e.Call.Does(call.Fetch)), flag(e.Call.Partial), level(len(e.Call.Files)),
+		flag(e.Failed), level(len(e.Text) / 16), level(e.Age), level(h.prompts), level(h.results), level(h.edits),
+		level(h.repeats), level(h.farUses), level(h.names), level(h.quotes),
+		share(min(h.names, len(e.lines)), len(e.lines)),
 		level(h.editsBefore), level(h.editsAfter), level(h.rereads), level(h.editAge), level(h.touchAge),
 		h.used, h.heat, h.topical, h.fileTopic.mean, h.fileTopic.asked, h.fileTopic.said, h.fileType,
 		// The session.
 		level(p.requests), level(p.promptAge), level(p.recentEdits), level(p.editAge), flag(p.patches > 0),
-		share(p.farEdits, p.farEdits+p.nearEdits+2), level(100 * p.farNames / (p.requests + 10)), level(p.refetches), level(int(x.lines) / 16),
+		share(p.farEdits, p.farEdits+p.nearEdits+2), level(100 * p.farNames / (p.requests + 10)), level(p.refetches),
+		level(int(x.lines) / 16),
 	}
+}
+
+// nameTraits are the features that a name has and a quoted line lacks.
+type nameTraits struct {
+	shape shape
+	topic topicality
+	// partsSeen and partsUnseen count the names within it that stay in view, and those that may not.
+	partsSeen, partsUnseen    int
+	partHeat, family, members uint8
+}
+
+// describeName describes a name, given its line within the newest item that holds it.
+func (x *index) describeName(t *term, line int) nameTraits {
+	e := &x.entries[t.item]
+	text := x.text(t)
+	alike := &x.topics[familyOf(text)]
+	name := nameTraits{shape: shapeOf(text), topic: x.topics.ofText(text), family: alike.family, members: level(int(alike.members))}
+	from, to := e.usesOf(line)
+	// A line with terminal escapes is never divided, and can be of any length.
+	for i := from; i < min(to, from+outline.LongLine); i++ {
+		u := &e.uses[i]
+		isWithin := u.length < t.length && u.start >= t.start && u.start < t.start+int32(t.length)
+		if u.form == inName && isWithin {
+			part := &x.terms[e.terms[i]]
+			name.partsSeen += count(part.inView())
+			name.partsUnseen += count(!part.inView())
+			name.partHeat = freshness(part.mentionAge)
+		}
+	}
+	return name
 }
 
 // A shape counts a name's kinds of character. head and tail are the lengths before its first separator and after its last.
@@ -112,9 +143,11 @@ func shapeOf(name string) shape {
 		s.tail++
 		switch c := name[i]; {
 		case c == '/':
-			s.slashes, s.tail = s.slashes+1, 0
+			s.slashes++
+			s.tail = 0
 		case c == '.':
-			s.dots, s.tail = s.dots+1, 0
+			s.dots++
+			s.tail = 0
 		case c == '_':
 			s.underscores++
 		case c == '-':

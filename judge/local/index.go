@@ -3,10 +3,11 @@ package local
 import (
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/outline"
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // A term is a name or a line that a later reply might use.
@@ -65,25 +66,15 @@ type index struct {
 }
 
 func (j *Judge) index(items []Item) *index {
-	x := &index{judge: j, entries: make([]entry, len(items))}
-	far := outOfReach(items)
-	parallel.For(len(items), func(i int) {
-		e := &x.entries[i]
-		if e.Item = items[i]; far[i] {
-			e.parsed = &parsed{lines: []line{{end: int32(len(e.Text)), parent: -1, next: 1}}}
-		} else {
-			e.parsed = j.parse(e.Text)
-		}
-	})
+	x := &index{judge: j, entries: j.entriesOf(items)}
 	uses := 0
 	for i := range x.entries {
-		e := &x.entries[i]
-		if uses += len(e.uses); e.Call == nil {
-			e.Call = &call.Call{Action: call.Report}
-		}
+		uses += len(x.entries[i].uses)
 	}
-	x.slots, x.terms = make([]int32, 1<<bits.Len(uint(uses+uses/4))), make([]term, 0, uses/2)
-	var background sync.WaitGroup
+	x.slots = make([]int32, 1<<bits.Len(uint(uses+uses/4)))
+	x.terms = make([]term, 0, uses/2)
+
+	var background task.Group
 	background.Go(func() { x.topics = newTopics(x.entries) })
 	for i := range x.entries {
 		if x.entries[i].Open {
@@ -94,7 +85,8 @@ func (j *Judge) index(items []Item) *index {
 	}
 	background.Wait()
 	x.followActivity()
-	// Of several copies of a text, only the newest keeps any line.
+
+	// Of several copies of a text, only the newest is worth anything.
 	newest := map[*parsed]int{}
 	for i := range x.entries {
 		if x.entries[i].Open {
@@ -110,11 +102,33 @@ func (j *Judge) index(items []Item) *index {
 	return x
 }
 
+func (j *Judge) entriesOf(items []Item) []entry {
+	entries := make([]entry, len(items))
+	far := outOfReach(items)
+	parallel.For(len(items), func(i int) {
+		e := &entries[i]
+		e.Item = items[i]
+		if e.Call == nil {
+			e.Call = &call.Call{Action: call.Report}
+		}
+		if far[i] {
+			whole := outline.Line{End: int32(len(e.Text)), Parent: outline.NoParent, Next: 1}
+			e.parsed = &parsed{lines: []outline.Line{whole}, ends: make([]lineEnds, 1)}
+		} else {
+			e.parsed = j.parse(e.Text)
+		}
+	})
+	return entries
+}
+
 // outOfReach marks the open items that are not worth parsing, which bounds a sweep's work: those that are old, lie behind
 // a great deal of other output, and are about no file that is in use. In recorded sessions, leaving them out added no misses.
 func outOfReach(items []Item) []bool {
 	const reach = 500_000
-	far, inUse, behind := make([]bool, len(items)), map[string]bool{}, 0
+	far := make([]bool, len(items))
+	inUse := map[string]bool{}
+	isInUse := func(file string) bool { return inUse[call.BaseName(file)] }
+	behind := 0
 	for i := range slices.Backward(items) {
 		switch item := &items[i]; {
 		case item.Kind == Invocation && item.Age <= lately:
@@ -122,7 +136,8 @@ func outOfReach(items []Item) []bool {
 				inUse[call.BaseName(file)] = true
 			}
 		case item.Open:
-			far[i] = behind > reach && item.Age > lately && item.Kind == Result && !slices.ContainsFunc(item.Call.Files, func(file string) bool { return inUse[call.BaseName(file)] })
+			isOldResult := item.Kind == Result && item.Age > lately
+			far[i] = isOldResult && behind > reach && !slices.ContainsFunc(item.Call.Files, isInUse)
 			behind += len(item.Text)
 		}
 	}
@@ -138,7 +153,10 @@ func (x *index) intern(u *use, age int32) int32 {
 			return id
 		}
 	}
-	x.terms = append(x.terms, term{hash: u.hash, line: -1, firstAge: age, lastAge: age, mentionAge: never, shownAge: never, length: u.length, quote: u.form == asLine})
+	x.terms = append(x.terms, term{
+		hash: u.hash, length: u.length, quote: u.form == asLine, line: -1,
+		firstAge: age, lastAge: age, mentionAge: never, shownAge: never,
+	})
 	x.slots[slot] = int32(len(x.terms))
 	return x.slots[slot] - 1
 }
@@ -148,11 +166,12 @@ func (e *entry) age() int32 { return int32(min(e.Age, never-1)) }
 func (x *index) addOpen(item int32) {
 	const most = 1 << 15
 	e := &x.entries[item]
-	e.terms, e.firstLine = make([]int32, len(e.uses)), x.lines
+	e.terms = make([]int32, len(e.uses))
+	e.firstLine = x.lines
 	x.lines += int32(len(e.lines))
 	line := int32(0)
 	for i := range e.uses {
-		for e.lines[line].uses <= int32(i) {
+		for e.ends[line].uses <= int32(i) {
 			line++
 		}
 		u := &e.uses[i]
@@ -161,7 +180,11 @@ func (x *index) addOpen(item int32) {
 		if t.line < e.firstLine {
 			t.items = min(t.items+1, most)
 		}
-		t.item, t.line, t.start, t.lastAge, t.usage = item, e.firstLine+line, u.start, e.age(), t.usage|u.usage
+		t.item = item
+		t.line = e.firstLine + line
+		t.start = u.start
+		t.lastAge = e.age()
+		t.usage |= u.usage
 		switch u.form {
 		case asLine, asName:
 			t.alone = min(t.alone+1, most)
@@ -187,7 +210,8 @@ func (x *index) addClosed(e *entry) {
 				x.entries[t.item].history.farUses++
 			}
 		}
-		if t.lastAge = e.age(); e.Kind == Result {
+		t.lastAge = e.age()
+		if e.Kind == Result {
 			t.shownAge = e.age()
 		} else {
 			t.mentionAge = e.age()

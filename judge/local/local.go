@@ -53,21 +53,30 @@ type Judge struct {
 const cachedBytes = 4 << 20
 
 func (j *Judge) parse(text string) *parsed {
-	key := xxh3.HashString128(text)
-	j.mutex.Lock()
-	p, fresh := j.newer[key]
-	if !fresh {
-		if p = j.older[key]; p == nil {
-			p = new(parsed)
-		}
-		if j.newer == nil || j.newerBytes > cachedBytes {
-			j.newer, j.older, j.newerBytes = map[xxh3.Uint128]*parsed{}, j.newer, 0
-		}
-		const overhead = 200
-		j.newer[key], j.newerBytes = p, j.newerBytes+len(text)+overhead
-	}
-	j.mutex.Unlock()
+	p := j.remembered(xxh3.HashString128(text), len(text))
 	p.once.Do(func() { p.fill(text) })
+	return p
+}
+
+// remembered returns the place for a parsed text of some size, which is empty if the text is new.
+func (j *Judge) remembered(key xxh3.Uint128, size int) *parsed {
+	j.mutex.Lock()
+	defer j.mutex.Unlock()
+	if p, found := j.newer[key]; found {
+		return p
+	}
+	p, found := j.older[key]
+	if !found {
+		p = new(parsed)
+	}
+	if j.newer == nil || j.newerBytes > cachedBytes {
+		j.older = j.newer
+		j.newer = map[xxh3.Uint128]*parsed{}
+		j.newerBytes = 0
+	}
+	const overhead = 200
+	j.newer[key] = p
+	j.newerBytes += size + overhead
 	return p
 }
 

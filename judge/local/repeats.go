@@ -4,11 +4,13 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/judge/outline"
 )
 
 // lineHash fingerprints a line, apart from its number, which differs from one read of a file to the next.
 func lineHash(line string) uint64 {
-	line, _ = cutNumber(line)
+	line, _ = outline.CutNumber(line)
 	return xxh3.HashString(strings.TrimRight(line, "\r\n"))
 }
 
@@ -30,7 +32,8 @@ func SameOutput(text, earlier string) bool {
 	lines, bytes := 0, 0
 	for line := range strings.Lines(text) {
 		if !known[lineHash(line)] {
-			lines, bytes = lines+1, bytes+len(line)
+			lines++
+			bytes += len(line)
 		}
 	}
 	return lines <= mostNovelLines && float64(bytes) <= mostNovelShare*float64(len(text))

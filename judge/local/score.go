@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/parallel"
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
@@ -30,7 +31,8 @@ func (x *index) score(model trees.Model) *Scores {
 	// One recall meets all the needs in a result, so many chances in one result are worth less than their sum.
 	caution := x.caution()
 	for id := range s.worth {
-		t, overlap := &x.terms[id], float32(3)
+		t := &x.terms[id]
+		overlap := float32(3)
 		if t.quote {
 			overlap = 1
 		}
@@ -52,7 +54,8 @@ func (s *Scores) predict(forest trees.Forest, quote bool, from, to int) {
 			if t := &s.terms[from]; t.quote == quote && t.atRisk() {
 				features := s.describe(t)
 				batch.Set(n, &features)
-				ids[n], n = from, n+1
+				ids[n] = from
+				n++
 			}
 		}
 		chances := forest.Chances(&batch)
@@ -62,14 +65,17 @@ func (s *Scores) predict(forest trees.Forest, quote bool, from, to int) {
 	}
 }
 
-// caution raises the worth of every term in a session where the model's chances are least to be trusted. Doubling it about halves the misses.
+// caution raises the worth of every term in a session where the model's chances are least to be trusted.
+// Doubling it about halves the misses.
 func (x *index) caution() float32 {
 	// The model cannot learn from sessions that were never pruned what it means that an agent fetches text again.
 	const usualRequests, most = 50, 3
-	caution := min(most, 1+usualRequests*(float32(x.pace.recalls)+float32(x.pace.refetches)/2)/float32(x.pace.requests+usualRequests))
+	fetchedAgain := float32(x.pace.recalls) + float32(x.pace.refetches)/2
+	caution := min(most, 1+usualRequests*fetchedAgain/float32(x.pace.requests+usualRequests))
 	// Codex patches a file from a read of any age, and how often it does so varies most from one project to the next.
 	const forPatches = 3.2
-	if x.pace.patches > 0 || slices.ContainsFunc(x.entries, func(e entry) bool { return e.Kind == Result && preamble(e.Text) > 0 }) {
+	isFromCodex := func(e entry) bool { return e.Kind == Result && call.CodexHeader(e.Text) > 0 }
+	if x.pace.patches > 0 || slices.ContainsFunc(x.entries, isFromCodex) {
 		return forPatches * caution
 	}
 	return caution
@@ -85,7 +91,12 @@ func (s *Scores) joinQuotes(e *entry) {
 	}
 	var quotes []quote
 	for line := range e.around {
-		if ids := e.termsOf(line); len(ids) > 0 && s.terms[ids[0]].quote && s.terms[ids[0]].atRisk() && s.terms[ids[0]].line == e.firstLine+int32(line) {
+		ids := e.termsOf(line)
+		if len(ids) == 0 {
+			continue
+		}
+		// A line's first term is the line itself, if it is long enough to quote.
+		if t := &s.terms[ids[0]]; t.quote && t.atRisk() && t.line == e.firstLine+int32(line) {
 			quotes = append(quotes, quote{ids[0], line, s.worth[ids[0]]})
 		}
 	}
@@ -93,7 +104,8 @@ func (s *Scores) joinQuotes(e *entry) {
 		var sum, lines float32
 		for _, near := range quotes[max(0, i-reach):min(len(quotes), i+reach+1)] {
 			if near.line >= q.line-reach && near.line <= q.line+reach {
-				sum, lines = sum+near.worth, lines+1
+				sum += near.worth
+				lines++
 			}
 		}
 		s.worth[q.id] = sum / lines * float32(math.Sqrt(float64(s.terms[q.id].length)/usualLine))

@@ -1,5 +1,7 @@
 package local
 
+import "github.com/jevctx/jevctx/judge/outline"
+
 // surroundings say how near a line is to what the agent has lately written and seen.
 // A line's heat is how recently one of its terms was mentioned, and a wide measure covers more lines than a near one.
 type surroundings struct {
@@ -16,54 +18,87 @@ type surroundings struct {
 	nearTopical uint8
 }
 
+// totals are sums over the first so many lines of an item. The difference of two gives the sums over a window.
+type totals struct{ heat, used, written, shown, atRisk, topical int32 }
+
+// lookAround fills in the surroundings of an item's lines.
 func (x *index) lookAround(e *entry) {
 	if len(e.lines) == 0 {
 		return
 	}
-	type totals struct{ heat, used, written, shown, atRisk, topical int32 }
 	e.around = make([]surroundings, len(e.lines))
 	sums := make([]totals, len(e.lines)+1)
 	for i := range e.lines {
-		a, sum, atRisk := &e.around[i], sums[i], 0
-		from, to := e.usesOf(i)
-		for u := from; u < to; u++ {
-			t := &x.terms[e.terms[u]]
-			heat := freshness(t.mentionAge)
-			if a.heat = max(a.heat, heat); t.quote {
-				sum.written, sum.shown = sum.written+int32(heat), sum.shown+int32(freshness(t.shownAge))
-				sum.atRisk += int32(count(t.atRisk()))
-			} else if atRisk += count(t.atRisk()); e.uses[u].usage&defined != 0 {
-				a.defined = max(a.defined, heat)
-			}
-		}
-		a.atRisk, a.topic, a.block = level(atRisk), x.topics.of(e.wordsOf(i)), int32(i)
-		if l := &e.lines[i]; l.parent >= 0 && (l.role < heading || l.role == importLine || l.next <= int32(i)+2) {
-			a.block = e.around[l.parent].block
-		}
-		sum.heat, sum.used, sum.topical = sum.heat+int32(a.heat), sum.used+int32(count(a.heat > 0)), sum.topical+int32(a.topic.mean)
-		sums[i+1] = sum
+		sums[i+1] = x.measureLine(e, i, sums[i])
+	}
+	window := func(line, reach int) (from, to *totals) {
+		return &sums[max(0, line-reach)], &sums[min(len(e.lines), line+reach+1)]
 	}
 	const near, wide = 4, 20
 	for i := range e.around {
 		a := &e.around[i]
-		from, to := &sums[max(0, i-near)], &sums[min(len(e.lines), i+near+1)]
-		a.nearHeat, a.nearTopical = uint8((to.heat-from.heat)/(2*near+1)), uint8((to.topical-from.topical)/(2*near+1))
-		a.nearWritten, a.nearShown, a.nearAtRisk = level(int(to.written-from.written)), level(int(to.shown-from.shown)), uint8(to.atRisk-from.atRisk)
-		from, to = &sums[max(0, i-wide)], &sums[min(len(e.lines), i+wide+1)]
-		a.wideHeat, a.wideWritten = uint8((to.heat-from.heat)/(2*wide+1)), level(int(to.written-from.written))
+		from, to := window(i, near)
+		a.nearHeat = uint8((to.heat - from.heat) / (2*near + 1))
+		a.nearTopical = uint8((to.topical - from.topical) / (2*near + 1))
+		a.nearWritten = level(int(to.written - from.written))
+		a.nearShown = level(int(to.shown - from.shown))
+		a.nearAtRisk = uint8(to.atRisk - from.atRisk)
+
+		from, to = window(i, wide)
+		a.wideHeat = uint8((to.heat - from.heat) / (2*wide + 1))
+		a.wideWritten = level(int(to.written - from.written))
 	}
-	all, n := sums[len(e.lines)], len(e.lines)
-	e.history.used, e.history.heat, e.history.topical = share(int(all.used), n), uint8(int(all.heat)/n), uint8(int(all.topical)/n)
+	all := sums[len(e.lines)]
+	e.history.used = share(int(all.used), len(e.lines))
+	e.history.heat = uint8(int(all.heat) / len(e.lines))
+	e.history.topical = uint8(int(all.topical) / len(e.lines))
 }
 
-// spreadHeat gives each term the heat of the hottest line that holds it, and counts the terms at risk. The more there are alike, the less each is likely to be the one needed.
+// measureLine fills in what a line says of itself, and returns the totals with it added.
+func (x *index) measureLine(e *entry, line int, sum totals) totals {
+	a := &e.around[line]
+	namesAtRisk := 0
+	from, to := e.usesOf(line)
+	for u := from; u < to; u++ {
+		t := &x.terms[e.terms[u]]
+		heat := freshness(t.mentionAge)
+		a.heat = max(a.heat, heat)
+		if t.quote {
+			sum.written += int32(heat)
+			sum.shown += int32(freshness(t.shownAge))
+			sum.atRisk += int32(count(t.atRisk()))
+			continue
+		}
+		namesAtRisk += count(t.atRisk())
+		if e.uses[u].usage&defined != 0 {
+			a.defined = max(a.defined, heat)
+		}
+	}
+	a.atRisk = level(namesAtRisk)
+	a.topic = x.topics.of(e.wordsOf(line))
+
+	l := &e.lines[line]
+	opensBlock := (l.Role == outline.Heading || l.Role == outline.Declaration) && int(l.Next) > line+2
+	a.block = int32(line)
+	if !opensBlock && l.Parent != outline.NoParent {
+		a.block = e.around[l.Parent].block
+	}
+	sum.heat += int32(a.heat)
+	sum.used += int32(count(a.heat > 0))
+	sum.topical += int32(a.topic.mean)
+	return sum
+}
+
+// spreadHeat gives each term the heat of the hottest line that holds it, and counts the terms at risk.
+// The more there are alike, the less each is likely to be the one needed.
 func (x *index) spreadHeat() {
 	for i := range x.entries {
 		e := &x.entries[i]
 		for line := range e.around {
 			for _, id := range e.termsOf(line) {
-				t, a := &x.terms[id], &e.around[line]
-				t.heat, t.nearHeat = max(t.heat, a.heat), max(t.nearHeat, a.nearHeat)
+				t := &x.terms[id]
+				t.heat = max(t.heat, e.around[line].heat)
+				t.nearHeat = max(t.nearHeat, e.around[line].nearHeat)
 			}
 		}
 	}

@@ -1,60 +1,7 @@
 package local
 
-import "strings"
-
 // leastName and leastQuote are the lengths below which a name or a line is too common to be worth looking up.
 const leastName, leastQuote = 8, 20
-
-// A prefix is what a tool put before a line of a file.
-type prefix uint8
-
-const (
-	bare prefix = iota
-	numbered
-	located
-	added
-	removed
-)
-
-// cutNumber removes a leading line number, as in "  12→", "12\t", "12:" and "12-".
-func cutNumber(line string) (string, bool) {
-	start := 0
-	for start < len(line) && line[start] == ' ' {
-		start++
-	}
-	end := start
-	for end < len(line) && isDigit(line[end]) {
-		end++
-	}
-	if end == start || end == len(line) {
-		return line, false
-	}
-	if c := line[end]; c == '\t' || c == '|' || (c == ':' || c == '-') && (end+1 == len(line) || !isDigit(line[end+1])) {
-		return line[end+1:], true
-	}
-	return strings.CutPrefix(line[end:], "→")
-}
-
-// cutPrefix returns a line as its file has it, without the line number, location or diff sign before it.
-func cutPrefix(line string) (string, prefix) {
-	if rest, found := cutNumber(line); found {
-		return rest, numbered
-	}
-	switch {
-	case strings.HasPrefix(line, "+"):
-		return line[1:], added
-	case strings.HasPrefix(line, "-") && !strings.HasPrefix(line, "- "):
-		return line[1:], removed
-	}
-	for i := 0; i < len(line) && classes[line[i]]&nameByte != 0; i++ {
-		if separator := i + 1; separator < len(line) && (line[separator] == ':' || line[separator] == '-') {
-			if rest, found := cutNumber(line[separator+1:]); found && line[separator+1] != ' ' {
-				return rest, located
-			}
-		}
-	}
-	return line, bare
-}
 
 const (
 	lowerByte = 1 << iota
@@ -70,9 +17,14 @@ const (
 
 var classes = func() (table [256]uint8) {
 	for c := range byte(26) {
-		table['a'+c], table['A'+c], table['0'+c%10] = lowerByte, upperByte, digitByte
+		table['a'+c] = lowerByte
+		table['A'+c] = upperByte
+		table['0'+c%10] = digitByte
 	}
-	table['_'], table['.'], table['/'], table['-'] = underscoreByte, separatorByte, separatorByte, hyphenByte
+	table['_'] = underscoreByte
+	table['.'] = separatorByte
+	table['/'] = separatorByte
+	table['-'] = hyphenByte
 	return table
 }()
 
@@ -124,7 +76,8 @@ func eachPart(name string, visit func(part Span, form form)) {
 		if isName(name[start:i]) {
 			visit(Span{Start: start, End: i}, inName)
 		}
-		if start = i + 1; name[i] == '/' {
+		start = i + 1
+		if name[i] == '/' {
 			if slash >= 0 {
 				visit(Span{Start: slash + 1, End: len(name)}, endOfPath)
 			}
@@ -152,7 +105,7 @@ func appendWords(words []word, text string) []word {
 			continue
 		}
 		start, hash := i, uint32(0)
-		for ; i < len(text) && isLetter(text[i]) && (i == start || classes[text[i]] == lowerByte || classes[text[i-1]] == upperByte); i++ {
+		for ; i < len(text) && (i == start || continuesWord(text[i-1], text[i])); i++ {
 			if i-start < stem {
 				hash = (hash + uint32(text[i]|0x20)) * 0x9E3779B1
 			}
@@ -163,4 +116,8 @@ func appendWords(words []word, text string) []word {
 		i--
 	}
 	return words
+}
+
+func continuesWord(previous, c byte) bool {
+	return classes[c] == lowerByte || classes[c] == upperByte && classes[previous] == upperByte
 }

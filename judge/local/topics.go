@@ -27,7 +27,8 @@ func newTopics(entries []entry) *topics {
 		fresh := freshness(e.age())
 		for _, w := range e.words[:min(len(e.words), opening)] {
 			slot := &t[w]
-			slot.fresh, slot.uses = fresh, min(slot.uses, 254)+1
+			slot.fresh = fresh
+			slot.uses = min(slot.uses, 254) + 1
 			switch e.Kind {
 			case Prompt:
 				slot.asked = fresh
@@ -44,7 +45,8 @@ func newTopics(entries []entry) *topics {
 	return t
 }
 
-// topicality sums up how much some words have been talked about. rare is the freshest of those seldom written, and telling of those seldom shown.
+// topicality sums up how much some words have been talked about.
+// rare is the freshest of those seldom written, and telling of those seldom shown.
 type topicality struct{ words, mean, least, asked, said, rare, telling, uses uint8 }
 
 func (t *topics) of(words []word) topicality {
@@ -56,14 +58,20 @@ func (t *topics) of(words []word) topicality {
 	result := topicality{least: topLevel, uses: 255}
 	for _, w := range words {
 		slot := &t[w%(1<<wordBits)]
-		fresh, asked, said = fresh+uint32(slot.fresh), asked+uint32(slot.asked), said+uint32(slot.said)
-		result.least, result.uses = min(result.least, slot.fresh), min(result.uses, slot.uses)
+		fresh += uint32(slot.fresh)
+		asked += uint32(slot.asked)
+		said += uint32(slot.said)
+		result.least = min(result.least, slot.fresh)
+		result.uses = min(result.uses, slot.uses)
 		result.rare = max(result.rare, slot.fresh*flag(slot.uses <= seldomWritten))
 		result.telling = max(result.telling, slot.fresh*flag(slot.spread <= seldomShown))
 	}
 	n := uint32(len(words))
-	result.words, result.uses = level(len(words)), level(int(result.uses))
-	result.mean, result.asked, result.said = uint8(fresh/n), uint8(asked/n), uint8(said/n)
+	result.words = level(len(words))
+	result.uses = level(int(result.uses))
+	result.mean = uint8(fresh / n)
+	result.asked = uint8(asked / n)
+	result.said = uint8(said / n)
 	return result
 }
 

@@ -17,12 +17,13 @@ func findFile(s *branch.Session, name string) ([]int, error) {
 	var results, calls []int
 	for i := range s.Items() {
 		if s.Items()[i].Kind == transcript.Result && s.CallOf(i) >= 0 {
-			results, calls = append(results, i), append(calls, s.CallOf(i))
+			results = append(results, i)
+			calls = append(calls, s.CallOf(i))
 		}
 	}
 	arguments, err := s.Texts(calls...)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the calls of %s: %w", s.Name, err)
 	}
 	folder := s.Source.Folder + "/"
 	relative := func(file string) string {
@@ -33,7 +34,8 @@ func findFile(s *branch.Session, name string) ([]int, error) {
 	for n, index := range results {
 		made := call.Parse(s.Items()[index].Tool, arguments[n])
 		for _, file := range made.Files {
-			if file = relative(file); made.Action != call.Edit && (file == wanted || strings.HasSuffix(file, "/"+wanted)) {
+			file = relative(file)
+			if made.Action != call.Edit && (file == wanted || strings.HasSuffix(file, "/"+wanted)) {
 				if byFile[file] == nil {
 					files = append(files, file)
 				}

@@ -95,7 +95,9 @@ func (p *page) Write(data []byte) (int, error) {
 	p.skip -= len(skipped)
 	p.advance(skipped)
 	rest := data[len(skipped):]
-	if p.text = append(p.text, rest[:min(len(rest), pageBytes+1-len(p.text))]...); len(p.text) > pageBytes {
+	room := pageBytes + 1 - len(p.text)
+	p.text = append(p.text, rest[:min(len(rest), room)]...)
+	if len(p.text) > pageBytes {
 		return 0, errPageFull
 	}
 	return len(data), nil
@@ -105,7 +107,8 @@ func (p *page) advance(over []byte) {
 	p.passed += len(over)
 	p.linesPassed += bytes.Count(over, []byte("\n"))
 	if i := bytes.LastIndexByte(over, '\n'); i >= 0 {
-		p.column, over = 0, over[i+1:]
+		p.column = 0
+		over = over[i+1:]
 	}
 	p.column += len(over)
 }
@@ -122,9 +125,13 @@ func (p *page) withNext(id objects.ID, lines branch.LineRange, numbers []int) st
 	first, offset := lines.First+p.linesPassed, p.column
 	if numbers != nil {
 		numbers = slices.DeleteFunc(numbers, func(n int) bool { return n < lines.First || n > lines.Last })
-		// Where numbers repeat, none may say where the page ended.
-		if first, offset = lines.First, p.passed; len(numbers) > 0 && slices.IsSorted(numbers) && slices.Index(numbers, numbers[p.linesPassed]) == p.linesPassed {
-			first, offset = numbers[p.linesPassed], p.column
+		isUnique := len(numbers) > 0 && slices.IsSorted(numbers) && slices.Index(numbers, numbers[p.linesPassed]) == p.linesPassed
+		if isUnique {
+			first = numbers[p.linesPassed]
+		} else {
+			// No number says where the page ended, so the next one counts bytes from the start.
+			first = lines.First
+			offset = p.passed
 		}
 	}
 	next := fmt.Sprintf("recall id=%s lines=%d-", id.Short(), first)

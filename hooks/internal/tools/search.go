@@ -68,9 +68,15 @@ func searchHidden(ctx context.Context, caller Caller, arguments []byte) (string,
 	}
 	outputs, err := branch.OutputsIn(caller.Repo.Snapshot(), caller.Folder, nil)
 	for _, output := range outputs {
+		if f.full || err != nil || ctx.Err() != nil {
+			break
+		}
 		// A hook's output belongs to its session. One from prune or run is the caller's if its session is not imported that far.
-		unclaimed := len(own) == 0 && (caller.Session == "" || output.Host == "") || len(own) > 0 && output.Host == "" && output.Time.After(own[0].Active)
-		if (request.Project || unclaimed) && !f.full && err == nil && ctx.Err() == nil {
+		isCallers := output.Host == "" || caller.Session == ""
+		if len(own) > 0 {
+			isCallers = output.Host == "" && output.Time.After(own[0].Active)
+		}
+		if request.Project || isCallers {
 			err = render.GrepText(caller.Repo, output.ID, f.pattern, f.add)
 		}
 	}
@@ -100,7 +106,8 @@ func (c Caller) sessions() (own, others []branch.Tip, err error) {
 	}
 	name, session := c.branchName(), c.Session
 	if i := slices.IndexFunc(tips, func(tip branch.Tip) bool { return inFolder(tip) && tip.Source.Agent == "" }); session == "" && i >= 0 {
-		name, session = tips[i].Name, tips[i].Source.Session
+		name = tips[i].Name
+		session = tips[i].Source.Session
 	}
 	for _, tip := range tips {
 		switch {
@@ -154,7 +161,8 @@ func (f *findings) add(match render.Match) bool {
 	if f.seen[at] {
 		return true
 	}
-	if f.full = len(f.lines) == maxMatches; f.full {
+	f.full = len(f.lines) == maxMatches
+	if f.full {
 		return false
 	}
 	f.seen[at] = true

@@ -76,7 +76,8 @@ func (s *Session) findNeeds() {
 	for r := range s.Requests {
 		request := &s.Requests[r]
 		if r == 0 || request.Version != s.Requests[r-1].Version {
-			sent, known = map[string][]int{}, 0
+			sent = map[string][]int{}
+			known = 0
 		}
 		for _, block := range request.History[known:] {
 			for _, text := range held[block] {
@@ -112,7 +113,8 @@ func (s *Session) used(reply []int) []Need {
 			arguments = gjson.Parse(block.Arguments)
 		}
 		eachQuote("", arguments, func(line string) {
-			if line = strings.TrimSpace(line); utf8.RuneCountInString(line) >= leastQuote {
+			line = strings.TrimSpace(line)
+			if utf8.RuneCountInString(line) >= leastQuote {
 				add(line, true)
 			}
 		})
@@ -146,15 +148,18 @@ func eachQuote(key string, value gjson.Result, visit func(line string)) {
 func (s *Session) findBlocks(blocksOf map[string][]int) {
 	const filterBits = 18
 	slot := func(ending uint64) uint64 { return ending * 0x9E3779B97F4A7C15 >> (64 - filterBits) }
-	filter, byEnding := make([]bool, 1<<filterBits), map[uint64][]string{}
+	filter := make([]bool, 1<<filterBits)
+	byEnding := map[uint64][]string{}
 	for text := range blocksOf {
 		ending := binary.BigEndian.Uint64([]byte(text[len(text)-8:]))
-		filter[slot(ending)], byEnding[ending] = true, append(byEnding[ending], text)
+		filter[slot(ending)] = true
+		byEnding[ending] = append(byEnding[ending], text)
 	}
 	for index := range s.Blocks {
 		block, ending := s.Blocks[index].Text, uint64(0)
 		for i := range len(block) {
-			if ending = ending<<8 | uint64(block[i]); !filter[slot(ending)] {
+			ending = ending<<8 | uint64(block[i])
+			if !filter[slot(ending)] {
 				continue
 			}
 			for _, text := range byEnding[ending] {

@@ -68,13 +68,16 @@ func (r *reader) replies() []reply {
 		}
 		if entry.Blocks[0].Role == transcript.Assistant {
 			// Claude Code writes one reply over several records that share an id, with results between them.
-			if entry.Reply != id || entry.Reply == "" && !replying || len(replies) == 0 {
+			goesOn := entry.Reply == id && (id != "" || replying)
+			if !goesOn || len(replies) == 0 {
 				replies = append(replies, reply{time: time})
 			}
 			last := &replies[len(replies)-1]
-			id, last.records = entry.Reply, append(last.records, record)
+			last.records = append(last.records, record)
+			id = entry.Reply
 		}
-		if replying = entry.Blocks[len(entry.Blocks)-1].Role == transcript.Assistant; !replying {
+		replying = entry.Blocks[len(entry.Blocks)-1].Role == transcript.Assistant
+		if !replying {
 			time = entry.Time
 		}
 	}
@@ -92,7 +95,8 @@ func (r *reader) replies() []reply {
 		} else {
 			items = transcript.Resolve(r.document.Format, r.Entries[:first]).Items
 		}
-		replies[i].history, next = items, first
+		replies[i].history = items
+		next = first
 	}
 	return replies
 }
@@ -102,7 +106,8 @@ func (r *reader) request(reply reply, before []transcript.Item) {
 	items := reply.history
 	sharesMemory := len(before) > 0 && len(items) > 0 && &before[0] == &items[0]
 	if !sharesMemory {
-		r.history, before = nil, nil
+		r.history = nil
+		before = nil
 	}
 	for _, item := range items[len(before):] {
 		if index, found := r.block(item); found {
@@ -117,7 +122,8 @@ func (r *reader) request(reply reply, before []transcript.Item) {
 		previous := &r.Requests[len(r.Requests)-1]
 		request.Version = previous.Version
 		// Histories that share their memory extend each other, which spares comparing them.
-		if shared := min(len(previous.History), len(r.history)); &previous.History[0] != &r.history[0] && !slices.Equal(previous.History, r.history[:shared]) {
+		shared := min(len(previous.History), len(r.history))
+		if &previous.History[0] != &r.history[0] && !slices.Equal(previous.History, r.history[:shared]) {
 			request.Version++
 		} else if len(previous.History) == len(r.history) {
 			return
@@ -155,9 +161,13 @@ func (r *reader) block(item transcript.Item) (int, bool) {
 	switch kind {
 	case local.Invocation:
 		made := call.Parse(item.Tool, block.Text)
-		block.Arguments, block.Text, block.Call, r.calls[item.CallID] = block.Text, made.Text, &made, &made
+		block.Arguments = block.Text
+		block.Text = made.Text
+		block.Call = &made
+		r.calls[item.CallID] = &made
 	case local.Result:
-		if block.Call = r.calls[item.CallID]; block.Call == nil {
+		block.Call = r.calls[item.CallID]
+		if block.Call == nil {
 			block.Call = new(call.Call)
 		}
 	}

@@ -33,8 +33,16 @@ func writeFolds(sources []*source, dir string) error {
 		}
 		name := filepath.Join(dir, fmt.Sprint(fold+1))
 		overlay, err := json.Marshal(map[string]map[string]string{"Replace": {weightsFile: name + ".bin"}})
-		if err := errors.Join(err, fit(others, name+".bin"), os.WriteFile(name+".json", overlay, 0o644), os.WriteFile(name+".txt", list, 0o644)); err != nil {
-			return err
+		if err != nil {
+			return fmt.Errorf("encode the overlay: %w", err)
+		}
+		err = errors.Join(
+			fit(others, name+".bin"),
+			os.WriteFile(name+".json", overlay, 0o644),
+			os.WriteFile(name+".txt", list, 0o644),
+		)
+		if err != nil {
+			return fmt.Errorf("write fold %d: %w", fold+1, err)
 		}
 	}
 	return nil
@@ -44,7 +52,8 @@ func writeFolds(sources []*source, dir string) error {
 func divide(sources []*source) map[string]int {
 	owned, total := map[string][]*source{}, map[string]int{}
 	for _, s := range sources {
-		owned[s.owner], total[s.owner] = append(owned[s.owner], s), total[s.owner]+s.requests
+		owned[s.owner] = append(owned[s.owner], s)
+		total[s.owner] += s.requests
 	}
 	largestFirst := func(a, b string) int { return cmp.Or(total[b]-total[a], cmp.Compare(a, b)) }
 	foldOf, sizes := map[string]int{}, map[transcript.Format][folds]int{}

@@ -68,7 +68,8 @@ func label(corpus string) ([]*source, error) {
 	}
 	defer manifest.Close()
 	reader := csv.NewReader(manifest)
-	reader.Comma, reader.LazyQuotes = '\t', true
+	reader.Comma = '\t'
+	reader.LazyQuotes = true
 	rows, err := reader.ReadAll()
 	if err != nil {
 		return nil, fmt.Errorf("read the manifest: %w", err)
@@ -101,7 +102,9 @@ func (s *source) label() error {
 		return fmt.Errorf("%s: %w", s.file, err)
 	}
 	session := hindsight.Read(document)
-	s.format, s.requests, s.examples = document.Format, len(session.Requests), train.Label(session)
+	s.format = document.Format
+	s.requests = len(session.Requests)
+	s.examples = train.Label(session)
 	return nil
 }
 

@@ -74,21 +74,24 @@ func Label(session *hindsight.Session) Examples {
 // sweepAt returns the context of a request as a sweep would see it, and the blocks that it could cut.
 func sweepAt(session *hindsight.Session, at int) ([]local.Item, map[int]bool) {
 	history := session.Requests[at].History
-	items, open, newer := make([]local.Item, len(history)), map[int]bool{}, 0
+	items := make([]local.Item, len(history))
+	open := map[int]bool{}
+	newer := 0
 	for i := len(history) - 1; i >= 0; i-- {
 		block := &session.Blocks[history[i]]
 		items[i] = block.Item
 		items[i].Age = at - block.Request
 		if block.Kind == local.Result {
 			newer++
-			items[i].Open = newer > buffer && items[i].Age > 0 && !block.Call.Action.Instructs() && block.Call.Action != call.Recall
+			isProtected := block.Call.Action.Instructs() || block.Call.Action == call.Recall
+			items[i].Open = newer > buffer && items[i].Age > 0 && !isProtected
 			open[history[i]] = items[i].Open
 		}
 	}
 	return items, open
 }
 
-type valued struct {
+type weightedNeed struct {
 	hindsight.Need
 	value float64
 	// sole says that nothing but open blocks could have met the need.
@@ -96,8 +99,8 @@ type valued struct {
 }
 
 // laterNeeds returns the needs that open blocks could have met.
-func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []valued {
-	var all []valued
+func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []weightedNeed {
+	var all []weightedNeed
 	seen := map[string]bool{}
 	for r := at; r < min(at+horizon, len(session.Requests)) && session.Requests[r].Version == session.Requests[at].Version; r++ {
 		var sole, others []hindsight.Need
@@ -119,18 +122,19 @@ func laterNeeds(session *hindsight.Session, at int, open map[int]bool) []valued 
 		}
 		nearness := math.Exp2(-float64(r-at) / halfLife)
 		for _, need := range sole {
-			all = append(all, valued{need, math.Pow(float64(len(sole)), -sharing) * nearness, true})
+			all = append(all, weightedNeed{need, math.Pow(float64(len(sole)), -sharing) * nearness, true})
 		}
 		for _, need := range others {
-			all = append(all, valued{need, reshown * math.Pow(float64(len(others)), -sharing) * nearness, false})
+			all = append(all, weightedNeed{need, reshown * math.Pow(float64(len(others)), -sharing) * nearness, false})
 		}
 	}
 	return all
 }
 
 // creditTerms gives each need's value to the term that equals it, or else divides it among those that contain it.
-func creditTerms(terms []local.Term, needs []valued) []float64 {
-	credit, exact := make([]float64, len(terms)), make(map[string]int, len(terms))
+func creditTerms(terms []local.Term, needs []weightedNeed) []float64 {
+	credit := make([]float64, len(terms))
+	exact := make(map[string]int, len(terms))
 	for i, term := range terms {
 		exact[term.Text] = i
 	}

@@ -22,7 +22,10 @@ type Example struct {
 // A slope is the first and second derivative of the log loss.
 type slope struct{ first, second float32 }
 
-func (s *slope) add(other slope) { s.first, s.second = s.first+other.first, s.second+other.second }
+func (s *slope) add(other slope) {
+	s.first += other.first
+	s.second += other.second
+}
 
 func (s slope) gain() float64 { return float64(s.first*s.first) / (float64(s.second) + shrinkage) }
 
@@ -34,7 +37,8 @@ func Fit(examples []Example, trees int) Forest {
 	}
 	needed, total := 1.0, 2.0
 	for i := range examples {
-		needed, total = needed+float64(examples[i].Needed*examples[i].Weight), total+float64(examples[i].Weight)
+		needed += float64(examples[i].Needed * examples[i].Weight)
+		total += float64(examples[i].Weight)
 		for feature, value := range examples[i].Features {
 			columns[feature][i] = value
 		}
@@ -45,13 +49,16 @@ func Fit(examples []Example, trees int) Forest {
 		forest[0].Leaves[leaf] = int16(leafScale * math.Log(needed/(total-needed)))
 	}
 	random := rand.New(rand.NewPCG(1, 1))
-	odds, slopes, leaves := make([]int32, len(examples)), make([]slope, len(examples)), make([]uint8, len(examples))
+	odds := make([]int32, len(examples))
+	slopes := make([]slope, len(examples))
+	leaves := make([]uint8, len(examples))
 	for len(forest) < trees {
 		last := &forest[len(forest)-1]
 		for i := range examples {
 			odds[i] += int32(last.Leaves[leaves[i]])
 			p, weight := chance(odds[i]), examples[i].Weight
-			slopes[i], leaves[i] = slope{weight * (examples[i].Needed - p), weight * p * (1 - p)}, 0
+			slopes[i] = slope{weight * (examples[i].Needed - p), weight * p * (1 - p)}
+			leaves[i] = 0
 		}
 		forest = append(forest, grow(columns[:], slopes, leaves, random))
 	}
@@ -69,7 +76,9 @@ func grow(columns [][]uint8, slopes []slope, leaves []uint8, random *rand.Rand) 
 				nodes[leaves[i]][value].add(slopes[i])
 			}
 			if above, gain := bestSplit(nodes[:1<<level]); gain > best {
-				best, tree.Feature[level], tree.Above[level] = gain, uint8(feature), above
+				best = gain
+				tree.Feature[level] = uint8(feature)
+				tree.Above[level] = above
 			}
 		}
 		for i, value := range columns[tree.Feature[level]] {
@@ -104,7 +113,8 @@ func bestSplit(nodes [][Levels]slope) (above uint8, gain float64) {
 	}
 	for value := range gains {
 		if gains[value] > gain {
-			above, gain = uint8(value), gains[value]
+			above = uint8(value)
+			gain = gains[value]
 		}
 	}
 	return above, gain

@@ -1,4 +1,4 @@
-package local
+package outline
 
 import (
 	"fmt"
@@ -54,36 +54,20 @@ func TestAKeptLineBringsWhatItStandsUnder(t *testing.T) {
 				}
 				text += line
 			}
-			p, at, got := new(Judge).parse(text), int32(strings.Index(text, "Here")), ""
-			for n := range p.lines {
-				l := &p.lines[n]
-				if l.start <= at && at < p.lines[l.next-1].end || n > 0 && p.lines[n-1].wraps && strings.HasSuffix(got, text[p.lines[n-1].start:l.start]) {
-					got += text[l.start:l.end]
+			header := 0
+			if strings.Contains(name, "Codex") {
+				header = strings.Index(text, "\ta()")
+			}
+			lines, at, got := Parse(text, header), int32(strings.Index(text, "Here")), ""
+			for n := range lines {
+				l := &lines[n]
+				if l.Start <= at && at < lines[l.Next-1].End || n > 0 && lines[n-1].Wraps && strings.HasSuffix(got, text[lines[n-1].Start:l.Start]) {
+					got += text[l.Start:l.End]
 				}
 			}
 			if got != want {
 				t.Errorf("%s: got %q, want %q", name, got, want)
 			}
 		}
-	}
-}
-
-func TestAnotherJudgesSpansAreCompleted(t *testing.T) {
-	filler := strings.Repeat("- something else\n", 9)
-	text := "Intro.\n\nDo not:\n" + filler + "- drop it\n" + filler
-	at, got := strings.Index(text, "drop"), ""
-	for _, span := range new(Judge).Score(result("read", "{}", text, 9)).Complete(1, []Span{{Start: at, End: at + 4}}) {
-		got += text[span.Start:span.End]
-	}
-	if got != "Do not:\n- drop it\n" {
-		t.Errorf("kept %q", got)
-	}
-}
-
-func TestAFileInAJSONStringIsJudgedByItsOwnLines(t *testing.T) {
-	filler := strings.Repeat(`func a() {\n\tb()\n}\n`, 40)
-	items := result("exec", "{}", `{"o":"`+filler+`func c() {\n\tparse_header()\n}\n`+filler+`"}`, 9)
-	if kept := keptText(items, tiny); !strings.HasPrefix(kept, `func c() {\n\tparse_header()\n}\n`) || len(kept) < leastPart || len(kept) > 2*leastPart {
-		t.Errorf("kept %q", kept)
 	}
 }
