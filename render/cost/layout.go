@@ -7,32 +7,38 @@ type Layout struct {
 	sizes []float64
 	// sums[i] is the total of the first i sizes. It reaches only as far as it is up to date.
 	sums []float64
-	// before and sent are how many items the last two requests held.
-	before, sent int
-	// edit is the first item of the last request that differs from the request before, and changed that for the next request.
-	edit, changed int
+	// sent is how many items the last request held, and sentBefore how many the one before it held.
+	sent, sentBefore int
+	// firstEdit is the first item of the last request that differs from the request before it.
+	// nextEdit is the same for the next request. Either is len(sizes) if no item differs.
+	firstEdit, nextEdit int
 }
 
 // NewLayout returns a layout that no request has sent. It keeps the sizes.
 func NewLayout(sizes []float64) *Layout {
-	return &Layout{sizes: sizes, sums: []float64{0}, changed: len(sizes)}
+	return &Layout{sizes: sizes, sums: []float64{0}, nextEdit: len(sizes)}
 }
 
 // Set changes the size of an item from the next request on.
 func (l *Layout) Set(item int, tokens float64) {
-	l.sizes[item], l.sums, l.changed = tokens, l.sums[:min(len(l.sums), item+1)], min(l.changed, item)
+	l.sizes[item] = tokens
+	l.sums = l.sums[:min(len(l.sums), item+1)]
+	l.nextEdit = min(l.nextEdit, item)
 }
 
 // Send starts a request that holds the first so many items.
 func (l *Layout) Send(items int) {
-	l.before, l.sent, l.edit, l.changed = l.sent, items, l.changed, len(l.sizes)
+	l.sentBefore = l.sent
+	l.sent = items
+	l.firstEdit = l.nextEdit
+	l.nextEdit = len(l.sizes)
 	for i := len(l.sums) - 1; i < items; i++ {
 		l.sums = append(l.sums, l.sums[i]+l.sizes[i])
 	}
 }
 
 // Edited reports whether the last request changed what the one before had sent.
-func (l *Layout) Edited() bool { return l.edit < l.before }
+func (l *Layout) Edited() bool { return l.firstEdit < l.sentBefore }
 
 // total returns the size of the last request's history.
 func (l *Layout) total() float64 { return l.sums[l.sent] }
@@ -40,8 +46,8 @@ func (l *Layout) total() float64 { return l.sums[l.sent] }
 // Estimate returns the input of a layout's last request, where none was recorded.
 func (m *Model) Estimate(l *Layout, prefix float64, cold bool) Tokens {
 	t := Tokens{Input: prefix + l.total()}
-	if !cold && l.before > 0 {
-		t.Cached = prefix + l.sums[min(l.before, m.intact(l))]
+	if !cold && l.sentBefore > 0 {
+		t.Cached = prefix + l.sums[min(l.sentBefore, m.intact(l))]
 	}
 	return t
 }
@@ -52,7 +58,7 @@ func (m *Model) intact(l *Layout) int {
 	case !l.Edited():
 		return l.sent
 	case m.KeepsPrefix:
-		return l.edit
+		return l.firstEdit
 	}
 	return 0
 }
@@ -67,23 +73,27 @@ func (m *Model) Translate(t Tokens, from, to *Layout, prefix float64, cold bool)
 		return t
 	}
 	prefix = min(prefix, t.Input)
+	// The items shrink to fit the recorded size. If they fall short of it, each gets an equal share of the rest.
 	scale := min(1, (t.Input-prefix)/max(1, from.total()))
 	unexplained := (t.Input - prefix - scale*from.total()) / float64(items)
-	// upTo is the tokens before an item, and gap how many more there are in the other layout.
-	upTo := func(l *Layout, item int) float64 { return prefix + scale*l.sums[item] + unexplained*float64(item) }
-	gap := func(item int) float64 { return scale * (to.sums[item] - from.sums[item]) }
+	tokensBefore := func(l *Layout, item int) float64 {
+		return prefix + scale*l.sums[item] + unexplained*float64(item)
+	}
+	growthBefore := func(item int) float64 { return scale * (to.sums[item] - from.sums[item]) }
 
-	other := Tokens{Input: t.Input + gap(items), Cached: t.Cached, Output: t.Output}
+	other := Tokens{Input: t.Input + growthBefore(items), Cached: t.Cached, Output: t.Output}
 	if t.Cached > prefix {
-		reach := sort.Search(items-1, func(item int) bool { return upTo(from, item+1) >= t.Cached })
-		part := min(1, (t.Cached-upTo(from, reach))/max(1e-9, upTo(from, reach+1)-upTo(from, reach)))
-		other.Cached += gap(reach) + part*(gap(reach+1)-gap(reach))
+		// The cache ended within this item, and held this share of it.
+		last := sort.Search(items-1, func(item int) bool { return tokensBefore(from, item+1) >= t.Cached })
+		start, end := tokensBefore(from, last), tokensBefore(from, last+1)
+		share := min(1, (t.Cached-start)/max(1e-9, end-start))
+		other.Cached += growthBefore(last) + share*(growthBefore(last+1)-growthBefore(last))
 	}
 	if from.Edited() && !cold {
-		other.Cached = max(other.Cached, upTo(to, from.before))
+		other.Cached = max(other.Cached, tokensBefore(to, from.sentBefore))
 	}
 	if to.Edited() {
-		other.Cached = min(other.Cached, upTo(to, m.intact(to)))
+		other.Cached = min(other.Cached, tokensBefore(to, m.intact(to)))
 	}
 	return other
 }

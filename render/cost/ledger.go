@@ -10,7 +10,7 @@ import (
 
 // An Entry is one request of a session, as it was and as it would have been without jevctx.
 type Entry struct {
-	Request
+	RecordedRequest
 	Model         *Model
 	With, Without Tokens
 	// Avoided is a request for a summary that the host would have made before this one without jevctx.
@@ -19,7 +19,7 @@ type Entry struct {
 	Cold, Swept bool
 	// Unapplied says that a sweep was due here, and that the recorded usage shows it was not sent.
 	Unapplied bool
-	// Recall says that the request only followed a fetch of hidden text, and so would not have been made without jevctx.
+	// Recall says that the request only followed a fetch of hidden text, and so was made only because of jevctx.
 	Recall bool
 }
 
@@ -28,24 +28,27 @@ func (e *Entry) Bills() (without, with float64) {
 	return e.Model.Price(e.Without) + e.Model.Price(e.Avoided), e.Model.Price(e.With)
 }
 
-// A recallFinder says which of some calls fetch hidden text.
-type recallFinder func(part *branch.Session, calls []int) []bool
+// A RecallFinder says which of a session's calls, given by their indexes, fetch hidden text.
+type RecallFinder func(s *branch.Session, calls []int) []bool
 
 // Ledger returns every request that the session has made, pruned only as far as it is known to have been sent so.
-// Recalls says which of some calls fetch hidden text.
 //
-// Shortened text that the transcript holds was sent. A decision was sent from the request after its commit on, if a host
-// that applies decisions feeds the branch and the recorded usage does not say otherwise.
-func (m *Meter) Ledger(recalls func(part *branch.Session, calls []int) []bool) []Entry {
-	return (&ledger{Meter: *m, recalls: recalls}).run()
+// Shortened text that the transcript holds was sent. A decision was sent from the request after its commit on, if a
+// host that applies decisions feeds the branch and the recorded usage does not say otherwise.
+func (m *Meter) Ledger(findRecalls RecallFinder) []Entry {
+	l := ledger{Meter: m, findRecalls: findRecalls}
+	return l.run()
 }
 
 // Bills returns the session's whole bill so far, in input tokens, without jevctx and if every decision was sent.
 // Last is the size of the last request in that case. Its work grows with the session.
 func (m *Meter) Bills() (without, with, last float64) {
-	for _, entry := range (&ledger{Meter: *m, planned: true}).run() {
-		raw, sent := entry.Bills()
-		without, with, last = without+raw, with+sent, entry.With.Input
+	l := ledger{Meter: m, assumeSent: true}
+	for _, entry := range l.run() {
+		whole, pruned := entry.Bills()
+		without += whole
+		with += pruned
+		last = entry.With.Input
 	}
 	return without, with, last
 }
@@ -55,48 +58,58 @@ func (m *Meter) ViewSent() bool {
 	if m.session.Source.Host == "" {
 		return false
 	}
-	l := &ledger{Meter: *m}
+	l := ledger{Meter: m}
 	l.run()
-	return l.current
+	return l.viewSent
 }
 
 // Requests returns every request that the session has made, each with its model, and unpruned as recorded.
 func (m *Meter) Requests() []Entry {
 	requests := requestsIn(m.session, 0)
 	requests = requests[:len(requests)-1]
-	entries, models := make([]Entry, len(requests)), map[[2]string]*Model{}
+
+	type route struct{ model, provider string }
+	models := map[route]*Model{}
+	entries := make([]Entry, len(requests))
 	for r, request := range requests {
-		key := [2]string{request.Model, request.Provider}
+		key := route{request.Model, request.Provider}
 		if models[key] == nil {
-			model := m.modelOf(request.Model, request.Provider, requests)
-			models[key] = &model
+			models[key] = new(m.modelOf(request.Model, request.Provider, requests))
 		}
 		model := models[key]
-		entries[r] = Entry{Request: request, Model: model, With: request.recorded(), Without: request.recorded()}
-		entries[r].Cold = r == 0 || request.Compacted || model.Expired(request.Pause) || request.Model != requests[r-1].Model
+		startsAfresh := r == 0 || request.Compacted || request.Model != requests[r-1].Model
+		entries[r] = Entry{
+			RecordedRequest: request, Model: model,
+			With: request.recorded(), Without: request.recorded(),
+			Cold: startsAfresh || model.Expired(request.Pause),
+		}
 	}
 	return entries
 }
 
-// summaryTokens is the size of a host's summary: the median in public Claude Code sessions.
-const summaryTokens = 5000
+// SummaryTokens is the size of a host's summary: the median in public Claude Code sessions.
+const SummaryTokens = 5000
 
 // A ledger prices a session one part at a time. Compactions divide the parts.
 type ledger struct {
-	Meter
-	recalls recallFinder
-	// planned says to count the decisions whether or not they were sent.
-	planned bool
-	// metered says that a host's transcript records usage, so that a reply without any was not billed.
-	metered bool
+	*Meter
+	findRecalls RecallFinder
+	// assumeSent says to count the decisions whether or not they were sent.
+	assumeSent bool
+	// recordsUsage says that the host's transcript records usage, so that a reply without any was not billed.
+	recordsUsage bool
+
 	entries []Entry
-	// current says that the last request carried every decision.
-	current bool
+	// viewSent says that the last request carried every decision.
+	viewSent bool
 }
 
 func (l *ledger) run() []Entry {
-	s, requests := l.session, l.Requests()
-	l.metered = !s.Source.Requests && slices.ContainsFunc(requests, func(e Entry) bool { return e.Usage.Billed() > 0 })
+	s := l.session
+	requests := l.Requests()
+	hasUsage := func(e Entry) bool { return e.Usage.Billed() > 0 }
+	l.recordsUsage = !s.Source.Requests && slices.ContainsFunc(requests, hasUsage)
+	// Each entry is written at or before the place of its request, so the two lists can share their memory.
 	l.entries = requests[:0]
 	for end := 1; end <= len(s.Entries) && len(requests) > 0; end++ {
 		if end < len(s.Entries) && !replacesHistory(s, end) {
@@ -114,45 +127,60 @@ func (l *ledger) run() []Entry {
 
 func (l *ledger) addPart(p *part, requests []Entry) {
 	for _, entry := range requests {
-		if l.metered && entry.Usage.Billed() == 0 || entry.unrouted {
+		unbilled := l.recordsUsage && entry.Usage.Billed() == 0
+		if unbilled || entry.bypassed {
 			continue
 		}
 		p.send(&entry)
 		l.price(p, &entry)
 		l.summarize(p, &entry)
 		l.addCatalog(&entry)
-		if entry.Recall = p.recall; entry.Recall {
-			entry.Without = Tokens{Output: max(0, entry.Without.Output-p.recallCall)}
+		if p.onlyRecalls {
+			entry.Recall = true
+			entry.Without = Tokens{Output: max(0, entry.Without.Output-p.recallCallTokens)}
 		}
 		l.entries = append(l.entries, entry)
 	}
 }
 
-// price works out a request in the layouts that were not recorded.
-func (l *ledger) price(p *part, entry *Entry) {
-	model, recorded := entry.Model, entry.With
-	trusted := l.planned || l.session.Source.Host != "" && !l.session.Source.NoSweeps
-	// Claude Code's transcript holds all that it sends, unless its requests pass through the proxy.
-	trusted = trusted && (l.session.Source.Host != hosts.Claude.Name || l.session.Source.Requests)
-	from := p.stored
-	// A request that passed through jevctx is known to have had the view.
-	if trusted && (l.session.Source.Requests || p.showsView(entry)) {
-		from = p.view
+// maySendView reports whether the session's requests can have held the decisions, and not just what the transcript holds.
+func (l *ledger) maySendView() bool {
+	source := &l.session.Source
+	if source.Host == hosts.Claude.Name && !source.Requests {
+		// Claude Code's transcript holds all that it sends, unless its requests pass through the proxy.
+		return false
 	}
-	if entry.Usage.Billed() == 0 {
-		recorded = model.Estimate(from, l.Prefix, entry.Cold)
-		recorded.Output = p.replySize()
-	}
-	entry.With, entry.Without = recorded, model.Translate(recorded, from, p.raw, l.Prefix, entry.Cold)
-	if entry.Swept = from.Edited(); l.planned {
-		entry.With = model.Translate(recorded, from, p.view, l.Prefix, entry.Cold)
-	}
-	// A host's own copy of the view may differ a little, since it may let thinking go too.
-	l.current = len(p.changes) == 0 && math.Abs(from.total()-p.view.total()) <= math.Abs(p.raw.total()-p.view.total())/10
-	entry.Unapplied = trusted && from != p.view && p.view.Edited()
+	return l.assumeSent || source.Host != "" && !source.NoSweeps
 }
 
-// addCatalog adds the host's list of skills, where a plugin removed it, to the request without jevctx. It is part of the prefix.
+// price works out a request in the layouts that were not recorded.
+func (l *ledger) price(p *part, entry *Entry) {
+	model := entry.Model
+	sent := p.stored
+	// A request that passed through jevctx is known to have had the view.
+	if l.maySendView() && (l.session.Source.Requests || p.showsView(entry)) {
+		sent = p.view
+	}
+	recorded := entry.With
+	if entry.Usage.Billed() == 0 {
+		recorded = model.Estimate(sent, l.Prefix, entry.Cold)
+		recorded.Output = p.replySize()
+	}
+	entry.With = recorded
+	if l.assumeSent {
+		entry.With = model.Translate(recorded, sent, p.view, l.Prefix, entry.Cold)
+	}
+	entry.Without = model.Translate(recorded, sent, p.raw, l.Prefix, entry.Cold)
+	entry.Swept = sent.Edited()
+	entry.Unapplied = l.maySendView() && sent != p.view && p.view.Edited()
+
+	// A host's own copy of the view may differ a little, since it may let thinking go too.
+	tolerance := math.Abs(p.raw.total()-p.view.total()) / 10
+	l.viewSent = len(p.viewChanges) == 0 && math.Abs(sent.total()-p.view.total()) <= tolerance
+}
+
+// addCatalog adds the host's list of skills, where a plugin removed it, to the request without jevctx.
+// It is part of the prefix.
 func (l *ledger) addCatalog(entry *Entry) {
 	var tokens float64
 	for _, catalog := range l.session.Views.Catalogs {
@@ -160,25 +188,31 @@ func (l *ledger) addCatalog(entry *Entry) {
 			tokens = l.Scaled(catalog.Tokens)
 		}
 	}
-	if entry.Without.Input += tokens; entry.Without.Cached > 0 {
+	entry.Without.Input += tokens
+	if entry.Without.Cached > 0 {
 		entry.Without.Cached += tokens
 	}
 }
 
 // summarize lets the host summarize the history without jevctx where it would have: where a deep sweep stood in for
-// the summary, and where the model has no room for that history. Later requests without jevctx lack what the summary replaced.
+// the summary, and where the model has no room for that history. Later requests lack what the summary replaced.
 func (l *ledger) summarize(p *part, entry *Entry) {
-	without, window := &entry.Without, entry.Model.window
+	without := &entry.Without
 	if p.summarized > 0 {
-		warm := min(1, max(0, without.Cached-l.Prefix)/max(1, p.raw.sums[p.raw.before]))
+		cachedShare := min(1, max(0, without.Cached-l.Prefix)/max(1, p.raw.sums[p.raw.sentBefore]))
 		without.Input = max(without.Input-p.summarized, min(l.Prefix, without.Input))
-		without.Cached = min(max(without.Cached-warm*p.summarized, min(l.Prefix, without.Cached)), without.Input)
+		without.Cached = max(without.Cached-cachedShare*p.summarized, min(l.Prefix, without.Cached))
+		without.Cached = min(without.Cached, without.Input)
 	}
-	replaced := p.deep && entry.Swept && without.Input > entry.With.Input
-	if replaced || window > 0 && without.Input > window && entry.With.Input <= window {
-		entry.Avoided = Tokens{Input: without.Input, Cached: without.Cached, Output: summaryTokens}
-		left := min(without.Input, l.Prefix+summaryTokens+p.fresh())
-		p.summarized += without.Input - left
-		without.Input, without.Cached = left, min(without.Cached, l.Prefix)
+	window := entry.Model.window
+	sweptInstead := p.sweptDeeply && entry.Swept && without.Input > entry.With.Input
+	onlyPrunedFits := window > 0 && without.Input > window && entry.With.Input <= window
+	if !sweptInstead && !onlyPrunedFits {
+		return
 	}
+	entry.Avoided = Tokens{Input: without.Input, Cached: without.Cached, Output: SummaryTokens}
+	left := min(without.Input, l.Prefix+SummaryTokens+p.unseenSize())
+	p.summarized += without.Input - left
+	without.Input = left
+	without.Cached = min(without.Cached, l.Prefix)
 }

@@ -1,7 +1,6 @@
 package cost
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -21,29 +20,31 @@ type Meter struct {
 
 	session *branch.Session
 	config  settings.Settings
-	// recent ends with the request that comes next.
-	recent []Request
+	// recent holds the latest requests, and ends with the request that comes next.
+	recent []RecordedRequest
 	// scale is the provider's tokens for each estimated one.
 	scale float64
-	// sentBy is, for each item, the first request of the live context that sent it, and next the request that comes next.
+	// The requests of the live context are numbered from 0. sentBy holds, for each item, the first that sent it.
 	sentBy []int32
 	next   int
 }
 
-// evidence is how many of the latest records a meter learns from, so that its work does not grow with the session.
-const evidence = 600
+// learnedRecords is how many records a meter learns from, so that its work does not grow with the session.
+const learnedRecords = 600
 
 // NewMeter returns the meter of a session.
 func NewMeter(s *branch.Session, config settings.Settings) *Meter {
-	m := &Meter{session: s, config: config, recent: requestsIn(s, max(0, len(s.Entries)-evidence))}
+	m := &Meter{session: s, config: config}
+	m.recent = requestsIn(s, max(0, len(s.Entries)-learnedRecords))
 	m.Model = m.modelOf(s.Context().Model, s.Context().Provider, m.recent)
-	m.scale = m.calibrate(m.recent)
-	m.Prefix = m.fixedPrefix()
+	m.scale = m.learnScale()
+	m.Prefix = m.learnPrefix()
 
 	items := s.Items()
 	m.sentBy = make([]int32, len(items))
 	for i := range items {
-		if i > 0 && items[i].Role == transcript.Assistant && items[i-1].Role != transcript.Assistant {
+		startsReply := i > 0 && items[i].Role == transcript.Assistant && items[i-1].Role != transcript.Assistant
+		if startsReply {
 			m.next++
 		}
 		m.sentBy[i] = int32(m.next)
@@ -60,50 +61,21 @@ func (m *Meter) SentBy(item int) int { return int(m.sentBy[item]) }
 // Age counts the requests that have sent an item.
 func (m *Meter) Age(item int) int { return m.next - m.SentBy(item) }
 
-// Scaled turns an estimate of some text's tokens into the provider's count.
-func (m *Meter) Scaled(estimate int) float64 { return m.scale * float64(estimate) }
-
-// Tokens returns what the provider counts for a whole item of the session.
-// That is nothing for the system prompt, which is part of the prefix, and for thinking that the provider drops by itself.
-func (m *Meter) Tokens(item int) float64 {
-	found := &m.session.Items()[item]
-	return m.BlockTokens(&found.Block, found.Tokens)
-}
-
-// BlockTokens is [Meter.Tokens] for any block, given the estimate of its measure.
-func (m *Meter) BlockTokens(block *transcript.Block, estimate int) float64 {
-	return m.count(block, estimate, m.scale)
-}
-
-func (m *Model) count(block *transcript.Block, estimate int, scale float64) float64 {
-	// imageTokens is about what providers charge for a screenshot.
-	const imageTokens = 1500
-	text, signature := scale*float64(estimate), m.perSignature*float64(block.SignatureSize)
-	switch {
-	case block.Role == transcript.System, block.Kind == transcript.Thinking && !m.CarriesThinking:
-		return 0
-	case block.Kind == transcript.Thinking && signature > 0:
-		// The text is only a summary of what the signature holds.
-		return signature
-	case block.Kind == transcript.Image:
-		return imageTokens
-	}
-	return text + signature + imageTokens*float64(block.Images)
-}
-
 // Cold says why a request at the given time will find none of the history in the cache, or is empty if it will.
 // The zero time stands for that of the newest message.
 func (m *Meter) Cold(now time.Time) string {
 	if len(m.recent) < 2 {
 		return ""
 	}
-	last, next := &m.recent[len(m.recent)-2], m.recent[len(m.recent)-1]
+	last := &m.recent[len(m.recent)-2]
+	next := &m.recent[len(m.recent)-1]
+	pause := next.Pause
 	if !now.IsZero() && last.Time != 0 {
-		next.Pause = now.Sub(time.UnixMilli(last.Time))
+		pause = now.Sub(time.UnixMilli(last.Time))
 	}
 	switch {
-	case m.Expired(next.Pause):
-		return fmt.Sprintf("the cache is cold after %s, as it lasts %s", spell(next.Pause), spell(m.Lifetime))
+	case m.Expired(pause):
+		return fmt.Sprintf("the cache is cold after %s, as it lasts %s", formatDuration(pause), formatDuration(m.Lifetime))
 	case next.Compacted:
 		return "the cache is cold after the host's compaction"
 	case last.Model != "" && last.Model != next.Model:
@@ -114,11 +86,11 @@ func (m *Meter) Cold(now time.Time) string {
 	return ""
 }
 
-// mostlyNew reports whether a body brings several times the requests that its branch had, which makes it like a first import.
+// mostlyNew reports whether a body brings several times the requests that its branch had, as a first import does.
 func (m *Meter) mostlyNew() bool {
 	made := len(m.recent) - 1
 	known := made
-	for known > 0 && m.recent[known-1].unrouted {
+	for known > 0 && m.recent[known-1].bypassed {
 		known--
 	}
 	return made > 3*known
@@ -130,9 +102,11 @@ func (m *Meter) Cached(now time.Time) int {
 	if m.Cold(now) != "" {
 		return 0
 	}
-	items, cached := m.session.Items(), m.session.Unseen()
+	items := m.session.Items()
+	cached := m.session.Unseen()
 	// Claude Code asks the provider to keep all thinking.
-	if m.CarriesThinking || m.session.Source.Format == transcript.Claude || !slices.ContainsFunc(items[cached:], isPrompt) {
+	keepsThinking := m.CarriesThinking || m.session.Source.Format == transcript.Claude
+	if keepsThinking || !slices.ContainsFunc(items[cached:], isPrompt) {
 		return cached
 	}
 	// The new prompt makes the provider drop the last turn's thinking, which is an edit of its own.
@@ -163,30 +137,3 @@ func (m *Meter) LossAtPrompts() float64 {
 }
 
 func isPrompt(item branch.Item) bool { return item.Role == transcript.User && !item.Injected }
-
-// modelOf corrects a model by its recorded requests, and then by the settings.
-func (m *Meter) modelOf(name, route string, requests []Request) Model {
-	model := Lookup(name, route)
-	if name == "" && m.session.Source.Format == transcript.Codex {
-		model = Lookup("gpt", "")
-		model.Name = ""
-	}
-	own := make([]*Request, 0, len(requests))
-	for r := range requests {
-		if requests[r].Model == name && requests[r].Usage.Billed() > 0 {
-			own = append(own, &requests[r])
-		}
-	}
-	config := m.config
-	if config.Model == "" {
-		model.learnPrices(own)
-	} else {
-		// The tokens stay as they were recorded.
-		other := Lookup(config.Model, "")
-		other.CarriesThinking, other.perText, other.perSignature = model.CarriesThinking, model.perText, model.perSignature
-		model = other
-	}
-	model.learnCache(own)
-	model.Lifetime, model.Read, model.Write = cmp.Or(config.CacheTTL, model.Lifetime), cmp.Or(config.CacheRead, model.Read), cmp.Or(config.CacheWrite, model.Write)
-	return model
-}

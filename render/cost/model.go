@@ -25,20 +25,23 @@ type Model struct {
 	Read, Write, Output float64
 	// Lifetime is how long the cache lasts without a request.
 	Lifetime time.Duration
-	// KeepsPrefix says that the history before an edit stays cached. Otherwise only the system prompt and tools do.
+	// KeepsPrefix says that the history before an edit stays cached.
+	// Otherwise only the system prompt and tools do.
 	KeepsPrefix bool
 	// BindsReasoning says that a change to the history voids all signed reasoning after it.
 	BindsReasoning bool
-	// CarriesThinking says that earlier turns' thinking is sent and billed. Otherwise the provider drops it at the next prompt.
+	// CarriesThinking says that earlier turns' thinking is sent and billed.
+	// Otherwise the provider drops it at the next prompt.
 	CarriesThinking bool
 
 	// window is the most tokens that a request may hold, or zero.
 	window float64
-	// longFrom, if set, is the size past which a request has a surcharge. Bills leave that out, so such a request says nothing of the usual price.
-	longFrom float64
-	// perText and perSignature are the tokens for one character.
-	perText, perSignature float64
-	family                family
+	// surchargeFrom, if set, is the size past which a request has a surcharge.
+	// Bills leave that out, so such a request says nothing of the usual price.
+	surchargeFrom float64
+	// perCharacter and perSignatureCharacter are the tokens for one character of text, and of a signature.
+	perCharacter, perSignatureCharacter float64
+	family                              family
 }
 
 // A family is a group of models with the same rules for caching and thinking.
@@ -72,34 +75,36 @@ const (
 func Lookup(name, route string) Model {
 	m := Model{
 		Name: name, Read: 0.02, Write: 1.25, Output: 5, Lifetime: 24 * time.Hour,
-		BindsReasoning: true, CarriesThinking: true, perText: 0.25, perSignature: 0.15,
+		BindsReasoning: true, CarriesThinking: true, perCharacter: 0.25, perSignatureCharacter: 0.15,
 	}
 	words := catalog.Words(name)
 	entry, listed := catalog.Find(name, route)
 	has := func(family ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(family, word) })
 	}
-	switch version := versionIn(words); {
+	version := versionIn(words)
+	switch {
 	case has("fable", "mythos"):
-		m.claude(version, 51, 0, 0.025)
+		m.useClaudeRules(version, claudeLine{bindsFrom: 51, laterRead: 0.025})
 	case has("opus"):
-		m.claude(version, 55, 45, 0.05)
+		m.useClaudeRules(version, claudeLine{bindsFrom: 55, carriesFrom: 45, laterRead: 0.05})
 	case has("sonnet"):
-		m.claude(version, 55, 46, 0.05)
+		m.useClaudeRules(version, claudeLine{bindsFrom: 55, carriesFrom: 46, laterRead: 0.05})
 	case has("haiku"):
-		m.claude(version, 55, 46, 0.1)
+		m.useClaudeRules(version, claudeLine{bindsFrom: 55, carriesFrom: 46, laterRead: 0.1})
 	case has("claude"):
-		m.claude(newest, 55, 46, 0.025)
+		m.useClaudeRules(newest, claudeLine{laterRead: 0.025})
 	case has("gpt") && !has("oss"):
-		m.gpt(version)
+		m.useGPTRules(version)
 	case listed || has("deepseek", "gemini", "glm", "grok", "kimi", "minimax", "mimo"):
 		m.family = otherFamily
-		m.Write, m.KeepsPrefix, m.BindsReasoning, m.perText = 1, true, false, 0.27
+		m.Write = 1
+		m.KeepsPrefix = true
+		m.BindsReasoning = false
+		m.perCharacter = 0.27
 	}
 	if listed {
-		m.Input, m.window = entry.Input, entry.Window
-		m.Read, m.Write, m.Output = ratio(entry.Read, entry.Input), ratio(entry.Write, entry.Input), ratio(entry.Output, entry.Input)
-		m.longFrom = entry.LongFrom
+		m.useListing(entry)
 	}
 	switch {
 	case m.family == claudeFamily:
@@ -123,28 +128,55 @@ func Flagship(name string) string {
 	return ""
 }
 
-// claude sets the rules of a family that binds its thinking from one version on, and carries it from another.
-// The first of those versions also brought a cheaper cache read.
-func (m *Model) claude(version, binds, carries int, cheaperRead float64) {
+// A claudeLine holds the versions at which the rules of one line of models, such as Opus, changed.
+type claudeLine struct {
+	bindsFrom, carriesFrom int
+	// laterRead is the price of a read from the version that binds its thinking on.
+	laterRead float64
+}
+
+func (m *Model) useClaudeRules(version int, line claudeLine) {
 	m.family = claudeFamily
-	m.Read, m.Lifetime = 0.1, 5*time.Minute
-	if m.BindsReasoning, m.CarriesThinking = version >= binds, version >= carries; m.BindsReasoning {
-		m.Read = cheaperRead
+	m.Lifetime = 5 * time.Minute
+	m.BindsReasoning = version >= line.bindsFrom
+	m.CarriesThinking = version >= line.carriesFrom
+	m.Read = 0.1
+	if m.BindsReasoning {
+		m.Read = line.laterRead
 	}
-	if m.perText, m.perSignature = 0.32, 0.21; version >= 47 {
-		m.perText, m.perSignature = 0.42, 0.28
+	m.perCharacter = 0.32
+	m.perSignatureCharacter = 0.21
+	// Version 4.7 brought a new tokenizer.
+	if version >= 47 {
+		m.perCharacter = 0.42
+		m.perSignatureCharacter = 0.28
 	}
 }
 
-func (m *Model) gpt(version int) {
+func (m *Model) useGPTRules(version int) {
 	m.family = gptFamily
-	m.Read, m.Output, m.Lifetime, m.KeepsPrefix, m.perText = 0.1, 6, 30*time.Minute, true, 0.27
-	m.BindsReasoning, m.CarriesThinking = version >= 62, version >= 56
-	if version < 56 {
-		m.Write = 1
-	} else if version >= 61 {
+	m.Lifetime = 30 * time.Minute
+	m.KeepsPrefix = true
+	m.BindsReasoning = version >= 62
+	m.CarriesThinking = version >= 56
+	m.Read = 0.1
+	if version >= 61 {
 		m.Read = 0.05
 	}
+	if version < 56 {
+		m.Write = 1
+	}
+	m.Output = 6
+	m.perCharacter = 0.27
+}
+
+func (m *Model) useListing(entry catalog.Entry) {
+	m.Input = entry.Input
+	m.Read = ratio(entry.Read, entry.Input)
+	m.Write = ratio(entry.Write, entry.Input)
+	m.Output = ratio(entry.Output, entry.Input)
+	m.window = entry.Window
+	m.surchargeFrom = entry.LongFrom
 }
 
 // versionIn reads 45 from claude-opus-4-5, and 40 from gpt-4o. A name without a version is taken for the newest.
@@ -179,7 +211,9 @@ func (m *Model) Price(t Tokens) float64 {
 	return m.Read*t.Cached + m.Write*(t.Input-t.Cached) + m.Output*t.Output
 }
 
-func (m *Model) isLong(input float64) bool { return m.longFrom > 0 && input > m.longFrom }
+func (m *Model) hasSurcharge(input float64) bool {
+	return m.surchargeFrom > 0 && input > m.surchargeFrom
+}
 
 // Expired reports whether the cache is gone after a pause.
 func (m *Model) Expired(pause time.Duration) bool { return pause > m.Lifetime }
@@ -195,11 +229,12 @@ type Cache struct {
 func (m *Model) CacheTerms() Cache { return Cache{int(m.Lifetime / time.Second), m.Read, m.Write} }
 
 func (c Cache) String() string {
-	return fmt.Sprintf("lasts %s; a read costs %g and a write %g times the input price", spell(time.Duration(c.Seconds)*time.Second), c.Read, c.Write)
+	lifetime := formatDuration(time.Duration(c.Seconds) * time.Second)
+	return fmt.Sprintf("lasts %s; a read costs %g and a write %g times the input price", lifetime, c.Read, c.Write)
 }
 
-// spell writes a duration without the units that are zero at its end.
-func spell(duration time.Duration) string {
+// formatDuration writes a duration without the units that are zero at its end.
+func formatDuration(duration time.Duration) string {
 	text := duration.Round(time.Second).String()
 	return strings.Replace(strings.Replace(text, "m0s", "m", 1), "h0m", "h", 1)
 }

@@ -8,42 +8,48 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
-// A part is a history between compactions, in three layouts: without jevctx, as its transcript holds it, and under the decisions.
+// A part is a history between two compactions, which a ledger follows from one request to the next.
 type part struct {
-	items             []branch.Item
+	items []branch.Item
+	// raw is the history without jevctx, stored is as its transcript holds it, and view is under the decisions.
 	raw, stored, view *Layout
-	// changes are those of the view that no request has sent yet, oldest first.
-	changes []change
-	// copies are the same for what the host has stored in its rewrites.
-	copies []change
+	// viewChanges and storedChanges are those that no request has sent yet, oldest first.
+	// What is stored changes when the host writes the history again, after a sweep by compaction.
+	viewChanges, storedChanges []change
 	// recalled marks the calls that fetched hidden text, and their results.
 	recalled []bool
-	// deep says that the last request was the first since a deep sweep, and summarized is what summaries would have replaced by then.
-	deep       bool
+	// summarized is the tokens that the host's summaries would have replaced by now, without jevctx.
 	summarized float64
 
-	// recall says that the last request brought only recalled text, and recallCall is the size of the calls for it.
-	recall     bool
-	recallCall float64
-	// unapplied says that the usage of the last request was not that of the view. Rest is what it held beyond its history.
+	// The other fields describe the last request.
+
+	// sweptDeeply says that it was the first since a deep sweep.
+	sweptDeeply bool
+	// onlyRecalls says that it brought only recalled text, and recallCallTokens is the size of the calls for that.
+	onlyRecalls      bool
+	recallCallTokens float64
+	// unapplied says that its usage was not that of the view.
 	unapplied bool
-	rest      float64
+	// beyondHistory is the tokens that it held besides its history, or NaN before the first request.
+	beyondHistory float64
 }
 
 // A change gives an item a new size, for the requests whose replies start at or after a record.
 type change struct {
 	record, item int
 	tokens       float64
-	deep         bool
+	// deep says that the sweep stood in for a summary.
+	deep bool
 }
 
 func (l *ledger) newPart(s *branch.Session) *part {
 	items := s.Items()
-	p := &part{items: items, recalled: make([]bool, len(items)), rest: math.NaN()}
-	if l.planned || s.Source.Host != "" {
-		p.recalled = recalledItems(s, l.recalls)
+	p := &part{items: items, recalled: make([]bool, len(items)), beyondHistory: math.NaN()}
+	if l.assumeSent || s.Source.Host != "" {
+		p.recalled = recalledItems(s, l.findRecalls)
 	}
-	raw, stored := make([]float64, len(items)), make([]float64, len(items))
+	raw := make([]float64, len(items))
+	stored := make([]float64, len(items))
 	for i := range items {
 		item := &items[i]
 		stored[i] = l.BlockTokens(&item.Block, item.Tokens)
@@ -56,84 +62,115 @@ func (l *ledger) newPart(s *branch.Session) *part {
 			continue
 		}
 		for _, shown := range s.Views.History[item.Key()] {
-			p.addChange(l, s, i, shown)
+			p.viewChanges = append(p.viewChanges, l.viewChanges(s, i, shown)...)
 		}
 	}
-	slices.SortStableFunc(p.changes, func(a, b change) int { return a.record - b.record })
+	slices.SortStableFunc(p.viewChanges, func(a, b change) int { return a.record - b.record })
 	for _, rewrite := range s.Context().Rewrites {
-		p.addCopies(l, s, rewrite)
+		p.storedChanges = append(p.storedChanges, l.storedChanges(s, rewrite)...)
 	}
-	p.raw, p.stored, p.view = NewLayout(raw), NewLayout(stored), NewLayout(slices.Clone(stored))
+	p.raw = NewLayout(raw)
+	p.stored = NewLayout(stored)
+	p.view = NewLayout(slices.Clone(stored))
 	return p
 }
 
-func (p *part) addCopies(l *ledger, s *branch.Session, rewrite transcript.Rewrite) {
-	for i := range p.items {
-		if item := &p.items[i]; item.Record < rewrite.Boundary && (item.Kind == transcript.Result || item.Kind == transcript.Thinking) {
-			var tokens float64
-			if held, copied := s.CopyIn(rewrite, item); copied {
-				tokens = l.BlockTokens(&held.Block, held.Tokens)
-			}
-			p.copies = append(p.copies, change{record: rewrite.Boundary, item: i, tokens: tokens})
+// storedChanges returns the size of each result and thinking block in the host's copy of the history.
+func (l *ledger) storedChanges(s *branch.Session, rewrite transcript.Rewrite) []change {
+	var changes []change
+	items := s.Items()
+	for i := range items {
+		item := &items[i]
+		mayChange := item.Kind == transcript.Result || item.Kind == transcript.Thinking
+		if item.Record >= rewrite.Boundary || !mayChange {
+			continue
 		}
+		copied := change{record: rewrite.Boundary, item: i}
+		if held, found := s.CopyIn(rewrite, item); found {
+			copied.tokens = l.BlockTokens(&held.Block, held.Tokens)
+		}
+		changes = append(changes, copied)
 	}
+	return changes
 }
 
-func (p *part) addChange(l *ledger, s *branch.Session, index int, shown branch.ViewChange) {
-	item := &p.items[index]
-	size := func(index int) float64 {
-		if shown.Hash == 0 {
-			return l.BlockTokens(&p.items[index].Block, p.items[index].Tokens)
-		}
-		return 0
-	}
-	tokens := size(index)
-	if shown.Tokens > 0 && shown.Hash != 0 {
-		tokens = l.BlockTokens(&item.Block, shown.Tokens)
-	}
+// viewChanges returns the sizes that follow from one change to how an item is shown.
+func (l *ledger) viewChanges(s *branch.Session, index int, shown branch.ViewChange) []change {
+	items := s.Items()
+	item := &items[index]
 	decision := s.Decisions[item.Key()]
-	p.changes = append(p.changes, change{shown.Records, index, tokens, decision.Cause == branch.Compaction && decision.ViewHash() == shown.Hash})
-	// A dropped result takes its call with it.
-	if call := s.CallOf(index); call >= 0 && (shown.Hash == 0 || shown.Tokens == 0) {
-		p.changes = append(p.changes, change{shown.Records, call, size(call), false})
+	own := change{record: shown.Records, item: index}
+	own.deep = decision.Cause == branch.Compaction && decision.ViewHash() == shown.Hash
+	isWhole := shown.Hash == 0
+	switch {
+	case isWhole:
+		own.tokens = l.BlockTokens(&item.Block, item.Tokens)
+	case shown.Tokens > 0:
+		own.tokens = l.BlockTokens(&item.Block, shown.Tokens)
+		return []change{own}
 	}
+	// A dropped result takes its call with it, and brings it back when it returns.
+	call := s.CallOf(index)
+	if call < 0 {
+		return []change{own}
+	}
+	ofCall := change{record: shown.Records, item: call}
+	if isWhole {
+		ofCall.tokens = l.BlockTokens(&items[call].Block, items[call].Tokens)
+	}
+	return []change{own, ofCall}
 }
 
-// send moves every layout on to a request.
+// send moves every layout on to a request. A renewal sends the last request as it was.
 func (p *part) send(entry *Entry) {
 	sent := p.view.sent
-	if p.deep = false; !entry.Renewal {
-		for ; len(p.changes) > 0 && p.changes[0].record <= entry.Record; p.changes = p.changes[1:] {
-			if change := p.changes[0]; p.view.sizes[change.item] != change.tokens {
-				p.view.Set(change.item, change.tokens)
-				p.deep = p.deep || change.deep && change.item < sent
-			}
+	p.sweptDeeply = false
+	p.onlyRecalls = false
+	p.storedChanges, _ = applyDue(p.stored, p.storedChanges, entry.Record)
+	if !entry.Renewal {
+		p.viewChanges, p.sweptDeeply = applyDue(p.view, p.viewChanges, entry.Record)
+		for sent < len(p.items) && p.items[sent].Record < entry.Record {
+			sent++
+		}
+		p.findRecall(p.view.sent, sent)
+	}
+	p.raw.Send(sent)
+	p.stored.Send(sent)
+	p.view.Send(sent)
+}
+
+// applyDue makes the changes up to a record, and returns the others.
+// It also reports whether a deep sweep changed what had been sent.
+func applyDue(layout *Layout, changes []change, record int) (later []change, deep bool) {
+	for ; len(changes) > 0 && changes[0].record <= record; changes = changes[1:] {
+		due := changes[0]
+		if layout.sizes[due.item] != due.tokens {
+			layout.Set(due.item, due.tokens)
+			deep = deep || due.deep && due.item < layout.sent
 		}
 	}
-	for ; len(p.copies) > 0 && p.copies[0].record <= entry.Record; p.copies = p.copies[1:] {
-		if copied := p.copies[0]; p.stored.sizes[copied.item] != copied.tokens {
-			p.stored.Set(copied.item, copied.tokens)
+	return changes, deep
+}
+
+// findRecall notes whether the items that a request adds, from first up to end, only fetch hidden text.
+func (p *part) findRecall(first, end int) {
+	p.recallCallTokens = 0
+	for i := first; i < end; i++ {
+		isReply := p.items[i].Role == transcript.Assistant
+		if !isReply && !p.recalled[i] {
+			return
+		}
+		if isReply && p.recalled[i] {
+			p.recallCallTokens += p.stored.sizes[i]
 		}
 	}
-	others := false
-	for p.recallCall = 0; !entry.Renewal && sent < len(p.items) && p.items[sent].Record < entry.Record; sent++ {
-		switch role := p.items[sent].Role; {
-		case role == transcript.Assistant && p.recalled[sent]:
-			p.recallCall += p.stored.sizes[sent]
-		case role != transcript.Assistant && !p.recalled[sent]:
-			others = true
-		}
-	}
-	p.recall = p.recallCall > 0 && !others
-	for _, layout := range []*Layout{p.raw, p.stored, p.view} {
-		layout.Send(sent)
-	}
+	p.onlyRecalls = p.recallCallTokens > 0
 }
 
 // showsView reports whether a request's usage is that of the view rather than of the transcript. The answer stays
 // as it was for the request before, unless the usage is far from what that predicts and near to the other.
 func (p *part) showsView(entry *Entry) bool {
-	const leastSurprise = 1500
+	const leastError = 1500
 	input := float64(entry.Usage.Input())
 	if input == 0 || entry.Renewal {
 		return !p.unapplied
@@ -142,10 +179,12 @@ func (p *part) showsView(entry *Entry) bool {
 	if p.unapplied {
 		assumed, other = other, assumed
 	}
-	if surprise := math.Abs(input - p.rest - assumed.total()); surprise > leastSurprise && surprise > 2*math.Abs(input-p.rest-other.total()) {
-		p.unapplied, assumed = !p.unapplied, other
+	errorOf := func(l *Layout) float64 { return math.Abs(input - p.beyondHistory - l.total()) }
+	if errorOf(assumed) > leastError && errorOf(assumed) > 2*errorOf(other) {
+		p.unapplied = !p.unapplied
+		assumed = other
 	}
-	p.rest = input - assumed.total()
+	p.beyondHistory = input - assumed.total()
 	return !p.unapplied
 }
 
@@ -157,21 +196,23 @@ func (p *part) replySize() (tokens float64) {
 	return tokens
 }
 
-// fresh returns the unpruned size of what follows the last reply in the last request.
-func (p *part) fresh() (tokens float64) {
+// unseenSize returns the unpruned size of what follows the last reply in the last request.
+func (p *part) unseenSize() (tokens float64) {
 	for i := p.raw.sent - 1; i >= 0 && p.items[i].Role != transcript.Assistant; i-- {
 		tokens += p.raw.sizes[i]
 	}
 	return tokens
 }
 
-// recalledItems marks the calls that fetched hidden text again, and their results. Without a finder it knows them by their pins.
-func recalledItems(s *branch.Session, find recallFinder) []bool {
+// recalledItems marks the calls that fetched hidden text again, and their results.
+// Without a finder it knows them only by their pins.
+func recalledItems(s *branch.Session, find RecallFinder) []bool {
 	items := s.Items()
 	var results, calls []int
 	for i := range items {
 		if call := s.CallOf(i); call >= 0 {
-			results, calls = append(results, i), append(calls, call)
+			results = append(results, i)
+			calls = append(calls, call)
 		}
 	}
 	recalls := make([]bool, len(calls))
@@ -179,10 +220,11 @@ func recalledItems(s *branch.Session, find recallFinder) []bool {
 		recalls = find(s, calls)
 	}
 	recalled := make([]bool, len(items))
-	for n, i := range results {
-		decision := s.Decisions[items[i].Key()]
-		recalled[i] = recalls[n] || decision.Action == branch.Pin && decision.Cause == branch.Admission
-		recalled[calls[n]] = recalled[i]
+	for n, result := range results {
+		decision := s.Decisions[items[result].Key()]
+		pinnedOnArrival := decision.Action == branch.Pin && decision.Cause == branch.Admission
+		recalled[result] = recalls[n] || pinnedOnArrival
+		recalled[calls[n]] = recalled[result]
 	}
 	return recalled
 }

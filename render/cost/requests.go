@@ -10,8 +10,8 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
-// A Request is one call of the model that a transcript records.
-type Request struct {
+// A RecordedRequest is one call of the model, as a transcript records it.
+type RecordedRequest struct {
 	// Record is the first record of the reply.
 	Record int
 	// Time is in Unix milliseconds, or zero. Pause is the time since the request before.
@@ -21,115 +21,166 @@ type Request struct {
 	// ID is shared by the copies of the request in other transcripts, or is zero.
 	ID              uint64
 	Model, Provider string
-	// Renewal says that the host sent the last request again, only to keep the cache.
+	// Renewal says that the last request was sent again, only to keep the cache.
 	Renewal bool
 	// Compacted says that it is the first request since the host replaced the history.
 	Compacted bool
+
 	// prompted says that it brings a new prompt.
 	prompted bool
+	// bypassed says that request bodies feed the branch, and that this one never passed through jevctx.
+	// It is known only by its reply in a later body.
+	bypassed bool
+}
 
-	// unrouted says that request bodies feed the branch, and that this one is known only by its reply in a later one.
-	unrouted bool
+// recorded returns the tokens that the provider billed.
+func (r *RecordedRequest) recorded() Tokens {
+	return Tokens{Input: float64(r.Usage.Billed()), Cached: float64(r.Usage.CacheRead), Output: float64(r.Usage.Output)}
 }
 
 // requestsIn lists the requests of the entries from first on, in the order of the file.
 // The last is the one that comes next. Rows that a compaction copied are not requests.
-func requestsIn(s *branch.Session, first int) []Request {
-	entries := s.Entries
-	requests := make([]Request, 0, (len(entries)-first)/2+1)
-	next := modelBefore(s, first)
-	var compacted int64
-	var reply string
-	replying, open := false, -1
-	add := func(request Request) {
-		if last := len(requests) - 1; last >= 0 && requests[last].Time != 0 {
-			request.Pause = time.Duration(request.Time-requests[last].Time) * time.Millisecond
-		}
-		requests = append(requests, request)
+func requestsIn(s *branch.Session, first int) []RecordedRequest {
+	r := requestReader{
+		session:  s,
+		requests: make([]RecordedRequest, 0, (len(s.Entries)-first)/2+1),
+		next:     modelBefore(s, first),
+		open:     -1,
 	}
-	for record := first; record < len(entries); record++ {
-		entry := &entries[record]
-		switch {
-		case entry.Compaction:
-			next.Compacted, next.Time, compacted, replying, open = next.Compacted || replacesHistory(s, record), max(next.Time, entry.Time), entry.Time, false, -1
-			continue
-		case entry.CacheWarm:
-			add(Request{Record: record, Time: entry.Time, Usage: entry.Usage, ID: entry.Request, Model: next.Model, Provider: next.Provider, Renewal: true})
-			continue
-		case entry.Sent:
-			next.Record, next.Time, next.Usage, next.ID = record, entry.Time, entry.Usage, entry.Request
-			next.Model = cmp.Or(entry.Model, next.Model)
-			add(next)
-			next.Compacted, next.prompted, next.Usage, replying, open = false, false, transcript.Usage{}, true, -1
-			continue
-		case isCopy(entry, compacted):
-			continue
-		case entry.Model != "" && s.Source.Model == "":
-			next.Model, next.Provider = entry.Model, entry.Provider
-		}
-		if blocks := entry.Blocks; len(blocks) > 0 {
-			if blocks[0].Role == transcript.Assistant {
-				// Claude Code writes one reply over several records that share an id, with results between them.
-				if entry.Reply != reply || entry.Reply == "" && !replying {
-					next.Record, next.ID, open = record, entry.Request, len(requests)
-					add(next)
-					next.Compacted, next.prompted, requests[open].unrouted = false, false, s.Source.Requests
-				}
-				reply = entry.Reply
-			}
-			if replying = blocks[len(blocks)-1].Role == transcript.Assistant; !replying {
-				last := &blocks[len(blocks)-1]
-				next.Time, next.prompted = max(next.Time, entry.Time), next.prompted || last.Role == transcript.User && !last.Injected
-			}
-		}
-		if open >= 0 && entry.Usage.Billed() > 0 {
-			takeUsage(requests[:open+1], entry)
-		}
+	for record := first; record < len(s.Entries); record++ {
+		r.read(record)
 	}
-	next.Record, next.ID = len(entries), 0
-	next.Model = cmp.Or(s.Source.Model, next.Model)
-	add(next)
-	return requests
+	r.next.Model = cmp.Or(s.Source.Model, r.next.Model)
+	r.addNext(len(s.Entries), 0)
+	return r.requests
 }
 
 // modelBefore returns a request that names only the model in use before a record. As for [branch.Session.Context],
 // the model that a request body asks for outranks the names in its messages.
-func modelBefore(s *branch.Session, record int) Request {
+func modelBefore(s *branch.Session, record int) RecordedRequest {
 	if s.Source.Model != "" {
-		return Request{Model: s.Source.Model}
+		return RecordedRequest{Model: s.Source.Model}
 	}
 	for record--; record >= 0; record-- {
 		if entry := &s.Entries[record]; entry.Model != "" {
-			return Request{Model: entry.Model, Provider: entry.Provider}
+			return RecordedRequest{Model: entry.Model, Provider: entry.Provider}
 		}
 	}
-	return Request{}
+	return RecordedRequest{}
+}
+
+// A requestReader finds the requests in a session's records, one record at a time.
+type requestReader struct {
+	session  *branch.Session
+	requests []RecordedRequest
+	// next is what the records so far say about the request that follows them.
+	next RecordedRequest
+	// open is the index of the request that the next usage is for, or -1.
+	open int
+	// replyID is the host's id for the last reply, and replying says that nothing has followed that reply.
+	replyID  string
+	replying bool
+	// compactedAt is the time of the last compaction.
+	compactedAt int64
+}
+
+func (r *requestReader) read(record int) {
+	entry := &r.session.Entries[record]
+	isCopy := entry.Time != 0 && entry.Time < r.compactedAt
+	switch {
+	case entry.Compaction:
+		r.next.Compacted = r.next.Compacted || replacesHistory(r.session, record)
+		r.next.Time = max(r.next.Time, entry.Time)
+		r.compactedAt = entry.Time
+		r.replying = false
+		r.open = -1
+	case entry.CacheWarm:
+		r.add(RecordedRequest{
+			Record: record, Time: entry.Time, Usage: entry.Usage, ID: entry.Request,
+			Model: r.next.Model, Provider: r.next.Provider, Renewal: true,
+		})
+	case entry.Sent:
+		// A note of jevctx's own stands for the request, so the reply after it starts no other.
+		r.next.Time = entry.Time
+		r.next.Model = cmp.Or(entry.Model, r.next.Model)
+		r.addNext(record, entry.Request).Usage = entry.Usage
+		r.replying = true
+		r.open = -1
+	case !isCopy:
+		r.readMessage(record, entry)
+	}
+}
+
+func (r *requestReader) readMessage(record int, entry *transcript.Entry) {
+	if entry.Model != "" && r.session.Source.Model == "" {
+		r.next.Model = entry.Model
+		r.next.Provider = entry.Provider
+	}
+	if len(entry.Blocks) > 0 {
+		r.readBlocks(record, entry)
+	}
+	if r.open >= 0 && entry.Usage.Billed() > 0 {
+		r.takeUsage(entry)
+	}
+}
+
+func (r *requestReader) readBlocks(record int, entry *transcript.Entry) {
+	if entry.Blocks[0].Role == transcript.Assistant {
+		// Claude Code writes one reply over several records that share an id, with results between them.
+		startsReply := entry.Reply != r.replyID || entry.Reply == "" && !r.replying
+		if startsReply {
+			r.open = len(r.requests)
+			r.addNext(record, entry.Request).bypassed = r.session.Source.Requests
+		}
+		r.replyID = entry.Reply
+	}
+	last := &entry.Blocks[len(entry.Blocks)-1]
+	r.replying = last.Role == transcript.Assistant
+	if !r.replying {
+		r.next.Time = max(r.next.Time, entry.Time)
+		r.next.prompted = r.next.prompted || last.Role == transcript.User && !last.Injected
+	}
+}
+
+// addNext adds the request whose reply starts at a record, and returns it.
+func (r *requestReader) addNext(record int, id uint64) *RecordedRequest {
+	request := r.next
+	request.Record = record
+	request.ID = id
+	r.add(request)
+	r.next.Compacted = false
+	r.next.prompted = false
+	return &r.requests[len(r.requests)-1]
+}
+
+func (r *requestReader) add(request RecordedRequest) {
+	if last := len(r.requests) - 1; last >= 0 && r.requests[last].Time != 0 {
+		request.Pause = time.Duration(request.Time-r.requests[last].Time) * time.Millisecond
+	}
+	r.requests = append(r.requests, request)
+}
+
+// takeUsage gives an entry's usage to the open request.
+func (r *requestReader) takeUsage(entry *transcript.Entry) {
+	if r.open > 0 && entry.Request != 0 {
+		// Codex repeats the count of the request before.
+		before := &r.requests[r.open-1]
+		if entry.Request == before.ID && entry.Usage == before.Usage {
+			return
+		}
+	}
+	// The later rows of a Claude reply have the same input, and more of its output.
+	request := &r.requests[r.open]
+	billed := request.Usage.Billed()
+	if billed == 0 || billed == entry.Usage.Billed() || entry.Usage.Summed {
+		request.Usage = entry.Usage
+		request.ID = entry.Request
+	}
 }
 
 // replacesHistory reports whether a record is a compaction that did more than copy the history.
 func replacesHistory(s *branch.Session, record int) bool {
 	return s.Entries[record].Compaction && !slices.Contains(s.Context().Rewritten, record)
-}
-
-// isCopy reports whether an entry is older than the compaction that it follows.
-func isCopy(entry *transcript.Entry, compacted int64) bool {
-	return entry.Time != 0 && entry.Time < compacted
-}
-
-// takeUsage gives an entry's usage to the last request. Codex repeats the count of the request before,
-// and the later rows of a Claude reply have more of its output.
-func takeUsage(requests []Request, entry *transcript.Entry) {
-	last := len(requests) - 1
-	request := &requests[last]
-	repeated := last > 0 && entry.Request != 0 && entry.Request == requests[last-1].ID && entry.Usage == requests[last-1].Usage
-	if billed := request.Usage.Billed(); !repeated && (billed == 0 || billed == entry.Usage.Billed() || entry.Usage.Summed) {
-		request.Usage, request.ID = entry.Usage, entry.Request
-	}
-}
-
-// recorded returns the tokens that the provider billed.
-func (r *Request) recorded() Tokens {
-	return Tokens{Input: float64(r.Usage.Billed()), Cached: float64(r.Usage.CacheRead), Output: float64(r.Usage.Output)}
 }
 
 // A RequestKey is the same for all copies of a request, as in a fork or a subagent's transcript.
@@ -140,10 +191,12 @@ type RequestKey struct {
 }
 
 // KeyIn returns the key of a session's request. It goes by the host's id for the request and the start of its reply,
-// since some ids are unique only within a session. Without an id it goes by the place and bytes of the reply, and by what it answered.
-func (r *Request) KeyIn(s *branch.Session) RequestKey {
+// since some ids are unique only within a session. Without an id it goes by the place and bytes of the reply, and by
+// what it answered.
+func (r *RecordedRequest) KeyIn(s *branch.Session) RequestKey {
 	if r.ID == 0 {
-		return RequestKey{uint64(r.Record), s.Records[max(0, r.Record-1)].ID.String(), s.Records[r.Record].ID}
+		answered := s.Records[max(0, r.Record-1)].ID
+		return RequestKey{uint64(r.Record), answered.String(), s.Records[r.Record].ID}
 	}
 	for record := r.Record; record < len(s.Entries) && !r.Renewal; record++ {
 		for i, block := range s.Entries[record].Blocks {
