@@ -2,8 +2,6 @@ package cost
 
 import (
 	"cmp"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -83,8 +81,6 @@ func (m *Model) learnPrices(requests []*RecordedRequest) {
 		m.Read = cmp.Or(ratio(read.each(), price), m.Read)
 		m.Write = max(1, cmp.Or(ratio(write.each(), price), m.Write))
 		m.Output = cmp.Or(ratio(output.each(), price), m.Output)
-	} else {
-		m.solvePrices(requests)
 	}
 	if cacheable < 2 || write.tokens > 0 {
 		return
@@ -120,47 +116,5 @@ func (m *Model) learnCache(requests []*RecordedRequest) {
 			outlasted := (requests[r].Pause + time.Second - 1).Truncate(time.Second)
 			m.Lifetime = max(m.Lifetime, min(outlasted, time.Hour))
 		}
-	}
-}
-
-// solvePrices finds the prices behind totals, which are all that OpenCode records, by least squares.
-// It keeps the listed price of a write, and gives up unless the answer explains every total.
-func (m *Model) solvePrices(requests []*RecordedRequest) {
-	const leastRequests, tolerance = 5, 0.001
-	// A row holds the tokens written, read and put out, and the total.
-	var rows [][4]float64
-	var normal [3][4]float64
-	for _, request := range requests {
-		if u := &request.Usage; u.Cost.Total > 0 && !m.hasSurcharge(float64(u.Billed())) {
-			row := [4]float64{float64(u.Uncached) + m.Write*float64(u.CacheWrite+u.CacheWriteHour), float64(u.CacheRead), float64(u.Output), u.Cost.Total}
-			rows = append(rows, row)
-			for i := range normal {
-				for j := range row {
-					normal[i][j] += row[i] * row[j]
-				}
-			}
-		}
-	}
-	if len(rows) < leastRequests {
-		return
-	}
-	for i := range normal {
-		// If every request has its tokens in the same proportions, the prices cannot be told apart.
-		pivot := normal[i]
-		if pivot[i] < 1 {
-			return
-		}
-		for k := range normal {
-			for j, factor := 0, normal[k][i]/pivot[i]; k != i && j < len(pivot); j++ {
-				normal[k][j] -= factor * pivot[j]
-			}
-		}
-	}
-	input, read, output := normal[0][3]/normal[0][0], normal[1][3]/normal[1][1], normal[2][3]/normal[2][2]
-	unexplained := func(row [4]float64) bool {
-		return math.Abs(input*row[0]+read*row[1]+output*row[2]-row[3]) > tolerance*row[3]
-	}
-	if read > 0 && input >= read*(1-tolerance) && output > 0 && !slices.ContainsFunc(rows, unexplained) {
-		m.Input, m.Read, m.Output = ratio(input, 1e-6), ratio(read, input), ratio(output, input)
 	}
 }

@@ -118,22 +118,4 @@ func (m *Meter) Cached(now time.Time) int {
 	return cached
 }
 
-// LossAtPrompts returns the chance that a request with a new prompt finds the history gone from the cache for no known reason,
-// going by the session so far. Some hosts change their system prompt between turns, and users restart them.
-func (m *Meter) LossAtPrompts() float64 {
-	// A session starts as if so many prompts had found the cache warm.
-	const assumedWarm = 2
-	prompts, lost := 0.0, 0.0
-	for r := 1; r < len(m.recent)-1; r++ {
-		before, request := &m.recent[r-1], &m.recent[r]
-		// A request that shrank was swept or compacted, which explains its loss.
-		if size := before.Usage.Input(); request.prompted && size > 0 && request.Usage.Input() >= size && !m.Expired(request.Pause) && request.Model == before.Model {
-			if prompts++; request.Usage.CacheRead < size/10 {
-				lost++
-			}
-		}
-	}
-	return lost / (prompts + assumedWarm)
-}
-
 func isPrompt(item branch.Item) bool { return item.Role == transcript.User && !item.Injected }

@@ -55,25 +55,22 @@ func (s *script) meter(t *testing.T, config settings.Settings) *cost.Meter {
 }
 
 func TestRecordedPricesOutrankTheTableAndSettingsOutrankBoth(t *testing.T) {
-	const itemized, total = `"input":%[1]g,"cacheRead":%[2]g,"output":%[3]g`, `"total":%[4]g`
-	for _, recorded := range []string{itemized + "," + total, total} {
-		s := newScript("grok-4.7")
-		for n := range 6 {
-			input, read, output := 500+n*n*70, 3000*n, 40+n%3*25
-			dollars := []any{float64(input) * 8e-6, float64(read) * 0.32e-6, float64(output) * 24e-6, float64(input)*8e-6 + float64(read)*0.32e-6 + float64(output)*24e-6}
-			s.prompt(time.Second, 100)
-			s.reply(`"input":%d,"cacheRead":%d,"output":%d,"cost":{%s}`, input, read, output, fmt.Sprintf(recorded, dollars...))
-		}
-		if m := s.meter(t, settings.Settings{}); m.Input != 8 || m.Read != 0.04 || m.Output != 3 {
-			t.Errorf("%s: got %+v", recorded, m.Model)
-		}
-		want := cost.Cache{Seconds: 60, Read: 0.5, Write: 3}
-		if got := s.meter(t, settings.Settings{CacheTTL: time.Minute, CacheRead: 0.5, CacheWrite: 3}).CacheTerms(); got != want {
-			t.Errorf("despite the settings, the cache %v", got)
-		}
-		if m := s.meter(t, settings.Settings{Model: "claude-opus-5-6"}); m.Read != 0.05 || m.KeepsPrefix {
-			t.Errorf("as another model: %+v", m.Model)
-		}
+	s := newScript("grok-4.7")
+	for n := range 6 {
+		input, read, output := 500+n*n*70, 3000*n, 40+n%3*25
+		s.prompt(time.Second, 100)
+		s.reply(`"input":%d,"cacheRead":%d,"output":%d,"cost":{"input":%g,"cacheRead":%g,"output":%g}`,
+			input, read, output, float64(input)*8e-6, float64(read)*0.32e-6, float64(output)*24e-6)
+	}
+	if m := s.meter(t, settings.Settings{}); m.Input != 8 || m.Read != 0.04 || m.Output != 3 {
+		t.Errorf("got %+v", m.Model)
+	}
+	want := cost.Cache{Seconds: 60, Read: 0.5, Write: 3}
+	if got := s.meter(t, settings.Settings{CacheTTL: time.Minute, CacheRead: 0.5, CacheWrite: 3}).CacheTerms(); got != want {
+		t.Errorf("despite the settings, the cache %v", got)
+	}
+	if m := s.meter(t, settings.Settings{Model: "claude-opus-5-6"}); m.Read != 0.05 || m.KeepsPrefix {
+		t.Errorf("as another model: %+v", m.Model)
 	}
 }
 
@@ -148,27 +145,5 @@ func TestAClientThatMarksNothingHasNoCache(t *testing.T) {
 	}
 	if m := s.meter(t, settings.Settings{}); m.Read != 1 || m.Write != 1 {
 		t.Errorf("the cache %v", m.CacheTerms())
-	}
-}
-
-func TestAHostThatLosesItsCacheAtPromptsIsNoticed(t *testing.T) {
-	for name, c := range map[string]struct {
-		growth, cached int
-		pause          time.Duration
-		want           float64
-	}{
-		"warm":    {growth: 100, cached: 9000},
-		"lost":    {growth: 100, want: 0.8},
-		"swept":   {growth: -100},
-		"expired": {growth: 100, pause: time.Hour},
-	} {
-		s := newScript("claude-opus-4-6")
-		for turn := range 9 {
-			s.prompt(c.pause, 10)
-			s.reply(`"cacheRead":%d,"cacheWrite":%d`, c.cached, 10_000+turn*c.growth-c.cached)
-		}
-		if got := s.meter(t, settings.Settings{}).LossAtPrompts(); got != c.want {
-			t.Errorf("%s: got %v, want %v", name, got, c.want)
-		}
 	}
 }

@@ -26,8 +26,6 @@ type RecordedRequest struct {
 	// Compacted says that it is the first request since the host replaced the history.
 	Compacted bool
 
-	// prompted says that it brings a new prompt.
-	prompted bool
 	// bypassed says that request bodies feed the branch, and that this one never passed through jevctx.
 	// It is known only by its reply in a later body.
 	bypassed bool
@@ -138,7 +136,6 @@ func (r *requestReader) readBlocks(record int, entry *transcript.Entry) {
 	r.replying = last.Role == transcript.Assistant
 	if !r.replying {
 		r.next.Time = max(r.next.Time, entry.Time)
-		r.next.prompted = r.next.prompted || last.Role == transcript.User && !last.Injected
 	}
 }
 
@@ -149,7 +146,6 @@ func (r *requestReader) addNext(record int, id uint64) *RecordedRequest {
 	request.ID = id
 	r.add(request)
 	r.next.Compacted = false
-	r.next.prompted = false
 	return &r.requests[len(r.requests)-1]
 }
 

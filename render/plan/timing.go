@@ -173,7 +173,7 @@ func (p *planner) payback(e estimate) int {
 func (p *planner) objection(e estimate, ahead float64) string {
 	wait, rewrite := patienceInTurn, p.rewriteCost(e.rewritten)
 	if p.betweenTurns {
-		wait, rewrite = patience, rewrite*(1-p.LossAtPrompts())
+		wait = patience
 	}
 	switch {
 	case e.saving <= 0:
