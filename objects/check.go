@@ -1,12 +1,13 @@
 package objects
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // Check rehashes every object and reads every index, dropping one that is damaged for upkeep to rebuild.
@@ -22,7 +23,7 @@ func (s *Snapshot) Check() (*Inventory, error) {
 }
 
 func (s *diskSnapshot) checkObjects() (*Inventory, error) {
-	var group errgroup.Group
+	var group task.Group
 	group.SetLimit(workers())
 	var mu sync.Mutex
 	sound, packsIntact := map[ID]bool{}, true
@@ -31,19 +32,20 @@ func (s *diskSnapshot) checkObjects() (*Inventory, error) {
 		for _, p := range f.packs {
 			members := entries[:p.count]
 			entries = entries[p.count:]
-			group.Go(func() error {
-				ids, intact := soundMembers(s.log, members), p.sound(s.log)
+			group.Go(func() {
+				log := persistentReader{s.log}
+				ids := soundMembers(log, members)
+				intact, _ := p.sound(log)
 				mu.Lock()
 				defer mu.Unlock()
 				for _, id := range ids {
 					sound[id] = true
 				}
 				packsIntact = packsIntact && intact
-				return nil
 			})
 		}
 	})
-	if _ = group.Wait(); err != nil {
+	if group.Wait(); err != nil {
 		return nil, err
 	}
 	for id, info := range inventory.Objects {
@@ -69,15 +71,29 @@ func (r *reader) checkIndexes(inventory *Inventory) error {
 	})
 }
 
+// A persistentReader tries a failed read again. Only what keeps failing, as a bad sector does, is damage.
+type persistentReader struct{ io.ReaderAt }
+
+func (r persistentReader) ReadAt(data []byte, offset int64) (n int, err error) {
+	const tries = 3
+	for range tries {
+		n, err = r.ReaderAt.ReadAt(data, offset)
+		if !errors.Is(err, ErrRead) {
+			break
+		}
+	}
+	return n, err
+}
+
 // soundMembers returns the ids of the objects in one pack that hash as they should.
-func soundMembers(log logFile, members []entry) (ids []ID) {
+func soundMembers(log io.ReaderAt, members []entry) (ids []ID) {
 	if len(members) == 0 {
 		return nil
 	}
 	first := &members[0]
 	if first.long() {
 		// A stream cannot be taken back, so it is refused for any damage at all.
-		if !first.pack.sound(log) {
+		if sound, _ := first.pack.sound(log); !sound {
 			return nil
 		}
 		reader, err := newLongReader(log, first)
@@ -90,7 +106,7 @@ func soundMembers(log logFile, members []entry) (ids []ID) {
 		}
 		return []ID{first.id}
 	}
-	inflated := first.pack.inflate(log)
+	inflated, _ := first.pack.inflate(log)
 	for i := range members {
 		if _, ok := members[i].cut(inflated); ok {
 			ids = append(ids, members[i].id)

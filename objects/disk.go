@@ -96,7 +96,7 @@ func (d *disk) syncFolders() error {
 
 // writeError says what to do about the system's refusal to write.
 func writeError(err error) error {
-	if !errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*os.LinkError)) {
+	if errors.Is(err, ErrRead) || !errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*os.LinkError)) {
 		return err
 	}
 	return hint.With(fmt.Errorf("cannot write to the store: %w", err),

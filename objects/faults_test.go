@@ -4,75 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 
+	"github.com/jevctx/jevctx/objects/faultfs"
 	"github.com/jevctx/jevctx/objects/hint"
-	"github.com/jevctx/jevctx/objects/internal/files"
 )
-
-// A faultySystem fails the Nth write, truncation, sync or rename, or if broken is set, every sync and rename from then on too.
-type faultySystem struct {
-	files.OS
-	// left counts down to the failure.
-	left   int
-	broken bool
-	// failing, if set, runs as the call fails.
-	failing func()
-}
-
-func (s *faultySystem) step(op, path string) error {
-	if s.left--; s.left == 0 && s.failing != nil {
-		s.failing()
-	}
-	if s.left == 0 || s.left < 0 && s.broken && op != "write" {
-		return &fs.PathError{Op: op, Path: path, Err: syscall.EIO}
-	}
-	return nil
-}
-
-func (s *faultySystem) Open(path string, flag int) (files.File, error) {
-	file, err := s.OS.Open(path, flag)
-	if err != nil {
-		return nil, err
-	}
-	return faultyFile{file, s}, nil
-}
-
-func (s *faultySystem) Rename(from, to string) error {
-	if err := s.step("rename", from); err != nil {
-		return err
-	}
-	return s.OS.Rename(from, to)
-}
-
-func (s *faultySystem) SyncFolder(path string) error { return s.step("sync", path) }
-
-type faultyFile struct {
-	files.File
-	system *faultySystem
-}
-
-// WriteAt writes half of the data as it fails.
-func (f faultyFile) WriteAt(data []byte, offset int64) (int, error) {
-	if err := f.system.step("write", f.Name()); err != nil {
-		n, _ := f.File.WriteAt(data[:len(data)/2], offset)
-		return n, err
-	}
-	return f.File.WriteAt(data, offset)
-}
-
-func (f faultyFile) Truncate(size int64) error {
-	if err := f.system.step("truncate", f.Name()); err != nil {
-		return err
-	}
-	return f.File.Truncate(size)
-}
-
-func (f faultyFile) Sync() error { return f.system.step("sync", f.Name()) }
 
 // failEachStep runs job once for each of its steps, with that step failing, on a store that setUp has prepared.
 // It then passes the outcome to verify, with the store that failed and with one opened afresh.
@@ -80,20 +18,20 @@ func failEachStep(t *testing.T, setUp func(*Store), job func(*Store) error, veri
 	original := newStore(t)
 	setUp(original)
 	for _, broken := range []bool{false, true} {
-		for n := 1; ; n++ {
-			s, system := newStore(t), &faultySystem{left: n, broken: broken}
+		for n := int64(1); ; n++ {
+			s, system := newStore(t), &faultfs.System{FailAt: n, Broken: broken}
 			if _, err := os.Stat(original.Dir()); err == nil {
 				check(t, os.CopyFS(s.Dir(), os.DirFS(original.Dir())))
 			}
 			s.disk.files = system
 			err := job(s)
-			if system.left > 0 {
+			if !system.Failed() {
 				if check(t, err); n == 1 {
 					t.Fatal("the job has no step")
 				}
 				break
 			}
-			if system.broken = false; err != nil && hint.Of(err) == "" {
+			if system.Broken = false; err != nil && hint.Of(err) == "" {
 				t.Errorf("step %d: no hint for %v", n, err)
 			}
 			t.Logf("step %d, broken %v: %v", n, broken, err)
@@ -170,7 +108,7 @@ func TestAReaderDropsAWriteThatWasTakenBack(t *testing.T) {
 		var batch Batch
 		failed := batch.Put(Message, []byte("bad"))
 		batch.SetRef("head", failed[:])
-		writer.disk.files = &faultySystem{left: 2, failing: func() {
+		writer.disk.files = &faultfs.System{FailAt: 2, OnFailure: func() {
 			wantRef(t, s, "head", failed)
 			indexNow(t, s)
 			wantRef(t, s, "head", failed)

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -29,6 +28,15 @@ const logStart = 8 + sumSize
 var errNoFrame = errors.New("no frame")
 
 func encodeMark(synced int64) []byte { return appendSum(le.AppendUint64(nil, uint64(synced))) }
+
+// ReadAt reports any failure but the end of the file as [ErrRead].
+func (l logFile) ReadAt(data []byte, offset int64) (int, error) {
+	n, err := l.File.ReadAt(data, offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = fmt.Errorf("%w: %w", ErrRead, err)
+	}
+	return n, err
+}
 
 // extent returns how many of the log's bytes are synced, and how many there are.
 func (l logFile) extent() (synced, size int64, err error) {
@@ -111,8 +119,12 @@ func (l logFile) scan(offset, limit int64, visit func(*frame)) (int64, error) {
 			return offset, err
 		case offset < synced && missing:
 			return offset, l.holeAt(offset)
-		case offset >= synced && (missing || !l.whole(f)):
+		case missing:
 			return offset, nil
+		case offset >= synced:
+			if whole, err := l.whole(f); !whole {
+				return offset, err
+			}
 		}
 		visit(f)
 		offset = f.end
@@ -120,8 +132,13 @@ func (l logFile) scan(offset, limit int64, visit func(*frame)) (int64, error) {
 	return offset, nil
 }
 
-func (l logFile) whole(f *frame) bool {
-	return !f.flawed && !slices.ContainsFunc(f.packs, func(p *pack) bool { return !p.sound(l) })
+func (l logFile) whole(f *frame) (bool, error) {
+	for _, p := range f.packs {
+		if sound, err := p.sound(l); !sound {
+			return false, err
+		}
+	}
+	return !f.flawed, nil
 }
 
 // writeFrame writes f at offset, unsynced.

@@ -2,13 +2,15 @@ package objects
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"runtime"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/zeebo/xxh3"
-	"golang.org/x/sync/errgroup"
+
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // A pack is objects compressed together, which leaves half of what compressing each would.
@@ -51,7 +53,7 @@ var inflater = sync.OnceValue(func() *zstd.Decoder {
 
 // addObjects compresses objects into packs at the end of the frame.
 func (f *frame) addObjects(objects []namedObject, how packing) {
-	var group errgroup.Group
+	var group task.Group
 	group.SetLimit(workers())
 	for _, members := range groupObjects(objects, how.size) {
 		p := &pack{count: int64(len(members))}
@@ -62,13 +64,12 @@ func (f *frame) addObjects(objects []namedObject, how packing) {
 			p.size += int64(len(object.Data))
 			parts[i] = object.Data
 		}
-		group.Go(func() error {
+		group.Go(func() {
 			stored := how.encoder().EncodeAll(bytes.Join(parts, nil), make([]byte, 0, p.size/4))
 			p.stored, p.sum, p.source = int64(len(stored)), xxh3.Hash(stored), bytes.NewReader(stored)
-			return nil
 		})
 	}
-	_ = group.Wait()
+	group.Wait()
 }
 
 // groupObjects keeps commits and verdicts apart from content, so that walking history inflates no messages.
@@ -96,19 +97,22 @@ func groupObjects(objects []namedObject, limit int) [][]namedObject {
 
 // inflate returns the pack's objects end to end. It gives what it can of a damaged pack,
 // since the hash of each object says whether that one survived.
-func (p *pack) inflate(log io.ReaderAt) []byte {
+func (p *pack) inflate(log io.ReaderAt) ([]byte, error) {
 	stored := make([]byte, p.stored)
-	n, _ := log.ReadAt(stored, p.offset)
+	n, err := log.ReadAt(stored, p.offset)
+	if errors.Is(err, ErrRead) {
+		return nil, err
+	}
 	// With some room to spare, zstd copies in whole words.
 	data, _ := inflater().DecodeAll(stored[:n], make([]byte, 0, p.size+64))
-	return data
+	return data, nil
 }
 
 // sound checks the stored bytes without holding or inflating them.
-func (p *pack) sound(log io.ReaderAt) bool {
+func (p *pack) sound(log io.ReaderAt) (bool, error) {
 	hash := xxh3.New()
 	n, err := io.Copy(hash, io.NewSectionReader(log, p.offset, p.stored))
-	return err == nil && n == p.stored && hash.Sum64() == p.sum
+	return err == nil && n == p.stored && hash.Sum64() == p.sum, err
 }
 
 // cut returns the entry's object from its inflated pack, if it hashes to the entry's id.

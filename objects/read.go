@@ -1,11 +1,13 @@
 package objects
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // inflatedLimit bounds the packs that a reader keeps for its next read.
@@ -61,14 +63,15 @@ func (s *diskSnapshot) get(ids []ID) (_ []Object, err error) {
 			return nil, err
 		}
 	}
-	found := s.read(places)
+	found, _ := s.read(places)
 	for i, id := range ids {
 		if found[i].Data != nil {
 			continue
 		}
-		err := s.tryCopies(id, func(e *entry) bool {
-			found[i] = s.read([]*entry{e})[0]
-			return found[i].Data != nil
+		err := s.tryCopies(id, func(e *entry) (bool, error) {
+			again, err := s.read([]*entry{e})
+			found[i] = again[0]
+			return found[i].Data != nil, err
 		})
 		if err != nil {
 			return nil, err
@@ -78,7 +81,7 @@ func (s *diskSnapshot) get(ids []ID) (_ []Object, err error) {
 }
 
 // tryCopies offers each stored copy of an object until one is sound. If none is, it says why.
-func (s *diskSnapshot) tryCopies(id ID, sound func(*entry) bool) error {
+func (s *diskSnapshot) tryCopies(id ID, sound func(*entry) (bool, error)) error {
 	entries, damaged, err := s.lookUp(id[:], s.end)
 	if err != nil {
 		return err
@@ -90,11 +93,15 @@ func (s *diskSnapshot) tryCopies(id ID, sound func(*entry) bool) error {
 	}
 	for _, e := range entries {
 		if e.pack != nil {
-			if sound(e) {
+			ok, failure := sound(e)
+			if ok {
 				return nil
 			}
-			damaged = true
+			damaged, err = true, cmp.Or(err, failure)
 		}
+	}
+	if err != nil {
+		return objectError(id, err)
 	}
 	if damaged {
 		s.disk.noteDamage()
@@ -104,7 +111,7 @@ func (s *diskSnapshot) tryCopies(id ID, sound func(*entry) bool) error {
 }
 
 // read returns the object at each place. Data is nil where the place is nil or damaged.
-func (r *reader) read(places []*entry) []Object {
+func (r *reader) read(places []*entry) ([]Object, error) {
 	members := map[*pack][]int{}
 	var packs []*pack
 	for i, e := range places {
@@ -124,11 +131,12 @@ func (r *reader) read(places []*entry) []Object {
 	}
 	r.mu.Unlock()
 	var next atomic.Int64
-	work := func() error {
+	errs := make([]error, len(packs))
+	work := func() {
 		for n := next.Add(1) - 1; n < int64(len(packs)); n = next.Add(1) - 1 {
 			p := packs[n]
 			if inflated[n] == nil {
-				inflated[n] = p.inflate(r.log)
+				inflated[n], errs[n] = p.inflate(r.log)
 			}
 			for _, i := range members[p] {
 				if object, ok := places[i].cut(inflated[n]); ok {
@@ -136,21 +144,20 @@ func (r *reader) read(places []*entry) []Object {
 				}
 			}
 		}
-		return nil
 	}
 	// The caller works too, so the usual read of one pack starts no goroutine.
-	var helpers errgroup.Group
+	var helpers task.Group
 	for range min(len(packs), workers()) - 1 {
 		helpers.Go(work)
 	}
-	_ = work()
-	_ = helpers.Wait()
+	helpers.Run(work)
+	helpers.Wait()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for n, p := range packs {
 		r.keepInflated(p, inflated[n])
 	}
-	return found
+	return found, errors.Join(errs...)
 }
 
 func (r *reader) keepInflated(p *pack, data []byte) {

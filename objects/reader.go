@@ -25,8 +25,6 @@ type reader struct {
 	mu      sync.Mutex
 	end     int64
 	indexes []*index
-	// err is why the log could not be read to its end. Such a reader would show old refs.
-	err error
 	// unsynced is the last frame, if its writer may yet take it back.
 	unsynced *frame
 
@@ -87,8 +85,8 @@ var errTakenBack = errors.New("a write that was read has since failed")
 func (r *reader) catchUp() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.generation == 0 || r.err != nil {
-		return r.err
+	if r.generation == 0 {
+		return nil
 	}
 	synced, size, err := r.log.extent()
 	if err != nil {
@@ -160,9 +158,6 @@ func (r *reader) byID() map[ID][]*entry {
 // consult asks each index in turn, newest first, until ask says that it is done.
 // An index that fails is dropped and the log read in its place, so callers look at the tail afterwards.
 func (r *reader) consult(ask func(*index) (done bool, err error)) error {
-	if r.err != nil {
-		return r.err
-	}
 	for i, x := range slices.Backward(r.indexes) {
 		done, err := ask(x)
 		if done && err == nil {
@@ -171,14 +166,20 @@ func (r *reader) consult(ask func(*index) (done bool, err error)) error {
 		if err == nil {
 			continue
 		}
+		// The reader changes only once the log has been read, so that a failure leaves it as it was.
+		var frames []*frame
+		if _, err := r.log.scan(x.from, r.end, func(f *frame) { frames = append(frames, f) }); err != nil {
+			x.close()
+			return err
+		}
 		x.discard()
 		for _, dropped := range r.indexes[i:] {
 			dropped.close()
 		}
 		r.indexes, r.tail, r.tailEntries = r.indexes[:i], nil, 0
 		clear(r.tailRefs)
-		if _, r.err = r.log.scan(x.from, r.end, r.extend); r.err != nil {
-			return r.err
+		for _, f := range frames {
+			r.extend(f)
 		}
 	}
 	return nil
@@ -227,7 +228,7 @@ func (r *reader) refsBefore(end int64, name string, exact bool) (map[string][]by
 	defer r.mu.Unlock()
 	found := r.tailRefs.match(name, exact, end)
 	if exact && len(found) > 0 {
-		return found, r.err
+		return found, nil
 	}
 	err := r.consult(func(x *index) (bool, error) {
 		older, err := x.refs(name, exact)

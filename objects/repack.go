@@ -8,9 +8,8 @@ import (
 	"os"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/jevctx/jevctx/objects/internal/files"
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // frameEntries bounds the directories that gc writes, since a lookup reads a whole one.
@@ -272,7 +271,7 @@ func (r *repacker) copyObjects(now *diskSnapshot, ids []ID, how packing) error {
 
 func (r *repacker) copyGroups(now *diskSnapshot, groups [][]ID, how packing) error {
 	frames := make([]frame, len(groups))
-	var packers errgroup.Group
+	var packers task.Group
 	for i, ids := range groups {
 		found, err := now.get(ids)
 		if err != nil {
@@ -282,9 +281,9 @@ func (r *repacker) copyGroups(now *diskSnapshot, groups [][]ID, how packing) err
 		for n, id := range ids {
 			objects[n] = namedObject{id, found[n]}
 		}
-		packers.Go(func() error { frames[i].addObjects(objects, how); return nil })
+		packers.Go(func() { frames[i].addObjects(objects, how) })
 	}
-	_ = packers.Wait()
+	packers.Wait()
 	for i, ids := range groups {
 		for _, id := range ids {
 			r.addLinks(&frames[i], id)
@@ -299,14 +298,14 @@ func (r *repacker) copyGroups(now *diskSnapshot, groups [][]ID, how packing) err
 // copyPack copies an object that is too long to share a pack, as it is stored.
 func (r *repacker) copyPack(now *diskSnapshot, id ID) error {
 	f := &frame{}
-	err := now.tryCopies(id, func(e *entry) bool {
-		if e.pack.count > 1 || !e.pack.sound(now.log) {
-			return false
+	err := now.tryCopies(id, func(e *entry) (bool, error) {
+		if sound, err := e.pack.sound(now.log); e.pack.count > 1 || !sound {
+			return false, err
 		}
 		p := *e.pack
 		p.source = io.NewSectionReader(now.log, p.offset, p.stored)
 		f.addPack(id, e.kind, p)
-		return true
+		return true, nil
 	})
 	if err != nil {
 		return err

@@ -118,6 +118,9 @@ func (r *reader) salvage() (s salvage, _ error) {
 	// The indexes may still know what the lost writes did to refs.
 	indexed := r.indexed()
 	known, unknown := r.refsBefore(0, "", false)
+	if errors.Is(unknown, ErrRead) {
+		return s, unknown
+	}
 	if r.indexed() != indexed || indexed == logStart {
 		unknown = errBadIndex
 	}
@@ -194,6 +197,8 @@ func (l logFile) nextFrame(hole, size, end int64) (int64, error) {
 			at += found
 			if _, err := l.readFrame(start+int64(at), maxNumber); err == nil {
 				return start + int64(at), nil
+			} else if !errors.Is(err, errNoFrame) {
+				return 0, err
 			}
 		}
 	}

@@ -18,7 +18,9 @@ var (
 	// ErrUnreadable is the [ErrCorrupt] of acknowledged writes that are lost whole. What they did to refs is unknown.
 	ErrUnreadable = fmt.Errorf("%w: part of its log cannot be read", ErrCorrupt)
 	ErrBusy       = hint.With(errors.New("the store is locked by another process"), "try again, or end the jevctx process that is stuck")
-	ErrConflict   = errors.New("changed by another process")
+	// ErrRead is a read that the system refused. It says nothing of what the store holds, and may not happen again.
+	ErrRead     = hint.With(errors.New("cannot read the store"), "try again; if it keeps failing, check the disk and run 'jevctx fsck'")
+	ErrConflict = errors.New("changed by another process")
 )
 
 // A Store holds objects and refs. It is safe for concurrent use, by goroutines and by processes.
@@ -40,8 +42,11 @@ type backend interface {
 }
 
 // Open returns the store in dir, and touches nothing. A missing store reads as empty; the first write creates it.
-func Open(dir string) *Store {
-	d := &disk{root: filepath.Join(dir, "objects"), files: files.OS{}, turn: make(chan struct{}, 1)}
+func Open(dir string) *Store { return OpenOn(files.OS{}, dir) }
+
+// OpenOn is [Open] on another file system, such as one that a test makes fail.
+func OpenOn(system files.System, dir string) *Store {
+	d := &disk{root: filepath.Join(dir, "objects"), files: system, turn: make(chan struct{}, 1)}
 	return &Store{dir: dir, backend: d, disk: d}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/jevctx/jevctx/objects/internal/files"
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // longTextSize is the size past which a text is streamed rather than held.
@@ -32,7 +33,8 @@ type TextWriter struct {
 	hash    *blake3.Hasher
 
 	// A goroutine at a time compresses one piece to the spool while the next piece fills.
-	busy   chan []byte
+	busy   task.Group
+	spare  []byte
 	spool  files.File
 	packed []byte
 	sum    *xxh3.Hasher
@@ -55,23 +57,22 @@ func (w *TextWriter) Write(data []byte) (int, error) {
 }
 
 func (w *TextWriter) spill() {
-	if w.busy == nil {
-		w.hash, w.sum, w.busy = newHash(Text), xxh3.New(), make(chan []byte, 1)
+	if w.hash == nil {
+		w.hash, w.sum = newHash(Text), xxh3.New()
 		w.spool, w.err = w.disk.newSpool()
-		w.busy <- nil
 	}
 	piece := w.pending
 	_, _ = w.hash.Write(piece)
 	w.size += int64(len(piece))
-	w.pending = (<-w.busy)[:0]
-	go func() {
+	w.busy.Wait()
+	w.pending, w.spare = w.spare[:0], piece
+	w.busy.Go(func() {
 		if w.err == nil {
 			w.packed = quickPacking.encoder().EncodeAll(piece, w.packed[:0])
 			_, w.err = io.MultiWriter(io.NewOffsetWriter(w.spool, w.stored), w.sum).Write(w.packed)
 			w.stored += int64(len(w.packed))
 		}
-		w.busy <- piece
-	}()
+	})
 }
 
 // newSpool returns a file that goes when it is closed or collected.
@@ -88,11 +89,11 @@ func (d *disk) newSpool() (files.File, error) {
 
 // Finish adds the text to a batch and returns its id. The writer must not be used again.
 func (w *TextWriter) Finish(batch *Batch) (ID, error) {
-	if w.busy == nil {
+	if w.hash == nil {
 		return batch.Put(Text, w.pending), nil
 	}
 	w.spill()
-	<-w.busy
+	w.busy.Wait()
 	if w.err != nil {
 		if w.spool != nil {
 			_ = w.spool.Close()
@@ -127,7 +128,7 @@ func (s *diskSnapshot) openLong(id ID) (io.ReadCloser, error) {
 	if place == nil || !place.long() {
 		return nil, err
 	}
-	if err := s.tryCopies(id, func(e *entry) bool { place = e; return e.pack.sound(s.log) }); err != nil || !place.long() {
+	if err := s.tryCopies(id, func(e *entry) (bool, error) { place = e; return e.pack.sound(s.log) }); err != nil || !place.long() {
 		return nil, err
 	}
 	text, err := newLongReader(s.log, place)
@@ -155,7 +156,7 @@ func newLongReader(log io.ReaderAt, e *entry) (*longReader, error) {
 func (r *longReader) Read(data []byte) (int, error) {
 	n, err := r.decoder.Read(data)
 	_, _ = r.hash.Write(data[:n])
-	if err != nil && (!errors.Is(err, io.EOF) || ID(r.hash.Sum(nil)) != r.id) {
+	if err != nil && !errors.Is(err, ErrRead) && (!errors.Is(err, io.EOF) || ID(r.hash.Sum(nil)) != r.id) {
 		err = objectError(r.id, ErrCorrupt)
 	}
 	return n, err

@@ -93,6 +93,9 @@ func (d *disk) indexTail(now *diskSnapshot) error {
 		return err
 	}
 	x, err := gatherIndex(now.log, now.generation, from, to)
+	if err != nil && !errors.Is(err, ErrCorrupt) {
+		return err
+	}
 	if err != nil || x.flawed {
 		d.noteDamage()
 	}

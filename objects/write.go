@@ -107,7 +107,7 @@ func (s *diskSnapshot) newFrame(batch *Batch) (*frame, error) {
 		entries, _ := s.listed(id)
 		return slices.ContainsFunc(entries, func(e *entry) bool {
 			if _, checked := sound[e.pack]; !checked && e.pack != nil {
-				sound[e.pack] = e.pack.sound(s.log)
+				sound[e.pack], _ = e.pack.sound(s.log)
 			}
 			return sound[e.pack]
 		})
