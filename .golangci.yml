@@ -36,9 +36,9 @@ linters:
           deny:
             - pkg: github.com/jevctx/jevctx/hooks
         storage:
-          files: ["!${config-path}/objects/**"]
+          files: ["!${config-path}/objects/internal/index/**"]
           deny:
-            - pkg: github.com/dgraph-io/badger
-              desc: only objects knows how things are stored
+            - pkg: github.com/dgraph-io
+              desc: only objects/internal/index uses Badger
 formatters:
   enable: [gofumpt]

@@ -3,23 +3,20 @@ package objects
 import (
 	"bytes"
 	"fmt"
+
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 // A Batch is a set of changes for [Store.Write]. The zero Batch is empty and ready to use.
 type Batch struct {
-	objects  []namedObject
+	objects  []logfile.Object
 	size     int
 	seen     map[ID]bool
 	long     []*longText
-	links    []entry
+	links    []logfile.Entry
 	refs     []Ref
 	expected []Ref
 	needed   []ID
-}
-
-type namedObject struct {
-	id ID
-	Object
 }
 
 // Put adds an object and returns its id. The batch keeps data, which must not change afterwards.
@@ -38,44 +35,41 @@ func (b *Batch) PutSummed(id ID, kind Type, data []byte) {
 		b.seen = map[ID]bool{}
 	}
 	b.seen[id] = true
-	b.objects = append(b.objects, namedObject{id, Object{kind, data}})
+	b.objects = append(b.objects, logfile.Object{ID: id, Kind: byte(kind), Data: data})
 	b.size += len(data)
 }
 
 // Link records that the text named id lives inside another object, so that it need not be stored twice.
 func (b *Batch) Link(id, container ID) {
-	b.links = append(b.links, entry{id: id, kind: linkEntry, container: &container})
+	b.links = append(b.links, logfile.NewLink(id, container))
 }
 
 // SetRef sets a ref, or deletes it if value is nil.
 func (b *Batch) SetRef(name string, value []byte) {
-	b.refs = append(b.refs, Ref{name, bytes.Clone(value)})
+	b.refs = append(b.refs, Ref{Name: name, Value: bytes.Clone(value)})
 }
 
 // Expect makes the write fail with [ErrConflict] unless the ref holds old or, if old is nil, is absent.
 func (b *Batch) Expect(name string, old []byte) {
-	b.expected = append(b.expected, Ref{name, bytes.Clone(old)})
+	b.expected = append(b.expected, Ref{Name: name, Value: bytes.Clone(old)})
 }
 
 // Need makes the write fail with [ErrConflict] if gc has taken an object since the caller saw it.
 func (b *Batch) Need(id ID) { b.needed = append(b.needed, id) }
 
-// The limits on a ref, which keep it inside an index's table.
-const (
-	maxRefName = 4 << 10
-	maxRefSize = 128 << 10
-)
-
 func (b *Batch) checkSizes() error {
 	for _, ref := range b.refs {
-		if len(ref.Name) > maxRefName || len(ref.Value) > maxRefSize {
+		if len(ref.Name) > logfile.MaxRefName || len(ref.Value) > logfile.MaxRefValue {
 			return fmt.Errorf("ref %.40q is past the limit of 4 KiB for a name or 128 KiB for a value", ref.Name)
 		}
 	}
 	return nil
 }
 
-func (b *Batch) empty() bool { return len(b.objects)+len(b.long)+len(b.links)+len(b.refs) == 0 }
+// entries counts the objects and links.
+func (b *Batch) entries() int { return len(b.objects) + len(b.long) + len(b.links) }
+
+func (b *Batch) empty() bool { return b.entries()+len(b.refs) == 0 }
 
 func (b *Batch) checkExpected(store contents) error {
 	for _, want := range b.expected {
@@ -83,19 +77,18 @@ func (b *Batch) checkExpected(store contents) error {
 		if err != nil {
 			return err
 		}
-		if !sameValue(values[want.Name], want.Value) {
+		if !logfile.SameValue(values[want.Name], want.Value) {
 			return fmt.Errorf("%s: %w", want.Name, ErrConflict)
 		}
 	}
 	for _, id := range b.needed {
-		if has, err := store.has(id); err != nil {
+		has, err := store.has(id)
+		if err != nil {
 			return err
-		} else if !has && !b.seen[id] {
+		}
+		if !has && !b.seen[id] {
 			return objectError(id, ErrConflict)
 		}
 	}
 	return nil
 }
-
-// sameValue tells an absent ref from an empty one.
-func sameValue(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

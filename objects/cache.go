@@ -6,9 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/jevctx/jevctx/objects/internal/files"
+	"github.com/jevctx/jevctx/objects/internal/field"
 )
 
 func (d *disk) cachePath(name string) string {
@@ -20,10 +18,11 @@ func (d *disk) readCache(name string) []byte {
 	if err != nil {
 		return nil
 	}
-	data, _ := cutSum(file)
+	data, _ := field.CutSum(file)
 	return data
 }
 
+// writeCache needs no sync and no rename, since a file that is not whole fails its checksum and reads as absent.
 func (d *disk) writeCache(name string, data []byte) error {
 	if err := d.makeFolder(); err != nil {
 		return writeError(err)
@@ -31,12 +30,19 @@ func (d *disk) writeCache(name string, data []byte) error {
 	if err := os.MkdirAll(d.path(cacheFolder), 0o700); err != nil {
 		return writeError(err)
 	}
-	// ext4 flushes a file that is renamed over another, which a cache does not need.
+	// ext4 flushes a file that is truncated and written again, but not a new one.
 	path := d.cachePath(name)
 	_ = os.Remove(path)
-	err := files.Replace(d.files, path, false, data, le.AppendUint64(nil, xxh3.Hash(data)))
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil // gc has just dropped the caches, this one with them.
 	}
-	return writeError(err)
+	if err != nil {
+		return writeError(err)
+	}
+	_, err = file.Write(data)
+	if err == nil {
+		_, err = file.Write(field.Sum(data))
+	}
+	return writeError(errors.Join(err, file.Close()))
 }

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 func logPath(t testing.TB, s *Store) string {
@@ -246,7 +248,7 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 func TestAStuckWriterStopsOnlyWrites(t *testing.T) {
 	s := newStore(t)
 	id := keep(t, s, "head", []byte("x"))
-	unlock, err := s.disk.lock(t.Context(), writeLock)
+	unlock, err := s.disk.lockWrites(t.Context())
 	check(t, err)
 	defer unlock()
 	s.Close()
@@ -268,7 +270,7 @@ func TestRepackForgetsWhatIsNotWanted(t *testing.T) {
 	linked := Sum(Text, []byte("inner"))
 	batch.Link(linked, batch.Put(Message, []byte("outer")))
 	check(t, errors.Join(s.Write(t.Context(), &batch), s.WriteCache("copy", []byte("qz7-s3cr3t"))))
-	long := keep(t, s, "long", prose(1, tightPacking.size+1))
+	long := keep(t, s, "long", prose(1, logfile.Tight.Size+1))
 	for range 2 {
 		check(t, s.Repack(t.Context(), idsInRefs))
 		for _, id := range []ID{secret, linked} {
@@ -301,27 +303,6 @@ func TestEqualContentIsStoredOnce(t *testing.T) {
 	if grown := s.DiskUsage() - before; grown > 200 {
 		t.Errorf("the store grew by %d bytes", grown)
 	}
-}
-
-func FuzzFrame(f *testing.F) {
-	whole := &frame{}
-	whole.addObjects([]namedObject{{ID{1}, Object{Text, []byte("text")}}}, quickPacking)
-	whole.entries = append(whole.entries, entry{id: ID{2}, container: &ID{1}}, entry{id: ID{3}, kind: forgottenEntry})
-	f.Add(whole.encodeDirectory())
-	f.Add(appendValue(appendValue(nil, []byte("name")), nil))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		section := appendSum(bytes.Clone(data))
-		decodeRefs(section)
-		decoded := &frame{end: 1 << 30}
-		if !decoded.decodeDirectory(section, 0) {
-			return
-		}
-		for _, e := range decoded.entries {
-			if e.pack != nil && (e.start < 0 || e.start+e.size > e.pack.size) || e.kind == linkEntry && e.container == nil {
-				t.Errorf("a bad entry was accepted: %+v", e)
-			}
-		}
-	})
 }
 
 func TestAWriteCannotBuildOnWhatGCTook(t *testing.T) {

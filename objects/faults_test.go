@@ -128,14 +128,14 @@ func TestAReaderDropsAWriteThatWasTakenBack(t *testing.T) {
 }
 
 func TestUpkeepThatFailsAtAnyStepLosesNothing(t *testing.T) {
-	const refs = tailFrames + 1
+	const refs = maxTailFrames + 1
 	setUp := func(s *Store) {
 		var batch Batch
 		for i := range refs {
 			id := batch.Put(Message, prose(uint64(i), 30))
 			batch.SetRef(fmt.Sprint("ref/", i), id[:])
 		}
-		for i := range tailEntries {
+		for i := range maxTailEntries {
 			batch.Put(Gap, fmt.Append(nil, i))
 		}
 		check(t, s.Write(t.Context(), &batch))

@@ -1,7 +1,3 @@
-// Package objects stores immutable objects under their hashes, and refs that name them.
-//
-// An [ID] is the BLAKE3 hash of an object's type and uncompressed bytes, so
-// tuning compression never renames anything. Whatever is read is hashed again.
 package objects
 
 import (

@@ -1,10 +1,9 @@
 package objects
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
+
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 // An Inventory lists all that a store holds.
@@ -28,10 +27,8 @@ type Info struct {
 	Order int
 }
 
-// entryCost is about what an id takes in a directory and an index.
-const entryCost = 44
-
-var errInMemory = errors.New("a store in memory needs no upkeep")
+// EntryCost is about what listing an id takes on disk, beside the object's own bytes.
+const EntryCost = logfile.EntryCost
 
 // readDisk is [read] for a job that only a store on disk can do.
 func readDisk[T any](s *Snapshot, job func(*diskSnapshot) (T, error)) (T, error) {
@@ -45,52 +42,36 @@ func readDisk[T any](s *Snapshot, job func(*diskSnapshot) (T, error)) (T, error)
 
 // Inventory lists the store without reading its objects.
 func (s *Snapshot) Inventory() (*Inventory, error) {
-	return readDisk(s, func(s *diskSnapshot) (*Inventory, error) { return s.inventory(func(*frame) {}) })
+	return readDisk(s, func(s *diskSnapshot) (*Inventory, error) { return s.inventory(func(*logfile.Frame) {}) })
 }
 
-func (s *diskSnapshot) inventory(visit func(*frame)) (*Inventory, error) {
+// inventory also passes each frame to visit.
+func (s *diskSnapshot) inventory(visit func(*logfile.Frame)) (*Inventory, error) {
 	inventory := &Inventory{Objects: map[ID]Info{}, Containers: map[ID][]ID{}, Forgotten: map[ID]bool{}}
-	if s.generation == 0 {
+	if s.log == nil {
 		return inventory, nil
 	}
 	order := 0
-	_, err := s.log.scan(logStart, s.end, func(f *frame) {
-		if f.flawed {
-			inventory.Flaws = append(inventory.Flaws, fmt.Sprintf("the write at byte %d of %s has a damaged heading", f.offset, s.log.Name()))
+	_, err := s.log.Scan(logfile.Start, s.end, func(f *logfile.Frame) {
+		if f.Flawed {
+			flaw := fmt.Sprintf("the write at byte %d of %s has a damaged heading", f.Offset, s.log.Name())
+			inventory.Flaws = append(inventory.Flaws, flaw)
 		}
-		for _, e := range f.entries {
-			delete(inventory.Forgotten, e.id)
-			switch e.kind {
-			case forgottenEntry:
-				inventory.Forgotten[e.id] = true
-			case linkEntry:
-				inventory.Containers[e.id] = append(inventory.Containers[e.id], *e.container)
+		for _, e := range f.Entries {
+			delete(inventory.Forgotten, e.ID)
+			switch e.Kind {
+			case logfile.Forgotten:
+				inventory.Forgotten[e.ID] = true
+			case logfile.Link:
+				inventory.Containers[e.ID] = append(inventory.Containers[e.ID], *e.Container)
 			default:
 				order++
-				share := float64(e.size) / float64(max(1, e.pack.size))
-				inventory.Objects[e.id] = Info{Type: e.kind, Size: e.size, Stored: int64(share*float64(e.pack.stored)) + entryCost, Order: order}
+				share := float64(e.Size) / float64(max(1, e.Pack.Size))
+				stored := int64(share*float64(e.Pack.Stored)) + EntryCost
+				inventory.Objects[e.ID] = Info{Type: Type(e.Kind), Size: e.Size, Stored: stored, Order: order}
 			}
 		}
 		visit(f)
 	})
 	return inventory, err
-}
-
-// DiskUsage returns the bytes that the store's objects and indexes take. Caches are not counted.
-func (s *Store) DiskUsage() (size int64) {
-	d := s.disk
-	if d == nil {
-		return 0
-	}
-	// Files come and go while others work, so errors only leave one out.
-	_ = filepath.WalkDir(d.root, func(_ string, file fs.DirEntry, err error) error {
-		if err != nil || file.Name() == cacheFolder {
-			return fs.SkipDir
-		}
-		if info, err := file.Info(); err == nil && !file.IsDir() {
-			size += info.Size()
-		}
-		return nil
-	})
-	return size
 }

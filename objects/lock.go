@@ -9,12 +9,46 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// A store has two locks, which the system frees when their process dies. The write lock is held for one append.
+// The upkeep lock is held for all of a gc, a repair or the building of an index, and is taken first.
+
 // longestWait ends the wait for a process that is stuck.
 const longestWait = 30 * time.Second
 
-// tryLock takes one of the store's locks if it is free. The system frees a lock when its process dies.
-func (d *disk) tryLock(name string) (unlock func(), ok bool) {
-	lock := d.lockFile(name)
+// lockWrites waits for the write lock. It takes a free one even if ctx is done.
+func (d *disk) lockWrites(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	start := time.Now()
+	if err := d.awaitTurn(ctx); err != nil {
+		return nil, d.lockError(writeLock, start, err)
+	}
+	lock, err := d.awaitLock(ctx, writeLock)
+	if err != nil {
+		<-d.turn
+		return nil, d.lockError(writeLock, start, err)
+	}
+	return func() {
+		_ = lock.Unlock()
+		<-d.turn
+	}, nil
+}
+
+// lockUpkeep waits for the upkeep lock. It takes a free one even if ctx is done.
+func (d *disk) lockUpkeep(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, longestWait)
+	defer cancel()
+	start := time.Now()
+	lock, err := d.awaitLock(ctx, upkeepLock)
+	if err != nil {
+		return nil, d.lockError(upkeepLock, start, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}
+
+// tryLockUpkeep takes the upkeep lock if it is free.
+func (d *disk) tryLockUpkeep() (unlock func(), ok bool) {
+	lock := d.lockFile(upkeepLock)
 	ok, _ = lock.TryLock()
 	return func() { _ = lock.Unlock() }, ok
 }
@@ -23,35 +57,17 @@ func (d *disk) lockFile(name string) *flock.Flock {
 	return flock.New(d.path(name), flock.SetPermissions(0o600))
 }
 
-// lock waits for one of the store's locks. It takes a free one even if ctx is done.
-func (d *disk) lock(ctx context.Context, name string) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, longestWait)
-	defer cancel()
-	start, lock, leave := time.Now(), d.lockFile(name), func() {}
-	busy := func(err error) error {
-		if errors.Is(err, context.DeadlineExceeded) {
-			return fmt.Errorf("%w: waited %v for %s", ErrBusy, time.Since(start).Round(100*time.Millisecond), lock.Path())
-		}
-		return err
-	}
-	if name == writeLock {
-		if err := d.awaitTurn(ctx); err != nil {
-			return nil, busy(err)
-		}
-		leave = func() { <-d.turn }
-	}
+func (d *disk) awaitLock(ctx context.Context, name string) (*flock.Flock, error) {
+	lock := d.lockFile(name)
 	locked, err := lock.TryLock()
 	if !locked && err == nil {
-		locked, err = lock.TryLockContext(ctx, time.Millisecond)
+		_, err = lock.TryLockContext(ctx, time.Millisecond)
 	}
-	if !locked {
-		leave()
-		return nil, busy(err)
-	}
-	return func() { _ = lock.Unlock(); leave() }, nil
+	return lock, err
 }
 
 func (d *disk) awaitTurn(ctx context.Context) error {
+	// If both cases below were ready, select would pick either.
 	select {
 	case d.turn <- struct{}{}:
 		return nil
@@ -63,4 +79,12 @@ func (d *disk) awaitTurn(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func (d *disk) lockError(name string, start time.Time, cause error) error {
+	if !errors.Is(cause, context.DeadlineExceeded) {
+		return cause
+	}
+	waited := time.Since(start).Round(100 * time.Millisecond)
+	return fmt.Errorf("%w: waited %v for %s", ErrBusy, waited, d.path(name))
 }

@@ -3,13 +3,16 @@ package objects
 import (
 	"bytes"
 	"context"
+	"io"
 	"slices"
 	"sync"
+
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 // Memory returns an empty store that never touches the disk.
 func Memory() *Store {
-	return &Store{backend: &memory{objects: map[ID]memoryObject{}, known: map[ID][]entry{}, values: refHistory{}}}
+	return &Store{backend: &memory{objects: map[ID]memoryObject{}, known: map[ID][]logfile.Entry{}, values: refHistory{}}}
 }
 
 // A memory numbers its writes, and a snapshot of it sees those below a number.
@@ -19,7 +22,7 @@ type memory struct {
 	mu      sync.RWMutex
 	writes  int64
 	objects map[ID]memoryObject
-	known   map[ID][]entry
+	known   map[ID][]logfile.Entry
 	values  refHistory
 	caches  sync.Map
 }
@@ -54,15 +57,17 @@ func (m memorySnapshot) get(ids []ID) ([]Object, error) {
 	return found, nil
 }
 
+func (m memorySnapshot) openLong(ID) (io.ReadCloser, error) { return nil, nil }
+
 func (m memorySnapshot) has(id ID) (bool, error) {
 	_, err := m.get([]ID{id})
 	return err == nil, nil
 }
 
-func (m memorySnapshot) entries(prefix []byte) ([]entry, error) {
+func (m memorySnapshot) entries(prefix []byte) ([]logfile.Entry, error) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
-	return slices.DeleteFunc(withPrefix(m.known, prefix), func(e entry) bool { return e.frame >= m.end }), nil
+	return slices.DeleteFunc(withPrefix(m.known, prefix), func(e logfile.Entry) bool { return e.Frame >= m.end }), nil
 }
 
 // withPrefix returns a copy of what is listed under the ids that start with prefix.
@@ -93,14 +98,16 @@ func (m *memory) write(_ context.Context, batch *Batch) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, object := range batch.objects {
-		if _, ok := m.objects[object.id]; !ok {
-			m.objects[object.id] = memoryObject{object.Object, m.writes}
-			m.known[object.id] = append(m.known[object.id], entry{id: object.id, kind: object.Type, frame: m.writes})
+		if _, stored := m.objects[object.ID]; stored {
+			continue
 		}
+		m.objects[object.ID] = memoryObject{Object{Type(object.Kind), object.Data}, m.writes}
+		listed := logfile.Entry{ID: object.ID, Kind: object.Kind, Frame: m.writes}
+		m.known[object.ID] = append(m.known[object.ID], listed)
 	}
 	for _, link := range batch.links {
-		link.frame = m.writes
-		m.known[link.id] = slices.Insert(m.known[link.id], 0, link)
+		link.Frame = m.writes
+		m.known[link.ID] = slices.Insert(m.known[link.ID], 0, link)
 	}
 	m.values.add(batch.refs, m.writes)
 	m.writes++

@@ -10,12 +10,14 @@ import (
 	"strconv"
 	"sync"
 	"testing"
+
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 // indexNow indexes the tail, however short it is.
 func indexNow(t testing.TB, s *Store) {
 	t.Helper()
-	present, err := s.disk.present()
+	present, err := s.disk.current()
 	check(t, err)
 	defer present.close()
 	check(t, s.disk.indexTail(present))
@@ -88,7 +90,7 @@ func compareStores(t *testing.T, s, model *Store) {
 	t.Helper()
 	for n := range 12 {
 		want, _ := now(t, model).Ref("ref/" + strconv.Itoa(n))
-		if got, err := now(t, s).Ref("ref/" + strconv.Itoa(n)); !sameValue(got, want) || err != nil {
+		if got, err := now(t, s).Ref("ref/" + strconv.Itoa(n)); !logfile.SameValue(got, want) || err != nil {
 			t.Fatalf("ref %d = %x, %v; want %x", n, got, err, want)
 		}
 	}
@@ -160,7 +162,7 @@ func TestTidyKeepsTheTailShortAndTheIndexesFew(t *testing.T) {
 	first := keep(t, s, "first", []byte("first"))
 	for round := range 12 {
 		var batch Batch
-		for i := range tailEntries + 1 {
+		for i := range maxTailEntries + 1 {
 			batch.Put(Gap, fmt.Append(nil, round, i))
 		}
 		check(t, s.Write(t.Context(), &batch))
@@ -170,7 +172,8 @@ func TestTidyKeepsTheTailShortAndTheIndexesFew(t *testing.T) {
 		if check(t, err); len(inventory.Flaws) > 0 {
 			t.Fatal(inventory.Flaws)
 		}
-		_, names, _ := s.disk.list()
+		listed, _ := s.disk.list()
+		names := listed.names
 		if v := s.disk.reader; len(v.tail) > 0 || len(v.indexes) > 2 || len(names) != 4+len(v.indexes) {
 			t.Fatalf("round %d left a tail of %d and the files %v", round, len(v.tail), names)
 		}
@@ -192,7 +195,7 @@ func TestALargeIndexFindsByAnyPrefix(t *testing.T) {
 			t.Errorf("%d digits find nothing: %v", digits, err)
 		}
 	}
-	if v := s.disk.reader; len(v.indexes) != 1 || v.indexes[0].keySize() != 2 {
+	if v := s.disk.reader; len(v.indexes) != 1 || v.indexes[0].Entries < 1<<18 {
 		t.Error("the long keys were not used")
 	}
 }

@@ -6,70 +6,24 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/objects/hint"
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
-// list returns the newest log's generation and the folder's names.
-func (d *disk) list() (generation int, names []string, err error) {
-	listed, err := os.ReadDir(d.root)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil, nil
-	}
-	for _, file := range listed {
-		names = append(names, file.Name())
-		generation = max(generation, logGeneration(file.Name()))
-	}
-	return generation, names, err
-}
+func (d *disk) snapshot() (contents, error) { return d.current() }
 
-// logGeneration returns 0 for a name that is no log's.
-func logGeneration(name string) (generation int) {
-	if !strings.HasPrefix(name, "log-") {
-		return 0
-	}
-	if _, err := fmt.Sscanf(name, logName, &generation); err != nil || fmt.Sprintf(logName, generation) != name {
-		return 0
-	}
-	return generation
-}
-
-// openLog returns a reader that has read nothing yet, and the names beside its log.
-func (d *disk) openLog() (*reader, []string, error) {
-	if _, err := d.checkFormat(); err != nil {
-		return nil, nil, err
-	}
-	for missing := 0; ; {
-		generation, names, err := d.list()
-		if generation == 0 && slices.ContainsFunc(names, func(name string) bool { return parseIndexName(d.root, name) != nil }) {
-			return nil, nil, hint.With(fmt.Errorf("%w: the log is missing from %s", ErrCorrupt, d.root),
-				"restore it from a backup, or delete that folder to start afresh")
-		}
-		r := newReader(generation, chainIndexes(d.root, generation, names))
-		if err != nil || generation == 0 {
-			return r, names, err
-		}
-		r.log.system = d.files
-		r.log.File, err = d.files.Open(d.logPath(generation), os.O_RDONLY)
-		if !errors.Is(err, fs.ErrNotExist) || generation == missing {
-			return r, names, err
-		}
-		missing = generation // gc has just replaced it.
-	}
-}
-
-func (d *disk) snapshot() (contents, error) { return d.present() }
-
-// present returns the store as it is now. It keeps the reader, so that the next call reads only what is new.
-func (d *disk) present() (*diskSnapshot, error) {
+// current returns the store as it is now. It keeps the reader, so that the next call reads only what is new.
+func (d *disk) current() (*diskSnapshot, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.reader != nil && d.stillReads(d.reader) && d.reader.catchUp() == nil {
-		return d.share(), nil
+	if d.reader != nil && d.hasCurrentFiles(d.reader) {
+		if err := d.reader.catchUp(); err == nil {
+			return d.share(), nil
+		}
 	}
 	d.dropReader()
-	r, _, err := d.openLog()
+	r, err := d.openReader()
 	if err != nil {
 		return nil, err
 	}
@@ -81,15 +35,45 @@ func (d *disk) present() (*diskSnapshot, error) {
 	return d.share(), nil
 }
 
-// recent returns the store as this process last saw it, which costs no system call.
-func (d *disk) recent() (*diskSnapshot, error) {
+// lastSeen returns the store as this process last saw it, which costs no system call.
+func (d *disk) lastSeen() (*diskSnapshot, error) {
 	d.mu.Lock()
 	if d.reader == nil {
 		d.mu.Unlock()
-		return d.present()
+		return d.current()
 	}
 	defer d.mu.Unlock()
 	return d.share(), nil
+}
+
+// openReader returns a reader that has read nothing yet.
+func (d *disk) openReader() (*reader, error) {
+	if _, err := d.checkFormat(); err != nil {
+		return nil, err
+	}
+	missing := 0
+	for {
+		listed, err := d.list()
+		if err != nil {
+			return nil, err
+		}
+		if listed.generation == 0 && listed.hasIndex() {
+			return nil, hint.With(fmt.Errorf("%w: the log is missing from %s", ErrCorrupt, d.root),
+				"restore it from a backup, or delete that folder to start afresh")
+		}
+		if listed.generation == 0 {
+			return newReader(nil, listed), nil
+		}
+		log, err := logfile.Open(d.files, d.logPath(listed.generation), os.O_RDONLY)
+		if errors.Is(err, fs.ErrNotExist) && listed.generation != missing {
+			missing = listed.generation // gc has just replaced it, so list the folder again.
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrRead, err)
+		}
+		return newReader(log, listed), nil
+	}
 }
 
 // share returns a snapshot of all that the reader has read. The caller holds d.mu.
@@ -101,16 +85,22 @@ func (d *disk) share() *diskSnapshot {
 	return &diskSnapshot{disk: d, reader: r, end: r.end}
 }
 
-// stillReads reports whether r has the files that a new reader would open.
-func (d *disk) stillReads(r *reader) bool {
-	generation, names, err := d.list()
-	if err != nil || generation == 0 || generation != r.generation || !slices.Equal(r.chain, indexPaths(chainIndexes(d.root, generation, names))) {
+// hasCurrentFiles reports whether r has the files that a new reader would open.
+func (d *disk) hasCurrentFiles(r *reader) bool {
+	listed, err := d.list()
+	if err != nil || r.log == nil || listed.generation != r.generation {
+		return false
+	}
+	if !slices.Equal(r.chain, indexPaths(listed.chain())) {
 		return false
 	}
 	// A store that was deleted or restored has another log under the same name.
-	named, err := os.Stat(d.logPath(generation))
-	opened, openedErr := r.log.Stat()
-	return err == nil && openedErr == nil && os.SameFile(named, opened)
+	named, err := os.Stat(d.logPath(r.generation))
+	if err != nil {
+		return false
+	}
+	opened, err := r.log.Stat()
+	return err == nil && os.SameFile(named, opened)
 }
 
 func (d *disk) close() {

@@ -1,17 +1,10 @@
 package objects
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"slices"
-	"sync/atomic"
 
-	"github.com/jevctx/jevctx/objects/task"
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
-
-// inflatedLimit bounds the packs that a reader keeps for its next read.
-const inflatedLimit = 32 << 20
 
 // A diskSnapshot is a reader's log up to some frame.
 type diskSnapshot struct {
@@ -26,50 +19,65 @@ func (s *diskSnapshot) refs(name string, exact bool) (map[string][]byte, error) 
 
 // locate returns one place where an object is stored, or nil. Objects are mostly
 // read with their neighbours, so one visit to the indexes serves a whole frame.
-func (s *diskSnapshot) locate(id ID) (_ *entry, err error) {
-	stored := func(e *entry) bool { return e.pack != nil && e.frame < s.end }
-	entries, indexed := s.listed(id)
-	if indexed && !slices.ContainsFunc(entries, stored) {
-		entries, _, err = s.lookUp(id[:], s.end)
+func (s *diskSnapshot) locate(id ID) (*logfile.Entry, error) {
+	entries, indexed := s.known(id)
+	place := s.firstCopy(entries)
+	if place != nil || !indexed {
+		return place, nil
 	}
-	if i := slices.IndexFunc(entries, stored); i >= 0 {
-		return entries[i], nil
+	entries, _, err := s.lookUp(id[:], s.end)
+	return s.firstCopy(entries), err
+}
+
+// firstCopy returns the first of the entries that is an object in this snapshot, or nil.
+func (s *diskSnapshot) firstCopy(entries []*logfile.Entry) *logfile.Entry {
+	for _, e := range entries {
+		if e.Pack != nil && e.Frame < s.end {
+			return e
+		}
 	}
-	return nil, err
+	return nil
 }
 
 func (s *diskSnapshot) has(id ID) (bool, error) {
-	e, err := s.locate(id)
-	return e != nil, err
+	place, err := s.locate(id)
+	return place != nil, err
 }
 
-func (s *diskSnapshot) entries(prefix []byte) ([]entry, error) {
-	found, lost, err := s.lookUp(prefix, s.end)
-	if lost && len(found) == 0 {
-		s.disk.noteDamage()
-		return nil, fmt.Errorf("ids that start with %x may be lost: %w", prefix[:min(len(prefix), ShortLength/2)], ErrCorrupt)
+func (s *diskSnapshot) entries(prefix []byte) ([]logfile.Entry, error) {
+	found, maybeLost, err := s.lookUp(prefix, s.end)
+	if err != nil {
+		return nil, err
 	}
-	entries := make([]entry, len(found))
+	if maybeLost && len(found) == 0 {
+		s.disk.noteDamage()
+		short := prefix[:min(len(prefix), ShortLength/2)]
+		return nil, fmt.Errorf("ids that start with %x may be lost: %w", short, ErrCorrupt)
+	}
+	entries := make([]logfile.Entry, len(found))
 	for i, e := range found {
 		entries[i] = *e
 	}
-	return entries, err
+	return entries, nil
 }
 
-func (s *diskSnapshot) get(ids []ID) (_ []Object, err error) {
-	places := make([]*entry, len(ids))
+func (s *diskSnapshot) get(ids []ID) ([]Object, error) {
+	places := make([]*logfile.Entry, len(ids))
 	for i, id := range ids {
-		if places[i], err = s.locate(id); err != nil {
-			return nil, err
+		place, err := s.locate(id)
+		if err != nil {
+			return nil, objectError(id, err)
 		}
+		places[i] = place
 	}
-	found, _ := s.read(places)
+	// What this leaves out is tried again below, which finds another copy or says why there is none.
+	found, _ := s.packs.read(s.log, places)
 	for i, id := range ids {
 		if found[i].Data != nil {
 			continue
 		}
-		err := s.tryCopies(id, func(e *entry) (bool, error) {
-			again, err := s.read([]*entry{e})
+		err := s.tryCopies(id, func(e *logfile.Entry) (bool, error) {
+			again, err := s.packs.read(s.log, []*logfile.Entry{e})
 			found[i] = again[0]
 			return found[i].Data != nil, err
 		})
@@ -80,93 +88,37 @@ func (s *diskSnapshot) get(ids []ID) (_ []Object, err error) {
 	return found, nil
 }
 
-// tryCopies offers each stored copy of an object until one is sound. If none is, it says why.
-func (s *diskSnapshot) tryCopies(id ID, sound func(*entry) (bool, error)) error {
+// tryCopies offers each stored copy of an object to try, until one is sound. If none is, it says why.
+func (s *diskSnapshot) tryCopies(id ID, try func(*logfile.Entry) (sound bool, err error)) error {
 	entries, damaged, err := s.lookUp(id[:], s.end)
-	if err != nil {
-		return err
-	}
-	cause := ErrNotFound
-	// The newest entry has the last word: a forgotten text can come back inside a message.
-	if len(entries) > 0 && entries[0].kind == forgottenEntry {
-		cause = ErrForgotten
-	}
-	for _, e := range entries {
-		if e.pack != nil {
-			ok, failure := sound(e)
-			if ok {
-				return nil
-			}
-			damaged, err = true, cmp.Or(err, failure)
-		}
-	}
 	if err != nil {
 		return objectError(id, err)
 	}
-	if damaged {
-		s.disk.noteDamage()
-		cause = ErrCorrupt
-	}
-	return objectError(id, cause)
-}
-
-// read returns the object at each place. Data is nil where the place is nil or damaged.
-func (r *reader) read(places []*entry) ([]Object, error) {
-	members := map[*pack][]int{}
-	var packs []*pack
-	for i, e := range places {
-		if e == nil {
+	var readErr error
+	for _, e := range entries {
+		if e.Pack == nil {
 			continue
 		}
-		if members[e.pack] == nil {
-			packs = append(packs, e.pack)
-		}
-		members[e.pack] = append(members[e.pack], i)
-	}
-	found := make([]Object, len(places))
-	inflated := make([][]byte, len(packs))
-	r.mu.Lock()
-	for n, p := range packs {
-		inflated[n] = r.inflated[p]
-	}
-	r.mu.Unlock()
-	var next atomic.Int64
-	errs := make([]error, len(packs))
-	work := func() {
-		for n := next.Add(1) - 1; n < int64(len(packs)); n = next.Add(1) - 1 {
-			p := packs[n]
-			if inflated[n] == nil {
-				inflated[n], errs[n] = p.inflate(r.log)
-			}
-			for _, i := range members[p] {
-				if object, ok := places[i].cut(inflated[n]); ok {
-					found[i] = object
-				}
-			}
+		sound, err := try(e)
+		switch {
+		case err != nil:
+			readErr = err
+		case sound:
+			return nil
+		default:
+			damaged = true
 		}
 	}
-	// The caller works too, so the usual read of one pack starts no goroutine.
-	var helpers task.Group
-	for range min(len(packs), workers()) - 1 {
-		helpers.Go(work)
+	// The newest entry has the last word: a forgotten text can come back inside a message.
+	forgotten := len(entries) > 0 && entries[0].Kind == logfile.Forgotten
+	switch {
+	case readErr != nil:
+		return objectError(id, readErr)
+	case damaged:
+		s.disk.noteDamage()
+		return objectError(id, ErrCorrupt)
+	case forgotten:
+		return objectError(id, ErrForgotten)
 	}
-	helpers.Run(work)
-	helpers.Wait()
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for n, p := range packs {
-		r.keepInflated(p, inflated[n])
-	}
-	return found, errors.Join(errs...)
-}
-
-func (r *reader) keepInflated(p *pack, data []byte) {
-	if r.inflated[p] != nil {
-		return
-	}
-	if r.inflatedSize += len(data); r.inflatedSize > inflatedLimit {
-		clear(r.inflated)
-		r.inflatedSize = len(data)
-	}
-	r.inflated[p] = data
+	return objectError(id, ErrNotFound)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jevctx/jevctx/objects/faultfs"
 	"github.com/jevctx/jevctx/objects/hint"
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 // readAll reads every ref and the object that it names, in both ways, and compares them with texts.
@@ -52,7 +53,7 @@ func storeOfEveryKindOfRead(t *testing.T) (*Store, map[string][]byte) {
 	indexNow(t, s)
 	keep(t, s, "long", texts["long"])
 	keep(t, s, "tail", texts["tail"])
-	mark := readFile(t, logPath(t, s))[:logStart]
+	mark := readFile(t, logPath(t, s))[:logfile.Start]
 	keep(t, s, "unmarked", texts["unmarked"])
 	overwrite(t, logPath(t, s), 0, mark)
 	return s, texts
@@ -88,7 +89,7 @@ func TestAFailedReadIsNotTakenForDamage(t *testing.T) {
 			return nil
 		},
 		"index": func(s *Store) error {
-			present, err := s.disk.present()
+			present, err := s.disk.current()
 			if err != nil {
 				return err
 			}

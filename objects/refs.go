@@ -1,17 +1,15 @@
 package objects
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 // A Ref is a name for a small value.
-type Ref struct {
-	Name  string
-	Value []byte
-}
+type Ref = logfile.Ref
 
 // A refHistory holds each value that each ref has had, so that snapshots of different ages can share it.
 type refHistory map[string][]refChange
@@ -51,16 +49,8 @@ func (h refHistory) match(name string, exact bool, end int64) map[string][]byte 
 	return found
 }
 
+// liveRefs removes the deleted refs from values, and returns the rest sorted by name.
 func liveRefs(values map[string][]byte) []Ref {
 	maps.DeleteFunc(values, func(_ string, value []byte) bool { return value == nil })
-	return sortedRefs(values)
-}
-
-func sortedRefs(values map[string][]byte) []Ref {
-	refs := make([]Ref, 0, len(values))
-	for name, value := range values {
-		refs = append(refs, Ref{name, value})
-	}
-	slices.SortFunc(refs, func(a, b Ref) int { return cmp.Compare(a.Name, b.Name) })
-	return refs
+	return logfile.SortedRefs(values)
 }

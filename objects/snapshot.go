@@ -3,9 +3,12 @@ package objects
 import (
 	"encoding/hex"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 // A Snapshot is a store's contents at one moment. No later write or gc changes what it returns.
@@ -23,8 +26,10 @@ type Snapshot struct {
 type contents interface {
 	get(ids []ID) ([]Object, error)
 	// entries returns what is known of the ids that start with prefix, newest first.
-	entries(prefix []byte) ([]entry, error)
+	entries(prefix []byte) ([]logfile.Entry, error)
 	has(id ID) (bool, error)
+	// openLong streams an object that is too long to hold. It returns nil for any other.
+	openLong(id ID) (io.ReadCloser, error)
 	// refs returns the refs that start with name or, if exact, equal it. A deleted one may be there as nil.
 	refs(name string, exact bool) (map[string][]byte, error)
 	close()
@@ -46,9 +51,11 @@ func (s *Snapshot) Close() {
 	if s.err == nil {
 		s.contents.close()
 	}
-	s.contents, s.err = nil, errClosed
+	s.contents = nil
+	s.err = errClosed
 }
 
+// read runs a job on the contents of a snapshot that is open.
 func read[T any](s *Snapshot, job func(contents) (T, error)) (none T, _ error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -90,12 +97,13 @@ func (s *Snapshot) Find(hexPrefix string) ([]ID, error) {
 	if len(hexPrefix) > hex.EncodedLen(len(ID{})) || strings.Trim(hexPrefix, "0123456789abcdef") != "" {
 		return nil, nil
 	}
-	prefix, _ := hex.DecodeString(hexPrefix[:len(hexPrefix)&^1])
+	wholeBytes := hexPrefix[:len(hexPrefix)-len(hexPrefix)%2]
+	prefix, _ := hex.DecodeString(wholeBytes)
 	entries, err := s.entries(prefix)
 	var ids []ID
 	for _, e := range entries {
-		if strings.HasPrefix(e.id.String(), hexPrefix) {
-			ids = append(ids, e.id)
+		if strings.HasPrefix(ID(e.ID).String(), hexPrefix) {
+			ids = append(ids, e.ID)
 		}
 	}
 	return sortedIDs(ids), err
@@ -111,15 +119,15 @@ func sortedIDs(ids []ID) []ID {
 func (s *Snapshot) Containers(id ID) (containers []ID, err error) {
 	entries, err := s.entries(id[:])
 	for _, e := range entries {
-		if e.kind == linkEntry {
-			containers = append(containers, *e.container)
+		if e.Kind == logfile.Link {
+			containers = append(containers, *e.Container)
 		}
 	}
 	return containers, err
 }
 
-func (s *Snapshot) entries(prefix []byte) ([]entry, error) {
-	return read(s, func(c contents) ([]entry, error) { return c.entries(prefix) })
+func (s *Snapshot) entries(prefix []byte) ([]logfile.Entry, error) {
+	return read(s, func(c contents) ([]logfile.Entry, error) { return c.entries(prefix) })
 }
 
 // Ref returns a ref's value, or nil if there is no such ref.

@@ -67,7 +67,7 @@ func TestOneStoreServesManyGoroutines(t *testing.T) {
 			snapshot := s.Snapshot()
 			defer snapshot.Close()
 			old, err := snapshot.Ref("list")
-			ids, _ := idsInRefs(nil, []Ref{{"list", old}})
+			ids, _ := idsInRefs(nil, []Ref{{Name: "list", Value: old}})
 			_, readErr := snapshot.GetAll(ids)
 			var batch Batch
 			id := batch.Put(Message, []byte(text))

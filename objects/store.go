@@ -2,25 +2,9 @@ package objects
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"path/filepath"
 
-	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/objects/internal/files"
-)
-
-// The errors that callers tell apart, with [errors.Is].
-var (
-	ErrNotFound  = errors.New("not in the store")
-	ErrForgotten = hint.With(errors.New("forgotten by gc"), "it is gone for good; run the command or read the file again")
-	ErrCorrupt   = hint.With(errors.New("the store is damaged"), "run 'jevctx fsck' to see what is affected and how to heal it")
-	// ErrUnreadable is the [ErrCorrupt] of acknowledged writes that are lost whole. What they did to refs is unknown.
-	ErrUnreadable = fmt.Errorf("%w: part of its log cannot be read", ErrCorrupt)
-	ErrBusy       = hint.With(errors.New("the store is locked by another process"), "try again, or end the jevctx process that is stuck")
-	// ErrRead is a read that the system refused. It says nothing of what the store holds, and may not happen again.
-	ErrRead     = hint.With(errors.New("cannot read the store"), "try again; if it keeps failing, check the disk and run 'jevctx fsck'")
-	ErrConflict = errors.New("changed by another process")
 )
 
 // A Store holds objects and refs. It is safe for concurrent use, by goroutines and by processes.
@@ -72,5 +56,3 @@ func (s *Store) ReadCache(name string) []byte { return s.backend.readCache(name)
 
 // WriteCache saves data that can be made again. A crash or gc may drop it.
 func (s *Store) WriteCache(name string, data []byte) error { return s.backend.writeCache(name, data) }
-
-func objectError(id ID, cause error) error { return fmt.Errorf("object %s: %w", id.Short(), cause) }

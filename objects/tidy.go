@@ -1,22 +1,20 @@
 package objects
 
 import (
-	"crypto/rand"
 	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/jevctx/jevctx/objects/internal/files"
+	"github.com/jevctx/jevctx/objects/internal/index"
 )
 
 const (
 	// Every process reads the log's tail, so it is indexed once it passes either size.
-	tailFrames  = 96
-	tailEntries = 4096
+	maxTailFrames  = 96
+	maxTailEntries = 4096
 	// Every lookup opens every index, so each is kept this many times larger than the next.
 	indexRatio = 8
 	// An index below this size is merged whenever the tail is.
@@ -27,130 +25,131 @@ const (
 	scratchAge = time.Hour
 )
 
-// Tidy does routine upkeep, if this Store has seen a need for it. It never waits for a lock, and holds up no other process.
+// Tidy indexes the log's tail, if this Store has seen it grow long.
+// It never waits for a lock, and holds up no other process.
 func (s *Store) Tidy() error {
 	d := s.disk
-	if d == nil || !d.untidy() {
+	if d == nil || !d.sawLongTail() {
 		return nil
 	}
-	unlock, ok := d.tryLock(upkeepLock)
+	unlock, ok := d.tryLockUpkeep()
 	if !ok {
 		// Another process is tidying, or the store is read-only. Either way it works as it is.
 		return nil
 	}
 	defer unlock()
-	now, err := d.present()
+	now, err := d.current()
 	if err != nil {
 		return err
 	}
 	defer now.close()
-	if !now.untidy() {
+	if !now.hasLongTail() {
 		return nil
 	}
-	if err := d.indexTail(now); err != nil && !errors.Is(err, errNoRoom) {
-		return writeError(err)
+	err = d.indexTail(now)
+	if errors.Is(err, index.ErrNoRoom) {
+		return nil
 	}
-	return nil
+	return writeError(err)
 }
 
-func (d *disk) untidy() bool {
+func (d *disk) sawLongTail() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.reader != nil && d.reader.untidy()
+	return d.reader != nil && d.reader.hasLongTail()
 }
 
-func (r *reader) untidy() bool {
+func (r *reader) hasLongTail() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.tail) > tailFrames || r.tailEntries > tailEntries
+	return len(r.tail) > maxTailFrames || r.tailEntries > maxTailEntries
 }
 
-// toIndex returns the stretch of the log that the next index should cover, and where the tail starts.
-func (r *reader) toIndex() (from, tail, to int64) {
+// nextIndex returns the stretch of the log that the next index should cover, and where in that the tail starts.
+func (r *reader) nextIndex() (from, tail, to int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	from, weight := r.indexed(), r.tailEntries+len(r.tailRefs)
+	from = r.tailStart()
+	entries := r.tailEntries + len(r.tailRefs)
 	for _, x := range slices.Backward(r.indexes) {
-		if x.entries > max(smallIndex, indexRatio*weight) || x.entries+weight > largeIndex {
+		muchLarger := x.Entries > max(smallIndex, indexRatio*entries)
+		if muchLarger || x.Entries+entries > largeIndex {
 			break
 		}
-		from, weight = x.from, weight+x.entries
+		from = x.From
+		entries += x.Entries
 	}
+	to = r.end
 	if r.unsynced != nil {
-		return from, r.indexed(), r.unsynced.offset
+		to = r.unsynced.Offset
 	}
-	return from, r.indexed(), r.end
+	return from, r.tailStart(), to
 }
 
 // indexTail replaces the smaller indexes with one that covers the tail too. The caller holds the upkeep lock.
 func (d *disk) indexTail(now *diskSnapshot) error {
-	from, tail, to := now.toIndex()
+	from, tail, to := now.nextIndex()
 	if to == tail {
 		return nil
 	}
 	// An index must not cover any part of the log that a power cut could still lose.
-	if err := now.log.flush(); err != nil {
+	if err := now.log.Flush(); err != nil {
 		return err
 	}
-	x, err := gatherIndex(now.log, now.generation, from, to)
-	if err != nil && !errors.Is(err, ErrCorrupt) {
-		return err
-	}
-	if err != nil || x.flawed {
+	draft, err := index.Gather(now.log, now.generation, from, to)
+	if errors.Is(err, ErrCorrupt) {
 		d.noteDamage()
+		// The old indexes know what the log has lost, so they stay.
+		draft, err = index.Gather(now.log, now.generation, tail, to)
 	}
 	if err != nil {
-		// The old indexes know what the log has lost.
-		if x, err = gatherIndex(now.log, now.generation, tail, to); err != nil {
-			return err
-		}
+		return err
 	}
-	if err := d.saveIndex(x); err != nil {
+	if draft.Damaged {
+		d.noteDamage()
+	}
+	if err := draft.Save(d.files, d.root); err != nil {
 		return err
 	}
 	d.close()
-	// A process that still has a replaced file open keeps it.
-	_ = d.sweep()
+	// A file that cannot be removed now goes next time.
+	_ = d.removeStale()
 	return nil
 }
 
-// sweep removes replaced logs and indexes, and the scratch of killed processes. The caller holds the upkeep lock.
-func (d *disk) sweep() error {
-	generation, names, err := d.list()
-	chain := chainIndexes(d.root, generation, names)
-	for _, name := range names {
+// removeStale removes replaced logs and indexes, and the scratch of killed processes. A process that still has one open
+// keeps it. The caller holds the upkeep lock.
+func (d *disk) removeStale() error {
+	listed, err := d.list()
+	if err != nil {
+		return err
+	}
+	inUse := indexPaths(listed.chain())
+	for _, name := range listed.names {
 		path := d.path(name)
-		stale := logGeneration(name) > 0 && logGeneration(name) < generation
-		x := parseIndexName(d.root, name)
-		if x != nil {
-			stale = !slices.ContainsFunc(chain, func(used *index) bool { return used.path == path })
-		}
-		if strings.HasPrefix(name, files.ScratchPrefix) {
-			// A folder is never in use without the upkeep lock.
-			info, err := os.Lstat(path)
-			stale = err == nil && (info.IsDir() || time.Since(info.ModTime()) >= scratchAge)
-		}
-		if !stale {
-			continue
-		}
-		// Windows keeps an index that another process has mapped. It goes next time, and matters only if the next log would adopt it.
-		if failure := removeWhole(path); x == nil || x.generation > generation {
-			err = errors.Join(err, failure)
+		x := index.Named(d.root, name)
+		isOldLog := logGeneration(name) > 0 && logGeneration(name) < listed.generation
+		isForNextLog := x != nil && x.Generation > listed.generation
+		switch {
+		case isOldLog || isForNextLog || d.isAbandoned(name):
+			err = errors.Join(err, files.RemoveWhole(path))
+		case x != nil && !slices.Contains(inUse, path):
+			// Windows keeps an index that another process has mapped. No log will use this one, so it can go next time.
+			_ = files.RemoveWhole(path)
 		}
 	}
 	return err
 }
 
-// removeWhole removes a file or folder so that no reader, and no crash, finds part of it under its name.
-func removeWhole(path string) error {
-	if err := os.Remove(path); err == nil {
-		return nil
+// isAbandoned reports whether a name is scratch that no process will finish.
+func (d *disk) isAbandoned(name string) bool {
+	if !strings.HasPrefix(name, files.ScratchPrefix) {
+		return false
 	}
-	doomed := filepath.Join(filepath.Dir(path), files.ScratchPrefix+rand.Text())
-	if err := os.Rename(path, doomed); errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
+	info, err := os.Lstat(d.path(name))
+	if err != nil {
+		return false
 	}
-	return os.RemoveAll(doomed)
+	// A folder is never in use without the upkeep lock.
+	return info.IsDir() || time.Since(info.ModTime()) >= scratchAge
 }

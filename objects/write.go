@@ -3,6 +3,8 @@ package objects
 import (
 	"context"
 	"slices"
+
+	"github.com/jevctx/jevctx/objects/internal/logfile"
 )
 
 // smallBatch is the size up to which storing an object again costs less than asking the indexes for it.
@@ -10,7 +12,7 @@ const smallBatch = 32 << 10
 
 func (d *disk) write(ctx context.Context, batch *Batch) error {
 	if batch.empty() {
-		now, err := d.present()
+		now, err := d.current()
 		if err != nil {
 			return err
 		}
@@ -18,7 +20,7 @@ func (d *disk) write(ctx context.Context, batch *Batch) error {
 		return batch.checkExpected(now)
 	}
 	// Compression comes before the lock, so that others wait only for the append.
-	before, err := d.recent()
+	before, err := d.lastSeen()
 	if err != nil {
 		return err
 	}
@@ -30,7 +32,7 @@ func (d *disk) write(ctx context.Context, batch *Batch) error {
 	if err := d.makeFolder(); err != nil {
 		return writeError(err)
 	}
-	unlock, err := d.lock(ctx, writeLock)
+	unlock, err := d.lockWrites(ctx)
 	if err != nil {
 		return writeError(err)
 	}
@@ -44,97 +46,127 @@ func (d *disk) write(ctx context.Context, batch *Batch) error {
 	if err := batch.checkExpected(now); err != nil {
 		return err
 	}
-	if now.reader != before.reader && len(f.entries) < len(batch.objects)+len(batch.long)+len(batch.links) {
-		// gc may have dropped what the frame left out as already stored.
-		if f, err = now.newFrame(batch); err != nil {
+	// gc may have dropped what the frame left out as already stored.
+	if now.reader != before.reader && len(f.Entries) < batch.entries() {
+		f, err = now.newFrame(batch)
+		if err != nil {
 			return err
 		}
 	}
 	return writeError(now.append(f))
 }
 
+// writable returns the current state of the store, once it exists and has this release's format.
+// The caller holds the write lock.
+func (d *disk) writable() (*diskSnapshot, error) {
+	now, err := d.current()
+	if err != nil {
+		return nil, err
+	}
+	if now.log == nil {
+		now.close()
+		if err := d.create(); err != nil {
+			return nil, err
+		}
+		return d.current()
+	}
+	if err := d.raiseFormat(); err != nil {
+		now.close()
+		return nil, err
+	}
+	return now, nil
+}
+
 // append adds a frame to the log. The caller took the snapshot under the write lock, and holds that still.
-func (s *diskSnapshot) append(f *frame) error {
-	// Whoever made the log may have failed or died before this.
-	if s.end == logStart {
+func (s *diskSnapshot) append(f *logfile.Frame) error {
+	// Whoever made the log may have failed or died before it synced the folders.
+	if s.end == logfile.Start {
 		if err := s.disk.syncFolders(); err != nil {
 			return err
 		}
 	}
-	if len(f.entries)+len(f.refs) == 0 {
-		return s.log.flush()
+	// All of the batch is there already, but perhaps not yet on the disk.
+	if len(f.Entries)+len(f.Refs) == 0 {
+		return s.log.Flush()
 	}
-	log, err := s.log.reopen()
+	log, err := s.log.Reopen()
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	if err := log.append(f, s.end); err != nil {
+	if err := log.Append(f, s.end); err != nil {
 		return err
 	}
-	for _, p := range f.packs {
-		p.source = nil
+	// The reader keeps the frame, and must not keep its bytes.
+	for _, p := range f.Packs {
+		p.Source = nil
 	}
 	s.appended(f)
 	return nil
 }
 
-// writable returns the present state of a store that exists. The caller holds the write lock.
-func (d *disk) writable() (*diskSnapshot, error) {
-	now, err := d.present()
-	if err != nil {
-		return nil, err
+// newFrame packs what the store lacks of a batch.
+func (s *diskSnapshot) newFrame(batch *Batch) (*logfile.Frame, error) {
+	store := copyFinder{
+		diskSnapshot: s,
+		useIndexes:   batch.size > smallBatch || len(batch.long) > 0,
+		sound:        map[*logfile.Pack]bool{},
 	}
-	if err = d.prepare(now.generation); err == nil && now.generation > 0 {
-		return now, nil
-	}
-	if now.close(); err != nil {
-		return nil, err
-	}
-	return d.present()
-}
-
-// newFrame packs what the store lacks of a batch. An object counts as stored only if
-// its pack is still sound, so writing it again heals it.
-func (s *diskSnapshot) newFrame(batch *Batch) (*frame, error) {
-	small := batch.size <= smallBatch && len(batch.long) == 0
-	sound := map[*pack]bool{}
-	var err error
-	stored := func(id ID) bool {
-		if !small && err == nil {
-			_, err = s.locate(id)
+	var missing []logfile.Object
+	for _, object := range batch.objects {
+		// Nearly every branch has the same few gaps. Each gets its own copy, so that one flipped byte cannot touch them all.
+		isSmallGap := Type(object.Kind) == Gap && len(object.Data) <= logfile.EntryCost
+		ownCopy := isSmallGap && len(batch.refs) > 0
+		if ownCopy || !store.hasSoundCopy(object.ID) {
+			missing = append(missing, object)
 		}
-		entries, _ := s.listed(id)
-		return slices.ContainsFunc(entries, func(e *entry) bool {
-			if _, checked := sound[e.pack]; !checked && e.pack != nil {
-				sound[e.pack], _ = e.pack.sound(s.log)
-			}
-			return sound[e.pack]
-		})
 	}
-	redundant := func(o namedObject) bool {
-		// Nearly every branch has the same few gaps, and one flipped byte should not touch them all.
-		common := o.Type == Gap && len(o.Data) <= entryCost && len(batch.refs) > 0
-		return !common && stored(o.id)
-	}
-	f := &frame{refs: batch.refs}
-	f.addObjects(slices.DeleteFunc(slices.Clone(batch.objects), redundant), quickPacking)
+	f := &logfile.Frame{Refs: batch.refs}
+	packObjects(f, missing, logfile.Quick)
 	for _, text := range batch.long {
-		if !stored(text.id) {
-			f.addPack(text.id, Text, text.pack)
+		if !store.hasSoundCopy(text.id) {
+			f.AddCompressed(text.id, byte(Text), text.pack)
 		}
 	}
 	for _, link := range batch.links {
-		same := func(e *entry) bool { return e.kind == linkEntry && *e.container == *link.container }
-		if entries, _ := s.listed(link.id); !slices.ContainsFunc(entries, same) {
-			f.entries = append(f.entries, link)
+		if !s.knowsLink(link) {
+			f.Entries = append(f.Entries, link)
 		}
 	}
-	return f, err
+	return f, store.err
 }
 
-// addPack adds an object that is already compressed, as a pack of its own.
-func (f *frame) addPack(id ID, kind Type, p pack) {
-	f.packs = append(f.packs, &p)
-	f.entries = append(f.entries, entry{id: id, kind: kind, pack: &p, size: p.size})
+func (s *diskSnapshot) knowsLink(link logfile.Entry) bool {
+	entries, _ := s.known(link.ID)
+	return slices.ContainsFunc(entries, func(e *logfile.Entry) bool {
+		return e.Kind == logfile.Link && *e.Container == *link.Container
+	})
+}
+
+// A copyFinder tells which objects need not be written again.
+type copyFinder struct {
+	*diskSnapshot
+	useIndexes bool
+	// sound holds the answer for each pack that has been checked.
+	sound map[*logfile.Pack]bool
+	// err is the first failure to ask the indexes.
+	err error
+}
+
+// hasSoundCopy does not count a copy in a pack that is damaged or cannot be read, so writing an object again heals it.
+func (c *copyFinder) hasSoundCopy(id ID) bool {
+	if c.useIndexes && c.err == nil {
+		_, c.err = c.locate(id)
+	}
+	entries, _ := c.known(id)
+	return slices.ContainsFunc(entries, func(e *logfile.Entry) bool { return e.Pack != nil && c.isSound(e.Pack) })
+}
+
+func (c *copyFinder) isSound(p *logfile.Pack) bool {
+	sound, checked := c.sound[p]
+	if !checked {
+		sound, _ = p.Sound(c.log)
+		c.sound[p] = sound
+	}
+	return sound
 }

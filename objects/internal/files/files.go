@@ -82,26 +82,18 @@ func Scratch(system System, folder string) (File, error) {
 	return system.Open(filepath.Join(folder, ScratchPrefix+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL)
 }
 
-// Replace puts a whole file in place, or nothing. Unless it is synced, a power cut may leave it in part.
-func Replace(system System, path string, synced bool, parts ...[]byte) error {
-	file, err := Scratch(system, filepath.Dir(path))
+// RemoveWhole removes a file or folder so that no reader, and no crash, finds part of it under its name.
+func RemoveWhole(path string) error {
+	if err := os.Remove(path); err == nil {
+		return nil
+	}
+	doomed := filepath.Join(filepath.Dir(path), ScratchPrefix+rand.Text())
+	err := os.Rename(path, doomed)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
-	out := io.NewOffsetWriter(file, 0)
-	for _, part := range parts {
-		if err == nil {
-			_, err = out.Write(part)
-		}
-	}
-	if err == nil && synced {
-		err = file.Sync()
-	}
-	if err = errors.Join(err, file.Close()); err == nil {
-		err = system.Rename(file.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(file.Name())
-	}
-	return err
+	return os.RemoveAll(doomed)
 }

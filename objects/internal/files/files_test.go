@@ -10,7 +10,7 @@ import (
 
 func TestAnOpenFileCanBeDeletedAndStillRead(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "log")
-	if err := Replace(OS{}, path, true, []byte("te"), []byte("xt")); err != nil {
+	if err := os.WriteFile(path, []byte("text"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	file, err := openDeletable(path, os.O_RDONLY, 0)

@@ -1,6 +1,6 @@
 //go:build unix
 
-package objects
+package index
 
 import "golang.org/x/sys/unix"
 

@@ -1,4 +1,4 @@
-package objects
+package index
 
 import "golang.org/x/sys/windows"
 

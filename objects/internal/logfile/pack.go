@@ -1,0 +1,125 @@
+package logfile
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"runtime"
+	"sync"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/objects/task"
+)
+
+// A Pack is objects compressed together, which takes half the room of compressing each.
+type Pack struct {
+	// Offset and Stored place the compressed bytes, and Sum is their checksum.
+	Offset, Stored int64
+	Sum            uint64
+	// Count objects take Size bytes once inflated.
+	Count, Size int64
+	// Source holds the compressed bytes until they are in the log.
+	Source io.ReaderAt
+}
+
+// An Object is what goes into a pack.
+type Object struct {
+	ID   ID
+	Kind byte
+	Data []byte
+}
+
+// A Packing trades time for size.
+type Packing struct {
+	// Size is how many bytes of objects share a pack.
+	Size    int
+	encoder func() *zstd.Encoder
+}
+
+// Writes use the quick packing, and gc the tight one.
+var (
+	Quick = newPacking(1<<20, zstd.SpeedFastest)
+	Tight = newPacking(4<<20, zstd.SpeedBestCompression)
+)
+
+// Workers is how many packs to work on at once. It is capped because each worker holds a pack and zstd's tables.
+func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
+
+func newPacking(size int, level zstd.EncoderLevel) Packing {
+	return Packing{size, sync.OnceValue(func() *zstd.Encoder {
+		// Only an invalid option can fail.
+		encoder, _ := zstd.NewWriter(nil,
+			zstd.WithEncoderLevel(level), zstd.WithWindowSize(size), zstd.WithEncoderCRC(false),
+			zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(Workers()), zstd.WithZeroFrames(true))
+		return encoder
+	})}
+}
+
+// Compress appends data to out, compressed. Pieces that were compressed one after another inflate as one.
+func (how Packing) Compress(out, data []byte) []byte { return how.encoder().EncodeAll(data, out) }
+
+var inflater = sync.OnceValue(func() *zstd.Decoder {
+	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(Workers()), zstd.WithDecodeAllCapLimit(true))
+	return decoder
+})
+
+// AddPacks compresses each group of objects into a pack at the end of the frame.
+func (f *Frame) AddPacks(groups [][]Object, how Packing) {
+	var packers task.Group
+	packers.SetLimit(Workers())
+	for _, members := range groups {
+		p := &Pack{Count: int64(len(members))}
+		f.Packs = append(f.Packs, p)
+		parts := make([][]byte, len(members))
+		for i, object := range members {
+			size := int64(len(object.Data))
+			f.Entries = append(f.Entries, Entry{ID: object.ID, Kind: object.Kind, Pack: p, Start: p.Size, Size: size})
+			p.Size += size
+			parts[i] = object.Data
+		}
+		packers.Go(func() {
+			stored := how.Compress(make([]byte, 0, p.Size/4), bytes.Join(parts, nil))
+			p.Stored = int64(len(stored))
+			p.Sum = xxh3.Hash(stored)
+			p.Source = bytes.NewReader(stored)
+		})
+	}
+	packers.Wait()
+}
+
+// AddCompressed adds an object that is already compressed, as a pack of its own.
+func (f *Frame) AddCompressed(id ID, kind byte, p Pack) {
+	f.Packs = append(f.Packs, &p)
+	f.Entries = append(f.Entries, Entry{ID: id, Kind: kind, Pack: &p, Size: p.Size})
+}
+
+// Section returns the pack's compressed bytes in a log.
+func (p *Pack) Section(log io.ReaderAt) *io.SectionReader {
+	return io.NewSectionReader(log, p.Offset, p.Stored)
+}
+
+// Inflate returns the pack's objects end to end. It fails only if the read does.
+// Of a damaged pack it gives what it can, since the hash of each object says whether that one survived.
+func (p *Pack) Inflate(log io.ReaderAt) ([]byte, error) {
+	stored := make([]byte, p.Stored)
+	n, err := log.ReadAt(stored, p.Offset)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	// With some room to spare, zstd copies in whole words.
+	const spare = 64
+	data, _ := inflater().DecodeAll(stored[:n], make([]byte, 0, p.Size+spare))
+	return data, nil
+}
+
+// Sound checks the compressed bytes without holding or inflating them.
+func (p *Pack) Sound(log io.ReaderAt) (bool, error) {
+	hash := xxh3.New()
+	n, err := io.Copy(hash, p.Section(log))
+	if err != nil {
+		return false, err
+	}
+	return n == p.Stored && hash.Sum64() == p.Sum, nil
+}
