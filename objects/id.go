@@ -1,8 +1,10 @@
 package objects
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
+	"iter"
 	"sync"
 
 	"github.com/zeebo/blake3"
@@ -75,4 +77,21 @@ func newHash(kind Type) *blake3.Hasher {
 	hash := blake3.New()
 	_, _ = hash.Write([]byte{byte(kind)})
 	return hash
+}
+
+// withPrefix yields the ids in a map that start with prefix, each with its value.
+func withPrefix[T any](values map[ID]T, prefix []byte) iter.Seq2[ID, T] {
+	return func(yield func(ID, T) bool) {
+		if len(prefix) == len(ID{}) {
+			if value, ok := values[ID(prefix)]; ok {
+				yield(ID(prefix), value)
+			}
+			return
+		}
+		for id, value := range values {
+			if bytes.HasPrefix(id[:], prefix) && !yield(id, value) {
+				return
+			}
+		}
+	}
 }

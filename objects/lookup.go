@@ -32,7 +32,9 @@ func (r *reader) lookUp(prefix []byte, end int64) (found []*logfile.Entry, maybe
 		}
 		maybeLost = maybeLost || f.BadDirectory
 	}
-	found = withPrefix(r.entriesByID(), prefix)
+	for _, entries := range withPrefix(r.entriesByID(), prefix) {
+		found = append(found, entries...)
+	}
 	found = slices.DeleteFunc(found, func(e *logfile.Entry) bool { return e.Frame >= end })
 	slices.SortStableFunc(found, func(a, b *logfile.Entry) int { return cmp.Compare(b.Frame, a.Frame) })
 	if len(found) == 0 && !maybeLost {

@@ -11,7 +11,7 @@ import (
 )
 
 func TestASnapshotKeepsItsMoment(t *testing.T) {
-	bothKinds(t, func(t *testing.T, s *Store) {
+	allKinds(t, func(t *testing.T, s *Store) {
 		var snapshots []*Snapshot
 		var ids []ID
 		for i := range 8 {
@@ -61,7 +61,7 @@ func TestANewSnapshotSeesWhatOthersDid(t *testing.T) {
 
 func TestOneStoreServesManyGoroutines(t *testing.T) {
 	const writers, turns = 16, 8
-	bothKinds(t, func(t *testing.T, s *Store) {
+	allKinds(t, func(t *testing.T, s *Store) {
 		// addTurn appends to a shared list, having read all that the list names.
 		addTurn := func(text string) error {
 			snapshot := s.Snapshot()

@@ -14,6 +14,8 @@ type Store struct {
 	backend backend
 	// disk is the backend of a store in a folder, which alone has upkeep. It is nil for one in memory.
 	disk *disk
+	// newSpool makes the file that a long text waits in. It is nil for a store that must not touch the disk.
+	newSpool func() (files.File, error)
 }
 
 // A backend keeps a store's contents, on disk or in memory.
@@ -31,14 +33,14 @@ func Open(dir string) *Store { return OpenOn(files.OS{}, dir) }
 // OpenOn is [Open] on another file system, such as one that a test makes fail.
 func OpenOn(system files.System, dir string) *Store {
 	d := &disk{root: filepath.Join(dir, "objects"), files: system, turn: make(chan struct{}, 1)}
-	return &Store{dir: dir, backend: d, disk: d}
+	return &Store{dir: dir, backend: d, disk: d, newSpool: d.newSpool}
 }
 
 // Dir returns the store's folder, or "" for a store in memory.
 func (s *Store) Dir() string { return s.dir }
 
 // Close frees the files that the store keeps open between snapshots. Open snapshots keep theirs.
-// A store that is used again opens them again.
+// A store from [Open] that is used again opens them again.
 func (s *Store) Close() { s.backend.close() }
 
 // Write applies all of a batch or none of it. When it returns nil the batch is on disk, and every later snapshot has it.

@@ -48,13 +48,26 @@ func prose(seed uint64, size int) []byte {
 	return text[:size]
 }
 
-func bothKinds(t *testing.T, test func(*testing.T, *Store)) {
+func allKinds(t *testing.T, test func(*testing.T, *Store)) {
 	t.Run("disk", func(t *testing.T) { test(t, newStore(t)) })
 	t.Run("memory", func(t *testing.T) { test(t, Memory()) })
+	t.Run("temporary", func(t *testing.T) {
+		s, err := Temporary()
+		check(t, err)
+		t.Cleanup(s.Close)
+		test(t, s)
+	})
+}
+
+// reopen makes a store on disk forget what it has read.
+func reopen(s *Store) {
+	if s.disk != nil {
+		s.Close()
+	}
 }
 
 func TestWhatIsWrittenIsRead(t *testing.T) {
-	bothKinds(t, func(t *testing.T, s *Store) {
+	allKinds(t, func(t *testing.T, s *Store) {
 		var batch Batch
 		message, gap := batch.Put(Message, []byte("hello")), batch.Put(Gap, nil)
 		text := Sum(Text, []byte("ell"))
@@ -63,7 +76,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 		batch.SetRef("a/head", message[:])
 		batch.SetRef("b", []byte("x"))
 		check(t, s.Write(t.Context(), &batch))
-		s.Close()
+		reopen(s)
 
 		data, err := now(t, s).GetAll([]ID{message, gap, message})
 		if check(t, err); string(bytes.Join(data, []byte("|"))) != "hello||hello" {
@@ -85,7 +98,7 @@ func TestWhatIsWrittenIsRead(t *testing.T) {
 }
 
 func TestAFailedExpectWritesNothing(t *testing.T) {
-	bothKinds(t, func(t *testing.T, s *Store) {
+	allKinds(t, func(t *testing.T, s *Store) {
 		var batch Batch
 		batch.Expect("head", nil)
 		batch.SetRef("head", []byte{})
@@ -116,7 +129,7 @@ func TestReadingAMissingStoreCreatesNothing(t *testing.T) {
 }
 
 func TestTextsOfAnyLength(t *testing.T) {
-	bothKinds(t, func(t *testing.T, s *Store) {
+	allKinds(t, func(t *testing.T, s *Store) {
 		for _, size := range []int{0, 10, longTextSize, longTextSize + 1, 3*longTextSize + 77} {
 			text := prose(uint64(size), size)
 			writer := s.NewText()
@@ -131,7 +144,7 @@ func TestTextsOfAnyLength(t *testing.T) {
 			check(t, s.Write(t.Context(), &batch))
 			reader, err := now(t, s).OpenText(id)
 			check(t, err)
-			s.Close()
+			reopen(s)
 			streamed, err := io.ReadAll(reader)
 			check(t, errors.Join(err, reader.Close()))
 			object, err := now(t, s).Get(id)
@@ -143,7 +156,7 @@ func TestTextsOfAnyLength(t *testing.T) {
 }
 
 func TestCachesTakeAnyName(t *testing.T) {
-	bothKinds(t, func(t *testing.T, s *Store) {
+	allKinds(t, func(t *testing.T, s *Store) {
 		for _, name := range []string{"", "../../up", "a/b", "nul\x00"} {
 			check(t, s.WriteCache(name, []byte("old")))
 			check(t, s.WriteCache(name, []byte(name+"!")))

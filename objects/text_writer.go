@@ -1,8 +1,6 @@
 package objects
 
 import (
-	"os"
-
 	"github.com/zeebo/blake3"
 	"github.com/zeebo/xxh3"
 
@@ -25,7 +23,7 @@ type longText struct {
 //
 // Write never fails, so it cannot stop the command whose output it copies; Finish reports what went wrong.
 type TextWriter struct {
-	disk *disk
+	newSpool func() (files.File, error)
 	// filling is the piece that Write adds to, and spilled the one before it.
 	filling, spilled []byte
 	// size and hash cover the pieces that have been spilled. Before the first, hash is nil.
@@ -42,11 +40,11 @@ type TextWriter struct {
 }
 
 // NewText returns a writer for one text.
-func (s *Store) NewText() *TextWriter { return &TextWriter{disk: s.disk} }
+func (s *Store) NewText() *TextWriter { return &TextWriter{newSpool: s.newSpool} }
 
 func (w *TextWriter) Write(data []byte) (int, error) {
 	total := len(data)
-	for w.disk != nil && len(w.filling)+len(data) > longTextSize {
+	for w.newSpool != nil && len(w.filling)+len(data) > longTextSize {
 		room := longTextSize - len(w.filling)
 		w.filling = append(w.filling, data[:room]...)
 		data = data[room:]
@@ -61,7 +59,7 @@ func (w *TextWriter) spill() {
 	if w.hash == nil {
 		w.hash = newHash(Text)
 		w.sum = xxh3.New()
-		w.spool, w.err = w.disk.newSpool()
+		w.spool, w.err = w.newSpool()
 	}
 	_, _ = w.hash.Write(w.filling)
 	w.size += int64(len(w.filling))
@@ -99,15 +97,9 @@ func (w *TextWriter) Finish(batch *Batch) (ID, error) {
 	return id, nil
 }
 
-// newSpool returns a file that goes when it is closed or collected.
 func (d *disk) newSpool() (files.File, error) {
 	if err := d.makeFolder(); err != nil {
 		return nil, err
 	}
-	file, err := files.Scratch(d.files, d.root)
-	if err != nil {
-		return nil, err
-	}
-	_ = os.Remove(file.Name())
-	return file, nil
+	return files.Unnamed(d.files, d.root)
 }

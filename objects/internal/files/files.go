@@ -82,6 +82,16 @@ func Scratch(system System, folder string) (File, error) {
 	return system.Open(filepath.Join(folder, ScratchPrefix+rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL)
 }
 
+// Unnamed creates a file in a folder that goes when it is closed or collected, or its process ends.
+func Unnamed(system System, folder string) (File, error) {
+	file, err := Scratch(system, folder)
+	if err != nil {
+		return nil, err
+	}
+	_ = os.Remove(file.Name())
+	return file, nil
+}
+
 // RemoveWhole removes a file or folder so that no reader, and no crash, finds part of it under its name.
 func RemoveWhole(path string) error {
 	if err := os.Remove(path); err == nil {
