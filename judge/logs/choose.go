@@ -1,7 +1,6 @@
 package logs
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -10,8 +9,6 @@ import (
 const (
 	// markerBytes is about what a gap costs to mark.
 	markerBytes = 40
-	// poolBytes is how much text from earlier windows stays in the running.
-	poolBytes = 512 << 10
 	// longLine is the length past which a line must be worth more to be kept.
 	longLine = 240
 )
@@ -35,52 +32,23 @@ type Selection struct {
 	complete bool
 }
 
+// A candidate is a scored piece, which may be kept.
 type candidate struct {
 	Line
-	score float32
-	blank bool
-	noise bool
-	kept  bool
+	score              float32
+	blank, noise, kept bool
 }
 
 func (p *piece) candidate() candidate {
 	score := p.score
-	if excess := float32(len(p.Text) - longLine); excess > 0 && p.own < firm {
+	if excess := float32(len(p.Text) - longLine); excess > 0 && p.weight < sureScore {
 		score /= 1 + excess/pieceText
 	}
 	return candidate{Line: p.Line, score: score, blank: p.has(blank), noise: p.noise}
 }
 
-func (c *candidate) wanted() bool { return !c.noise || c.score >= floor }
-
-// A pool holds the best candidates of the windows that have passed, in order.
-type pool struct {
-	candidates     []candidate
-	size, capacity int
-	// bar is the score that a candidate must beat, once the pool has filled.
-	bar float32
-}
-
-func (p *pool) offer(from *piece) {
-	if from.noise && from.score < floor || from.score <= p.bar {
-		return
-	}
-	c := from.candidate()
-	c.Text = bytes.Clone(c.Text)
-	p.candidates = append(p.candidates, c)
-	if p.size += len(c.Text) + markerBytes; p.size/2 < p.capacity {
-		return
-	}
-	p.size = 0
-	for _, i := range ranked(p.candidates) {
-		if c := &p.candidates[i]; p.size < p.capacity {
-			p.size, p.bar = p.size+len(c.Text)+markerBytes, c.score
-		} else {
-			c.Text = nil
-		}
-	}
-	p.candidates = slices.DeleteFunc(p.candidates, func(c candidate) bool { return c.Text == nil })
-}
+// wanted reports whether a candidate is shown if there is room.
+func (c *candidate) wanted() bool { return !c.noise || c.score >= leastScore }
 
 // ranked returns the indexes of the candidates that are worth room, best first.
 func ranked(candidates []candidate) []int {
@@ -98,19 +66,17 @@ func ranked(candidates []candidate) []int {
 
 // choose keeps all but noise if that fits the budget, and otherwise fills the budget with the best.
 func (s *Selection) choose() {
-	if !s.keepAll() {
-		used := s.keepNone()
-		for _, i := range ranked(s.candidates) {
-			if !s.candidates[i].blank {
-				used += s.keep(i, s.budget-used)
-			}
-		}
+	fits := s.keepAllWanted()
+	if !fits {
+		s.keepBest()
 	}
-	s.OnlyNoise = !s.dropped && !slices.ContainsFunc(s.candidates, func(c candidate) bool { return !c.kept && !c.noise && !c.blank })
 	s.Kept = nil
+	s.OnlyNoise = !s.dropped
 	for i := range s.candidates {
-		if s.candidates[i].kept {
-			s.Kept = append(s.Kept, s.candidates[i].Line)
+		if c := &s.candidates[i]; c.kept {
+			s.Kept = append(s.Kept, c.Line)
+		} else if !c.noise && !c.blank {
+			s.OnlyNoise = false
 		}
 	}
 }
@@ -123,8 +89,8 @@ func (s *Selection) keepNone() int {
 	return markerBytes
 }
 
-// keepAll keeps all that is wanted, and reports whether it fits.
-func (s *Selection) keepAll() bool {
+// keepAllWanted keeps all that is wanted, and reports whether it fits.
+func (s *Selection) keepAllWanted() bool {
 	used := s.keepNone()
 	// Until the last line is kept, one marker more is counted than will be needed.
 	for i := 0; i < len(s.candidates) && used-markerBytes <= s.budget; i++ {
@@ -135,11 +101,21 @@ func (s *Selection) keepAll() bool {
 	return used <= s.budget
 }
 
+func (s *Selection) keepBest() {
+	used := s.keepNone()
+	for _, i := range ranked(s.candidates) {
+		if !s.candidates[i].blank {
+			used += s.keep(i, s.budget-used)
+		}
+	}
+}
+
 // keep keeps candidate i if that takes no more than room bytes, and returns what it took.
 func (s *Selection) keep(i, room int) int {
-	first, before := s.bridge(i, -1)
-	last, after := s.bridge(i, +1)
-	cost := len(s.candidates[i].Text) + before + after - markerBytes
+	first, costAbove := s.closeGap(i, -1)
+	last, costBelow := s.closeGap(i, +1)
+	// The gap that the candidate was in had a marker already.
+	cost := len(s.candidates[i].Text) + costAbove + costBelow - markerBytes
 	if s.candidates[i].kept || cost > room {
 		return 0
 	}
@@ -149,13 +125,15 @@ func (s *Selection) keep(i, room int) int {
 	return cost
 }
 
-// bridge looks to one side of candidate i for a gap that is cheaper to show than to mark, or is only blank lines.
+// closeGap looks to one side of candidate i for a gap that is cheaper to show than to mark, or is only blank lines.
 // It returns the farthest candidate to keep along with i, and the cost of that side.
-func (s *Selection) bridge(i, step int) (farthest, cost int) {
+func (s *Selection) closeGap(i, step int) (farthest, cost int) {
 	visible := 0
 	for j := i; visible <= markerBytes && cost <= 3*markerBytes; j += step {
 		c := &s.candidates[j]
-		if step < 0 && c.Start == 0 || step > 0 && c.End == s.Bytes {
+		reachesStart := step < 0 && c.Start == 0
+		reachesEnd := step > 0 && c.End == s.Bytes
+		if reachesStart || reachesEnd {
 			return j, cost
 		}
 		if j+step < 0 || j+step >= len(s.candidates) {
@@ -163,12 +141,13 @@ func (s *Selection) bridge(i, step int) (farthest, cost int) {
 		}
 		next := &s.candidates[j+step]
 		if next.Start != c.End && next.End != c.Start {
-			break
+			break // The pool dropped what stood between them.
 		}
 		if next.kept {
 			return j, cost
 		}
-		if cost += len(next.Text); !next.blank {
+		cost += len(next.Text)
+		if !next.blank {
 			visible += len(next.Text)
 		}
 	}

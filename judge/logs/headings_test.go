@@ -10,7 +10,7 @@ func TestAMessageKeepsTheNameOfItsTest(t *testing.T) {
 		return repeat("=== RUN   TestRates/case_%[1]d\n    rates_test.go:12: rate is %[1]d\n", first, 200)
 	}
 	for _, heading := range []string{"=== RUN   ", "=== NAME  ", "=== CONT  ", "starting "} {
-		// The second message looks like the noise around it, so only the name can find it.
+		// The second message differs from those around it only in a number.
 		for _, message := range []string{"rates_test.go:19: got 3, want 4", "rates_test.go:12: rate is 7000", "余额 12 ≠ 13"} {
 			block := heading + "TestRates/leap_day\n    " + message + "\n"
 			verdicts := "--- FAIL: TestRates (0.00s)\n" + repeat("    --- PASS: TestRates/case_%d (0.00s)\n", 0, 400) + "    --- FAIL: TestRates/leap_day (0.00s)\n"

@@ -36,12 +36,14 @@ const (
 	shortBytes = 16 << 10
 )
 
-// Short reports whether output is too short to be worth pruning: 60 lines of ordinary length, or 16 KB from a command that failed.
+// Short reports whether output is too short to be worth pruning:
+// 60 lines of ordinary length, or 16 KB from a command that failed.
 func Short(text []byte, failed bool) bool {
 	if len(text) > shortBytes {
 		return false
 	}
-	return failed || bytes.Count(bytes.TrimSuffix(text, []byte{'\n'}), []byte{'\n'}) < shortLines
+	lines := 1 + count(bytes.TrimSuffix(text, []byte{'\n'}), "\n")
+	return failed || lines <= shortLines
 }
 
 // Recognise says what a text is, from its first [SampleBytes] and the call that printed it.
@@ -58,7 +60,8 @@ func Recognise(text []byte, made *call.Call) Kind {
 		return Binary
 	}
 	kind := countLines(text).kind()
-	if (made.Shows || !made.MayLog) && kind.Prunable() {
+	askedToSee := made.Shows || !made.MayLog
+	if askedToSee && kind.Prunable() {
 		return Listing
 	}
 	return kind

@@ -1,14 +1,10 @@
-// Package logs picks the lines of a log that matter, and tells logs from other text.
-//
-// Only passing tests, progress and exact repeats are hidden while the rest fits the budget.
-// Where it does not, errors and the blocks around them come first, then odd values and rare lines, then the rest.
-// The result depends only on the bytes and the options, not on how the bytes arrive.
 package logs
 
 import (
-	"bytes"
 	"math/bits"
 	"slices"
+
+	"github.com/jevctx/jevctx/branch/parallel"
 )
 
 // DefaultBudget is the size in bytes to which a log is cut unless another is asked for.
@@ -18,8 +14,6 @@ const (
 	// A window is scored and emptied when it holds this many pieces or bytes.
 	windowPieces = 1 << 16
 	windowBytes  = 8 << 20
-	smallPieces  = windowPieces / 16
-	smallBytes   = windowBytes / 16
 	// overlap is how many pieces are scored again with the next window, so that no error block is split.
 	overlap = 512
 )
@@ -48,24 +42,28 @@ type Line struct {
 
 // A Selector reads a log as a stream, in memory that does not grow with the log.
 type Selector struct {
-	budget  int
-	mixed   bool
+	options Options
 	lexicon *lexicon
 
-	pending []byte // input too short to cut a piece from
-	offset  int64
-	lines   int // newlines so far
-	pieces  int
+	// pending is input that is too short to cut a piece from.
+	pending []byte
+	// These count what has been cut so far.
+	offset           int64
+	newlines, pieces int
 
 	window []piece
-	text   []byte  // backs the window's pieces
-	carry  float32 // the weight of the error block that reaches into the window
-	crowd  float32 // about how many errors the last hundred pieces held
-	pool   pool
+	// text backs the window's pieces.
+	text []byte
+	// traitsRead is how many of the window's pieces have their traits.
+	traitsRead int
+	// pool holds the best of the windows that have passed.
+	pool pool
 
-	errors           memory
-	counts, termSets map[uint64]int32
-	termCounts       [maxTerms]int
+	// inherited is the weight of the error block that reaches into the window from the one before.
+	inherited  float32
+	seenErrors boundedCounts
+	// termCounts says how many pieces of the log hold each term of the task.
+	termCounts [maxTerms]int
 }
 
 // NewSelector returns a selector to write a log to.
@@ -74,8 +72,10 @@ func NewSelector(o Options) *Selector {
 		o.Budget = DefaultBudget
 	}
 	return &Selector{
-		budget: o.Budget, mixed: o.Mixed, lexicon: newLexicon(o.Task), pool: pool{capacity: max(poolBytes, o.Budget)},
-		errors: memory{}, counts: map[uint64]int32{}, termSets: map[uint64]int32{},
+		options:    o,
+		lexicon:    newLexicon(o.Task),
+		pool:       pool{capacity: max(poolBytes, o.Budget)},
+		seenErrors: boundedCounts{},
 	}
 }
 
@@ -90,7 +90,8 @@ func Select(text string, o Options) Selection {
 func (s *Selector) Write(p []byte) (int, error) {
 	s.pending = append(s.pending, p...)
 	if len(s.pending) >= 2*lookahead {
-		s.pending = append(s.pending[:0], s.consume(s.pending, lookahead)...)
+		rest := s.consume(s.pending, lookahead)
+		s.pending = append(s.pending[:0], rest...)
 	}
 	return len(p), nil
 }
@@ -99,19 +100,21 @@ func (s *Selector) Write(p []byte) (int, error) {
 func (s *Selector) Finish() Selection {
 	s.consume(s.pending, 0)
 	s.scoreWindow(true)
-	lines := s.lines
-	if n := len(s.window); n > 0 {
-		lines = s.window[n-1].Number
+	selection := Selection{
+		Bytes:      s.offset,
+		budget:     s.options.Budget,
+		dropped:    s.pool.leastScore > 0,
+		complete:   s.pieces == len(s.window),
+		candidates: slices.Grow(s.pool.candidates, len(s.window)),
 	}
-	selection := Selection{Lines: lines, Bytes: s.offset, budget: s.budget, dropped: s.pool.bar > 0, complete: s.pieces == len(s.window)}
-	selection.candidates = slices.Grow(s.pool.candidates, len(s.window))
 	for i := range s.window {
 		selection.candidates = append(selection.candidates, s.window[i].candidate())
+		selection.Lines = s.window[i].Number
 	}
 	for i := range selection.candidates {
 		// What stopped a run is more often late in its log than early.
 		c := &selection.candidates[i]
-		c.score *= 0.85 + 0.15*float32(c.Number)/float32(lines)
+		c.score *= 0.85 + 0.15*float32(c.Number)/float32(selection.Lines)
 	}
 	selection.choose()
 	return selection
@@ -120,46 +123,72 @@ func (s *Selector) Finish() Selection {
 // consume cuts pieces from raw until no more than reserve bytes are left, and returns those.
 func (s *Selector) consume(raw []byte, reserve int) []byte {
 	for len(raw) > reserve {
-		if len(s.window) >= windowPieces || len(s.text) >= windowBytes {
-			s.slide()
-		} else if len(s.window) == smallPieces || len(s.text) > smallBytes && cap(s.text) < windowBytes {
-			// A log that is not small gets a whole window at once, which leaves no outgrown ones to collect.
-			s.window = slices.Grow(s.window, windowPieces-len(s.window))
-			s.text = slices.Grow(s.text, windowBytes+lookahead-len(s.text))
-		}
+		s.makeRoom()
 		start := len(s.text)
-		var n int
-		var red bool
-		s.text, n, red = nextPiece(s.text, raw)
-		s.add(s.text[start:len(s.text):len(s.text)], n, red)
-		raw = raw[n:]
+		var size int
+		s.text, size = appendPiece(s.text, raw)
+		s.add(slices.Clip(s.text[start:]), size)
+		raw = raw[size:]
 	}
 	return raw
 }
 
-func (s *Selector) add(text []byte, size int, red bool) {
-	s.window = append(s.window, piece{
-		traits: s.lexicon.read(text, red),
-		Line:   Line{Number: s.lines + 1, Start: s.offset, End: s.offset + int64(size), Text: text},
-	})
+// makeRoom readies the window for one more piece.
+func (s *Selector) makeRoom() {
+	if len(s.window) >= windowPieces || len(s.text) >= windowBytes {
+		s.slide()
+		return
+	}
+	// A log that is not small gets a whole window at once, which leaves no outgrown ones to collect.
+	manyPieces := len(s.window) == windowPieces/16
+	muchText := len(s.text) > windowBytes/16 && cap(s.text) < windowBytes
+	if manyPieces || muchText {
+		s.window = slices.Grow(s.window, windowPieces-len(s.window))
+		s.text = slices.Grow(s.text, windowBytes+lookahead-len(s.text))
+	}
+}
+
+// add appends a piece to the window. With its terminal escapes, it took size bytes of the log.
+func (s *Selector) add(text []byte, size int) {
+	s.window = append(s.window, piece{})
 	p := &s.window[len(s.window)-1]
+	p.Line = Line{Number: s.newlines + 1, Start: s.offset, End: s.offset + int64(size), Text: text}
 	if n := len(s.window); n > 1 && s.window[n-2].Number == p.Number {
-		if p.Continues = true; !s.window[n-2].has(redrawn) {
-			p.signs |= overflow
-		}
+		p.Continues = true
+		p.set(overflow, !s.window[n-2].has(redrawn))
 	}
-	switch {
-	case bytes.HasSuffix(text, []byte{'\n'}):
-		s.lines++
-	case bytes.HasSuffix(text, []byte{'\r'}):
+	switch lastByte(text) {
+	case '\n':
+		s.newlines++
+	case '\r':
 		p.signs |= redrawn
-	}
-	for terms := p.terms; terms != 0; terms &= terms - 1 {
-		s.termCounts[bits.TrailingZeros64(terms)]++
 	}
 	s.offset = p.End
 	s.pieces++
-	s.weigh(p)
+}
+
+// readTraits reads and weighs the pieces that are new in the window.
+func (s *Selector) readTraits() {
+	unread := s.window[s.traitsRead:]
+	s.traitsRead = len(s.window)
+
+	// Reading is most of the work, and each piece is read by itself, so the cores share it.
+	const batchSize = 32
+	batches := slices.Collect(slices.Chunk(unread, batchSize))
+	parallel.For(len(batches), func(n int) {
+		for i := range batches[n] {
+			p := &batches[n][i]
+			fromCutting := p.signs
+			p.traits = s.lexicon.read(p.Text)
+			p.signs |= fromCutting
+		}
+	})
+	for i := range unread {
+		for terms := unread[i].terms; terms != 0; terms &= terms - 1 {
+			s.termCounts[bits.TrailingZeros64(terms)]++
+		}
+		s.weigh(&unread[i])
+	}
 }
 
 // slide moves the window's best pieces to the pool, and starts the next window with the overlap.
@@ -169,10 +198,12 @@ func (s *Selector) slide() {
 	for i := range s.window[:done] {
 		s.pool.offer(&s.window[i])
 	}
-	s.window, s.text = append(s.window[:0], s.window[done:]...), s.text[:0]
+	s.window = append(s.window[:0], s.window[done:]...)
+	s.traitsRead = overlap
+	s.text = s.text[:0]
 	for i := range s.window {
 		start := len(s.text)
 		s.text = append(s.text, s.window[i].Text...)
-		s.window[i].Text = s.text[start:len(s.text):len(s.text)]
+		s.window[i].Text = slices.Clip(s.text[start:])
 	}
 }

@@ -182,7 +182,7 @@ func TestFailureWordsInNamesAreNoAlarm(t *testing.T) {
 		"tests/test_error.py::test_failure PASSED [ 10%]", "Installing libgpg-error-1.4", "gcc -Werror -c src/error.c",
 		"Tests run: 4, Failures: 0, Errors: 0", "12 passed, 0 failed", "curl --fail example", "exit code 0",
 	} {
-		if got := plainLexicon().read([]byte(line), false); got.has(alarm | mention | exited) {
+		if got := plainLexicon().read([]byte(line)); got.has(errorLine | errorWord | failedExit) {
 			t.Errorf("%q has signs %b", line, got.signs)
 		}
 	}
