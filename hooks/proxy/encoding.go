@@ -2,9 +2,11 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 
@@ -15,6 +17,19 @@ import (
 
 func encodingOf(header http.Header) string {
 	return strings.ToLower(strings.Join(header.Values("Content-Encoding"), ","))
+}
+
+// offerOnlyKnownEncodings takes out of Accept-Encoding what [decode] cannot undo, such as Brotli.
+// The usage of a reply in that encoding would be lost.
+func offerOnlyKnownEncodings(header http.Header) {
+	offers := strings.Split(strings.Join(header.Values("Accept-Encoding"), ","), ",")
+	known := slices.DeleteFunc(slices.Clone(offers), func(offer string) bool {
+		name, _, _ := strings.Cut(offer, ";")
+		return !slices.Contains([]string{"", "identity", "zstd", "gzip", "deflate"}, strings.ToLower(strings.TrimSpace(name)))
+	})
+	if len(known) < len(offers) {
+		header.Set("Accept-Encoding", cmp.Or(strings.TrimSpace(strings.Join(known, ",")), "identity"))
+	}
 }
 
 var (

@@ -9,17 +9,35 @@ import (
 type endpoint struct {
 	// suffix ends the call's path, whatever the base URL.
 	suffix string
+	// beforeModel, if the path has it, is followed by the model's name and then the suffix.
+	beforeModel string
 	// side says that the call sends the history without moving the conversation on.
 	side bool
 }
 
+// endpoints are tried in order.
 var endpoints = []endpoint{
+	// Anthropic, and Claude on Foundry.
 	{suffix: "/messages"},
-	{suffix: "/responses"},
-	{suffix: "/chat/completions"},
 	{suffix: "/messages/count_tokens", side: true},
+	// OpenAI, and Azure, where a deployment stands for the model.
+	{suffix: "/responses"},
 	{suffix: "/responses/input_tokens", side: true},
 	{suffix: "/responses/compact", side: true},
+	{suffix: "/chat/completions", beforeModel: "/deployments/"},
+	// Gemini, directly and on Vertex.
+	{suffix: ":generateContent", beforeModel: "/models/"},
+	{suffix: ":streamGenerateContent", beforeModel: "/models/"},
+	{suffix: ":countTokens", beforeModel: "/models/", side: true},
+	// Claude on Vertex.
+	{suffix: "/count-tokens:rawPredict", side: true},
+	{suffix: ":rawPredict", beforeModel: "/models/"},
+	{suffix: ":streamRawPredict", beforeModel: "/models/"},
+	// Bedrock.
+	{suffix: "/invoke", beforeModel: "/model/"},
+	{suffix: "/invoke-with-response-stream", beforeModel: "/model/"},
+	{suffix: "/converse", beforeModel: "/model/"},
+	{suffix: "/converse-stream", beforeModel: "/model/"},
 }
 
 func endpointOf(r *http.Request) (_ endpoint, found bool) {
@@ -29,4 +47,13 @@ func endpointOf(r *http.Request) (_ endpoint, found bool) {
 		}
 	}
 	return endpoint{}, false
+}
+
+// modelIn returns the model that a path names, if any. Of an ARN it returns the last part, without the account.
+func (e endpoint) modelIn(path string) string {
+	if e.beforeModel == "" || !strings.Contains(path, e.beforeModel) {
+		return ""
+	}
+	path = strings.TrimSuffix(path, e.suffix)
+	return path[strings.LastIndex(path, "/")+1:]
 }

@@ -18,10 +18,12 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, to *url.URL) {
 		refuse(w, http.StatusBadRequest, err)
 		return
 	}
+	markForNextProxy(r, to, exchange != nil && exchange.edited)
 	if exchange == nil {
 		s.relay(w, r, to, nil)
 		return
 	}
+	offerOnlyKnownEncodings(r.Header)
 	// The client must not wait for the store. A stream that is cut ends relay with a panic, hence the defer.
 	relayed := make(chan struct{})
 	defer close(relayed)

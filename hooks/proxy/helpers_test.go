@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -191,6 +192,8 @@ type agent struct {
 	tools   []string
 	headers []string
 	history []any
+	// path, if set, replaces the API's own, and names the model in place of the body.
+	path string
 	// name starts the ids of its calls.
 	name  string
 	calls int
@@ -223,14 +226,19 @@ func (a *agent) body() []byte {
 	}
 	block["cache_control"] = object{"type": "ephemeral", "ttl": "1h"}
 	messages[len(messages)-1] = object{"role": "user", "content": []object{block}}
-	return encoded(object{"model": "claude-opus-5-6", "max_tokens": 1000, "system": "Be brief.", "messages": messages, "tools": tools})
+	body := object{"model": "claude-opus-5-6", "max_tokens": 1000, "system": "Be brief.", "messages": messages, "tools": tools}
+	if a.path != "" {
+		delete(body, "model")
+		body["anthropic_version"] = "cloud-2023-05-31"
+	}
+	return encoded(body)
 }
 
 // ask sends the history and adds the reply to it. It returns what the model was sent.
 func (a *agent) ask(step modeltest.Step) modeltest.Request {
 	a.Helper()
 	a.model.Script(step)
-	status, _, answer := a.send(http.MethodPost, a.base+a.api, a.body(), a.headers...)
+	status, _, answer := a.send(http.MethodPost, a.base+cmp.Or(a.path, a.api), a.body(), a.headers...)
 	if status != http.StatusOK {
 		a.Fatalf("request %d got %d: %s", len(a.history), status, answer)
 	}

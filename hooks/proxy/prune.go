@@ -19,6 +19,7 @@ type exchange struct {
 	host     string
 	body     *requestBody
 	sending  *sessions.Sending
+	edited   bool
 	response responseCopy
 }
 
@@ -30,28 +31,38 @@ func (s *Server) prune(r *http.Request) (*exchange, error) {
 	if !carriesHistory || !inConversation {
 		return nil, nil
 	}
+	s.log.requested()
+	if cameThroughProxy(r) {
+		return nil, nil
+	}
+	if isSigned(r) {
+		s.log.passedUnpruned(call.Source.Host, errSigned)
+		return nil, nil
+	}
 	body, err := readBody(r)
 	if err != nil {
 		return nil, fmt.Errorf("read the request: %w", err)
 	}
 	call.Side = call.Side || endpoint.side
+	call.Model = endpoint.modelIn(r.URL.Path)
 	call.Recall = s.config.Recall
 	call.Source.Folder = s.config.Folder
 	sending, err := s.send(call, body)
 	if err != nil {
 		// What is not understood goes as it came, for the upstream to judge.
 		if !errors.Is(err, errNoHistory) {
-			s.log.failed(call.Source.Host, fmt.Errorf("a request passed unpruned: %w", err))
+			s.log.passedUnpruned(call.Source.Host, err)
 		}
 		return nil, nil
 	}
 	if sending.Failure != nil {
 		s.log.failed(call.Source.Host, fmt.Errorf("nothing new is hidden: %w", sending.Failure))
 	}
-	if edited := len(sending.Start) > 0; edited {
+	edited := len(sending.Start) > 0
+	if edited {
 		body.replace(r, sending.Start, sending.Rest)
 	}
-	return &exchange{host: call.Source.Host, body: body, sending: sending}, nil
+	return &exchange{host: call.Source.Host, body: body, sending: sending, edited: edited}, nil
 }
 
 // send decides what the upstream is to see of a body. What it decides is stored even if the client hangs up.
@@ -91,7 +102,7 @@ func (s *Server) record(x *exchange) {
 		}
 	}()
 	reply := x.response.reply()
-	s.log.answered(x.host, x.response.status, reply.Answered && x.sending.Changed)
+	s.log.answered(x.host, x.sending.Branch(), x.response.status, reply.Answered && x.sending.Changed)
 
 	ctx := context.Background()
 	noteErr := x.sending.Note(ctx, reply)

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
-	"iter"
 	"net/http"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/tidwall/gjson"
@@ -44,42 +44,28 @@ func (c *responseCopy) Read(data []byte) (int, error) {
 
 // toolCall matches the type of a call, or the reason for stopping at one, in any of the APIs.
 var toolCall = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`": ?"(tool_use|tool_calls|\w+_call)"`)
+	return regexp.MustCompile(`": ?"(tool_use|tool_calls|\w+_call)"|"functionCall": ?\{`)
 })
 
 // reply says what came of the request.
 func (c *responseCopy) reply() sessions.Reply {
 	// A client may hang up at the last event, which cuts a compressed stream short.
 	text, _ := decode(c.encoding, c.data)
+	events := eventsIn(text)
 	answered := c.status/100 == 2
-	return sessions.Reply{Answered: answered, Usage: usageIn(text), EndsTurn: answered && !toolCall().Match(text)}
-}
-
-// events yields the JSON objects of a response, whether or not it is a stream.
-func events(response []byte) iter.Seq[[]byte] {
-	return func(yield func([]byte) bool) {
-		if bytes.HasPrefix(bytes.TrimSpace(response), []byte("{")) {
-			yield(response)
-			return
-		}
-		for line := range bytes.Lines(response) {
-			event, isData := bytes.CutPrefix(line, []byte("data:"))
-			if isData && !yield(event) {
-				return
-			}
-		}
-	}
+	callsTool := slices.ContainsFunc(events, toolCall().Match)
+	return sessions.Reply{Answered: answered, Usage: usageIn(events), EndsTurn: answered && !callsTool}
 }
 
 // usageIn returns the provider's usage object, or nil if the response has none.
 // Anthropic gives it at a stream's start and amends it at the end, so later counts replace earlier ones.
-func usageIn(response []byte) []byte {
+func usageIn(events [][]byte) []byte {
 	counts := map[string]json.RawMessage{}
-	for event := range events(response) {
+	for _, event := range events {
 		if !bytes.Contains(event, []byte(`"usage`)) {
 			continue
 		}
-		for _, usage := range gjson.GetManyBytes(event, "usage", "message.usage", "response.usage") {
+		for _, usage := range gjson.GetManyBytes(event, "usage", "message.usage", "response.usage", "usageMetadata") {
 			for name, count := range usage.Map() {
 				if count.Type != gjson.Null {
 					counts[name] = json.RawMessage(count.Raw)

@@ -73,9 +73,9 @@ func Listen(config Config, address string) (*Server, error) {
 	return &Server{
 		config:    config,
 		listener:  listener,
-		transport: newTransport(),
+		transport: newTransport(config.Warn),
 		sessions:  sessions.New(settings.OpenStore(config.Store), options),
-		log:       activityLog{store: config.Store, warn: config.Warn},
+		log:       activityLog{store: config.Store, warn: config.Warn, activity: Activity{Branches: map[string]bool{}}},
 	}, nil
 }
 

@@ -247,6 +247,11 @@ func TestTarget(t *testing.T) {
 	}
 }
 
+// frame puts a short payload in AWS's event stream, with one byte for its headers and no true checksums.
+func frame(payload string) string {
+	return string([]byte{0, 0, 0, byte(17 + len(payload)), 0, 0, 0, 1}) + "....h" + payload + "...."
+}
+
 func TestUsageIsReadFromEveryKindOfResponse(t *testing.T) {
 	for response, want := range map[string]string{
 		"\n " + `{"content":[{"input":{"usage":1}}],"usage":{"input_tokens":5}}`: `{"input_tokens":5}`,
@@ -256,6 +261,10 @@ func TestUsageIsReadFromEveryKindOfResponse(t *testing.T) {
 		"data: " + `{"usage":null}` + "\n\ndata: " + `{"usage":{"prompt_tokens":5}}` + "\n\ndata: [DONE]\n\n": `{"prompt_tokens":5}`,
 		"data: " + `{"usage":{"prompt_tokens":{"cut`:                                                          "",
 		"<html>": "",
+		`[{"usageMetadata":{"promptTokenCount":5}},` + "\r\n" + `{"usageMetadata":{"candidatesTokenCount":9}}]`:            `{"candidatesTokenCount":9,"promptTokenCount":5}`,
+		frame(`{"delta":{"text":"a"}}`) + frame(`{"usage":{"inputTokens":5}}`) + frame(`{"usage":{"inputTokens":6}}`)[:20]: `{"inputTokens":5}`,
+		"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00":                                                                 "",
+		"\x00\x00\x00\x0c\xff\xff\xff\xff\x00\x00\x00\x00":                                                                 "",
 	} {
 		for _, encoding := range []string{"", "gzip", "deflate", "zstd"} {
 			var copied responseCopy

@@ -31,10 +31,11 @@ func (u Usage) plus(v Usage) Usage {
 // prices are in dollars for a million tokens.
 type prices struct{ input, read, write, writeHour, output float64 }
 
-// Every model is billed as its provider's flagship: Claude Opus 5.6 or GPT-6.2 Sol.
+// Every model is billed as its provider's flagship: Claude Opus 5.6, GPT-6.2 Sol or Gemini 4 Argon.
 var (
 	anthropicPrices = prices{input: 4, read: 0.2, write: 5, writeHour: 8, output: 20}
 	openAIPrices    = prices{input: 2, read: 0.1, write: 2.5, output: 10}
+	geminiPrices    = prices{input: 4, read: 0.2, output: 20}
 )
 
 func (p prices) of(u Usage) float64 {
@@ -130,6 +131,12 @@ func (c cache) atBreakpoints(p *prompt, now time.Time) (u Usage) {
 	}
 	u.Uncached = p.end.tokens - u.Input()
 	return u
+}
+
+// implicit caches as Gemini does: as [cache.automatic], but with no price for a write.
+func (c cache) implicit(p *prompt, now time.Time) Usage {
+	read := c.automatic(p, now).CacheRead
+	return Usage{CacheRead: read, Uncached: p.end.tokens - read}
 }
 
 // automatic caches as OpenAI does: every long enough prefix, unasked.

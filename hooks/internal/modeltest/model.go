@@ -1,6 +1,7 @@
 // Package modeltest is a scripted language model on loopback, for testing inside real agent hosts.
 //
-// It speaks Anthropic Messages, OpenAI Responses and Chat Completions, records every
+// It speaks Anthropic Messages, also as Vertex and Bedrock do, OpenAI Responses,
+// Chat Completions and Gemini. It records every
 // request, and rejects what a provider would: a call without its result or the reverse,
 // an empty message, and thinking that was signed over a different prefix.
 //
@@ -53,6 +54,7 @@ func (s Step) calls() []Step {
 
 // A Request is what the model was sent.
 type Request struct {
+	Path   string
 	Header http.Header
 	Body   string
 	// Aside marks a request for a summary, a title or a warm cache, which takes no step of the script.
@@ -162,8 +164,6 @@ type reply struct {
 
 // An api is one of the protocols, with its provider's cache and prices.
 type api struct {
-	// path ends the URL, whatever the base.
-	path   string
 	read   func(body gjson.Result) (exchange, error)
 	cache  func(cache, *prompt, time.Time) Usage
 	prices prices
@@ -171,15 +171,16 @@ type api struct {
 	last string
 }
 
-var apis = []api{
-	{"/messages", readMessages, cache.atBreakpoints, anthropicPrices, ""},
-	{"/responses", readResponses, cache.automatic, openAIPrices, ""},
-	{"/chat/completions", readChat, cache.automatic, openAIPrices, "data: [DONE]\n\n"},
-}
+var (
+	messagesAPI  = api{readMessages, cache.atBreakpoints, anthropicPrices, ""}
+	responsesAPI = api{readResponses, cache.automatic, openAIPrices, ""}
+	chatAPI      = api{readChat, cache.automatic, openAIPrices, "data: [DONE]\n\n"}
+	geminiAPI    = api{readGemini, cache.implicit, geminiPrices, ""}
+)
 
 func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
-	index := slices.IndexFunc(apis, func(a api) bool { return strings.HasSuffix(r.URL.Path, a.path) })
-	if index < 0 || r.Method != http.MethodPost {
+	route, found := routeOf(r.URL)
+	if !found || r.Method != http.MethodPost {
 		http.NotFound(w, r)
 		return
 	}
@@ -187,29 +188,26 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Header.Get("Content-Encoding") == "zstd" {
 		body, _ = zstd.DecodeTo(nil, body)
 	}
-	whole, events, err := m.answer(apis[index], r.Header, body)
+	whole, events, err := m.answer(route, r, body)
 	w.Header().Set("Content-Type", "application/json")
 	switch {
 	case err != nil:
 		w.WriteHeader(http.StatusBadRequest)
 		fmt.Fprint(w, encode(object{"type": "error", "error": object{"type": "invalid_request_error", "message": err.Error()}}))
+	case route.stream != nil:
+		route.stream(w, events)
 	case gjson.GetBytes(body, "stream").Bool():
-		w.Header().Set("Content-Type", "text/event-stream")
-		for _, event := range events {
-			if kind, named := event["type"]; named {
-				fmt.Fprintf(w, "event: %s\n", kind)
-			}
-			fmt.Fprintf(w, "data: %s\n\n", encode(event))
-		}
-		fmt.Fprint(w, apis[index].last)
+		streamEvents(w, events)
+		fmt.Fprint(w, route.last)
 	default:
 		fmt.Fprint(w, encode(whole))
 	}
 }
 
-func (m *Model) answer(a api, header http.Header, body []byte) (whole object, events []object, err error) {
-	e, err := a.read(gjson.ParseBytes(body))
-	e.Header = header
+func (m *Model) answer(a route, request *http.Request, body []byte) (whole object, events []object, err error) {
+	e, err := a.read(gjson.ParseBytes(a.withModel(body)))
+	e.Path = request.URL.Path
+	e.Header = request.Header
 	e.Body = string(body)
 
 	m.mutex.Lock()

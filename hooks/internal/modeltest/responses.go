@@ -21,9 +21,13 @@ type input struct {
 	pending []string
 }
 
+// emptyInput starts a request that shares a cache only with others of the same scope.
+func emptyInput(scope ...any) *input {
+	return &input{Request: Request{Results: map[string]Result{}}, prefix: sha256.New(), prompt: newPrompt(scope...)}
+}
+
 func newInput(body gjson.Result) *input {
-	in := &input{Request: Request{Results: map[string]Result{}}, prefix: sha256.New()}
-	in.prompt = newPrompt(body.Get("model").Str, body.Get("prompt_cache_key").Str)
+	in := emptyInput(body.Get("model").Str, body.Get("prompt_cache_key").Str)
 	for _, tool := range body.Get("tools").Array() {
 		in.Tools = append(in.Tools, cmp.Or(tool.Get("name").Str, tool.Get("function.name").Str))
 		in.add("tool", encode(tool.Value()))
