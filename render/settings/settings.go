@@ -50,7 +50,7 @@ type Settings struct {
 	CacheTTL, JevTimeout       time.Duration
 	// CacheRead and CacheWrite are multiples of the input price.
 	CacheRead, CacheWrite float64
-	Compaction            bool
+	Compaction, KeepWarm  bool
 	Sweeps                string
 	JevURL, JevModel      string
 	// Model is the one whose prices and cache apply, in place of the one that a session names.
@@ -126,6 +126,11 @@ var Keys = []Key{
 	{
 		Name: "cache-write", Default: auto, Help: "price of a cache write, as a multiple of input",
 		set: func(s *Settings, v string) error { return number(&s.CacheWrite, orZero(v), 100) },
+	},
+	{
+		Name: "keep-warm", Default: "off", Help: "pay to renew Claude's cache in a pause: on or off", Guarded: true,
+		Choices: []string{"on", "off"},
+		set:     func(s *Settings, v string) error { s.KeepWarm = v == "on"; return nil },
 	},
 	{
 		Name: "sweeps", Default: SweepsAuto, Help: "when old results are shortened: auto, on, cold or off",
