@@ -1,4 +1,5 @@
-package report
+// Package browser tests the pages in Chromium. It is a module of its own, to keep chromedp out of the one that users import.
+package browser
 
 import (
 	"context"
@@ -14,8 +15,20 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/replay"
+	"github.com/jevctx/jevctx/cmd/jevctx/internal/report"
+	"github.com/jevctx/jevctx/cmd/jevctx/internal/report/reporttest"
+	"github.com/jevctx/jevctx/objects/testhome"
 	"github.com/jevctx/jevctx/render/display"
 )
+
+func TestMain(m *testing.M) { testhome.Main(m) }
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 // A tab is a page in Chromium, used with real keys and clicks.
 type tab struct {
@@ -114,10 +127,12 @@ func (b tab) click(selector string, across float64) {
 }
 
 func TestTheSessionPageInABrowser(t *testing.T) {
-	f := newFixture(t)
-	inBrowser(t, f.page(t, nil), func(b tab) {
-		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: "+branchName+",0,1,true,")
-		b.want(`one(".restore code").textContent`, "jevctx restore "+f.id(t, 30)+` --branch 'it'\''s<b>$(x)' --store `+display.ShellWord(f.manager.Store().Dir()))
+	f := reporttest.NewSession(t)
+	var page strings.Builder
+	must(t, report.WriteSession(&page, reporttest.BranchName, f.Session, f.Settings, nil))
+	inBrowser(t, page.String(), func(b tab) {
+		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: "+reporttest.BranchName+",0,1,true,")
+		b.want(`one(".restore code").textContent`, "jevctx restore "+f.ID(t, 30)+` --branch 'it'\''s<b>$(x)' --store `+display.ShellWord(f.Manager.Store().Dir()))
 		everything := b.ask("shown()")
 		checkSearch(b, everything)
 		checkSteps(b)
@@ -200,9 +215,9 @@ func TestTheReplayPageInABrowser(t *testing.T) {
 		rows = append(rows, replay.Row{Policy: fmt.Sprint("jevctx, threshold 0.", 10+threshold), Bill: 0.8, Dollars: 8})
 	}
 	var page strings.Builder
-	must(t, WriteReplay(&page, &replay.Report{
+	must(t, report.WriteReplay(&page, &replay.Report{
 		Requests: 9, Total: rows, Agents: []*replay.Agent{{Title: "Pi", Sessions: 1, Requests: 9, Rows: rows}},
-		Sessions: []replay.Session{{Name: markup, Rows: rows}}, Skipped: []replay.Skipped{{Name: markup, Reason: markup}},
+		Sessions: []replay.Session{{Name: reporttest.Markup, Rows: rows}}, Skipped: []replay.Skipped{{Name: reporttest.Markup, Reason: reporttest.Markup}},
 	}))
 	inBrowser(t, page.String(), func(b tab) {
 		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: replay,0,0,true,")
@@ -210,6 +225,6 @@ func TestTheReplayPageInABrowser(t *testing.T) {
 		b.want(`[one("#cheapest b"), ...all("tr.cheapest th")].map(name => name.textContent).join("|")`, "batches of 20k, keep 3|batches of 20k, keep 3")
 		b.want(`[...new Set(all("#policies th + td").map(bill => bill.textContent))].join()`, "0.700,0.800,1.000,13.800")
 		b.want(`all("#policies th[scope=row], td").filter(cell => box(cell).height > 40 && cell.closest("#policies")).length`, "0")
-		b.want(`one("#skipped + ul").textContent`, markup+": "+markup)
+		b.want(`one("#skipped + ul").textContent`, reporttest.Markup+": "+reporttest.Markup)
 	})
 }
