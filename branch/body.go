@@ -122,12 +122,12 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 		return Edited{edits, earlier.Start, earlier.Rest, b.Layout}, nil
 	}
 
-	s := b.session()
+	l := b.resolve()
 	view := transcript.View{
 		Format: transcript.Chat, Lines: b.Lines, Entries: b.Outline.entries, Pieces: b.Pieces, Tail: b.Tail,
-		Context: s.Context(), Edits: map[int]transcript.Edit{},
+		Context: l.context, Edits: map[int]transcript.Edit{},
 	}
-	items := s.Items()
+	items := l.items
 	for i := range items {
 		if edit, found := edits[editKey(&items[i])]; found {
 			view.Edits[i] = edit
@@ -144,9 +144,9 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 	return Edited{edits, bytes.Clone(start), rest, b.Layout}, nil
 }
 
-// session gives the body's items their keys. It is on no branch and has no texts.
-func (b *Body) session() *Session {
-	return &Session{State: State{Source: Source{Format: transcript.Chat}, Records: b.Outline.records, Entries: b.Outline.entries}}
+// resolve gives the body's items their keys.
+func (b *Body) resolve() *live {
+	return newLive(&State{Source: Source{Format: transcript.Chat}, Records: b.Outline.records, Entries: b.Outline.entries})
 }
 
 // mayNeed reports whether an edit may name something in the pieces from index first on.

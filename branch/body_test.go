@@ -43,7 +43,7 @@ func TestABodyReadsAndEditsTheSameAfterAnyOther(t *testing.T) {
 			if err != nil || freshErr != nil || !reflect.DeepEqual(body, fresh) {
 				t.Fatalf("seed %d, step %d: the body reads differently: %v, %v\n%s", seed, step, err, freshErr, data)
 			}
-			if items := body.session().Items(); random.IntN(4) == 0 {
+			if items := body.resolve().items; random.IntN(4) == 0 {
 				if item := &items[random.IntN(len(items))]; item.Kind == transcript.Result || item.Kind == transcript.Thinking {
 					edits = maps.Clone(edits)
 					edits[editKey(item)] = transcript.Edit{Text: "short", Drop: item.Kind == transcript.Thinking}

@@ -15,43 +15,52 @@ var cacheEvery = work{commits: 16, bytes: 256 << 10}
 
 // cached returns a branch's cached state, or an empty one. The cache only saves work: commits are the truth.
 func (r *Repo) cached(name string) *Session {
-	session := r.newSession("")
-	data := r.Store.ReadCache(branchRefs + name)
+	data := r.Store.ReadCache(TipRefs + name)
 	if data == nil {
-		return session
+		return r.emptySession("")
 	}
 	// The store never changes bytes that it has handed out, so they need no copy.
 	c := &codec{in: unsafe.String(unsafe.SliceData(data), len(data)), reading: true}
-	if c.session(session); c.failed {
-		return r.newSession("")
+	var head objects.ID
+	state := emptyState()
+	c.cache(&head, &state)
+	if c.failed {
+		return r.emptySession("")
 	}
-	return session
+	return r.newSession("", head, state)
 }
 
-func (s *Session) refreshCache() {
-	// A process that keeps its sessions writes the cache only for others, and the less often the larger it is.
-	patience := 1
-	if s.repo.Pool != nil {
-		patience += len(s.Records) / 200
+// cacheIfDue writes a stored session's state to the cache, if loading it has come to take too much replay.
+// It returns the session to go on with.
+func (r *Repo) cacheIfDue(s *Session) *Session {
+	limit := cacheEvery
+	if r.Pool != nil {
+		// A process that keeps its sessions writes the cache only for others, and the less often the larger it is.
+		factor := 1 + len(s.Records)/200
+		limit = work{commits: factor * limit.commits, bytes: factor * limit.bytes}
 	}
-	if s.Unsaved() || s.uncached.commits < patience*cacheEvery.commits && s.uncached.bytes < patience*cacheEvery.bytes {
-		return
+	due := s.uncached.commits >= limit.commits || s.uncached.bytes >= limit.bytes
+	if !due || s.Unsaved() {
+		return s
 	}
 	c := &codec{out: make([]byte, 0, 256*len(s.Records))}
-	c.session(s)
+	c.cache(&s.Head, &s.State)
 	// Without the cache the next load is merely slower.
-	_ = s.repo.Store.WriteCache(branchRefs+s.Name, c.out)
-	s.uncached = work{}
+	_ = r.Store.WriteCache(TipRefs+s.Name, c.out)
+	cached := *s
+	cached.uncached = work{}
+	return &cached
 }
 
-func (c *codec) session(s *Session) {
+func (c *codec) cache(head *objects.ID, state *State) {
 	version := cacheVersion
-	if c.int(&version); version != cacheVersion {
+	c.int(&version)
+	if version != cacheVersion {
 		c.failed = true
 		return
 	}
-	c.id(&s.Head)
-	c.state(&s.State)
+	c.id(head)
+	c.state(state)
 }
 
 func (c *codec) state(s *State) {
@@ -128,12 +137,15 @@ func (c *codec) views(v *Views) {
 			codeNumber(c, &change.Hash)
 		})
 	})
-	codeMap(c, &v.Origins, c.key, func(o *origin) { c.ints(&o.First, &o.Last, &o.Resets.Compactions, &o.Resets.Toolsets) })
+	codeMap(c, &v.Origins, c.key, func(o *origin) {
+		c.ints(&o.First, &o.Last, &o.Resets.Compactions, &o.Resets.Toolsets)
+	})
 }
 
 func (c *codec) id(id *objects.ID) {
 	present := !id.IsZero()
-	if c.bools(&present); !present {
+	c.bools(&present)
+	if !present {
 		return
 	}
 	if c.reading {

@@ -1,7 +1,6 @@
 package branch
 
 import (
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -48,11 +47,10 @@ func fill(value reflect.Value, random *rand.Rand) {
 }
 
 func cachedSession(seed uint64) *Session {
-	s := (&Repo{Store: objects.Memory()}).newSession("b")
+	s := (&Repo{Store: objects.Memory()}).emptySession("b")
 	fill(reflect.ValueOf(&s.State).Elem(), rand.New(rand.NewPCG(seed, 0)))
 	s.uncached = cacheEvery
-	s.refreshCache()
-	return s
+	return s.repo.cacheIfDue(s)
 }
 
 func TestCacheKeepsEveryField(t *testing.T) {
@@ -66,61 +64,13 @@ func TestCacheKeepsEveryField(t *testing.T) {
 
 func TestCutCacheIsIgnored(t *testing.T) {
 	s := cachedSession(1)
-	whole := s.repo.Store.ReadCache(branchRefs + "b")
+	whole := s.repo.Store.ReadCache(TipRefs + "b")
 	for size := 1; size < len(whole); size++ {
-		if err := s.repo.Store.WriteCache(branchRefs+"b", whole[:size]); err != nil {
+		if err := s.repo.Store.WriteCache(TipRefs+"b", whole[:size]); err != nil {
 			t.Fatal(err)
 		}
 		if len(s.repo.cached("b").Records) > 0 {
 			t.Fatalf("a cache cut to %d bytes was used", size)
 		}
 	}
-}
-
-// Staging, replaying and the cache are three ways to a state, and must agree.
-func TestReplayGivesTheStagedState(t *testing.T) {
-	repo := &Repo{Store: objects.Memory()}
-	random := rand.New(rand.NewPCG(7, 0))
-	var file []byte
-	for turn := range 60 {
-		if turn%17 == 16 {
-			file = exchange(0)
-		}
-		file = append(file, exchange(turn+1)...)
-		s, imported, err := repo.Import(t.Context(), "b", Input{Data: file}, func(s *Session) error {
-			s.Set("buffer", []string{"", "1", "2"}[random.IntN(3)])
-			s.Suspend(random.IntN(4) == 0)
-			s.FallBack(random.IntN(turn + 1))
-			return nil
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-		s.SetToolset([]string{"", "a", "b"}[random.IntN(3)])
-		item := s.Items()[len(s.Items())-1]
-		s.Decide([]Decision{{Key: item.Key(), Action: []Action{Shorten, Pin, Clear}[random.IntN(3)], Shown: "[jevctx \xff]"}})
-		if random.IntN(2) == 0 {
-			s.MarkSent()
-		}
-		save(t, s, imported)
-
-		replayed, err := repo.load(s.Head, repo.newSession(""))
-		if err != nil {
-			t.Fatal(err)
-		}
-		for way, other := range map[string]*Session{"replay": replayed, "cache": open(t, repo, "b")} {
-			if !reflect.DeepEqual(other.Views, s.Views) || !reflect.DeepEqual(other.Decisions, s.Decisions) || describe(t, other) != describe(t, s) {
-				t.Fatalf("turn %d: the %s gives another state", turn, way)
-			}
-		}
-	}
-}
-
-func describe(t *testing.T, s *Session) string {
-	t.Helper()
-	data, err := json.Marshal([]any{s.Source, s.Settings, s.Suspended, s.Items(), s.Tail, s.Seen})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
 }

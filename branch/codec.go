@@ -7,6 +7,7 @@ import (
 )
 
 // A codec reads or writes the cached state, so that one function describes each type's layout.
+// Writing only reads the state, which other goroutines may share.
 // Every hook call decodes the state, so this uses no reflection and copies no string.
 type codec struct {
 	reading, failed bool
@@ -14,9 +15,14 @@ type codec struct {
 	out             []byte
 }
 
+func (c *codec) fail() {
+	c.failed = true
+	c.in = ""
+}
+
 func (c *codec) take(size int) string {
 	if size < 0 || size > len(c.in) {
-		c.failed, c.in = true, ""
+		c.fail()
 		return ""
 	}
 	taken := c.in[:size]
@@ -33,11 +39,12 @@ func codeNumber[T ~int | ~int64 | ~uint8 | ~uint64](c *codec, n *T) {
 	for i := 0; i < len(c.in) && i < binary.MaxVarintLen64; i++ {
 		value |= uint64(c.in[i]&0x7f) << (7 * i)
 		if c.in[i] < 0x80 {
-			*n, c.in = T(value), c.in[i+1:]
+			*n = T(value)
+			c.in = c.in[i+1:]
 			return
 		}
 	}
-	c.failed, c.in = true, ""
+	c.fail()
 }
 
 func (c *codec) int(n *int) { codeNumber(c, n) }
@@ -52,7 +59,9 @@ func (c *codec) floats(numbers ...*float64) {
 	for _, n := range numbers {
 		bits := math.Float64bits(*n)
 		codeNumber(c, &bits)
-		*n = math.Float64frombits(bits)
+		if c.reading {
+			*n = math.Float64frombits(bits)
+		}
 	}
 }
 
@@ -64,6 +73,9 @@ func (c *codec) bools(flags ...*bool) {
 		}
 	}
 	c.int(&bits)
+	if !c.reading {
+		return
+	}
 	for i, flag := range flags {
 		*flag = bits&(1<<i) != 0
 	}
@@ -71,7 +83,8 @@ func (c *codec) bools(flags ...*bool) {
 
 // length codes a count of things that take at least a byte each.
 func (c *codec) length(count int) int {
-	if c.int(&count); c.reading && (count < 0 || count > len(c.in)) {
+	c.int(&count)
+	if c.reading && (count < 0 || count > len(c.in)) {
 		c.failed = true
 		return 0
 	}
@@ -79,7 +92,8 @@ func (c *codec) length(count int) int {
 }
 
 func (c *codec) string(s *string) {
-	if size := c.length(len(*s)); c.reading {
+	size := c.length(len(*s))
+	if c.reading {
 		*s = c.take(size)
 	} else {
 		c.out = append(c.out, *s...)
@@ -96,14 +110,16 @@ func (c *codec) strings(texts ...*string) {
 func (c *codec) json(value any) {
 	data, err := json.Marshal(value)
 	text := string(data)
-	if c.string(&text); c.reading {
+	c.string(&text)
+	if c.reading {
 		err = json.Unmarshal([]byte(text), value)
 	}
 	c.failed = c.failed || err != nil
 }
 
 func codeSlice[T any](c *codec, slice *[]T, code func(*T)) {
-	if count := c.length(len(*slice)); c.reading && count > 0 {
+	count := c.length(len(*slice))
+	if c.reading && count > 0 {
 		// The spare room lets a long list take a turn's records without being copied.
 		*slice = make([]T, count, count+count/16)
 		// Memory that is read before it is first written costs two page faults instead of one.

@@ -1,13 +1,9 @@
-// Package branch keeps sessions as histories of commits.
-//
-// A commit says what changed: messages, verdicts, decisions or settings. A
-// [Session] is the state that a chain of commits leads to. History is only ever
-// appended to, and a branch moves by compare-and-set, so no writer loses another's work.
 package branch
 
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -64,6 +60,23 @@ type Commit struct {
 	Tokens Tokens `json:"tokens"`
 }
 
+// isEmpty reports whether the commit would change nothing.
+func (c *Commit) isEmpty() bool {
+	return !slices.Contains([]bool{
+		c.Source != nil, len(c.Settings) > 0, c.Suspended != nil, c.FellBack != nil, c.Messages != nil,
+		c.Catalog != nil, c.Toolset != "", len(c.Outputs) > 0, len(c.Verdicts) > 0, len(c.Changes) > 0,
+		c.Planned, c.Sent,
+	}, true)
+}
+
+// Appended returns the messages that the commit adds.
+func (c *Commit) Appended() []objects.ID {
+	if c.Messages == nil {
+		return nil
+	}
+	return c.Messages.Append
+}
+
 // Tokens are estimates of a context's size, as they were when the commit was made.
 type Tokens struct {
 	// Raw is the size with no decision applied.
@@ -92,8 +105,9 @@ type Source struct {
 	Title string `json:"title,omitempty"`
 	// Host names the agent whose hooks feed the branch, if any does.
 	Host string `json:"host,omitempty"`
-	// Requests says that the messages come from request bodies, and NoRecall that their sender has no tool to fetch hidden text.
+	// Requests says that the messages come from request bodies.
 	Requests bool `json:"requests,omitempty"`
+	// NoRecall says that their sender has no tool to fetch hidden text.
 	NoRecall bool `json:"no_recall,omitempty"`
 	// NoSweeps says that the host cannot apply sweeps.
 	NoSweeps bool `json:"passive,omitempty"`
@@ -106,7 +120,8 @@ type Messages struct {
 	// Keep is how many of the parent's records stay. It is fewer than all after a rewrite.
 	Keep   int          `json:"keep"`
 	Append []objects.ID `json:"append,omitempty"`
-	// Reuse puts runs of the parent's other records among the appended ones, so that a change near the start does not list all the rest again.
+	// Reuse puts runs of the parent's other records among the appended ones,
+	// so that a change near the start does not list all the rest again.
 	Reuse []reused `json:"reuse,omitempty"`
 	// Gaps sets the bytes before a record, by the record's index.
 	Gaps map[int]objects.ID `json:"gaps,omitempty"`
@@ -128,24 +143,6 @@ func (m *Messages) Count() int {
 		count += run.Count
 	}
 	return count
-}
-
-// fits reports whether the change can be applied to a session with so many records. Each can be used once.
-func (m *Messages) fits(records int) bool {
-	after, from := 0, m.Keep
-	for _, run := range m.Reuse {
-		if run.After < after || run.After > len(m.Append) || run.From < from || run.Count < 1 || run.Count > records-run.From {
-			return false
-		}
-		after, from = run.After, run.From+run.Count
-	}
-	count := m.Count()
-	for index := range m.Gaps {
-		if index < 0 || index >= count {
-			return false
-		}
-	}
-	return 0 <= m.Keep && m.Keep <= records
 }
 
 // A Fingerprint covers a file up to the end of its last record. It tells an append from a rewrite.
@@ -197,7 +194,10 @@ type Logged struct {
 // Log returns the commits from head backwards, up to but without stop, and no more than limit if that is positive.
 func (r *Repo) Log(head, stop objects.ID, limit int) ([]Logged, error) {
 	var log []Logged
-	for id := head; !id.IsZero() && id != stop && (limit <= 0 || len(log) < limit); {
+	for id := head; !id.IsZero() && id != stop; {
+		if limit > 0 && len(log) == limit {
+			break
+		}
 		commit, err := r.ReadCommit(id)
 		if err != nil {
 			return nil, err

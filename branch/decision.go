@@ -60,7 +60,8 @@ type Decision struct {
 	Tokens int    `json:"tokens,omitempty"`
 	// Kept are the original's lines that Shown holds.
 	Kept []LineRange `json:"kept,omitempty"`
-	// Needs are the occurrences that must stay as they are for this decision to make sense, such as the marker that names a dropped call.
+	// Needs are the occurrences that must stay as they are for this decision to make sense,
+	// such as the marker that names a dropped call.
 	Needs []Key `json:"needs,omitempty"`
 	// Verdict holds the scores behind the decision, if any.
 	Verdict objects.ID `json:"verdict,omitzero"`
@@ -75,6 +76,14 @@ func Amend(decisions map[Key]Decision, changes []Decision) {
 			decisions[change.Key] = change
 		}
 	}
+}
+
+func keysOf(decisions []Decision) []Key {
+	keys := make([]Key, len(decisions))
+	for i := range decisions {
+		keys[i] = decisions[i].Key
+	}
+	return keys
 }
 
 // Hides reports whether the decision takes text out of view.

@@ -18,9 +18,9 @@ type Input struct {
 	// Path is the file, made absolute. It is read unless Data is set.
 	Path string
 	Data []byte
-	// Request, if set, is imported in place of a transcript, to a branch that must be named.
-	Request *Request
-	// Appended says that Data is only what follows the last imported record, in a transcript of one record to a line.
+	// Body, if set, is imported in place of a transcript, to a branch that must be named.
+	Body *BodyInput
+	// Appended says that Data is only what follows the last stored record, in a transcript of one record to a line.
 	Appended bool
 	// ImportedIn is the working directory, where the user named this file.
 	ImportedIn string
@@ -28,7 +28,7 @@ type Input struct {
 	Bulk bool
 }
 
-// Imported says what an import staged.
+// Imported says what an import brought.
 type Imported struct {
 	// Op is OpImport, OpRewrite or OpFork.
 	Op    Op
@@ -43,149 +43,141 @@ type Imported struct {
 	Proxied bool
 }
 
-// Import opens a branch and stages what is new in a transcript. With no name, the transcript gives one.
-// Prepare is called on the session ahead of the messages.
-func (r *Repo) Import(ctx context.Context, name string, input Input, prepare func(*Session) error) (*Session, Imported, error) {
-	if input.Request != nil {
-		return r.importRequest(name, input.Request, prepare)
+// Incoming is an input that has been matched with its branch.
+type Incoming struct {
+	// Session is the branch without the input. For a new fork, it has its parent's state.
+	Session *Session
+
+	input Input
+	// delta is nil if a proxy keeps the branch.
+	delta *delta
+}
+
+// ReadInput opens a branch, and works out what is new in an input. With no name, the transcript gives one.
+func (r *Repo) ReadInput(ctx context.Context, name string, input Input) (*Incoming, error) {
+	if input.Body != nil {
+		return r.readBody(name, input.Body)
 	}
-	open := func() (*Session, *update, error) {
-		if err := r.healFrom(ctx, input); err != nil {
-			return nil, nil, err
-		}
-		return r.openFor(name, input)
-	}
-	session, update, err := open()
+	session, appended, err := r.openFor(ctx, name, input)
 	if errors.Is(err, objects.ErrCorrupt) {
 		// That read has marked the store as damaged, so this time the file heals it.
-		session, update, err = open()
+		session, appended, err = r.openFor(ctx, name, input)
 	}
-	if err == nil && update == nil {
-		session, update, err = r.readWhole(ctx, session, name != "", input)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = prepare(session)
+	if appended != nil {
+		return &Incoming{Session: session, input: input, delta: appended}, nil
 	}
+	return r.readWhole(ctx, session, name != "", input)
+}
+
+// Import commits what is new in an input, and nothing else. It does not save.
+func (r *Repo) Import(ctx context.Context, name string, input Input, setup Setup) (*Session, Imported, error) {
+	incoming, err := r.ReadInput(ctx, name, input)
 	if err != nil {
 		return nil, Imported{}, err
 	}
-	if update == nil {
-		return session, Imported{Op: OpImport, Proxied: true}, nil
+	tx, imported, err := incoming.Begin(setup)
+	if err != nil {
+		return nil, Imported{}, err
 	}
-	imported, err := session.stageUpdate(update, input)
-	return session, imported, err
+	next, err := tx.Commit(Conclusion{Op: imported.Op})
+	return next, imported, err
 }
 
-func (s *Session) stageUpdate(u *update, input Input) (Imported, error) {
-	s.enter(messagesPhase)
-	messages, fresh := s.stageBytes(u)
-	imported := Imported{Op: u.op, Added: len(messages.Append), MissingParent: u.missingParent}
-	imported.Unfinished = u.source.Lines && len(bytes.TrimSpace(u.tail)) > 0
-	if u.op == OpImport && messages.Keep < len(s.Records) {
+// Begin starts a transaction that takes in the new messages.
+func (in *Incoming) Begin(setup Setup) (*Tx, Imported, error) {
+	s, d := in.Session, in.delta
+	if d == nil {
+		return s.Begin(setup), Imported{Op: OpImport, Proxied: true}, nil
+	}
+	tx := newTx(s, setup)
+	messages, fresh := d.store(s, &tx.writes)
+	imported := Imported{
+		Op:            d.op,
+		Added:         len(messages.Append),
+		Unfinished:    d.source.Lines && len(bytes.TrimSpace(d.tail)) > 0,
+		MissingParent: d.missingParent,
+	}
+	if d.op == OpImport && messages.Keep < len(s.Records) {
 		imported.Op = OpRewrite
 	}
-	unchanged := len(messages.Append) == 0 && messages.Keep == len(s.Records) && len(messages.Gaps) == 0 && messages.Tail == s.Tail
-	if unchanged && u.op != OpFork {
-		if s.movedTo(input.Path) {
-			s.stageSource(s.Source, input)
+	if d.op != OpFork && messages.changesNothingIn(&s.State) {
+		if s.Source.movedTo(in.input.Path) {
+			in.noteSource(tx, s.Source)
 		}
-		return imported, nil
+		tx.session = s.after(change{Commit: &tx.commit})
+		return tx, imported, nil
 	}
 
 	added := make([]outline, len(fresh))
-	parallel.For(len(added), func(i int) { added[i] = outlineOf(u.source.Format, u.pieces[fresh[i]].Record) })
-	s.stageSource(u.source, input)
-	s.stage(messagesPhase, &Commit{Messages: messages}, added).Messages = messages
-	s.staged.imported = true
-	if u.first == 0 && len(s.Items()) == 0 {
-		return imported, transcript.ErrNoConversation
+	parallel.For(len(added), func(i int) { added[i] = outlineOf(d.source.Format, d.pieces[fresh[i]].Record) })
+	in.noteSource(tx, d.source)
+	tx.commit.Messages = messages
+	tx.session = s.after(change{Commit: &tx.commit, added: added})
+
+	next := tx.session
+	if d.first == 0 && len(next.Items()) == 0 {
+		return nil, imported, transcript.ErrNoConversation
 	}
-	if err := transcript.CheckTotals(s.Entries[s.Source.Inherited:]); err != nil {
-		return imported, err
+	if err := transcript.CheckTotals(next.Entries[next.Source.Inherited:]); err != nil {
+		return nil, imported, err
 	}
-	for i, o := range added {
-		// A link lets a result be found by the hash of its text.
-		for b, block := range o.entry.Blocks {
-			if block.Kind == transcript.Result {
-				s.staged.batch.Link(o.measures[b].ID, messages.Append[i])
+	tx.writes.imported = true
+	tx.writes.linkResults(messages.Append, added)
+	tx.writes.lookUps = append(tx.writes.lookUps, originRefsOf(next, messages.Keep)...)
+	imported.BrokenLines = d.brokenLines(fresh, added)
+	return tx, imported, nil
+}
+
+// noteSource gives the commit its source, with what the input says of the file.
+func (in *Incoming) noteSource(tx *Tx, source Source) {
+	isNewBranch := in.Session.stored.ref == nil
+	if path := in.input.Path; path != "" && (path != source.Path || isNewBranch) {
+		source.Path = path
+		tx.writes.lookUps = append(tx.writes.lookUps, sourceRef(path))
+	}
+	if in.input.ImportedIn != "" {
+		source.ImportedIn = in.input.ImportedIn
+	}
+	tx.writes.bulk = in.input.Bulk
+	if source != in.Session.Source {
+		tx.commit.Source = &source
+	}
+}
+
+// linkResults lets each result in some messages be found by the hash of its text.
+func (w *writes) linkResults(messages []objects.ID, outlines []outline) {
+	for i, o := range outlines {
+		for b := range o.entry.Blocks {
+			if o.entry.Blocks[b].Kind == transcript.Result {
+				w.link(o.measures[b].ID, messages[i])
 			}
 		}
 	}
-	s.stageOrigin(messages.Keep)
-	imported.BrokenLines = brokenLines(u, fresh, added)
-	return imported, nil
 }
 
-// stageBytes stores the records and gaps that are new. It returns the change that they make, and the indexes of the new records among the pieces.
-func (s *Session) stageBytes(u *update) (messages *Messages, fresh []int) {
-	batch := &s.staged.batch
-	putGap := func(gap []byte, old objects.ID) objects.ID {
-		if bytes.Equal(gap, newline) {
-			return objects.ID{}
-		}
-		id := objects.Sum(objects.Gap, gap)
-		if id != old {
-			batch.Put(objects.Gap, gap)
-		}
-		s.data[id] = gap
-		return id
-	}
-	messages = &Messages{Keep: u.first, Gaps: map[int]objects.ID{}, Tail: putGap(u.tail, s.Tail), Seen: u.seen}
-	for i, from := range u.matches(s) {
-		var old objects.ID
-		if from >= 0 {
-			old = s.Records[from].Gap
-		}
-		switch last := len(messages.Reuse) - 1; {
-		case from < 0:
-			messages.Append, fresh = append(messages.Append, u.ids[i]), append(fresh, i)
-			batch.PutSummed(u.ids[i], objects.Message, u.pieces[i].Record)
-			s.uncached.bytes += len(u.pieces[i].Record)
-		case from == u.first+i && messages.Keep == from:
-			messages.Keep++
-		case last >= 0 && messages.Reuse[last].After == len(fresh) && messages.Reuse[last].From+messages.Reuse[last].Count == from:
-			messages.Reuse[last].Count++
-		default:
-			messages.Reuse = append(messages.Reuse, reused{After: len(fresh), From: from, Count: 1})
-		}
-		if gap := putGap(u.pieces[i].Gap, old); gap != old {
-			messages.Gaps[u.first+i] = gap
-		}
-		s.data[u.ids[i]] = u.pieces[i].Record
-	}
-	return messages, fresh
-}
-
-// movedTo reports whether the session's file has given way to another, and not merely been copied.
-func (s *Session) movedTo(path string) bool {
-	if path == "" || s.Source.Path == "" || path == s.Source.Path {
+// movedTo reports whether the source's file has given way to another, and not merely been copied.
+func (s Source) movedTo(path string) bool {
+	if path == "" || s.Path == "" || path == s.Path {
 		return false
 	}
-	_, err := os.Stat(s.Source.Path)
+	_, err := os.Stat(s.Path)
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-func (s *Session) stageSource(source Source, input Input) {
-	if input.Path != "" && (input.Path != source.Path || s.staged.ref == nil) {
-		source.Path = input.Path
-		s.staged.batch.SetRef(sourceRef(input.Path), []byte(s.Name))
-	}
-	if input.ImportedIn != "" {
-		source.ImportedIn = input.ImportedIn
-	}
-	s.staged.bulk = input.Bulk
-	s.SetSource(source)
-}
-
-func brokenLines(u *update, fresh []int, added []outline) []int {
+// brokenLines returns the line numbers of the broken records among the fresh pieces, whose outlines are added.
+func (d *delta) brokenLines(fresh []int, added []outline) []int {
 	if !slices.ContainsFunc(added, func(o outline) bool { return o.entry.Broken }) {
 		return nil
 	}
 	var broken []int
-	line := u.firstLine
-	for i, piece := range u.pieces {
+	line := d.firstLine
+	for i, piece := range d.pieces {
 		line += bytes.Count(piece.Gap, newline)
-		if n, isNew := slices.BinarySearch(fresh, i); isNew && added[n].entry.Broken {
+		n, isFresh := slices.BinarySearch(fresh, i)
+		if isFresh && added[n].entry.Broken {
 			broken = append(broken, line)
 		}
 		line += bytes.Count(piece.Record, newline)

@@ -35,14 +35,22 @@ func piSession(id, header string, results ...string) []byte {
 	return file
 }
 
-func save(t *testing.T, s *Session, imported Imported) {
+func save(t *testing.T, s *Session) *Session {
 	t.Helper()
-	if _, err := s.Commit(imported.Op, ""); err != nil {
+	saved, err := s.repo.Save(t.Context(), s)
+	if err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Save(t.Context()); err != nil {
+	return saved
+}
+
+func commit(t *testing.T, tx *Tx, end Conclusion) *Session {
+	t.Helper()
+	s, err := tx.Commit(end)
+	if err != nil {
 		t.Fatal(err)
 	}
+	return s
 }
 
 func open(t *testing.T, repo *Repo, name string) *Session {
@@ -54,15 +62,13 @@ func open(t *testing.T, repo *Repo, name string) *Session {
 	return s
 }
 
-func unprepared(*Session) error { return nil }
-
 func take(t *testing.T, repo *Repo, name string, input Input) (*Session, Imported) {
 	t.Helper()
-	s, imported, err := repo.Import(t.Context(), name, input, unprepared)
+	s, imported, err := repo.Import(t.Context(), name, input, Setup{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	save(t, s, imported)
+	s = save(t, s)
 	return open(t, repo, s.Name), imported
 }
 
@@ -124,7 +130,7 @@ func TestAFileWithNoConversationReplacesNothing(t *testing.T) {
 	before, _ := take(t, repo, "b", Input{Data: piSession("one", "", "text")})
 	header, _, _ := bytes.Cut(piSession("one", ""), []byte("\n"))
 	for _, data := range [][]byte{header, {}} {
-		if _, _, err := repo.Import(t.Context(), "b", Input{Data: data}, unprepared); !errors.Is(err, transcript.ErrNoConversation) {
+		if _, _, err := repo.Import(t.Context(), "b", Input{Data: data}, Setup{}); !errors.Is(err, transcript.ErrNoConversation) {
 			t.Errorf("%q: got %v", data, err)
 		}
 	}
@@ -142,11 +148,9 @@ func TestRacingWritersLoseNoCommit(t *testing.T) {
 		group.Go(func() {
 			repo := &Repo{Store: objects.Open(dir)}
 			defer repo.Close()
-			if _, err := repo.Update(t.Context(), "b", func(s *Session) error {
-				s.Set(fmt.Sprint("key", writer), "set")
-				_, err := s.Commit(OpConfig, "")
-				return err
-			}); err != nil {
+			setup := Setup{Settings: map[string]string{fmt.Sprint("key", writer): "set"}}
+			_, err := repo.Update(t.Context(), "b", setup, func(*Tx) (Conclusion, error) { return Conclusion{Op: OpConfig}, nil })
+			if err != nil {
 				t.Error(err)
 			}
 		})
@@ -214,13 +218,13 @@ func TestLimitsHoldHoweverAFileGrows(t *testing.T) {
 	parts := `{"role":"user","content":[` + strings.Repeat(`{},`, 999) + "{}]}\n"
 	for kind, half := range map[string]string{"records": strings.Repeat("{}\n", 200_001), "parts": strings.Repeat(parts, 251)} {
 		repo, file := &Repo{Store: objects.Memory()}, append(exchange(0), half...)
-		s, imported, err := repo.Import(t.Context(), "b", Input{Data: file}, unprepared)
+		s, _, err := repo.Import(t.Context(), "b", Input{Data: file}, Setup{})
 		if err != nil {
 			t.Fatal(err)
 		}
-		save(t, s, imported)
+		save(t, s)
 		for _, name := range []string{"b", "at-once"} {
-			_, _, err := repo.Import(t.Context(), name, Input{Data: append(file, half...)}, unprepared)
+			_, _, err := repo.Import(t.Context(), name, Input{Data: append(file, half...)}, Setup{})
 			if !errors.Is(err, transcript.ErrOverLimit) || NotATranscript(err) {
 				t.Errorf("too many %s in %s: %v", kind, name, err)
 			}
@@ -234,7 +238,7 @@ func TestADamagedStoreRefusesFilesAsASoundOneDoes(t *testing.T) {
 	repo.Store.SetDamaged(true)
 	before := repo.Store.DiskUsage()
 	for _, data := range []string{"text", `{"a":1}`, `{"type":"session","id":"empty"}`} {
-		if _, _, err := repo.Import(t.Context(), "", Input{Data: []byte(data)}, unprepared); !NotATranscript(err) || repo.Store.DiskUsage() != before {
+		if _, _, err := repo.Import(t.Context(), "", Input{Data: []byte(data)}, Setup{}); !NotATranscript(err) || repo.Store.DiskUsage() != before {
 			t.Errorf("%s: %v, and the store went from %d to %d bytes", data, err, before, repo.Store.DiskUsage())
 		}
 	}

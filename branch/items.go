@@ -11,11 +11,20 @@ import (
 type Item struct {
 	transcript.Item
 	Measure
+	// Nth counts the earlier live items with the same text and call id.
 	Nth int
 }
 
 // Key returns the name under which decisions about the item are kept.
-func (i *Item) Key() Key { return Key{i.ID, cmp.Or(i.CallID, i.Signature), i.Nth} }
+func (i *Item) Key() Key { return Key{ID: i.ID, CallID: cmp.Or(i.CallID, i.Signature), Nth: i.Nth} }
+
+// TokensUnder returns the item's estimated size as a decision shows it. The zero decision leaves it whole.
+func (i *Item) TokensUnder(decision Decision) int {
+	if decision.Alters() {
+		return decision.Tokens
+	}
+	return i.Tokens
+}
 
 // Context returns the live part of the transcript.
 func (s *Session) Context() transcript.Context {
@@ -25,7 +34,13 @@ func (s *Session) Context() transcript.Context {
 }
 
 // Items returns what the model sees, in order, before any decision. It is parallel to the context's items.
-func (s *Session) Items() []Item { return s.resolve().items }
+func (s *Session) Items() []Item { return slices.Clip(s.resolve().items) }
+
+// ItemDecisions returns the decision about each item, or nil where there is none.
+func (s *Session) ItemDecisions() []*Decision { return slices.Clip(s.resolve().decisions) }
+
+// CallOf returns the index of the call that the result at index answers, or -1.
+func (s *Session) CallOf(index int) int { return s.resolve().calls[index] }
 
 // Awaiting reports whether the transcript ends in a prompt or a result, so that a request comes next.
 func (s *Session) Awaiting() bool {
@@ -38,23 +53,35 @@ func (s *Session) Awaiting() bool {
 	return false
 }
 
-// TurnStart returns the index of the first item after the model's last final answer, or 0. The turns before it are finished.
-// A prompt that interrupts a tool loop starts no turn, since the provider still needs that loop's thinking.
+// TurnStart returns the index of the first item after the model's last final answer, or 0. The turns before it are
+// finished. A prompt that interrupts a tool loop starts no turn, since the provider still needs that loop's thinking.
 func (s *Session) TurnStart() int {
 	items := s.Items()
 	for i := len(items) - 1; i >= 0; i-- {
-		if items[i].Kind != transcript.Text || items[i].Role != transcript.Assistant || i+1 < len(items) && items[i+1].Role != transcript.User && items[i+1].Role != transcript.System {
-			continue
-		}
-		final := true
-		for earlier := i; earlier >= 0 && items[earlier].Role == transcript.Assistant; earlier-- {
-			final = final && items[earlier].Kind != transcript.Call
-		}
-		if final {
+		if endsFinalAnswer(items, i) {
 			return i + 1
 		}
 	}
 	return 0
+}
+
+// endsFinalAnswer reports whether an item is the text that ends a reply with no call.
+func endsFinalAnswer(items []Item, index int) bool {
+	if items[index].Kind != transcript.Text || items[index].Role != transcript.Assistant {
+		return false
+	}
+	if index+1 < len(items) {
+		next := items[index+1].Role
+		if next != transcript.User && next != transcript.System {
+			return false
+		}
+	}
+	for i := index; i >= 0 && items[i].Role == transcript.Assistant; i-- {
+		if items[i].Kind == transcript.Call {
+			return false
+		}
+	}
+	return true
 }
 
 // BetweenTurns reports whether no tool loop is under way: the model has answered, and has not replied since.
@@ -70,26 +97,32 @@ func (s *Session) Unseen() int {
 	return first
 }
 
-// CallOf returns the index of the call that the result at index answers, or -1.
-func (s *Session) CallOf(index int) int { return s.resolve().calls[index] }
-
 // Tokens returns the estimated size of the live context without and with the session's decisions.
-func (s *Session) Tokens() (raw, decided int) { return s.resolve().raw, s.resolve().decided }
+func (s *Session) Tokens() (raw, decided int) {
+	l := s.resolve()
+	return l.raw, l.decided
+}
+
+// appliedTokens returns the estimated size of the context that the model is sent.
+func (s *Session) appliedTokens() int {
+	raw, decided := s.Tokens()
+	if s.Suspended {
+		return raw
+	}
+	return decided
+}
 
 // Size returns the estimated tokens of the live context under the given decisions.
 func (s *Session) Size(decisions map[Key]Decision) int {
 	l := s.resolve()
 	total := l.raw
 	for key, decision := range decisions {
-		if at, found := l.places[key]; found {
-			total += l.size(at.index, &decision) - l.items[at.index].Tokens
+		if index, found := l.find(key); found {
+			total += l.size(index, &decision) - l.items[index].Tokens
 		}
 	}
 	return total
 }
-
-// ItemDecisions returns the decision about each item, or nil where there is none. The caller must not change them.
-func (s *Session) ItemDecisions() []*Decision { return s.resolve().decisions }
 
 // Replaced returns the whole output of a result whose text a hook shortened before the host stored it.
 func (s *Session) Replaced(item *Item) (CallOutput, bool) {
@@ -100,35 +133,39 @@ func (s *Session) Replaced(item *Item) (CallOutput, bool) {
 	return output, output.Replaced
 }
 
-// Departed returns the results, and the blocks of whole records, that are no longer live, because the host compacted or rewound them.
+// Departed returns what is no longer live because the host compacted or rewound it: results, and the other blocks
+// of whole records.
 func (s *Session) Departed() []Item {
 	seen := map[Key]bool{}
 	for _, item := range s.Items() {
 		seen[item.Key()] = true
 	}
-	var departed []Item
-	live := s.Context().Records
+	context := s.Context()
 	copies := map[int]bool{}
-	for _, rewrite := range s.Context().Rewrites {
+	for _, rewrite := range context.Rewrites {
 		for _, record := range rewrite.Copies {
 			copies[record] = true
 		}
 	}
+
+	var departed []Item
 	tools := map[string]string{}
-	for index, entry := range s.Entries {
-		if copies[index] {
+	for record := range s.Entries {
+		if copies[record] {
 			continue
 		}
-		_, isLive := slices.BinarySearch(live, index)
-		for i, block := range entry.Blocks {
-			item := Item{Item: transcript.Item{Block: block, Record: index}, Measure: s.Records[index].Measures[i]}
-			if block.Kind == transcript.Call {
-				tools[block.CallID] = block.Tool
+		_, isLive := slices.BinarySearch(context.Records, record)
+		for block := range s.Entries[record].Blocks {
+			item := s.itemAt(record, block)
+			if item.Kind == transcript.Call {
+				tools[item.CallID] = item.Tool
 			}
-			if block.Kind == transcript.Result && !seen[item.Key()] {
-				seen[item.Key()], item.Tool = true, tools[block.CallID]
+			switch {
+			case item.Kind == transcript.Result && !seen[item.Key()]:
+				seen[item.Key()] = true
+				item.Tool = tools[item.CallID]
 				departed = append(departed, item)
-			} else if block.Kind != transcript.Result && !isLive {
+			case item.Kind != transcript.Result && !isLive:
 				departed = append(departed, item)
 			}
 		}
@@ -136,10 +173,10 @@ func (s *Session) Departed() []Item {
 	return departed
 }
 
-// Applied returns the decisions that are in force.
-func (s *Session) Applied() map[Key]Decision {
-	if s.Suspended {
-		return nil
+// itemAt returns one block of a record, live or not.
+func (s *State) itemAt(record, block int) Item {
+	return Item{
+		Item:    transcript.Item{Block: s.Entries[record].Blocks[block], Record: record},
+		Measure: s.Records[record].Measures[block],
 	}
-	return s.Decisions
 }

@@ -26,20 +26,19 @@ func fileOf(t *testing.T, data []byte) Input {
 func TestForksInheritDecisionsAndSettings(t *testing.T) {
 	for name, header := range map[string]string{"named parent": `,"parentSession":"/s/2027_one.jsonl"`, "silent copy": ""} {
 		repo := &Repo{Store: objects.Memory()}
-		parent, imported := take(t, repo, "", Input{Data: piSession("one", "", "first", "second")})
+		parent, _ := take(t, repo, "", Input{Data: piSession("one", "", "first", "second")})
 		key := parent.Items()[2].Key()
-		parent.Set("buffer", "2")
-		parent.Decide([]Decision{{Key: key, Action: Shorten, Shown: "[jevctx]"}})
-		save(t, parent, imported)
+		tx := parent.Begin(Setup{Settings: map[string]string{"buffer": "2"}})
+		parent = save(t, commit(t, tx, Conclusion{Op: OpSweep, Changes: []Decision{{Key: key, Action: Shorten, Shown: "[jevctx]"}}}))
 
 		file := piSession("two", header, "first", "another")
 		fork, imported := take(t, repo, "", Input{Data: file})
-		commit, err := repo.ReadCommit(fork.Head)
+		forked, err := repo.ReadCommit(fork.Head)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if fork.Name != "pi/two" || imported.Op != OpFork || commit.Parent() != parent.Head {
-			t.Errorf("%s: %s by %s, with parent %s", name, fork.Name, imported.Op, commit.Parent())
+		if fork.Name != "pi/two" || imported.Op != OpFork || forked.Parent() != parent.Head {
+			t.Errorf("%s: %s by %s, with parent %s", name, fork.Name, imported.Op, forked.Parent())
 		}
 		if !fork.Decisions[fork.Items()[2].Key()].Hides() || fork.Settings["buffer"] != "2" || !bytes.Equal(exported(t, fork), file) {
 			t.Errorf("%s: the fork lacks its parent's state, or its own bytes", name)
@@ -158,9 +157,8 @@ func TestOnlyMessagesMakeABranchTheLatest(t *testing.T) {
 		}
 	}
 	configure := func(name string) {
-		s := open(t, repo, name)
-		s.Set("buffer", "2")
-		save(t, s, Imported{Op: OpConfig})
+		tx := open(t, repo, name).Begin(Setup{Settings: map[string]string{"buffer": "2"}})
+		save(t, commit(t, tx, Conclusion{Op: OpConfig}))
 	}
 	take(t, repo, "old", Input{Data: piSession("old", "", "a")})
 	live, _ := take(t, repo, "live", Input{Data: piSession("live", "", "b")})
@@ -206,7 +204,7 @@ func TestAForkOfALostCommitFailsAtOnce(t *testing.T) {
 	repo.Close()
 	repo.Store.Close()
 	_, findErr := repo.FindID(parent.Head.Short())
-	_, _, importErr := repo.Import(t.Context(), "", Input{Data: piSession("two", "", result)}, unprepared)
+	_, _, importErr := repo.Import(t.Context(), "", Input{Data: piSession("two", "", result)}, Setup{})
 	for _, err := range []error{findErr, importErr, repo.Fork(t.Context(), "fork", open(t, repo, "pi/one"))} {
 		if !errors.Is(err, objects.ErrCorrupt) {
 			t.Errorf("got %v", err)

@@ -1,170 +1,218 @@
 package branch
 
-import "github.com/jevctx/jevctx/branch/transcript"
+import (
+	"slices"
+	"sync"
 
-// live is what the model sees. It follows from the state, and is brought up to date on demand, at the cost of what has changed.
+	"github.com/jevctx/jevctx/branch/transcript"
+)
+
+// live is what the model sees of a state. Like the state it never changes, and the next one costs only what is new.
 type live struct {
-	// entries is how many of the session's entries it covers.
+	// entries is how many of the state's entries it covers.
 	entries int
 	context transcript.Context
 	items   []Item
 	// calls holds, for each result, the index of its call. decisions holds the decision about each item, or nil.
 	calls     []int
 	decisions []*Decision
-	places    map[Key]place
 	// raw and decided are the context's tokens without and with the decisions.
 	raw, decided int
+
+	// Only the successor that takes spare may append to the slices and add to the index.
+	index *itemIndex
+	spare *spareRoom
 }
 
-// A place is the index of the item with a key. For the first of several with the same text and call id, count is their number.
+// An itemIndex finds items by their keys. It is shared with successors, so it may hold items past the end of a [live].
+type itemIndex struct {
+	mu     sync.RWMutex
+	places map[Key]place
+}
+
+// A place is the index of the item with a key. For the first of several with one text and call id, count is their number.
 type place struct{ index, count int }
 
 func (s *Session) resolve() *live {
-	l := s.live
-	if l != nil && l.entries == len(s.Entries) {
-		return l
+	if s.live.Load() == nil {
+		s.live.CompareAndSwap(nil, newLive(&s.State))
 	}
-	kept, extended := 0, false
-	if l != nil {
-		l.context, kept, extended = transcript.Extend(s.Source.Format, s.Entries, l.entries, l.context)
+	return s.live.Load()
+}
+
+func newLive(s *State) *live {
+	l := &live{
+		entries: len(s.Entries),
+		index:   &itemIndex{places: make(map[Key]place, len(s.Entries))},
+		spare:   new(spareRoom),
 	}
-	if !extended {
-		l = &live{places: make(map[Key]place, len(s.Entries))}
-		if len(s.Entries) > 0 {
-			l.context = transcript.Resolve(s.Source.Format, s.Entries)
-		}
+	if len(s.Entries) > 0 {
+		l.context = transcript.Resolve(s.Source.Format, s.Entries)
 	}
-	s.live, l.entries = l, len(s.Entries)
-	l.truncate(kept)
-	s.addItems(l.context.Items[kept:])
+	l.addItems(s)
 	return l
 }
 
-// truncate forgets the items from an index on.
-func (l *live) truncate(kept int) {
-	for index := len(l.items) - 1; index >= kept; index-- {
-		item := &l.items[index]
-		l.decide(index, nil)
-		l.raw, l.decided = l.raw-item.Tokens, l.decided-item.Tokens
-		key := item.Key()
-		if delete(l.places, key); key.Nth > 0 {
-			key.Nth = 0
-			l.places[key] = place{l.places[key].index, item.Nth}
+// follow returns the context of a later state, which has kept all of this one's records.
+// It returns nil if the new records change more than the context's end, as a rewind does.
+func (l *live) follow(s *State, changes []change) *live {
+	next := *l
+	if len(s.Entries) > l.entries {
+		if !l.spare.take() {
+			return nil
+		}
+		context, extended := transcript.Extend(s.Source.Format, s.Entries, l.entries, l.context)
+		if !extended {
+			return nil
+		}
+		next.entries = len(s.Entries)
+		next.context = context
+		next.spare = new(spareRoom)
+		next.addItems(s)
+	}
+	var changed []Key
+	for _, c := range changes {
+		changed = append(changed, keysOf(c.Changes)...)
+	}
+	if len(changed) > 0 {
+		next.decisions = slices.Clone(next.decisions)
+	}
+	for _, key := range changed {
+		if index, found := next.find(key); found {
+			next.takeDecision(s, index)
 		}
 	}
-	l.items, l.calls, l.decisions = l.items[:kept], l.calls[:kept], l.decisions[:kept]
+	return &next
 }
 
-// addItems takes items that start at a reply, or at the start of the context.
-func (s *Session) addItems(added []transcript.Item) {
-	l, first, block := s.live, len(s.live.items), 0
-	l.items, l.decisions = append(l.items, make([]Item, len(added))...), append(l.decisions, make([]*Decision, len(added))...)
+// find returns the index of the item with a key.
+func (l *live) find(key Key) (index int, found bool) {
+	l.index.mu.RLock()
+	defer l.index.mu.RUnlock()
+	at, found := l.index.places[key]
+	return at.index, found && at.index < len(l.items)
+}
+
+// addItems measures and indexes the items that the context has gained.
+func (l *live) addItems(s *State) {
+	first := len(l.items)
+	added := l.context.Items[first:]
+	l.items = append(l.items, make([]Item, len(added))...)
+	block := 0
 	for i := range added {
 		item := &l.items[first+i]
 		item.Item = added[i]
-		if block = s.blockOf(&item.Item, block); block >= 0 {
+		block = blockOf(&s.Entries[item.Record], &item.Item, block)
+		if block >= 0 {
 			item.Measure = s.Records[item.Record].Measures[block]
 		}
-		l.raw, l.decided = l.raw+item.Tokens, l.decided+item.Tokens
+		l.raw += item.Tokens
+		l.decided += item.Tokens
+	}
+	l.index.add(l.items, first)
+	l.calls = append(l.calls, callsFrom(l.items, first)...)
+	l.decisions = append(l.decisions, make([]*Decision, len(added))...)
+	for index := first; index < len(l.items); index++ {
+		if !l.items[index].ID.IsZero() {
+			l.takeDecision(s, index)
+		}
+	}
+}
+
+// add indexes the items from first on, and numbers those that repeat an earlier one.
+func (x *itemIndex) add(items []Item, first int) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	for index := first; index < len(items); index++ {
+		item := &items[index]
 		if item.ID.IsZero() {
 			continue
 		}
-		if same, found := l.places[item.Key()]; found {
-			l.places[item.Key()], item.Nth = place{same.index, same.count + 1}, same.count
+		if earliest, repeats := x.places[item.Key()]; repeats {
+			x.places[item.Key()] = place{index: earliest.index, count: earliest.count + 1}
+			item.Nth = earliest.count
 		}
-		l.places[item.Key()] = place{first + i, 1}
-	}
-	l.calls = append(l.calls, pairCalls(l.items[first:])...)
-	for index := first; index < len(l.items); index++ {
-		if l.calls[index] >= 0 {
-			l.calls[index] += first
-		}
-		if item := &l.items[index]; !item.ID.IsZero() {
-			if decision, found := s.Decisions[item.Key()]; found {
-				l.decide(index, new(decision))
-			}
-		}
+		x.places[item.Key()] = place{index: index, count: 1}
 	}
 }
 
-// amend follows changes to the session's decisions.
-func (l *live) amend(changes []Decision) {
-	for _, change := range changes {
-		if at, found := l.places[change.Key]; found && change.Action == Clear {
-			l.decide(at.index, nil)
-		} else if found {
-			l.decide(at.index, &change)
-		}
+// takeDecision looks up the state's decision about an item.
+func (l *live) takeDecision(s *State, index int) {
+	var current *Decision
+	if decision, found := s.Decisions[l.items[index].Key()]; found {
+		current = new(decision)
 	}
-}
-
-func (l *live) decide(index int, decision *Decision) {
-	l.decided += l.size(index, decision) - l.size(index, l.decisions[index])
-	l.decisions[index] = decision
+	l.decided += l.size(index, current) - l.size(index, l.decisions[index])
+	l.decisions[index] = current
 }
 
 // size returns what an item adds to the context under a decision. A dropped result takes its call with it.
 func (l *live) size(index int, decision *Decision) int {
-	switch {
-	case decision == nil || !decision.Alters():
+	if decision == nil {
 		return l.items[index].Tokens
-	case decision.Action == Drop && l.calls[index] >= 0:
-		return decision.Tokens - l.items[l.calls[index]].Tokens
 	}
-	return decision.Tokens
+	size := l.items[index].TokensUnder(*decision)
+	if call := l.calls[index]; decision.Action == Drop && call >= 0 {
+		size -= l.items[call].Tokens
+	}
+	return size
 }
 
-// blockOf finds an item among its record's blocks, or returns -1. It goes by the place of the text, since resolving
+// blockOf finds an item among its entry's blocks, or returns -1. It goes by the place of the text, since resolving
 // may change the other fields. Items mostly come in the blocks' order, so the search starts at the one before.
-func (s *Session) blockOf(item *transcript.Item, previous int) int {
-	blocks, nearest := s.Entries[item.Record].Blocks, -1
-	for step := range blocks {
-		if i := (max(previous, 0) + step) % len(blocks); blocks[i].Value == item.Value {
-			if nearest = i; blocks[i].Kind == item.Kind {
-				break
-			}
+func blockOf(entry *transcript.Entry, item *transcript.Item, previous int) int {
+	nearest := -1
+	for step := range entry.Blocks {
+		i := (max(previous, 0) + step) % len(entry.Blocks)
+		if entry.Blocks[i].Value != item.Value {
+			continue
 		}
+		if entry.Blocks[i].Kind == item.Kind {
+			return i
+		}
+		nearest = i
 	}
 	return nearest
 }
 
-// pairCalls matches results to calls. Where a reply's calls share an id, their results answer them in order.
-func pairCalls(items []Item) []int {
-	calls := make([]int, len(items))
-	// first is the earliest unanswered call with each id, and next links a call to the following one with its id.
-	first, next := map[string]int{}, make([]int, len(items))
-	pair := func(start, end int) {
-		for i := end - 1; i >= start; i-- {
+// callsFrom returns, for each item from first on, the index of the call that it answers, or -1.
+// Where a reply's calls share an id, their results answer them in order.
+func callsFrom(items []Item, first int) []int {
+	// The first results may answer calls that come before them.
+	start := first
+	for start > 0 && !startsReply(items, start) {
+		start--
+	}
+	calls := make([]int, len(items)-start)
+	// earliest holds the first unanswered call with each id, and next the following call with the same id. Both count from 1.
+	earliest := map[string]int{}
+	next := make([]int, len(calls))
+	for from := start; from < len(items); {
+		end := from + 1
+		for end < len(items) && !startsReply(items, end) {
+			end++
+		}
+		for i := end - 1; i >= from; i-- {
 			if items[i].Kind == transcript.Call {
-				next[i], first[items[i].CallID] = first[items[i].CallID], i+1
+				next[i-start] = earliest[items[i].CallID]
+				earliest[items[i].CallID] = i + 1
 			}
 		}
-		for i := start; i < end; i++ {
-			calls[i] = -1
-			if call := first[items[i].CallID] - 1; items[i].Kind == transcript.Result && call >= 0 {
-				calls[i], first[items[i].CallID] = call, next[call]
+		for i := from; i < end; i++ {
+			calls[i-start] = -1
+			if call := earliest[items[i].CallID] - 1; items[i].Kind == transcript.Result && call >= 0 {
+				calls[i-start] = call
+				earliest[items[i].CallID] = next[call-start]
 			}
 		}
-		for i := start; i < end; i++ {
-			delete(first, items[i].CallID)
+		for i := from; i < end; i++ {
+			delete(earliest, items[i].CallID)
 		}
+		from = end
 	}
-	start := 0
-	for i := 1; i <= len(items); i++ {
-		if i == len(items) || items[i].Role == transcript.Assistant && items[i-1].Role != transcript.Assistant {
-			pair(start, i)
-			start = i
-		}
-	}
-	return calls
+	return calls[first-start:]
 }
 
-// Prefix returns the session with only its first records, for reading what was live before a compaction.
-func (s *Session) Prefix(records int) *Session {
-	if records == len(s.Records) {
-		return s
-	}
-	prefix := *s
-	prefix.Records, prefix.Entries, prefix.live = s.Records[:records], s.Entries[:records], nil
-	return &prefix
+func startsReply(items []Item, index int) bool {
+	return index < len(items) && items[index].Role == transcript.Assistant && items[index-1].Role != transcript.Assistant
 }

@@ -25,7 +25,7 @@ func growByRecords(t *testing.T, data []byte, most int) float64 {
 	if err != nil {
 		return 0
 	}
-	random, s := rand.New(rand.NewPCG(uint64(len(data)), 1)), (&Repo{}).newSession("b")
+	random, s := rand.New(rand.NewPCG(uint64(len(data)), 1)), (&Repo{}).emptySession("b")
 	s.Source.Format = doc.Format
 	steps, extended := 0, 0
 	for len(s.Records) < min(most, len(doc.Pieces)) {
@@ -33,18 +33,18 @@ func growByRecords(t *testing.T, data []byte, most int) float64 {
 		for _, piece := range doc.Pieces[len(s.Records):min(len(s.Records)+1+random.IntN(3), len(doc.Pieces))] {
 			added = append(added, outlineOf(doc.Format, piece.Record))
 		}
-		before := s.live
-		s.applyMessages(&Messages{Keep: len(s.Records), Append: make([]objects.ID, len(added))}, added)
-		if items := s.Items(); len(items) > 0 {
-			item := &items[max(0, len(items)-1-random.IntN(6))]
-			s.applyChanges([]Decision{{Key: item.Key(), Action: []Action{Shorten, Drop, Pin, Clear}[random.IntN(4)], Tokens: random.IntN(9)}})
-		}
-		if steps++; s.live == before {
+		messages := &Messages{Keep: len(s.Records), Append: make([]objects.ID, len(added))}
+		s = s.after(change{Commit: &Commit{Messages: messages}, added: added})
+		steps++
+		if s.live.Load() != nil {
 			extended++
 		}
-		fresh := *s
-		fresh.live = nil
-		got, want := s.resolve(), fresh.resolve()
+		if items := s.Items(); len(items) > 0 {
+			item := &items[max(0, len(items)-1-random.IntN(6))]
+			decision := Decision{Key: item.Key(), Action: []Action{Shorten, Drop, Pin, Clear}[random.IntN(4)], Tokens: random.IntN(9)}
+			s = s.after(change{Commit: &Commit{Changes: []Decision{decision}}})
+		}
+		got, want := s.resolve(), newLive(&s.State)
 		if !slices.Equal(got.items, want.items) || !slices.Equal(got.calls, want.calls) || !slices.Equal(got.context.Records, want.context.Records) ||
 			got.context.Model != want.context.Model || got.raw != want.raw || got.decided != s.Size(s.Decisions) ||
 			len(got.items) > 0 && !reflect.DeepEqual(got.decisions, want.decisions) {
@@ -91,12 +91,12 @@ func TestAnEditAnywhereStoresOnlyWhatChanged(t *testing.T) {
 			messages = slices.Insert(messages, at, said(2))
 		}
 		file := []byte("[\n " + strings.Join(messages, ",\n ") + "\n]")
-		s, imported, err := repo.Import(t.Context(), "b", Input{Data: file}, func(*Session) error { return nil })
+		s, imported, err := repo.Import(t.Context(), "b", Input{Data: file}, Setup{})
 		if err != nil || imported.Added > 6 {
 			t.Fatalf("turn %d added %d records, error %v", turn, imported.Added, err)
 		}
-		save(t, s, imported)
-		replayed, err := repo.load(s.Head, repo.newSession(""))
+		s = save(t, s)
+		replayed, err := repo.load(s.Head, repo.emptySession(""))
 		var exported bytes.Buffer
 		if err = errors.Join(err, replayed.Export(&exported)); err != nil || !bytes.Equal(exported.Bytes(), file) {
 			t.Fatalf("turn %d does not export as it was imported, error %v", turn, err)
@@ -106,11 +106,11 @@ func TestAnEditAnywhereStoresOnlyWhatChanged(t *testing.T) {
 
 func TestAMalformedCommitIsAnError(t *testing.T) {
 	repo := &Repo{Store: objects.Memory()}
-	s, imported, err := repo.Import(t.Context(), "b", Input{Data: exchange(1)}, func(*Session) error { return nil })
+	s, _, err := repo.Import(t.Context(), "b", Input{Data: exchange(1)}, Setup{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	save(t, s, imported)
+	s = save(t, s)
 	for name, commit := range map[string]Commit{
 		"keeps too many":  {Messages: &Messages{Keep: 4}},
 		"keeps below 0":   {Messages: &Messages{Keep: -1}},
@@ -128,37 +128,8 @@ func TestAMalformedCommitIsAnError(t *testing.T) {
 		if err := repo.Write(t.Context(), &batch); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := repo.load(id, repo.newSession("")); !errors.Is(err, objects.ErrCorrupt) {
+		if _, err := repo.load(id, repo.emptySession("")); !errors.Is(err, objects.ErrCorrupt) {
 			t.Errorf("%s: got %v", name, err)
 		}
-	}
-}
-
-// Changes may be staged in any order, over several requests, and loading must still arrive at the same state.
-func TestAnyOrderOfStagingLoadsAsStaged(t *testing.T) {
-	repo, random := &Repo{Store: objects.Memory(), Pool: &Pool{}}, rand.New(rand.NewPCG(5, 0))
-	var file []byte
-	for turn := range 80 {
-		file = append(file, exchange(turn)...)
-		s, imported, err := repo.Import(t.Context(), "b", Input{Data: file}, func(*Session) error { return nil })
-		if err != nil {
-			t.Fatal(err)
-		}
-		for range 6 {
-			item := s.Items()[len(s.Items())-1]
-			[]func(){
-				func() { s.Suspend(random.IntN(2) == 0) }, func() { s.FallBack(random.IntN(turn + 1)) }, s.MarkSent, s.MarkPlanned,
-				func() { s.SetToolset(fmt.Sprint(random.IntN(2))) },
-				func() { s.Decide([]Decision{{Key: item.Key(), Action: Shorten, Shown: fmt.Sprint(random.IntN(3))}}) },
-			}[random.IntN(6)]()
-		}
-		if random.IntN(2) == 0 {
-			save(t, s, imported)
-			replayed, err := repo.load(s.Head, repo.newSession(""))
-			if err != nil || !reflect.DeepEqual(replayed.Views, s.Views) || describe(t, replayed) != describe(t, s) {
-				t.Fatalf("turn %d loads as another state, error %v", turn, err)
-			}
-		}
-		repo.Pool.Put(s)
 	}
 }

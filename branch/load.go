@@ -13,21 +13,35 @@ import (
 // work is an amount of history to replay.
 type work struct{ commits, bytes int }
 
-// load returns the state at head. It starts from an earlier state, if that is an ancestor's.
-func (r *Repo) load(head objects.ID, session *Session) (*Session, error) {
-	log, err := r.Log(head, session.Head, 0)
+// load returns the session at head. It replays only the commits since known, if that is an ancestor.
+func (r *Repo) load(head objects.ID, known *Session) (*Session, error) {
+	log, err := r.Log(head, known.Head, 0)
 	if err != nil {
 		return nil, err
 	}
-	if len(log) > 0 && log[len(log)-1].Parent() != session.Head {
-		session = r.newSession("")
+	if len(log) > 0 && log[len(log)-1].Parent() != known.Head {
+		known = r.emptySession("")
 	}
 	slices.Reverse(log)
-	return session, session.replay(log)
+	if err := checkFit(&known.State, log); err != nil {
+		return nil, err
+	}
+	changes, size, err := r.outlineCommits(known, log)
+	if err != nil {
+		return nil, err
+	}
+	s := known.after(changes...)
+	s.repo = r
+	s.Name = ""
+	s.Head = head
+	s.stored = storedTip{head: head}
+	s.uncached.commits += len(log)
+	s.uncached.bytes += size
+	return s, nil
 }
 
-// replay applies commits, oldest first.
-func (s *Session) replay(log []Logged) error {
+// outlineCommits reads and parses the messages that some commits append to a session. It also returns their size.
+func (r *Repo) outlineCommits(s *Session, log []Logged) (changes []change, size int, err error) {
 	var ids []objects.ID
 	var formats []transcript.Format
 	format := s.Source.Format
@@ -36,48 +50,80 @@ func (s *Session) replay(log []Logged) error {
 			format = commit.Source.Format
 		}
 		for _, id := range commit.Appended() {
-			ids, formats = append(ids, id), append(formats, format)
+			ids = append(ids, id)
+			formats = append(formats, format)
 		}
 	}
-	if err := s.fetch(ids); err != nil {
-		return err
+	records, err := s.texts.read(r, ids)
+	if err != nil {
+		return nil, 0, err
 	}
 	outlines := make([]outline, len(ids))
-	parallel.For(len(ids), func(i int) { outlines[i] = outlineOf(formats[i], s.data[ids[i]]) })
-	for _, id := range ids {
-		s.uncached.bytes += len(s.data[id])
+	parallel.For(len(ids), func(i int) { outlines[i] = outlineOf(formats[i], records[i]) })
+	for _, record := range records {
+		size += len(record)
 	}
 	for _, commit := range log {
-		added := len(commit.Appended())
-		if !s.fits(commit.Commit) {
+		count := len(commit.Appended())
+		changes = append(changes, change{Commit: commit.Commit, added: outlines[:count]})
+		outlines = outlines[count:]
+	}
+	return changes, size, nil
+}
+
+// checkFit makes sure that commits, which may come from elsewhere, can be applied to a state one after another.
+func checkFit(s *State, log []Logged) error {
+	source := &s.Source
+	records := len(s.Records)
+	for _, commit := range log {
+		if !commit.fits(source, records) {
 			return fmt.Errorf("commit %s does not fit its parent: %w", commit.ID.Short(), objects.ErrCorrupt)
 		}
-		s.apply(commit.Commit, outlines[:added])
-		s.Head, outlines = commit.ID, outlines[added:]
-		s.uncached.commits++
+		source = cmp.Or(commit.Source, source)
+		if commit.Messages != nil {
+			records = commit.Messages.Count()
+		}
 	}
 	return nil
 }
 
-// fits reports whether a commit, which may come from elsewhere, can be applied.
-func (s *Session) fits(c *Commit) bool {
-	source, records := cmp.Or(c.Source, &s.Source), len(s.Records)
+// fits reports whether the commit can follow a state with this source and so many records.
+func (c *Commit) fits(before *Source, records int) bool {
+	kept := records
 	if m := c.Messages; m != nil {
-		// Outlines are positions in a record as one format reads it.
-		if !m.fits(records) || source.Format != s.Source.Format && m.Count() > len(m.Append) || slices.Contains(m.Append, objects.ID{}) {
+		if !m.fits(records) {
 			return false
 		}
 		records = m.Count()
-	} else if source.Format != s.Source.Format && records > 0 {
+		kept = records - len(m.Append)
+	}
+	source := cmp.Or(c.Source, before)
+	// Outlines are positions in a record as one format reads it, so no record can stay when the format changes.
+	if source.Format != before.Format && kept > 0 {
 		return false
 	}
 	return 0 <= source.Inherited && source.Inherited <= records
 }
 
-// Appended returns the messages that the commit adds.
-func (c *Commit) Appended() []objects.ID {
-	if c.Messages == nil {
-		return nil
+// fits reports whether the change can be applied to a session with so many records. Each of them can be used once.
+func (m *Messages) fits(records int) bool {
+	if m.Keep < 0 || m.Keep > records || slices.Contains(m.Append, objects.ID{}) {
+		return false
 	}
-	return c.Messages.Append
+	previous := reused{From: m.Keep}
+	for _, run := range m.Reuse {
+		inOrder := run.After >= previous.After && run.From >= previous.From+previous.Count
+		inRange := run.After <= len(m.Append) && run.Count >= 1 && run.Count <= records-run.From
+		if !inOrder || !inRange {
+			return false
+		}
+		previous = run
+	}
+	count := m.Count()
+	for index := range m.Gaps {
+		if index < 0 || index >= count {
+			return false
+		}
+	}
+	return true
 }

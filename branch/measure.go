@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -18,6 +19,25 @@ type Measure struct {
 // imageTokens is about what providers charge for a screenshot.
 const imageTokens = 1500
 
+// An outline is a parsed and measured record.
+type outline struct {
+	entry    transcript.Entry
+	measures []Measure
+}
+
+func outlineOf(format transcript.Format, record []byte) outline {
+	entry := transcript.Parse(format, record)
+	measures := make([]Measure, len(entry.Blocks))
+	for i, block := range entry.Blocks {
+		measures[i] = measure(block, record)
+	}
+	return outline{entry, measures}
+}
+
+func (o outline) isSigned() bool {
+	return slices.ContainsFunc(o.entry.Blocks, func(block transcript.Block) bool { return block.Signature != "" })
+}
+
 func measure(block transcript.Block, record []byte) Measure {
 	switch block.Kind {
 	case transcript.Opaque:
@@ -27,7 +47,8 @@ func measure(block transcript.Block, record []byte) Measure {
 	}
 	text := block.Text(record)
 	m := Measure{Tokens: EstimateTokens(text), Lines: CountLines(text)}
-	if block.Kind == transcript.Result || block.Kind == transcript.Text && block.Role == transcript.Assistant || block.Signature != "" {
+	isModelText := block.Kind == transcript.Text && block.Role == transcript.Assistant
+	if block.Kind == transcript.Result || isModelText || block.Signature != "" {
 		m.ID = objects.Sum(objects.Text, []byte(text))
 	}
 	if block.Signature != "" {

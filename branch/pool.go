@@ -3,32 +3,31 @@ package branch
 import (
 	"slices"
 	"sync"
-
-	"github.com/jevctx/jevctx/objects"
 )
 
 // A Pool keeps the sessions that a long-lived process used last, so that a request costs only what is new.
-// It is safe for concurrent use: a session is handed to one caller at a time, who first checks it against the branch's ref.
+// [Repo.Open] checks each against its branch's ref before it is used. A Pool is safe for concurrent use.
 type Pool struct {
-	mutex sync.Mutex
+	mu sync.Mutex
 	// sessions holds the latest last.
 	sessions []*Session
 }
 
-// Put takes a session that its caller no longer uses. What it has staged is stored with its next save.
+// Put keeps a session in place of any other of its branch. If it is unsaved, the branch's next save stores it.
 func (p *Pool) Put(s *Session) {
 	const mostSessions, mostRecords = 64, 200_000
-	if _, err := s.Commit(OpImport, ""); err != nil {
-		return
-	}
+	kept := s.readBy(nil)
 	if !s.Unsaved() {
 		// Texts are most of a session's memory, and few are read again.
-		s.data = map[objects.ID][]byte{}
+		kept.texts = newTextCache()
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	p.sessions = append(slices.DeleteFunc(p.sessions, func(other *Session) bool { return other.Name == s.Name }), s)
-	first, records := len(p.sessions)-1, len(s.Records)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.sessions = slices.DeleteFunc(p.sessions, func(other *Session) bool { return other.Name == s.Name })
+	p.sessions = append(p.sessions, kept)
+
+	first := len(p.sessions) - 1
+	records := len(s.Records)
 	for first > 0 && len(p.sessions)-first < mostSessions && records < mostRecords {
 		first--
 		records += len(p.sessions[first].Records)
@@ -36,17 +35,17 @@ func (p *Pool) Put(s *Session) {
 	p.sessions = slices.Delete(p.sessions, 0, first)
 }
 
-func (p *Pool) take(name string) *Session {
+// get returns a branch's session, or nil. A nil pool holds none.
+func (p *Pool) get(name string) *Session {
 	if p == nil {
 		return nil
 	}
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	index := slices.IndexFunc(p.sessions, func(s *Session) bool { return s.Name == name })
-	if index < 0 {
-		return nil
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, s := range p.sessions {
+		if s.Name == name {
+			return s
+		}
 	}
-	s := p.sessions[index]
-	p.sessions = slices.Delete(p.sessions, index, index+1)
-	return s
+	return nil
 }

@@ -3,7 +3,6 @@ package branch
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
@@ -56,11 +55,3 @@ func TextsIn(format transcript.Format, message []byte) (ids []objects.ID) {
 	}
 	return ids
 }
-
-// IsLookUp reports whether a ref only holds the name of a branch, and so keeps nothing in the store.
-func IsLookUp(ref objects.Ref) bool {
-	return strings.HasPrefix(ref.Name, sourceRefs) || strings.HasPrefix(ref.Name, originRefs)
-}
-
-// TipRefs is the prefix of the refs that hold a [Tip] as JSON. The rest of the name is the branch's.
-const TipRefs = branchRefs

@@ -2,7 +2,6 @@ package branch
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,13 +10,8 @@ import (
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
-// The prefixes of refs. A branch ref holds a [Tip]. The others hold a branch's name and only speed up a look-up:
-// by the path of its file, and by its first result.
-const (
-	branchRefs = "branch/"
-	sourceRefs = "source/"
-	originRefs = "origin/"
-)
+// TipRefs is the prefix of the refs that hold a [Tip] as JSON. The rest of the name is the branch's.
+const TipRefs = "branch/"
 
 // A Repo is the branches in a store, as one goroutine sees them. Any number of Repos may share a store.
 type Repo struct {
@@ -53,99 +47,90 @@ func (r *Repo) Write(ctx context.Context, batch *objects.Batch) error {
 
 // Open returns a branch's tip, or an empty session if the branch does not exist yet.
 func (r *Repo) Open(name string) (*Session, error) {
-	tip, ref, err := r.tipOf(name)
+	ref, err := r.Snapshot().Ref(TipRefs + name)
 	if err != nil {
 		return nil, err
 	}
-	session := r.Pool.take(name)
-	if session != nil {
-		if session.repo = r; bytes.Equal(session.staged.ref, ref) {
-			return session, nil
-		}
+	known := r.Pool.get(name)
+	if known != nil && bytes.Equal(known.stored.ref, ref) {
+		return known.readBy(r), nil
 	}
 	if ref == nil {
-		return r.newSession(name), CheckName(name)
+		return r.emptySession(name), CheckName(name)
 	}
-	if session == nil || session.Unsaved() {
-		session = r.cached(name)
+
+	tip, err := decodeTip(name, ref)
+	if err != nil {
+		return nil, err
 	}
-	if session, err = r.load(tip.Head, session); err != nil {
+	// Another process has moved the branch, so commits that were not saved in time are of no use.
+	if known == nil || known.Unsaved() {
+		known = r.cached(name)
+	}
+	s, err := r.load(tip.Head, known)
+	if err != nil {
 		return nil, fmt.Errorf("branch %s: %w", name, err)
 	}
-	session.Name, session.staged.ref = name, ref
-	return session, nil
+	s.Name = name
+	s.stored.ref = ref
+	return s, nil
 }
 
 // OpenExisting returns a branch's tip. The branch must exist.
 func (r *Repo) OpenExisting(name string) (*Session, error) {
-	session, err := r.Open(name)
-	if err == nil && session.Head.IsZero() {
+	s, err := r.Open(name)
+	if err == nil && s.Head.IsZero() {
 		return nil, noBranch(name)
 	}
-	return session, err
+	return s, err
 }
 
 // Retry calls attempt again for as long as it loses the race to move a branch.
 // Every lost race is another writer's progress, so this ends.
 func (r *Repo) Retry(attempt func() error) error {
 	for {
-		if err := attempt(); !errors.Is(err, objects.ErrConflict) {
+		err := attempt()
+		if !errors.Is(err, objects.ErrConflict) {
 			return err
 		}
 		r.Close()
 	}
 }
 
-// Update lets change stage and commit on an existing branch, and saves the result. It may call change more than once.
-func (r *Repo) Update(ctx context.Context, name string, change func(*Session) error) (session *Session, err error) {
-	err = r.Retry(func() error {
-		if session, err = r.OpenExisting(name); err != nil {
+// Update runs a transaction on an existing branch, and saves the result. It calls edit again if it loses a race.
+func (r *Repo) Update(ctx context.Context, name string, setup Setup, edit func(*Tx) (Conclusion, error)) (*Session, error) {
+	var saved *Session
+	err := r.Retry(func() error {
+		s, err := r.OpenExisting(name)
+		if err != nil {
 			return err
 		}
-		if err := change(session); err != nil {
+		tx := s.Begin(setup)
+		conclusion, err := edit(tx)
+		if err != nil {
 			return err
 		}
-		return session.Save(ctx)
+		next, err := tx.Commit(conclusion)
+		if err != nil {
+			return err
+		}
+		saved, err = r.Save(ctx, next)
+		return err
 	})
-	return session, err
-}
-
-// Fork makes a new branch at the commit of from.
-func (r *Repo) Fork(ctx context.Context, name string, from *Session) error {
-	if err := CheckName(name); err != nil {
-		return err
-	}
-	fork := *from
-	if err := fork.forkAs(name); err != nil {
-		return err
-	}
-	fork.staged.committed = true
-	err := fork.Save(ctx)
-	if errors.Is(err, objects.ErrConflict) {
-		return hint.With(fmt.Errorf("branch %q already exists", name), "choose another name, or delete it with 'jevctx branch --delete'")
-	}
-	return err
-}
-
-// forkAs makes the session the start of a new branch.
-func (s *Session) forkAs(name string) error {
-	// The state can load from the cache although its commit is lost. Saving would then report a conflict, and be retried for ever.
-	if _, err := s.repo.Snapshot().Get(s.Head); err != nil {
-		return fmt.Errorf("fork from commit %s: %w", s.Head.Short(), err)
-	}
-	s.Name, s.staged, s.uncached.commits = name, staging{}, cacheEvery.commits
-	s.staged.batch.Need(s.Head)
-	return nil
+	return saved, err
 }
 
 // Delete forgets a branch and returns its tip. Its objects stay until they are collected.
 func (r *Repo) Delete(ctx context.Context, name string) (Tip, error) {
-	tip, ref, err := r.tipOf(name)
-	if err != nil || ref == nil {
-		return Tip{}, cmp.Or(err, noBranch(name))
+	tip, found, err := r.tipOf(name)
+	if err != nil {
+		return Tip{}, err
+	}
+	if !found {
+		return Tip{}, noBranch(name)
 	}
 	var batch objects.Batch
-	batch.SetRef(branchRefs+name, nil)
+	batch.SetRef(TipRefs+name, nil)
 	return tip, r.Write(ctx, &batch)
 }
 

@@ -2,7 +2,6 @@ package branch
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,8 +17,8 @@ import (
 // This file keeps the branches that request bodies feed. Such a branch is a list of messages, one to a line, with a note
 // for each request that was answered and for each compaction. The rest of a body is left out, as it may hold credentials.
 
-// A Request is a body to import.
-type Request struct {
+// A BodyInput is a body to import.
+type BodyInput struct {
 	Body *Body
 	Time time.Time
 	// Source says who sends it.
@@ -145,36 +144,35 @@ func (r *Repo) Kin(prefix string, b *Body) (likely, latest []string, unused stri
 	return append(likely, begun[:min(len(begun), most)]...), latest[:min(len(latest), most)], unused, err
 }
 
-func (r *Repo) importRequest(name string, request *Request, prepare func(*Session) error) (*Session, Imported, error) {
+func (r *Repo) readBody(name string, request *BodyInput) (*Incoming, error) {
 	s, err := r.Open(name)
 	if err != nil {
-		return nil, Imported{}, err
+		return nil, err
 	}
 	if request.Guessed && !s.ContinuedBy(request.Body) {
-		r.Pool.Put(s)
-		return nil, Imported{}, ErrOtherConversation
+		return nil, ErrOtherConversation
 	}
 	op := OpImport
 	if s.Head.IsZero() {
 		if parent := r.closest(request.Parents, request.Body.history()); parent != nil {
-			s, op, err = parent, OpFork, parent.forkAs(name)
+			op = OpFork
+			s, err = r.forkAs(name, parent)
+			if err != nil {
+				return nil, err
+			}
 		}
 	}
-	if err == nil {
-		err = prepare(s)
-	}
+	d, err := s.deltaFor(request.Body, request.Time)
 	if err != nil {
-		return nil, Imported{}, err
+		return nil, err
 	}
-	u, err := s.updateFor(request.Body, request.Time)
-	if err != nil {
-		return nil, Imported{}, err
-	}
-	u.op, u.source = op, request.Source
-	u.source.ModelSetting = s.Source.ModelSetting
-	u.source.Format, u.source.Lines, u.source.Requests = transcript.Chat, true, true
-	imported, err := s.stageUpdate(u, Input{})
-	return s, imported, err
+	d.op = op
+	d.source = request.Source
+	d.source.ModelSetting = s.Source.ModelSetting
+	d.source.Format = transcript.Chat
+	d.source.Lines = true
+	d.source.Requests = true
+	return &Incoming{Session: s, delta: d}, nil
 }
 
 // closest returns the stored branch that shares most with a history, if any shares a reply.
@@ -187,18 +185,18 @@ func (r *Repo) closest(names []string, h history) (parent *Session) {
 		// A parent that cannot be read only costs the fork its decisions.
 		if s, err := stored.Open(name); err == nil {
 			if shared := h.shared(s.history()); shared > most && h.replies(shared) > 0 {
-				parent, most, s.repo = s, shared, r
+				parent, most = s, shared
 			}
 		}
 	}
 	return parent
 }
 
-// updateFor works out how a body differs from the session.
-func (s *Session) updateFor(b *Body, now time.Time) (*update, error) {
+// deltaFor works out how a body differs from the session.
+func (s *Session) deltaFor(b *Body, now time.Time) (*delta, error) {
 	old, next := s.history(), b.history()
 	// A request has no file to fingerprint, so that field identifies the conversation instead.
-	u := &update{first: len(s.Records), tail: newline, seen: Fingerprint{XXH3: next.newest(transcript.Result)}}
+	u := &delta{first: len(s.Records), tail: newline, seen: Fingerprint{XXH3: next.newest(transcript.Result)}}
 	shared, replies := next.shared(old), old.replies(len(old.messages))
 	var notes [][][]byte
 	var err error
@@ -231,7 +229,7 @@ func (s *Session) updateFor(b *Body, now time.Time) (*update, error) {
 	return u, err
 }
 
-func (u *update) addLine(records ...[]byte) {
+func (u *delta) addLine(records ...[]byte) {
 	for _, record := range records {
 		piece := transcript.Piece{Record: record}
 		if u.first+len(u.pieces) > 0 {
@@ -249,7 +247,7 @@ func (s *Session) notesFrom(h history, n int) ([][][]byte, error) {
 			indexes = append(indexes, index)
 		}
 	}
-	pieces, err := s.pieces(indexes)
+	pieces, _, err := s.pieces(indexes)
 	if err != nil {
 		return nil, err
 	}
@@ -262,33 +260,4 @@ func (s *Session) notesFrom(h history, n int) ([][][]byte, error) {
 		}
 	}
 	return notes, nil
-}
-
-// Answered reports whether the session's messages are known to have been sent as they stand.
-func (s *Session) Answered() bool { return len(s.Entries) > 0 && s.Entries[len(s.Entries)-1].Sent }
-
-// NoteRequest commits what is staged, and then the fact that the session's messages were sent. Usage is the provider's object, or nil.
-func (s *Session) NoteRequest(sent time.Time, usage []byte) error {
-	note, err := transcript.RequestNote(rand.Text(), sent, s.Source.Model, usage)
-	// A gateway may report a made-up count, or leave out what was cached. An estimate prices such a request better.
-	if _, size := s.Tokens(); usage != nil && transcript.Parse(transcript.Chat, note).Usage.Billed() < size/5 {
-		note, err = transcript.RequestNote(rand.Text(), sent, s.Source.Model, nil)
-	}
-	if err == nil {
-		_, err = s.Commit(OpImport, "")
-	}
-	if err != nil {
-		return err
-	}
-	u, planned := &update{op: OpImport, source: s.Source, first: len(s.Records), tail: newline, seen: s.Seen}, s.Planned
-	u.addLine(note)
-	u.hashPieces()
-	if _, err := s.stageUpdate(u, Input{}); err != nil {
-		return err
-	}
-	if planned {
-		s.MarkPlanned()
-	}
-	_, err = s.Commit(OpRequest, "")
-	return err
 }

@@ -18,8 +18,8 @@ import (
 // ShortestPrefix is the fewest hex digits that may stand for an id.
 const ShortestPrefix = 4
 
-// Resolve loads a revision: a branch, a session id, a commit id, the start of any of those, or an imported file, with or without ~N.
-// With no name it means the latest session of folder.
+// Resolve loads a revision: a branch, a session id, a commit id, the start of any of those, or an imported file,
+// with or without ~N. With no name it means the latest session of folder.
 func (r *Repo) Resolve(revision, folder string) (*Session, error) {
 	id, tip, err := r.Locate(revision, folder)
 	if err != nil {
@@ -46,7 +46,8 @@ func (r *Repo) Locate(revision, folder string) (objects.ID, Tip, error) {
 		return objects.ID{}, tip, err
 	}
 	if len(log) <= steps {
-		return objects.ID{}, tip, hint.With(fmt.Errorf("revision %q goes back past the first commit", revision), "run 'jevctx log' to list commits")
+		return objects.ID{}, tip, hint.With(fmt.Errorf("revision %q goes back past the first commit", revision),
+			"run 'jevctx log' to list commits")
 	}
 	return log[steps].ID, tip, nil
 }
@@ -69,7 +70,8 @@ func (r *Repo) ResolveOn(name, revision, folder string) (string, *Session, error
 func (r *Repo) FindBranch(name, folder string) (Tip, error) {
 	tip, err := r.findTip(name, folder)
 	if err == nil && tip.Name == "" {
-		err = hint.With(fmt.Errorf("%s is a commit, and only a branch can change", name), "make one with 'jevctx branch NAME "+name+"'")
+		err = hint.With(fmt.Errorf("%s is a commit, and only a branch can change", name),
+			"make one with 'jevctx branch NAME "+name+"'")
 	}
 	return tip, err
 }
@@ -79,8 +81,10 @@ func splitRevision(revision string) (base string, steps int, err error) {
 	for _, part := range parts[1:] {
 		count := uint64(1)
 		if part != "" {
-			if count, err = strconv.ParseUint(part, 10, 30); err != nil {
-				return "", 0, hint.With(fmt.Errorf("revision %q has no number after '~'", revision), "write it as BRANCH~2")
+			count, err = strconv.ParseUint(part, 10, 30)
+			if err != nil {
+				return "", 0, hint.With(fmt.Errorf("revision %q has no number after '~'", revision),
+					"write it as BRANCH~2")
 			}
 		}
 		steps += int(count)
@@ -92,7 +96,7 @@ func (r *Repo) findTip(base, folder string) (Tip, error) {
 	if base == "" {
 		return r.Latest(folder)
 	}
-	if tip, ref, err := r.tipOf(base); err != nil || ref != nil {
+	if tip, found, err := r.tipOf(base); err != nil || found {
 		return tip, err
 	}
 	id, err := r.FindID(base)
@@ -108,35 +112,39 @@ func (r *Repo) findTip(base, folder string) (Tip, error) {
 	}
 	if len(tips) > 1 {
 		// A session's subagents extend its name, and should not make it ambiguous.
-		if sessions := slices.DeleteFunc(slices.Clone(tips), func(tip Tip) bool { return tip.Source.Agent != "" }); len(sessions) == 1 {
+		sessions := slices.DeleteFunc(slices.Clone(tips), func(tip Tip) bool { return tip.Source.Agent != "" })
+		if len(sessions) == 1 {
 			tips = sessions
 		}
 	}
 	switch {
 	case len(tips) > 1:
-		return Tip{}, hint.With(fmt.Errorf("%d branches start with %q", len(tips), base), "give more of the name; 'jevctx branch' lists them")
+		return Tip{}, hint.With(fmt.Errorf("%d branches start with %q", len(tips), base),
+			"give more of the name; 'jevctx branch' lists them")
 	case len(tips) == 1:
 		return tips[0], nil
 	case base == "HEAD":
 		return r.Latest(folder)
 	}
-	return Tip{}, hint.With(fmt.Errorf("there is no branch or commit %q", base), "run 'jevctx branch' to list branches")
+	return Tip{}, hint.With(fmt.Errorf("there is no branch or commit %q", base),
+		"run 'jevctx branch' to list branches")
 }
 
-// branchesOf returns the branch that a file went to, or else those of the sessions and subagents whose id starts with a text.
+// branchesOf returns the branch that a file went to,
+// or else those of the sessions and subagents whose id starts with a text.
 func (r *Repo) branchesOf(text, folder string) ([]Tip, error) {
 	file := text
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(folder, file)
 	}
-	name, err := r.Snapshot().Ref(sourceRef(file))
+	name, err := r.lookUp(sourceRef(file))
 	if err != nil {
 		return nil, err
 	}
-	if tip, ref, err := r.tipOf(string(name)); err != nil || ref != nil {
+	if tip, found, err := r.tipOf(name); err != nil || found {
 		return []Tip{tip}, err
 	}
-	refs, err := r.Snapshot().Refs(branchRefs)
+	refs, err := r.Snapshot().Refs(TipRefs)
 	if err != nil || len(text) < ShortestPrefix {
 		return nil, err
 	}
@@ -168,7 +176,8 @@ func (unknownIDError) Hint() string {
 // FindID returns the one id that starts with prefix. If there is none, the error wraps [objects.ErrNotFound].
 func (r *Repo) FindID(prefix string) (objects.ID, error) {
 	digits := strings.ToLower(prefix)
-	if len(digits) < ShortestPrefix || len(digits) > 2*len(objects.ID{}) || strings.Trim(digits, "0123456789abcdef") != "" {
+	isHex := strings.Trim(digits, "0123456789abcdef") == ""
+	if !isHex || len(digits) < ShortestPrefix || len(digits) > 2*len(objects.ID{}) {
 		return objects.ID{}, unknownIDError{prefix}
 	}
 	ids, err := r.Snapshot().Find(digits)

@@ -1,163 +1,121 @@
+// Package branch keeps sessions as histories of commits.
+//
+// A [Commit] says what changed: messages, verdicts, decisions or settings. A [Session] is the state that a chain of
+// commits leads to, and it never changes. A [Tx] makes the next one:
+//
+//	incoming, _ := repo.ReadInput(ctx, "fix-parser", input) // find the branch, and what is new in the transcript
+//	tx, imported, _ := incoming.Begin(Setup{})              // take in the new messages
+//	changes := plan(tx.Session())                           // decide on the result
+//	next, _ := tx.Commit(Conclusion{Op: imported.Op, Changes: changes})
+//	saved, _ := repo.Save(ctx, next)                        // write it, and move the branch
+//
+// History is only ever appended to, and a branch moves by compare-and-set, so no writer loses another's work.
 package branch
 
 import (
-	"maps"
-	"slices"
+	"sync/atomic"
 
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
 
-// A Session is the state of a branch at one commit, with any changes staged on top.
-// Its exported fields are for reading; its methods stage changes.
+// A Session is the state of a branch at one commit. Nothing changes it, and its readers must not: later sessions share
+// its slices and maps. It reads texts through its [Repo], so a goroutine opens its own.
 type Session struct {
 	// Name is the branch, or empty for a revision that is not a branch's tip.
 	Name string
 	Head objects.ID
 	State
 
-	repo   *Repo
-	staged staging
-	// data holds the bytes of the records that have been read so far.
-	data map[objects.ID][]byte
-	live *live
-	// uncached is the work that loading took beyond the cached state.
+	repo  *Repo
+	texts *textCache
+	// live is what the model sees. It is worked out on first use.
+	live *atomic.Pointer[live]
+	// spare is the unused capacity of Records and Entries.
+	spare *spareRoom
+
+	// stored is where the store had the branch when this session, or the one that it was made from, was read.
+	stored storedTip
+	// unsaved holds what the commits since then have to write, oldest first.
+	unsaved []*writes
+	// uncached is the history that the cached state lacks.
 	uncached work
 }
 
-// State is everything that follows from a chain of commits.
-type State struct {
-	Source   Source
-	Settings map[string]string
-	// Suspended says that decisions are kept but not applied.
-	Suspended bool
-	// Records and Entries are parallel.
-	Records []Record
-	Entries []transcript.Entry
-	Tail    objects.ID
-	Seen    Fingerprint
-	// Outputs are keyed by call id.
-	Outputs   map[string]CallOutput
-	Verdicts  []objects.ID
-	Decisions map[Key]Decision
-	Views     Views
-	// Planned says that the planner has seen every message, and EverPlanned that it has run at all.
-	Planned, EverPlanned bool
+// A storedTip is a commit that is in the store, and the value of the branch's ref, which is nil for a new branch.
+type storedTip struct {
+	head objects.ID
+	ref  []byte
 }
 
-// A Record is one occurrence of a message.
-type Record struct {
-	ID, Gap objects.ID
-	// Measures are parallel to the entry's blocks.
-	Measures []Measure
+// A spareRoom is the capacity beyond the end of some shared slices. One successor may append into it, which
+// no reader of the shorter slices can see. Any other successor must make a copy.
+type spareRoom struct{ taken atomic.Bool }
+
+// take reports whether the caller is the first to ask. A nil spareRoom has nothing to give.
+func (r *spareRoom) take() bool { return r != nil && r.taken.CompareAndSwap(false, true) }
+
+// newSession returns a session in a state that nothing else refers to.
+func (r *Repo) newSession(name string, head objects.ID, state State) *Session {
+	return &Session{
+		Name:  name,
+		Head:  head,
+		State: state,
+		repo:  r,
+		texts: newTextCache(),
+		live:  new(atomic.Pointer[live]),
+		spare: new(spareRoom),
+	}
 }
 
-func (r *Repo) newSession(name string) *Session {
-	return &Session{Name: name, repo: r, data: map[objects.ID][]byte{}, State: State{
-		Settings:  map[string]string{},
-		Outputs:   map[string]CallOutput{},
-		Decisions: map[Key]Decision{},
-		Views:     Views{History: map[Key][]ViewChange{}, Origins: map[Key]origin{}},
-	}}
+func (r *Repo) emptySession(name string) *Session {
+	return r.newSession(name, objects.ID{}, emptyState())
 }
 
 // Repo returns the repository that holds the session.
 func (s *Session) Repo() *Repo { return s.repo }
 
-// apply moves the state by one commit, whose messages have been outlined.
-func (s *Session) apply(c *Commit, added []outline) {
-	if c.Source != nil {
-		if c.Source.Format != s.Source.Format {
-			s.live = nil
-		}
-		s.Source = *c.Source
-	}
-	maps.Copy(s.Settings, c.Settings)
-	maps.DeleteFunc(s.Settings, func(_, value string) bool { return value == "" })
-	if c.Suspended != nil {
-		s.Suspended = *c.Suspended
-		s.noteViews(maps.Keys(s.Decisions))
-	}
-	if c.FellBack != nil {
-		s.Views.Sent = max(0, min(s.Views.Sent, *c.FellBack))
-	}
-	if c.Messages != nil {
-		s.applyMessages(c.Messages, added)
-	}
-	if c.Catalog != nil {
-		s.Views.Catalogs = append(s.Views.Catalogs, skillList{len(s.Records), *c.Catalog})
-	}
-	if c.Toolset != "" {
-		s.Views.Toolset = c.Toolset
-		s.Views.Resets.Toolsets++
-	}
-	for _, output := range c.Outputs {
-		s.Outputs[output.CallID] = output
-	}
-	s.Verdicts = append(s.Verdicts, c.Verdicts...)
-	s.applyChanges(c.Changes)
-	if c.Planned {
-		s.Planned, s.EverPlanned = true, true
-	}
-	if c.Sent {
-		s.Views.Sent = s.Views.Version
-	}
+// Unsaved reports whether the session holds commits that the store does not.
+func (s *Session) Unsaved() bool { return len(s.unsaved) > 0 }
+
+// readBy returns the same session, reading its texts through another Repo.
+func (s *Session) readBy(r *Repo) *Session {
+	same := *s
+	same.repo = r
+	return &same
 }
 
-func (s *Session) applyMessages(m *Messages, added []outline) {
-	s.Planned = s.Planned && len(m.Append) == 0 && m.Keep == len(s.Records)
-	if m.Keep < len(s.Records) {
-		s.live, s.Views.Resets.Compactions = nil, compactionsIn(s.Entries[:m.Keep])
+// after returns the session that some changes lead to. It copies only what they touch.
+func (s *Session) after(changes ...change) *Session {
+	next := *s
+	next.State = s.copyMapsFor(changes)
+	appends, rewrites := s.effectOnRecords(changes)
+	if rewrites || appends && !s.spare.take() {
+		next.copyRecords()
 	}
-	records, entries := slices.Clone(s.Records[m.Keep:]), slices.Clone(s.Entries[m.Keep:])
-	s.Records, s.Entries = slices.Grow(s.Records[:m.Keep], m.Count()-m.Keep), slices.Grow(s.Entries[:m.Keep], m.Count()-m.Keep)
-	next := 0
-	for _, run := range append(slices.Clip(m.Reuse), reused{After: len(m.Append), From: m.Keep}) {
-		for ; next < run.After; next++ {
-			s.Records = append(s.Records, Record{ID: m.Append[next], Measures: added[next].measures})
-			s.Entries = append(s.Entries, added[next].entry)
-		}
-		s.Records, s.Entries = append(s.Records, records[run.From-m.Keep:][:run.Count]...), append(s.Entries, entries[run.From-m.Keep:][:run.Count]...)
+	if rewrites || appends {
+		next.spare = new(spareRoom)
 	}
-	for index, gap := range m.Gaps {
-		s.Records[index].Gap = gap
+	for _, c := range changes {
+		next.apply(c)
 	}
-	s.Tail, s.Seen = m.Tail, m.Seen
-	s.noteOrigins(m.Keep)
+
+	next.live = new(atomic.Pointer[live])
+	known := s.live.Load()
+	if known != nil && !rewrites && next.Source.Format == s.Source.Format {
+		next.live.Store(known.follow(&next.State, changes))
+	}
+	return &next
 }
 
-func (s *Session) applyChanges(changes []Decision) {
-	Amend(s.Decisions, changes)
-	if s.live != nil {
-		s.live.amend(changes)
+// Prefix returns the session with only its first records, for reading what was live before a compaction.
+func (s *Session) Prefix(records int) *Session {
+	if records == len(s.Records) {
+		return s
 	}
-	s.noteViews(func(yield func(Key) bool) {
-		for _, change := range changes {
-			yield(change.Key)
-		}
-	})
-}
-
-func (s *Session) noteViews(keys func(yield func(Key) bool)) {
-	changes := map[Key]ViewChange{}
-	for key := range keys {
-		decision := s.Applied()[key]
-		changes[key] = ViewChange{Hash: decision.ViewHash(), Records: len(s.Records), Tokens: decision.Tokens}
-	}
-	s.Views.record(changes)
-}
-
-// An outline is a parsed and measured record.
-type outline struct {
-	entry    transcript.Entry
-	measures []Measure
-}
-
-func outlineOf(format transcript.Format, record []byte) outline {
-	entry := transcript.Parse(format, record)
-	measures := make([]Measure, len(entry.Blocks))
-	for i, block := range entry.Blocks {
-		measures[i] = measure(block, record)
-	}
-	return outline{entry, measures}
+	prefix := *s
+	prefix.Records = s.Records[:records]
+	prefix.Entries = s.Entries[:records]
+	prefix.live = new(atomic.Pointer[live])
+	prefix.spare = nil
+	return &prefix
 }

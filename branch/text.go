@@ -10,57 +10,27 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
-// fetch reads the objects that the session does not hold yet, all at once.
-func (s *Session) fetch(ids []objects.ID) error {
-	var missing []objects.ID
-	for _, id := range ids {
-		if _, held := s.data[id]; !held && !id.IsZero() {
-			s.data[id] = nil
-			missing = append(missing, id)
-		}
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	data, err := s.repo.Snapshot().GetAll(missing)
-	for i, id := range missing {
-		if err != nil {
-			delete(s.data, id)
-		} else {
-			s.data[id] = data[i]
-		}
-	}
-	return err
-}
-
-func (s *Session) gap(id objects.ID) []byte {
-	if id.IsZero() {
-		return newline
-	}
-	return s.data[id]
-}
-
-var newline = []byte{'\n'}
-
 // TextsOf returns the original texts of items.
 func (s *Session) TextsOf(items []Item) ([]string, error) {
 	ids := make([]objects.ID, len(items))
 	for i := range items {
 		ids[i] = s.Records[items[i].Record].ID
 	}
-	if err := s.fetch(ids); err != nil {
+	records, err := s.texts.read(s.repo, ids)
+	if err != nil {
 		return nil, err
 	}
 	texts := make([]string, len(items))
-	parallel.For(len(items), func(i int) { texts[i] = items[i].Text(s.data[ids[i]]) })
+	parallel.For(len(items), func(i int) { texts[i] = items[i].Text(records[i]) })
 	return texts, nil
 }
 
 // Texts returns the original texts of the live items at the given indexes.
 func (s *Session) Texts(indexes ...int) ([]string, error) {
+	live := s.Items()
 	items := make([]Item, len(indexes))
 	for i, index := range indexes {
-		items[i] = s.Items()[index]
+		items[i] = live[index]
 	}
 	return s.TextsOf(items)
 }
@@ -68,76 +38,92 @@ func (s *Session) Texts(indexes ...int) ([]string, error) {
 // AllTexts returns the original text of every live item.
 func (s *Session) AllTexts() ([]string, error) { return s.TextsOf(s.Items()) }
 
-// pieces returns a slice parallel to the records, in which those at the given indexes are filled in.
-func (s *Session) pieces(indexes []int) ([]transcript.Piece, error) {
-	ids := []objects.ID{s.Tail}
+// pieces returns a slice parallel to the records, in which those at the given indexes are filled in, and the tail.
+func (s *Session) pieces(indexes []int) (pieces []transcript.Piece, tail []byte, err error) {
+	ids := make([]objects.ID, 0, 2*len(indexes)+1)
 	for _, index := range indexes {
 		ids = append(ids, s.Records[index].Gap, s.Records[index].ID)
 	}
-	if err := s.fetch(ids); err != nil {
-		return nil, err
+	data, err := s.texts.read(s.repo, append(ids, s.Tail))
+	if err != nil {
+		return nil, nil, err
 	}
-	pieces := make([]transcript.Piece, len(s.Records))
-	for _, index := range indexes {
-		record := s.Records[index]
-		pieces[index] = transcript.Piece{Gap: s.gap(record.Gap), Record: s.data[record.ID]}
+	pieces = make([]transcript.Piece, len(s.Records))
+	for i, index := range indexes {
+		pieces[index] = transcript.Piece{Gap: data[2*i], Record: data[2*i+1]}
 	}
-	return pieces, nil
+	return pieces, data[len(ids)], nil
+}
+
+// ownPieces returns the pieces and the tail of the session's file, without what it inherits from its parent.
+func (s *Session) ownPieces() (pieces []transcript.Piece, tail []byte, err error) {
+	pieces, tail, err = s.pieces(indexRange(s.Source.Inherited, len(s.Records)))
+	if err != nil {
+		return nil, nil, err
+	}
+	return pieces[s.Source.Inherited:], tail, nil
+}
+
+func indexRange(first, end int) []int {
+	indexes := make([]int, end-first)
+	for i := range indexes {
+		indexes[i] = first + i
+	}
+	return indexes
 }
 
 // Write writes the live context with the given edits, which are keyed by item.
 func (s *Session) Write(w io.Writer, output transcript.Output, edits map[int]transcript.Edit) error {
 	context := s.Context()
-	needed := slices.Clone(context.Records)
-	for _, item := range context.Items {
-		needed = append(needed, item.Record)
+	var needed []int
+	if s.Source.Lines {
+		needed = slices.Clone(context.Records)
+		for i := range context.Items {
+			needed = append(needed, context.Items[i].Record)
+		}
+		slices.Sort(needed)
+		needed = slices.Compact(needed)
+	} else {
+		// A JSON document's structure lies in the gaps, those before dead records included.
+		needed = indexRange(0, len(s.Records))
 	}
-	// A JSON document's structure lies in the gaps, those before dead records included.
-	for index := 0; !s.Source.Lines && index < len(s.Records); index++ {
-		needed = append(needed, index)
-	}
-	pieces, err := s.pieces(needed)
+	pieces, tail, err := s.pieces(needed)
 	if err != nil {
 		return err
 	}
-	if inherited := s.Source.Inherited; !s.Source.Lines && 0 < inherited && inherited < len(pieces) {
-		// The inherited records were in earlier documents, and join this one.
-		opening := pieces[inherited].Gap
-		for index := range inherited + 1 {
-			pieces[index].Gap = []byte(",")
-		}
-		pieces[0].Gap = opening
+	if !s.Source.Lines {
+		joinDocuments(pieces, s.Source.Inherited)
 	}
 	return transcript.Write(w, output, transcript.View{
 		Format: s.Source.Format, Lines: s.Source.Lines, Entries: s.Entries,
-		Pieces: pieces, Tail: s.gap(s.Tail), Context: context, Edits: edits,
+		Pieces: pieces, Tail: tail, Context: context, Edits: edits,
 	})
 }
 
-// ownPieces returns the pieces of the session's file, without those inherited from its parent.
-func (s *Session) ownPieces() ([]transcript.Piece, error) {
-	var own []int
-	for index := s.Source.Inherited; index < len(s.Records); index++ {
-		own = append(own, index)
+// joinDocuments moves the inherited records, which were in earlier JSON documents, into the one that follows them.
+func joinDocuments(pieces []transcript.Piece, inherited int) {
+	if inherited == 0 || inherited >= len(pieces) {
+		return
 	}
-	pieces, err := s.pieces(own)
-	if err != nil {
-		return nil, err
+	opening := pieces[inherited].Gap
+	for index := range inherited + 1 {
+		pieces[index].Gap = []byte(",")
 	}
-	return pieces[s.Source.Inherited:], nil
+	pieces[0].Gap = opening
 }
 
 // Export writes the imported bytes.
 func (s *Session) Export(w io.Writer) error {
-	pieces, err := s.ownPieces()
+	pieces, tail, err := s.ownPieces()
 	if err != nil {
 		return err
 	}
+	// The writer keeps its first error for Flush.
 	out := bufio.NewWriterSize(w, 1<<16)
 	for _, piece := range pieces {
 		_, _ = out.Write(piece.Gap)
 		_, _ = out.Write(piece.Record)
 	}
-	_, _ = out.Write(s.gap(s.Tail))
+	_, _ = out.Write(tail)
 	return out.Flush()
 }

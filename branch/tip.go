@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch/hosts"
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/hint"
 )
@@ -33,40 +34,56 @@ type Tip struct {
 }
 
 // Tip returns what the ref of a branch holds that moved to the session's commit at some time.
-func (s *Session) Tip(at time.Time) Tip { return s.tip(at, "") }
+func (s *Session) Tip(at time.Time) Tip { return newTip(s, at, "") }
 
-func (s *Session) tip(at time.Time, oldTitle string) Tip {
-	tip := Tip{Head: s.Head, Updated: at, Source: s.Source, Messages: len(s.Records), Seen: s.Seen}
-	if tip.TokensRaw, tip.Tokens = s.Tokens(); s.Suspended {
-		tip.Tokens = tip.TokensRaw
+func newTip(s *Session, at time.Time, oldTitle string) Tip {
+	raw, _ := s.Tokens()
+	tip := Tip{
+		Head:      s.Head,
+		Updated:   at,
+		Source:    s.Source,
+		Messages:  len(s.Records),
+		Seen:      s.Seen,
+		Title:     cmp.Or(s.givenTitle(), oldTitle),
+		TokensRaw: raw,
+		Tokens:    s.appliedTokens(),
 	}
-	// The first prompt is read only once. A title is not worth failing for.
-	if tip.Title = cmp.Or(s.givenTitle(), oldTitle); tip.Title == "" {
+	if tip.Title == "" {
+		// The first prompt is read only once. A title is not worth failing for.
 		tip.Title, _ = s.Title()
 	}
 	return tip
 }
 
-// encodeTip returns the value that the branch's ref should have.
-func (s *Session) encodeTip() ([]byte, error) {
+// encodeTip returns the value that the branch's ref should have once the session is saved.
+func encodeTip(s *Session) ([]byte, error) {
 	var old Tip
-	var err error
-	if s.staged.ref != nil {
-		if old, err = decodeTip(s.Name, s.staged.ref); err != nil {
+	if s.stored.ref != nil {
+		var err error
+		old, err = decodeTip(s.Name, s.stored.ref)
+		if err != nil {
 			return nil, err
 		}
 	}
-	tip := s.tip(time.Now().UTC(), old.Title)
-	for i := len(s.Entries) - 1; s.staged.bulk && i >= 0; i-- {
-		if s.Entries[i].Time != 0 {
-			tip.Updated = time.UnixMilli(min(s.Entries[i].Time, tip.Updated.UnixMilli())).UTC()
-			break
-		}
+	tip := newTip(s, time.Now().UTC(), old.Title)
+	if slices.ContainsFunc(s.unsaved, func(w *writes) bool { return w.bulk }) {
+		tip.Updated = lastTime(s.Entries, tip.Updated)
 	}
-	if tip.Active = old.Active; s.staged.imported {
+	tip.Active = old.Active
+	if slices.ContainsFunc(s.unsaved, func(w *writes) bool { return w.imported }) {
 		tip.Active = tip.Updated
 	}
 	return json.Marshal(tip)
+}
+
+// lastTime returns the time of the last entry that has one, but none later than now.
+func lastTime(entries []transcript.Entry, now time.Time) time.Time {
+	for i := len(entries) - 1; i >= 0; i-- {
+		if entries[i].Time != 0 {
+			return time.UnixMilli(min(entries[i].Time, now.UnixMilli())).UTC()
+		}
+	}
+	return now
 }
 
 func decodeTip(name string, ref []byte) (Tip, error) {
@@ -78,17 +95,18 @@ func decodeTip(name string, ref []byte) (Tip, error) {
 	return tip, nil
 }
 
-// tipOf returns a branch's tip and the ref that holds it, which is nil if there is no such branch.
-func (r *Repo) tipOf(name string) (tip Tip, ref []byte, err error) {
-	if ref, err = r.Snapshot().Ref(branchRefs + name); ref != nil {
-		tip, err = decodeTip(name, ref)
+func (r *Repo) tipOf(name string) (tip Tip, found bool, err error) {
+	ref, err := r.Snapshot().Ref(TipRefs + name)
+	if err != nil || ref == nil {
+		return Tip{}, false, err
 	}
-	return tip, ref, err
+	tip, err = decodeTip(name, ref)
+	return tip, true, err
 }
 
 // Branches lists the branches whose names start with prefix, the latest first.
 func (r *Repo) Branches(prefix string) ([]Tip, error) {
-	refs, err := r.Snapshot().Refs(branchRefs + prefix)
+	refs, err := r.Snapshot().Refs(TipRefs + prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +117,8 @@ func (r *Repo) Branches(prefix string) ([]Tip, error) {
 func decodeTips(refs []objects.Ref) (tips []Tip, err error) {
 	tips = make([]Tip, len(refs))
 	for i, ref := range refs {
-		if tips[i], err = decodeTip(strings.TrimPrefix(ref.Name, branchRefs), ref.Value); err != nil {
+		tips[i], err = decodeTip(strings.TrimPrefix(ref.Name, TipRefs), ref.Value)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -111,20 +130,22 @@ func decodeTips(refs []objects.Ref) (tips []Tip, err error) {
 var ErrNoSession = errors.New("no session")
 
 // ErrNoFolder stands in for a session of the current folder when there is no such folder.
-var ErrNoFolder = hint.With(errors.New("the current folder no longer exists"), "change to another, or name the branch or file")
+var ErrNoFolder = hint.With(errors.New("the current folder no longer exists"),
+	"change to another, or name the branch or file")
 
-// Latest returns the session that last took in messages for a folder, or else for the nearest folder above it that has one.
-// Subagents' branches are passed over, unless the user imported one by name.
+// Latest returns the session that last took in messages for a folder, or else for the nearest folder above it
+// that has one. Subagents' branches are passed over, unless the user imported one by name.
 func (r *Repo) Latest(folder string) (Tip, error) {
 	if folder == "" {
 		return Tip{}, ErrNoFolder
 	}
-	refs, err := r.Snapshot().Refs(branchRefs)
+	refs, err := r.Snapshot().Refs(TipRefs)
 	if err != nil {
 		return Tip{}, err
 	}
 	if len(refs) == 0 {
-		return Tip{}, hint.With(fmt.Errorf("%w has been imported yet", ErrNoSession), "run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
+		return Tip{}, hint.With(fmt.Errorf("%w has been imported yet", ErrNoSession),
+			"run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
 	}
 	for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {
 		tips, err := tipsOfFolder(refs, hosts.Spellings(dir))
@@ -135,7 +156,8 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 			return slices.MaxFunc(tips, func(a, b Tip) int { return a.Active.Compare(b.Active) }), nil
 		}
 	}
-	return Tip{}, hint.With(fmt.Errorf("%w in the store belongs to %s", ErrNoSession, folder), "name a branch; 'jevctx branch' lists them")
+	return Tip{}, hint.With(fmt.Errorf("%w in the store belongs to %s", ErrNoSession, folder),
+		"name a branch; 'jevctx branch' lists them")
 }
 
 // tipsOfFolder returns the sessions that worked in a folder, or were imported there.

@@ -17,11 +17,11 @@ func (s *Session) Title() (string, error) {
 	}
 	for record := range s.Entries {
 		// A prompt may start with parts that the host added without saying so.
-		for _, block := range slices.Backward(s.Entries[record].Blocks) {
+		for b, block := range slices.Backward(s.Entries[record].Blocks) {
 			if block.Kind != transcript.Text || block.Role != transcript.User || block.Injected {
 				continue
 			}
-			texts, err := s.TextsOf([]Item{{Item: transcript.Item{Block: block, Record: record}}})
+			texts, err := s.TextsOf([]Item{s.itemAt(record, b)})
 			if err != nil {
 				return "", err
 			}
@@ -33,7 +33,7 @@ func (s *Session) Title() (string, error) {
 	return "", nil
 }
 
-func (s *Session) givenTitle() string {
+func (s *State) givenTitle() string {
 	for i := len(s.Entries) - 1; i >= 0; i-- {
 		if title := s.Entries[i].Title; title != "" {
 			return oneLine(title)

@@ -67,19 +67,21 @@ func (r *Repo) ReadVerdict(id objects.ID) (StoredVerdict, error) {
 	return decodeVerdict(id, object.Data)
 }
 
-// VerdictsBy returns a judge's latest verdict on each text, by the text's id. It leaves out their tasks, which are most of their bytes.
+// VerdictsBy returns a judge's latest verdict on each text, by the text's id.
+// It leaves out their tasks, which are most of their bytes.
 func (s *Session) VerdictsBy(judge string) (map[objects.ID]StoredVerdict, error) {
 	verdicts := map[objects.ID]StoredVerdict{}
-	return verdicts, s.eachVerdict(judge, func(verdict StoredVerdict) {
+	err := eachVerdict(s, judge, func(verdict StoredVerdict) {
 		if _, newer := verdicts[verdict.Subject]; !newer {
 			verdicts[verdict.Subject] = verdict
 		}
 	})
+	return verdicts, err
 }
 
 // Rounds returns the verdicts of a judge that carry a round, the latest first.
 func (s *Session) Rounds(judge string) (rounds []StoredVerdict, err error) {
-	err = s.eachVerdict(judge, func(verdict StoredVerdict) {
+	err = eachVerdict(s, judge, func(verdict StoredVerdict) {
 		if verdict.Round != nil {
 			rounds = append(rounds, verdict)
 		}
@@ -87,8 +89,11 @@ func (s *Session) Rounds(judge string) (rounds []StoredVerdict, err error) {
 	return rounds, err
 }
 
+// ReadVerdicts returns some of the session's verdicts, encoded. They need not be saved yet.
+func (s *Session) ReadVerdicts(ids []objects.ID) ([][]byte, error) { return s.texts.read(s.repo, ids) }
+
 // eachVerdict visits a judge's verdicts, the latest first.
-func (s *Session) eachVerdict(judge string, visit func(StoredVerdict)) error {
+func eachVerdict(s *Session, judge string, visit func(StoredVerdict)) error {
 	all, err := s.ReadVerdicts(s.Verdicts)
 	if err != nil {
 		return err

@@ -1,9 +1,13 @@
 package branch
 
-import "github.com/jevctx/jevctx/branch/transcript"
+import (
+	"slices"
 
-// Views is the history of what the model was shown. It tells whether a signed thinking block is still valid, and what each request cost.
-// Every commit that changes what the model sees makes a new version.
+	"github.com/jevctx/jevctx/branch/transcript"
+)
+
+// Views is the history of what the model was shown. It tells whether a signed thinking block is still valid,
+// and what each request cost. Every commit that changes what the model sees makes a new version.
 type Views struct {
 	// Version is the current one, and Sent the latest that is known to have gone out with a request.
 	Version, Sent int
@@ -21,7 +25,8 @@ type Views struct {
 // A skillList is the estimated tokens that are removed from each request, since the session had so many records.
 type skillList struct{ Records, Tokens int }
 
-// Resets counts the changes to the start of a request that no decision can undo. Each invalidates all earlier signed thinking.
+// Resets counts the changes to the start of a request that no decision can undo.
+// Each invalidates all earlier signed thinking.
 type Resets struct {
 	// Compactions are the times that the host replaced history, and Toolsets the times that the plugin's tools changed.
 	Compactions, Toolsets int
@@ -43,23 +48,38 @@ type origin struct {
 	Resets      Resets
 }
 
-// record makes a new version if any of the changes is real.
-func (v *Views) record(changes map[Key]ViewChange) {
+// catalogTokens returns how much of the host's list of skills is removed now.
+func (v *Views) catalogTokens() int {
+	if len(v.Catalogs) == 0 {
+		return 0
+	}
+	return v.Catalogs[len(v.Catalogs)-1].Tokens
+}
+
+// noteViews makes a new version if any of these occurrences is now shown differently.
+func (s *State) noteViews(keys []Key) {
+	v := &s.Views
 	next := v.Version + 1
-	for key, change := range changes {
-		var current uint64
-		if history := v.History[key]; len(history) > 0 {
-			current = history[len(history)-1].Hash
+	for _, key := range keys {
+		history := v.History[key]
+		var shown uint64
+		if len(history) > 0 {
+			shown = history[len(history)-1].Hash
 		}
-		if change.Hash != current {
-			change.Version, v.Version = next, next
-			v.History[key] = append(v.History[key], change)
+		decision := s.Applied()[key]
+		hash := decision.ViewHash()
+		if hash == shown {
+			continue
 		}
+		v.Version = next
+		// An earlier state may share the history's array.
+		v.History[key] = append(slices.Clip(history),
+			ViewChange{Version: next, Hash: hash, Records: len(s.Records), Tokens: decision.Tokens})
 	}
 }
 
 // noteOrigins records the origin of the signed blocks in the records from index first on.
-func (s *Session) noteOrigins(first int) {
+func (s *State) noteOrigins(first int) {
 	v := &s.Views
 	for i := first; i < len(s.Entries); i++ {
 		v.Resets.Compactions += compactionsIn(s.Entries[i : i+1])
@@ -69,7 +89,7 @@ func (s *Session) noteOrigins(first int) {
 			}
 			key := Key{ID: s.Records[i].Measures[b].ID, CallID: block.Signature}
 			if _, known := v.Origins[key]; !known {
-				v.Origins[key] = origin{v.Sent, v.Version, v.Resets}
+				v.Origins[key] = origin{First: v.Sent, Last: v.Version, Resets: v.Resets}
 			}
 		}
 	}

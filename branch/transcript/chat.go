@@ -67,7 +67,11 @@ func parseChat(message value) Entry {
 	}
 	e.Type = apiOf(message)
 	if kind := message.get("jevctx"); kind.isString() && len(e.Blocks) == 0 {
-		e.Type, e.Request, e.Sent, e.Compaction = chatNote, requestID(message.get("id")), kind.is(noteRequest), kind.is(noteCompaction)
+		e.Type = chatNote
+		e.Request = requestID(message.get("id"))
+		e.CacheWarm = kind.is(noteRenewal)
+		e.Sent = kind.is(noteRequest) || e.CacheWarm
+		e.Compaction = kind.is(noteCompaction)
 	}
 	return e
 }

@@ -6,31 +6,37 @@ import (
 )
 
 // Extend returns what [Resolve] would, given the context that the first known entries resolve to. It reads only the last
-// two replies and what is new, and reuses the old context's memory. The first kept items are as they were.
-// If a new entry may change anything further back, as a rewind or a compaction does, ok is false.
-func Extend(format Format, entries []Entry, known int, old Context) (extended Context, kept int, ok bool) {
-	kept = replyBefore(old.Items, len(old.Items))
-	anchor := replyBefore(old.Items, kept)
+// two replies and what is new, and only appends to the old context's slices.
+// If a new entry may change an old item, as a rewind or a compaction does, ok is false.
+func Extend(format Format, entries []Entry, known int, old Context) (extended Context, ok bool) {
+	anchor := replyBefore(old.Items, replyBefore(old.Items, len(old.Items)))
 	if anchor == 0 {
-		return old, 0, false
+		return old, false
 	}
 	start := slices.MinFunc(old.Items[anchor:], func(a, b Item) int { return a.Record - b.Record }).Record
 	if !continues(entries[start:], known-start) {
-		return old, 0, false
+		return old, false
 	}
-	// The end of the transcript stands for the whole only if it resolves the same way on its own.
 	firstRecord, _ := slices.BinarySearch(old.Records, start)
-	before, after := resolveFrom(format, entries[:known], start), resolveFrom(format, entries, start)
-	if !slices.Equal(before.Items, old.Items[anchor:]) || !slices.Equal(before.Records, old.Records[firstRecord:]) ||
-		len(after.Items) < len(before.Items) || !slices.Equal(after.Items[:kept-anchor+1], old.Items[anchor:kept+1]) ||
-		countResults(after.Items)-countResults(before.Items) != resultsIn(entries[known:]) {
-		return old, 0, false
+	before := resolveFrom(format, entries[:known], start)
+	after := resolveFrom(format, entries, start)
+	// The end of the transcript stands for the whole only if it resolves the same way on its own.
+	standsAlone := slices.Equal(before.Items, old.Items[anchor:]) && slices.Equal(before.Records, old.Records[firstRecord:])
+	onlyGrows := startsWith(after.Items, before.Items) && startsWith(after.Records, before.Records)
+	hasAllResults := countResults(after.Items)-countResults(before.Items) == resultsIn(entries[known:])
+	if !standsAlone || !onlyGrows || !hasAllResults {
+		return old, false
 	}
 	extended = old
-	extended.Items = append(extended.Items[:anchor], after.Items...)
-	extended.Records = append(extended.Records[:firstRecord], after.Records...)
-	extended.Model, extended.Provider = cmp.Or(after.Model, old.Model), cmp.Or(after.Provider, old.Provider)
-	return extended, kept, true
+	extended.Items = append(extended.Items, after.Items[len(before.Items):]...)
+	extended.Records = append(extended.Records, after.Records[len(before.Records):]...)
+	extended.Model = cmp.Or(after.Model, old.Model)
+	extended.Provider = cmp.Or(after.Provider, old.Provider)
+	return extended, true
+}
+
+func startsWith[T comparable](list, start []T) bool {
+	return len(list) >= len(start) && slices.Equal(list[:len(start)], start)
 }
 
 // replyBefore returns the index of the first item of the last reply that starts before end, or 0.

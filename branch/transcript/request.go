@@ -190,6 +190,7 @@ func isLoneText(content value) bool {
 // Request bodies hold no times and no usage, so jevctx keeps those in lines of its own among the messages.
 const (
 	noteRequest    = "request"
+	noteRenewal    = "renewal"
 	noteCompaction = "compaction"
 )
 
@@ -204,6 +205,11 @@ type note struct {
 // RequestNote returns the line that says that the messages before it were sent. Usage is the provider's object, or nil.
 func RequestNote(id string, sent time.Time, model string, usage []byte) ([]byte, error) {
 	return json.Marshal(note{noteRequest, id, sent.UTC().Truncate(time.Millisecond), model, usage})
+}
+
+// RenewalNote is [RequestNote] for a request that jevctx sent again, only to keep the provider's cache.
+func RenewalNote(id string, sent time.Time, model string, usage []byte) ([]byte, error) {
+	return json.Marshal(note{noteRenewal, id, sent.UTC().Truncate(time.Millisecond), model, usage})
 }
 
 // CompactionNote returns the line that says that the client has replaced the messages before it.

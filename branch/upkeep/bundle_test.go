@@ -58,21 +58,20 @@ func (r *rig) open(name string) *branch.Session {
 	return s
 }
 
-func (r *rig) change(name string, change func(*branch.Session)) {
+// change commits some settings and, if asked to, hides the session's last result on the word of a verdict.
+func (r *rig) change(name string, settings map[string]string, hideLast bool) {
 	r.Helper()
-	_, err := r.now().Update(r.Context(), name, func(s *branch.Session) error {
-		change(s)
-		_, err := s.Commit(branch.OpConfig, "")
-		return err
+	_, err := r.now().Update(r.Context(), name, branch.Setup{Settings: settings}, func(tx *branch.Tx) (branch.Conclusion, error) {
+		if !hideLast {
+			return branch.Conclusion{Op: branch.OpConfig}, nil
+		}
+		items := tx.Session().Items()
+		item := &items[len(items)-1]
+		verdict, err := (&branch.Verdict{Subject: item.ID, Judge: "jev", Scores: []branch.Scored{{End: 1}}}).Encode()
+		hide := branch.Decision{Key: item.Key(), Action: branch.Shorten, Shown: "[jevctx hid it]", Verdict: tx.AddVerdicts(verdict)[0]}
+		return branch.Conclusion{Op: branch.OpConfig, Changes: []branch.Decision{hide}}, err
 	})
 	r.check(err)
-}
-
-// hideLast hides a session's last result, on the word of a verdict.
-func hideLast(s *branch.Session) {
-	item := &s.Items()[len(s.Items())-1]
-	verdict, _ := (&branch.Verdict{Subject: item.ID, Judge: "jev", Scores: []branch.Scored{{End: 1}}}).Encode()
-	s.Decide([]branch.Decision{{Key: item.Key(), Action: branch.Shorten, Shown: "[jevctx hid it]", Verdict: s.AddVerdict(verdict)}})
 }
 
 // wantSame compares all of two sessions that a bundle carries.
@@ -108,9 +107,9 @@ func TestBundlesCarryAnyHistoryBothWays(t *testing.T) {
 				results = append(results[:random.IntN(len(results))+1], fmt.Sprint("result ", step))
 				r.take("pi/s", branch.Input{Data: piSession("s", results...)})
 			case 1:
-				r.change("pi/s", func(s *branch.Session) { s.Set("buffer", fmt.Sprint(step)); hideLast(s) })
+				r.change("pi/s", map[string]string{"buffer": fmt.Sprint(step)}, true)
 			case 2:
-				r.change("pi/s", func(s *branch.Session) { s.Set("buffer", fmt.Sprint(step)); s.Set("judge", "jev") })
+				r.change("pi/s", map[string]string{"buffer": fmt.Sprint(step), "judge": "jev"}, false)
 			default:
 				if random.IntN(4) == 0 {
 					other.collect(Retention{})
@@ -159,7 +158,7 @@ func TestABundleHoldsWhatMarkersNameAndNoMore(t *testing.T) {
 	here.output("unrelated")
 	here.session("other", "a result elsewhere", "a private result")
 	here.session("s", here.output(nested), here.output(long), footer("a result elsewhere"), "listed: "+idOf("unrelated").Short(), "hidden")
-	here.change("pi/s", hideLast)
+	here.change("pi/s", nil, true)
 	there.receive(here.bundle("pi/s"))
 	there.collect(Retention{})
 	for text, want := range map[string]bool{

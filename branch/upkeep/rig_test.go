@@ -1,7 +1,6 @@
 package upkeep
 
 import (
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -59,10 +58,10 @@ func (r *rig) session(id string, results ...string) {
 
 func (r *rig) take(name string, input branch.Input) {
 	r.Helper()
-	s, imported, err := r.now().Import(r.Context(), name, input, func(*branch.Session) error { return nil })
+	s, _, err := r.now().Import(r.Context(), name, input, branch.Setup{})
 	r.check(err)
-	_, err = s.Commit(imported.Op, "")
-	r.check(errors.Join(err, s.Save(r.Context())))
+	s, err = r.repo.Save(r.Context(), s)
+	r.check(err)
 }
 
 // output stores a command's output, and returns the footer that its pruned form would have.

@@ -4,27 +4,28 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// An advance is one request under way.
+// An advance is one update on its way to a branch.
 type advance struct {
-	job
-	*Outcome
+	Update
+	trigger trigger
+
 	manager *Manager
 	repo    *branch.Repo
 	layers  settings.Layers
-	// mustCommit says that something is staged which a later import could not work out again.
-	mustCommit bool
+	// outcome is filled in step by step, and starts afresh when a race for the branch is lost.
+	outcome *Outcome
 }
 
-// advance imports what is new, judges it, plans and commits. Whatever it decided is durable when it returns.
-func (m *Manager) advance(ctx context.Context, request job) (*Outcome, error) {
-	a, err := m.begin(request)
+// advance imports what is new, has it judged, plans and commits. Whatever it decided is durable when it returns.
+func (m *Manager) advance(ctx context.Context, u Update, t trigger) (*Outcome, error) {
+	a, err := m.newAdvance(u, t)
 	if err != nil {
 		return nil, err
 	}
@@ -32,64 +33,55 @@ func (m *Manager) advance(ctx context.Context, request job) (*Outcome, error) {
 		a.repo.Close()
 		return nil, err
 	}
-	return a.Outcome, nil
+	return a.outcome, nil
 }
 
-// advanceOrKeep fails open: if new decisions cannot be made or stored, the standing ones apply, with a warning.
-func (m *Manager) advanceOrKeep(ctx context.Context, request job) (*Outcome, error) {
-	outcome, failure := m.advance(ctx, request)
-	if failure == nil {
-		return outcome, nil
-	}
-	a, err := m.begin(request)
+func (m *Manager) newAdvance(u Update, t trigger) (*advance, error) {
+	layers, err := m.layers(u.Flags)
 	if err != nil {
 		return nil, err
 	}
-	if err := a.stage(ctx); err != nil {
-		a.repo.Close()
-		return nil, err
-	}
-	a.Warnings = append(a.Warnings, fmt.Errorf("nothing new is hidden: %w", failure))
-	return a.Outcome, nil
-}
-
-func (m *Manager) begin(request job) (*advance, error) {
-	layers, err := m.layers(request.Flags)
-	if request.Host.Rewrites {
+	if u.Host.Rewrites {
 		layers = layers.With("scope", settings.ScopeResults)
-		request.NoAdmission = true
+		t.next.NoAdmission = true
 	}
-	return &advance{job: request, manager: m, repo: m.newRepo(), layers: layers}, err
+	return &advance{Update: u, trigger: t, manager: m, repo: m.newRepo(), layers: layers}, nil
 }
 
+// run takes one transaction, or two if Jev is asked. Then the first stores the messages, so that Jev's failure can
+// lose nothing, and the second plans with its verdicts.
 func (a *advance) run(ctx context.Context) error {
-	var asking bool
+	var asksJev bool
 	err := a.repo.Retry(func() error {
-		if err := a.stage(ctx); err != nil {
+		tx, err := a.begin(ctx)
+		if err != nil {
 			return err
 		}
-		// Messages are stored before Jev is asked, so that its failure can lose nothing.
-		asking = a.asksJev()
-		a.mustCommit = a.mustCommit || asking
-		return a.commit(ctx, !asking, a.Imported.Op)
+		op := a.outcome.Imported.Op
+		asksJev = a.asksJev()
+		if asksJev {
+			return a.commit(ctx, tx, branch.Conclusion{Op: op}, true)
+		}
+		return a.planAndCommit(ctx, tx, op)
 	})
-	if err != nil || !asking {
+	if err != nil || !asksJev {
 		return err
 	}
 
 	verdicts, err := a.askJev(ctx)
 	if err != nil {
-		a.Warnings = append(a.Warnings, err)
+		a.outcome.Warnings = append(a.outcome.Warnings, err)
 	}
 	a.repo.Close()
-	return a.repo.Retry(func() (err error) {
-		if a.Session, err = a.repo.Open(a.Session.Name); err != nil {
+	name := a.outcome.Session.Name
+	return a.repo.Retry(func() error {
+		s, err := a.repo.Open(name)
+		if err != nil {
 			return err
 		}
-		for _, verdict := range verdicts {
-			a.Session.AddVerdict(verdict)
-		}
-		return a.commit(ctx, true, branch.OpJudge)
+		tx := s.Begin(branch.Setup{})
+		tx.AddVerdicts(verdicts...)
+		return a.planAndCommit(ctx, tx, branch.OpJudge)
 	})
 }
 
@@ -98,142 +90,210 @@ func (a *advance) asksJev() bool {
 	if a.Input != nil && a.Input.Bulk && a.layers.Flags["judge"] == "" {
 		return false
 	}
-	return (a.trigger != beforeRequest || a.asksFirst) && a.trigger != onRecord && a.Settings.Judge == settings.JudgeJev && a.Settings.Mode != settings.ModeOff
+	return a.trigger.asksJev && usesJev(a.outcome.Settings)
 }
 
-// stage opens the branch and stages all that the request brings.
-func (a *advance) stage(ctx context.Context) (err error) {
-	a.Outcome = &Outcome{Imported: branch.Imported{Op: branch.OpImport}}
-	if a.Input != nil {
-		ctx, cancel := a.manager.withLockTimeout(ctx)
-		defer cancel()
-		a.Session, a.Imported, err = a.repo.Import(ctx, a.Branch, *a.Input, a.configure)
-	} else if a.Session, err = a.repo.Open(a.Branch); err == nil {
-		err = a.configure(a.Session)
+func usesJev(config settings.Settings) bool {
+	return config.Judge == settings.JudgeJev && config.Mode != settings.ModeOff
+}
+
+// begin opens the branch, and starts a transaction with all that the update brings.
+func (a *advance) begin(ctx context.Context) (*branch.Tx, error) {
+	a.outcome = &Outcome{Imported: branch.Imported{Op: branch.OpImport}}
+	tx, err := a.takeInput(ctx)
+	if err != nil {
+		return nil, err
 	}
+	source := tx.Session().Source
+	if a.Host.Name != "" && !a.outcome.Imported.Proxied {
+		source.Host = a.Host.Name
+		source.NoSweeps = a.Host.NoSweeps
+	}
+	// A render reads no settings, and must still know whether this model binds its thinking.
+	source.ModelSetting = a.outcome.Settings.Model
+	tx.SetSource(source)
+	tx.LinkOutputs(a.trigger.outputs...)
+	tx.AddVerdicts(a.trigger.verdicts...)
+	a.outcome.Session = tx.Session()
+	return tx, nil
+}
+
+func (a *advance) takeInput(ctx context.Context) (*branch.Tx, error) {
+	if a.Input == nil {
+		s, err := a.repo.Open(a.Branch)
+		if err != nil {
+			return nil, err
+		}
+		setup, err := a.setUp(s)
+		return s.Begin(setup), err
+	}
+
+	// Reading may write too: it heals a damaged store, and imports a fork's parent.
+	ctx, cancel := a.manager.withLockTimeout(ctx)
+	defer cancel()
+	incoming, err := a.repo.ReadInput(ctx, a.Branch, *a.Input)
+	if err != nil {
+		return nil, err
+	}
+	setup, err := a.setUp(incoming.Session)
+	if err != nil {
+		return nil, err
+	}
+	tx, imported, err := incoming.Begin(setup)
+	a.outcome.Imported = imported
+	return tx, err
+}
+
+// setUp resolves the session's settings, and returns what takes effect together with the new messages.
+func (a *advance) setUp(s *branch.Session) (branch.Setup, error) {
+	own := maps.Clone(s.Settings)
+	maps.Copy(own, a.Set)
+	config, err := a.layers.Resolve(own)
+	if err != nil {
+		return branch.Setup{}, err
+	}
+	a.outcome.Settings = config
+	setup := branch.Setup{
+		Settings:  a.Set,
+		Suspended: new(config.Mode != settings.ModeOn),
+		FellBack:  a.Host.FellBack,
+		Toolset:   a.Host.Toolset,
+	}
+	if a.Host.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.trigger.endsTurn) {
+		setup.Catalog = new(a.Host.Catalog())
+	}
+	return setup, nil
+}
+
+// planAndCommit runs the planner if that is due, and ends the transaction with what it decided.
+func (a *advance) planAndCommit(ctx context.Context, tx *branch.Tx, op branch.Op) error {
+	s, o := tx.Session(), a.outcome
+	o.Session = s
+	o.Plan = plan.Plan{}
+	o.undo = nil
+	end := branch.Conclusion{Op: op}
+	if !a.planningDue(s) {
+		return a.commit(ctx, tx, end, false)
+	}
+	planned, err := a.plan(ctx, s)
 	if err != nil {
 		return err
 	}
-	s := a.Session
-	if source := s.Source; a.Host.Name != "" && !a.Imported.Proxied && (source.Host != a.Host.Name || source.NoSweeps != a.Host.NoSweeps) {
-		source.Host, source.NoSweeps, a.mustCommit = a.Host.Name, a.Host.NoSweeps, true
-		s.SetSource(source)
+	accept := a.trigger.next.Accept
+	if accept != nil && !accept(planned.Reason, o.View(), o.View().With(planned.Changes)) {
+		return a.commit(ctx, tx, end, false)
 	}
-	// A render reads no settings, and must still know whether this model binds its thinking.
-	if source := s.Source; source.ModelSetting != a.Settings.Model {
-		source.ModelSetting = a.Settings.Model
-		s.SetSource(source)
-		a.mustCommit = true
-	}
-	s.Link(a.outputs...)
-	if a.Host.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.trigger == afterTurn) && s.SetCatalog(a.Host.Catalog()) {
-		a.mustCommit = true
-	}
-	a.mustCommit = s.SetToolset(a.Host.Toolset) || a.mustCommit || len(a.outputs) > 0 || s.Head.IsZero() || a.Imported.Op == branch.OpFork
-	return nil
-}
 
-// configure resolves the session's settings, and stages what must take effect ahead of the new messages.
-func (a *advance) configure(s *branch.Session) (err error) {
-	for name, value := range a.Set {
-		s.Set(name, value)
-	}
-	if a.Settings, err = a.layers.Resolve(s.Settings); err != nil {
-		return err
-	}
-	s.Suspend(a.Settings.Mode != settings.ModeOn)
-	if a.Host.FellBack != nil {
-		s.FallBack(*a.Host.FellBack)
-	}
-	a.mustCommit = s.Changed()
-	return nil
-}
-
-// commit plans if that is due, then commits and saves.
-func (a *advance) commit(ctx context.Context, mayPlan bool, op branch.Op) error {
-	s, trigger := a.Session, a.trigger
-	// Jev's scores are stored, so a new threshold can take effect at once.
-	if _, set := a.Set["threshold"]; set && trigger == onRecord && a.Settings.Judge == settings.JudgeJev {
-		trigger = onDemand
-	}
-	a.Plan, a.undo = plan.Plan{}, nil
-	if mayPlan && planningDue(s, a.Settings, trigger) {
-		if err := a.plan(forces[trigger]); err != nil {
-			return err
-		}
-	}
-	if trigger == beforeRequest && !a.mustCommit && s.Views.Sent == s.Views.Version {
-		return nil
-	}
-	if trigger == beforeRequest || trigger == onImport && a.Imported.Added > 0 && s.Awaiting() {
-		s.MarkSent()
-	}
-	if _, err := s.Commit(a.operation(op), a.Plan.Reason); err != nil || !s.Unsaved() {
-		return err
-	}
-	ctx, cancel := a.manager.withLockTimeout(ctx)
-	defer cancel()
-	err := s.Save(ctx)
-	a.Saved = a.Saved || err == nil
-	return err
-}
-
-func (a *advance) plan(force plan.Force) error {
-	s := a.Session
-	planned, err := plan.Make(plan.Input{
-		Session: s, Settings: a.Settings, Judge: a.Settings.JudgeOf(s, &a.manager.local),
-		Force: force, Conditions: a.Conditions, FullOutputs: a.FullOutputs,
-	})
-	if err != nil || a.Accept != nil && !a.Accept(planned.Reason, a.View(), a.View().With(planned.Changes)) {
-		return err
-	}
-	// A first plan must be recorded even if it hides nothing, or every request would count as the first.
-	a.Plan, a.mustCommit = planned, a.mustCommit || !s.EverPlanned || len(planned.Changes) > 0
-	for _, change := range planned.Changes {
-		earlier := s.Decisions[change.Key]
-		earlier.Key, earlier.Action = change.Key, cmp.Or(earlier.Action, branch.Clear)
-		a.undo = append(a.undo, earlier)
-	}
+	o.Plan = planned
+	o.undo = undoOf(planned.Changes, s.Decisions)
 	for _, text := range planned.Texts {
-		s.Batch().Put(objects.Text, []byte(text))
+		tx.PutText(text)
 	}
-	s.Link(planned.Outputs...)
-	for _, verdict := range planned.Verdicts {
-		s.AddVerdict(verdict)
-	}
-	s.Decide(planned.Changes)
-	if len(planned.Changes) > 0 || !s.Planned {
-		s.MarkPlanned()
-	}
-	return nil
+	tx.LinkOutputs(planned.Outputs...)
+	tx.AddVerdicts(planned.Verdicts...)
+	decided := len(planned.Changes) > 0
+	end.Reason = planned.Reason
+	end.Changes = planned.Changes
+	end.Planned = decided || !s.Planned
+	// A first plan must be stored even if it hides nothing, or every request would count as the first.
+	return a.commit(ctx, tx, end, decided || !s.EverPlanned)
 }
 
-func planningDue(s *branch.Session, config settings.Settings, trigger trigger) bool {
+func (a *advance) planningDue(s *branch.Session) bool {
+	config := a.outcome.Settings
 	if config.Mode != settings.ModeOn || config.Judge == settings.JudgeNone || len(s.Items()) == 0 {
 		return false
 	}
-	switch trigger {
-	case beforeSummary:
-		return true
-	case onDemand:
-		return !s.Source.NoSweeps
-	case afterTurn, onRecord:
-		return false
-	}
-	return !s.Source.NoSweeps && !s.Planned && (s.Awaiting() || !s.EverPlanned || trigger == beforeRequest)
+	return a.trigger.plans != nil && a.trigger.plans(s, config)
 }
 
-// operation names a commit for the most telling thing that it holds.
-func (a *advance) operation(op branch.Op) branch.Op {
-	switch changes := len(a.Plan.Changes) > 0; {
-	case changes && a.trigger == beforeSummary:
+func (a *advance) plan(ctx context.Context, s *branch.Session) (plan.Plan, error) {
+	done, err := a.manager.waitToPlan(ctx)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	defer done()
+	config := a.outcome.Settings
+	planned, err := plan.Make(plan.Input{
+		Session:     s,
+		Settings:    config,
+		Judge:       config.JudgeOf(s, &a.manager.local),
+		Force:       a.trigger.force,
+		Conditions:  a.trigger.next.Conditions,
+		FullOutputs: a.trigger.next.FullOutputs,
+	})
+	if err != nil {
+		return plan.Plan{}, fmt.Errorf("plan %s: %w", s.Name, err)
+	}
+	return planned, nil
+}
+
+// undoOf returns the changes that would take some changes back.
+func undoOf(changes []branch.Decision, before map[branch.Key]branch.Decision) []branch.Decision {
+	var undo []branch.Decision
+	for _, change := range changes {
+		earlier := before[change.Key]
+		earlier.Key = change.Key
+		earlier.Action = cmp.Or(earlier.Action, branch.Clear)
+		undo = append(undo, earlier)
+	}
+	return undo
+}
+
+// commit ends the transaction and saves it. Before a request the agent is waiting, so there a commit that holds
+// only messages stays in memory, unless mustSave is set. A later import finds those messages again.
+func (a *advance) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusion, mustSave bool) error {
+	o := a.outcome
+	saves := mustSave || !a.trigger.precedesRequest || !a.canWait(tx)
+	if !saves {
+		end.Reason = ""
+	}
+	end.Op = a.nameOf(end)
+	importAwaitsRequest := a.trigger.mayPrecedeRequest && o.Imported.Added > 0 && tx.Session().Awaiting()
+	end.Sent = a.trigger.precedesRequest || importAwaitsRequest
+	next, err := tx.Commit(end)
+	if err != nil {
+		return err
+	}
+	o.Session = next
+	if !saves || !next.Unsaved() {
+		return nil
+	}
+
+	ctx, cancel := a.manager.withLockTimeout(ctx)
+	defer cancel()
+	saved, err := a.repo.Save(ctx, next)
+	if err != nil {
+		return err
+	}
+	o.Session = saved
+	o.Saved = true
+	return nil
+}
+
+// canWait reports whether nothing would be lost if the transaction were never saved.
+func (a *advance) canWait(tx *branch.Tx) bool {
+	s := tx.Session()
+	isNewBranch := s.Head.IsZero() || a.outcome.Imported.Op == branch.OpFork
+	comesOnlyOnce := a.Input != nil && a.Input.Appended
+	if isNewBranch || comesOnlyOnce {
+		return false
+	}
+	return tx.OnlyMessages() && s.Views.Sent == s.Views.Version
+}
+
+// nameOf names a commit for the most telling thing that it holds.
+func (a *advance) nameOf(end branch.Conclusion) branch.Op {
+	decided := len(end.Changes) > 0
+	switch {
+	case decided && a.trigger.force == plan.BeforeSummary:
 		return branch.OpCompact
-	case op != branch.OpImport || a.Imported.Added > 0:
-		return op
-	case changes:
+	case end.Op != branch.OpImport || a.outcome.Imported.Added > 0:
+		return end.Op
+	case decided:
 		return branch.OpSweep
 	case len(a.Set) > 0:
 		return branch.OpConfig
 	}
-	return op
+	return end.Op
 }

@@ -8,18 +8,17 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/jevctx/jevctx/branch/ingest"
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // ImportFile imports one transcript, to the named branch or else to its own.
 func (m *Manager) ImportFile(ctx context.Context, file ingest.File, name string) (*Outcome, error) {
 	input, err := file.Open()
-	var outcome *Outcome
-	if err == nil {
-		outcome, err = m.Import(ctx, Update{Branch: name, Input: &input})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Label, err)
 	}
+	outcome, err := m.Import(ctx, Update{Branch: name, Input: &input})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file.Label, err)
 	}
@@ -29,37 +28,47 @@ func (m *Manager) ImportFile(ctx context.Context, file ingest.File, name string)
 // ImportFiles imports many transcripts, and calls done with each one's index and result, one call at a time.
 // Folders are taken side by side. Within one the order holds, so that a session is stored before its forks.
 func (m *Manager) ImportFiles(ctx context.Context, files []ingest.File, name string, done func(int, *Outcome, error)) {
-	var folders []string
-	within := map[string][]int{}
-	for i, file := range files {
-		folder := filepath.Dir(file.Path)
-		if within[folder] == nil {
-			folders = append(folders, folder)
+	var reporting sync.Mutex
+	tidied := time.Now()
+	report := func(index int, outcome *Outcome, err error) {
+		reporting.Lock()
+		defer reporting.Unlock()
+		done(index, outcome, err)
+		if err == nil {
+			outcome.Session.Repo().Close()
 		}
-		within[folder] = append(within[folder], i)
+		// Other processes have to scan whatever has not been tidied. The caller's last tidy reports any failure.
+		if time.Since(tidied) > time.Second {
+			_ = m.store.Tidy()
+			tidied = time.Now()
+		}
 	}
 
 	const mostWorkers = 4
-	var workers errgroup.Group
+	var workers task.Group
 	workers.SetLimit(min(runtime.GOMAXPROCS(0), mostWorkers))
-	var reporting sync.Mutex
-	tidied := time.Now()
-	for _, folder := range folders {
-		workers.Go(func() error {
-			for _, i := range within[folder] {
-				outcome, err := m.ImportFile(ctx, files[i], name)
-				reporting.Lock()
-				if done(i, outcome, err); err == nil {
-					outcome.Session.Repo().Close()
-				}
-				// Other processes have to scan whatever has not been tidied. The caller's last tidy reports any failure.
-				if time.Since(tidied) > time.Second {
-					_, tidied = m.store.Tidy(), time.Now()
-				}
-				reporting.Unlock()
+	for _, indexes := range byFolder(files) {
+		workers.Go(func() {
+			for _, index := range indexes {
+				outcome, err := m.ImportFile(ctx, files[index], name)
+				report(index, outcome, err)
 			}
-			return nil
 		})
 	}
-	_ = workers.Wait()
+	workers.Wait()
+}
+
+// byFolder groups the indexes of files by their folders, and keeps the order of both.
+func byFolder(files []ingest.File) (groups [][]int) {
+	groupOf := map[string]int{}
+	for index, file := range files {
+		folder := filepath.Dir(file.Path)
+		if _, known := groupOf[folder]; !known {
+			groupOf[folder] = len(groups)
+			groups = append(groups, nil)
+		}
+		group := groupOf[folder]
+		groups[group] = append(groups[group], index)
+	}
+	return groups
 }

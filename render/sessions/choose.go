@@ -11,21 +11,20 @@ import (
 
 // Choose commits a user's choice on a branch. It returns the views before and after.
 func (m *Manager) Choose(ctx context.Context, name string, op branch.Op, choice plan.Choice) (before, after *render.View, err error) {
-	err = m.update(ctx, name, func(s *branch.Session) error {
-		planned, err := choice.Make(s)
-		if err != nil {
-			return err
-		}
-		before = render.DecidedView(s).With(nil)
-		after = before.With(planned.Changes)
-		s.Decide(planned.Changes)
-		_, err = s.Commit(op, planned.Reason)
-		return err
+	var standing map[branch.Key]branch.Decision
+	s, err := m.edit(ctx, name, func(tx *branch.Tx) (branch.Conclusion, error) {
+		standing = tx.Session().Decisions
+		planned, err := choice.Make(tx.Session())
+		return branch.Conclusion{Op: op, Reason: planned.Reason, Changes: planned.Changes}, err
 	})
-	return before, after, err
+	if err != nil {
+		return nil, nil, err
+	}
+	return &render.View{Session: s, Decisions: standing}, render.DecidedView(s), nil
 }
 
-// Fork starts a new branch at a revision, and returns that commit. An empty revision means the latest session of folder.
+// Fork starts a new branch at a revision, and returns that commit.
+// An empty revision means the latest session of folder.
 func (m *Manager) Fork(ctx context.Context, name, revision, folder string) (objects.ID, error) {
 	repo := m.newRepo()
 	defer repo.Close()

@@ -14,24 +14,23 @@ import (
 
 // askJev returns encoded verdicts on the eligible texts that have none. Verdicts that come with an error are sound.
 func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
-	client, err := a.layers.Jev(a.Settings)
+	config := a.outcome.Settings
+	client, err := a.layers.Jev(config)
 	if err != nil {
 		return nil, err
 	}
-	reach := relevance.NeverAsked
-	if a.trigger == onDemand {
-		reach = reachOnDemand(a.again)
+	if a.trigger.force == plan.OnRequest {
 		if err := client.Resume(); err != nil {
 			return nil, fmt.Errorf("end Jev's pause: %w", err)
 		}
 	}
-	round, err := newRound(client, a.Session, a.Settings, reach)
+	round, err := newRound(client, a.outcome.Session, config, a.trigger.reach)
 	if err != nil || round == nil {
 		return nil, err
 	}
 	// The store is not held open while Jev is asked.
 	a.repo.Close()
-	verdicts, failure := round.Ask(ctx, a.Settings.Threshold)
+	verdicts, failure := round.Ask(ctx, config.Threshold)
 
 	encoded := make([][]byte, len(verdicts))
 	for i := range verdicts {
@@ -46,7 +45,11 @@ func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
 // PreviewJev returns the bodies of the requests that judging a session would send, and where to.
 // It connects to nothing, and works before Jev is chosen.
 func (m *Manager) PreviewJev(s *branch.Session, config settings.Settings, again bool) ([][]byte, string, error) {
-	connection, err := m.options.Layers.JevConfig(config)
+	layers, err := m.layers(nil)
+	if err != nil {
+		return nil, "", err
+	}
+	connection, err := layers.JevConfig(config)
 	if err != nil {
 		return nil, "", err
 	}
@@ -54,20 +57,16 @@ func (m *Manager) PreviewJev(s *branch.Session, config settings.Settings, again 
 	if err != nil {
 		return nil, "", err
 	}
-	round, err := newRound(client, s, config, reachOnDemand(again))
+	reach := relevance.Unscored
+	if again {
+		reach = relevance.All
+	}
+	round, err := newRound(client, s, config, reach)
 	if err != nil || round == nil {
 		return nil, client.BaseURL(), err
 	}
 	bodies, err := round.Preview()
 	return bodies, client.BaseURL(), err
-}
-
-// reachOnDemand says what to ask about when the user wants a judgement now. Only then are refused texts tried again.
-func reachOnDemand(again bool) relevance.Reach {
-	if again {
-		return relevance.All
-	}
-	return relevance.Unscored
 }
 
 func newRound(client *jev.Client, s *branch.Session, config settings.Settings, reach relevance.Reach) (*relevance.Round, error) {

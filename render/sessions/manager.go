@@ -21,6 +21,8 @@ type Manager struct {
 	pool    branch.Pool
 	local   local.Judge
 	recent  recentConversations
+	// planning limits how many calls plan at once.
+	planning chan struct{}
 }
 
 // Options configure a [Manager]. The zero value gives the default settings.
@@ -38,7 +40,9 @@ const HookLockTimeout = time.Second
 
 // New returns a manager of a store's branches.
 func New(store *objects.Store, options Options) *Manager {
-	return &Manager{store: store, options: options}
+	// A sweep takes many times the history's size in memory, and running more at once is no faster.
+	const mostPlans = 3
+	return &Manager{store: store, options: options, planning: make(chan struct{}, mostPlans)}
 }
 
 // Store returns the store that holds the branches.
@@ -89,10 +93,28 @@ func (m *Manager) withLockTimeout(ctx context.Context) (context.Context, context
 	return context.WithTimeout(context.WithoutCancel(ctx), m.options.LockTimeout)
 }
 
-// update lets change stage and commit on an existing branch, and saves the result.
-func (m *Manager) update(ctx context.Context, name string, change func(*branch.Session) error) error {
+// waitToPlan takes one of the turns to plan, which done gives back.
+func (m *Manager) waitToPlan(ctx context.Context) (done func(), err error) {
+	done = func() { <-m.planning }
+	// A free turn is taken even after the deadline, which a slow judge may have used up.
+	select {
+	case m.planning <- struct{}{}:
+		return done, nil
+	default:
+	}
+	select {
+	case m.planning <- struct{}{}:
+		return done, nil
+	case <-ctx.Done():
+		return nil, fmt.Errorf("wait for other conversations' plans: %w", ctx.Err())
+	}
+}
+
+// edit runs a transaction on an existing branch, and saves the result.
+func (m *Manager) edit(ctx context.Context, name string, edit func(*branch.Tx) (branch.Conclusion, error)) (*branch.Session, error) {
 	ctx, cancel := m.withLockTimeout(ctx)
 	defer cancel()
-	_, err := m.newRepo().Update(ctx, name, change)
-	return err
+	repo := m.newRepo()
+	defer repo.Close()
+	return repo.Update(ctx, name, branch.Setup{}, edit)
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// An Outcome is where a request left the branch.
+// An Outcome is where an update left the branch.
 type Outcome struct {
 	Session  *branch.Session
 	Settings settings.Settings
@@ -16,7 +16,7 @@ type Outcome struct {
 	Plan plan.Plan
 	// Saved says that the branch moved.
 	Saved bool
-	// Warnings are failures that did not stop the request, such as Jev's.
+	// Warnings are failures that did not stop the update, such as Jev's.
 	Warnings []error
 
 	// undo holds the changes that would take the plan back.
@@ -34,8 +34,8 @@ func (o *Outcome) Changes() ([]render.Change, error) {
 	return render.Diff(o.View().With(o.undo), o.View())
 }
 
-// Close hands the session back to the engine, so that the branch's next request need not load it.
-// The outcome and its views must not be used afterwards. A process that ends soon need not call it.
+// Close frees the store's files, and lets the manager keep the session, so that the branch's next update need not load it.
+// A process that ends soon need not call it.
 func (o *Outcome) Close() {
 	repo := o.Session.Repo()
 	repo.Close()

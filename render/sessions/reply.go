@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
@@ -36,18 +37,18 @@ func (s *Sending) Note(ctx context.Context, reply Reply) error {
 		session, err = repo.Open(c.name)
 	} else {
 		// The messages are still unsaved, and gone if another process has moved the branch since.
-		session, _, err = repo.Import(ctx, c.name, branch.Input{Request: request}, func(session *branch.Session) error {
-			if c.behind {
-				session.FallBack(c.version)
-			}
-			return nil
-		})
+		var setup branch.Setup
+		if c.behind {
+			setup.FellBack = &c.version
+		}
+		session, _, err = repo.Import(ctx, c.name, branch.Input{Body: request}, setup)
 	}
 	if err != nil {
 		return unlessOvertaken(err)
 	}
 	if reply.Answered && (s.side && reply.Usage != nil || !s.side && !session.Answered()) {
-		if err := session.NoteRequest(request.Time, reply.Usage); err != nil {
+		session, err = branch.NoteRequest(session, request.Time, reply.Usage)
+		if err != nil {
 			return err
 		}
 	}
@@ -91,10 +92,41 @@ func (s *Sending) write(ctx context.Context) error {
 	}
 	ctx, cancel := s.manager.withLockTimeout(ctx)
 	defer cancel()
-	if err = session.Save(ctx); err == nil || errors.Is(err, objects.ErrBusy) {
-		repo.Pool.Put(session)
+	saved, err := repo.Save(ctx, session)
+	if err == nil {
+		repo.Pool.Put(saved)
 	}
 	return unlessOvertaken(err)
+}
+
+// NoteRenewal stores the fact that the call was sent again at some time, only to keep the provider's cache.
+func (s *Sending) NoteRenewal(ctx context.Context, sent time.Time, usage []byte) error {
+	c := s.conversation
+	if c == nil {
+		return nil
+	}
+	repo := s.manager.newRepo()
+	defer repo.Close()
+	c.Lock()
+	defer c.Unlock()
+	ctx, cancel := s.manager.withLockTimeout(ctx)
+	defer cancel()
+	return repo.Retry(func() error {
+		session, err := repo.OpenExisting(c.name)
+		if err != nil {
+			return err
+		}
+		session, err = branch.NoteRenewal(session, sent, usage)
+		if err != nil {
+			return err
+		}
+		repo.Pool.Put(session)
+		session, err = repo.Save(ctx, session)
+		if err == nil {
+			repo.Pool.Put(session)
+		}
+		return err
+	})
 }
 
 // unlessOvertaken ignores the conflict with another process that has moved the branch. The next request brings its messages again.

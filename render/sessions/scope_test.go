@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"hash/crc32"
 	"strings"
@@ -33,9 +34,9 @@ func jevManager(t *testing.T, scope string) (*Manager, *jevtest.Server) {
 	return New(objects.Memory(), Options{Layers: settings.Layers{Flags: flags}}), server
 }
 
-func judged(t *testing.T, manager *Manager, made *transcripttest.Session, trigger trigger) *Outcome {
+func judged(t *testing.T, trigger func(context.Context, Update) (*Outcome, error), made *transcripttest.Session) *Outcome {
 	t.Helper()
-	outcome, err := manager.advance(t.Context(), job{Update: Update{Branch: "s", Input: &branch.Input{Data: made.Bytes()}}, trigger: trigger})
+	outcome, err := trigger(t.Context(), Update{Branch: "s", Input: &branch.Input{Data: made.Bytes()}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +96,7 @@ func TestEachScopeHidesMoreThanTheLast(t *testing.T) {
 	for scope, want := range map[string]string{"results": "true true true", "exchanges": "false true true", "all": "false false false"} {
 		for _, dialect := range transcripttest.Dialects {
 			manager, _ := jevManager(t, scope)
-			view := judged(t, manager, chores(dialect), onImport).View()
+			view := judged(t, manager.Import, chores(dialect)).View()
 			checkMarkers(t, view)
 			text := written(t, view, transcript.AsOpenAI)
 			got := fmt.Sprint(strings.Contains(text, "end of note0-2"), strings.Contains(text, "narration of note0-2"), strings.Contains(text, "answer 0"))
@@ -113,7 +114,7 @@ func TestEachScopeHidesMoreThanTheLast(t *testing.T) {
 
 func TestRestoringAMarkerLeavesNothingUnmarked(t *testing.T) {
 	manager, _ := jevManager(t, "all")
-	view := judged(t, manager, chores(transcripttest.Pi), onImport).View()
+	view := judged(t, manager.Import, chores(transcripttest.Pi)).View()
 	if checkMarkers(t, view) == 0 {
 		t.Fatal("nothing was dropped")
 	}
@@ -139,14 +140,14 @@ func TestWideScopesKeepRequestsValid(t *testing.T) {
 				for !made.Waiting() {
 					made.Step()
 				}
-				view = judged(t, manager, made, onDemand).View()
+				view = judged(t, manager.SweepNow, made).View()
 				dropped += checkMarkers(t, view)
 				request := []byte(written(t, view, transcript.AsAnthropic))
 				if err := provider.Check(request); err != nil {
 					t.Fatalf("%s, variant %d: %v", dialect, variant, err)
 				}
 				for made.Waiting() {
-					request = []byte(written(t, judged(t, manager, made, onRecord).View(), transcript.AsAnthropic))
+					request = []byte(written(t, judged(t, manager.Record, made).View(), transcript.AsAnthropic))
 					made.Step()
 					if err := provider.Bind(request, made.Signatures...); err != nil {
 						t.Fatal(err)
@@ -178,7 +179,8 @@ func TestThinningFollowsOnlyConfidentAnswers(t *testing.T) {
 		made.Reply(map[string]string{"stale": long("musing")}[word], transcripttest.Call{Tool: "fetch", Arguments: map[string]any{"url": len(word)}, Result: long(word)})
 	}
 	made.Reply("Done.")
-	outcome := judged(t, manager, made, beforeSummary)
+	compact := func(ctx context.Context, u Update) (*Outcome, error) { return manager.Compact(ctx, u, nil) }
+	outcome := judged(t, compact, made)
 	view, err := manager.ForSummary(t.Context(), outcome)
 	if err != nil {
 		t.Fatal(err)

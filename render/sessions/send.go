@@ -12,7 +12,7 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/settings"
+	"github.com/jevctx/jevctx/render/plan"
 )
 
 // Pruned is a request as it should be sent.
@@ -85,7 +85,7 @@ type Sending struct {
 	manager *Manager
 	// conversation is nil if the call has nothing to prune, and so is not stored.
 	conversation             *conversation
-	request                  *branch.Request
+	request                  *branch.BodyInput
 	side, asksFirst, asksJev bool
 	fullOutputs              map[string][]byte
 	// finished is closed once the reply is noted.
@@ -102,7 +102,7 @@ func (m *Manager) Send(ctx context.Context, c Call) (*Sending, error) {
 	}
 	c.Source.Model = cmp.Or(body.Meta.Model, c.Model)
 	c.Source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, func(tool string) bool { return call.ToolAction(tool) == call.Recall })
-	request := &branch.Request{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
+	request := &branch.BodyInput{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
 	s := &Sending{Rest: c.Body, manager: m, request: request, side: c.Side, asksFirst: c.AsksFirst, finished: make(chan struct{})}
 	s.fullOutputs = c.FullOutputs
 	if c.Parent != "" {
@@ -191,25 +191,20 @@ func (s *Sending) sendOn(ctx context.Context, name string) error {
 	return nil
 }
 
-// planning limits how many calls plan at once. A sweep takes many times the body's size in memory, and running more is no faster.
-var planning = make(chan struct{}, 3)
-
 // advance takes in the request and plans.
 func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits, err error) {
-	planning <- struct{}{}
 	defer func() {
-		<-planning
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	advance := job{Update: Update{Branch: c.name, Input: &branch.Input{Request: s.request}}, trigger: beforeRequest, asksFirst: s.asksFirst}
-	advance.Conditions.Now = s.request.Time
-	advance.FullOutputs = s.fullOutputs
+	u := Update{Branch: c.name, Input: &branch.Input{Body: s.request}}
 	if c.behind {
-		advance.Host.FellBack = &c.version
+		u.Host.FellBack = &c.version
 	}
-	outcome, err := s.manager.advance(ctx, advance)
+	t := beforeRequest(Upcoming{Conditions: plan.Conditions{Now: s.request.Time}, FullOutputs: s.fullOutputs})
+	t.asksJev = s.asksFirst
+	outcome, err := s.manager.advance(ctx, u, t)
 	if err != nil {
 		return nil, err
 	}
@@ -219,7 +214,7 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 		return nil, err
 	}
 	c.version, c.behind, s.Warnings = outcome.Session.Views.Version, false, outcome.Warnings
-	s.asksJev = outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff
+	s.asksJev = usesJev(outcome.Settings)
 	return outcome.Session.EditsByKey(edits), nil
 }
 

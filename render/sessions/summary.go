@@ -20,7 +20,11 @@ import (
 // usable even with an error, since what goes unanswered stays as the sweep made it.
 func (m *Manager) ForSummary(ctx context.Context, o *Outcome) (*render.View, error) {
 	s, view, config := o.Session, o.View(), o.Settings
-	client, err := m.options.Layers.Jev(config)
+	layers, err := m.layers(nil)
+	if err != nil {
+		return view, err
+	}
+	client, err := layers.Jev(config)
 	if client == nil || config.Mode != settings.ModeOn {
 		return view, err
 	}
@@ -63,14 +67,14 @@ func (m *Manager) ForSummary(ctx context.Context, o *Outcome) (*render.View, err
 	if err != nil {
 		return view, err
 	}
-	if err := m.update(ctx, s.Name, func(tip *branch.Session) error {
+	_, err = m.edit(ctx, s.Name, func(tx *branch.Tx) (branch.Conclusion, error) {
 		for text, record := range records {
-			tip.Batch().Link(text, record)
+			tx.LinkText(text, record)
 		}
-		tip.AddVerdict(data)
-		_, err := tip.Commit(branch.OpJudge, "thinned what the summarizer reads")
-		return err
-	}); err != nil {
+		tx.AddVerdicts(data)
+		return branch.Conclusion{Op: branch.OpJudge, Reason: "thinned what the summarizer reads"}, nil
+	})
+	if err != nil {
 		return view, err
 	}
 	return view.With(changes), failure

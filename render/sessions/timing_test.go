@@ -128,21 +128,21 @@ func TestABudgetBelowTheFloorAsksForASummary(t *testing.T) {
 }
 
 func TestACompactionCutsDeeperThanASweep(t *testing.T) {
-	sizes := map[trigger]int{}
-	for _, trigger := range []trigger{onDemand, beforeSummary} {
+	sizes := map[plan.Force]int{}
+	for _, force := range []plan.Force{plan.OnRequest, plan.BeforeSummary} {
 		p := newPlanned(t, transcripttest.Options{Dialect: transcripttest.Pi, Seed: 1}, map[string]string{"threshold": "0.03"})
 		for range 8 {
 			p.Turn()
 		}
-		if trigger == onDemand {
+		if force == plan.OnRequest {
 			p.advance(p.manager.SweepNow)
 		} else {
 			p.compact(nil)
 		}
-		sizes[trigger] = p.View().Tokens()
+		sizes[force] = p.View().Tokens()
 	}
-	if sizes[beforeSummary] >= sizes[onDemand] {
-		t.Errorf("%d tokens after a compaction, and %d after a sweep", sizes[beforeSummary], sizes[onDemand])
+	if sizes[plan.BeforeSummary] >= sizes[plan.OnRequest] {
+		t.Errorf("%d tokens after a compaction, and %d after a sweep", sizes[plan.BeforeSummary], sizes[plan.OnRequest])
 	}
 }
 
@@ -162,13 +162,10 @@ func TestAWaveringScoreChangesNothingBetweenSweeps(t *testing.T) {
 	p.readNew(1, 500)
 	for round := range 11 {
 		verdict := branch.Verdict{Subject: p.result(0).ID, Judge: "jev", Scores: []branch.Scored{{End: len(prose(1, 500)), Score: 0.19 + 0.02*float64(round%2)}}}
-		if _, err := p.manager.newRepo().Update(t.Context(), "s", func(s *branch.Session) error {
+		if _, err := p.manager.newRepo().Update(t.Context(), "s", branch.Setup{}, func(tx *branch.Tx) (branch.Conclusion, error) {
 			data, err := verdict.Encode()
-			if err == nil {
-				s.AddVerdict(data)
-				_, err = s.Commit(branch.OpJudge, "")
-			}
-			return err
+			tx.AddVerdicts(data)
+			return branch.Conclusion{Op: branch.OpJudge}, err
 		}); err != nil {
 			t.Fatal(err)
 		}

@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/relevance"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 // An Update is what a caller brings to a branch. The method that it is passed to says what happens next.
@@ -50,67 +52,95 @@ type Upcoming struct {
 // An Accept function may turn a plan down, which then leaves no trace. Nil accepts every plan.
 type Accept func(reason string, before, after *render.View) bool
 
-// Record commits the update. It neither asks the judge nor plans.
-func (m *Manager) Record(ctx context.Context, u Update) (*Outcome, error) {
-	return m.advance(ctx, job{Update: u, trigger: onRecord})
+// A trigger is the reason for an update, as the rules that follow from it.
+type trigger struct {
+	// asksJev says to ask Jev, if it is the judge, about the texts within reach.
+	asksJev bool
+	reach   relevance.Reach
+	// plans says whether the planner is due. Nil means never.
+	plans func(*branch.Session, settings.Settings) bool
+	force plan.Force
+	next  Upcoming
+	// precedesRequest says that the resulting view is about to be sent.
+	// mayPrecedeRequest says so only if new messages await a reply.
+	precedesRequest, mayPrecedeRequest bool
+	endsTurn                           bool
+	// outputs and verdicts are committed with the update.
+	outputs  []branch.CallOutput
+	verdicts [][]byte
 }
 
-// LinkOutput is [Manager.Record], and also links a stored command output to its call.
+// Record commits the update. It does not ask the judge, and plans only for a new threshold.
+func (m *Manager) Record(ctx context.Context, u Update) (*Outcome, error) {
+	_, setsThreshold := u.Set["threshold"]
+	return m.advance(ctx, u, trigger{
+		force: plan.OnRequest,
+		plans: func(s *branch.Session, config settings.Settings) bool {
+			// Jev's scores are stored, so a new threshold can take effect at once.
+			return setsThreshold && config.Judge == settings.JudgeJev && hostSweeps(s, config)
+		},
+	})
+}
+
+// LinkOutput commits the update, and links a stored command output to its call.
 func (m *Manager) LinkOutput(ctx context.Context, u Update, output branch.CallOutput) (*Outcome, error) {
-	return m.advance(ctx, job{Update: u, trigger: onRecord, outputs: []branch.CallOutput{output}})
+	return m.advance(ctx, u, trigger{outputs: []branch.CallOutput{output}})
+}
+
+// AddVerdicts commits the update with encoded verdicts that a judge gave elsewhere.
+func (m *Manager) AddVerdicts(ctx context.Context, u Update, verdicts [][]byte) (*Outcome, error) {
+	return m.advance(ctx, u, trigger{verdicts: verdicts})
 }
 
 // Import commits the update and asks Jev. It plans on a first import, or if a request comes next.
 func (m *Manager) Import(ctx context.Context, u Update) (*Outcome, error) {
-	return m.advance(ctx, job{Update: u, trigger: onImport})
+	return m.advance(ctx, u, trigger{
+		asksJev:           true,
+		reach:             relevance.NeverAsked,
+		mayPrecedeRequest: true,
+		plans: func(s *branch.Session, config settings.Settings) bool {
+			return hasUnplanned(s, config) && (s.Awaiting() || !s.EverPlanned)
+		},
+	})
 }
 
 // AfterTurn commits the update and asks Jev. It leaves all planning to [Manager.BeforeRequest].
 func (m *Manager) AfterTurn(ctx context.Context, u Update) (*Outcome, error) {
-	return m.advance(ctx, job{Update: u, trigger: afterTurn})
+	return m.advance(ctx, u, trigger{asksJev: true, reach: relevance.NeverAsked, endsTurn: true})
 }
 
 // BeforeRequest plans without asking Jev, and writes only if that changes what the model sees.
 func (m *Manager) BeforeRequest(ctx context.Context, u Update, next Upcoming) (*Outcome, error) {
-	return m.advance(ctx, job{Update: u, trigger: beforeRequest, Upcoming: next})
+	return m.advance(ctx, u, beforeRequest(next))
+}
+
+func beforeRequest(next Upcoming) trigger {
+	return trigger{reach: relevance.NeverAsked, plans: hasUnplanned, next: next, precedesRequest: true}
 }
 
 // SweepNow asks Jev and sweeps, whatever the state of the cache.
 func (m *Manager) SweepNow(ctx context.Context, u Update) (*Outcome, error) {
-	return m.advance(ctx, job{Update: u, trigger: onDemand})
+	return m.advance(ctx, u, trigger{asksJev: true, reach: relevance.Unscored, plans: hostSweeps, force: plan.OnRequest})
 }
 
 // Rejudge is [Manager.SweepNow], with every result scored afresh.
 func (m *Manager) Rejudge(ctx context.Context, u Update) (*Outcome, error) {
-	return m.advance(ctx, job{Update: u, trigger: onDemand, again: true})
+	return m.advance(ctx, u, trigger{asksJev: true, reach: relevance.All, plans: hostSweeps, force: plan.OnRequest})
 }
 
-// Compact sweeps deeply, because the host is about to summarize.
+// Compact asks Jev and sweeps deeply, because the host is about to summarize.
 func (m *Manager) Compact(ctx context.Context, u Update, accept Accept) (*Outcome, error) {
-	return m.advance(ctx, job{Update: u, trigger: beforeSummary, Upcoming: Upcoming{Accept: accept}})
+	return m.advance(ctx, u, trigger{
+		asksJev: true,
+		reach:   relevance.NeverAsked,
+		plans:   func(*branch.Session, settings.Settings) bool { return true },
+		force:   plan.BeforeSummary,
+		next:    Upcoming{Accept: accept},
+	})
 }
 
-type trigger int
+func hostSweeps(s *branch.Session, _ settings.Settings) bool { return !s.Source.NoSweeps }
 
-const (
-	onImport trigger = iota
-	afterTurn
-	beforeRequest
-	onDemand
-	beforeSummary
-	onRecord
-)
-
-var forces = map[trigger]plan.Force{onDemand: plan.OnRequest, beforeSummary: plan.BeforeSummary}
-
-// A job is one call of a trigger.
-type job struct {
-	Update
-	Upcoming
-	trigger trigger
-	outputs []branch.CallOutput
-	// asksFirst lets a request wait for Jev, for a caller that has no later chance to ask.
-	asksFirst bool
-	// again asks Jev to score every result afresh.
-	again bool
+func hasUnplanned(s *branch.Session, config settings.Settings) bool {
+	return hostSweeps(s, config) && !s.Planned
 }

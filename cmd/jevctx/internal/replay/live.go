@@ -170,7 +170,9 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 	known := len(h.session.Verdicts)
 	trigger := h.manager.AfterTurn
 	if h.reuse {
-		trigger = h.manager.Record
+		trigger = func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+			return h.manager.AddVerdicts(ctx, u, h.verdicts[number])
+		}
 	}
 	outcome, err := h.advance(ctx, records, trigger)
 	if err != nil {
@@ -181,18 +183,13 @@ func (h *host) afterTurn(ctx context.Context, number int) error {
 	if len(outcome.Warnings) > 0 {
 		return errors.Join(outcome.Warnings...)
 	}
-	s := outcome.Session
-	if h.reuse {
-		for _, verdict := range h.verdicts[number] {
-			s.AddVerdict(verdict)
-		}
-	} else if h.verdicts[number], err = s.ReadVerdicts(s.Verdicts[known:]); err != nil {
-		return err
+	if !h.reuse {
+		h.verdicts[number], err = h.session.ReadVerdicts(h.session.Verdicts[known:])
 	}
-	return h.save(ctx, branch.OpJudge)
+	return err
 }
 
-// advance grows the branch to so many records. Only this goroutine uses the engine, so its session stays readable until the next call.
+// advance grows the branch to so many records.
 func (h *host) advance(ctx context.Context, records int, trigger func(context.Context, sessions.Update) (*sessions.Outcome, error)) (*sessions.Outcome, error) {
 	update := sessions.Update{Branch: branchName, Input: h.file.grow(h.records, records)}
 	if h.rest > 0 {
@@ -206,13 +203,5 @@ func (h *host) advance(ctx context.Context, records int, trigger func(context.Co
 		return nil, err
 	}
 	h.session, h.records = outcome.Session, records
-	// A hook that decides nothing leaves its messages to the next import, but the next records must follow stored ones.
-	return outcome, h.save(ctx, branch.OpImport)
-}
-
-func (h *host) save(ctx context.Context, op branch.Op) error {
-	if _, err := h.session.Commit(op, ""); err != nil {
-		return err
-	}
-	return h.session.Save(ctx)
+	return outcome, nil
 }
