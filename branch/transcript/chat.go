@@ -5,25 +5,20 @@ import (
 	"strings"
 )
 
-// The types of a message list's records. They tell the writers which API a message was made for, where it shows.
+// The types of a message list's records, besides the names of the APIs.
 const (
 	// chatSystem is a request's "system" or "instructions" member, which is sent first wherever it stands.
-	chatSystem    = "system"
-	chatAnthropic = "anthropic"
-	chatOpenAI    = "openai"
-	chatResponses = "responses"
-	chatConverse  = "converse"
+	chatSystem = "system"
 	// chatNote is a line of jevctx's own, which is never sent.
 	chatNote = "note"
-	// chatOther has the parts of a library or a host, and of no API.
-	chatOther = "other"
 )
 
+// systemKeys are the members in which a request body may hold its system prompt.
+var systemKeys = []string{"system", "instructions"}
+
 func isChatMessage(message value) bool {
-	kind := message.get("type")
-	return message.get("role").isString() && message.either("content", "tool_calls", "function_call").exists() ||
-		message.get("call_id").exists() && (kind.endsWith("_call") || kind.endsWith("_call_output")) ||
-		kind.is("reasoning") && message.get("summary").isArray() || kind.is("item_reference")
+	saysSomething := message.either("content", "tool_calls", "function_call").exists()
+	return message.get("role").isString() && saysSomething || isTellingResponsesItem(message)
 }
 
 // isMember reports whether a record is a member of a request body, and not an element of its list.
@@ -31,113 +26,65 @@ func isMember(record []byte) bool { return len(record) > 0 && record[0] == '"' }
 
 // parseChatMember outlines a record that is an object's member, such as `"system": "Be brief."`.
 func parseChatMember(record []byte) Entry {
-	// The opening brace shifts every position by one.
-	t := scan(append(append([]byte("{"), record...), '}'), outlineDepth)
+	t := scan(fill("{%}", record), outlineDepth)
 	defer t.release()
 	var e Entry
-	if system := t.only().either("system", "instructions"); system.exists() {
-		e.Type, e.Blocks = chatSystem, appendContent(nil, System, system)
+	if system := t.only().either(systemKeys...); system.exists() {
+		e.Type = chatSystem
+		e.Blocks = appendContent(nil, System, system)
 	} else {
 		input := t.only().get("input")
-		e.Broken, e.Blocks = !input.isString(), appendText(nil, User, input)
+		e.Broken = !input.isString()
+		e.Blocks = appendText(nil, User, input)
 	}
+	// The opening brace has shifted every position by one.
+	unshift := func(r byteRange) byteRange { return byteRange{max(0, r.Start-1), max(0, r.End-1)} }
 	for i := range e.Blocks {
-		for _, span := range []*byteRange{&e.Blocks[i].Whole, &e.Blocks[i].Value} {
-			*span = byteRange{max(0, span.Start-1), max(0, span.End-1)}
-		}
+		e.Blocks[i].Whole = unshift(e.Blocks[i].Whole)
+		e.Blocks[i].Value = unshift(e.Blocks[i].Value)
 	}
 	return e
 }
 
 func parseChat(message value) Entry {
+	// SWE-agent logs the provider's whole response beside each reply.
 	response := message.get("extra").get("response")
+	billed := response
+	if message.get("usage").exists() {
+		billed = message
+	}
 	e := Entry{
+		Type:    apiOf(message),
 		Model:   cmp.Or(message.get("model").str(), response.get("model").str()),
-		Request: requestID(response.get("id")),
-		Time:    cmp.Or(message.get("timestamp").millis(), response.get("created").integer()),
-		Usage:   replyUsage(response),
+		Time:    asMillis(cmp.Or(message.get("timestamp").millis(), response.get("created").integer())),
+		Usage:   replyUsage(billed),
+		Request: requestID(billed.get("id")),
 	}
 	addItem(&e, message)
-	// Message lists count in seconds or in milliseconds. As milliseconds, this is 1973.
-	if e.Time > 0 && e.Time < 1e11 {
-		e.Time *= 1000
-	}
-	if message.get("usage").exists() {
-		e.Usage, e.Request = replyUsage(message), requestID(message.get("id"))
-	}
-	e.Type = apiOf(message)
-	if kind := message.get("jevctx"); kind.isString() && len(e.Blocks) == 0 {
-		e.Type = chatNote
-		e.Request = requestID(message.get("id"))
-		e.CacheWarm = kind.is(noteRenewal)
-		e.Sent = kind.is(noteRequest) || e.CacheWarm
-		e.Compaction = kind.is(noteCompaction)
+	if message.get("jevctx").isString() && len(e.Blocks) == 0 {
+		parseNote(&e, message)
 	}
 	return e
 }
 
-// apiOf returns the API that a message gives away, if any.
-func apiOf(message value) string {
-	role := message.get("role")
-	if message.either("tool_calls", "function_call").exists() || role.is("tool") || role.is("function") {
-		return chatOpenAI
+// asMillis takes a Unix time in seconds or in milliseconds, since message lists use both.
+func asMillis(time int64) int64 {
+	const earliestMillis = 1e11 // In 1973.
+	if time > 0 && time < earliestMillis {
+		return time * 1000
 	}
-	for part := range message.get("content").elements {
-		if isConversePart(part) {
-			return chatConverse
-		}
-		switch string(part.get("type").inner()) {
-		case "tool_use", "tool_result", "thinking", "redacted_thinking":
-			return chatAnthropic
-		case "input_text", "output_text":
-			return chatResponses
-		case "toolCall", "tool-call":
-			return chatOther
-		}
-	}
-	switch {
-	case !role.exists():
-		return chatResponses
-	case message.either(openAIReasoningFields...).exists():
-		return chatOpenAI
-	}
-	return ""
+	return time
 }
 
-// appendItem outlines an OpenAI chat message, an Anthropic message or a Responses item.
+// appendItem outlines a message of any API, or a Responses item.
 func appendItem(blocks []Block, item value) []Block {
-	kind := item.get("type")
 	switch {
-	case kind.is("additional_tools"), kind.is("ghost_snapshot"):
+	case item.get("type").isOneOf("additional_tools", "ghost_snapshot"):
 		return blocks
 	case item.get("role").isString():
 		return appendMessage(blocks, item)
-	case isItemReference(item):
-		return append(blocks, referenceBlock(item))
-	case !kind.isString():
-		return blocks
-	case kind.is("agent_message"):
-		return append(blocks, injected(appendContent(nil, User, item.get("content")))...)
-	case kind.is("reasoning"):
-		return append(blocks, thinkingBlock(item, item.get("summary")))
-	case kind.endsWith("_call_output"):
-		result := resultBlock(item, item.get("call_id"), item.get("output"))
-		result.Failed = reportsFailure(item.get("output"))
-		return append(blocks, result)
-	case kind.is("function_call"), kind.endsWith("_call") && !kind.is("tool_search_call") && item.get("call_id").exists():
-		tool := item.either("name", "type").str()
-		if namespace := item.get("namespace"); namespace.startsWith("mcp__") {
-			tool = namespace.str() + "__" + tool
-		}
-		call := callBlock(item, item.get("call_id"), tool, item.either("arguments", "input", "action", "operation"))
-		call.Pinned = needsItsID(item)
-		return append(blocks, call)
-	case kind.startsWith("compaction"):
-		return append(blocks, injected([]Block{mediaBlock(User, item)})...)
 	}
-	hosted := mediaBlock(Assistant, item)
-	hosted.Pinned = needsItsID(item)
-	return append(blocks, hosted)
+	return appendResponsesItem(blocks, item)
 }
 
 func appendMessage(blocks []Block, message value) []Block {
@@ -146,52 +93,29 @@ func appendMessage(blocks []Block, message value) []Block {
 	case "system", "developer":
 		return appendContent(blocks, System, content)
 	case "tool", "function", "toolresult":
-		id := message.either("tool_call_id", "toolCallId")
-		if !id.exists() {
-			id = message.get("tool_call_ids").first()
-		}
-		result := resultBlock(message, id, content)
-		result.Failed = message.either("is_error", "isError").isTrue() || reportsFailure(content)
-		return append(blocks, result)
+		return append(blocks, toolMessageBlock(message))
 	case "assistant", "ai", "model":
 		return appendReply(blocks, message)
 	case "user", "human":
 		return appendContent(blocks, User, content)
 	}
-	return append(blocks, injected(appendContent(nil, User, content))...)
+	return append(blocks, markInjected(appendContent(nil, User, content))...)
 }
 
-func appendReply(blocks []Block, message value) []Block {
-	reasoning := message.either("reasoning_content", "reasoning", "reasoning_text")
-	switch parts, details := message.get("thinking_blocks"), message.either("reasoning_details", "reasoning_opaque"); {
-	case parts.first().exists():
-		blocks = appendContent(blocks, Assistant, parts)
-	case details.first().exists(), details.hasText():
-		blocks = append(blocks, thinkingBlock(details, reasoning))
-	case reasoning.hasText():
-		blocks = append(blocks, thinkingBlock(reasoning, reasoning))
-	}
-	blocks = appendContent(blocks, Assistant, message.either("content", "refusal"))
-	for call := range message.get("tool_calls").elements {
-		function := call.either("function", "custom")
-		blocks = append(blocks, callBlock(call, call.get("id"), function.get("name").str(), function.either("arguments", "input")))
-	}
-	if call := message.get("function_call"); call.isObject() {
-		blocks = append(blocks, callBlock(call, value{}, call.get("name").str(), call.get("arguments")))
-	}
-	return blocks
-}
-
+// resolveChat sends the system prompt, and then the other messages since the last compaction.
 func (h *history) resolveChat() {
 	first := len(h.entries)
 	for first > 0 && !h.entries[first-1].Compaction {
 		first--
 	}
-	for _, system := range []bool{true, false} {
-		for i := first; i < len(h.entries); i++ {
-			if e := &h.entries[i]; !e.Broken && e.Type != chatNote && (e.Type == chatSystem) == system {
-				h.send(i)
-			}
+	for i := first; i < len(h.entries); i++ {
+		if h.entries[i].Type == chatSystem {
+			h.send(i)
+		}
+	}
+	for i := first; i < len(h.entries); i++ {
+		if e := &h.entries[i]; !e.Broken && e.Type != chatNote && e.Type != chatSystem {
+			h.send(i)
 		}
 	}
 }

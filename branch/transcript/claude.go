@@ -1,7 +1,5 @@
 package transcript
 
-import "slices"
-
 // The types of Claude Code's rows, as far as resolving tells them apart. Rows outside the conversation have none.
 const (
 	claudePrompt = "prompt"
@@ -12,7 +10,8 @@ const (
 	claudeStatus = "status"
 	// claudeStripped notes that the host no longer sends the thinking before it.
 	claudeStripped = "stripped"
-	// A boundary's Refs are its anchor and then the rows that it preserves: all of them, or for a range the first and last.
+	// A boundary marks a compaction. Its Refs are the row that the preserved rows follow, and then all of those.
+	// A range boundary names only the first and the last.
 	claudeBoundary      = "boundary"
 	claudeRangeBoundary = "range"
 	// claudeSidechain precedes the type of a subagent's row.
@@ -21,10 +20,15 @@ const (
 
 func isClaudeRow(row value) bool {
 	kind := row.get("type")
-	return kind.isString() && !row.get("role").exists() && (row.either("sessionId", "leafUuid").exists() ||
-		row.get("uuid").exists() && row.either("parentUuid", "session_id").exists() ||
-		kind.is("file-history-snapshot") ||
-		(kind.is("user") || kind.is("assistant")) && row.get("message").isObject())
+	switch {
+	case !kind.isString(), row.get("role").exists():
+		return false
+	case row.either("sessionId", "leafUuid").exists(), kind.is("file-history-snapshot"):
+		return true
+	case row.get("uuid").exists() && row.either("parentUuid", "session_id").exists():
+		return true
+	}
+	return kind.isOneOf("user", "assistant") && row.get("message").isObject()
 }
 
 func describeClaude(row value, meta *Meta) bool {
@@ -34,7 +38,8 @@ func describeClaude(row value, meta *Meta) bool {
 	if !row.get("uuid").exists() {
 		return false
 	}
-	meta.Folder, meta.Parent = row.get("cwd").str(), row.get("forkedFrom").get("sessionId").str()
+	meta.Folder = row.get("cwd").str()
+	meta.Parent = row.get("forkedFrom").get("sessionId").str()
 	if row.get("isSidechain").isTrue() {
 		meta.Agent = row.either("agentId", "uuid").str()
 	}
@@ -42,30 +47,29 @@ func describeClaude(row value, meta *Meta) bool {
 }
 
 func parseClaude(row value) Entry {
-	e := Entry{Type: claudeAside, ID: row.get("uuid").str(), Parent: parentOf(row.get("parentUuid")), Time: row.get("timestamp").millis()}
-	kind, subtype, message := row.get("type"), row.get("subtype"), row.get("message")
+	e := Entry{
+		Type:   claudeAside,
+		ID:     row.get("uuid").str(),
+		Parent: parentOf(row.get("parentUuid")),
+		Time:   row.get("timestamp").millis(),
+	}
+	kind := row.get("type")
+	subtype := row.get("subtype")
 	switch {
 	case kind.is("assistant"):
-		e.Type, e.Reply, e.Usage = claudeReply, message.get("id").str(), anthropicUsage(message)
-		e.Request = requestID(message.get("id"))
-		if model := message.get("model"); !model.is("<synthetic>") {
-			e.Model = model.str()
-		}
-		if !row.get("isApiErrorMessage").isTrue() {
-			e.Blocks = appendContent(nil, Assistant, message.get("content"))
-		}
+		parseClaudeReply(&e, row)
 	case kind.is("user"):
 		parseClaudeUser(&e, row)
 	case subtype.is("thinking_stripped"), row.get("attachment").get("type").is("thinking_stripped"):
 		e.Type = claudeStripped
 	case e.ID == "":
 		return Entry{Time: e.Time, Title: row.either("customTitle", "aiTitle").str()}
-	case kind.is("progress"), subtype.is("api_error"), subtype.is("stop_hook_summary"), subtype.is("turn_duration"):
+	case kind.is("progress"), subtype.isOneOf("api_error", "stop_hook_summary", "turn_duration"):
 		e.Type = claudeStatus
 	case kind.is("attachment"):
 		e.Blocks = claudeAttachment(row)
 	case subtype.is("local_command"):
-		e.Blocks = injected(appendText(nil, User, row.get("content")))
+		e.Blocks = markInjected(appendText(nil, User, row.get("content")))
 	case subtype.is("compact_boundary"):
 		parseClaudeBoundary(&e, row.get("compactMetadata"))
 	}
@@ -75,14 +79,28 @@ func parseClaude(row value) Entry {
 	return e
 }
 
+func parseClaudeReply(e *Entry, row value) {
+	message := row.get("message")
+	e.Type = claudeReply
+	e.Reply = message.get("id").str()
+	e.Usage = anthropicUsage(message)
+	e.Request = requestID(message.get("id"))
+	if model := message.get("model"); !model.is("<synthetic>") {
+		e.Model = model.str()
+	}
+	if !row.get("isApiErrorMessage").isTrue() {
+		e.Blocks = appendContent(nil, Assistant, message.get("content"))
+	}
+}
+
 func parseClaudeUser(e *Entry, row value) {
 	e.Blocks = appendContent(nil, User, row.get("message").get("content"))
 	switch {
 	case row.get("isCompactSummary").isTrue():
-		summarized(e.Blocks)
+		markSummary(e.Blocks)
 	case row.get("isMeta").isTrue():
-		injected(e.Blocks)
-	case !slices.ContainsFunc(e.Blocks, func(b Block) bool { return b.Kind == Result }):
+		markInjected(e.Blocks)
+	case !e.holds(Result):
 		e.Type = claudePrompt
 	}
 }
@@ -106,14 +124,15 @@ func claudeAttachment(row value) []Block {
 			blocks = appendContent(nil, User, attachment.get("prompt"))
 		}
 		return blocks
-	case blocks == nil && (kind.is("skill_listing") || kind.is("hook_additional_context") || kind.is("queued_command")):
+	case blocks == nil && kind.isOneOf("skill_listing", "hook_additional_context", "queued_command"):
 		blocks = appendContent(nil, User, attachment.either("content", "prompt"))
 	}
-	return injected(blocks)
+	return markInjected(blocks)
 }
 
 func parseClaudeBoundary(e *Entry, metadata value) {
-	e.Type, e.Compaction = claudeBoundary, true
+	e.Type = claudeBoundary
+	e.Compaction = true
 	if list := metadata.get("preservedMessages"); list.exists() {
 		e.Refs = []string{list.get("anchorUuid").str()}
 		for id := range list.get("uuids").elements {
@@ -121,6 +140,10 @@ func parseClaudeBoundary(e *Entry, metadata value) {
 		}
 	} else if segment := metadata.get("preservedSegment"); segment.exists() {
 		e.Type = claudeRangeBoundary
-		e.Refs = []string{segment.get("anchorUuid").str(), segment.get("headUuid").str(), segment.get("tailUuid").str()}
+		e.Refs = []string{
+			segment.get("anchorUuid").str(),
+			segment.get("headUuid").str(),
+			segment.get("tailUuid").str(),
+		}
 	}
 }

@@ -19,7 +19,8 @@ const (
 )
 
 func isCodexLine(line value) bool {
-	return line.get("payload").isObject() && slices.ContainsFunc([]string{codexHeader, codexTurn, "response_item", "event_msg", "compacted"}, line.get("type").is)
+	return line.get("payload").isObject() &&
+		line.get("type").isOneOf(codexHeader, codexTurn, "response_item", "event_msg", "compacted")
 }
 
 func describeCodex(line value, meta *Meta) bool {
@@ -35,7 +36,8 @@ func describeCodex(line value, meta *Meta) bool {
 		ParentBytes: max(0, base.get("end_byte_offset").integer()),
 	}
 	if payload.get("parent_thread_id").hasText() {
-		meta.Agent, meta.Session = meta.Session, payload.either("session_id", "parent_thread_id").str()
+		meta.Agent = meta.Session
+		meta.Session = payload.either("session_id", "parent_thread_id").str()
 	}
 	return true
 }
@@ -54,20 +56,25 @@ func parseCodex(line value) Entry {
 	case "compacted":
 		parseCodexCompaction(&e, payload)
 	case "event_msg":
-		switch kind := payload.get("type"); {
-		case kind.is("token_count"):
-			// The event is sometimes repeated. The running total tells one request from the next.
-			info := payload.get("info")
-			e.Usage = openAIUsage(info.get("last_token_usage"))
-			total := info.get("total_token_usage")
-			e.Request = requestID(total.get("total_tokens"), total.get("cached_input_tokens"), total.get("output_tokens"))
-		case kind.is("thread_name_updated"):
-			e.Title = payload.get("thread_name").str()
-		case kind.is("thread_rolled_back"):
-			e.Type, e.Refs = codexRollback, []string{string(payload.get("num_turns").raw())}
-		}
+		parseCodexEvent(&e, payload)
 	}
 	return e
+}
+
+func parseCodexEvent(e *Entry, event value) {
+	switch string(event.get("type").inner()) {
+	case "token_count":
+		info := event.get("info")
+		e.Usage = openAIUsage(info.get("last_token_usage"))
+		// The event is sometimes repeated. The running total tells one request from the next.
+		total := info.get("total_token_usage")
+		e.Request = requestID(total.get("total_tokens"), total.get("cached_input_tokens"), total.get("output_tokens"))
+	case "thread_name_updated":
+		e.Title = event.get("thread_name").str()
+	case "thread_rolled_back":
+		e.Type = codexRollback
+		e.Refs = []string{string(event.get("num_turns").raw())}
+	}
 }
 
 // addItem outlines a message or a Responses item, with what Codex notes about where its text came from.
@@ -79,9 +86,9 @@ func addItem(e *Entry, item value) {
 	case kinds.first().is(codexInstructions):
 		e.Refs = []string{codexInstructions}
 	case kinds.first().is("compaction.summary"):
-		summarized(blocks)
+		markSummary(blocks)
 	case kinds.exists() && !bytes.Contains(kinds.raw(), []byte(`"user.`)) && !kinds.first().is("unknown"):
-		injected(blocks)
+		markInjected(blocks)
 	}
 }
 
@@ -89,16 +96,19 @@ func parseCodexCompaction(e *Entry, payload value) {
 	e.Compaction = true
 	replacement := payload.get("replacement_history")
 	if !replacement.isArray() {
-		e.Type, e.Blocks = codexOldCompaction, summarized(appendText(nil, User, payload.get("message")))
+		e.Type = codexOldCompaction
+		e.Blocks = summaryBlocks(payload.get("message"))
 		return
 	}
-	last := 0
+	lastItem := 0
 	for item := range replacement.elements {
-		last = len(e.Blocks)
+		lastItem = len(e.Blocks)
 		addItem(e, item)
 	}
-	if payload.get("message").hasText() && last < len(e.Blocks) && e.Blocks[last].Role == User {
-		summarized(e.Blocks[last:])
+	// The summary is the last item, unless the provider made the compaction.
+	last := e.Blocks[lastItem:]
+	if payload.get("message").hasText() && len(last) > 0 && last[0].Role == User {
+		markSummary(last)
 	}
 }
 
@@ -119,28 +129,39 @@ func (h *history) resolveCodex() {
 		}
 	}
 	live = h.codexCompacted(live)
-	if header >= 0 {
-		started, instructed := false, false
-		for _, record := range live {
-			started = started || len(h.entries[record].Blocks) > 0
-			instructed = instructed || slices.Contains(h.entries[record].Refs, codexInstructions)
-		}
-		if started && !instructed {
-			h.send(header)
-		} else {
-			h.sendBlocks(header, nil)
-		}
+	switch {
+	case header < 0:
+	case h.sendsCodexInstructions(live):
+		h.send(header)
+	default:
+		h.sendBlocks(header, nil)
 	}
 	h.send(live...)
+}
+
+// sendsCodexInstructions reports whether the header's instructions are sent: the conversation has begun,
+// and none of its messages repeats them.
+func (h *history) sendsCodexInstructions(live []int) bool {
+	hasBegun := false
+	for _, record := range live {
+		e := &h.entries[record]
+		if slices.Contains(e.Refs, codexInstructions) {
+			return false
+		}
+		hasBegun = hasBegun || len(e.Blocks) > 0
+	}
+	return hasBegun
 }
 
 // rolledBack removes a number of turns from the end of the live records.
 func (h *history) rolledBack(live []int, number string) []int {
 	turns, _ := strconv.Atoi(number) // Anything else takes back nothing.
-	for ; turns > 0 && len(live) > 0; live = live[:len(live)-1] {
-		if h.isPrompt(live[len(live)-1]) {
+	for turns > 0 && len(live) > 0 {
+		last := len(live) - 1
+		if h.isPrompt(live[last]) {
 			turns--
 		}
+		live = live[:last]
 	}
 	return live
 }
@@ -150,17 +171,23 @@ func (h *history) isPrompt(record int) bool {
 	return !e.Compaction && slices.ContainsFunc(e.Blocks, func(b Block) bool { return b.Role == User && !b.Injected })
 }
 
-// codexCompacted removes what the newest compaction replaced, but for the record that names the model.
+// codexCompacted removes what the newest compaction replaced, but for the last record that names the model.
 func (h *history) codexCompacted(live []int) []int {
 	at := h.lastCompaction(live)
+	if at < 0 {
+		return live
+	}
+	keepsPrompts := h.entries[live[at]].Type == codexOldCompaction
 	var kept []int
-	for i, named := at-1, false; i >= 0; i-- {
-		turn := h.entries[live[i]].Type == codexTurn
-		if turn && !named || h.entries[live[at]].Type == codexOldCompaction && h.isPrompt(live[i]) {
-			kept = append(kept, live[i])
+	hasModel := false
+	for _, record := range slices.Backward(live[:at]) {
+		if h.entries[record].Type == codexTurn && !hasModel {
+			kept = append(kept, record)
+			hasModel = true
+		} else if keepsPrompts && h.isPrompt(record) {
+			kept = append(kept, record)
 		}
-		named = named || turn
 	}
 	slices.Reverse(kept)
-	return append(kept, live[max(at, 0):]...)
+	return append(kept, live[at:]...)
 }

@@ -1,7 +1,5 @@
 package transcript
 
-import "slices"
-
 // A Format names a kind of transcript. The names are stored in commits.
 type Format string
 
@@ -11,44 +9,69 @@ const (
 	Claude   Format = "claude"
 	Codex    Format = "codex"
 	OpenCode Format = "opencode"
-	// Chat is a list of OpenAI chat, OpenAI Responses or Anthropic messages.
+	// Chat is a list of messages for a provider's API, or a request body that holds one.
 	Chat Format = "chat"
 )
 
-// A reader is all that is particular to reading one format.
-type reader struct {
+// formatRules are all that is particular to one format.
+type formatRules struct {
 	format Format
 	// recognizes reports whether a record gives the format away.
 	recognizes func(record value) bool
-	// describe adds what a record says about its session, and reports whether later ones need no reading. It may be nil.
+	// describe, if set, adds what a record says about its session, and reports whether later ones need no reading.
 	describe func(record value, meta *Meta) bool
 	parse    func(record value) Entry
 	resolve  func(*history)
+
+	// parentKey, if set, is the member with which a record names its parent.
+	parentKey string
+	// relink, if set, mends a record's other links when some records are not written.
+	relink func(w *writer, changes splices, record int, written []int)
+	// hasNoReplyIDs says that nothing ties the records of one reply together but that they follow each other.
+	hasNoReplyIDs bool
+	// api, if set, is the API whose parts the format holds unchanged.
+	api string
 }
 
-// readers are in the order in which they are tried on a record.
-var readers = [...]reader{
-	{Codex, isCodexLine, describeCodex, parseCodex, (*history).resolveCodex},
-	{Pi, isPiEntry, describePi, parsePi, (*history).resolvePi},
-	{Claude, isClaudeRow, describeClaude, parseClaude, (*history).resolveClaude},
-	{OpenCode, isOpenCodeMessage, nil, parseOpenCode, (*history).resolveOpenCode},
-	{Chat, isChatMessage, nil, parseChat, (*history).resolveChat},
+// formats are in the order in which they are tried on a record.
+var formats = [...]formatRules{
+	{
+		format: Codex, recognizes: isCodexLine, describe: describeCodex, parse: parseCodex,
+		resolve: (*history).resolveCodex, hasNoReplyIDs: true,
+	},
+	{
+		format: Pi, recognizes: isPiEntry, describe: describePi, parse: parsePi,
+		resolve: (*history).resolvePi, parentKey: "parentId", relink: relinkPi,
+	},
+	{
+		format: Claude, recognizes: isClaudeRow, describe: describeClaude, parse: parseClaude,
+		resolve: (*history).resolveClaude, parentKey: "parentUuid", api: apiAnthropic,
+	},
+	{
+		format: OpenCode, recognizes: isOpenCodeMessage, parse: parseOpenCode,
+		resolve: (*history).resolveOpenCode, relink: relinkOpenCode,
+	},
+	{
+		format: Chat, recognizes: isChatMessage, parse: parseChat,
+		resolve: (*history).resolveChat, hasNoReplyIDs: true,
+	},
 }
 
-// reader returns the format's reader, or else that of message lists.
-func (f Format) reader() *reader {
-	last := len(readers) - 1
-	if i := slices.IndexFunc(readers[:last], func(r reader) bool { return r.format == f }); i >= 0 {
-		return &readers[i]
+// rules returns the format's entry in the table, or else that of [Chat].
+func (f Format) rules() *formatRules {
+	for i := range formats {
+		if formats[i].format == f {
+			return &formats[i]
+		}
 	}
-	return &readers[last]
+	return &formats[len(formats)-1]
 }
 
 // formatOf returns the format that a record gives away, if any.
 func formatOf(record value) Format {
-	for i := range readers {
-		if readers[i].recognizes(record) {
-			return readers[i].format
+	for i := range formats {
+		if formats[i].recognizes(record) {
+			return formats[i].format
 		}
 	}
 	return ""
@@ -56,7 +79,7 @@ func formatOf(record value) Format {
 
 // readMeta adds what a record says about its session, and reports whether later ones need no reading.
 func readMeta(format Format, record value, meta *Meta) bool {
-	describe := format.reader().describe
+	describe := format.rules().describe
 	return describe == nil || describe(record, meta)
 }
 
@@ -70,29 +93,19 @@ func Parse(format Format, record []byte) Entry {
 	if !t.only().isObject() {
 		return Entry{Broken: true}
 	}
-	return format.reader().parse(t.root())
+	return format.rules().parse(t.root())
 }
 
 // FindText returns the first text that matches in a record whose format is not known.
 func FindText(record []byte, matches func(text string) bool) (string, bool) {
 	t := scan(record, outlineDepth)
 	defer t.release()
-	for i := range readers {
-		for _, block := range readers[i].parse(t.only()).Blocks {
+	for i := range formats {
+		for _, block := range formats[i].parse(t.only()).Blocks {
 			if text := block.Text(record); matches(text) {
 				return text, true
 			}
 		}
 	}
 	return "", false
-}
-
-// noParent is the Parent of a root. An empty Parent means that the record names none, and follows the one before it.
-const noParent = "null"
-
-func parentOf(link value) string {
-	if link.isNull() {
-		return noParent
-	}
-	return link.str()
 }

@@ -52,7 +52,11 @@ func checkRecord(record []byte) error {
 	if len(record) > maxRecord {
 		return errTooLarge
 	}
-	if len(record) <= maxDepth || len(record) <= maxRecordValues && countByte(record, '{')+countByte(record, '[') <= maxDepth {
+	if len(record) <= maxDepth {
+		return nil
+	}
+	mayBeWide := len(record) > maxRecordValues
+	if !mayBeWide && countByte(record, '{')+countByte(record, '[') <= maxDepth {
 		return nil
 	}
 	t := scan(record, outlineDepth)
@@ -70,7 +74,8 @@ func checkBlocks(doc Document, data []byte) error {
 	}
 	blocks := 0
 	for _, piece := range doc.Pieces {
-		if blocks += len(Parse(doc.Format, piece.Record).Blocks); blocks > maxBlocks {
+		blocks += len(Parse(doc.Format, piece.Record).Blocks)
+		if blocks > maxBlocks {
 			return errTooManyBlocks
 		}
 	}
@@ -82,11 +87,8 @@ func CheckTotals(entries []Entry) error {
 	if len(entries) > maxRecords {
 		return errTooManyRecords
 	}
-	blocks := 0
-	for i := range entries {
-		if blocks += len(entries[i].Blocks); blocks > maxBlocks {
-			return errTooManyBlocks
-		}
+	if countBlocks(entries) > maxBlocks {
+		return errTooManyBlocks
 	}
 	return nil
 }

@@ -6,9 +6,13 @@ import (
 )
 
 func isOpenCodeMessage(message value) bool {
-	return message.get("info").get("role").isString() && message.get("parts").isArray() ||
-		message.get("type").isString() && message.get("id").startsWith("msg_") && message.get("time").isObject()
+	isV1 := message.get("info").get("role").isString() && message.get("parts").isArray()
+	isV2 := message.get("type").isString() && message.get("id").startsWith("msg_") && message.get("time").isObject()
+	return isV1 || isV2
 }
+
+// isOpenCodeSessionInfo recognizes an export by its "info", for a session that has no message yet.
+func isOpenCodeSessionInfo(info value) bool { return info.either("directory", "location").exists() }
 
 func openCodeMeta(info value) Meta {
 	title := info.get("title")
@@ -47,14 +51,15 @@ func parseOpenCode(message value) Entry {
 	case "system":
 		e.Blocks = appendText(nil, System, message.get("text"))
 	case "shell":
-		e.Blocks = injected(appendText(appendText(nil, User, message.get("command")), User, message.get("output").get("output")))
+		e.Blocks = shellBlocks(message.get("command"), message.get("output").get("output"))
 	case "compaction":
 		if message.get("status").is("completed") {
-			e.Compaction, e.Refs = true, []string{message.get("metadata").get("keepID").str()}
-			e.Blocks = summarized(appendText(nil, User, message.get("summary")))
+			e.Compaction = true
+			e.Refs = []string{message.get("metadata").get("keepID").str()}
+			e.Blocks = summaryBlocks(message.get("summary"))
 		}
 	default:
-		e.Blocks = injected(appendText(nil, User, message.get("text")))
+		e.Blocks = markInjected(appendText(nil, User, message.get("text")))
 	}
 	return e
 }
@@ -81,7 +86,7 @@ func parseOpenCodeReply(e *Entry, info, parts value) {
 	addOpenCodeParts(e, Assistant, parts)
 	if info.get("summary").isTrue() && info.get("finish").exists() && !failure.exists() {
 		e.Compaction = true
-		e.Blocks = summarized(slices.DeleteFunc(e.Blocks, func(b Block) bool { return b.Kind != Text }))
+		e.Blocks = markSummary(slices.DeleteFunc(e.Blocks, func(b Block) bool { return b.Kind != Text }))
 	}
 }
 
@@ -94,18 +99,20 @@ func addOpenCodeParts(e *Entry, role Role, parts value) {
 				continue
 			}
 			start := len(e.Blocks)
-			if e.Blocks = appendPart(e.Blocks, role, part); part.get("synthetic").isTrue() {
-				injected(e.Blocks[start:])
+			e.Blocks = appendPart(e.Blocks, role, part)
+			if part.get("synthetic").isTrue() {
+				markInjected(e.Blocks[start:])
 			}
 		case "file":
 			// A text file is sent as the synthetic part beside it.
-			if mime := part.get("mime"); role == User && !mime.is("text/plain") && !mime.is("application/x-directory") {
+			if role == User && !part.get("mime").isOneOf("text/plain", "application/x-directory") {
 				e.Blocks = append(e.Blocks, mediaBlock(User, part))
 			}
 		case "tool":
-			id, state := part.either("callID", "id"), part.get("state")
+			id := part.either("callID", "id")
+			state := part.get("state")
 			e.Blocks = append(e.Blocks, callBlock(part, id, part.either("tool", "name").str(), state.get("input")))
-			if status := state.get("status"); status.is("completed") || status.is("error") {
+			if state.get("status").isOneOf("completed", "error") {
 				results = append(results, openCodeResult(part, id, state))
 			}
 		case "compaction":
@@ -136,20 +143,10 @@ func (h *history) resolveOpenCode() {
 	for at >= 0 && !h.entries[at].Compaction {
 		at--
 	}
-	// from is the first record that is live besides the summary.
-	from := at + 1
+	from := 0
 	if at >= 0 {
 		h.send(at)
-		refs := h.entries[at].Refs
-		// In V1 the summary answers a user message, which names the kept tail.
-		if request := openCodeIndex(h.entries[:at], h.entries[at].Parent); request >= 0 {
-			from, refs = request, h.entries[request].Refs
-		}
-		if len(refs) > 0 {
-			if kept := openCodeIndex(h.entries[:at], refs[0]); kept >= 0 {
-				from = min(from, kept)
-			}
-		}
+		from = h.openCodeFirstKept(at)
 	}
 	for i := from; i < len(h.entries); i++ {
 		if e := &h.entries[i]; !e.Broken && !e.Compaction {
@@ -158,6 +155,47 @@ func (h *history) resolveOpenCode() {
 	}
 }
 
+// openCodeFirstKept returns the first record that is live besides the summary at an index.
+func (h *history) openCodeFirstKept(summary int) int {
+	earlier := h.entries[:summary]
+	first := summary + 1
+	refs := h.entries[summary].Refs
+	// In V1 the summary answers a user message, which names the kept tail.
+	if request := openCodeIndex(earlier, h.entries[summary].Parent); request >= 0 {
+		first = request
+		refs = earlier[request].Refs
+	}
+	if len(refs) == 0 {
+		return first
+	}
+	if kept := openCodeIndex(earlier, refs[0]); kept >= 0 {
+		return min(first, kept)
+	}
+	return first
+}
+
 func openCodeIndex(entries []Entry, id string) int {
 	return slices.IndexFunc(entries, func(e Entry) bool { return id != "" && e.ID == id })
+}
+
+// relinkOpenCode points a compaction at the first of its kept messages that is written.
+func relinkOpenCode(w *writer, changes splices, record int, written []int) {
+	refs := w.Entries[record].Refs
+	if len(refs) == 0 {
+		return
+	}
+	if firstKept := openCodeIndex(w.Entries[:record], refs[0]); firstKept >= 0 {
+		position, _ := slices.BinarySearch(written, firstKept)
+		w.change(changes, record, quote(w.Entries[written[position]].ID), openCodeKeptLink)
+	}
+}
+
+// openCodeKeptLink returns the value with which a compaction names the first message that it keeps.
+func openCodeKeptLink(message value) value {
+	for part := range message.get("parts").elements {
+		if link := part.get("tail_start_id"); link.exists() {
+			return link
+		}
+	}
+	return message.get("metadata").get("keepID")
 }

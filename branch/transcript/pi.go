@@ -8,60 +8,67 @@ import (
 
 // Pi's entry types, and piSystem for a message with the system role.
 const (
-	piHeader      = "session"
-	piModelChange = "model_change"
-	piContextEdit = "context_edit"
-	piSystem      = "system"
+	piHeader        = "session"
+	piMessage       = "message"
+	piCustomMessage = "custom_message"
+	piModelChange   = "model_change"
+	piContextEdit   = "context_edit"
+	piSystem        = "system"
 	// piIndexPrefix marks a compaction's reference as a position, which version 1 uses in place of an id.
 	piIndexPrefix = "#"
 )
 
 func isPiEntry(record value) bool {
 	kind := record.get("type")
-	return kind.is(piHeader) && record.get("id").exists() || kind.is("message") && record.get("message").isObject()
+	if kind.is(piHeader) {
+		return record.get("id").exists()
+	}
+	return kind.is(piMessage) && record.get("message").isObject()
 }
 
 func describePi(header value, meta *Meta) bool {
-	if !header.get("type").is(piHeader) {
-		return true
+	if header.get("type").is(piHeader) {
+		*meta = Meta{
+			Session: header.get("id").str(),
+			Folder:  header.get("cwd").str(),
+			Parent:  piSessionID(header.get("parentSession").str()),
+		}
 	}
-	// The parent is given as a path that ends in <timestamp>_<id>.jsonl.
-	parent := header.get("parentSession").str()
-	parent = strings.TrimSuffix(parent[strings.LastIndexAny(parent, `/\`)+1:], ".jsonl")
-	*meta = Meta{Session: header.get("id").str(), Folder: header.get("cwd").str(), Parent: parent[strings.IndexByte(parent, '_')+1:]}
 	return true
 }
 
+// piSessionID reads the id from a session's path, which ends in TIMESTAMP_ID.jsonl on any system.
+func piSessionID(path string) string {
+	name := path[strings.LastIndexAny(path, `/\`)+1:]
+	name = strings.TrimSuffix(name, ".jsonl")
+	return name[strings.IndexByte(name, '_')+1:]
+}
+
 func parsePi(record value) Entry {
-	e := Entry{Type: record.get("type").str(), ID: record.get("id").str(), Parent: parentOf(record.get("parentId")), Time: record.get("timestamp").millis()}
+	e := Entry{
+		Type:   record.get("type").str(),
+		ID:     record.get("id").str(),
+		Parent: parentOf(record.get("parentId")),
+		Time:   record.get("timestamp").millis(),
+	}
 	switch e.Type {
-	case "message":
+	case piMessage:
 		parsePiMessage(&e, record.get("message"))
 	case piHeader, piModelChange:
-		e.Model, e.Provider = record.get("modelId").str(), record.get("provider").str()
+		e.Model = record.get("modelId").str()
+		e.Provider = record.get("provider").str()
 	case "session_info":
 		e.Title = record.get("name").str()
 	case "usage":
 		e.CacheWarm = record.get("kind").is("cache_warm")
-	case "custom_message":
-		e.Blocks = injected(appendContent(nil, User, record.get("content")))
+	case piCustomMessage:
+		e.Blocks = markInjected(appendContent(nil, User, record.get("content")))
 	case "branch_summary":
-		e.Blocks = summarized(appendText(nil, User, record.get("summary")))
+		e.Blocks = summaryBlocks(record.get("summary"))
 	case "compaction":
-		e.Compaction = true
-		e.Blocks = append(piSystemBlocks(record.get("systemMessage")), summarized(appendText(nil, User, record.get("summary")))...)
-		e.Refs = []string{record.get("firstKeptEntryId").str()}
-		if index := record.get("firstKeptEntryIndex"); index.exists() {
-			e.Refs[0] = piIndexPrefix + string(index.raw())
-		}
+		parsePiCompaction(&e, record)
 	case piContextEdit:
-		e.Refs = []string{record.get("targetId").str()}
-		// The target's role is not known here. The first block is the content as one result; the rest are its parts.
-		if content := record.get("replacement").get("content"); content.exists() {
-			whole := resultBlock(value{}, value{}, content)
-			whole.Kind = Opaque
-			e.Blocks = appendContent([]Block{whole}, User, content)
-		}
+		parsePiContextEdit(&e, record)
 	}
 	// Summaries and cache renewals are requests too.
 	if usage := record.get("usage"); usage.exists() {
@@ -71,6 +78,29 @@ func parsePi(record value) Entry {
 		e.Request = requestID(record.get("id"), record.get("timestamp"))
 	}
 	return e
+}
+
+func parsePiCompaction(e *Entry, record value) {
+	e.Compaction = true
+	e.Blocks = append(piSystemBlocks(record.get("systemMessage")), summaryBlocks(record.get("summary"))...)
+	firstKept := record.get("firstKeptEntryId").str()
+	if index := record.get("firstKeptEntryIndex"); index.exists() {
+		firstKept = piIndexPrefix + string(index.raw())
+	}
+	e.Refs = []string{firstKept}
+}
+
+// parsePiContextEdit outlines an edit's content in two ways, since its target's role is not known here.
+// The first block is the content as one result, and the rest are its parts.
+func parsePiContextEdit(e *Entry, record value) {
+	e.Refs = []string{record.get("targetId").str()}
+	content := record.get("replacement").get("content")
+	if !content.exists() {
+		return
+	}
+	asResult := resultBlock(value{}, value{}, content)
+	asResult.Kind = Opaque
+	e.Blocks = appendContent([]Block{asResult}, User, content)
 }
 
 func parsePiMessage(e *Entry, message value) {
@@ -85,20 +115,22 @@ func parsePiMessage(e *Entry, message value) {
 		result.Failed = message.get("isError").isTrue()
 		e.Blocks = []Block{result}
 	case "system":
-		e.Type, e.Blocks = piSystem, piSystemBlocks(message)
+		e.Type = piSystem
+		e.Blocks = piSystemBlocks(message)
 	case "bashExecution":
 		if !message.get("excludeFromContext").isTrue() {
-			e.Blocks = injected(appendText(appendText(nil, User, message.get("command")), User, message.get("output")))
+			e.Blocks = shellBlocks(message.get("command"), message.get("output"))
 		}
 	case "compactionSummary", "branchSummary":
-		e.Blocks = summarized(appendText(nil, User, message.get("summary")))
+		e.Blocks = summaryBlocks(message.get("summary"))
 	default:
-		e.Blocks = injected(appendContent(nil, User, content))
+		e.Blocks = markInjected(appendContent(nil, User, content))
 	}
 }
 
 func piUsage(usage value) Usage {
-	hour, cost := usage.get("cacheWrite1h").count(), usage.get("cost")
+	hour := usage.get("cacheWrite1h").count()
+	cost := usage.get("cost")
 	return Usage{
 		Uncached:       usage.get("input").count(),
 		CacheRead:      usage.get("cacheRead").count(),
@@ -107,25 +139,38 @@ func piUsage(usage value) Usage {
 		Output:         usage.get("output").count(),
 		Reasoning:      usage.either("reasoning", "reasoningTokens").count(),
 		Cost: Cost{
-			Input: cost.get("input").dollars(), CacheRead: cost.get("cacheRead").dollars(), CacheWrite: cost.get("cacheWrite").dollars(),
-			Output: cost.get("output").dollars(), Total: cost.get("total").dollars(),
+			Input:      cost.get("input").dollars(),
+			CacheRead:  cost.get("cacheRead").dollars(),
+			CacheWrite: cost.get("cacheWrite").dollars(),
+			Output:     cost.get("output").dollars(),
+			Total:      cost.get("total").dollars(),
 		},
 	}
 }
 
 func parsePiReply(e *Entry, message value) {
-	e.Model, e.Provider, e.Usage = message.get("model").str(), message.get("provider").str(), piUsage(message.get("usage"))
+	e.Model = message.get("model").str()
+	e.Provider = message.get("provider").str()
+	e.Usage = piUsage(message.get("usage"))
 	// Pi stores a reply that was cut off, but neither runs its calls nor sends it again.
-	if stop := message.get("stopReason"); stop.is("aborted") || stop.is("error") {
+	if message.get("stopReason").isOneOf("aborted", "error") {
 		return
 	}
 	e.Blocks = appendContent(nil, Assistant, message.get("content"))
-	// Other providers' signatures are kept in the same field. Bedrock and Pi's own gateway serve models of several.
-	if api := message.get("api"); api.exists() && !api.startsWith("anthropic") && (!api.startsWith("bedrock", "pi-") || !strings.Contains(e.Model, "claude")) {
+	// Other providers' signatures are kept in the same field as Anthropic's.
+	if !isPiAnthropicAPI(message.get("api"), e.Model) {
 		for i := range e.Blocks {
 			e.Blocks[i].Anthropic = false
 		}
 	}
+}
+
+func isPiAnthropicAPI(api value, model string) bool {
+	// Bedrock and Pi's own gateway serve the models of several providers.
+	if api.startsWith("bedrock", "pi-") {
+		return strings.Contains(model, "claude")
+	}
+	return !api.exists() || api.startsWith("anthropic")
 }
 
 func piSystemBlocks(message value) []Block {
@@ -141,20 +186,22 @@ func (h *history) resolvePi() {
 	if last := h.lastCompaction(path); last >= 0 {
 		path = h.piCompacted(path, last)
 	}
-	edits := map[string]int{}
+	editOf := map[string]int{}
 	for _, record := range path {
 		if e := &h.entries[record]; e.Type == piContextEdit && e.Refs[0] != "" {
-			edits[e.Refs[0]] = record
+			editOf[e.Refs[0]] = record
 		}
 	}
 	for _, record := range path {
 		e := &h.entries[record]
-		if edit, edited := edits[e.ID]; edited && (e.Type == "message" || e.Type == "custom_message") {
+		edit, isEdited := editOf[e.ID]
+		switch {
+		case isEdited && (e.Type == piMessage || e.Type == piCustomMessage):
 			h.sendBlocks(record, nil)
 			h.sendBlocks(edit, piReplacement(e.Blocks, h.entries[edit].Blocks))
-		} else if e.Type == piContextEdit {
+		case e.Type == piContextEdit:
 			h.sendBlocks(record, nil)
-		} else {
+		default:
 			h.send(record)
 		}
 	}
@@ -194,16 +241,16 @@ func (h *history) piPath() []int {
 // piCompacted returns what is left of a path by the compaction at an index into it, in the order of sending.
 func (h *history) piCompacted(path []int, at int) []int {
 	compaction := &h.entries[path[at]]
-	ownsSystem := len(compaction.Blocks) > 0 && compaction.Blocks[0].Role == System
-	first := piFirstKept(h.entries, path[at])
+	hasOwnSystemPrompt := len(compaction.Blocks) > 0 && compaction.Blocks[0].Role == System
+	firstKept := piFirstKept(h.entries, path[at])
 	var front, kept []int
 	for _, record := range path[:at] {
 		switch e := &h.entries[record]; {
 		case e.Type == piSystem:
-			if !ownsSystem {
+			if !hasOwnSystemPrompt {
 				front = append(front, record)
 			}
-		case record >= first && !e.Compaction:
+		case record >= firstKept && !e.Compaction:
 			kept = append(kept, record)
 		case e.Type == piModelChange:
 			front = append(front, record)
@@ -237,14 +284,32 @@ func piReplacement(target, edit []Block) []Block {
 		return nil
 	}
 	if result := target[0]; result.Kind == Result {
-		result.Whole, result.Value, result.Media, result.Images = byteRange{}, edit[0].Value, edit[0].Media, edit[0].Images
+		result.Whole = byteRange{}
+		result.Value = edit[0].Value
+		result.Media = edit[0].Media
+		result.Images = edit[0].Images
 		return []Block{result}
 	}
 	blocks := slices.Clone(edit[1:])
 	for i := range blocks {
 		if blocks[i].Role == User {
-			blocks[i].Role, blocks[i].Injected = target[0].Role, target[0].Injected
+			blocks[i].Role = target[0].Role
+			blocks[i].Injected = target[0].Injected
 		}
 	}
 	return blocks
+}
+
+// relinkPi points a compaction at the first of its kept entries that is written.
+func relinkPi(w *writer, changes splices, record int, written []int) {
+	e := &w.Entries[record]
+	if !e.Compaction {
+		return
+	}
+	position, _ := slices.BinarySearch(written, piFirstKept(w.Entries, record))
+	link := quote(w.Entries[written[position]].ID)
+	if strings.HasPrefix(e.Refs[0], piIndexPrefix) {
+		link = []byte(strconv.Itoa(position))
+	}
+	w.changeMember(changes, record, link, "firstKeptEntryIndex", "firstKeptEntryId")
 }

@@ -1,6 +1,7 @@
 package transcript
 
-// fingerprintLength is how many characters at each end of a signature identify it, since either end may be the same in all.
+// fingerprintLength is how many characters at each end of a signature identify it.
+// Both ends count, since either may be the same in all of a provider's signatures.
 const fingerprintLength = 32
 
 // thinkingBlock outlines reasoning of any API. Its signature, if it has one, is in whole.
@@ -16,7 +17,7 @@ func thinkingBlock(whole, text value) Block {
 		t := scan([]byte(signature.str()), 3)
 		defer t.release()
 		block.signOrIdentify(t.only())
-	case signature.is("reasoning"), signature.is("reasoning_content"), signature.is("reasoning_text"):
+	case signature.isOneOf("reasoning", "reasoning_content", "reasoning_text"):
 		// For plain reasoning, Pi keeps there the name of the field that it came in.
 	case signature.hasText():
 		block.sign(signature)
@@ -32,11 +33,13 @@ func anthropicSignature(part value) (signature value, redacted bool) {
 	if part.get("type").is("redacted_thinking") {
 		return part.get("data"), true
 	}
+	// Pi has it in the part, OpenCode V2 under "native", and V1 among the provider's metadata.
 	for _, owner := range [...]value{part, part.get("native"), part.get("metadata").either("anthropic", "bedrock")} {
 		if data := owner.get("redactedData"); data.exists() {
 			return data, true
 		}
-		if signature = owner.either("signature", "thinkingSignature"); signature.exists() {
+		signature = owner.either("signature", "thinkingSignature")
+		if signature.exists() {
 			break
 		}
 	}
@@ -53,29 +56,47 @@ func (b *Block) signOrIdentify(reasoning value) {
 
 // signWithin signs a block with every signature at or below a value.
 func (b *Block) signWithin(v value) {
-	if v.hasText() {
-		switch string(v.key()) {
-		case "signature", "data", "redactedContent", "encrypted_content", "reasoningEncryptedContent", "reasoning_opaque", "reasoningOpaque", "thoughtSignature", "thought_signature":
-			b.sign(v)
-		}
+	if v.hasText() && isSignatureKey(v.key()) {
+		b.sign(v)
 	}
 	for child := range v.children {
 		b.signWithin(child)
 	}
 }
 
-// sign adds a signature to a block. The first one names it.
+func isSignatureKey(key []byte) bool {
+	switch string(key) {
+	case "signature", "data", "redactedContent", "encrypted_content", "reasoningEncryptedContent",
+		"reasoning_opaque", "reasoningOpaque", "thoughtSignature", "thought_signature":
+		return true
+	}
+	return false
+}
+
+// sign adds a signature to a block. The first one identifies it.
 func (b *Block) sign(signature value) {
-	if b.SignatureSize += len(signature.inner()); b.Signature == "" {
-		if b.Signature = signature.str(); len(b.Signature) > 2*fingerprintLength {
-			b.Signature = b.Signature[:fingerprintLength] + b.Signature[len(b.Signature)-fingerprintLength:]
-		}
+	b.SignatureSize += len(signature.inner())
+	if b.Signature == "" {
+		b.Signature = fingerprint(signature.str())
 	}
 }
 
-// attachedSignature returns the size of the signature that Gemini puts on a call.
-func attachedSignature(call value) int {
-	for _, owner := range [...]value{call, call.get("extra_content").get("google"), call.get("provider_specific_fields"), call.get("metadata").get("google")} {
+func fingerprint(signature string) string {
+	if len(signature) <= 2*fingerprintLength {
+		return signature
+	}
+	return signature[:fingerprintLength] + signature[len(signature)-fingerprintLength:]
+}
+
+// thoughtSignatureSize returns the size of the signature that Gemini puts on a part, wherever a client keeps it.
+func thoughtSignatureSize(part value) int {
+	owners := [...]value{
+		part,
+		part.get("extra_content").get("google"),
+		part.get("provider_specific_fields"),
+		part.get("metadata").get("google"),
+	}
+	for _, owner := range owners {
 		if signature := owner.either("thought_signature", "thoughtSignature"); signature.hasText() {
 			return len(signature.inner())
 		}

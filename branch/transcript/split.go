@@ -8,6 +8,7 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/jevctx/jevctx/objects/bom"
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
@@ -18,27 +19,26 @@ const (
 	probeDepth = 4
 
 	unknownFormat = "the JSON holds no messages of a known format"
-	formatsHint   = "jevctx reads Pi, Claude Code and Codex sessions, OpenCode exports, and OpenAI or Anthropic message lists; for a log, use 'jevctx prune'"
+	formatsHint   = "jevctx reads Pi, Claude Code and Codex sessions, OpenCode exports, " +
+		"and OpenAI or Anthropic message lists; for a log, use 'jevctx prune'"
 )
 
-var (
-	// ErrNoConversation reports a transcript that holds no message, or none yet.
-	ErrNoConversation = hint.With(errors.New("it holds no conversation"), "import it again once the session has a message")
+// ErrNoConversation reports a transcript that holds no message, or none yet.
+var ErrNoConversation = hint.With(errors.New("it holds no conversation"),
+	"import it again once the session has a message")
 
-	byteOrderMark = []byte("\ufeff")
-	newline       = []byte("\n")
-)
+var newline = []byte("\n")
 
 // Split tells a transcript's format by its content and cuts it into records, without copying.
 func Split(data []byte) (Document, error) {
 	doc, err := split(data)
-	if err == nil && isLookalike(doc) {
+	if err != nil {
+		return Document{}, err
+	}
+	if isLookalike(doc) {
 		return Document{}, notTranscript(unknownFormat)
 	}
-	if err == nil {
-		err = checkBlocks(doc, data)
-	}
-	return doc, err
+	return doc, checkBlocks(doc, data)
 }
 
 func split(data []byte) (Document, error) {
@@ -49,40 +49,39 @@ func split(data []byte) (Document, error) {
 	case uint64(len(data)) > math.MaxUint32:
 		return Document{}, overLimit("the transcript is larger than the limit of %d GiB", 4)
 	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), bytes.HasPrefix(data, []byte{0xfe, 0xff}):
+		// Records are stored byte for byte, so they cannot be decoded first.
 		return Document{}, hint.With(errors.New("the text is UTF-16, but a transcript is UTF-8"), "save the file as UTF-8")
 	}
-	t := scan(data[start:], probeDepth)
-	defer t.release()
-	first := t.root()
-	if formatOf(first) == "" {
-		if lists := messageLists(first); len(lists) > 0 {
-			return splitDocument(data, start, first, lists)
-		}
+	first := scan(data[start:], probeDepth)
+	defer first.release()
+	if lists := messageLists(first.root()); len(lists) > 0 {
+		return splitDocument(data, start, first.root(), lists)
 	}
-	if err := t.limit(); err != nil {
+	if err := first.limit(); err != nil {
 		return Document{}, err
 	}
 
-	doc := Document{Lines: !opensIndented(data[start:]) && !bytes.Contains(first.raw(), newline)}
-	find := recordsByLine
-	if !doc.Lines {
-		find = indentedRecords
-	}
+	isIndented := opensIndented(data[start:]) || bytes.Contains(first.root().raw(), newline)
 	// A damaged JSON document must not pass for a stream of the messages in it.
-	if t.err == nil || doc.Lines {
-		doc.Format, doc.Meta = probe(data, find(data, ""))
+	if isIndented && first.err != nil {
+		return Document{}, refusal(data, start, first)
 	}
-	if doc.Format == "" {
-		return Document{}, refusal(data, start, t)
+	records := recordsByLine
+	if isIndented {
+		records = indentedRecords
 	}
-	var err error
-	doc.Pieces, doc.Tail, err = cut(data, find(data, doc.Format))
-	return doc, err
+	format, meta := probe(data, records(data, ""))
+	if format == "" {
+		return Document{}, refusal(data, start, first)
+	}
+	pieces, tail, err := cutStream(data, records(data, format))
+	return Document{Format: format, Lines: !isIndented, Pieces: pieces, Tail: tail, Meta: meta}, err
 }
 
 // SplitLines cuts the bytes that follow the last record of a JSON Lines document. See [CheckTotals].
 func SplitLines(format Format, data []byte) (pieces []Piece, tail []byte, err error) {
-	if pieces, tail, err = cut(data, recordsByLine(data, format)); err != nil {
+	pieces, tail, err = cutStream(data, recordsByLine(data, format))
+	if err != nil {
 		return nil, nil, err
 	}
 	return pieces, tail, checkBlocks(Document{Format: format, Pieces: pieces}, data)
@@ -99,23 +98,38 @@ func opensIndented(data []byte) bool {
 	return len(line) == 1 || last == '[' || last == ','
 }
 
-// cut makes pieces of the records, and returns what follows the last.
-func cut(data []byte, records iter.Seq[byteRange]) (pieces []Piece, tail []byte, err error) {
+// cutStream cuts a stream of records, whose tail may be the start of one more.
+func cutStream(data []byte, records iter.Seq[byteRange]) (pieces []Piece, tail []byte, err error) {
+	pieces, err = cut(data, records)
+	if err != nil {
+		return nil, nil, err
+	}
+	tail = tailAfter(data, pieces)
+	return pieces, tail, checkRecord(tail[skipGap(tail, 0):])
+}
+
+// cut makes a piece of each record.
+func cut(data []byte, records iter.Seq[byteRange]) ([]Piece, error) {
+	var pieces []Piece
 	end := 0
 	for span := range records {
 		if err := checkRecord(span.in(data)); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		if len(pieces) == maxRecords {
-			return nil, nil, errTooManyRecords
+			return nil, errTooManyRecords
 		}
 		pieces = append(pieces, Piece{Gap: data[end:span.Start], Record: span.in(data)})
 		end = span.End
 	}
-	if err := checkRecord(data[skipGap(data, end):]); err != nil {
-		return nil, nil, err
+	return pieces, nil
+}
+
+func tailAfter(data []byte, pieces []Piece) []byte {
+	for _, piece := range pieces {
+		data = data[len(piece.Gap)+len(piece.Record):]
 	}
-	return pieces, data[end:], nil
+	return data
 }
 
 // probe reads records until the format and the session are known.
@@ -137,40 +151,49 @@ func probe(data []byte, records iter.Seq[byteRange]) (format Format, meta Meta) 
 	return format, meta
 }
 
-// refusal explains why data, whose first value was scanned into t, is no transcript.
-func refusal(data []byte, start int, t *tree) error {
-	head := data[:min(len(data), 4096)]
-	line := 1 + bytes.Count(data[:start+t.pos], newline)
-	cause := unknownFormat
+// refusal explains why data, whose first value begins at start, is no transcript.
+func refusal(data []byte, start int, first *tree) error {
+	line := lineAt(data, start+first.pos)
+	opensAsJSON := data[start] == '{' || data[start] == '['
 	switch {
-	case formatOf(t.root()) != "":
-		return hint.With(errors.New("the records are not separated by line feeds"), "save the file with one record a line, ended by LF or CRLF")
-	case t.err == nil && (t.root().isObject() || t.root().isArray()):
-	case data[start] != '{' && data[start] != '[':
-		cause = "it is text, not JSON"
-		if bytes.IndexByte(head, 0) >= 0 || len(data) == len(head) && !utf8.Valid(head) {
-			cause = "it is binary data, not JSON"
-		}
-	case errors.Is(t.err, errTruncated):
+	case formatOf(first.root()) != "":
+		return hint.With(errors.New("the records are not separated by line feeds"),
+			"save the file with one record a line, ended by LF or CRLF")
+	case !opensAsJSON && isBinary(data):
+		return notTranscript("it is binary data, not JSON")
+	case !opensAsJSON:
+		return notTranscript("it is text, not JSON")
+	case first.err == nil:
+		return notTranscript(unknownFormat)
+	case errors.Is(first.err, errTruncated):
 		return hint.With(fmt.Errorf("the JSON is cut short at line %d", line), "import it again once it is written in full")
-	default:
-		cause = fmt.Sprintf("invalid JSON at line %d", line)
 	}
-	return notTranscript(cause)
+	return notTranscript(fmt.Sprintf("invalid JSON at line %d", line))
+}
+
+func isBinary(data []byte) bool {
+	const examined = 4096
+	if len(data) > examined {
+		// The head may end within a character, so only NULs count.
+		return bytes.IndexByte(data[:examined], 0) >= 0
+	}
+	return bytes.IndexByte(data, 0) >= 0 || !utf8.Valid(data)
 }
 
 func notTranscript(cause string) error {
 	return hint.With(fmt.Errorf("not a transcript: %s", cause), formatsHint)
 }
 
-// skipGap passes white space and byte-order marks.
+// skipGap passes white space and byte order marks.
 func skipGap(data []byte, i int) int {
-	for i = skipSpace(data, i); bytes.HasPrefix(data[i:], byteOrderMark); {
-		i = skipSpace(data, i+len(byteOrderMark))
+	i = skipSpace(data, i)
+	for bytes.HasPrefix(data[i:], []byte(bom.Mark)) {
+		i = skipSpace(data, i+len(bom.Mark))
 	}
 	return i
 }
 
+// trimmed returns a range without the white space at its end.
 func trimmed(data []byte, start, end int) byteRange {
 	for end > start && isSpace(data[end-1]) {
 		end--

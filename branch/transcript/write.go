@@ -2,33 +2,62 @@ package transcript
 
 import (
 	"bufio"
-	"bytes"
-	"cmp"
 	"fmt"
 	"io"
-	"strconv"
-	"strings"
-	"unicode/utf8"
+)
 
-	"github.com/tidwall/pretty"
-	"github.com/zeebo/xxh3"
+// An Edit changes how an item is written.
+type Edit struct {
+	// Text replaces the text of a result or of assistant text.
+	Text string
+	// Drop omits the item: thinking, or a call together with its result.
+	Drop bool
+}
+
+// A View is a context with the edits to apply to it.
+type View struct {
+	Format Format
+	Lines  bool
+	// Entries outline every record. Pieces and Tail are the document's. A record that is not live may be empty,
+	// and so may every gap if Lines is set.
+	Entries []Entry
+	Pieces  []Piece
+	Tail    []byte
+	Context Context
+	// Edits are keyed by index into Context.Items.
+	Edits map[int]Edit
+}
+
+// An Output is a format in which a view can be written.
+type Output string
+
+// The outputs.
+const (
+	AsNative    Output = "native"
+	AsOpenAI    Output = "openai"
+	AsAnthropic Output = "anthropic"
+	AsText      Output = "text"
+	// AsSpliced is the source with the edits made and no repairs, for a request on its way to a provider.
+	AsSpliced Output = "spliced"
 )
 
 // Notes that stand in for what a valid request needs and the transcript lacks.
 const (
 	interruptedNote = "[jevctx: the call was interrupted and has no result]"
 	openingNote     = "[jevctx: the transcript has no opening prompt]"
-	laterNote       = "[jevctx: a later result of call "
-	foreignNote     = "[jevctx: a part that this format cannot carry is left out]"
+	laterResultNote = `[jevctx: a later result of call %]\n%`
+	leftOutNote     = "[jevctx: a part that this format cannot carry is left out]"
 )
 
 // textPart is the same in both APIs. It takes the text and the fields that pass through.
 const textPart = `{"type":"text","text":"%"%}`
 
+var roleNames = [...]string{System: "system", User: "user", Assistant: "assistant", Tool: "tool"}
+
 // Write writes a view. Requests are valid: results directly follow their calls, a call that was
 // interrupted gets a placeholder, a pending call at the end stays, and no message is empty.
 func Write(to io.Writer, output Output, view View) error {
-	w := &writer{out: bufio.NewWriterSize(to, 64<<10), View: view}
+	w := &writer{out: bufio.NewWriterSize(to, 64<<10), View: view, rules: view.Format.rules()}
 	w.arrange()
 	switch output {
 	case AsNative:
@@ -40,142 +69,31 @@ func Write(to io.Writer, output Output, view View) error {
 	case AsAnthropic:
 		w.anthropic()
 	case AsText:
-		w.plain()
+		w.text()
 	default:
 		return fmt.Errorf("unknown output format %q", output)
 	}
 	return w.out.Flush()
 }
 
-// A writer leaves errors to its buffer, which keeps the first for Flush.
+// A writer writes one view. Its methods name an item by its index in the context.
+// It leaves errors to its buffer, which keeps the first for Flush.
 type writer struct {
 	out *bufio.Writer
 	View
-	// messages hold the items that are written. partners links each call and its result, or is -1.
+	rules *formatRules
+	// messages hold the items that are written.
 	messages []message
-	partners []int
+
+	// The slices below are parallel to the items.
+
+	// resultOf holds the index of each call's result, or noResult.
+	resultOf []int
 	dropped  []bool
-	// ids holds the call id to write for each item, and own whether the item was made for the API that is written.
+	// ids holds the call id to write.
 	ids []string
-	own []bool
-}
-
-// A message is a run of items with one author.
-type message struct {
-	role  Role
-	items []int
-	// results answer a reply's calls, and interrupted are the calls that nothing ever will.
-	results, interrupted []int
-	lostThinking         bool
-}
-
-// arrange groups the items into messages and applies the drops.
-func (w *writer) arrange() {
-	items := w.Context.Items
-	w.partners, w.dropped = make([]int, len(items)), make([]bool, len(items))
-	open := openCalls{items: items}
-	var starts []int
-	for i := range items {
-		item := &items[i]
-		w.partners[i], w.dropped[i] = -1, w.Edits[i].Drop && !item.Pinned
-		switch {
-		case item.Kind == Result:
-			call, ok := open.answer(item.CallID)
-			if !ok || call < starts[len(starts)-1] {
-				w.dropped[i] = true
-				continue
-			}
-			w.partners[i], w.partners[call] = call, i
-			// The later results of a running call need the call.
-			w.dropped[i] = (w.dropped[i] || w.dropped[call]) && !item.Running && !items[call].Pinned
-			w.dropped[call] = w.dropped[i]
-		case i == 0 || !w.continues(&items[i-1], item):
-			starts = append(starts, i)
-			open.startReply(i)
-		}
-		if item.Kind == Call {
-			open.add(i)
-		}
-	}
-	for n, start := range starts {
-		end := len(items)
-		if n+1 < len(starts) {
-			end = starts[n+1]
-		}
-		w.addMessage(start, end)
-	}
-}
-
-func (w *writer) continues(previous, next *Item) bool {
-	return previous.Record == next.Record && previous.Role == next.Role || sameReply(w.Format, w.Entries, previous, next)
-}
-
-func (w *writer) addMessage(start, end int) {
-	items := w.Context.Items
-	m := message{role: items[start].Role}
-	lostCall, onlyReasoning := false, true
-	for i := start; i < end; i++ {
-		switch item := &items[i]; {
-		case w.dropped[i]:
-			lostCall, m.lostThinking = lostCall || item.Kind == Call, m.lostThinking || item.Kind == Thinking
-		case item.Kind == Result:
-			m.results = append(m.results, i)
-		default:
-			m.items = append(m.items, i)
-			onlyReasoning = onlyReasoning && item.Kind == Thinking && !item.Anthropic
-			if item.Kind == Call && w.partners[i] < 0 && end < len(items) {
-				m.interrupted = append(m.interrupted, i)
-			}
-		}
-	}
-	// OpenAI refuses reasoning without the item that it led to.
-	if lostCall && onlyReasoning {
-		for _, i := range m.items {
-			w.dropped[i] = true
-		}
-	} else if len(m.items) > 0 {
-		w.messages = append(w.messages, m)
-	}
-}
-
-// callIDs gives every call an id that no other has, and its result the same. The first use of a source's id keeps it.
-func (w *writer) callIDs(fit func(item int, id string) string) []string {
-	ids := make([]string, len(w.Context.Items))
-	running := map[string]string{}
-	uses := make(map[string]int, len(ids)/2)
-	for i := range ids {
-		item := &w.Context.Items[i]
-		if item.isLaterResult() {
-			ids[i] = running[item.CallID]
-		}
-		if item.Kind != Call {
-			continue
-		}
-		base := cmp.Or(item.CallID, "call")
-		id := fit(i, base)
-		first := id
-		for uses[id] > 0 {
-			uses[first]++
-			id = fit(i, base+"_"+strconv.Itoa(uses[first]))
-		}
-		uses[id]++
-		if ids[i] = id; w.partners[i] >= 0 {
-			ids[w.partners[i]] = id
-			if w.Context.Items[w.partners[i]].Running {
-				running[item.CallID] = id
-			}
-		}
-	}
-	return ids
-}
-
-// fitID shortens an id that is too long. A hash of the whole keeps it apart from others that start the same.
-func fitID(id string, maxLength int) string {
-	if len(id) <= maxLength {
-		return id
-	}
-	hash := fmt.Sprintf("_%08x", uint32(xxh3.HashString(id)))
-	return strings.ToValidUTF8(id[:maxLength-len(hash)], "") + hash
+	// isSameAPI says that the item was made for the API that is written.
+	isSameAPI []bool
 }
 
 func (w *writer) bytesOf(i int, span byteRange) []byte {
@@ -197,22 +115,6 @@ func (w *writer) escaped(i int) []byte {
 	return wellFormed(escapedText(w.bytesOf(i, w.Context.Items[i].Value)))
 }
 
-// wellFormed repairs what providers refuse in a string: invalid UTF-8, and the half of a
-// surrogate pair that a host leaves when it truncates text.
-func wellFormed(escaped []byte) []byte {
-	if utf8.Valid(escaped) && !bytes.Contains(escaped, []byte(`\ud`)) && !bytes.Contains(escaped, []byte(`\uD`)) {
-		return escaped
-	}
-	return escape(unescape(escaped))
-}
-
-func isBlank(escaped []byte) bool {
-	if len(escaped) > 0 && escaped[0] > ' ' && escaped[0] < utf8.RuneSelf && escaped[0] != '\\' {
-		return false
-	}
-	return strings.TrimSpace(unescape(escaped)) == ""
-}
-
 // arguments returns a call's arguments as a compact JSON object. Anything else goes under "input".
 func (w *writer) arguments(i int) []byte {
 	raw := w.bytesOf(i, w.Context.Items[i].Value)
@@ -227,16 +129,9 @@ func (w *writer) arguments(i int) []byte {
 			raw = decoded
 		}
 	}
-	if raw = compact(raw); raw[0] != '{' {
-		return filled(`{"input":%}`, raw)
-	}
-	return raw
-}
-
-// compact returns a JSON value without white space or invalid UTF-8.
-func compact(raw []byte) []byte {
-	if raw = pretty.Ugly(raw); !utf8.Valid(raw) {
-		return bytes.ToValidUTF8(raw, []byte("\ufffd"))
+	raw = compact(raw)
+	if raw[0] != '{' {
+		return fill(`{"input":%}`, raw)
 	}
 	return raw
 }
@@ -249,45 +144,39 @@ func (w *writer) toolName(i int) string {
 	return "unknown"
 }
 
-// put writes JSON syntax with a value in place of each %.
-func (w *writer) put(syntax string, values ...[]byte) {
-	_, _ = w.out.Write(appendFilled(w.out.AvailableBuffer(), syntax, values))
+// put writes a template with a value in place of each %, as [fill] does.
+func (w *writer) put(template string, values ...[]byte) {
+	_, _ = w.out.Write(appendFilled(w.out.AvailableBuffer(), template, values))
 }
 
-// filled returns what [writer.put] would write.
-func filled(syntax string, values ...[]byte) []byte { return appendFilled(nil, syntax, values) }
-
-func appendFilled(out []byte, syntax string, values [][]byte) []byte {
-	for _, value := range values {
-		before, after, _ := strings.Cut(syntax, "%")
-		out, syntax = append(append(out, before...), value...), after
-	}
-	return append(out, syntax...)
-}
-
-// A list writes a JSON array that opens only once it has an element.
-type list struct {
+// A lazyList writes a JSON array that opens only once it has an element, since providers refuse empty ones.
+type lazyList struct {
 	w *writer
-	// opening is called before the first element, and separator written before each other.
-	opening   func()
+	// open is called before the first element, and separator written before each other.
+	open      func()
 	separator string
-	open      bool
+	isOpen    bool
+}
+
+// listAfter returns a list whose first element follows an opening.
+func (w *writer) listAfter(opening, separator string) *lazyList {
+	return &lazyList{w: w, open: func() { w.put(opening) }, separator: separator}
 }
 
 // add writes an element, as [writer.put] does.
-func (l *list) add(syntax string, values ...[]byte) {
-	if l.open {
+func (l *lazyList) add(template string, values ...[]byte) {
+	if l.isOpen {
 		l.w.put(l.separator)
 	} else {
-		l.opening()
+		l.open()
 	}
-	l.open = true
-	l.w.put(syntax, values...)
+	l.isOpen = true
+	l.w.put(template, values...)
 }
 
 // end writes the closing syntax if there was an element.
-func (l *list) end(closing string) {
-	if l.open {
+func (l *lazyList) end(closing string) {
+	if l.isOpen {
 		l.w.put(closing)
 	}
 }

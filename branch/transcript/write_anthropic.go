@@ -2,58 +2,63 @@ package transcript
 
 import (
 	"bytes"
-	"slices"
 	"strings"
+	"unicode"
 )
 
-const (
-	anthropicInterrupted = `{"type":"tool_result","tool_use_id":%,"is_error":true,"content":"` + interruptedNote + `"}`
-	// anthropicIDLength is the longest call id that Messages takes.
-	anthropicIDLength = 64
-)
+// anthropicIDLength is the longest call id that Messages takes.
+const anthropicIDLength = 64
 
 // anthropic writes a Messages request body, one message a line.
 // The model comes last, so that a change of model leaves the bytes before it alone.
 func (w *writer) anthropic() {
-	w.own, w.ids = w.ownItems(chatAnthropic), w.callIDs(func(_ int, id string) string { return fitID(anthropicID(id), anthropicIDLength) })
-	rest := w.messages
+	w.isSameAPI = w.itemsMadeFor(apiAnthropic)
+	w.ids = w.callIDs(func(_ int, id string) string { return anthropicID(id) })
 	w.put("{")
-	system := list{w: w, opening: func() { w.put(`"system":[`) }, separator: ","}
-	for ; len(rest) > 0 && rest[0].role == System; rest = rest[1:] {
-		w.anthropicSystem(&system, rest[0])
+
+	rest := w.messages
+	system := w.listAfter(`"system":[`, ",")
+	for len(rest) > 0 && rest[0].role == System {
+		w.anthropicSystem(system, rest[0])
+		rest = rest[1:]
 	}
 	system.end("],\n")
+
 	w.put(`"messages":[`)
-	messages := list{w: w, opening: func() { w.put("\n") }, separator: ",\n"}
+	messages := w.listAfter("\n", ",\n")
 	for _, m := range rest {
-		parts := w.anthropicMessage(&messages, m.role, m.items)
-		for _, i := range m.items {
-			w.anthropicPart(parts, i)
-		}
-		parts.end("]}")
-		results := w.anthropicMessage(&messages, Tool, m.results)
-		for _, i := range m.results {
-			w.anthropicResult(results, i)
-		}
-		for _, i := range m.interrupted {
-			results.add(anthropicInterrupted, quote(w.ids[i]))
-		}
-		results.end("]}")
+		w.anthropicExchange(messages, m)
 	}
 	w.put("\n]")
+
 	if w.Context.Model != "" {
 		w.put(`,"model":%`, quote(w.Context.Model))
 	}
 	w.put("%}\n", w.anthropicSettings())
 }
 
-// anthropicSystem adds a message to the system prompt. A request's own parts stay apart, since each may end what is cached.
-func (w *writer) anthropicSystem(system *list, m message) {
+// anthropicID shortens a call id, and replaces the characters that Anthropic refuses in one.
+func anthropicID(id string) string {
+	id = strings.Map(func(r rune) rune {
+		isAllowed := r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r)
+		if r > unicode.MaxASCII || !isAllowed {
+			return '_'
+		}
+		return r
+	}, id)
+	return shortenID(id, anthropicIDLength)
+}
+
+// anthropicSystem adds a message to the system prompt.
+// A request's own parts stay apart, since each may end what is cached. Other texts are joined.
+func (w *writer) anthropicSystem(system *lazyList, m message) {
 	var texts [][]byte
 	for _, i := range m.items {
-		if text := w.escaped(i); w.Format == Chat && w.own[i] && !isBlank(text) {
+		switch text := w.escaped(i); {
+		case isBlank(text):
+		case w.Format == Chat && w.isSameAPI[i]:
 			system.add(textPart, text, w.partFields(i, anthropicPartFields))
-		} else if !isBlank(text) {
+		default:
 			texts = append(texts, text)
 		}
 	}
@@ -62,32 +67,41 @@ func (w *writer) anthropicSystem(system *list, m message) {
 	}
 }
 
-// anthropicMessage returns the content of a new message. A system message is sent as the user's, which every model takes,
-// unless it has fields of its own.
-func (w *writer) anthropicMessage(messages *list, role Role, items []int) *list {
-	return &list{w: w, separator: ",", opening: func() {
+// anthropicExchange writes a message, and then one with the results of its calls.
+func (w *writer) anthropicExchange(messages *lazyList, m message) {
+	parts := w.anthropicMessage(messages, m.role, m.items)
+	for _, i := range m.items {
+		w.anthropicPart(parts, i)
+	}
+	parts.end("]}")
+
+	results := w.anthropicMessage(messages, Tool, m.results)
+	for _, i := range m.results {
+		w.anthropicResult(results, i)
+	}
+	for _, i := range m.interrupted {
+		results.add("%", interruptedAnthropicCall(value{}, w.ids[i]))
+	}
+	results.end("]}")
+}
+
+// anthropicMessage returns the list for the parts of a new message.
+func (w *writer) anthropicMessage(messages *lazyList, role Role, items []int) *lazyList {
+	open := func() {
 		fields := w.messageFields(items, anthropicMessageFields, nil)
+		// Not every model takes a system message, so it is sent as the user's unless it has fields of its own.
 		if role == Tool || role == System && fields == nil {
 			role = User
 		}
-		if role == Assistant && !messages.open {
-			messages.add(`{"role":"user","content":[`+textPart+`]}`, []byte(openingNote), nil)
+		if role == Assistant && !messages.isOpen {
+			messages.add(userMessageOfParts, fill(textPart, []byte(openingNote), nil))
 		}
 		messages.add(`{"role":"%"%,"content":[`, []byte(roleNames[role]), fields)
-	}}
+	}
+	return &lazyList{w: w, open: open, separator: ","}
 }
 
-// anthropicID replaces the characters that Anthropic refuses in a call id.
-func anthropicID(id string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, id)
-}
-
-func (w *writer) anthropicPart(parts *list, i int) {
+func (w *writer) anthropicPart(parts *lazyList, i int) {
 	item := &w.Context.Items[i]
 	switch {
 	case item.isLaterResult():
@@ -97,54 +111,74 @@ func (w *writer) anthropicPart(parts *list, i int) {
 			parts.add(textPart, text, w.partFields(i, anthropicPartFields))
 		}
 	case item.Kind == Call:
-		parts.add(`{"type":"tool_use","id":%,"name":%,"input":%%}`, quote(w.ids[i]), quote(w.toolName(i)), w.arguments(i), w.partFields(i, anthropicPartFields))
-	case item.Kind != Thinking || item.Anthropic:
+		parts.add(`{"type":"tool_use","id":%,"name":%,"input":%%}`,
+			quote(w.ids[i]), quote(w.toolName(i)), w.arguments(i), w.partFields(i, anthropicPartFields))
+	case item.Kind == Thinking:
+		if item.Anthropic {
+			parts.add("%", anthropicThinking(w.bytesOf(i, item.Whole)))
+		}
+	default:
 		t := scan(w.bytesOf(i, item.Whole), 3)
 		defer t.release()
-		if item.Anthropic {
-			anthropicThinking(parts, t.root())
-		} else if (item.Whole.Start == 0 || !anthropicMedia(parts, t.root(), w.own[i])) && item.Role == User {
-			parts.add(textPart, []byte(foreignNote), nil)
+		if media := anthropicMedia(t.root(), w.isSameAPI[i]); media != nil && !item.isWholeRecord() {
+			parts.add("%", media)
+		} else if item.Role == User {
+			parts.add(textPart, []byte(leftOutNote), nil)
 		}
 	}
 }
 
-func anthropicThinking(parts *list, part value) {
-	signature, redacted := anthropicSignature(part)
-	switch {
-	case part.get("thinking").isString() && part.get("signature").exists(), part.get("type").is("redacted_thinking"):
-		parts.add("%", compact(part.raw()))
-	case redacted:
-		parts.add(`{"type":"redacted_thinking","data":%}`, compact(signature.raw()))
-	default:
-		parts.add(`{"type":"thinking","thinking":"%","signature":%}`, wellFormed(part.either("thinking", "text").inner()), compact(signature.raw()))
+// anthropicThinking returns a part with Anthropic's signature, however a host has kept it.
+func anthropicThinking(raw []byte) []byte {
+	t := scan(raw, 3)
+	defer t.release()
+	part := t.root()
+	isAnthropics := part.get("thinking").isString() && part.get("signature").exists()
+	if isAnthropics || part.get("type").is("redacted_thinking") {
+		return compact(raw)
 	}
+	signature, isRedacted := anthropicSignature(part)
+	if isRedacted {
+		return fill(`{"type":"redacted_thinking","data":%}`, compact(signature.raw()))
+	}
+	text := wellFormed(part.either("thinking", "text").inner())
+	return fill(`{"type":"thinking","thinking":"%","signature":%}`, text, compact(signature.raw()))
 }
 
-// anthropicMedia writes an image, or a part that may be Anthropic's own, and reports whether it could.
-func anthropicMedia(parts *list, part value, own bool) bool {
+// anthropicMedia returns an image, or a part that may be Anthropic's own, or else nil.
+func anthropicMedia(part value, isSameAPI bool) []byte {
+	img, isPortable := imageOf(part)
+	hasOwnSource := isSameAPI && !isPortable && part.get("source").get("type").exists()
+	if hasOwnSource || mayBeAnthropicPart(part, isSameAPI) {
+		return compact(part.raw())
+	}
+	if !isPortable {
+		return nil
+	}
+	var fields extraFields
+	if isSameAPI {
+		fields.add(part, allBut(imageFields))
+	}
+	if img.data == nil {
+		return fill(`{"type":"image","source":{"type":"url","url":"%"}%}`, img.url, fields.json)
+	}
+	const inline = `{"type":"image","source":{"type":"base64","media_type":"%","data":"%"}%}`
+	return fill(inline, img.mediaType, img.data, fields.json)
+}
+
+// mayBeAnthropicPart reports whether a part that is no image can pass through as it is.
+func mayBeAnthropicPart(part value, isSameAPI bool) bool {
 	kind := part.get("type")
-	img, ok := imageOf(part)
-	var f fields
-	if own {
-		f.add(part, allBut(imageFields))
-	}
 	switch {
-	case own && !ok && part.get("source").get("type").exists(),
-		!isImage(part) && (isAnthropicPart(kind) && !part.get("encrypted_content").exists() ||
-			own && kind.hasText() && !kind.is("text") && !slices.ContainsFunc(openAIPartTypes, kind.is)):
-		parts.add("%", compact(part.raw()))
-	case ok && img.data != nil:
-		parts.add(`{"type":"image","source":{"type":"base64","media_type":"%","data":"%"}%}`, img.mediaType, img.data, f.json)
-	case ok:
-		parts.add(`{"type":"image","source":{"type":"url","url":"%"}%}`, img.url, f.json)
-	default:
+	case isImage(part), !kind.hasText():
 		return false
+	case isAnthropicMedia(kind) && !part.get("encrypted_content").exists():
+		return true
 	}
-	return true
+	return isSameAPI && !kind.is("text") && !kind.isOneOf(openAIPartTypes...)
 }
 
-func (w *writer) anthropicResult(results *list, i int) {
+func (w *writer) anthropicResult(results *lazyList, i int) {
 	item := &w.Context.Items[i]
 	fields := w.partFields(i, anthropicPartFields)
 	results.add(`{"type":"tool_result","tool_use_id":%%`, quote(w.ids[i]), fields)
@@ -152,25 +186,39 @@ func (w *writer) anthropicResult(results *list, i int) {
 	if item.Failed && !bytes.Contains(fields, []byte(`,"status":"`)) {
 		w.put(`,"is_error":true`)
 	}
-	text, textFields := w.escaped(i), w.resultTextFields(i, anthropicPartFields)
+	text := w.escaped(i)
+	textFields := w.resultTextFields(i, anthropicPartFields)
 	if !item.Media && textFields == nil {
 		w.put(`,"content":"%"}`, text)
 		return
 	}
-	parts := &list{w: w, opening: func() { w.put(`,"content":[`) }, separator: ","}
+	parts := w.listAfter(`,"content":[`, ",")
 	if !isBlank(text) {
 		parts.add(textPart, text, textFields)
 	}
-	content, whole := scan(w.bytesOf(i, item.Value), 3), scan(w.bytesOf(i, item.Whole), 5)
+	w.anthropicResultMedia(parts, i)
+	parts.end("]")
+	w.put("}")
+}
+
+// anthropicResultMedia adds the parts of a result that are not text.
+func (w *writer) anthropicResultMedia(parts *lazyList, i int) {
+	item := &w.Context.Items[i]
+	content := scan(w.bytesOf(i, item.Value), 3)
 	defer content.release()
+	whole := scan(w.bytesOf(i, item.Whole), 5)
 	defer whole.release()
-	for _, media := range []value{content.root(), whole.root().get("state").get("attachments")} {
-		for part := range media.elements {
-			if !isTextPart(part) && !anthropicMedia(parts, part, w.own[i]) {
-				parts.add(textPart, []byte(foreignNote), nil)
+	openCodeAttachments := whole.root().get("state").get("attachments")
+	for _, list := range []value{content.root(), openCodeAttachments} {
+		for part := range list.elements {
+			if isTextPart(part) {
+				continue
+			}
+			if media := anthropicMedia(part, w.isSameAPI[i]); media != nil {
+				parts.add("%", media)
+			} else {
+				parts.add(textPart, []byte(leftOutNote), nil)
 			}
 		}
 	}
-	parts.end("]")
-	w.put("}")
 }

@@ -3,61 +3,74 @@ package transcript
 import (
 	"bytes"
 	"slices"
-	"strconv"
-	"strings"
 )
+
+// A slot holds the records that are written in one piece's place: usually its own record, or none.
+type slot [][]byte
 
 // native writes the live records in the source's own format, repaired where no host would do that.
 func (w *writer) native() {
-	splices := w.editSplices()
-	w.removeOrphans(splices)
-	records := w.splicedRecords(splices)
+	changes := w.editSplices()
+	w.removeOrphans(changes)
+	slots := w.splicedRecords(changes)
 	if w.Format == Chat {
-		w.completeChat(records)
+		w.repairMessageList(slots)
 	}
-	w.putRecords(records)
+	w.putSlots(slots)
 }
 
 // spliced writes the live records with nothing changed but what the edits ask for.
-func (w *writer) spliced() { w.putRecords(w.splicedRecords(w.editSplices())) }
+func (w *writer) spliced() { w.putSlots(w.splicedRecords(w.editSplices())) }
 
-// splicedRecords returns what takes each piece's place: its record with the changes made, or nothing.
-func (w *writer) splicedRecords(splices splices) [][][]byte {
-	kept := slices.DeleteFunc(slices.Clone(w.Context.Records), func(record int) bool { return splices[record].empties(&w.Entries[record]) })
-	w.relink(splices, kept)
-	records := make([][][]byte, len(w.Pieces))
-	for _, record := range kept {
-		records[record] = [][]byte{splices[record].apply(w.Pieces[record].Record)}
+// splicedRecords returns a slot for each piece, with the live records that still say something, changed.
+func (w *writer) splicedRecords(changes splices) []slot {
+	written := slices.DeleteFunc(slices.Clone(w.Context.Records), func(record int) bool {
+		return changes[record].empties(&w.Entries[record])
+	})
+	w.relink(changes, written)
+	slots := make([]slot, len(w.Pieces))
+	for _, record := range written {
+		slots[record] = slot{changes[record].apply(w.Pieces[record].Record)}
 	}
-	return records
+	return slots
 }
 
-func (w *writer) putRecords(records [][][]byte) {
-	if w.Lines || len(w.Pieces) > 0 && skipGap(w.Pieces[0].Gap, 0) == len(w.Pieces[0].Gap) {
-		for _, record := range slices.Concat(records...) {
-			w.put("%\n", record)
-		}
+func (w *writer) putSlots(slots []slot) {
+	if w.isDocument() {
+		w.putDocument(slots)
 		return
 	}
-	w.nativeDocument(records)
+	for _, record := range slices.Concat(slots...) {
+		w.put("%\n", record)
+	}
 }
 
-// nativeDocument writes, within a JSON document's gaps, the records that take each piece's place.
-func (w *writer) nativeDocument(records [][][]byte) {
-	// A gap is a comma between two elements, or else holds structure that has to stay.
-	atStart := true
+// isDocument reports whether the records lie within one JSON value, and are not a stream of them.
+func (w *writer) isDocument() bool {
+	if w.Lines || len(w.Pieces) == 0 {
+		return !w.Lines
+	}
+	opening := w.Pieces[0].Gap
+	return skipGap(opening, 0) < len(opening)
+}
+
+// putDocument writes the slots within a JSON document's gaps.
+func (w *writer) putDocument(slots []slot) {
+	isFirstOfList := true
 	for i, piece := range w.Pieces {
+		// A gap is a comma between two elements, or else holds structure that has to stay.
 		separator := piece.Gap
-		if string(bytes.TrimSpace(piece.Gap)) != "," {
+		if !isComma(piece.Gap) {
 			w.put("%", piece.Gap)
-			atStart, separator = true, []byte(",")
+			isFirstOfList = true
+			separator = []byte(",")
 		}
-		for _, record := range records[i] {
-			if !atStart {
+		for _, record := range slots[i] {
+			if !isFirstOfList {
 				w.put("%", separator)
 			}
 			w.put("%", record)
-			atStart = false
+			isFirstOfList = false
 		}
 	}
 	w.put("%", w.Tail)
@@ -65,116 +78,113 @@ func (w *writer) nativeDocument(records [][][]byte) {
 
 // editSplices returns the changes that the edits make to each record.
 func (w *writer) editSplices() splices {
-	splices := make(splices, len(w.Entries))
-	items := w.Context.Items
-	// unreasoned says that the reply at hand has lost a Responses reasoning item.
-	unreasoned := false
-	for i := range items {
-		item := &items[i]
-		unreasoned = unreasoned && item.Role == Assistant
-		if item.Kind == Thinking && item.Pinned {
-			unreasoned = false
+	changes := make(splices, len(w.Entries))
+	// lostReasoning says that the reply at hand has lost a Responses reasoning item. See [needsItsID].
+	lostReasoning := false
+	for i := range w.Context.Items {
+		item := &w.Context.Items[i]
+		if item.Role != Assistant || item.Kind == Thinking && item.Pinned {
+			lostReasoning = false
 		}
 		if w.dropped[i] {
-			// A gateway keeps the text of reasoning beside its signature.
-			for _, span := range [...]byteRange{item.Whole, item.Value} {
-				if span.End > 0 && item.Whole.End > 0 {
-					splices.of(item.Record)[span.Start] = nil
-				}
+			changes.removeItem(item)
+			if item.Kind == Thinking && w.Entries[item.Record].Type == apiResponses {
+				lostReasoning = true
 			}
-			unreasoned = unreasoned || item.Kind == Thinking && w.Entries[item.Record].Type == chatResponses
 			continue
 		}
 		if text, ok := w.replacement(i); ok {
-			splices.of(item.Record).replaceText(w.Pieces[item.Record].Record, item.Value, text)
+			changes.of(item.Record).replaceText(w.Pieces[item.Record].Record, item.Value, text)
 		}
-		// OpenAI refuses an item that it knows by its id, if the reasoning that led to it is missing.
-		if unreasoned && item.Kind != Thinking && !item.Pinned {
-			w.change(splices, item.Record, func(v value) value { return v.get("id") }, nil)
+		if lostReasoning && item.Kind != Thinking && !item.Pinned {
+			w.changeMember(changes, item.Record, nil, "id")
 		}
 	}
-	return splices
+	return changes
+}
+
+func (s splices) removeItem(item *Item) {
+	// A stand-in for a call, or a result that an edit replaced, has no place of its own.
+	if item.Whole.End == 0 {
+		return
+	}
+	s.of(item.Record).removeAt(item.Whole)
+	// A gateway keeps the text of reasoning beside its signature, and not within it.
+	if item.Value.End > 0 {
+		s.of(item.Record).removeAt(item.Value)
+	}
 }
 
 // removeOrphans removes the results whose call is gone.
-func (w *writer) removeOrphans(splices splices) {
+func (w *writer) removeOrphans(changes splices) {
 	type position struct{ record, start int }
-	results := map[position]bool{}
-	replaced := map[string]bool{}
+	isLive := map[position]bool{}
+	isReplaced := map[string]bool{}
 	for i := range w.Context.Items {
-		if item := &w.Context.Items[i]; (item.Kind == Result || item.isLaterResult()) && !w.dropped[i] {
-			results[position{item.Record, item.Whole.Start}] = true
-			// A result that a context edit replaced has its text in the edit, and still needs its own record.
-			if item.Whole.End == 0 {
-				replaced[item.CallID] = true
-			}
+		item := &w.Context.Items[i]
+		if isResult := item.Kind == Result || item.isLaterResult(); !isResult || w.dropped[i] {
+			continue
+		}
+		isLive[position{item.Record, item.Whole.Start}] = true
+		// A result that a context edit replaced has its text in the edit, and still needs its own record.
+		if item.Whole.End == 0 {
+			isReplaced[item.CallID] = true
 		}
 	}
 	for _, record := range w.Context.Records {
-		for _, b := range w.Entries[record].Blocks {
-			if b.Kind == Result && !results[position{record, b.Whole.Start}] && !replaced[b.CallID] {
-				splices.of(record)[b.Whole.Start] = nil
+		for _, block := range w.Entries[record].Blocks {
+			if block.Kind == Result && !isLive[position{record, block.Whole.Start}] && !isReplaced[block.CallID] {
+				changes.of(record).removeAt(block.Whole)
 			}
 		}
 	}
 }
 
 // change replaces the value that find picks from a record, if there is one. A nil replacement removes it.
-func (w *writer) change(splices splices, record int, find func(value) value, replacement []byte) {
+func (w *writer) change(changes splices, record int, replacement []byte, find func(value) value) {
 	t := scan(w.Pieces[record].Record, outlineDepth)
 	defer t.release()
 	if old := find(t.root()); old.exists() && !bytes.Equal(old.raw(), replacement) {
-		splices.of(record)[old.span().Start] = replacement
+		changes.of(record).replace(old, replacement)
 	}
 }
 
+// changeMember is [writer.change] for the first of some keys that a record has.
+func (w *writer) changeMember(changes splices, record int, replacement []byte, keys ...string) {
+	w.change(changes, record, replacement, func(v value) value { return v.either(keys...) })
+}
+
 // relink mends the links that lead to records which are not written.
-// The records that are written form one chain, so a lost parent becomes the record before.
-func (w *writer) relink(splices splices, kept []int) {
-	written := make(map[string]bool, len(kept))
-	for _, record := range kept {
-		written[w.Entries[record].ID] = true
+func (w *writer) relink(changes splices, written []int) {
+	if w.rules.parentKey != "" {
+		w.relinkParents(changes, written)
 	}
-	// firstKept returns the place and id of the first written record at or after an index.
-	firstKept := func(index int) (int, []byte) {
-		place, _ := slices.BinarySearch(kept, index)
-		return place, quote(w.Entries[kept[place]].ID)
+	if w.rules.relink != nil {
+		for _, record := range written {
+			w.rules.relink(w, changes, record, written)
+		}
+	}
+}
+
+// relinkParents replaces each lost parent by the record before, since the written records form one chain.
+func (w *writer) relinkParents(changes splices, written []int) {
+	isWritten := make(map[string]bool, len(written))
+	for _, record := range written {
+		isWritten[w.Entries[record].ID] = true
 	}
 	previous := ""
-	for _, record := range kept {
+	for _, record := range written {
 		e := &w.Entries[record]
-		if (w.Format == Pi || w.Format == Claude) && e.Parent != "" && e.Parent != noParent && !written[e.Parent] {
+		if hasParent := e.Parent != "" && e.Parent != noParent; hasParent && !isWritten[e.Parent] {
 			parent := []byte("null")
 			if previous != "" {
 				parent = quote(previous)
 			}
-			w.change(splices, record, func(v value) value { return v.either("parentId", "parentUuid") }, parent)
+			w.changeMember(changes, record, parent, w.rules.parentKey)
 		}
-		switch {
-		case w.Format == Pi && e.Compaction:
-			place, id := firstKept(piFirstKept(w.Entries, record))
-			if strings.HasPrefix(e.Refs[0], piIndexPrefix) {
-				id = strconv.AppendInt(nil, int64(place), 10)
-			}
-			w.change(splices, record, func(v value) value { return v.either("firstKeptEntryIndex", "firstKeptEntryId") }, id)
-		case w.Format == OpenCode && len(e.Refs) > 0 && !written[e.Refs[0]]:
-			if index := openCodeIndex(w.Entries[:record], e.Refs[0]); index >= 0 {
-				_, id := firstKept(index)
-				w.change(splices, record, openCodeKeptLink, id)
-			}
-		}
-		if e.ID != "" && (w.Format != Pi || e.Type != piHeader) {
+		// The id in a header is the session's.
+		if e.ID != "" && e.Type != piHeader {
 			previous = e.ID
 		}
 	}
-}
-
-// openCodeKeptLink returns the value with which a compaction names the first message that it keeps.
-func openCodeKeptLink(message value) value {
-	for part := range message.get("parts").elements {
-		if link := part.get("tail_start_id"); link.exists() {
-			return link
-		}
-	}
-	return message.get("metadata").get("keepID")
 }

@@ -5,32 +5,28 @@ import (
 	"slices"
 )
 
-const (
-	openAIResult = `{"role":"tool","tool_call_id":%,"content":"%"}`
-	// openAIIDLength is the longest call id that Chat Completions takes.
-	openAIIDLength = 40
-)
-
-var roleNames = [...]string{System: "system", User: "user", Assistant: "assistant", Tool: "tool"}
+// openAIIDLength is the longest call id that Chat Completions takes.
+const openAIIDLength = 40
 
 // openAI writes an array of chat messages, one a line. The format has no place for another API's thinking.
 func (w *writer) openAI() {
-	w.own = w.ownItems(chatOpenAI)
-	// Many providers speak this format, and only OpenAI limits ids. An id that came from such a provider may carry its state,
-	// so it stays whole.
+	w.isSameAPI = w.itemsMadeFor(apiOpenAI)
 	w.ids = w.callIDs(func(i int, id string) string {
-		if w.own[i] {
+		// Many providers speak this format, and only OpenAI limits ids. Another's may carry its state, so it stays whole.
+		if w.isSameAPI[i] {
 			return id
 		}
-		return fitID(id, openAIIDLength)
+		return shortenID(id, openAIIDLength)
 	})
 	w.put("[")
-	messages := list{w: w, opening: func() { w.put("\n") }, separator: ",\n"}
+	messages := w.listAfter("\n", ",\n")
 	for _, m := range w.messages {
 		if m.role == Assistant {
-			w.openAIReply(&messages, m)
+			w.openAIReply(messages, m)
+			w.openAIResults(messages, m)
 		} else if content := w.openAIContent(m); content != nil {
-			messages.add(`{"role":"%","content":%%}`, []byte(roleNames[m.role]), content, w.messageFields(m.items, openAIMessageFields, nil))
+			fields := w.messageFields(m.items, openAIMessageFields, nil)
+			messages.add(`{"role":"%","content":%%}`, []byte(roleNames[m.role]), content, fields)
 		}
 	}
 	w.put("\n]\n")
@@ -39,87 +35,123 @@ func (w *writer) openAI() {
 // openAIContent returns a message's content, or nil if it has none. It is one string unless a part is more than text.
 func (w *writer) openAIContent(m message) []byte {
 	var texts, parts [][]byte
-	plain := true
+	isPlain := true
 	for _, i := range m.items {
-		var text, part, fields []byte
-		switch item := &w.Context.Items[i]; {
-		case item.isLaterResult():
-			text = slices.Concat([]byte(laterNote), escape(w.ids[i]), []byte(`]\n`), w.escaped(i))
-		case item.Kind == Text, item.Kind == Summary:
-			text, fields = w.escaped(i), w.partFields(i, openAIPartFields)
-		case item.Kind == Image, item.Kind == Opaque:
-			if part = w.openAIMedia(i); part == nil && m.role == User {
-				text = []byte(foreignNote)
-			}
+		if media := w.openAIMedia(i); media != nil {
+			parts = append(parts, media)
+			isPlain = false
+			continue
 		}
-		switch {
-		case part != nil:
-			parts, plain = append(parts, part), false
-		case !isBlank(text):
-			texts, plain = append(texts, text), plain && fields == nil
-			parts = append(parts, filled(textPart, text, fields))
+		text, fields := w.openAIText(i)
+		if isBlank(text) {
+			continue
 		}
+		texts = append(texts, text)
+		parts = append(parts, fill(textPart, text, fields))
+		isPlain = isPlain && fields == nil
 	}
 	switch {
 	case parts == nil:
 		return nil
-	case plain:
-		return filled(`"%"`, bytes.Join(texts, []byte(`\n`)))
+	case isPlain:
+		return fill(`"%"`, bytes.Join(texts, []byte(`\n`)))
 	}
-	return filled(`[%]`, bytes.Join(parts, []byte(",")))
+	return fill(`[%]`, bytes.Join(parts, []byte(",")))
 }
+
+// openAIText returns the escaped text that stands for an item, if any, and the fields of its part that pass through.
+func (w *writer) openAIText(i int) (text, fields []byte) {
+	switch item := &w.Context.Items[i]; {
+	case item.isLaterResult():
+		return fill(laterResultNote, escape(w.ids[i]), w.escaped(i)), nil
+	case item.Kind == Text, item.Kind == Summary:
+		return w.escaped(i), w.partFields(i, openAIPartFields)
+	case item.isMedia() && item.Role == User:
+		return []byte(leftOutNote), nil
+	}
+	return nil, nil
+}
+
+func (b *Block) isMedia() bool { return b.Kind == Image || b.Kind == Opaque }
 
 // openAIMedia returns a user's image, or a part that may be OpenAI's own, or else nil.
 func (w *writer) openAIMedia(i int) []byte {
 	item := &w.Context.Items[i]
-	t := scan(w.bytesOf(i, item.Whole), 2)
+	if !item.isMedia() {
+		return nil
+	}
+	t := scan(w.bytesOf(i, item.Whole), 3)
 	defer t.release()
-	kind := t.root().get("type")
-	img, ok := imageOf(t.root())
-	switch {
-	case w.own[i] && t.root().get("image_url").isObject(), w.own[i] && item.Kind == Opaque && item.Whole.Start > 0 && kind.hasText() && !isAnthropicPart(kind):
-		return compact(t.root().raw())
-	case ok && item.Kind == Image && item.Role == User:
-		return filled(`{"type":"image_url","image_url":{"url":"%"}}`, img.address())
+	part := t.root()
+	if w.isSameAPI[i] && mayBeOpenAIPart(item, part) {
+		return compact(part.raw())
+	}
+	if img, isPortable := imageOf(part); isPortable && item.Kind == Image && item.Role == User {
+		return fill(`{"type":"image_url","image_url":{"url":"%"}}`, img.address())
 	}
 	return nil
 }
 
-func (w *writer) openAIReply(messages *list, m message) {
+func mayBeOpenAIPart(item *Item, part value) bool {
+	if part.get("image_url").isObject() {
+		return true
+	}
+	kind := part.get("type")
+	isUnknownPart := item.Kind == Opaque && !item.isWholeRecord() && kind.hasText()
+	return isUnknownPart && !isAnthropicMedia(kind)
+}
+
+func (w *writer) openAIReply(messages *lazyList, m message) {
 	content := w.openAIContent(m)
-	known, required := openAIMessageFields, openAIReasoningFields
-	if m.lostThinking {
-		known, required = slices.Concat(known, required), nil
-	}
-	fields := w.messageFields(m.items, known, required)
-	calls := list{w: w, separator: ",", opening: func() {
-		if content == nil {
-			content = []byte("null")
-		}
-		messages.add(`{"role":"assistant","content":%%,"tool_calls":[`, content, fields)
-	}}
+	fields := w.openAIReplyFields(m)
+	var calls [][]byte
 	for _, i := range m.items {
-		if item := &w.Context.Items[i]; item.Kind == Call {
-			var callFields []byte
-			// A call in the old "function_call" field has no id, and no other field.
-			if item.CallID != "" || item.SignatureSize > 0 {
-				callFields = w.partFields(i, openAIPartFields)
-			}
-			calls.add(`{"id":%,"type":"function","function":{"name":%,"arguments":%}%}`, quote(w.ids[i]), quote(w.toolName(i)), quote(string(w.arguments(i))), callFields)
+		if w.Context.Items[i].Kind == Call {
+			calls = append(calls, w.openAICall(i))
 		}
 	}
-	calls.end("]}")
-	if !calls.open && content != nil {
-		messages.add(`{"role":"assistant","content":%%}`, content, fields)
+	if calls == nil {
+		if content != nil {
+			messages.add(`{"role":"assistant","content":%%}`, content, fields)
+		}
+		return
 	}
+	if content == nil {
+		content = []byte("null")
+	}
+	messages.add(`{"role":"assistant","content":%%,"tool_calls":[%]}`, content, fields, bytes.Join(calls, []byte(",")))
+}
+
+// openAIReplyFields returns the fields of a reply that pass through. Its reasoning is among them, unless it is dropped.
+func (w *writer) openAIReplyFields(m message) []byte {
+	if m.lostThinking {
+		return w.messageFields(m.items, slices.Concat(openAIMessageFields, openAIReasoningFields), nil)
+	}
+	return w.messageFields(m.items, openAIMessageFields, openAIReasoningFields)
+}
+
+func (w *writer) openAICall(i int) []byte {
+	var fields []byte
+	// A call in the old "function_call" field has no id, and no other field.
+	if item := &w.Context.Items[i]; item.CallID != "" || item.SignatureSize > 0 {
+		fields = w.partFields(i, openAIPartFields)
+	}
+	return fill(`{"id":%,"type":"function","function":{"name":%,"arguments":%}%}`,
+		quote(w.ids[i]), quote(w.toolName(i)), quote(string(w.arguments(i))), fields)
+}
+
+func (w *writer) openAIResults(messages *lazyList, m message) {
 	for _, i := range m.results {
-		syntax, inner := `{"role":"tool","tool_call_id":%,"content":"%%"%}`, w.resultTextFields(i, openAIPartFields)
-		if inner != nil {
-			syntax = `{"role":"tool","tool_call_id":%,"content":[` + textPart + `]%}`
+		id := quote(w.ids[i])
+		fields := w.messageFields([]int{i}, openAIMessageFields, nil)
+		if textFields := w.resultTextFields(i, openAIPartFields); textFields != nil {
+			const withParts = `{"role":"tool","tool_call_id":%,"content":[` + textPart + `]%}`
+			messages.add(withParts, id, w.escaped(i), textFields, fields)
+		} else {
+			messages.add(`{"role":"tool","tool_call_id":%,"content":"%"%}`, id, w.escaped(i), fields)
 		}
-		messages.add(syntax, quote(w.ids[i]), w.escaped(i), inner, w.messageFields([]int{i}, openAIMessageFields, nil))
 	}
 	for _, i := range m.interrupted {
-		messages.add(openAIResult, quote(w.ids[i]), []byte(interruptedNote))
+		messages.add("%", interruptedOpenAICall(value{}, w.ids[i]))
 	}
 }

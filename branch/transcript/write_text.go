@@ -6,14 +6,14 @@ import (
 	"unicode/utf8"
 )
 
-// plain writes the context for people: each block under a heading, with a blank line after it.
-func (w *writer) plain() {
+// text writes the context for people: each block under a heading, with a blank line after it.
+func (w *writer) text() {
 	for _, m := range w.messages {
 		for _, i := range m.items {
-			w.plainItem(i)
+			w.textItem(i)
 		}
 		for _, i := range m.results {
-			w.plainItem(i)
+			w.textItem(i)
 		}
 		for _, i := range m.interrupted {
 			w.section("result "+w.toolName(i), interruptedNote)
@@ -21,44 +21,50 @@ func (w *writer) plain() {
 	}
 }
 
-func (w *writer) plainItem(i int) {
+func (w *writer) textItem(i int) {
 	item := &w.Context.Items[i]
-	text, edited := w.replacement(i)
-	if !edited {
+	text, isEdited := w.replacement(i)
+	if !isEdited {
 		text = item.Text(w.Pieces[item.Record].Record)
 	}
-	heading := roleNames[item.Role]
+	if item.Kind != Thinking || text != "" {
+		w.section(w.heading(i), text)
+	}
+}
+
+func (w *writer) heading(i int) string {
+	item := &w.Context.Items[i]
 	switch item.Kind {
 	case Call:
-		heading = "call " + w.toolName(i)
+		return "call " + w.toolName(i)
 	case Result:
-		if heading = "result " + w.toolName(i); item.Failed {
+		heading := "result " + w.toolName(i)
+		if item.Failed {
 			heading += " (failed)"
 		}
 		if item.Media {
 			heading += " (with media)"
 		}
+		return heading
 	case Thinking:
-		if heading = "thinking"; text == "" {
-			return
-		}
+		return "thinking"
 	case Summary:
-		heading = "summary"
+		return "summary"
 	case Image:
-		heading += " (image)"
+		return roleNames[item.Role] + " (image)"
 	case Opaque:
-		heading += " (other content)"
-	case Text:
-		if item.Injected {
-			heading = "host"
-		}
+		return roleNames[item.Role] + " (other content)"
 	}
-	w.section(heading, text)
+	if item.Injected {
+		return "host"
+	}
+	return roleNames[item.Role]
 }
 
 func (w *writer) section(heading, text string) {
 	w.put("── %\n", printable(strings.ReplaceAll(heading, "\n", " ")))
-	if text = strings.TrimRight(text, "\r\n"); text != "" {
+	text = strings.TrimRight(text, "\r\n")
+	if text != "" {
 		w.put("%\n", printable(text))
 	}
 	w.put("\n")
@@ -69,21 +75,35 @@ func printable(text string) []byte {
 	out := make([]byte, 0, len(text))
 	for {
 		plain := 0
-		for plain < len(text) && (text[plain]-' ' < 0x7f-' ' || text[plain]-'\t' < 2) {
+		for plain < len(text) && isPlainASCII(text[plain]) {
 			plain++
 		}
-		if out, text = append(out, text[:plain]...), text[plain:]; text == "" {
+		out = append(out, text[:plain]...)
+		if plain == len(text) {
 			return out
 		}
-		r, size := utf8.DecodeRuneInString(text)
-		switch {
-		case strings.HasPrefix(text, "\r\n"):
-			r, size = '\n', 2
-		case r < ' ':
-			r += '␀'
-		case unicode.IsControl(r):
-			r = unicode.ReplacementChar
-		}
-		out, text = utf8.AppendRune(out, r), text[size:]
+		r, size := printableRune(text[plain:])
+		out = utf8.AppendRune(out, r)
+		text = text[plain+size:]
 	}
+}
+
+func isPlainASCII(c byte) bool {
+	isPrintable := ' ' <= c && c <= '~'
+	return isPrintable || c == '\n' || c == '\t'
+}
+
+// printableRune returns what to show for the character that a text starts with, and its size in the text.
+func printableRune(text string) (r rune, size int) {
+	r, size = utf8.DecodeRuneInString(text)
+	switch {
+	case strings.HasPrefix(text, "\r\n"):
+		return '\n', 2
+	case r < ' ':
+		// Unicode has a picture of each of these, in the same order.
+		return '␀' + r, size
+	case unicode.IsControl(r):
+		return unicode.ReplacementChar, size
+	}
+	return r, size
 }

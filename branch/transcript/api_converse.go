@@ -1,6 +1,6 @@
 package transcript
 
-// This file reads Amazon Bedrock's Converse API. Its parts have no type: each is an object whose one key says what it is.
+// This file reads Amazon Bedrock's Converse API. Its parts have no type: a part's one key says what it is.
 
 // conversePartKeys are the keys that give a Converse part away.
 var conversePartKeys = []string{
@@ -10,6 +10,15 @@ var conversePartKeys = []string{
 
 func isConversePart(part value) bool {
 	return !part.get("type").exists() && part.either(conversePartKeys...).isObject()
+}
+
+func hasConversePart(message value) bool {
+	for part := range message.get("content").elements {
+		if isConversePart(part) {
+			return true
+		}
+	}
+	return false
 }
 
 func appendConversePart(blocks []Block, role Role, part value) []Block {
@@ -35,13 +44,36 @@ func appendConversePart(blocks []Block, role Role, part value) []Block {
 func converseImage(part value) image {
 	fields := part.get("image")
 	return image{
-		mediaType: filled("image/%", fields.get("format").inner()),
+		mediaType: fill("image/%", fields.get("format").inner()),
 		data:      fields.get("source").get("bytes").inner(),
 	}
 }
 
-const converseInterrupted = `{"toolResult":{"toolUseId":%,"status":"error",` +
-	`"content":[{"text":"` + interruptedNote + `"}]}}`
+func interruptedConverseCall(_ value, id string) []byte {
+	if id == "" {
+		return nil
+	}
+	const template = `{"toolResult":{"toolUseId":%,"status":"error","content":[{"text":"` + interruptedNote + `"}]}}`
+	return fill(template, quote(id))
+}
+
+func converseToolNames(request value) []string {
+	// The names lie deeper than a request is scanned.
+	config := scan(request.get("toolConfig").raw(), probeDepth)
+	defer config.release()
+	var names []string
+	for tool := range config.root().get("tools").elements {
+		if name := tool.get("toolSpec").get("name"); name.hasText() {
+			names = append(names, name.str())
+		}
+	}
+	return names
+}
+
+// isConverseUsage tells Converse's usage from the AI SDK's, whose inputTokens include the cached ones.
+func isConverseUsage(usage value) bool {
+	return usage.get("inputTokens").exists() && !usage.either("cachedInputTokens", "inputTokenDetails").exists()
+}
 
 func converseUsage(usage value) Usage {
 	hour := 0

@@ -38,7 +38,8 @@ var trees = sync.Pool{New: func() any { return new(tree) }}
 func scan(data []byte, depth int) *tree {
 	t := trees.Get().(*tree)
 	*t = tree{data: data, nodes: t.nodes[:0], depth: depth}
-	if end := t.value(skipSpace(data, 0), 0, byteRange{}); t.err == nil {
+	end := t.value(skipSpace(data, 0), 0, byteRange{})
+	if t.err == nil {
 		t.pos = end
 	}
 	return t
@@ -66,10 +67,15 @@ func (t *tree) only() value {
 }
 
 func (t *tree) fail(at int) int {
-	t.pos, t.err = at, errSyntax
 	if at >= len(t.data) {
-		t.pos, t.err = len(t.data), errTruncated
+		return t.stop(len(t.data), errTruncated)
 	}
+	return t.stop(at, errSyntax)
+}
+
+func (t *tree) stop(at int, err error) int {
+	t.pos = at
+	t.err = err
 	return -1
 }
 
@@ -86,8 +92,7 @@ func (t *tree) value(i, depth int, key byteRange) int {
 	index := len(t.nodes)
 	if depth <= t.depth {
 		if index == maxValues {
-			t.pos, t.err = i, errTooManyValues
-			return -1
+			return t.stop(i, errTooManyValues)
 		}
 		t.nodes = append(t.nodes, node{key: uint32(key.Start), keyEnd: uint32(key.End), start: uint32(i)})
 	}
@@ -108,17 +113,18 @@ func (t *tree) value(i, depth int, key byteRange) int {
 		i = t.number(i)
 	}
 	if depth <= t.depth {
-		t.nodes[index].end, t.nodes[index].next = uint32(i), uint32(len(t.nodes))
+		t.nodes[index].end = uint32(i)
+		t.nodes[index].next = uint32(len(t.nodes))
 	}
 	return i
 }
 
 func (t *tree) container(i, depth int, closer byte) int {
 	if depth >= maxDepth {
-		t.pos, t.err = i, errTooDeep
-		return -1
+		return t.stop(i, errTooDeep)
 	}
-	if i = skipSpace(t.data, i+1); t.at(i) == closer {
+	i = skipSpace(t.data, i+1)
+	if t.at(i) == closer {
 		return i + 1
 	}
 	for {
@@ -127,18 +133,22 @@ func (t *tree) container(i, depth int, closer byte) int {
 			if t.at(i) != '"' {
 				return t.fail(i)
 			}
-			if key = (byteRange{i, t.quoted(i)}); key.End < 0 {
+			key = byteRange{i, t.quoted(i)}
+			if key.End < 0 {
 				return -1
 			}
-			if i = skipSpace(t.data, key.End); t.at(i) != ':' {
+			i = skipSpace(t.data, key.End)
+			if t.at(i) != ':' {
 				return t.fail(i)
 			}
 			i = skipSpace(t.data, i+1)
 		}
-		if i = t.value(i, depth+1, key); i < 0 {
+		i = t.value(i, depth+1, key)
+		if i < 0 {
 			return -1
 		}
-		switch i = skipSpace(t.data, i); t.at(i) {
+		i = skipSpace(t.data, i)
+		switch t.at(i) {
 		case ',':
 			i = skipSpace(t.data, i+1)
 		case closer:
@@ -149,15 +159,26 @@ func (t *tree) container(i, depth int, closer byte) int {
 	}
 }
 
-// quoted scans a string. Strings are most of a transcript, so it tests eight bytes at a time
-// for a quote, a backslash or a control character.
+// specialBytes sets the high bit of the first of eight bytes that is a quote, a backslash or a control character.
+// Subtracting n from a byte below n wraps it round, and so sets a high bit that the byte did not have.
+func specialBytes(word uint64) uint64 {
+	const (
+		eachByte = 0x0101010101010101
+		highBits = 0x8080808080808080
+	)
+	quotes := (word ^ eachByte*'"') - eachByte
+	backslashes := (word ^ eachByte*'\\') - eachByte
+	controls := word - eachByte*' '
+	return (quotes | backslashes | controls) &^ word & highBits
+}
+
+// quoted scans a string. Strings are most of a transcript, so it passes plain text eight bytes at a time.
 func (t *tree) quoted(i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	data := t.data
-	for i++; ; {
+	i++
+	for {
 		for i+8 <= len(data) {
-			w := binary.LittleEndian.Uint64(data[i:])
-			if found := (((w ^ ones*'"') - ones) | ((w ^ ones*'\\') - ones) | (w - ones*' ')) &^ w & highs; found != 0 {
+			if found := specialBytes(binary.LittleEndian.Uint64(data[i:])); found != 0 {
 				i += bits.TrailingZeros64(found) / 8
 				break
 			}
@@ -167,7 +188,8 @@ func (t *tree) quoted(i int) int {
 		case c == '"':
 			return i + 1
 		case c == '\\':
-			if i = t.escape(i + 1); i < 0 {
+			i = t.escape(i + 1)
+			if i < 0 {
 				return -1
 			}
 		case c < ' ':
@@ -184,7 +206,7 @@ func (t *tree) escape(i int) int {
 		return i + 1
 	case 'u':
 		for j := i + 1; j <= i+4; j++ {
-			if c := t.at(j); c-'0' > 9 && (c|0x20)-'a' > 5 {
+			if !isHexDigit(t.at(j)) {
 				return t.fail(j)
 			}
 		}
@@ -214,8 +236,9 @@ func (t *tree) number(i int) int {
 	if t.at(i) == '.' {
 		i = t.digits(i + 1)
 	}
-	if t.at(i)|0x20 == 'e' {
-		if i++; t.at(i) == '+' || t.at(i) == '-' {
+	if t.at(i) == 'e' || t.at(i) == 'E' {
+		i++
+		if t.at(i) == '+' || t.at(i) == '-' {
 			i++
 		}
 		i = t.digits(i)
@@ -225,7 +248,7 @@ func (t *tree) number(i int) int {
 
 func (t *tree) digits(start int) int {
 	i := start
-	for t.at(i)-'0' <= 9 {
+	for isDigit(t.at(i)) {
 		i++
 	}
 	if i == start {
@@ -234,7 +257,18 @@ func (t *tree) digits(start int) int {
 	return i
 }
 
-func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t') }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func isHexDigit(c byte) bool {
+	const lowerCaseBit = 0x20
+	lower := c | lowerCaseBit
+	return isDigit(c) || 'a' <= lower && lower <= 'f'
+}
+
+func isSpace(c byte) bool {
+	const spaces uint64 = 1<<' ' | 1<<'\n' | 1<<'\r' | 1<<'\t'
+	return c <= ' ' && spaces&(1<<c) != 0
+}
 
 func skipSpace(data []byte, i int) int {
 	for i < len(data) && isSpace(data[i]) {

@@ -2,7 +2,6 @@ package transcript
 
 import (
 	"bytes"
-	"slices"
 	"strconv"
 	"time"
 )
@@ -38,6 +37,7 @@ func (v value) member() byteRange {
 	return span
 }
 
+// key returns the key of an object's value, still escaped.
 func (v value) key() []byte {
 	n := &v.t.nodes[v.i]
 	if n.keyEnd == 0 {
@@ -46,6 +46,7 @@ func (v value) key() []byte {
 	return v.t.data[n.key+1 : n.keyEnd-1]
 }
 
+// lead returns the value's first byte, which tells its type.
 func (v value) lead() byte {
 	if v.t == nil {
 		return 0
@@ -73,8 +74,11 @@ func (v value) children(yield func(value) bool) {
 	if v.t == nil {
 		return
 	}
-	for i := v.i + 1; i < v.t.nodes[v.i].next && yield(value{v.t, i}); {
-		i = v.t.nodes[i].next
+	nodes := v.t.nodes
+	for i := v.i + 1; i < nodes[v.i].next; i = nodes[i].next {
+		if !yield(value{v.t, i}) {
+			return
+		}
 	}
 }
 
@@ -92,14 +96,25 @@ func (v value) first() value {
 	return value{}
 }
 
+// length counts the elements of an array.
+func (v value) length() (count int) {
+	for range v.elements {
+		count++
+	}
+	return count
+}
+
 // get returns an object's value for a key. As in the hosts, the last of a repeated key counts.
 func (v value) get(key string) (found value) {
 	if !v.isObject() {
 		return found
 	}
 	nodes := v.t.nodes
-	for i, end := v.i+1, nodes[v.i].next; i < end; i = nodes[i].next {
-		if n := &nodes[i]; int(n.keyEnd-n.key) == len(key)+2 && string(v.t.data[n.key+1:n.keyEnd-1]) == key {
+	end := nodes[v.i].next
+	quotedLength := len(key) + 2
+	for i := v.i + 1; i < end; i = nodes[i].next {
+		n := &nodes[i]
+		if int(n.keyEnd-n.key) == quotedLength && string(v.t.data[n.key+1:n.keyEnd-1]) == key {
 			found = value{v.t, i}
 		}
 	}
@@ -127,7 +142,15 @@ func (v value) inner() []byte {
 
 func (v value) is(word string) bool { return string(v.inner()) == word }
 
-func (v value) isOneOf(words ...string) bool { return slices.ContainsFunc(words, v.is) }
+func (v value) isOneOf(words ...string) bool {
+	inner := v.inner()
+	for _, word := range words {
+		if string(inner) == word {
+			return true
+		}
+	}
+	return false
+}
 
 func (v value) startsWith(prefixes ...string) bool {
 	inner := v.inner()
@@ -146,7 +169,7 @@ func (v value) str() string { return unescape(v.inner()) }
 
 // integer returns a number without its fraction, or zero for any other value.
 func (v value) integer() int64 {
-	if v.lead() != '-' && v.lead()-'0' > 9 {
+	if v.lead() != '-' && !isDigit(v.lead()) {
 		return 0
 	}
 	whole, _, _ := bytes.Cut(v.raw(), []byte("."))
@@ -157,12 +180,12 @@ func (v value) integer() int64 {
 	return n
 }
 
-// count returns a number of tokens.
+// count returns a number of tokens, bounded so that sums cannot overflow.
 func (v value) count() int { return int(min(max(v.integer(), 0), 1<<28)) }
 
 // dollars returns a price, or zero for anything that cannot be one.
 func (v value) dollars() float64 {
-	if v.lead()-'0' > 9 {
+	if !isDigit(v.lead()) {
 		return 0
 	}
 	price, err := strconv.ParseFloat(string(v.raw()), 64)
@@ -183,5 +206,3 @@ func (v value) millis() int64 {
 	}
 	return t.UnixMilli()
 }
-
-func (s byteRange) in(data []byte) []byte { return data[s.Start:s.End] }
