@@ -27,21 +27,26 @@ type catalogFlags struct {
 	JSON bool     `name:"json" help:"Print JSON."`
 }
 
-// catalog warns of each skill that is broken.
-func (f catalogFlags) catalog(e *env) (catalog *skills.Catalog, err error) {
+// find reads the skills from where the flags say.
+func (f catalogFlags) find(e *env) (*skills.Catalog, error) {
 	switch {
 	case len(f.Dir) > 0:
-		catalog, err = skills.In(f.Dir...)
+		return skills.In(f.Dir...)
 	case f.From != "":
-		var list []byte
-		if list, err = stream.Read(f.From, e.stdin); err == nil {
-			catalog, err = skills.FromList(list)
+		list, err := stream.Read(f.From, e.stdin)
+		if err != nil {
+			return nil, fmt.Errorf("read the list of skills: %w", err)
 		}
+		return skills.FromList(list)
 	case f.Host != nil:
-		catalog = skills.Find(*f.Host, e.folder)
-	default:
-		catalog = skills.Find("", e.folder)
+		return skills.Find(*f.Host, e.folder), nil
 	}
+	return skills.Find("", e.folder), nil
+}
+
+// catalog finds the skills, and warns of each that is broken.
+func (f catalogFlags) catalog(e *env) (*skills.Catalog, error) {
+	catalog, err := f.find(e)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +54,8 @@ func (f catalogFlags) catalog(e *env) (catalog *skills.Catalog, err error) {
 		e.complain("warning", fmt.Errorf("skipped %w", problem))
 	}
 	if catalog.Len() == 0 {
-		e.complain("warning", hint.With(errors.New("found no skills"), "a skill is a folder with a SKILL.md, as in .agents/skills/NAME; --dir names another place"))
+		advice := "a skill is a folder with a SKILL.md, as in .agents/skills/NAME; --dir names another place"
+		e.complain("warning", hint.With(errors.New("found no skills"), advice))
 	}
 	return catalog, nil
 }
@@ -82,9 +88,11 @@ func (c *skillsListCmd) Run(e *env) error {
 	}
 	rows := make([][]string, len(listed))
 	for i, skill := range listed {
-		if rows[i] = []string{skill.Name, "", skill.Description}; skill.Closed {
-			rows[i][1] = "closed"
+		state := ""
+		if skill.Closed {
+			state = "closed"
 		}
+		rows[i] = []string{skill.Name, state, skill.Description}
 	}
 	return e.page(func(w io.Writer) error {
 		printTable(w, []column{{paint: e.out.bold}, {paint: e.out.yellow}, {flexible: true}}, rows)

@@ -19,6 +19,7 @@ type Skill struct {
 	Path string `json:"path"`
 	// Closed means that only the user may invoke the skill.
 	Closed bool `json:"closed,omitempty"`
+
 	// alias is the skill's other name, where its folder and its front matter differ.
 	alias string
 	// source is where the skill was found. It is nil for one from a list.
@@ -62,7 +63,8 @@ func (c *Catalog) Len() int { return len(c.skills) }
 func (c *Catalog) All() []Skill {
 	all := slices.Clone(c.skills)
 	for i, skill := range all {
-		all[i].Closed, all[i].policyUnread = skill.isClosed(), false
+		all[i].Closed = skill.isClosed()
+		all[i].policyUnread = false
 	}
 	return all
 }

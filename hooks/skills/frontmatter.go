@@ -60,16 +60,24 @@ func (f fields) source(key string) string {
 
 func splitFields(front string) fields {
 	found := make(fields, 0, 4)
-	key, start, offset, margin := "", 0, 0, -1
+	// The field that is under way has this key, and its value starts at this offset.
+	var key string
+	var start int
+	// margin is the indentation of the keys. A line that is indented more belongs to a value.
+	margin := -1
+	offset := 0
 	for line := range strings.Lines(front) {
 		text := strings.TrimLeft(line, " \t")
 		indent := len(line) - len(text)
 		if name, ok := fieldName(text); ok && (margin < 0 || indent <= margin) {
 			found = append(found, field{key, front[start:offset]})
-			key, start, margin = name, offset+strings.IndexByte(line, ':')+1, indent
+			key = name
+			start = offset + strings.IndexByte(line, ':') + 1
+			margin = indent
 		} else if indent <= max(margin, 0) && strings.HasPrefix(text, "#") {
 			found = append(found, field{key, front[start:offset]})
-			key, start = "", offset
+			key = ""
+			start = offset
 		}
 		offset += len(line)
 	}
@@ -79,7 +87,9 @@ func splitFields(front string) fields {
 func fieldName(line string) (string, bool) {
 	name, value, ok := strings.Cut(line, ":")
 	name = strings.Trim(name, "\"' \t")
-	if !ok || name == "" || strings.HasPrefix(value, "//") || strings.ContainsAny(name, " #") {
+	isWord := name != "" && !strings.ContainsAny(name, " #")
+	isURL := strings.HasPrefix(value, "//")
+	if !ok || !isWord || isURL {
 		return "", false
 	}
 	return strings.ReplaceAll(strings.ToLower(name), "_", "-"), true
@@ -91,33 +101,40 @@ func (f fields) text(key string) string {
 	if source == "" || source == "~" || source == "null" {
 		return ""
 	}
-	switch first := source[0]; first {
+	switch source[0] {
 	case '|', '>':
-		header, block, _ := strings.Cut(source, "\n")
-		if header, _, _ = strings.Cut(header, "#"); strings.Trim(header[1:], "+-0123456789 \t") == "" {
+		header, block, _ := strings.Cut(source[1:], "\n")
+		header, _, _ = strings.Cut(header, "#")
+		if strings.Trim(header, "+-0123456789 \t") == "" {
 			return oneLine(block)
 		}
 	case '"', '\'':
-		inner, closed := strings.CutSuffix(source[1:], source[:1])
-		// Most quoted values are simple, and the parser costs more than reading the file.
-		if closed && strings.IndexByte(inner, first) < 0 && !strings.Contains(inner, `\`) {
-			return oneLine(inner)
-		}
-		if first == '"' && gjson.Valid(source) {
-			return oneLine(gjson.Parse(source).Str)
-		}
-		if value, ok := parseValue[string](source); ok {
-			return oneLine(value)
-		}
-		if closed {
-			return oneLine(inner)
-		}
+		return oneLine(unquote(source))
 	case '[', '-':
 		if items, ok := parseValue[[]string](f.source(key)); ok {
 			return oneLine(strings.Join(items, ", "))
 		}
 	}
 	return oneLine(source)
+}
+
+// unquote reads a value that starts with a quote. The YAML parser comes last, as it costs more than reading the file.
+func unquote(source string) string {
+	quote := source[:1]
+	inner, closed := strings.CutSuffix(source[1:], quote)
+	if closed && !strings.Contains(inner, quote) && !strings.Contains(inner, `\`) {
+		return inner
+	}
+	if quote == `"` && gjson.Valid(source) {
+		return gjson.Parse(source).Str
+	}
+	if value, ok := parseValue[string](source); ok {
+		return value
+	}
+	if closed {
+		return inner
+	}
+	return source
 }
 
 // parseValue puts source under a key, since the parser ignores whatever follows a value that stands alone.
@@ -139,36 +156,35 @@ func (f fields) isFalse(key string) bool { return f.isOneOf(key, "false", "no", 
 
 func (f fields) isOneOf(key string, spellings ...string) bool {
 	word := f.word(key)
-	for _, spelling := range spellings {
-		if strings.EqualFold(word, spelling) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(spellings, func(spelling string) bool { return strings.EqualFold(word, spelling) })
 }
 
 // nested returns the mapping that a field holds, in block or flow style.
 func (f fields) nested(key string) fields {
-	if flow, ok := strings.CutPrefix(strings.TrimSpace(f.source(key)), "{"); ok {
-		return splitFields(" " + strings.NewReplacer(", ", "\n ", ",", "\n ", "}", "").Replace(strings.TrimSpace(flow)))
-	}
-	if f.source(key) == "" {
+	source := f.source(key)
+	if source == "" {
 		return nil
 	}
-	return splitFields(f.source(key))
+	if flow, ok := strings.CutPrefix(strings.TrimSpace(source), "{"); ok {
+		toBlock := strings.NewReplacer(", ", "\n ", ",", "\n ", "}", "")
+		source = " " + toBlock.Replace(strings.TrimSpace(flow))
+	}
+	return splitFields(source)
 }
 
 // oneLine collapses white space and drops control characters, which could drive a terminal or forge a line.
 func oneLine(text string) string {
-	plain := 0
-	for plain+1 < len(text) && text[plain]-' ' <= '~'-' ' && text[plain:plain+2] != "  " {
-		plain++
-	}
-	isOdd := func(r rune) bool { return r != ' ' && isGap(r) || r == unicode.ReplacementChar }
-	if !strings.ContainsFunc(text[plain:], isOdd) && !strings.Contains(text[plain:], "  ") {
+	if !strings.ContainsFunc(text, needsCleaning) && !strings.Contains(text, "  ") {
 		return strings.TrimSpace(text)
 	}
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isGap), " ")
+}
+
+func needsCleaning(r rune) bool {
+	if r >= ' ' && r <= '~' {
+		return false
+	}
+	return isGap(r) || r == unicode.ReplacementChar
 }
 
 func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }

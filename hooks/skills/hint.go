@@ -2,7 +2,6 @@ package skills
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -29,10 +28,10 @@ func (c *Catalog) Hint(ctx context.Context, judge ask.Judge, prompt string, floo
 	var names []string
 	least := strongMatch
 	for _, hit := range c.Search(ctx, judge, prompt, DefaultLimit, floor).Hits {
-		if hit.Judge == ask.ByLocal && hit.Score < least {
-			break
-		}
 		if hit.Judge == ask.ByLocal {
+			if hit.Score < least {
+				break
+			}
 			least = max(least, closeSecond*hit.Score)
 		}
 		names = append(names, hit.Name)
@@ -50,12 +49,8 @@ func WantsHint(prompt string) bool {
 	if name, ok := strings.CutPrefix(command, "/"); ok && !strings.ContainsAny(name, "/.") {
 		return false
 	}
-	acknowledgements := strings.Fields(`ok okay k kk y n yes yep yeah yup nope sure right correct agreed alright fine good great
-		nice cool perfect awesome excellent thanks thank thx ty lot much many cheers lgtm looks sounds seems works worked makes
-		sense got go going ahead continue proceed carry keep next retry try stop wait hi hello hey well
-		gracias merci danke ja oui sí si vale 好的 谢谢 继续 はい`)
 	for word := range words.In(prompt) {
-		if !word.Part && !words.IsStop(word.Text) && !slices.Contains(acknowledgements, strings.ToLower(word.Text)) {
+		if !word.Part && !words.IsStop(word.Text) && !words.IsAcknowledgement(word.Text) {
 			return true
 		}
 	}

@@ -4,34 +4,32 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/hooks/ask"
 	"github.com/jevctx/jevctx/hooks/skills/internal/words"
 )
 
-// The ranker is BM25 over a skill's name and description, with these additions.
+// The ranker is BM25 over a skill's name and description, in which the name counts more.
 const (
 	saturation  = 1.2 // BM25's k1
 	lengthBias  = 0.9 // BM25's b
 	nameWeight  = 2.5 // of a word in the name
-	pairWeight  = 0.6 // of two words that are neighbours in both task and skill
 	namedBoost  = 0.5 // for a task that holds the whole name
 	usualRarity = 0.6 // of a word of the name that the task lacks
 )
 
 // A match is what one skill has in common with a query.
 type match struct {
-	terms  []termCount
-	pairs  []int32
+	terms []termCount
+	// length is the weight of all the skill's words.
 	length float64
-	// unnamed counts the words of the name that the task lacks.
-	unnamed int
+	// unmatchedInName counts the words of the name that the task lacks.
+	unmatchedInName int
 }
 
 type termCount struct {
-	id     int32
+	id     int
 	count  float64
 	inName bool
 }
@@ -64,155 +62,100 @@ func rankByWords(skills []Skill, task string, limit int) []Hit {
 func scoreByWords(skills []Skill, q *query) []float64 {
 	matches := make([]match, len(skills))
 	parallel.ForWorkers(len(skills), func() func(int) {
-		r := reader{query: q, known: make(map[string]int32, min(len(skills), 800))}
-		return func(i int) { matches[i] = r.read(skills[i]) }
+		m := matcher{query: q, ids: make(map[string]int, min(len(skills), 800))}
+		return func(i int) { matches[i] = m.match(skills[i]) }
 	})
-	termSpread, pairSpread := make([]int, len(q.terms)), make([]int, len(q.pairs))
-	var total float64
+	var totalLength float64
 	for _, m := range matches {
-		total += m.length
-		for _, t := range m.terms {
-			termSpread[t.id]++
-		}
-		for _, id := range m.pairs {
-			pairSpread[id]++
-		}
+		totalLength += m.length
 	}
-	termRarity, pairRarity := rarities(termSpread, len(skills)), rarities(pairSpread, len(skills))
-	for pair, id := range q.pairs {
-		pairRarity[id] *= (distinctness(q.terms[pair[0]].text) + distinctness(q.terms[pair[1]].text)) / 2
-	}
-
+	meanLength := totalLength / float64(len(skills))
+	rarity := rarities(matches, len(q.terms))
 	scale := q.scale()
+
 	scores := make([]float64, len(skills))
 	for i, m := range matches {
-		if len(m.terms) == 0 {
-			continue
-		}
-		damping := saturation * (1 - lengthBias + lengthBias*m.length*float64(len(skills))/total)
-		var score, named float64
+		damping := saturation * (1 - lengthBias + lengthBias*m.length/meanLength)
+		var score, inName float64
 		for _, t := range m.terms {
-			score += q.terms[t.id].weight * termRarity[t.id] * t.count / (t.count + damping)
+			score += q.terms[t.id].weight * rarity[t.id] * t.count / (t.count + damping)
 			if t.inName {
-				named += termRarity[t.id]
+				inName += rarity[t.id]
 			}
 		}
-		for _, id := range m.pairs {
-			score += pairWeight * pairRarity[id] / (1 + damping)
-		}
-		if named > 0 {
-			score *= 1 + namedBoost*named/(named+usualRarity*float64(m.unnamed))
+		if inName > 0 {
+			shareOfName := inName / (inName + usualRarity*float64(m.unmatchedInName))
+			score *= 1 + namedBoost*shareOfName
 		}
 		scores[i] = score * scale
 	}
 	return scores
 }
 
-// rarities returns inverse document frequencies, scaled so that a word of only one skill has 1 in a catalog of any size.
-func rarities(spread []int, skills int) []float64 {
+// rarities returns the inverse document frequency of each term.
+// They are scaled so that a term of only one skill has 1 in a catalog of any size.
+func rarities(matches []match, terms int) []float64 {
+	holders := make([]float64, terms)
+	for _, m := range matches {
+		for _, t := range m.terms {
+			holders[t.id]++
+		}
+	}
 	const unseen = 20 // Three skills are too few to show that a word is common.
-	all := float64(skills + unseen)
-	rarity := make([]float64, len(spread))
-	for id, n := range spread {
-		rarity[id] = math.Log(all/(float64(n)+0.5)) / math.Log(all/1.5)
+	all := float64(len(matches) + unseen)
+	rarity := make([]float64, terms)
+	for id, n := range holders {
+		rarity[id] = math.Log(all/(n+0.5)) / math.Log(all/1.5)
 	}
 	return rarity
 }
 
-// What a word of a skill is, if not a term of the query.
-const (
-	otherWord int32 = -1 - iota
-	stopWord
-)
-
-// A reader matches skills against one query. It builds no index, since a process asks only once.
-type reader struct {
+// A matcher matches skills against one query. It builds no index, since a process asks only once.
+type matcher struct {
 	query *query
-	known map[string]int32
-	match match
+	// ids remembers the term of each word, because stemming is slow.
+	ids map[string]int
 }
 
-func (r *reader) read(skill Skill) match {
-	// Skills share one array of counts, each taking over where the last stopped.
-	r.match = match{terms: r.match.terms[len(r.match.terms):]}
-	if cap(r.match.terms) < 16 {
-		r.match.terms = make([]termCount, 0, 1024)
+func (m *matcher) match(skill Skill) match {
+	var found match
+	for word := range words.In(skill.Name) {
+		weight := nameWeight * weightOf(word)
+		found.length += weight
+		if id := m.termID(word.Text); id != noTerm {
+			found.add(termCount{id: id, count: weight, inName: true})
+		} else if !word.Part && !words.IsStop(word.Text) {
+			found.unmatchedInName++
+		}
 	}
-	r.readField(skill.Name, true)
-	for sentence := range strings.SplitSeq(skill.Description, ". ") {
-		r.readField(withoutExclusions(sentence), false)
+	for word := range words.In(skill.Description) {
+		found.length += weightOf(word)
+		if id := m.termID(word.Text); id != noTerm {
+			found.add(termCount{id: id, count: weightOf(word)})
+		}
 	}
-	return r.match
+	return found
 }
 
-func (r *reader) readField(text string, isName bool) {
-	m := &r.match
-	previous := otherWord
-	for word := range words.In(text) {
-		weight := share(word)
-		if isName {
-			weight *= nameWeight
-		}
-		m.length += weight
-		id := otherWord
-		if r.query.prefixes[prefixHash(word.Text)] {
-			id = r.identify(word.Text)
-		} else if (previous >= 0 || isName) && words.IsStop(word.Text) {
-			id = stopWord
-		}
-		if id >= 0 {
-			m.count(id, weight, isName)
-		}
-		if word.Part || id == stopWord {
-			continue
-		}
-		if isName && id == otherWord {
-			m.unnamed++
-		}
-		if previous >= 0 && id >= 0 {
-			if pair, ok := r.query.pairs[[2]int32{previous, id}]; ok && !slices.Contains(m.pairs, pair) {
-				m.pairs = append(m.pairs, pair)
-			}
-		}
-		previous = id
+// termID returns the index of the query's term that a word is a form of, or noTerm.
+func (m *matcher) termID(word string) int {
+	if !m.query.prefixes[prefixHash(word)] {
+		return noTerm
 	}
-}
-
-func (r *reader) identify(word string) int32 {
-	id, known := r.known[word]
-	if known {
-		return id
+	id, known := m.ids[word]
+	if !known {
+		id = m.query.idOf(words.Term(word))
+		m.ids[word] = id
 	}
-	term := words.Term(word)
-	if id, known = r.query.index[term]; term == "" {
-		id = stopWord
-	} else if !known {
-		id = otherWord
-	}
-	r.known[word] = id
 	return id
 }
 
-func (m *match) count(id int32, weight float64, inName bool) {
+func (m *match) add(term termCount) {
 	for i := range m.terms {
-		if m.terms[i].id == id {
-			m.terms[i].count += weight
+		if m.terms[i].id == term.id {
+			m.terms[i].count += term.count
 			return
 		}
 	}
-	m.terms = append(m.terms, termCount{id, weight, inName})
-}
-
-// withoutExclusions cuts a sentence where it starts to say what the skill is not for.
-func withoutExclusions(sentence string) string {
-	for i := 0; i+4 <= len(sentence); i++ {
-		switch sentence[i : i+4] {
-		case "not ", "Not ", "NOT ", "n't ":
-			next, _, _ := strings.Cut(sentence[i+4:], " ")
-			if slices.Contains([]string{"use", "for", "trigger"}, strings.ToLower(strings.TrimSuffix(next, ":"))) {
-				return sentence[:i]
-			}
-		}
-	}
-	return sentence
+	m.terms = append(m.terms, term)
 }

@@ -27,14 +27,16 @@ func FromList(data []byte) (*Catalog, error) {
 	case strings.Contains(text, "<skill>"):
 		listed = fromElements(text)
 	default:
-		if listed = fromLines(text); len(listed) == 0 && text != "" {
+		listed = fromLines(text)
+		if len(listed) == 0 && text != "" {
 			return nil, errors.New(`the list of skills is not a JSON array, <skill> elements or "- name: description" lines`)
 		}
 	}
 	var found []Skill
 	var problems []error
 	for i, skill := range listed {
-		skill.Name, skill.Description = oneLine(skill.Name), oneLine(skill.Description)
+		skill.Name = oneLine(skill.Name)
+		skill.Description = oneLine(skill.Description)
 		if skill.Name == "" {
 			problems = append(problems, fmt.Errorf("skill %d of the list: no name", i+1))
 			continue
@@ -70,7 +72,11 @@ func fromElements(text string) []Skill {
 			value, _, _ = strings.Cut(value, "</"+name+">")
 			return html.UnescapeString(strings.TrimSpace(value))
 		}
-		listed = append(listed, Skill{Name: cmp.Or(element("id"), element("name")), Description: element("description"), Path: element("location")})
+		listed = append(listed, Skill{
+			Name:        cmp.Or(element("id"), element("name")),
+			Description: element("description"),
+			Path:        element("location"),
+		})
 	}
 	return listed
 }
@@ -86,7 +92,12 @@ func fromLines(text string) []Skill {
 		}
 		description, path, _ := strings.Cut(description, " (file: ")
 		path, _, _ = strings.Cut(path, "\n")
-		listed = append(listed, Skill{Name: name, alias: strings.TrimSuffix(alias, ")"), Description: description, Path: strings.TrimSuffix(path, ")")})
+		listed = append(listed, Skill{
+			Name:        name,
+			Description: description,
+			Path:        strings.TrimSuffix(path, ")"),
+			alias:       strings.TrimSuffix(alias, ")"),
+		})
 	}
 	return listed
 }

@@ -18,16 +18,24 @@ type Invocation struct {
 	Session, Folder string
 }
 
+// These are compiled on use, since every hook call would pay for it at start-up.
+const (
+	commandPattern     = "(?m)(^|\\s)!`[^`\\n]+`|^```!"
+	argumentPattern    = `"([^"]*)"|'([^']*)'|(\S+)`
+	placeholderPattern = `\$\{\w+\}|\\?\$(ARGUMENTS\[\d+\]|\w+)`
+)
+
 // fillIn does to a skill's instructions what its host would. It runs no command that they hold.
 func (s Skill) fillIn(body string, front fields, with Invocation) string {
-	used := false
+	usedArguments := false
 	if s.hasPlaceholders {
-		body, used = s.replacePlaceholders(body, front, with)
-		if front.word("context") == "fork" || front.source("hooks") != "" || regexp.MustCompile("(?m)(^|\\s)!`[^`\\n]+`|^```!").MatchString(body) {
+		body, usedArguments = s.replacePlaceholders(body, front, with)
+		hasCommands := regexp.MustCompile(commandPattern).MatchString(body)
+		if hasCommands || front.source("hooks") != "" || front.word("context") == "fork" {
 			body += "\n\n[jevctx: this skill has commands, hooks or a subagent, which only Claude Code's own Skill tool runs]"
 		}
 	}
-	if !used && with.Arguments != "" {
+	if !usedArguments && with.Arguments != "" {
 		body += "\n\nARGUMENTS: " + with.Arguments
 	}
 	return body
@@ -35,36 +43,49 @@ func (s Skill) fillIn(body string, front fields, with Invocation) string {
 
 // replacePlaceholders makes one pass, so that a placeholder within an argument stays text.
 func (s Skill) replacePlaceholders(body string, front fields, with Invocation) (filled string, usedArguments bool) {
-	variables := map[string]string{"CLAUDE_SKILL_DIR": filepath.Dir(s.Path), "CLAUDE_SESSION_ID": with.Session, "CLAUDE_PROJECT_DIR": with.Folder}
-	maps.Copy(variables, s.source.Variables)
-	var words []string
-	for _, word := range regexp.MustCompile(`"([^"]*)"|'([^']*)'|(\S+)`).FindAllStringSubmatch(with.Arguments, -1) {
-		words = append(words, strings.Join(word[1:], ""))
+	variables := map[string]string{
+		"CLAUDE_SKILL_DIR":   filepath.Dir(s.Path),
+		"CLAUDE_SESSION_ID":  with.Session,
+		"CLAUDE_PROJECT_DIR": with.Folder,
 	}
-	names := strings.Fields(strings.ReplaceAll(front.word("arguments"), ",", " "))
+	maps.Copy(variables, s.source.Variables)
+	arguments := splitArguments(with.Arguments)
+	declared := strings.Fields(strings.ReplaceAll(front.word("arguments"), ",", " "))
 
-	filled = regexp.MustCompile(`\$\{\w+\}|\\?\$(ARGUMENTS\[\d+\]|\w+)`).ReplaceAllStringFunc(body, func(placeholder string) string {
+	filled = regexp.MustCompile(placeholderPattern).ReplaceAllStringFunc(body, func(placeholder string) string {
 		unescaped, escaped := strings.CutPrefix(placeholder, `\`)
-		name := unescaped[1:]
+		name := strings.TrimPrefix(unescaped, "$")
 		if name[0] == '{' {
 			return cmp.Or(variables[strings.Trim(name, "{}")], placeholder)
 		}
 		position, err := strconv.Atoi(strings.TrimSuffix(strings.TrimPrefix(name, "ARGUMENTS["), "]"))
-		named, value := slices.Index(names, name), ""
+		isNumbered := err == nil
+		if !isNumbered {
+			position = slices.Index(declared, name)
+		}
 		switch {
-		case err != nil && named < 0 && name != "ARGUMENTS":
+		case position < 0 && name != "ARGUMENTS":
 			return placeholder
-		case escaped, err == nil && position >= len(words):
+		case escaped, isNumbered && position >= len(arguments):
 			return unescaped
-		case err == nil:
-			value = words[position]
-		case name == "ARGUMENTS":
-			value = with.Arguments
-		case named < len(words):
-			value = words[named]
 		}
 		usedArguments = true
-		return value
+		switch {
+		case name == "ARGUMENTS":
+			return with.Arguments
+		case position < len(arguments):
+			return arguments[position]
+		}
+		return ""
 	})
 	return filled, usedArguments
+}
+
+// splitArguments splits text at the spaces outside quotes.
+func splitArguments(text string) []string {
+	var arguments []string
+	for _, groups := range regexp.MustCompile(argumentPattern).FindAllStringSubmatch(text, -1) {
+		arguments = append(arguments, strings.Join(groups[1:], ""))
+	}
+	return arguments
 }

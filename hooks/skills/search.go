@@ -17,8 +17,9 @@ const (
 
 	taskLimit        = 2000
 	descriptionLimit = 1200
+
 	// strongMatch is the lexical score from which a skill is worth naming unasked.
-	strongMatch = 0.45
+	strongMatch = 0.36
 )
 
 // A Hit is a skill with its score for a task.
@@ -59,7 +60,8 @@ func (c *Catalog) Search(ctx context.Context, judge ask.Judge, task string, limi
 		if answer == nil {
 			unjudged[offered[i].Name] = true
 		} else if answer.Score >= floor {
-			r.Hits = append(r.Hits, Hit{Skill: offered[i], Score: answer.Score, Confidence: answer.Confidence, Judge: ask.ByJev})
+			hit := Hit{Skill: offered[i], Score: answer.Score, Confidence: answer.Confidence, Judge: ask.ByJev}
+			r.Hits = append(r.Hits, hit)
 		}
 	}
 	slices.SortFunc(r.Hits, compareHits)
@@ -100,15 +102,15 @@ func questionsAbout(skills []Skill) []jev.Question {
 	}
 	questions := make([]jev.Question, len(skills))
 	for i, skill := range skills {
-		questions[i] = jev.Score(about{"How well does `skill` fit `task`?", skill.Name, redact.Head(skill.Description, descriptionLimit)},
-			"Unrelated to the task", "On a nearby subject, but not needed for the task", "Directly applicable to the task")
+		description := redact.Head(skill.Description, descriptionLimit)
+		questions[i] = jev.Score(about{"How well does `skill` fit `task`?", skill.Name, description},
+			"Unrelated to the task",
+			"On a nearby subject, but not needed for the task",
+			"Directly applicable to the task")
 	}
 	return questions
 }
 
 func compareHits(a, b Hit) int {
-	if order := cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Confidence, a.Confidence)); order != 0 {
-		return order
-	}
-	return cmp.Compare(a.Name, b.Name)
+	return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.Confidence, a.Confidence), cmp.Compare(a.Name, b.Name))
 }

@@ -21,7 +21,7 @@ func sample() *Catalog {
 	return &Catalog{skills: []Skill{
 		{Name: "spreadsheets", Description: "Read and edit Excel workbooks."},
 		{Name: "profiling", Description: "Find performance problems in Python programs."},
-		{Name: "dotnet-upgrade", Description: "Migrate a project to a newer runtime. Do not use for Java or Gradle."},
+		{Name: "dotnet-upgrade", Description: "Migrate a project to a newer runtime."},
 		{Name: "gradle", Description: "Repair builds."},
 		{Name: "streams", Description: "Buffered file stream handling."},
 		{Name: "翻译", Description: "把文档翻译成英文"},
@@ -162,8 +162,8 @@ func TestRealTasks(t *testing.T) {
 		}
 	}
 	t.Logf("a right skill is among the first three for %d of %d tasks", right, len(tasks))
-	if 100*right < 90*len(tasks) {
-		t.Error("that is under 90%")
+	if 100*right < 92*len(tasks) {
+		t.Error("that is under 92%")
 	}
 }
 

@@ -73,7 +73,8 @@ func SizeChange(before, after int) string {
 	if before == after || before == 0 {
 		return Compact(after) + " tokens"
 	}
-	percent, decimals := 100*float64(after-before)/float64(before), 0
+	percent := 100 * float64(after-before) / float64(before)
+	decimals := 0
 	if math.Abs(percent) < 10 || percent < -99 {
 		decimals = 1
 	}
@@ -93,21 +94,27 @@ func Ago(t time.Time) string {
 	return t.Local().Format(time.DateOnly)
 }
 
-// Clip cuts the end off text that is wider than width cells, or else its middle, since a path or a command says most at its ends.
+// Clip cuts text that is wider than width cells.
+// It cuts the end or, if asked, the middle, since a path or a command says most at its ends.
 func Clip(text string, width int, middle bool) string {
 	excess := uniseg.StringWidth(text) - width
 	if excess <= 0 {
 		return text
 	}
 	var out strings.Builder
-	head, cut := width-1, 0
+	headWidth := width - 1
 	if middle {
-		head = width * 2 / 5
+		headWidth = width * 2 / 5
 	}
+	var passed, dropped int // in cells
 	for clusters := uniseg.NewGraphemes(text); clusters.Next(); {
-		if head -= clusters.Width(); head >= 0 || cut > excess {
+		passed += clusters.Width()
+		if passed <= headWidth || dropped > excess {
 			out.WriteString(clusters.Str())
-		} else if cut += clusters.Width(); cut > excess {
+			continue
+		}
+		dropped += clusters.Width()
+		if dropped > excess {
 			out.WriteString("…")
 		}
 	}

@@ -2,12 +2,13 @@ package words
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
-)
 
-//go:embed common.txt
-var commonTiers string
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+)
 
 //go:embed related.txt
 var relatedGroups string
@@ -29,59 +30,46 @@ var stopWords = sync.OnceValue(func() map[string]bool {
 		via want wants was we were what when where whether which while who whom why will with within without would you your`)
 })
 
-var orders = sync.OnceValue(func() map[string]bool {
-	return set(`add analyze analyse audit benchmark build calculate check clean compare compute configure convert create debug
-		deploy design diagnose document draft explain extract find fix generate give help identify implement improve investigate
-		make migrate optimize plan prepare profile refactor remove review rewrite run set show simplify summarize test translate
-		update upgrade validate verify write`)
+var acknowledgements = sync.OnceValue(func() map[string]bool {
+	return set(`ok okay k kk y n yes yep yeah yup nope sure right correct agreed alright fine good great
+		nice cool perfect awesome excellent thanks thank thx ty lot much many cheers lgtm looks sounds seems works worked
+		makes sense got go going ahead continue proceed carry keep next retry try stop wait hi hello hey well
+		gracias merci danke ja oui sí si vale 好的 谢谢 继续 はい`)
 })
 
-// Prepare builds the tables that the other functions would on first use, for a caller that has an idle core.
-func Prepare() {
-	stopWords()
-	everyday()
-	related()
+// IsAcknowledgement reports whether a word is one with which people only agree, thank or greet.
+func IsAcknowledgement(word string) bool { return acknowledgements()[strings.ToLower(word)] }
+
+// Term returns the form under which a word is matched, or "" for a word with no meaning of its own.
+// A term of more than three letters begins with the same three as its word.
+func Term(word string) string {
+	if IsStop(word) {
+		return ""
+	}
+	return stem(strings.ToLower(word))
 }
 
-// Asks reports whether a sentence asks for something, as opposed to giving background.
-func Asks(sentence string) bool {
-	if strings.HasSuffix(strings.TrimSpace(sentence), "?") {
-		return true
+// IsStop reports whether a word has no meaning of its own. It costs far less than [Term].
+func IsStop(word string) bool { return stopWords()[strings.ToLower(word)] }
+
+// stem is Snowball's English stemmer. Two forms that it leaves apart are respelled first: "optimise" as "optimize",
+// and "debugger" as "debugging", since tools are named after what they do.
+func stem(word string) string {
+	// Snowball leaves alone a word that has none of its endings, but is slow to find that out.
+	if len(word) < 3 || strings.IndexByte("cdegilmnrsty", word[len(word)-1]) < 0 {
+		return word
 	}
-	const opening = 4
-	seen := 0
-	for word := range In(sentence) {
-		switch text := strings.ToLower(word.Text); {
-		case seen == 0 && orders()[text], text == "please", text == "want", text == "need", text == "help":
-			return true
-		case seen == opening-1:
-			return false
-		}
-		seen++
+	endings := []string{"e", "es", "ed", "er", "ers", "ing", "ation", "ations"}
+	if i := strings.LastIndex(word, "is"); i > 4 && slices.Contains(endings, word[i+2:]) {
+		word = word[:i+1] + "z" + word[i+2:]
 	}
-	return false
+	if verb, ok := strings.CutSuffix(strings.TrimSuffix(word, "s"), "er"); ok && len(verb) > 3 {
+		word = verb + "ing"
+	}
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
 }
-
-var everyday = sync.OnceValue(func() map[string]float64 {
-	// Each tier counts as this much less common than the one before.
-	const step = 0.25
-	_, tiers, _ := strings.Cut(commonTiers, "\n")
-	everyday, commonness := make(map[string]float64, len(tiers)/6), 1.0
-	for line := range strings.Lines(tiers) {
-		if strings.TrimSpace(line) == "" {
-			commonness -= step
-		}
-		for word := range strings.FieldsSeq(line) {
-			term := stem(word)
-			everyday[term] = max(everyday[term], commonness)
-		}
-	}
-	return everyday
-})
-
-// Everyday returns how common a term is in everyday speech, from 0 to 1.
-// A catalog cannot tell: "minute" is as rare in it as "kubernetes".
-func Everyday(term string) float64 { return everyday()[term] }
 
 var related = sync.OnceValue(func() map[string][]string {
 	related := make(map[string][]string, len(relatedGroups)/10)

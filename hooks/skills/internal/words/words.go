@@ -3,13 +3,9 @@ package words
 
 import (
 	"iter"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/blevesearch/snowballstem"
-	"github.com/blevesearch/snowballstem/english"
 )
 
 // A Word is a run of letters and digits, as it was written.
@@ -23,31 +19,22 @@ type Word struct {
 func In(text string) iter.Seq[Word] {
 	return func(yield func(Word) bool) {
 		for i := 0; i < len(text); {
-			// Most text is lowercase words between spaces.
-			end := i
-			for end < len(text) && text[end]-'a' < 26 {
-				end++
-			}
-			if end < len(text) && text[end] == ' ' && (i == 0 || text[i-1] != '.') {
-				if end > i && !yield(Word{Text: text[i:end]}) {
-					return
-				}
-				i = end + 1
-				continue
-			}
 			kind, size := classAt(text, i)
 			switch kind {
 			case gap:
 				i += size
 			case ideograph:
-				if next, nextSize := classAt(text, i+size); next == ideograph && !yield(Word{Text: text[i : i+size+nextSize]}) {
+				next, nextSize := classAt(text, i+size)
+				if next == ideograph && !yield(Word{Text: text[i : i+size+nextSize]}) {
 					return
 				}
 				i += size
 			default:
-				end, mixed := wordEnd(text, i+size, kind)
-				word := symbolName(text, i, end)
-				if !yield(Word{Text: word}) || mixed && !yieldParts(text[i:end], yield) {
+				end, mayHaveParts := wordEnd(text, i+size, kind)
+				if !yield(Word{Text: symbolName(text, i, end)}) {
+					return
+				}
+				if mayHaveParts && !yieldParts(text[i:end], yield) {
 					return
 				}
 				i = end
@@ -56,6 +43,7 @@ func In(text string) iter.Seq[Word] {
 	}
 }
 
+// A class is a kind of character.
 type class uint8
 
 const (
@@ -90,9 +78,9 @@ func classAt(text string, i int) (class, int) {
 	}
 }
 
-// wordEnd also reports whether the word may have parts.
-func wordEnd(text string, i int, previous class) (end int, mixed bool) {
-	for start := i; ; {
+// wordEnd returns the end of a word whose first character is of the class previous and ends at i.
+func wordEnd(text string, i int, previous class) (end int, mayHaveParts bool) {
+	for second := i; ; {
 		if previous == lower {
 			for i < len(text) && text[i]-'a' < 26 {
 				i++
@@ -100,11 +88,14 @@ func wordEnd(text string, i int, previous class) (end int, mixed bool) {
 		}
 		kind, size := classAt(text, i)
 		if kind == gap || kind == ideograph {
-			return i, mixed
+			return i, mayHaveParts
 		}
-		capitalized := previous == upper && kind == lower && i == start
-		mixed = mixed || kind != previous && !capitalized
-		previous, i = kind, i+size
+		capitalized := previous == upper && kind == lower && i == second
+		if kind != previous && !capitalized {
+			mayHaveParts = true
+		}
+		previous = kind
+		i += size
 	}
 }
 
@@ -116,58 +107,32 @@ func symbolName(text string, start, end int) string {
 		return word + "sharp"
 	case len(word) == 1 && strings.HasPrefix(text[end:], "++"):
 		return word + "pp"
-	case len(word) == 3 && start > 0 && text[start-1] == '.' && strings.EqualFold(word, "net"):
-		if start == 1 || text[start-2] <= '/' || word == "NET" {
+	case len(word) == 3 && strings.HasSuffix(text[:start], ".") && strings.EqualFold(word, "net"):
+		endsDomain := start > 1 && text[start-2] > '/' && word != "NET"
+		if !endsDomain {
 			return "dotnet"
 		}
 	}
 	return word
 }
 
+// yieldParts splits a word where digits start or end, and where a capital starts a word, as in XMLHttpRequest.
 func yieldParts(word string, yield func(Word) bool) bool {
 	start := 0
 	previous, i := classAt(word, 0)
 	for i < len(word) {
 		kind, size := classAt(word, i)
 		next, _ := classAt(word, i+size)
-		plural := word[i+size:] == "s"
-		if (kind == digit) != (previous == digit) || kind == upper && (previous == lower || next == lower && !plural) {
+		endsAcronym := next == lower && word[i+size:] != "s" // but not in PDFs
+		startsWord := kind == upper && (previous == lower || endsAcronym)
+		if startsWord || (kind == digit) != (previous == digit) {
 			if !yield(Word{word[start:i], true}) {
 				return false
 			}
 			start = i
 		}
-		previous, i = kind, i+size
+		previous = kind
+		i += size
 	}
 	return start == 0 || yield(Word{word[start:], true})
-}
-
-// Term returns the form under which a word is matched, or "" for a word with no meaning of its own.
-// A term of more than three letters begins with the same three as its word.
-func Term(word string) string {
-	if IsStop(word) {
-		return ""
-	}
-	return stem(strings.ToLower(word))
-}
-
-// IsStop reports whether a word has no meaning of its own. It costs far less than [Term].
-func IsStop(word string) bool { return stopWords()[strings.ToLower(word)] }
-
-// stem is Snowball's English stemmer. Two forms that it leaves apart are respelled first: "optimise" as "optimize",
-// and "debugger" as "debugging", since tools are named after what they do.
-func stem(word string) string {
-	// Snowball leaves alone a word that has none of its endings, but is slow to find that out.
-	if len(word) < 3 || strings.IndexByte("cdegilmnrsty", word[len(word)-1]) < 0 {
-		return word
-	}
-	if i := strings.LastIndex(word, "is"); i > 4 && slices.Contains([]string{"e", "es", "ed", "er", "ers", "ing", "ation", "ations"}, word[i+2:]) {
-		word = word[:i+1] + "z" + word[i+2:]
-	}
-	if verb, ok := strings.CutSuffix(strings.TrimSuffix(word, "s"), "er"); ok && len(verb) > 3 {
-		word = verb + "ing"
-	}
-	env := snowballstem.NewEnv(word)
-	english.Stem(env)
-	return env.Current()
 }

@@ -36,11 +36,3 @@ func TestFormsOfAWordShareATerm(t *testing.T) {
 		}
 	}
 }
-
-func TestAsks(t *testing.T) {
-	for sentence, want := range map[string]bool{"Review it.": true, "Is it safe? ": true, "I need a chart": true, "The last review was in May.": false} {
-		if Asks(sentence) != want {
-			t.Errorf("%q: want %v", sentence, want)
-		}
-	}
-}
