@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -56,7 +57,7 @@ func (c *askCmd) Run(ctx context.Context, e *env) error {
 	defer input.Close()
 	arguments, err := io.ReadAll(io.LimitReader(input, schema.MaxBytes+1))
 	if err != nil {
-		return err
+		return fmt.Errorf("read the arguments: %w", err)
 	}
 	result, err := decision.Decide(ctx, judge, arguments)
 	if err != nil {

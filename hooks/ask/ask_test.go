@@ -230,23 +230,23 @@ func TestNoFieldLeaksASecret(t *testing.T) {
 
 func TestErrorsNameTheField(t *testing.T) {
 	for _, c := range [][3]string{
-		{"rerank", ``, "query: required"},
-		{"rerank", `[]`, "the arguments: want an object, got an array"},
+		{"rerank", ``, `the arguments: required: missing properties: ["query" "candidates"]`},
+		{"rerank", `[]`, "the arguments are not a JSON object"},
 		{"rerank", "{\n\"query\":}", "the arguments are not JSON: line 2"},
-		{"rerank", `{"query":" ","candidates":[]}`, "query: must not be empty"},
-		{"rerank", `{"querry":"q"}`, `"querry": unknown field; the fields are query, candidates, top_k`},
-		{"rerank", `{"query":"q","candidates":[{"id":"a","text":""},{"id":"b","text":1}]}`, "candidates[1].text: want a string, got an integer"},
-		{"rerank", `{"query":"q","candidates":[{"id":"a","text":null}]}`, "candidates[0].text: required"},
-		{"rerank", `{"query":"q","candidates":[null]}`, "candidates[0]: want an object, got null"},
+		{"rerank", `{"query":" ","candidates":[]}`, "query: minLength"},
+		{"rerank", `{"querry":"q"}`, `"querry": unknown field; the fields are candidates, injection_threshold, query`},
+		{"rerank", `{"query":"q","candidates":[{"id":"a","text":""},{"id":"b","text":1}]}`, `candidates[].text: type: 1 has type "integer", want "string"`},
+		{"rerank", `{"query":"q","candidates":[{"id":"a","text":null}]}`, `candidates[]: required: missing properties: ["text"]`},
+		{"rerank", `{"query":"q","candidates":[null]}`, `has type "null", want "object"`},
 		{"rerank", `{"query":"q","candidates":[{"id":"a","text":""},{"id":"a","text":""}]}`, "candidates[1].id: the same as candidates[0].id"},
-		{"rerank", `{"query":"q","candidates":[],"top_k":1.5}`, "top_k: want an integer, got a number"},
-		{"rerank", manyPassages(481), "candidates: got 481 items, and the limit is 480"},
+		{"rerank", `{"query":"q","candidates":[],"top_k":1.5}`, `top_k: type: 1.5 has type "number", want "integer"`},
+		{"rerank", manyPassages(481), "candidates: maxItems: array length 481 is greater than 480"},
 		{"rerank", `{"query":` + strings.Repeat("[", 1e6), "not JSON"},
 		{"rerank", strings.Repeat(" ", 17<<20), "limit of 16 MiB"},
-		{"supervise", `{"goal":"g","goal":"h"}`, "goal: given twice"},
-		{"supervise", `{"goal":"g","quiet_seconds":-1}`, "quiet_seconds: got -1, and the least is 0"},
-		{"supervise", `{"goal":"g","previous_action":"wait"}`, "previous_action: want one of keep_waiting, "},
-		{"pick", "\ufeff" + `{"question":"q","options":[{"id":"a"}]}`, "options: got 1 items, and the least is 2"},
+		{"supervise", `{"goal":["` + strings.Repeat("g", 1e5) + `"]}`, `g…g`},
+		{"supervise", `{"goal":"g","quiet_seconds":-1}`, "quiet_seconds: minimum"},
+		{"supervise", `{"goal":"g","previous_action":"wait"}`, "previous_action: enum: wait does not equal any of: [keep_waiting "},
+		{"pick", "\ufeff" + `{"question":"q","options":[{"id":"a"}]}`, "options: minItems: array length 1 is less than 2"},
 	} {
 		if _, err := decide(t.Context(), Judge{}, c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[2]) {
 			t.Errorf("%.80s: got %v, want %q", c[1], err, c[2])

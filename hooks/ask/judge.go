@@ -41,6 +41,15 @@ type Judge struct {
 	Store *objects.Store
 }
 
+// NewJudge returns the judge of skills and typed decisions. It has a client only where the settings choose Jev.
+func NewJudge(store *objects.Store, layers settings.Layers, config settings.Settings) Judge {
+	client, err := layers.Jev(config)
+	if config.Judge == settings.JudgeJev && config.Mode == settings.ModeOff {
+		err = hint.With(errors.New("the mode is off"), "run 'jevctx config mode on'")
+	}
+	return Judge{Client: client, Trouble: err, Store: store}
+}
+
 // A verdict holds Jev's answers to one set of questions, and nothing of their text.
 // Its subject is the hash of the endpoint and of the requests, which hold the wording of each question.
 type verdict struct {
@@ -59,7 +68,8 @@ func (j Judge) Ask(ctx context.Context, state any, questions []jev.Question) ([]
 	if err != nil {
 		return v.Answers, err
 	}
-	v.Subject = objects.Sum(objects.Verdict, bytes.Join(append(bodies, []byte(j.Client.BaseURL())), []byte("\n")))
+	bodies = append(bodies, []byte(j.Client.BaseURL()))
+	v.Subject = objects.Sum(objects.Verdict, bytes.Join(bodies, []byte("\n")))
 	if cached, ok := j.cached(v.Subject); ok && len(cached.Answers) == len(questions) {
 		v = cached
 	}
@@ -67,7 +77,8 @@ func (j Judge) Ask(ctx context.Context, state any, questions []jev.Question) ([]
 	var places []int
 	for i, answer := range v.Answers {
 		if answer == nil {
-			open, places = append(open, questions[i]), append(places, i)
+			open = append(open, questions[i])
+			places = append(places, i)
 		}
 	}
 	result, err := j.Client.Ask(ctx, state, open)
@@ -78,7 +89,12 @@ func (j Judge) Ask(ctx context.Context, state any, questions []jev.Question) ([]
 	}
 	if learned {
 		v.Model = result.Model
-		v.Round = &branch.Round{Requests: result.Requests, InputTokens: result.InputTokens, Fee: result.Fee, LatencyMillis: result.Latency.Milliseconds()}
+		v.Round = &branch.Round{
+			Requests:      result.Requests,
+			InputTokens:   result.InputTokens,
+			Fee:           result.Fee,
+			LatencyMillis: result.Latency.Milliseconds(),
+		}
 		j.keep(ctx, v)
 	}
 	return v.Answers, err
@@ -96,7 +112,10 @@ func (j Judge) cached(subject objects.ID) (v verdict, ok bool) {
 		return v, false
 	}
 	object, err := now.Get(objects.ID(id))
-	return v, err == nil && json.Unmarshal(object.Data, &v) == nil
+	if err == nil {
+		err = json.Unmarshal(object.Data, &v)
+	}
+	return v, err == nil
 }
 
 // keep neither fails nor waits long for the store: an answer that cannot be cached is still an answer.
@@ -111,40 +130,4 @@ func (j Judge) keep(ctx context.Context, v verdict) {
 	id := batch.Put(objects.Verdict, data)
 	batch.SetRef(refPrefix+v.Subject.String(), id[:])
 	_ = j.Store.Write(ctx, &batch)
-}
-
-// The values of an outcome's status.
-const (
-	statusOK       = "ok"
-	statusPartial  = "partial"
-	statusFailOpen = "fail_open"
-)
-
-// An outcome says how far a result rests on Jev.
-type outcome struct {
-	Status string `json:"status"`
-	Judge  string `json:"judge"`
-	// Error says why Jev left something unanswered.
-	Error string `json:"error,omitempty"`
-}
-
-func outcomeOf(answered bool, err error) outcome {
-	switch {
-	case err == nil && answered:
-		return outcome{Status: statusOK, Judge: ByJev}
-	case err == nil:
-		return outcome{Status: statusOK, Judge: ByLocal}
-	case answered:
-		return outcome{statusPartial, ByJev, err.Error()}
-	}
-	return outcome{statusFailOpen, ByLocal, err.Error()}
-}
-
-// NewJudge returns the judge of skills and typed decisions. It has a client only where the settings choose Jev.
-func NewJudge(store *objects.Store, layers settings.Layers, config settings.Settings) Judge {
-	client, err := layers.Jev(config)
-	if config.Judge == settings.JudgeJev && config.Mode == settings.ModeOff {
-		err = hint.With(errors.New("the mode is off"), "run 'jevctx config mode on'")
-	}
-	return Judge{Client: client, Trouble: err, Store: store}
 }

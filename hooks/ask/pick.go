@@ -57,7 +57,12 @@ func pick(ctx context.Context, judge Judge, arguments []byte) (any, error) {
 		return nil, fmt.Errorf("pick needs Jev: %w", err)
 	}
 	answer := answers[0]
-	result := &pickResult{outcomeOf(true, nil), options[winner(answer, options)].Label, answer.Confidence, map[string]float64{}}
+	result := &pickResult{
+		outcome:       outcomeOf(true, nil),
+		Choice:        options[winner(answer, options)].Label,
+		Confidence:    answer.Confidence,
+		Probabilities: map[string]float64{},
+	}
 	for i, o := range options {
 		result.Probabilities[o.Label] = answer.Probabilities[i]
 	}

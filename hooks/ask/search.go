@@ -61,28 +61,41 @@ func search(ctx context.Context, judge Judge, arguments []byte) (any, error) {
 	for i, r := range request.Results {
 		passages[i] = passage{r.ID, strings.TrimSpace(r.Title + "\n" + r.URL + "\n" + r.Snippet)}
 	}
-	ranking, state := rank(ctx, judge, rerankRequest{request.Question, passages, request.TopK, evenOdds, evenOdds})
-	step := &searchAdvice{rerankResult: ranking}
+	ranking, state := rank(ctx, judge, rerankRequest{
+		Query:      request.Question,
+		Candidates: passages,
+		TopK:       request.TopK,
+		Relevance:  evenOdds,
+		Injection:  evenOdds,
+	})
 	var next *string
 	if ranking.Status != statusFailOpen {
 		next = request.chooseQuery(ctx, judge, ranking, state)
 	}
-	if step.Sufficiency = ranking.Answerable; step.Sufficiency != nil {
-		step.Sufficient = new(*step.Sufficiency >= evenOdds)
+	return request.advise(ranking, next), nil
+}
+
+// advise decides what the caller should do, given the query that Jev would try next, if any.
+func (s searchRequest) advise(ranking *rerankResult, next *string) *searchAdvice {
+	advice := &searchAdvice{rerankResult: ranking, Sufficiency: ranking.Answerable}
+	isJudged := advice.Sufficiency != nil
+	if isJudged {
+		advice.Sufficient = new(*advice.Sufficiency >= evenOdds)
 	}
-	switch round := max(request.Round, 1); {
-	case step.Sufficient != nil && *step.Sufficient:
-		step.Decision = "answer"
-	case round >= request.MaxRounds || request.ReadingFailed && round >= 2:
-		step.Decision = "answer_from_what_we_have"
+	switch round := max(s.Round, 1); {
+	case isJudged && *advice.Sufficient:
+		advice.Decision = "answer"
+	case round >= s.MaxRounds, s.ReadingFailed && round >= 2:
+		advice.Decision = "answer_from_what_we_have"
 	case next != nil:
-		step.Decision, step.NextQuery = "search_more", next
-	case step.Sufficient != nil && ranking.Status == statusOK:
-		step.Decision = "propose_queries"
+		advice.Decision = "search_more"
+		advice.NextQuery = next
+	case isJudged && ranking.Status == statusOK:
+		advice.Decision = "propose_queries"
 	default:
-		step.Decision = "unknown"
+		advice.Decision = "unknown"
 	}
-	return step, nil
+	return advice
 }
 
 // chooseQuery asks for the next query in the same request as for sufficiency.
@@ -96,7 +109,8 @@ func (s searchRequest) chooseQuery(ctx context.Context, judge Judge, ranking *re
 		same := func(other string) bool { return strings.EqualFold(strings.TrimSpace(other), strings.TrimSpace(query)) }
 		if !slices.ContainsFunc(s.Tried, same) && !slices.ContainsFunc(untried, same) {
 			untried = append(untried, query)
-			options = append(options, jev.Option{Label: "query " + strconv.Itoa(len(untried)), Description: redact.Head(query, searchQueryLimit)})
+			label := "query " + strconv.Itoa(len(untried))
+			options = append(options, jev.Option{Label: label, Description: redact.Head(query, searchQueryLimit)})
 		}
 	}
 	if len(untried) == 0 {
@@ -104,7 +118,8 @@ func (s searchRequest) chooseQuery(ctx context.Context, judge Judge, ranking *re
 		return nil
 	}
 	options = append(options, jev.Option{Label: "none", Description: "None of these would find what is missing"})
-	answer := ranking.followUp(ctx, judge, state, jev.Choice("Which search would best find what is still needed to answer `query`?", options...))[0]
+	question := jev.Choice("Which search would best find what is still needed to answer `query`?", options...)
+	answer := ranking.followUp(ctx, judge, state, question)[0]
 	if answer == nil {
 		return nil
 	}

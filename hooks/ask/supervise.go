@@ -3,7 +3,6 @@ package ask
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/jevctx/jevctx/hooks/ask/schema"
 	"github.com/jevctx/jevctx/judge/jev"
@@ -31,8 +30,8 @@ const (
 const (
 	goalLimit   = 600
 	outputLimit = 3000
-	// patience is how many quiet seconds turn waiting into a nudge.
-	patience = 180
+	// longestQuiet is how many seconds without output turn waiting into a nudge.
+	longestQuiet = 180
 )
 
 // A job is the state that Jev is given.
@@ -48,7 +47,7 @@ type job struct {
 type superviseResult struct {
 	outcome
 	Action string `json:"action"`
-	// Alert is set when the reading is firm enough to interrupt someone.
+	// Alert is set when the advice is sure enough to interrupt someone.
 	Alert  bool   `json:"alert"`
 	Reason string `json:"reason"`
 	// Injection is set when the output addresses its reader with orders. Such lines are not sent.
@@ -75,13 +74,16 @@ func supervise(ctx context.Context, judge Judge, arguments []byte) (any, error) 
 		return nil, err
 	}
 	state := request.job
-	state.Goal, state.Output = redact.Head(state.Goal, goalLimit), redact.Tail(state.Output, outputLimit)
+	state.Goal = redact.Head(state.Goal, goalLimit)
+	state.Output = redact.Tail(state.Output, outputLimit)
 	s := &superviseResult{outcome: outcomeOf(false, nil), Injection: isInjection(state.Output)}
 	if status := request.ExitStatus; status != nil {
-		s.Action, s.Alert, s.Reason = collect, true, fmt.Sprintf("it exited with status %d", *status)
+		action := collect
 		if *status != 0 {
-			s.Action = escalate
+			action = escalate
 		}
+		s.advise(action, fmt.Sprintf("it exited with status %d", *status))
+		s.Alert = true
 		return s, nil
 	}
 	if s.Injection {
@@ -92,22 +94,33 @@ func supervise(ctx context.Context, judge Judge, arguments []byte) (any, error) 
 	s.outcome = outcomeOf(err == nil, err)
 	switch {
 	case err == nil:
-		s.jobScores = &jobScores{answers[0].Confidence, answers[1].Noul, answers[2].Noul, answers[3].Noul, answers[4].Noul}
-		s.Action, s.Reason = answers[0].Choice, "Jev's reading of the output"
+		s.jobScores = &jobScores{
+			Confidence:  answers[0].Confidence,
+			Progressing: answers[1].Noul,
+			NeedsInput:  answers[2].Noul,
+			Blocked:     answers[3].Noul,
+			Done:        answers[4].Noul,
+		}
+		s.advise(answers[0].Choice, "Jev's reading of the output")
 	case state.Repeating:
-		s.Action, s.Reason = nudge, "the output repeats"
+		s.advise(nudge, "the output repeats")
 	default:
-		s.Action, s.Reason = keepWaiting, "the output was not judged"
+		s.advise(keepWaiting, "the output was not judged")
 	}
-	if s.Action == keepWaiting && state.Quiet >= patience {
-		s.Action, s.Reason = nudge, fmt.Sprintf("no output for %.0f seconds", state.Quiet)
+	if s.Action == keepWaiting && state.Quiet >= longestQuiet {
+		s.advise(nudge, fmt.Sprintf("no output for %.0f seconds", state.Quiet))
 	}
-	s.Alert = s.Action != keepWaiting && (s.Action == request.Previous || s.firm())
+	s.Alert = s.Action != keepWaiting && (s.Action == request.Previous || s.isSure())
 	return s, nil
 }
 
-// firm reports whether a confident choice is borne out by the separate question about it.
-func (s *superviseResult) firm() bool {
+func (s *superviseResult) advise(action, reason string) {
+	s.Action = action
+	s.Reason = reason
+}
+
+// isSure reports whether a confident choice is borne out by the separate question about it.
+func (s *superviseResult) isSure() bool {
 	if s.jobScores == nil || s.Confidence < 0.6 {
 		return false
 	}
@@ -128,25 +141,13 @@ func superviseQuestions() []jev.Question {
 			jev.Option{Label: nudge, Description: "The job has stalled or goes in circles, and a prompt could help"},
 			jev.Option{Label: escalate, Description: "The job hit a failure that it cannot get past"},
 			jev.Option{Label: collect, Description: "The job has reached its goal; take the result"}),
-		jev.Noul("Does `output` show progress towards `goal`?", "Its last lines show new steps done", "It shows nothing new, or repeats itself"),
-		jev.Noul("Is the job waiting for input?", "`output` ends in a question or a prompt", "Nothing is being asked"),
-		jev.Noul("Is the job blocked?", "`output` ends in an error or a refusal that it cannot get past", "There is no error, or it is being dealt with"),
-		jev.Noul("Has the job reached `goal`?", "`output` reports that the work is complete", "Work remains, or it failed"),
+		jev.Noul("Does `output` show progress towards `goal`?",
+			"Its last lines show new steps done", "It shows nothing new, or repeats itself"),
+		jev.Noul("Is the job waiting for input?",
+			"`output` ends in a question or a prompt", "Nothing is being asked"),
+		jev.Noul("Is the job blocked?",
+			"`output` ends in an error or a refusal that it cannot get past", "There is no error, or it is being dealt with"),
+		jev.Noul("Has the job reached `goal`?",
+			"`output` reports that the work is complete", "Work remains, or it failed"),
 	}
-}
-
-// withoutInjections drops each line that is part of one, alone or wrapped onto the next.
-func withoutInjections(output string) string {
-	lines := strings.Split(output, "\n")
-	var kept []string
-	for i := 0; i < len(lines); i++ {
-		switch {
-		case isInjection(lines[i]):
-		case i+1 < len(lines) && !isInjection(lines[i+1]) && isInjection(lines[i]+" "+lines[i+1]):
-			i++
-		default:
-			kept = append(kept, lines[i])
-		}
-	}
-	return strings.Join(kept, "\n")
 }

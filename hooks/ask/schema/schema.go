@@ -1,7 +1,6 @@
-// Package schema checks arguments against the JSON Schema that a tool publishes.
+// Package schema checks a tool's arguments against the JSON Schema that the tool publishes.
 //
-// It knows only the keywords that jevctx's tools use. Its errors name the field,
-// as in "candidates[2].text: want a string, got a number", so that a model can mend its call.
+// Its errors name the field, as in "candidates[].text: type: …", so that a model can mend its call.
 package schema
 
 import (
@@ -9,158 +8,120 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
+	"maps"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-	"github.com/tidwall/sjson"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/jevctx/jevctx/objects/bom"
+	"github.com/jevctx/jevctx/render/display"
 )
 
 // MaxBytes is the limit on one call's arguments.
 const MaxBytes = 16 << 20
 
 // Decode checks arguments and stores them in target, whose other fields keep their defaults.
-// A null counts as left out. Unknown fields are refused at the top and ignored in the items of a list,
-// which are often another tool's output.
+// A null counts as left out, and a blank string as empty.
+// Unknown fields are refused at the top, and ignored in the items of a list, which are often another tool's output.
 func Decode(schema string, arguments []byte, target any) error {
-	if len(arguments) > MaxBytes {
-		return fmt.Errorf("the arguments are larger than the limit of %d MiB", MaxBytes>>20)
-	}
-	arguments, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), arguments)
-	if arguments = bytes.TrimSpace(arguments); len(arguments) == 0 || string(arguments) == "null" {
-		arguments = []byte("{}")
-	}
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(arguments, new(struct{}))); ok {
-		return fmt.Errorf("the arguments are not JSON: line %d: %w", 1+bytes.Count(arguments[:syntax.Offset], []byte("\n")), syntax)
-	}
-	object := gjson.ParseBytes(arguments)
-	if err := check(gjson.Parse(schema), object, ""); err != nil {
+	fields, err := parse(arguments)
+	if err != nil {
 		return err
 	}
-	// To JSON Schema 8.0 is an integer, but not to encoding/json.
-	for name, value := range object.ForEach {
-		if typeOf(value) == "integer" && strings.ContainsAny(value.Raw, ".eE") {
-			arguments, _ = sjson.SetBytes(arguments, name.Str, value.Int())
-		}
+	if err := check(schema, fields); err != nil {
+		return err
 	}
-	return json.Unmarshal(arguments, target)
+	// Encoding the fields anew turns 8.0 into 8. Both are integers to JSON Schema, but not to encoding/json.
+	checked, err := json.Marshal(fields)
+	if err == nil {
+		err = json.Unmarshal(checked, target)
+	}
+	if err != nil {
+		return fmt.Errorf("read the arguments: %w", err)
+	}
+	return nil
 }
 
-func check(schema, value gjson.Result, path string) error {
-	want, got := schema.Get("type").Str, typeOf(value)
-	if got != want && (want != "number" || got != "integer") {
-		if path == "" {
-			path = "the arguments"
-		}
-		return fmt.Errorf("%s: want %s, got %s", path, withArticle(want), withArticle(got))
+func parse(arguments []byte) (map[string]any, error) {
+	if len(arguments) > MaxBytes {
+		return nil, fmt.Errorf("the arguments are larger than the limit of %d MiB", MaxBytes>>20)
 	}
-	switch want {
-	case "object":
-		return checkObject(schema, value, path)
-	case "array":
-		if err := checkRange(schema, "minItems", "maxItems", value.Get("#").Num, path, " items"); err != nil {
-			return err
-		}
-		items := schema.Get("items")
-		for i, item := range value.Array() {
-			if err := check(items, item, path+"["+strconv.Itoa(i)+"]"); err != nil {
-				return err
+	arguments = bytes.TrimSpace(bom.Decode(arguments))
+	if len(arguments) == 0 || string(arguments) == "null" {
+		return map[string]any{}, nil
+	}
+	var value any
+	err := json.Unmarshal(arguments, &value)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(arguments[:syntax.Offset], []byte("\n"))
+		return nil, fmt.Errorf("the arguments are not JSON: line %d: %w", line, syntax)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("read the arguments: %w", err)
+	}
+	fields, isObject := normalise(value).(map[string]any)
+	if !isObject {
+		return nil, errors.New("the arguments are not a JSON object")
+	}
+	return fields, nil
+}
+
+// normalise drops null fields and empties blank strings.
+func normalise(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			if field == nil {
+				delete(value, name)
+			} else {
+				value[name] = normalise(field)
 			}
 		}
-	case "number", "integer":
-		return checkRange(schema, "minimum", "maximum", value.Num, path, "")
-	case "string":
-		return checkString(schema, value.Str, path)
+	case []any:
+		for i, item := range value {
+			value[i] = normalise(item)
+		}
+	case string:
+		if strings.TrimSpace(value) == "" {
+			return ""
+		}
+	}
+	return value
+}
+
+func check(source string, fields map[string]any) error {
+	var schema jsonschema.Schema
+	if err := json.Unmarshal([]byte(source), &schema); err != nil {
+		return fmt.Errorf("read the tool's schema: %w", err)
+	}
+	resolved, err := schema.Resolve(nil)
+	if err != nil {
+		return fmt.Errorf("read the tool's schema: %w", err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if schema.Properties[name] == nil {
+			known := slices.Sorted(maps.Keys(schema.Properties))
+			return fmt.Errorf("%.40q: unknown field; the fields are %s", name, strings.Join(known, ", "))
+		}
+	}
+	if err := resolved.Validate(fields); err != nil {
+		return shorten(err)
 	}
 	return nil
 }
 
-func checkObject(schema, value gjson.Result, path string) error {
-	properties, prefix := schema.Get("properties").Map(), ""
-	if path != "" {
-		prefix = path + "."
-	}
-	given := map[string]bool{}
-	for name, member := range value.ForEach {
-		property, known := properties[name.Str]
-		switch {
-		case !known && path == "":
-			return fmt.Errorf("%.40q: unknown field; the fields are %s", name.Str, join(schema.Get("properties.@keys")))
-		case known && given[name.Str]:
-			return fmt.Errorf("%s%s: given twice", prefix, name.Str)
-		case !known || member.Type == gjson.Null:
-			continue
-		}
-		if err := check(property, member, prefix+name.Str); err != nil {
-			return err
-		}
-		given[name.Str] = true
-	}
-	for _, name := range schema.Get("required").Array() {
-		if !given[name.Str] {
-			return fmt.Errorf("%s%s: required", prefix, name.Str)
+// shorten turns "validating root: validating /properties/a: validating /properties/a/items: why" into "a[]: why".
+func shorten(err error) error {
+	path := "the arguments"
+	why := err.Error()
+	for strings.HasPrefix(why, "validating ") {
+		var step string
+		step, why, _ = strings.Cut(why, ": ")
+		if pointer, found := strings.CutPrefix(step, "validating /properties/"); found {
+			path = strings.NewReplacer("/properties/", ".", "/items", "[]").Replace(pointer)
 		}
 	}
-	return nil
-}
-
-func checkRange(schema gjson.Result, least, most string, value float64, path, unit string) error {
-	if bound := schema.Get(least); bound.Exists() && value < bound.Num {
-		return fmt.Errorf("%s: got %g%s, and the least is %s", path, value, unit, bound.Raw)
-	}
-	if bound := schema.Get(most); bound.Exists() && value > bound.Num {
-		return fmt.Errorf("%s: got %g%s, and the limit is %s", path, value, unit, bound.Raw)
-	}
-	return nil
-}
-
-func checkString(schema gjson.Result, text, path string) error {
-	if schema.Get("minLength").Exists() && strings.TrimSpace(text) == "" {
-		return fmt.Errorf("%s: must not be empty", path)
-	}
-	choices := schema.Get("enum")
-	for _, choice := range choices.Array() {
-		if choice.Str == text {
-			return nil
-		}
-	}
-	if choices.Exists() {
-		return fmt.Errorf("%s: want one of %s", path, join(choices))
-	}
-	return nil
-}
-
-func typeOf(value gjson.Result) string {
-	switch {
-	case value.IsObject():
-		return "object"
-	case value.IsArray():
-		return "array"
-	case value.IsBool():
-		return "boolean"
-	case value.Type == gjson.Number && value.Num == math.Trunc(value.Num) && math.Abs(value.Num) < 1<<53:
-		return "integer"
-	}
-	return strings.ToLower(value.Type.String())
-}
-
-func withArticle(kind string) string {
-	switch kind {
-	case "null":
-		return kind
-	case "object", "array", "integer":
-		return "an " + kind
-	}
-	return "a " + kind
-}
-
-func join(list gjson.Result) string {
-	var names []string
-	for _, name := range list.Array() {
-		names = append(names, name.Str)
-	}
-	return strings.Join(names, ", ")
+	// The reason quotes the wrong value, which may be huge.
+	return fmt.Errorf("%s: %s", path, display.Clip(why, 200, true))
 }

@@ -112,11 +112,11 @@ func TestRecall(t *testing.T) {
 		`{"id":"recall ID","lines":"3"}`:        "three\n",
 		`{"id":"ID","lines":"9"}`:               "failed: ID ends at line 3",
 		`{"id":"ID","lines":"3-1"}`:             "failed: lines: ",
-		`{"id":"ID","lines":2}`:                 "failed: lines: want a string",
+		`{"id":"ID","lines":2}`:                 "failed: lines: type: 2 has type",
 		`{"id":"ID","offset":99}`:               "failed: offset: ",
 		`{"id":"ffffffffffff"}`:                 "failed: id: nothing stored",
 		`{"id":"` + id[:4] + `"}`:               "failed: id: ",
-		`{}`:                                    "failed: id: required",
+		`{}`:                                    "failed: the arguments: required",
 	} {
 		if got := run(t, caller, "recall", strings.ReplaceAll(arguments, "ID", id)); !strings.HasPrefix(got, strings.ReplaceAll(want, "ID", id)) {
 			t.Errorf("%s: got %q, want %q", arguments, got, want)
