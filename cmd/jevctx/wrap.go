@@ -17,12 +17,13 @@ type wrapCmd struct {
 }
 
 func (*wrapCmd) Help() string {
-	return `The agent's requests pass through a private proxy that ends with it. Codex also gets the recall tools; any other program is pointed at the proxy by OPENAI_BASE_URL and ANTHROPIC_BASE_URL. It gets the terminal and signals, and jevctx exits with its status. No setting is changed.
+	return `The agent's requests pass through a private proxy that ends with it. Codex, Gemini CLI, Copilot CLI and Qwen Code also get the recall tools; any other program is pointed at the proxy by OPENAI_BASE_URL, ANTHROPIC_BASE_URL and their like. Each request still ends up where it would have. The agent gets the terminal and signals, and jevctx exits with its status, after one line on what was saved. No setting is changed.
 
 Examples:
 
   jevctx wrap codex
   jevctx wrap codex resume --last
+  jevctx wrap gemini
   jevctx wrap -- python agent.py`
 }
 
@@ -49,19 +50,19 @@ func (c *wrapCmd) Run(ctx context.Context, e *env) error {
 		Proxy: proxy.Config{Store: store, Folder: e.folder, Warn: func(err error) { trouble = err }},
 		MCP:   []string{binary, "mcp", "--store", store},
 	}
-	if isTerminal(e.stderr) {
-		config.Advise = func(advice string) { e.say("%s", advice) }
-	}
 	boundGarbage()
-	status, err := wrap.Run(ctx, config, argv)
+	result, err := wrap.Run(ctx, config, argv)
 	if trouble != nil {
 		e.complain("warning", trouble)
 	}
 	if err != nil {
 		e.complain("error", err)
 	}
-	if status == 0 {
+	if result.Summary != "" {
+		e.say("jevctx: %s", result.Summary)
+	}
+	if result.Status == 0 {
 		return nil
 	}
-	return exitStatus(status)
+	return exitStatus(result.Status)
 }

@@ -2,7 +2,6 @@ package wrap
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -19,21 +18,17 @@ import (
 // chatGPTPath ends the base URL of ChatGPT's backend. Codex keeps that backend's features on for any URL that ends so.
 const chatGPTPath = "/backend-api/codex"
 
-// prepareCodex opens a route for Codex, and adds the arguments that send it there and give it the recall tools.
-func prepareCodex(ctx context.Context, l *launch) error {
+// routeCodex opens a route for Codex, and adds the argument that sends it there.
+func routeCodex(ctx context.Context, l *launch) error {
 	args := parseCodexArgs(l.command.Args[1:])
 	if args.elsewhere != "" {
-		return withoutWrap(fmt.Errorf("with %s, Codex's requests cannot pass through jevctx", args.elsewhere))
+		return declined(fmt.Errorf("with %s, Codex's requests cannot pass through jevctx", args.elsewhere))
 	}
 	home, err := hosts.Codex.ConfigDir()
 	if err != nil {
 		return fmt.Errorf("find Codex's settings: %w", err)
 	}
-	config, err := readCodexConfig("/etc/codex", home, args)
-	if err != nil {
-		return err
-	}
-	key, err := config.baseURLKey()
+	key, own, err := codexBaseURL(codexSystemFolder(), home, args)
 	if err != nil {
 		return err
 	}
@@ -43,8 +38,8 @@ func prepareCodex(ctx context.Context, l *launch) error {
 	}
 	login := readCodexLogin(home)
 	path := chatGPTPath
-	if config[key] != "" {
-		router.own, err = proxy.ParseUpstream("Codex's "+key, config[key])
+	if own != "" {
+		router.own, err = proxy.ParseUpstream("Codex's "+key, own)
 		if err != nil {
 			return err
 		}
@@ -58,18 +53,21 @@ func prepareCodex(ctx context.Context, l *launch) error {
 			return err
 		}
 	}
-	l.command.Args = slices.Insert(l.command.Args, 1+args.end,
-		"-c", override(key, l.RouteFunc(path, router.upstream)),
-		"-c", override("mcp_servers.jevctx.command", l.mcp[0]),
-		"-c", override("mcp_servers.jevctx.args", l.mcp[1:]),
-		"-c", override("mcp_servers.jevctx.enabled", true))
+	overrideInCodex(l, key, l.RouteFunc(path, router.upstream))
 	return nil
 }
 
-// override spells a setting for Codex's -c. JSON's strings, and lists of them, are TOML too.
-func override(key string, value any) string {
-	encoded, _ := json.Marshal(value)
-	return key + "=" + string(encoded)
+func giveCodexRecall(l *launch) error {
+	overrideInCodex(l, "mcp_servers.jevctx.command", l.mcp[0])
+	overrideInCodex(l, "mcp_servers.jevctx.args", l.mcp[1:])
+	overrideInCodex(l, "mcp_servers.jevctx.enabled", true)
+	return nil
+}
+
+// overrideInCodex adds a -c after all others, since the last for a key wins. JSON's strings and lists are TOML too.
+func overrideInCodex(l *launch, key string, value any) {
+	last, _ := l.flag("-c", "--config")
+	l.command.Args = slices.Insert(l.command.Args, max(1, last.end), "-c", key+"="+asJSON(value))
 }
 
 // A codexLogin is an API key or a ChatGPT account. It is neither if the login is in a keyring, or still to come.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,14 +12,12 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/jevctx/jevctx/objects/bom"
-	"github.com/jevctx/jevctx/objects/hint"
 )
 
 // codexArgs is what Codex's command line says about where its requests go.
 type codexArgs struct {
-	// overrides are the values of -c. The last one for a key wins, so jevctx's own go in at index end.
+	// overrides are the values of -c. The last one for a key wins.
 	overrides []string
-	end       int
 	profile   string
 	// ignoresUser says that config.toml is not to be read.
 	ignoresUser bool
@@ -32,7 +31,6 @@ func parseCodexArgs(args []string) codexArgs {
 		switch flag.name {
 		case "-c", "--config":
 			parsed.overrides = append(parsed.overrides, flag.value)
-			parsed.end = flag.end
 		case "-p", "--profile":
 			parsed.profile = flag.value
 		case "--ignore-user-config":
@@ -57,14 +55,8 @@ func readCodexConfig(system, home string, args codexArgs) (codexConfig, error) {
 		files = append(files, filepath.Join(home, args.profile+".config.toml"))
 	}
 	config := codexConfig{}
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		if err == nil {
-			err = config.add(string(bom.Decode(text)))
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("read %s: %w", file, err)
-		}
+	if err := config.addFiles(files); err != nil {
+		return nil, err
 	}
 	for _, override := range args.overrides {
 		if err := config.add(override); err != nil {
@@ -74,6 +66,19 @@ func readCodexConfig(system, home string, args codexArgs) (codexConfig, error) {
 		}
 	}
 	return config, nil
+}
+
+func (c codexConfig) addFiles(files []string) error {
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err == nil {
+			err = c.add(string(bom.Decode(text)))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("read %s: %w", file, err)
+		}
+	}
+	return nil
 }
 
 func (c codexConfig) add(text string) error {
@@ -107,11 +112,25 @@ func (c codexConfig) baseURLKey() (string, error) {
 	}
 	key := "model_providers." + provider + ".base_url"
 	if c[key] == "" || strings.Contains(provider, ".") {
-		return "", withoutWrap(fmt.Errorf("the provider %q has no base_url that jevctx can stand in for", provider))
+		return "", declined(fmt.Errorf("the provider %q has no base_url that jevctx can stand in for", provider))
 	}
 	return key, nil
 }
 
-func withoutWrap(err error) error {
-	return hint.With(err, "run codex without 'jevctx wrap'")
+// codexBaseURL returns the setting that says where Codex's requests go, and its value if it has one.
+func codexBaseURL(system, home string, args codexArgs) (key, value string, err error) {
+	config, err := readCodexConfig(system, home, args)
+	if err != nil {
+		return "", "", err
+	}
+	managed, err := readManagedCodexConfig(system)
+	if err != nil {
+		return "", "", err
+	}
+	maps.Copy(config, managed)
+	key, err = config.baseURLKey()
+	if err == nil && managed[key] != "" {
+		err = declined(fmt.Errorf("your organization's settings for Codex fix %s, so no proxy can stand in for it", key))
+	}
+	return key, config[key], err
 }

@@ -27,7 +27,7 @@ func routed(t *testing.T, files map[string]string, args ...string) (line, upstre
 	}
 	router := fakeRouter{}
 	l := newLaunch(router, "codex", append([]string{"codex"}, args...), []string{`/my "bin"/jevctx`, "mcp"})
-	if err := prepareCodex(t.Context(), l); err != nil {
+	if err := errors.Join(routeCodex(t.Context(), l), giveCodexRecall(l)); err != nil {
 		return "", "", err
 	}
 	to, err := slices.Collect(maps.Values(router))[0](new(http.Request))

@@ -36,7 +36,7 @@ type workspace struct {
 	baseURL string
 }
 
-var errPinned = withoutWrap(
+var errPinned = declined(
 	errors.New("this ChatGPT workspace is pinned to a region, and Codex would not keep to it behind a proxy"))
 
 func (c *codexRouter) upstream(r *http.Request) (*url.URL, error) {
@@ -70,7 +70,7 @@ func (c *codexRouter) workspaceUpstream() (*url.URL, error) {
 		// Codex applies no region to a user's own base URL, so nothing is lost if it cannot say.
 		return c.own, nil
 	case err != nil:
-		return nil, withoutWrap(fmt.Errorf("cannot tell whether this ChatGPT workspace is pinned to a region: %w", err))
+		return nil, declined(fmt.Errorf("cannot tell whether this ChatGPT workspace is pinned to a region: %w", err))
 	}
 	origin := cmp.Or(found.origin, "https://chatgpt.com")
 	return proxy.ParseUpstream("the workspace's address", cmp.Or(found.baseURL, origin+chatGPTPath))

@@ -2,6 +2,7 @@ package wrap
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -19,33 +20,20 @@ import (
 //
 // wrap never follows such a setting. It cannot know that the program does, and a project's file must not choose where a key goes.
 func (p provider) otherAddress(argv []string) string {
-	// A setting is NAME=VALUE or NAME: VALUE, at the start of a line.
-	setting := regexp.MustCompile(`(?im)^\x{FEFF}?[ \t]*(?:export[ \t]+)?(\w*(?:` + p.settingNames + `))[ \t]*[=:][ \t]*["']?([^\s"'#]+)`)
-	// In code and arguments a name is also read or printed, so there it counts only before a URL or "=$variable".
-	inCode := regexp.MustCompile(`(?i)(` + p.settingNames + `)(?:(?:[\s"'\])=:,|?-]|or\b)+(https?://[^\s"'}]+)|="?\$)`)
-	find := func(pattern *regexp.Regexp, text string) string {
-		for _, found := range pattern.FindAllStringSubmatch(text, -1) {
-			if strings.TrimRight(found[2], "/") != p.usualURL {
-				return found[1]
-			}
-		}
-		return ""
-	}
-
-	if name := find(setting, strings.Join(os.Environ(), "\n")); name != "" {
+	if name := p.addressInSettings(strings.Join(os.Environ(), "\n")); name != "" {
 		return name
 	}
-	if name := find(inCode, strings.Join(argv, " ")); name != "" {
+	if name := p.addressInCode(strings.Join(argv, " ")); name != "" {
 		return name + " on the command line"
 	}
 	named := filesNamedIn(argv)
 	for _, file := range settingsFiles(named) {
-		if name := find(setting, readText(file)); name != "" {
+		if name := p.addressInSettings(readText(file)); name != "" {
 			return name + " in " + file
 		}
 	}
 	for _, file := range named {
-		if name := find(inCode, readText(file)); name != "" {
+		if name := p.addressInCode(readText(file)); name != "" {
 			return name + " in " + file
 		}
 	}
@@ -55,6 +43,33 @@ func (p provider) otherAddress(argv []string) string {
 	return ""
 }
 
+// addressInSettings returns the name of a setting in dotenv's format that has any value but the usual address.
+func (p provider) addressInSettings(text string) string {
+	isAddress := regexp.MustCompile(`(?i)(?:` + p.settingNames + `)$`)
+	settings := parseDotenv(text)
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if isAddress.MatchString(name) && settings[name] != "" && !p.isUsual(settings[name]) {
+			return name
+		}
+	}
+	return ""
+}
+
+// addressInCode is for scripts and arguments. They also read and print names, so there a name counts only
+// before a URL or "=$variable".
+func (p provider) addressInCode(text string) string {
+	const between, address = `(?:[\s"'\])=:,|?-]|or\b)+`, `(https?://[^\s"'}]+)`
+	assignment := regexp.MustCompile(`(?i)(` + p.settingNames + `)(?:` + between + address + `|="?\$)`)
+	for _, found := range assignment.FindAllStringSubmatch(text, -1) {
+		if !p.isUsual(found[2]) {
+			return found[1]
+		}
+	}
+	return ""
+}
+
+func (p provider) isUsual(baseURL string) bool { return strings.TrimRight(baseURL, "/") == p.usualURL }
+
 // filesNamedIn returns the files that a command line names, such as a script or the value of --env-file.
 func filesNamedIn(argv []string) []string {
 	var files []string
@@ -62,7 +77,7 @@ func filesNamedIn(argv []string) []string {
 		words := strings.FieldsFunc(arg, func(r rune) bool { return strings.ContainsRune(" =;", r) })
 		for _, word := range append(words, arg) {
 			path, _ := filepath.Abs(word)
-			if _, err := os.Stat(path); err == nil && !slices.Contains(files, path) {
+			if exists(path) && !slices.Contains(files, path) {
 				files = append(files, path)
 			}
 		}
@@ -96,17 +111,6 @@ func holdsSettings(name string) bool {
 		return false
 	}
 	return strings.HasPrefix(name, ".env") || strings.HasSuffix(name, ".env") || name == ".aider.conf.yml"
-}
-
-// readText returns nothing for what is no small file. A read from a pipe would take the text from the program.
-func readText(path string) string {
-	const largest = 1 << 20
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() > largest {
-		return ""
-	}
-	text, _ := os.ReadFile(path)
-	return string(text)
 }
 
 // anthropicProfileAddress looks at the profiles of Anthropic's SDKs, whose base_url the variable outranks.

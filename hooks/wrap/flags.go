@@ -10,8 +10,8 @@ type flag struct {
 	name string
 	// value is what the flag's value would be, if it takes one: the text joined to it, or else the next argument.
 	value string
-	// end is the index of the argument that follows that value.
-	end int
+	// start is the flag's index, and end that of the argument which follows the value.
+	start, end int
 }
 
 // flagsIn yields the flags that come before "--". It knows -xVALUE, -x=VALUE, --name=VALUE and NAME VALUE.
@@ -30,7 +30,7 @@ func flagsIn(args []string) iter.Seq[flag] {
 				value = strings.TrimPrefix(arg[2:], "=")
 				joined = true
 			}
-			found := flag{name: name, value: value, end: i + 1}
+			found := flag{name: name, value: value, start: i, end: i + 1}
 			if !joined && found.end < len(args) {
 				found.value = args[found.end]
 				found.end++

@@ -1,61 +1,13 @@
 package wrap
 
 import (
-	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
-	"os"
-	"path/filepath"
-	"strings"
+	"slices"
 	"testing"
 
 	"github.com/jevctx/jevctx/hooks/proxy"
 )
-
-const gateway = "http://127.0.0.1:1/gateway"
-
-// A setup is what a program finds when it starts in ~/project/app.
-type setup struct {
-	env, files map[string]string
-	args       []string
-}
-
-// routes returns where each variable that wrap sets would lead a request.
-func (u setup) routes(t *testing.T, request *http.Request) map[string]string {
-	home := t.TempDir()
-	t.Setenv("HOME", home)
-	t.Setenv("XDG_CONFIG_HOME", "")
-	for name, value := range u.env {
-		t.Setenv(name, value)
-	}
-	must := func(err error) {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	must(os.MkdirAll(filepath.Join(home, "project", "app"), 0o700))
-	t.Chdir(filepath.Join(home, "project", "app"))
-	for name, text := range u.files {
-		must(os.MkdirAll(filepath.Dir(filepath.Join(home, name)), 0o700))
-		must(os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
-	}
-	router := fakeRouter{}
-	l := newLaunch(router, "program", append([]string{"program"}, u.args...), nil)
-	must(prepareSDKs(t.Context(), l))
-	routes := map[string]string{}
-	for _, variable := range l.command.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		if route := router[value]; route != nil {
-			upstream, err := route(request)
-			routes[name] = upstream.String()
-			if err != nil {
-				routes[name] = "refused"
-			}
-		}
-	}
-	return routes
-}
 
 func plainRequest() *http.Request { return httptest.NewRequest(http.MethodPost, "/", nil) }
 
@@ -73,7 +25,6 @@ func TestEachVariableLeadsWhereItLed(t *testing.T) {
 }
 
 func TestNoVariableIsAddedOverAnotherAddress(t *testing.T) {
-	type pairs = map[string]string
 	const openAI, anthropic = "OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"
 	for name, c := range map[string]struct {
 		setup
@@ -137,15 +88,15 @@ func TestAnotherProvidersKeyDoesNotGoToAnAddressThatWrapChose(t *testing.T) {
 	}
 }
 
-// A fakeRouter keeps each route under its base URL.
-type fakeRouter map[string]proxy.UpstreamFunc
-
-func (f fakeRouter) Route(upstream *url.URL) string {
-	return f.RouteFunc(upstream.EscapedPath(), func(*http.Request) (*url.URL, error) { return upstream, nil })
-}
-
-func (f fakeRouter) RouteFunc(path string, upstream proxy.UpstreamFunc) string {
-	baseURL := fmt.Sprint("ROUTE", len(f), strings.TrimRight(path, "/"))
-	f[baseURL] = upstream
-	return baseURL
+func TestACloudsVariableIsRoutedUnlessItsRequestsAreSigned(t *testing.T) {
+	for _, variable := range slices.Concat(googleVariables, bedrockVariables) {
+		for _, token := range []string{"", "dummy"} {
+			t.Run(variable+token, func(t *testing.T) {
+				routes := setup{env: pairs{variable: gateway, "AWS_BEARER_TOKEN_BEDROCK": token}}.routes(t, plainRequest())
+				if signed := token == "" && slices.Contains(bedrockVariables, variable); (routes[variable] == gateway) == signed {
+					t.Errorf("the routes are %v", routes)
+				}
+			})
+		}
+	}
 }

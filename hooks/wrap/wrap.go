@@ -6,9 +6,11 @@ package wrap
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
+	"time"
 
 	"github.com/jevctx/jevctx/hooks/proxy"
 	"github.com/jevctx/jevctx/objects/task"
@@ -20,33 +22,49 @@ type Config struct {
 	Proxy proxy.Config
 	// MCP is the command line of the server that has the recall tools.
 	MCP []string
-	// Advise, if set, tells the user something once the agent has ended.
-	Advise func(string)
 }
 
-// Run runs a command with jevctx's terminal and signals, and returns its status.
-func Run(ctx context.Context, config Config, argv []string) (status int, err error) {
+// A Result says how a command ended.
+type Result struct {
+	// Status is the one that a shell would report.
+	Status int
+	// Summary says in one line what was saved. It is empty if the command did not start.
+	Summary string
+}
+
+// Run runs a command with jevctx's terminal and signals. The result has a status even with an error.
+func Run(ctx context.Context, config Config, argv []string) (Result, error) {
 	program, err := exec.LookPath(argv[0])
 	if err != nil {
-		return child.StartStatus(err), err
+		return Result{Status: child.StartStatus(err)}, err
 	}
 	agent := agentOf(program)
 	config.Proxy.Recall = agent.recallIsUnlisted
 	server, err := proxy.Listen(config.Proxy, "")
 	if err != nil {
-		return 1, err
+		return Result{Status: 1}, err
 	}
 	defer server.Close()
 
 	l := newLaunch(server, program, argv, config.MCP)
-	if err := agent.prepare(ctx, l); err != nil {
-		return 1, err
+	l.store = config.Proxy.Store
+	if err := agent.route(ctx, l); err != nil {
+		return Result{Status: 1}, err
 	}
-	status, err = runBehind(ctx, server, l.command)
-	if agent.afterPruning != "" && server.Activity().Pruned && config.Advise != nil {
-		config.Advise(agent.afterPruning)
+	if agent.giveRecall != nil {
+		if err := agent.giveRecall(l); err != nil {
+			config.Proxy.Warn(fmt.Errorf("give the agent the recall tools: %w", err))
+		}
+		defer l.cleanUp()
 	}
-	return status, err
+
+	started := time.Now()
+	status, err := runBehind(ctx, server, l.command)
+	if err != nil {
+		return Result{Status: status}, err
+	}
+	run := finishedRun{agent, config.Proxy, started, server.Activity(), l.bypassCause}
+	return Result{Status: status, Summary: run.summary()}, nil
 }
 
 // runBehind serves for as long as the command runs.

@@ -9,20 +9,24 @@ func ToolAction(tool string) Action {
 		server, own, _ := strings.Cut(rest, "__")
 		return mcpAction(server, own)
 	}
-	switch strings.TrimPrefix(strings.TrimPrefix(name, "functions."), "jevctx_") {
-	case "read", "read_file", "read_text_file", "read_multiple_files", "view", "open", "notebookread":
+	// OpenCode, Gemini CLI and Copilot CLI each put the server's name before our tools in a way of their own.
+	for _, prefix := range []string{"functions.", "jevctx_", "mcp_jevctx_", "jevctx-"} {
+		name = strings.TrimPrefix(name, prefix)
+	}
+	switch name {
+	case "read", "read_file", "read_text_file", "read_multiple_files", "read_many_files", "view", "open", "notebookread":
 		return Read
-	case "grep", "search", "search_file", "search_dir", "grep_files", "codesearch":
+	case "grep", "rg", "search", "search_file", "search_dir", "grep_files", "grep_search", "codesearch":
 		return Search
 	case "glob", "ls", "list", "find", "find_file", "list_dir", "list_directory", "search_files", "directory_tree":
 		return List
 	case "edit", "multiedit", "write", "notebookedit", "apply_patch", "patch", "create", "insert",
-		"str_replace_editor", "str_replace_based_edit_tool", "write_file", "edit_file":
+		"str_replace_editor", "str_replace_based_edit_tool", "write_file", "edit_file", "replace":
 		return Edit
 	case "bash", "shell", "sh", "powershell", "exec", "exec_command", "shell_command", "local_shell", "execute_bash", "run_shell_command",
 		"write_stdin", "wait", "bashoutput":
 		return Run
-	case "agent", "task", "subagent", "taskoutput", "agentoutputtool", "spawn_agent", "wait_agent", "close_agent", "resume_agent":
+	case "agent", "task", "subagent", "invoke_agent", "read_agent", "taskoutput", "agentoutputtool", "spawn_agent", "wait_agent", "close_agent", "resume_agent":
 		return Report
 	case "webfetch", "web_fetch", "websearch", "web_search", "fetch":
 		return Fetch

@@ -4,6 +4,7 @@ package gain
 import (
 	"cmp"
 	"math"
+	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
@@ -88,6 +89,8 @@ type Session struct {
 type Sum struct {
 	// Price, if set, replaces each model's price for a million uncached input tokens, in US dollars.
 	Price float64
+	// Since, if set, leaves out the requests before that time.
+	Since time.Time
 
 	sessions []Session
 	requests []request
@@ -139,6 +142,9 @@ func (g *Sum) Add(s *branch.Session, config settings.Settings) error {
 	}
 	price, fee := g.priceOf(0), 0.0
 	for i := range entries {
+		if entries[i].Time < g.Since.UnixMilli() {
+			continue
+		}
 		price = g.priceOf(entries[i].Model.Input)
 		g.credit(entries[i].KeyIn(s), request{len(g.sessions), savingsOf(&entries[i], price)})
 	}
