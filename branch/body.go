@@ -15,7 +15,7 @@ import (
 
 // A Body is a request body or a list of messages, outlined. It never changes, so goroutines may share it.
 type Body struct {
-	transcript.Request
+	transcript.Body
 	Outline Outline
 	// messages are the indexes of the pieces that say something, in the order in which the model reads them.
 	messages []int
@@ -24,14 +24,14 @@ type Body struct {
 // An Outline is what is worth keeping of a body until the next. It holds no text.
 type Outline struct {
 	transcript.Layout
-	// records and entries are parallel to the layout. A record has the id of its [transcript.Message].
+	// records and entries are parallel to the layout. A record has the id of its [transcript.CanonicalMessage].
 	records []Record
 	entries []transcript.Entry
 }
 
 // ReadBody outlines a body. It takes over the outlines of the leading messages that an earlier body has too.
 func ReadBody(data []byte, earlier Outline) (*Body, error) {
-	request, same, err := transcript.SplitRequest(data, earlier.Layout)
+	request, same, err := transcript.SplitBody(data, earlier.Layout)
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +42,7 @@ func ReadBody(data []byte, earlier Outline) (*Body, error) {
 	parallel.For(count-same, func(i int) {
 		record := request.Pieces[same+i].Record
 		o := outlineOf(transcript.Chat, record)
-		b.Outline.records[same+i], b.Outline.entries[same+i] = Record{ID: objects.Sum(objects.Message, transcript.Message(record)), Measures: o.measures}, o.entry
+		b.Outline.records[same+i], b.Outline.entries[same+i] = Record{ID: objects.Sum(objects.Message, transcript.CanonicalMessage(record)), Measures: o.measures}, o.entry
 	})
 	// A system prompt that is a member of the request comes first, wherever it stands.
 	for _, member := range []bool{true, false} {

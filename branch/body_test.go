@@ -71,7 +71,7 @@ func TestAStoredMessageHasNoCacheMarker(t *testing.T) {
 		"{\r\n \"role\": \"tool\"" + marker + "\r\n}":                                                             `{"role":"tool"}`,
 		`"system": [{"type":"text","text":"s"` + marker + `}]`:                                                    `{"role":"system","content":"s"}`,
 	} {
-		if got := transcript.Message([]byte(sent)); string(got) != stored {
+		if got := transcript.CanonicalMessage([]byte(sent)); string(got) != stored {
 			t.Errorf("%s is stored as %s", sent, got)
 		}
 	}

@@ -222,7 +222,7 @@ func (s *Session) deltaFor(b *Body, now time.Time) (*delta, error) {
 			notes = notes[1:]
 		}
 		// A slice of the body would keep all of it in memory.
-		u.addLine(bytes.Clone(transcript.Message(b.Pieces[next.messages[n]].Record)))
+		u.addLine(bytes.Clone(transcript.CanonicalMessage(b.Pieces[next.messages[n]].Record)))
 	}
 	u.addLine(slices.Concat(notes...)...)
 	u.hashPieces()

@@ -38,12 +38,12 @@ func TestConverseRequestsAreRead(t *testing.T) {
 }
 
 func TestConverseCachePointsAreNoPartOfAMessage(t *testing.T) {
-	body, _, err := transcript.SplitRequest([]byte(converseBody), nil)
+	body, _, err := transcript.SplitBody([]byte(converseBody), nil)
 	if err != nil || !slices.Equal(body.Tools, []string{"recall"}) {
 		t.Fatalf("got %v, %v", body.Tools, err)
 	}
 	for _, piece := range body.Pieces {
-		if message := string(transcript.Message(piece.Record)); strings.Contains(message, "cachePoint") {
+		if message := string(transcript.CanonicalMessage(piece.Record)); strings.Contains(message, "cachePoint") {
 			t.Errorf("got %s", message)
 		}
 	}

@@ -14,8 +14,8 @@ import (
 var errNotRequest = hint.With(errors.New("it is not a request or a list of messages with the whole history"),
 	"send every message, without previous_response_id; for an agent's own transcript, use 'jevctx import'")
 
-// A Request is a request body or a list of messages, cut into records.
-type Request struct {
+// A Body is a request body or a list of messages, cut into records.
+type Body struct {
 	Document
 	Data   []byte
 	Layout Layout
@@ -83,13 +83,13 @@ func (l Layout) extend(data []byte, piece Piece) Layout {
 
 func isComma(gap []byte) bool { return string(bytes.TrimSpace(gap)) == "," }
 
-// SplitRequest cuts a request. Each request of a conversation repeats the one before, so it does not scan again
+// SplitBody cuts a request body. Each request of a conversation repeats the one before, so it does not scan again
 // the leading records that an earlier one has too. It returns their number.
-func SplitRequest(data []byte, earlier Layout) (body Request, same int, err error) {
+func SplitBody(data []byte, earlier Layout) (body Body, same int, err error) {
 	same = earlier.Shared(data)
 	body, skipped, err := splitWithout(data, earlier[:same])
 	if err != nil {
-		return Request{}, 0, err
+		return Body{}, 0, err
 	}
 	count := skipped + len(body.Pieces)
 	same = min(same, count)
@@ -109,18 +109,18 @@ func SplitRequest(data []byte, earlier Layout) (body Request, same int, err erro
 }
 
 // splitWithout cuts data less a run of the records that are known, if it can, and returns how many it left out.
-func splitWithout(data []byte, known Layout) (body Request, skipped int, err error) {
+func splitWithout(data []byte, known Layout) (body Body, skipped int, err error) {
 	if from, to := known.lastSiblings(); from < to {
-		body, err = splitBody(slices.Concat(data[:known.End(from)], data[known.End(to):]))
+		body, err = scanBody(slices.Concat(data[:known.End(from)], data[known.End(to):]))
 		if err == nil && len(body.Pieces) >= from {
 			return body, to - from, nil
 		}
 	}
-	body, err = splitBody(data)
+	body, err = scanBody(data)
 	return body, 0, err
 }
 
-func splitBody(data []byte) (Request, error) {
+func scanBody(data []byte) (Body, error) {
 	start := skipGap(data, 0)
 	t := scan(data[start:], probeDepth)
 	defer t.release()
@@ -134,13 +134,13 @@ func splitBody(data []byte) (Request, error) {
 		doc, err = split(data)
 	}
 	if err != nil {
-		return Request{}, err
+		return Body{}, err
 	}
 	providerHoldsHistory := root.get("previous_response_id").hasText() || root.get("conversation").exists()
 	if doc.Format != Chat || providerHoldsHistory {
-		return Request{}, errNotRequest
+		return Body{}, errNotRequest
 	}
-	return Request{Document: doc, Tools: toolNames(root)}, checkBlocks(doc, data)
+	return Body{Document: doc, Tools: toolNames(root)}, checkBlocks(doc, data)
 }
 
 // toolNames lists the tools that a request offers.

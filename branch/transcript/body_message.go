@@ -6,9 +6,9 @@ import (
 	"github.com/tidwall/pretty"
 )
 
-// Message returns a body's record as a line of a message list. It leaves out what clients change from one request
-// to the next: cache markers, and the list of parts that a lone text needs only to carry one.
-func Message(record []byte) []byte {
+// CanonicalMessage returns a body's record as a line of a message list. It leaves out what clients change between
+// requests: cache markers, and the list of parts that a lone text needs only to carry one.
+func CanonicalMessage(record []byte) []byte {
 	if isMember(record) {
 		record = memberAsMessage(record)
 	}
