@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/asn1"
@@ -8,7 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // newTransport returns the way to the upstreams. It must work on any network on which the client would have.
@@ -17,8 +21,19 @@ func newTransport(warn func(error)) *http.Transport {
 	// Otherwise Go would ask for gzip on the client's behalf, and unpack the answer.
 	transport.DisableCompression = true
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
+	transport.Proxy = networkProxy()
 	transport.TLSClientConfig = &tls.Config{RootCAs: trustedRoots(warn)}
 	return transport
+}
+
+// networkProxy is [http.ProxyFromEnvironment], which knows nothing of ALL_PROXY, with that as the fallback.
+func networkProxy() func(*http.Request) (*url.URL, error) {
+	config := httpproxy.FromEnvironment()
+	fallback := cmp.Or(os.Getenv("ALL_PROXY"), os.Getenv("all_proxy"))
+	config.HTTPProxy = cmp.Or(config.HTTPProxy, fallback)
+	config.HTTPSProxy = cmp.Or(config.HTTPSProxy, fallback)
+	proxyFor := config.ProxyFunc()
+	return func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) }
 }
 
 // certificateVariables name files of authorities that Codex, Node, OpenSSL and Python trust.

@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"encoding/pem"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -173,5 +174,28 @@ func TestAnAuthorityThatTheClientTrustsIsTrusted(t *testing.T) {
 	t.Setenv("CODEX_CA_CERTIFICATE", os.DevNull)
 	if warned := newWorld(t, upstream.URL).warned(); !strings.Contains(warned, "CODEX_CA_CERTIFICATE") {
 		t.Errorf("an empty file gave the warning %q", warned)
+	}
+}
+
+// No request is made: the test only asks which way one would go.
+func TestTheNetworksProxyIsChosenAsClientsChooseIt(t *testing.T) {
+	const all, https = "socks5://127.0.0.1:1", "http://127.0.0.1:2"
+	for _, c := range []struct{ variables, want string }{
+		{"", "<nil>"},
+		{"ALL_PROXY=" + all, all},
+		{"all_proxy=" + all, all},
+		{"ALL_PROXY=" + all + " HTTPS_PROXY=" + https, https},
+		{"ALL_PROXY=" + all + " NO_PROXY=.test", "<nil>"},
+	} {
+		t.Run(c.variables, func(t *testing.T) {
+			for variable := range strings.FieldsSeq(c.variables) {
+				name, value, _ := strings.Cut(variable, "=")
+				t.Setenv(name, value)
+			}
+			got, err := networkProxy()(httptest.NewRequest(http.MethodGet, "https://provider.test", nil))
+			if err != nil || fmt.Sprint(got) != c.want {
+				t.Errorf("the way is %v, %v", got, err)
+			}
+		})
 	}
 }
