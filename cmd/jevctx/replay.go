@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/replay"
@@ -29,6 +30,10 @@ type replayCmd struct {
 
 	Planning planningFlags `embed:""`
 
+	Login    string `group:"Settings" placeholder:"LOGIN" enum:",key,subscription,managed" default:"" help:"Replay Claude Code as on this login: key, subscription or managed. Left out: your own."`
+	Sweeps   string `group:"Settings" placeholder:"WHEN" help:"auto, on, cold or off."`
+	KeepWarm bool   `group:"Settings" help:"Renew Claude's cache in pauses, as the proxy can on an API key."`
+
 	Model      string `group:"Settings" placeholder:"MODEL" help:"Run and price every session as this model, or with 'flagship' as its vendor's current one."`
 	CacheRead  string `group:"Settings" placeholder:"X" help:"Price of a cache read, as a multiple of input."`
 	CacheWrite string `group:"Settings" placeholder:"X" help:"Price of a cache write, as a multiple of input."`
@@ -44,6 +49,7 @@ Examples:
   jevctx replay
   jevctx replay sessions/ --threshold 0.1,0.15,0.3 --html replay.html
   jevctx replay --model flagship
+  jevctx replay --cache-ttl 5m --keep-warm
   jevctx replay session.jsonl --judge jev --json`
 }
 
@@ -102,14 +108,21 @@ func latestOfEach(files []ingest.File, count uint) []ingest.File {
 }
 
 func (c *replayCmd) options(e *env) (replay.Options, error) {
-	// Old sessions go to Jev only on the word of the flag.
-	layers, err := e.layers(c.Planning.with(map[string]string{
-		"judge": cmp.Or(c.Judge, settings.JudgeLocal), "cache-read": c.CacheRead, "cache-write": c.CacheWrite,
-	}))
+	flags := c.Planning.with(map[string]string{"cache-read": c.CacheRead, "cache-write": c.CacheWrite, "sweeps": c.Sweeps})
+	if c.KeepWarm {
+		flags["keep-warm"] = "on"
+	}
+	layers, err := e.layers(flags)
 	if err != nil {
 		return replay.Options{}, err
 	}
-	options := replay.Options{Layers: layers, Model: c.Model, Once: len(c.Paths) == 0}
+	user, err := c.user(e, layers)
+	if err != nil {
+		return replay.Options{}, err
+	}
+	// Old sessions go to Jev only on the word of the flag.
+	layers = layers.With("judge", cmp.Or(c.Judge, settings.JudgeLocal))
+	options := replay.Options{Layers: layers, User: user, Model: c.Model, Own: len(c.Paths) == 0}
 	for threshold := range strings.SplitSeq(c.Threshold, ",") {
 		if _, err := layers.With("threshold", threshold).Resolve(nil); err != nil {
 			return options, err
@@ -117,6 +130,27 @@ func (c *replayCmd) options(e *env) (replay.Options, error) {
 		options.Thresholds = append(options.Thresholds, strings.TrimSpace(threshold))
 	}
 	return options, nil
+}
+
+// user finds out what the user has set up.
+func (c *replayCmd) user(e *env, layers settings.Layers) (replay.User, error) {
+	config, err := layers.Resolve(nil)
+	if err != nil {
+		return replay.User{}, err
+	}
+	user := replay.User{Login: replay.Login(c.Login)}
+	// Only an API key has the short cache, or renewals.
+	shortCache := c.Planning.CacheTTL != "" && config.CacheTTL > 0 && config.CacheTTL < time.Hour
+	if user.Login == "" && (shortCache || c.KeepWarm) {
+		user.Login = replay.APIKey
+	}
+	switch {
+	case config.Mode != settings.ModeOn:
+		user.Resume = "jevctx config mode on"
+	case config.Judge == settings.JudgeNone:
+		user.Resume = "jevctx config judge local"
+	}
+	return user, nil
 }
 
 func printReplay(e *env, report *replay.Report, listSessions bool) {

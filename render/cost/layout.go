@@ -63,6 +63,9 @@ func (m *Model) intact(l *Layout) int {
 	return 0
 }
 
+// PrefixLost returns how many tokens of a prefix any edit to the history takes out of the cache.
+func (m *Model) PrefixLost(prefix float64) float64 { return m.firstMessages * prefix }
+
 // Translate returns what a request that was sent in one layout would have been in another.
 //
 // The cache reaches as far into the history as it really did, but for the effect of an edit in either layout.
@@ -93,7 +96,7 @@ func (m *Model) Translate(t Tokens, from, to *Layout, prefix float64, cold bool)
 		other.Cached = max(other.Cached, tokensBefore(to, from.sentBefore))
 	}
 	if to.Edited() {
-		other.Cached = min(other.Cached, tokensBefore(to, m.intact(to)))
+		other.Cached = min(other.Cached, tokensBefore(to, m.intact(to))-m.PrefixLost(prefix))
 	}
 	return other
 }

@@ -23,22 +23,16 @@ func (m *Meter) modelOf(name, route string, requests []RecordedRequest) Model {
 	if m.config.Model == "" {
 		model.learnPrices(own)
 	} else {
-		model = model.pricedAs(m.config.Model)
+		model = Lookup(m.config.Model, "")
 	}
-	model.learnCache(own)
+	if model.family == claudeFamily && len(own) > 0 {
+		m.learnClaudeCache(&model, own)
+	}
+	model.learnLifetime(own)
 	model.Lifetime = cmp.Or(m.config.CacheTTL, model.Lifetime)
 	model.Read = cmp.Or(m.config.CacheRead, model.Read)
 	model.Write = cmp.Or(m.config.CacheWrite, model.Write)
 	return model
-}
-
-// pricedAs returns another model's prices and rules, with tokens counted as they were recorded.
-func (m *Model) pricedAs(name string) Model {
-	other := Lookup(name, "")
-	other.CarriesThinking = m.CarriesThinking
-	other.perCharacter = m.perCharacter
-	other.perSignatureCharacter = m.perSignatureCharacter
-	return other
 }
 
 // A spend is what some tokens of one kind cost in all.
@@ -96,18 +90,28 @@ func (m *Model) learnPrices(requests []*RecordedRequest) {
 	}
 }
 
-// learnCache takes the kind of cache that the requests asked for. It lengthens the lifetime to the longest pause that
-// the cache has outlasted, perhaps because the host keeps it warm. One lucky hit is no evidence for more than an hour.
-func (m *Model) learnCache(requests []*RecordedRequest) {
+// learnClaudeCache takes the kind of cache that the requests asked for, unless the settings name a shorter one.
+func (m *Meter) learnClaudeCache(model *Model, requests []*RecordedRequest) {
 	var hourWrites, shortWrites int
 	for _, request := range requests {
 		hourWrites += request.Usage.CacheWriteHour
 		shortWrites += request.Usage.CacheWrite
 	}
-	if m.family == claudeFamily && hourWrites > shortWrites {
-		m.Lifetime = time.Hour
-		m.Write = hourWrite
+	setShorter := m.config.CacheTTL > 0 && m.config.CacheTTL < time.Hour
+	if hourWrites > shortWrites && !setShorter {
+		model.Lifetime = time.Hour
+		model.Write = hourWrite
 	}
+	// A transcript leaves out what its host puts into the first messages, so that passes for part of the prefix.
+	// This is its median share, over 137 recorded losses of the cache. A request body holds those messages.
+	if !m.session.Source.Requests {
+		model.firstMessages = 0.38
+	}
+}
+
+// learnLifetime lengthens the cache's lifetime to the longest pause that it has outlasted, perhaps because the host
+// keeps it warm. One lucky hit is no evidence for more than an hour.
+func (m *Model) learnLifetime(requests []*RecordedRequest) {
 	for r := 1; r < len(requests); r++ {
 		// The start of a prompt may be cached by other sessions, so only a hit on the later history counts.
 		sizeBefore := requests[r-1].Usage.Input()

@@ -3,6 +3,7 @@ package cost
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/hosts"
@@ -21,6 +22,20 @@ type Entry struct {
 	Unapplied bool
 	// Recall says that the request only followed a fetch of hidden text, and so was made only because of jevctx.
 	Recall bool
+	// KeptWarm is the tokens that were read from the cache only because jevctx had renewed it.
+	KeptWarm float64
+}
+
+// IsOwnRenewal reports whether jevctx itself made the request, to keep the cache warm.
+func (e *Entry) IsOwnRenewal() bool { return e.Renewal && e.Without == Tokens{} }
+
+// RenewalBills returns what the request cost if it is a renewal by jevctx, and what such renewals saved it.
+// Both are in input tokens, and are part of [Entry.Bills].
+func (e *Entry) RenewalBills() (spent, saved float64) {
+	if e.IsOwnRenewal() {
+		spent = e.Model.Price(e.With)
+	}
+	return spent, (e.Model.Write - e.Model.Read) * e.KeptWarm
 }
 
 // Bills returns the price of the request without jevctx and with it, in input tokens.
@@ -102,6 +117,8 @@ type ledger struct {
 	entries []Entry
 	// viewSent says that the last request carried every decision.
 	viewSent bool
+	// renewedFor is how long jevctx's renewals have kept the cache since the host's last request.
+	renewedFor time.Duration
 }
 
 func (l *ledger) run() []Entry {
@@ -131,10 +148,18 @@ func (l *ledger) addPart(p *part, requests []Entry) {
 		if unbilled || entry.bypassed {
 			continue
 		}
+		// On a branch of request bodies, every renewal is jevctx's own.
+		if entry.Renewal && l.session.Source.Requests {
+			l.renewedFor += entry.Pause
+			entry.Without = Tokens{}
+			l.entries = append(l.entries, entry)
+			continue
+		}
 		p.send(&entry)
 		l.price(p, &entry)
 		l.summarize(p, &entry)
 		l.addCatalog(&entry)
+		l.creditRenewals(&entry)
 		if p.onlyRecalls {
 			entry.Recall = true
 			entry.Without = Tokens{Output: max(0, entry.Without.Output-p.recallCallTokens)}
@@ -177,6 +202,19 @@ func (l *ledger) price(p *part, entry *Entry) {
 	// A host's own copy of the view may differ a little, since it may let thinking go too.
 	tolerance := math.Abs(p.raw.total()-p.view.total()) / 10
 	l.viewSent = len(p.viewChanges) == 0 && math.Abs(sent.total()-p.view.total()) <= tolerance
+}
+
+// creditRenewals lets the cache expire, for the request without jevctx, if only jevctx's renewals have kept it.
+func (l *ledger) creditRenewals(entry *Entry) {
+	renewedFor := l.renewedFor
+	l.renewedFor = 0
+	if renewedFor == 0 || entry.Cold || !entry.Model.Expired(renewedFor+entry.Pause) {
+		return
+	}
+	// What the session's first request found cached is shared with other sessions, which may still keep it.
+	shared := min(l.entries[0].With.Cached, l.Prefix)
+	entry.KeptWarm = max(0, entry.With.Cached-shared)
+	entry.Without.Cached = min(entry.Without.Cached, shared)
 }
 
 // addCatalog adds the host's list of skills, where a plugin removed it, to the request without jevctx.

@@ -34,6 +34,8 @@ type Model struct {
 	// Otherwise the provider drops it at the next prompt.
 	CarriesThinking bool
 
+	// firstMessages is the share of the prefix that lies behind the system prompt, and so is lost by an edit.
+	firstMessages float64
 	// window is the most tokens that a request may hold, or zero.
 	window float64
 	// surchargeFrom, if set, is the size past which a request has a surcharge.

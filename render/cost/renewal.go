@@ -20,8 +20,10 @@ func RenewalInterval(lifetime time.Duration) time.Duration {
 	return lifetime - min(renewalMargin, lifetime/10)
 }
 
-// WorthRenewing reports whether the cache of a request with so many input tokens should be renewed in a pause.
-// Only Claude documents a request that puts nothing out.
-func (m *Model) WorthRenewing(input float64) bool {
-	return m.family == claudeFamily && input >= smallestRenewed && MostRenewals*m.Read < m.Write-m.Read
+// CanRenew reports whether renewals can pay with this model. Only Claude documents a request that puts nothing out.
+func (m *Model) CanRenew() bool {
+	return m.family == claudeFamily && MostRenewals*m.Read < m.Write-m.Read
 }
+
+// WorthRenewing reports whether the cache of a request with so many input tokens should be renewed in a pause.
+func (m *Model) WorthRenewing(input float64) bool { return m.CanRenew() && input >= smallestRenewed }

@@ -8,10 +8,21 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
-// Binds reports whether an edit to a session's history would cost it signed reasoning.
+// Binds reports whether an edit to a session's history would cost it reasoning.
 func Binds(s *branch.Session) bool {
-	binds := slices.ContainsFunc(modelsOf(s), func(m Model) bool { return m.BindsReasoning })
-	return binds && slices.ContainsFunc(s.Items(), func(item branch.Item) bool { return item.Signature != "" })
+	isThinking := func(item branch.Item) bool { return item.Kind == transcript.Thinking }
+	isSigned := func(item branch.Item) bool { return item.Signature != "" }
+	for _, model := range modelsOf(s) {
+		// A model that is known to bind its reasoning does so even if the transcript has lost the signatures.
+		isBound := isThinking
+		if model.family == unknownFamily {
+			isBound = isSigned
+		}
+		if model.BindsReasoning && slices.ContainsFunc(s.Items(), isBound) {
+			return true
+		}
+	}
+	return false
 }
 
 // CanDropThinking reports whether a request of the session is known to be valid without the thinking of finished turns.

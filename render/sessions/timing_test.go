@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/render"
-	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/plan"
 )
 
@@ -39,19 +39,44 @@ func TestWarmSweepsAreFewPricedAndPay(t *testing.T) {
 	}
 }
 
+// A provider bills requests by their bytes, as Claude does by tokens: it reads the last request from its cache if the
+// next one extends it, and otherwise writes everything again. It shares no code with the planner's meter.
+type provider struct {
+	writePrice float64
+	last       []byte
+	bill       float64
+}
+
+func (p *provider) send(t *testing.T, view *render.View) {
+	const readPrice = 0.1
+	request := []byte(written(t, view, transcript.AsOpenAI))
+	cached := 0
+	if p.last != nil && transcripttest.Extends(transcript.AsOpenAI, p.last, request) {
+		cached = len(p.last)
+	}
+	p.bill += readPrice*float64(cached) + p.writePrice*float64(len(request)-cached)
+	p.last = request
+}
+
 func TestNoWarmSweepRisksMuchOfTheBill(t *testing.T) {
-	for _, write := range []string{"1.25", "2"} {
-		p := startPlanned(t, map[string]string{"cache-write": write})
-		p.turn(prose(0, 3000))
-		p.readNew(8, 3000)
-		for step := range 70 {
-			p.use("bash", "command", fmt.Sprint("step ", step), "ok")
-			if raw, sent, _ := cost.NewMeter(p.Outcome.Session, p.Settings).Bills(); sent > 1.10*raw {
-				t.Errorf("write price %s: after %d steps the bill is %.3f", write, step, sent/raw)
+	for _, write := range []float64{1.25, 2} {
+		p := startPlanned(t, map[string]string{"cache-write": fmt.Sprint(write)})
+		pruned, whole := provider{writePrice: write}, provider{writePrice: write}
+		p.turn(prose(0, 12_000))
+		for step := range 80 {
+			if step < 12 {
+				p.readNew(1, 3000)
+			} else {
+				p.use("bash", "command", fmt.Sprint("step ", step), "ok")
+			}
+			pruned.send(t, p.View())
+			whole.send(t, render.RawView(p.Outcome.Session))
+			if pruned.bill > 1.10*whole.bill {
+				t.Errorf("write price %v: after %d steps the bill is %.3f", write, step, pruned.bill/whole.bill)
 			}
 		}
-		if len(p.breaks) == 0 {
-			t.Fatalf("write price %s: no sweep", write)
+		if pruned.bill > 0.8*whole.bill {
+			t.Errorf("write price %v: the last bill is %.3f", write, pruned.bill/whole.bill)
 		}
 	}
 }

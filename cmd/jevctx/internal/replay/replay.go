@@ -12,13 +12,11 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/objects/task"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
@@ -30,46 +28,56 @@ const Flagship = "flagship"
 // Options say how to replay.
 type Options struct {
 	Layers settings.Layers
+	User   User
 	// Thresholds are compared from one set of verdicts. With none, the setting in force is used.
 	Thresholds []string
-	// Model, if set, is the model to run and price every session as. [Flagship] stands for that of each session's vendor.
+	// Model, if set, is the model to run and price every session as, or [Flagship].
 	Model string
-	// Once says to leave out the requests that an earlier transcript holds too, as a fork does its parent's.
-	Once bool
+	// Own says that these are the user's own sessions. Their usage then tells of the user's login,
+	// and a request that several of them hold, as a fork does its parent's, counts once.
+	Own bool
 	// Done, if set, is called as each transcript is finished, from any goroutine.
 	Done func()
 }
 
 // Run replays transcripts. One that fails is listed as skipped.
 func Run(ctx context.Context, files []ingest.File, options Options) (*Report, error) {
-	replayed, failures := make([]Session, len(files)), make([]error, len(files))
-	var group errgroup.Group
+	replayed := make([]Session, len(files))
+	failures := make([]error, len(files))
+	var group task.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	// The set of known requests passes from each transcript to the next, so that the outcome does not depend on timing.
-	next := make(chan map[cost.RequestKey]bool, 1)
-	next <- map[cost.RequestKey]bool{}
+	// The transcripts claim their requests in order, so that the outcome does not depend on timing.
+	known := map[cost.RequestKey]bool{}
+	previous := make(chan struct{})
+	close(previous)
 	for i, file := range files {
-		from, to := next, make(chan map[cost.RequestKey]bool, 1)
-		next = to
-		group.Go(func() error {
+		turn, claimed := previous, make(chan struct{})
+		previous = claimed
+		read := func() (*recording, error) {
+			defer close(claimed)
 			r, err := readFile(ctx, file, options)
-			known := <-from
-			if err == nil && options.Once {
+			<-turn
+			if err == nil && options.Own {
 				err = r.leaveOut(known)
 			}
-			to <- known
-			if failures[i] = err; err == nil {
-				replayed[i], failures[i] = r.replay(ctx, file.Label, options)
+			return r, err
+		}
+		group.Go(func() {
+			r, err := read()
+			if err == nil {
+				replayed[i], err = r.replay(ctx, file.Label, options)
 			}
+			failures[i] = err
 			if options.Done != nil {
 				options.Done()
 			}
-			return ctx.Err()
 		})
 	}
-	if err := group.Wait(); err != nil {
+	group.Wait()
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+
 	report := &Report{}
 	for i, session := range replayed {
 		if failures[i] != nil {
@@ -82,9 +90,10 @@ func Run(ctx context.Context, files []ingest.File, options Options) (*Report, er
 	return report, nil
 }
 
-var errNoRequests = errors.New("the model never replied, so there is nothing to replay")
-
 func readFile(ctx context.Context, file ingest.File, options Options) (*recording, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	input, err := file.Open()
 	if err == nil && input.Data == nil {
 		input.Data, err = stream.Read(input.Path, nil)
@@ -97,35 +106,26 @@ func readFile(ctx context.Context, file ingest.File, options Options) (*recordin
 		return nil, err
 	}
 	// The scorer knows the whole session.
-	manager := newManager(options.Layers)
-	whole, err := manager.Record(ctx, sessions.Update{Branch: branchName, Input: &branch.Input{Data: input.Data}})
+	update := sessions.Update{Branch: branchName, Input: &branch.Input{Data: input.Data}}
+	whole, err := newManager(options.Layers).Record(ctx, update)
 	if err != nil {
 		return nil, err
 	}
 	config := whole.Settings
-	if config.Model = cmp.Or(options.Model, config.Model); config.Model == Flagship {
+	config.Model = cmp.Or(options.Model, config.Model)
+	if config.Model == Flagship {
 		config.Model = cost.Flagship(whole.Session.Context().Model)
 	}
 	return newRecording(document, whole.Session, config), nil
 }
 
+var errNoRequests = errors.New("the model never replied, so there is nothing to replay")
+
+// replay scores the baselines, and then jevctx.
 func (r *recording) replay(ctx context.Context, name string, options Options) (Session, error) {
-	layers, config, document := options.Layers.With("mode", settings.ModeOn), r.config, r.document
-	session := Session{Name: name, Model: r.meter.Name, Cache: r.meter.CacheTerms(), alone: agentOf(document.Format)}
-	session.Agent, session.alone.Spending = session.alone.Name, r.spending()
-	for _, now := range r.steps {
-		if now.billed && !now.Renewal {
-			session.Requests++
-			if now.Model.Input == 0 {
-				session.alone.Unpriced = 1
-			}
-			if now.Usage.Billed() == 0 {
-				session.alone.Unmetered = 1
-			}
-		}
-	}
+	session := r.newSession(name, options.User)
 	for _, baseline := range baselines {
-		row, err := r.score(baseline.policy())
+		row, err := r.score(baseline.policy(), levers{})
 		if err != nil {
 			return session, err
 		}
@@ -134,40 +134,71 @@ func (r *recording) replay(ctx context.Context, name string, options Options) (S
 		}
 		session.add(baseline.name, true, row)
 	}
-	var verdicts map[int][][]byte
-	if config.Judge == settings.JudgeJev {
-		verdicts = map[int][][]byte{}
+	session.alone.Spending = r.spending(session.Rows[0])
+	if err := r.addOwnRows(ctx, &session, options); err != nil {
+		return session, err
 	}
-	thresholds, grown := options.Thresholds, newGrowing(document)
+	own := session.Rows[len(baselines)]
+	session.Bill = own.Bill
+	session.Cost = own.Cost
+	session.RawCost = session.Rows[0].Cost
+	session.Misses = own.Misses
+	return session, nil
+}
+
+func (r *recording) newSession(name string, user User) Session {
+	agent := user.agentOf(r.document.Format)
+	session := Session{Name: name, Agent: agent.Name, Model: r.model.Name, Cache: r.model.CacheTerms()}
+	for _, now := range r.steps {
+		if !now.billed || now.Renewal {
+			continue
+		}
+		session.Requests++
+		if now.Model.Input == 0 {
+			agent.Unpriced = 1
+		}
+		if now.Usage.Billed() == 0 {
+			agent.Unmetered = 1
+		}
+	}
+	session.alone = agent
+	return session
+}
+
+// addOwnRows runs jevctx at each threshold, and at the first with each setting that the user has not chosen.
+func (r *recording) addOwnRows(ctx context.Context, session *Session, options Options) error {
+	login := r.loginOf(options)
+	own, others := r.setups(login, options.User)
+	if login != "" {
+		session.alone.Logins = []Login{login}
+		session.alone.DeferredTokens = options.User.DeferredTokens
+	}
+	thresholds := options.Thresholds
 	if len(thresholds) == 0 {
 		thresholds = []string{""}
 	}
-	for i, threshold := range thresholds {
-		h := host{recording: r, file: grown, manager: newManager(layers.With("threshold", threshold)), model: config.Model, verdicts: verdicts, reuse: i > 0, dropped: map[string]bool{}}
-		total, err := h.run(ctx)
+	runs := newRunner(r, options.Layers)
+	for _, threshold := range thresholds {
+		row, err := runs.run(ctx, threshold, own)
 		if err != nil {
-			return session, err
+			return err
 		}
 		name := "jevctx"
 		if threshold != "" {
 			name += ", threshold " + threshold
 		}
-		session.add(name, false, total)
+		session.add(name, false, row)
 	}
-	own := session.Rows[len(baselines)]
-	session.Bill, session.Cost, session.RawCost, session.Misses = own.Bill, own.Cost, session.Rows[0].Cost, own.Misses
-	return session, nil
-}
-
-// agentOf returns the agent that writes a format, with the command that turns pruning on there.
-func agentOf(format transcript.Format) Agent {
-	for _, host := range []*hosts.Host{hosts.Pi, hosts.OpenCode, hosts.Claude} {
-		if host.Format == format {
-			return Agent{Name: host.Name, Title: host.Title, Command: "jevctx install " + host.Name}
+	first := session.Rows[len(baselines)]
+	for _, other := range others {
+		row, err := runs.run(ctx, thresholds[0], other.setup)
+		if err != nil {
+			return err
 		}
+		session.alone.Choices = append(session.alone.Choices, Choice{
+			Setting: other.setting, Command: "jevctx config " + other.setting, Caveat: other.caveat,
+			Dollars: first.Dollars - row.Dollars, Misses: row.Misses - first.Misses,
+		})
 	}
-	if format == hosts.Codex.Format {
-		return Agent{Name: hosts.Codex.Name, Title: hosts.Codex.Title, Command: "jevctx wrap codex"}
-	}
-	return Agent{Name: "other", Title: "Other agents", Command: "jevctx wrap -- COMMAND"}
+	return nil
 }

@@ -47,16 +47,16 @@ func TestTheBillOfASmallSessionByHand(t *testing.T) {
 		u := now.Usage
 		want += 0.1*float64(u.CacheRead) + 1.25*float64(u.Uncached+u.CacheWrite) + 5*float64(u.Output)
 	}
-	whole, err := r.score(baselines[0].policy())
+	whole, err := r.score(baselines[0].policy(), levers{})
 	if err != nil || math.Abs(whole.Cost-want) > 1e-6 || math.Abs(whole.Dollars-3*want/1e6) > 1e-9 || whole.Misses+whole.Rewrites > 0 {
 		t.Errorf("got %+v, want a bill of %v; error %v", whole, want, err)
 	}
-	s := r.spending()
+	s := r.spending(whole)
 	if sum := s.Prefix + s.Results + s.Thinking + s.Other + s.Rewrites + s.Output; math.Abs(sum-whole.Dollars) > 1e-9 || s.Prefix <= s.Results || s.Results <= s.Other {
 		t.Errorf("%+v does not divide %v", s, whole.Dollars)
 	}
 	// Hiding the first result saves 1,000 tokens, but the miss costs a request and writes them again.
-	masked, err := r.score(masking{keep: 1}.policy())
+	masked, err := r.score(masking{keep: 1}.policy(), levers{})
 	if err != nil || masked.Misses != 1 || masked.Rewrites != 1 || masked.Cost-whole.Cost < 1000+5*recallCall {
 		t.Errorf("got %+v beside %+v; error %v", masked, whole, err)
 	}
@@ -96,16 +96,12 @@ func TestTheFutureChangesNoView(t *testing.T) {
 		for range 8 {
 			made.Turn()
 		}
-		document, err := transcript.Split(made.Bytes())
-		if err != nil {
-			t.Fatal(err)
-		}
-		h := host{recording: record(t, made.Bytes()), file: newGrowing(document), manager: newManager(settings.Layers{}), dropped: map[string]bool{}}
+		h := newRunner(record(t, made.Bytes()), settings.Layers{}).newHost("", setup{})
 		if _, err := h.score(func(now *step, v *view) error {
-			err := h.beforeRequest(t.Context(), now.request, v)
+			err := h.beforeRequest(t.Context(), now, v)
 			views[i] = append(views[i], fmt.Sprint(v.shown))
 			return err
-		}); err != nil {
+		}, levers{}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -145,7 +141,7 @@ func TestAForksCopiesAreLeftOutOnRequest(t *testing.T) {
 	made.Turn()
 	parent := made.Bytes()
 	made.Turn()
-	alone, both := run(t, Options{}, made.Bytes()), run(t, Options{Once: true}, parent, []byte("?"), made.Bytes(), parent)
+	alone, both := run(t, Options{}, made.Bytes()), run(t, Options{Own: true}, parent, []byte("?"), made.Bytes(), parent)
 	if both.Requests != alone.Requests || math.Abs(both.Total[0].Dollars-alone.Total[0].Dollars) > 1e-9 || len(both.Skipped) != 2 {
 		t.Errorf("got %+v, want %+v", both, alone)
 	}

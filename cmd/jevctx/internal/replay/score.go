@@ -1,145 +1,150 @@
 package replay
 
 import (
-	"maps"
-	"slices"
-	"strings"
+	"math"
+	"time"
 
-	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/render/cost"
-)
-
-const (
-	// recallLasts is the number of requests for which a recalled block stays in view.
-	recallLasts = 20
-	// recallCall is the output tokens of the reply that asks for it.
-	recallCall = 150
 )
 
 // A policy changes the view before a request.
 type policy func(now *step, v *view) error
 
-// A view is what a policy shows of one history.
-type view struct {
-	*history
-	meter  *cost.Meter
-	layout *cost.Layout
-	// shown holds the texts that stand in for items, and cut the same by the items' blocks.
-	shown, cut map[int]string
-	// sent is how many items the request before held, and unseen counts the later ones that were shortened.
-	sent, unseen int
+// Levers lower a bill by other means than pruning.
+type levers struct {
+	// keepWarm renews the cache in pauses.
+	keepWarm bool
+	// deferred is the tokens of tool definitions that are left out of every request.
+	deferred float64
 }
 
-// show puts a text of so many estimated tokens in place of an item. An empty text leaves the item out.
-func (v *view) show(item int, text string, estimate int) {
-	if before, changed := v.shown[item]; changed && before == text {
-		return
-	}
-	v.shown[item], v.cut[v.blocks[item]] = text, text
-	if v.sent > 0 && item >= v.sent {
-		v.unseen++
-	}
-	size := 0.0
-	if text != "" {
-		size = v.meter.BlockTokens(&v.items[item].Block, estimate)
-	}
-	// The provider does not see a change to thinking that it had dropped by itself.
-	if size+v.sizes[item] > 0 {
-		v.layout.Set(item, size)
-	}
-}
-
-// restore shows an item whole again.
-func (v *view) restore(item int) {
-	delete(v.shown, item)
-	delete(v.cut, v.blocks[item])
-	v.layout.Set(item, v.sizes[item])
+// A scorer prices one session under one policy, a request at a time.
+type scorer struct {
+	*recording
+	levers
+	view     *view
+	recalled recalls
+	window   *window
+	// compacted says that the transcript has a summary since the last billed request.
+	compacted bool
+	// lastModel and lastSize describe that request. The model is nil before the first.
+	lastModel *cost.Model
+	lastSize  float64
+	total     Row
 }
 
 // score prices every request under a policy.
-func (r *recording) score(prune policy) (total Row, _ error) {
-	v := &view{}
-	var whole *cost.Layout
-	// recalled holds the blocks that were fetched back.
-	type recall struct {
-		step   int
-		tokens float64
-	}
-	var recalled map[int]recall
-	for number := range r.steps {
-		now := &r.steps[number]
-		if now.history != v.history {
-			v = &view{history: now.history, meter: r.meter, layout: cost.NewLayout(slices.Clone(now.history.sizes)), shown: map[int]string{}, cut: map[int]string{}}
-			whole, recalled = cost.NewLayout(now.history.sizes), map[int]recall{}
+func (r *recording) score(prune policy, with levers) (Row, error) {
+	s := scorer{recording: r, levers: with, window: newWindow(r)}
+	for number, now := range r.steps {
+		if s.view == nil || now.history != s.view.history {
+			s.view = newView(now.history, r.meter)
+			s.recalled = recalls{}
+		}
+		s.compacted = s.compacted || now.Compacted
+		if now.billed {
+			s.bridgePause(&now)
 		}
 		if now.request >= 0 {
-			if err := prune(now, v); err != nil {
-				return total, err
+			if err := prune(&now, s.view); err != nil {
+				return Row{}, err
 			}
 		}
-		if !now.billed {
-			continue
+		if now.billed {
+			sent := s.send(number, &now)
+			s.chargeMisses(number, &now, sent)
 		}
-		whole.Send(now.items)
-		v.layout.Send(now.items)
-		total.Unseen, v.unseen, v.sent = total.Unseen+v.unseen, 0, now.items
-		m, edited := now.Model, v.layout.Edited()
-		sent := m.Translate(now.Without, whole, v.layout, r.meter.Prefix, now.Cold)
-		if edited && now.Without.Cached > now.Without.Input/2 {
-			total.Rewrites++
-		}
-		maps.DeleteFunc(recalled, func(_ int, back recall) bool { return number-back.step > recallLasts })
-		warm := !edited && sent.Cached > sent.Input/2
-		for _, back := range recalled {
-			if sent.Input += back.tokens; warm {
-				sent.Cached += back.tokens
-			}
-		}
-		bill := m.Price(sent)
-		if now.request >= 0 && len(v.cut) > 0 {
-			missed := missedBlocks(r.Requests[now.request].Needs, v.cut, func(block int) bool { return recalled[block].tokens > 0 })
-			extra := cost.Tokens{Input: sent.Input, Cached: sent.Input, Output: recallCall}
-			for _, block := range missed {
-				recalled[block] = recall{number, float64(int(r.blockSize(block)) + 1)}
-				extra.Input += recalled[block].tokens
-			}
-			if len(missed) > 0 {
-				total.Misses, bill = total.Misses+1, bill+m.Price(extra)
-			}
-		}
-		total.Sent, total.Cost, total.Dollars = total.Sent+sent.Input, total.Cost+bill, total.Dollars+bill*dollarsEach(m)
 	}
-	return total, nil
+	// Nobody knows that a session has ended, so its last pause gets renewals too.
+	s.renew(math.MaxInt64)
+	return s.total, nil
 }
 
-// missedBlocks returns the blocks that the agent would have had to fetch back, taking the newest that holds each missing need.
-func missedBlocks(needs []hindsight.Need, cut map[int]string, recalled func(block int) bool) []int {
-	inView := func(need hindsight.Need) bool {
-		for _, block := range slices.Backward(need.Blocks) {
-			if text, shortened := cut[block]; !shortened || recalled(block) || holds(text, need.Text) {
-				return true
-			}
-		}
-		return false
+// bridgePause pays for the renewals before a request, and gives it the cache that they keep.
+func (s *scorer) bridgePause(now *step) {
+	sinceRenewal := now.Pause - s.renew(now.Pause)
+	needed := now.Model.Expired(now.Pause) && !now.Model.Expired(sinceRenewal)
+	if needed && !s.compacted && now.Model == s.lastModel {
+		now.keptWarm = true
+		now.Cold = false
+		now.Without.Cached = now.cachedIfAlive
 	}
-	var blocks []int
-	for missing := slices.DeleteFunc(slices.Clone(needs), inView); len(missing) > 0; {
-		newest := 0
-		for _, need := range missing {
-			newest = max(newest, slices.Max(need.Blocks))
-		}
-		blocks = append(blocks, newest)
-		missing = slices.DeleteFunc(missing, func(need hindsight.Need) bool { return slices.Contains(need.Blocks, newest) })
-	}
-	return blocks
 }
 
-// holds gives no credit for what a marker happens to say.
-func holds(shown, text string) bool {
-	for line := range strings.Lines(shown) {
-		if strings.Contains(line, text) && !strings.HasPrefix(line, "[jevctx") {
-			return true
-		}
+// renew pays for the renewals of the last request in a pause, and returns how far into the pause the last one came.
+func (s *scorer) renew(pause time.Duration) time.Duration {
+	if !s.keepWarm || s.lastModel == nil || !s.lastModel.WorthRenewing(s.lastSize) {
+		return 0
 	}
-	return false
+	interval := cost.RenewalInterval(s.lastModel.Lifetime)
+	count := max(0, min(cost.MostRenewals, pause/interval))
+	for range count {
+		s.total.Renewals++
+		s.total.RenewalDollars += s.charge(s.lastModel, cost.Tokens{Input: s.lastSize, Cached: s.lastSize})
+	}
+	return count * interval
+}
+
+// send pays for a request, and for a summary before it, and returns its size.
+func (s *scorer) send(number int, now *step) cost.Tokens {
+	s.total.Unseen += s.view.send(now.items)
+	sent := now.Model.Translate(now.Without, s.view.whole, s.view.layout, s.meter.Prefix, now.Cold)
+	edited := s.view.layout.Edited()
+	wasWarm := now.Without.Cached > now.Without.Input/2
+	if edited && wasWarm {
+		s.total.Rewrites++
+	}
+
+	recalled := s.recalled.tokensAt(number)
+	if !edited && sent.Cached > sent.Input/2 {
+		sent.Cached += recalled
+	}
+	sent.Input += recalled
+
+	deferred := min(s.deferred, s.meter.Prefix, sent.Input)
+	sent.Input -= deferred
+	sent.Cached = max(0, sent.Cached-deferred)
+
+	lost := !wasWarm || edited && !now.Model.KeepsPrefix
+	sent, summary := s.window.fit(now, sent, s.compacted, lost)
+	if summary.Input > 0 {
+		s.total.Summaries++
+		s.total.summaryDollars += s.charge(now.Model, summary)
+	}
+
+	s.charge(now.Model, sent)
+	s.total.Sent += sent.Input
+	s.compacted = false
+	s.lastModel = now.Model
+	s.lastSize = sent.Input
+	return sent
+}
+
+// chargeMisses pays for one more request, with the recalled blocks, if the real reply used something out of view.
+func (s *scorer) chargeMisses(number int, now *step, sent cost.Tokens) {
+	if now.request < 0 || len(s.view.shownByBlock) == 0 {
+		return
+	}
+	missed := s.recalled.missed(s.Requests[now.request].Needs, s.view.shownByBlock)
+	if len(missed) == 0 {
+		return
+	}
+	extra := cost.Tokens{Input: sent.Input, Cached: sent.Input, Output: recallCall}
+	for _, block := range missed {
+		// Whole numbers add up to the same in any order.
+		tokens := math.Ceil(s.blockSize(block))
+		s.recalled[block] = recall{number, tokens}
+		extra.Input += tokens
+	}
+	s.total.Misses++
+	s.charge(now.Model, extra)
+}
+
+// charge adds a request to the bill, and returns its price in dollars.
+func (s *scorer) charge(model *cost.Model, request cost.Tokens) float64 {
+	price := model.Price(request)
+	dollars := price * dollarsEach(model)
+	s.total.Cost += price
+	s.total.Dollars += dollars
+	return dollars
 }
