@@ -25,6 +25,36 @@ type File struct {
 	branch.Input
 	// read fetches a transcript that is not a file.
 	read func() ([]byte, error)
+	// pipe is the path of a pipe, or "-" for stdin. Either can be read only once.
+	pipe  string
+	stdin io.Reader
+}
+
+// OpenIfStartsWith returns a reader of a file or pipe that the user named, if it starts with prefix, and otherwise nil.
+// What a pipe held is then kept for [File.Open].
+func (f *File) OpenIfStartsWith(prefix string) (io.ReadCloser, error) {
+	if f.pipe != "" {
+		data, unread, err := stream.ReadUnless(prefix, f.pipe, f.stdin)
+		f.pipe = ""
+		f.read = func() ([]byte, error) { return data, nil }
+		return unread, err
+	}
+	if f.Bulk || f.Path == "" || !startsWith(f.Path, prefix) {
+		return nil, nil
+	}
+	return stream.Open(f.Path, nil)
+}
+
+// startsWith is false for a file that cannot be read, which is left for its import to report.
+func startsWith(path, prefix string) bool {
+	in, err := stream.Open(path, nil)
+	if err != nil {
+		return false
+	}
+	defer in.Close()
+	start := make([]byte, len(prefix))
+	_, err = io.ReadFull(in, start)
+	return err == nil && string(start) == prefix
 }
 
 // Open returns the input to import.
@@ -59,7 +89,8 @@ func Find(paths []string, all bool, folder string, stdin io.Reader) ([]File, err
 }
 
 func findAt(path, folder string, stdin io.Reader) ([]File, error) {
-	piped := File{Label: path, Input: branch.Input{ImportedIn: folder}, read: func() ([]byte, error) { return stream.Read(path, stdin) }}
+	piped := File{Label: path, Input: branch.Input{ImportedIn: folder}, pipe: path, stdin: stdin}
+	piped.read = func() ([]byte, error) { return stream.Read(path, stdin) }
 	if path == "-" {
 		piped.Label = "stdin"
 		return []File{piped}, nil

@@ -91,10 +91,3 @@ func (b *budget) take(root Root, ids []objects.ID) bool {
 	}
 	return true
 }
-
-type byteCount int64
-
-func (c *byteCount) Write(data []byte) (int, error) {
-	*c += byteCount(len(data))
-	return len(data), nil
-}

@@ -1,7 +1,6 @@
 package upkeep
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,16 +14,27 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
-// An opened is a bundle in a store of its own, in memory. All that its roots lead to is there and well formed.
-type opened struct {
-	manifest
-	repo *branch.Repo
+// A checked is a bundle in which all that the roots lead to is there and well formed.
+type checked struct {
+	*unpacked
+	// commits makes the commits portable again, since whoever wrote the bundle may not have.
+	commits *histories
 	// histories are parallel to the branches.
 	histories [][]*portable
 	// texts holds the ids of the texts in each message.
 	texts map[objects.ID][]objects.ID
-	// containers has a message for each of those texts.
+}
+
+// A checker holds what checking a bundle needs only until it is done.
+type checker struct {
+	*checked
+	// containers has a message for each text that lives in one.
 	containers map[objects.ID]message
+	// hidden holds the texts that decisions name, and verdicts the verdicts that commits name.
+	// Both can be checked only once all messages are parsed.
+	hidden, verdicts map[objects.ID]bool
+	// lengths holds the length of each text that a verdict has needed.
+	lengths map[objects.ID]int
 }
 
 // A message is an object with the format that it is read in.
@@ -33,70 +43,101 @@ type message struct {
 	format transcript.Format
 }
 
-func openBundle(ctx context.Context, file []byte, allowed SettingFilter) (*opened, error) {
-	list, contents, sizes, err := decodeBundle(file)
-	if err != nil {
-		return nil, err
+func checkBundle(bundle *unpacked, allowed SettingFilter) (*checked, error) {
+	c := &checker{
+		checked: &checked{
+			unpacked: bundle,
+			commits:  newHistories(bundle.repo.Store.Snapshot(), allowed, bundle.sizeOf),
+			texts:    map[objects.ID][]objects.ID{},
+		},
+		containers: map[objects.ID]message{},
+		hidden:     map[objects.ID]bool{},
+		verdicts:   map[objects.ID]bool{},
+		lengths:    map[objects.ID]int{},
 	}
-	b := &opened{manifest: list, repo: &branch.Repo{Store: objects.Memory()}, texts: map[objects.ID][]objects.ID{}, containers: map[objects.ID]message{}}
-	if err := b.repo.Write(ctx, contents); err != nil {
-		return nil, err
-	}
-	if err := b.check(allowed, sizes, freeWork+workPerByte*int64(len(file))); err != nil {
+	if err := c.checkAll(); err != nil {
 		return nil, malformed(err)
 	}
-	return b, nil
+	return c.checked, nil
 }
 
-func (b *opened) check(allowed SettingFilter, sizes map[objects.ID]int64, work int64) error {
-	// Whoever wrote the bundle may not have made its commits portable.
-	made, names := newHistories(b.repo.Snapshot(), allowed), map[string]bool{}
-	for _, bundled := range b.Branches {
-		// Opening a new branch checks its name.
-		if _, err := b.repo.Open(bundled.Name); err != nil || names[bundled.Name] || bundled.Head.IsZero() {
+func (c *checker) checkAll() error {
+	if err := c.checkBranches(); err != nil {
+		return err
+	}
+	for _, output := range c.Outputs {
+		if err := c.require(branch.Reference{ID: output.ID, Type: objects.Text}); err != nil {
+			return err
+		}
+	}
+	for id := range c.hidden {
+		if _, held := c.containers[id]; !held {
+			return fmt.Errorf("it lacks text %s", id.Short())
+		}
+	}
+	for id := range c.verdicts {
+		if err := c.checkVerdict(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checker) checkBranches() error {
+	workLeft := freeWork + workPerByte*c.size
+	names := map[string]bool{}
+	for _, bundled := range c.Branches {
+		if branch.CheckName(bundled.Name) != nil || names[bundled.Name] || bundled.Head.IsZero() {
 			return fmt.Errorf("it cannot hold a branch %.50q", bundled.Name)
 		}
-		history, err := made.of(bundled.Head)
+		names[bundled.Name] = true
+		history, fresh, err := c.commits.of(bundled.Head)
 		if err != nil {
-			return absent(err)
+			return err
 		}
-		if work -= workOf(history, func(id objects.ID) int64 { return sizes[id] }); work < 0 {
+		c.histories = append(c.histories, history)
+		workLeft -= history[len(history)-1].work
+		if workLeft < 0 {
 			return errors.New("its histories are longer than a bundle of its size may hold")
 		}
-		b.histories, names[bundled.Name] = append(b.histories, history), true
-	}
-	needed := map[branch.Reference]bool{}
-	for _, output := range b.Outputs {
-		needed[branch.Reference{ID: output.ID, Type: objects.Text}] = true
-	}
-	for _, commit := range made.made {
-		if commit == nil {
-			continue
+		if err := c.checkCommits(fresh); err != nil {
+			return err
 		}
-		if err := checkCommit(&commit.Commit); err != nil {
-			return fmt.Errorf("commit %s %w", commit.original.Short(), err)
+	}
+	return nil
+}
+
+func (c *checker) checkCommits(commits []branch.Logged) error {
+	var messages []message
+	for _, commit := range commits {
+		if err := checkFields(commit.Commit); err != nil {
+			return fmt.Errorf("commit %s %w", commit.ID.Short(), err)
 		}
 		for _, ref := range commit.References() {
-			needed[ref] = true
+			if err := c.require(ref); err != nil {
+				return err
+			}
+		}
+		for _, id := range commit.Appended() {
+			messages = append(messages, message{id, c.commits.made[commit.ID].format})
 		}
 	}
-	if err := b.findTexts(); err != nil {
-		return absent(err)
+	for chunk := range inChunks(messages, func(m message) int64 { return c.sizeOf(m.id) }) {
+		if err := c.findTexts(chunk); err != nil {
+			return err
+		}
 	}
-	return b.checkObjects(needed)
+	return nil
 }
 
-func absent(err error) error {
-	return errors.New(strings.Replace(err.Error(), objects.ErrNotFound.Error(), "it is missing", 1))
-}
-
-// checkCommit looks at what loading a session does not.
-func checkCommit(commit *branch.Commit) error {
+// checkFields looks at what loading a session does not.
+func checkFields(commit *branch.Commit) error {
 	// The host names a folder in the store.
 	if commit.Source != nil && strings.ContainsAny(commit.Source.Host, `./\:`) {
 		return errors.New("names no host")
 	}
-	if slices.ContainsFunc(commit.Outputs, func(output branch.CallOutput) bool { return output.ID.IsZero() }) || slices.Contains(commit.Verdicts, objects.ID{}) {
+	hasEmptyOutput := slices.ContainsFunc(commit.Outputs, func(o branch.CallOutput) bool { return o.ID.IsZero() })
+	if hasEmptyOutput || slices.Contains(commit.Verdicts, objects.ID{}) {
 		return errors.New("has an empty id")
 	}
 	for _, change := range commit.Changes {
@@ -111,86 +152,90 @@ func checkCommit(commit *branch.Commit) error {
 	return nil
 }
 
-// findTexts parses each message as its history's format says.
-func (b *opened) findTexts() error {
-	var all []message
-	var ids []objects.ID
-	listed := map[message]bool{}
-	for _, history := range b.histories {
-		var format transcript.Format
-		for _, commit := range history {
-			if commit.Source != nil {
-				format = commit.Source.Format
-			}
-			for _, id := range commit.Appended() {
-				if m := (message{id, format}); !listed[m] {
-					all, ids, listed[m] = append(all, m), append(ids, id), true
-				}
-			}
-		}
+// require checks that the bundle has what a reference names, or notes it for later.
+func (c *checker) require(ref branch.Reference) error {
+	switch {
+	case ref.InMessage:
+		c.hidden[ref.ID] = true
+	case c.objects[ref.ID].kind != ref.Type:
+		return fmt.Errorf("it lacks %s %s", typeNames[ref.Type], ref.ID.Short())
+	case ref.Type == objects.Verdict:
+		c.verdicts[ref.ID] = true
 	}
-	data, err := b.repo.Snapshot().GetAll(ids)
+	return nil
+}
+
+// findTexts parses messages, and notes the texts in them.
+func (c *checker) findTexts(messages []message) error {
+	ids := make([]objects.ID, len(messages))
+	for i, m := range messages {
+		ids[i] = m.id
+	}
+	data, err := c.repo.Snapshot().GetAll(ids)
 	if err != nil {
 		return err
 	}
-	texts := make([][]objects.ID, len(all))
-	parallel.For(len(all), func(i int) { texts[i] = branch.TextsIn(all[i].format, data[i]) })
-	for i, id := range ids {
-		b.texts[id] = append(b.texts[id], texts[i]...)
-		for _, text := range texts[i] {
-			b.containers[text] = all[i]
+	found := make([][]objects.ID, len(messages))
+	parallel.For(len(messages), func(i int) { found[i] = branch.TextsIn(messages[i].format, data[i]) })
+	for i, m := range messages {
+		for _, text := range found[i] {
+			if c.containers[text] != m {
+				c.containers[text] = m
+				c.texts[m.id] = append(c.texts[m.id], text)
+			}
 		}
 	}
 	return nil
 }
 
-func (b *opened) checkObjects(needed map[branch.Reference]bool) error {
-	for id := range b.containers {
-		delete(needed, branch.Reference{ID: id, Type: objects.Text, InMessage: true})
+func (c *checker) checkVerdict(id objects.ID) error {
+	object, err := c.repo.Snapshot().Get(id)
+	if err != nil {
+		return err
 	}
-	lengths := map[objects.ID]int{}
-	for ref := range needed {
-		object, err := b.repo.Snapshot().Get(ref.ID)
-		if err != nil || object.Type != ref.Type || ref.InMessage {
-			return fmt.Errorf("it lacks %s %s", typeNames[ref.Type], ref.ID.Short())
-		}
-		if ref.Type != objects.Verdict {
-			continue
-		}
-		var verdict branch.Verdict
-		err = json.Unmarshal(object.Data, &verdict)
-		if err != nil || slices.ContainsFunc(verdict.Scores, func(s branch.Scored) bool {
-			return s.Start < 0 || s.End < s.Start || s.End > b.lengthOf(verdict.Subject, lengths)
-		}) {
-			return fmt.Errorf("verdict %s cannot be read", ref.ID.Short())
+	var verdict branch.Verdict
+	if err := json.Unmarshal(object.Data, &verdict); err != nil {
+		return fmt.Errorf("verdict %s cannot be read", id.Short())
+	}
+	length, err := c.lengthOf(verdict.Subject)
+	if err != nil {
+		return err
+	}
+	for _, span := range verdict.Scores {
+		if span.Start < 0 || span.End < span.Start || span.End > length {
+			return fmt.Errorf("verdict %s scores bytes outside its text", id.Short())
 		}
 	}
 	return nil
 }
 
-// lengthOf returns the bytes in a text, or no limit for an id that names none. It keeps what it learns in lengths.
-func (b *opened) lengthOf(id objects.ID, lengths map[objects.ID]int) int {
-	container, held := b.containers[id]
+// lengthOf returns the bytes in a text, or no limit for an id that names none.
+func (c *checker) lengthOf(text objects.ID) (int, error) {
+	container, held := c.containers[text]
 	if !held {
-		return math.MaxInt
+		return math.MaxInt, nil
 	}
-	if _, known := lengths[id]; !known {
-		object, _ := b.repo.Snapshot().Get(container.id)
-		for _, block := range transcript.Parse(container.format, object.Data).Blocks {
-			text := block.Text(object.Data)
-			lengths[objects.Sum(objects.Text, []byte(text))] = len(text)
-		}
+	if length, known := c.lengths[text]; known {
+		return length, nil
 	}
-	return lengths[id]
+	object, err := c.repo.Snapshot().Get(container.id)
+	if err != nil {
+		return 0, err
+	}
+	for _, block := range transcript.Parse(container.format, object.Data).Blocks {
+		data := []byte(block.Text(object.Data))
+		c.lengths[objects.Sum(objects.Text, data)] = len(data)
+	}
+	return c.lengths[text], nil
 }
 
 // load returns the session at a commit, which shows that each commit fits the one before it.
-func (b *opened) load(head objects.ID) (*branch.Session, error) {
+func (b *checked) load(head objects.ID) (*branch.Session, error) {
 	session, err := b.repo.Resolve(head.String(), "")
-	if err == nil {
-		err = transcript.CheckTotals(session.Entries[session.Source.Inherited:])
-	}
 	if err != nil {
+		return nil, malformed(err)
+	}
+	if err := transcript.CheckTotals(session.Entries[session.Source.Inherited:]); err != nil {
 		return nil, malformed(err)
 	}
 	return session, nil

@@ -34,7 +34,7 @@ func (r *rig) bundle(names ...string) []byte {
 }
 
 func (r *rig) tryBundle(file []byte) (*Imported, error) {
-	return Import{Allowed: allowed, Folder: r.store.Dir()}.Run(r.Context(), r.store, file)
+	return Import{Allowed: allowed, Folder: r.store.Dir()}.Run(r.Context(), r.store, bytes.NewReader(file))
 }
 
 // receive imports a bundle, and returns where its first branch went. Importing it again must change nothing.
@@ -238,12 +238,12 @@ func encodeRecords(t testing.TB, records []objects.Object, rest io.Reader) []byt
 	var file bytes.Buffer
 	w, err := newBundleWriter(&file)
 	for _, record := range records {
-		err = cmp.Or(err, w.bytes(record.Type, record.Data))
+		err = cmp.Or(err, w.writeRecord(record.Type, record.Data))
 	}
 	if rest != nil {
 		_, _ = io.Copy(w.encoder, rest)
 	}
-	if w.held = 0; cmp.Or(err, w.finish(0)) != nil {
+	if w.cost = 0; cmp.Or(err, w.finish(0)) != nil {
 		t.Fatal(err)
 	}
 	return file.Bytes()
@@ -307,11 +307,12 @@ func TestABundleThatCompressesTooWellIsPadded(t *testing.T) {
 	var file bytes.Buffer
 	w, err := newBundleWriter(&file)
 	const work = freeWork + 5000*workPerByte
-	if err := cmp.Or(err, w.bytes(manifestType, []byte(`{}`)), w.bytes(objects.Text, make([]byte, freeBytes+1<<20)), w.finish(work)); err != nil {
+	if err := cmp.Or(err, w.writeRecord(manifestType, []byte(`{}`)), w.writeRecord(objects.Text, make([]byte, freeBytes+1<<20)), w.finish(work)); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, sizes, err := decodeBundle(file.Bytes()); len(sizes) != 1 || err != nil || freeWork+workPerByte*file.Len() < work {
-		t.Errorf("%d bytes hold %v: %v", file.Len(), sizes, err)
+	got, err := unpack(t.Context(), &file, objects.Memory())
+	if err != nil || len(got.objects) != 1 || freeWork+workPerByte*got.size < work {
+		t.Errorf("unpack = %+v, %v", got, err)
 	}
 }
 
@@ -324,7 +325,7 @@ func FuzzBundle(f *testing.F) {
 	f.Fuzz(func(t *testing.T, commit string, stream []byte) {
 		for _, file := range [][]byte{forgery{commit: commit}.encode(t), encodeRecords(t, nil, bytes.NewReader(stream))} {
 			repo := &branch.Repo{Store: objects.Memory()}
-			done, err := Import{Allowed: allowed}.Run(t.Context(), repo.Store, file)
+			done, err := Import{Allowed: allowed}.Run(t.Context(), repo.Store, bytes.NewReader(file))
 			if err != nil {
 				if refs, _ := repo.Snapshot().Refs(""); len(refs) > 0 {
 					t.Fatalf("%v, and yet it wrote %v", err, refs)

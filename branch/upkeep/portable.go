@@ -2,104 +2,160 @@ package upkeep
 
 import (
 	"encoding/json"
-	"maps"
+	"fmt"
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
 
 // A SettingFilter reports whether a branch's setting may move between stores. An empty value removes a setting.
 type SettingFilter func(name, value string) bool
 
-// A portable is a commit without what holds on one machine only: the path of its file, and the settings that
+// A portable stands for a commit without what holds on one machine only: the path of its file, and the settings that
 // decide what leaves the machine. Histories are compared in this form, so one is known again wherever it has been.
+//
+// It keeps none of the commit's contents, since a bundle's commits together may not fit in memory.
 type portable struct {
-	branch.Commit
-	id   objects.ID
-	data []byte
-	// original is the commit that it was made from.
-	original objects.ID
-	parent   *portable
+	// id is that of the portable form, and original that of the stored commit.
+	id, original objects.ID
+	parent       *portable
+	// format is what the commit's messages are read as.
+	format transcript.Format
+	// work measures the loading of the history up to here, in bytes read or their like. It can far exceed the size
+	// of the objects, since a commit can name one message any number of times.
+	work int64
+	// decisions counts those made up to here.
+	decisions int64
 }
 
 // A histories value makes the commits of one store portable, each once.
 type histories struct {
 	store   *objects.Snapshot
 	allowed SettingFilter
-	made    map[objects.ID]*portable
+	// sizeOf gives a message's size, for measuring work.
+	sizeOf func(objects.ID) int64
+	// made holds the portables by their original ids.
+	made map[objects.ID]*portable
 	// withheld holds the names of the settings that were left out.
 	withheld map[string]bool
 }
 
-func newHistories(store *objects.Snapshot, allowed SettingFilter) *histories {
-	return &histories{store, allowed, map[objects.ID]*portable{{}: nil}, map[string]bool{}}
+func newHistories(store *objects.Snapshot, allowed SettingFilter, sizeOf func(objects.ID) int64) *histories {
+	return &histories{
+		store: store, allowed: allowed, sizeOf: sizeOf,
+		made: map[objects.ID]*portable{}, withheld: map[string]bool{},
+	}
 }
 
-// of returns the history of a commit, oldest first.
-func (h *histories) of(head objects.ID) ([]*portable, error) {
-	var fresh []*portable
-	id := head
-	for _, made := h.made[id]; !made; _, made = h.made[id] {
-		commit, err := readCommit(h.store, id)
+// of returns the history of a commit, oldest first. It also returns the commits in it that no earlier call has met.
+func (h *histories) of(head objects.ID) (history []*portable, fresh []branch.Logged, err error) {
+	for id := head; !id.IsZero() && h.made[id] == nil; {
+		commit, err := h.read(id)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		fresh, id = append(fresh, &portable{Commit: commit, original: id}), commit.Parent()
+		fresh = append(fresh, branch.Logged{ID: id, Commit: commit})
+		id = commit.Parent()
 	}
-	for _, p := range slices.Backward(fresh) {
-		var parent objects.ID
-		if p.parent = h.made[p.Parent()]; p.parent != nil {
-			parent = p.parent.id
+	slices.Reverse(fresh)
+	for _, commit := range fresh {
+		if err := h.add(commit); err != nil {
+			return nil, nil, err
 		}
-		maps.DeleteFunc(p.Settings, func(name, value string) bool {
-			withheld := !h.allowed(name, value)
-			if withheld {
-				h.withheld[name] = true
-			}
-			return withheld
-		})
-		var err error
-		if p.data, err = encodeAt(p.Commit, parent, branch.Source{}); err != nil {
-			return nil, err
-		}
-		p.id, h.made[p.original] = objects.Sum(objects.Commit, p.data), p
 	}
-	var history []*portable
 	for p := h.made[head]; p != nil; p = p.parent {
 		history = append(history, p)
 	}
 	slices.Reverse(history)
-	return history, nil
+	return history, fresh, nil
+}
+
+// read returns a commit without the settings that may not move.
+func (h *histories) read(id objects.ID) (*branch.Commit, error) {
+	commit, err := readCommit(h.store, id)
+	if err != nil {
+		return nil, err
+	}
+	for name, value := range commit.Settings {
+		if !h.allowed(name, value) {
+			h.withheld[name] = true
+			delete(commit.Settings, name)
+		}
+	}
+	return &commit, nil
+}
+
+// add makes the portable of a commit whose parent has one.
+func (h *histories) add(commit branch.Logged) error {
+	p := &portable{original: commit.ID, parent: h.made[commit.Parent()]}
+	if p.parent != nil {
+		p.format = p.parent.format
+		p.work = p.parent.work
+		p.decisions = p.parent.decisions
+	}
+	if commit.Source != nil {
+		p.format = commit.Source.Format
+	}
+	data, err := encodeAt(*commit.Commit, p.parentID(), branch.Source{})
+	if err != nil {
+		return err
+	}
+	p.id = objects.Sum(objects.Commit, data)
+	p.decisions += int64(len(commit.Changes))
+	p.work += int64(len(data)) + h.workToApply(commit.Commit, p.decisions)
+	h.made[commit.ID] = p
+	return nil
+}
+
+func (p *portable) parentID() objects.ID {
+	if p.parent == nil {
+		return objects.ID{}
+	}
+	return p.parent.id
+}
+
+func (h *histories) workToApply(commit *branch.Commit, decisions int64) int64 {
+	work := int64(recordCost)
+	for _, id := range commit.Appended() {
+		work += h.sizeOf(id)
+	}
+	if m := commit.Messages; m != nil {
+		const mostRecords = 1 << 30
+		work += recordCost * int64(min(max(0, m.Count()-m.Keep), mostRecords))
+	}
+	// Suspending or resuming touches every decision so far.
+	if commit.Suspended != nil {
+		work += recordCost * decisions
+	}
+	return work
+}
+
+// encode returns the bytes of a commit's portable form.
+func (h *histories) encode(p *portable) ([]byte, error) {
+	commit, err := h.read(p.original)
+	if err != nil {
+		return nil, err
+	}
+	return encodeAt(*commit, p.parentID(), branch.Source{})
 }
 
 // encodeAt returns a commit's bytes with another parent, and with the paths of another source.
 func encodeAt(commit branch.Commit, parent objects.ID, paths branch.Source) ([]byte, error) {
-	if commit.Parents = nil; !parent.IsZero() {
+	commit.Parents = nil
+	if !parent.IsZero() {
 		commit.Parents = []objects.ID{parent}
 	}
 	if commit.Source != nil {
 		source := *commit.Source
-		source.Path, source.ImportedIn, commit.Source = paths.Path, paths.ImportedIn, &source
+		source.Path = paths.Path
+		source.ImportedIn = paths.ImportedIn
+		commit.Source = &source
 	}
-	return json.Marshal(&commit)
-}
-
-// workOf measures the loading of a history, in bytes read or their like. It can far exceed the size of
-// the objects, since a commit can name one message any number of times.
-func workOf(history []*portable, sizeOf func(objects.ID) int64) (work int64) {
-	decisions := 0
-	for _, p := range history {
-		work += int64(len(p.data)) + recordCost
-		for _, id := range p.Appended() {
-			work += sizeOf(id)
-		}
-		if m := p.Messages; m != nil {
-			work += recordCost * int64(min(max(0, m.Count()-m.Keep), 1<<30))
-		}
-		if decisions += len(p.Changes); p.Suspended != nil {
-			work += recordCost * int64(decisions)
-		}
+	data, err := json.Marshal(&commit)
+	if err != nil {
+		return nil, fmt.Errorf("encode a commit: %w", err)
 	}
-	return work
+	return data, nil
 }

@@ -134,39 +134,6 @@ func sortForPacking(roots []Root) {
 	})
 }
 
-// eachObject visits objects in order. It holds few at a time, and streams a long one.
-func eachObject(store *objects.Snapshot, inventory *objects.Inventory, ids []objects.ID, visit func(objects.ID, io.Reader) error) error {
-	const mostHeld = 16 << 20
-	for len(ids) > 0 {
-		count := 0
-		for size := int64(0); count < len(ids); count++ {
-			if size += inventory.Objects[ids[count]].Size; size > mostHeld {
-				break
-			}
-		}
-		if count == 0 {
-			long, err := store.OpenText(ids[0])
-			if err != nil {
-				return err
-			}
-			if err := cmp.Or(visit(ids[0], long), long.Close()); err != nil {
-				return err
-			}
-			ids = ids[1:]
-			continue
-		}
-		held, err := store.GetAll(ids[:count])
-		for i := 0; i < count && err == nil; i++ {
-			err = visit(ids[i], bytes.NewReader(held[i]))
-		}
-		if err != nil {
-			return err
-		}
-		ids = ids[count:]
-	}
-	return nil
-}
-
 // rootsOf returns the roots that lead to each of some ids. Branches share ancestors, so each is walked in full.
 func rootsOf(store *objects.Snapshot, checked *objects.Inventory, roots []Root, ids []objects.ID) (map[objects.ID][]Root, error) {
 	leading := map[objects.ID][]Root{}

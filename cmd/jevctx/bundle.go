@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -34,49 +35,63 @@ Examples:
 }
 
 func (c *bundleCmd) Run(e *env) error {
-	if c.Branches = append(c.Branches, c.Branch...); c.All && len(c.Branches) > 0 {
-		return hint.With(errors.New("--all takes no branch"), "leave out one or the other")
-	}
-	if !c.All && len(c.Branches) == 0 {
-		c.Branches = []string{""}
-	}
-	for i, name := range c.Branches {
-		tip, err := e.repo.FindBranch(name, e.folder)
-		if err != nil {
-			return err
-		}
-		c.Branches[i] = tip.Name
+	names, err := c.names(e)
+	if err != nil {
+		return err
 	}
 	if isTerminal(os.Stdout) {
-		return hint.With(errors.New("a bundle is not text, and stdout is a terminal"), "add '> FILE', or pipe it to 'jevctx import -'")
+		return hint.With(errors.New("a bundle is not text, and stdout is a terminal"),
+			"add '> FILE', or pipe it to 'jevctx import -'")
 	}
-	done, err := upkeep.Bundle(e.stdout, e.repo, c.Branches, settings.Portable)
-	if err = cmp.Or(err, e.stdout.Flush()); err != nil {
+	done, err := upkeep.Bundle(e.stdout, e.repo, names, settings.Portable)
+	if err := cmp.Or(err, e.stdout.Flush()); err != nil {
 		return err
 	}
 	what := display.Counted(len(done.Branches), "branch")
 	if len(done.Branches) == 1 {
 		what = done.Branches[0]
 	}
-	e.say("Bundled %s and %s in %s.", what, display.Counted(done.Outputs, "stored output"), humanize.Bytes(uint64(done.Bytes)))
+	outputs := display.Counted(done.Outputs, "stored output")
+	e.say("Bundled %s and %s in %s.", what, outputs, humanize.Bytes(uint64(done.Bytes)))
 	if len(done.Withheld) > 0 {
 		e.say("These branch settings stay on this machine: %s.", strings.Join(done.Withheld, ", "))
 	}
 	return nil
 }
 
+// names returns the full names of the branches to bundle, or none for all.
+func (c *bundleCmd) names(e *env) ([]string, error) {
+	names := slices.Concat(c.Branches, c.Branch)
+	if c.All && len(names) > 0 {
+		return nil, hint.With(errors.New("--all takes no branch"), "leave out one or the other")
+	}
+	if !c.All && len(names) == 0 {
+		names = []string{""} // The folder's latest session.
+	}
+	for i, name := range names {
+		tip, err := e.repo.FindBranch(name, e.folder)
+		if err != nil {
+			return nil, err
+		}
+		names[i] = tip.Name
+	}
+	return names, nil
+}
+
 // importBundles imports those of the files that are bundles, and returns the others.
 func (c *importCmd) importBundles(ctx context.Context, e *env, files []ingest.File) (transcripts []ingest.File, _ error) {
+	how := upkeep.Import{Allowed: settings.Portable, Name: c.Branch, Folder: e.folder}
 	for _, file := range files {
-		data, err := upkeep.ReadBundle(&file)
-		if err == nil && data == nil {
+		bundle, err := file.OpenIfStartsWith(upkeep.BundleMagic)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Label, err)
+		}
+		if bundle == nil {
 			transcripts = append(transcripts, file)
 			continue
 		}
-		var done *upkeep.Imported
-		if err == nil {
-			done, err = upkeep.Import{Allowed: settings.Portable, Name: c.Branch, Folder: e.folder}.Run(ctx, e.repo.Store, data)
-		}
+		done, err := how.Run(ctx, e.repo.Store, bundle)
+		_ = bundle.Close()
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Label, err)
 		}
@@ -100,7 +115,8 @@ func (c *importCmd) reportBundle(e *env, path string, done *upkeep.Imported) {
 			report.Reason = "it has diverged from " + arrival.DivergedFrom
 			what += "; " + display.Inert(report.Reason)
 		}
-		if c.bundled = append(c.bundled, report); printing {
+		c.bundled = append(c.bundled, report)
+		if printing {
 			fmt.Fprintln(e.stdout, e.title(report), what)
 		}
 	}

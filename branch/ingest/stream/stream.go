@@ -57,8 +57,29 @@ func Read(path string, stdin io.Reader) ([]byte, error) {
 		return nil, err
 	}
 	defer in.Close()
+	return in.readAll()
+}
+
+// ReadUnless is [Read], unless the input starts with prefix. It then returns that input unread, for the caller to close.
+func ReadUnless(prefix, path string, stdin io.Reader) (data []byte, unread io.ReadCloser, err error) {
+	in, err := open(path, stdin)
+	if err != nil {
+		return nil, nil, err
+	}
+	text := bufio.NewReader(in.text.Reader)
+	in.text.Reader = text
+	start, _ := text.Peek(len(prefix)) // Reading on meets any error again.
+	if string(start) == prefix {
+		return nil, in, nil
+	}
+	defer in.Close()
+	data, err = in.readAll()
+	return data, nil, err
+}
+
+func (in *input) readAll() ([]byte, error) {
 	limit := int64(heldSize)
-	if _, plain := in.text.Reader.(*bufio.Reader); plain {
+	if !in.compressed {
 		limit += in.sizeHint // A file's length is known to be within the limits.
 	}
 	var held bytes.Buffer
@@ -99,11 +120,12 @@ func readLong(start []byte, rest io.Reader) ([]byte, error) {
 
 // An input counts the bytes on both sides of its decompressor.
 type input struct {
-	name     string
-	source   countingReader
-	text     countingReader
-	sizeHint int64
-	closers  []io.Closer
+	name       string
+	source     countingReader
+	text       countingReader
+	sizeHint   int64
+	compressed bool
+	closers    []io.Closer
 }
 
 func open(path string, stdin io.Reader) (*input, error) {
@@ -164,6 +186,7 @@ func (in *input) decompress() error {
 		return err
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
 		in.text.Reader, err = gzip.NewReader(buffered)
+		in.compressed = true
 		in.sizeHint *= 4
 		return err
 	// The second is the skippable frame that pzstd starts with.
@@ -173,6 +196,7 @@ func (in *input) decompress() error {
 			return err
 		}
 		in.text.Reader, in.closers = decoder, append(in.closers, decoder.IOReadCloser())
+		in.compressed = true
 		in.sizeHint *= 4
 	}
 	return nil
