@@ -6,6 +6,7 @@ const (
 	apiOpenAI    = "openai"
 	apiResponses = "responses"
 	apiConverse  = "converse"
+	apiGemini    = "gemini"
 	// apiOther has the parts of a library or a host, and of no provider.
 	apiOther = "other"
 )
@@ -25,6 +26,10 @@ const userMessageOfParts = `{"role":"user","content":[%]}`
 
 // apis are in the order in which they are tried on a message.
 var apis = [...]apiRules{
+	{
+		name: apiGemini, recognizes: hasGeminiParts,
+		interrupted: interruptedGeminiCall, resultsMessage: `{"role":"user","parts":[%]}`,
+	},
 	{name: apiOpenAI, recognizes: hasOpenAIToolFields, interrupted: interruptedOpenAICall},
 	{
 		name: apiAnthropic, recognizes: hasAnthropicPart,
@@ -80,6 +85,8 @@ func hasPartOfType(message value, types ...string) bool {
 func replyUsage(reply value) Usage {
 	usage := reply.get("usage")
 	switch {
+	case isGeminiUsage(usage):
+		return geminiUsage(usage)
 	case isConverseUsage(usage):
 		return converseUsage(usage)
 	case isAnthropicUsage(usage):

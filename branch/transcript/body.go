@@ -145,9 +145,16 @@ func scanBody(data []byte) (Body, error) {
 
 // toolNames lists the tools that a request offers.
 func toolNames(request value) []string {
+	if wrapped := wrappedRequest(request); wrapped.isObject() {
+		request = wrapped
+	}
 	var names []string
 	for tool := range request.either("tools", "functions").elements {
-		names = append(names, tool.get("name").str()+tool.get("function").get("name").str())
+		if declared := geminiToolNames(tool); declared != nil {
+			names = append(names, declared...)
+		} else {
+			names = append(names, tool.get("name").str()+tool.get("function").get("name").str())
+		}
 	}
 	return append(names, converseToolNames(request)...)
 }

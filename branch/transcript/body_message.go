@@ -26,9 +26,13 @@ func CanonicalMessage(record []byte) []byte {
 }
 
 func memberAsMessage(member []byte) []byte {
-	t := scan(fill("{%}", member), 1)
+	t := scan(fill("{%}", member), 2)
 	defer t.release()
-	if system := t.root().either(systemKeys...); system.exists() {
+	system := t.root().either(systemKeys...)
+	switch {
+	case hasGeminiParts(system):
+		return fill(`{"role":"system","parts":%}`, system.get("parts").raw())
+	case system.exists():
 		return fill(`{"role":"system","content":%}`, system.raw())
 	}
 	return fill(`{"role":"user","content":%}`, t.root().get("input").raw())

@@ -7,18 +7,21 @@ import (
 
 // The types of a message list's records, besides the names of the APIs.
 const (
-	// chatSystem is a request's "system" or "instructions" member, which is sent first wherever it stands.
+	// chatSystem is the member of a request that holds its system prompt. It is sent first wherever it stands.
 	chatSystem = "system"
 	// chatNote is a line of jevctx's own, which is never sent.
 	chatNote = "note"
 )
 
 // systemKeys are the members in which a request body may hold its system prompt.
-var systemKeys = []string{"system", "instructions"}
+var systemKeys = append([]string{"system", "instructions"}, geminiSystemKeys...)
 
 func isChatMessage(message value) bool {
 	saysSomething := message.either("content", "tool_calls", "function_call").exists()
-	return message.get("role").isString() && saysSomething || isTellingResponsesItem(message)
+	if message.get("role").isString() && saysSomething {
+		return true
+	}
+	return isTellingResponsesItem(message) || isGeminiMessage(message)
 }
 
 // isMember reports whether a record is a member of a request body, and not an element of its list.
@@ -32,6 +35,7 @@ func parseChatMember(record []byte) Entry {
 	if system := t.only().either(systemKeys...); system.exists() {
 		e.Type = chatSystem
 		e.Blocks = appendContent(nil, System, system)
+		e.Blocks = appendGeminiParts(e.Blocks, System, system.get("parts"))
 	} else {
 		input := t.only().get("input")
 		e.Broken = !input.isString()
@@ -81,6 +85,8 @@ func appendItem(blocks []Block, item value) []Block {
 	switch {
 	case item.get("type").isOneOf("additional_tools", "ghost_snapshot"):
 		return blocks
+	case hasGeminiParts(item):
+		return appendGeminiMessage(blocks, item)
 	case item.get("role").isString():
 		return appendMessage(blocks, item)
 	}

@@ -20,7 +20,12 @@ func FuzzOpenCode(f *testing.F) {
 }
 
 func FuzzChat(f *testing.F) {
-	fuzzImporter(f, transcripttest.OpenAI, transcripttest.Anthropic, transcripttest.Responses)
+	fuzzImporter(f, transcripttest.OpenAI, transcripttest.Anthropic, transcripttest.Responses, transcripttest.Converse)
+}
+
+func FuzzGemini(f *testing.F) {
+	f.Add([]byte(geminiBody))
+	fuzzImporter(f, transcripttest.Gemini)
 }
 
 func fuzzImporter(f *testing.F, dialects ...transcripttest.Dialect) {

@@ -10,7 +10,7 @@ func isImage(part value) bool {
 	if kind.isOneOf("image", "image_url", "input_image") || part.get("mime").startsWith("image/") {
 		return true
 	}
-	return !kind.exists() && part.get("image").isObject()
+	return !kind.exists() && (part.get("image").isObject() || isGeminiImage(part))
 }
 
 // imageOf reads an image part of any format, and reports whether another API could show it.
@@ -29,6 +29,9 @@ func imageOf(part value) (img image, ok bool) {
 func imageFieldsOf(part value) image {
 	if part.get("image").isObject() {
 		return converseImage(part)
+	}
+	if isGeminiImage(part) {
+		return geminiImage(part)
 	}
 	if source := part.get("source"); source.either("data", "url").exists() {
 		part = source

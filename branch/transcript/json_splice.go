@@ -55,6 +55,10 @@ func textReplacement(content value, quoted []byte) splice {
 		changes.replace(content, quoted)
 		return changes
 	}
+	if content.isObject() {
+		changes.replace(content, geminiResponse(content, quoted))
+		return changes
+	}
 	var first, marker value
 	for part := range content.elements {
 		switch {

@@ -13,12 +13,16 @@ import (
 )
 
 // escapedText returns the text of a JSON string or list of parts, still escaped and without quotes.
+// The text of an object is its JSON.
 func escapedText(raw []byte) []byte {
 	if len(raw) == 0 {
 		return nil
 	}
 	if raw[0] == '"' {
 		return raw[1 : len(raw)-1]
+	}
+	if raw[0] == '{' {
+		return escape(string(compact(raw)))
 	}
 	t := scan(raw, 2)
 	defer t.release()

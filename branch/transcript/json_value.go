@@ -89,6 +89,23 @@ func (v value) elements(yield func(value) bool) {
 	}
 }
 
+// oneOrMany yields the elements of an array, or an object itself. Google's APIs take an object for a list of one.
+func (v value) oneOrMany(yield func(value) bool) {
+	if v.isObject() {
+		yield(v)
+		return
+	}
+	v.elements(yield)
+}
+
+// onlyMember returns the value of an object that has exactly one member.
+func (v value) onlyMember() value {
+	if !v.hasMembers() || v.t.nodes[v.i+1].next != v.t.nodes[v.i].next {
+		return value{}
+	}
+	return value{v.t, v.i + 1}
+}
+
 func (v value) first() value {
 	for element := range v.elements {
 		return element

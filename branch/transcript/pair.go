@@ -125,12 +125,17 @@ func (o *openCalls) answer(result *Item) (call int, ok bool) {
 			return o.takeRecent(i), true
 		}
 	}
-	calls := o.byID[id]
-	if len(calls) == 0 {
-		return 0, false
+	if calls := o.byID[id]; len(calls) > 0 {
+		o.byID[id] = calls[1:]
+		return calls[0], true
 	}
-	o.byID[id] = calls[1:]
-	return calls[0], true
+	// Gemini's results name their tool. Its clients may give an id to only the call, or only the result.
+	for i, call := range o.recent[:min(len(o.recent), longestSearch)] {
+		if result.Tool != "" && o.items[call].Tool == result.Tool {
+			return o.takeRecent(i), true
+		}
+	}
+	return 0, false
 }
 
 // takeRecent removes a recent call. It moves the calls before it, which are nearly always none.

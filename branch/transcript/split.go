@@ -20,7 +20,7 @@ const (
 
 	unknownFormat = "the JSON holds no messages of a known format"
 	formatsHint   = "jevctx reads Pi, Claude Code and Codex sessions, OpenCode exports, " +
-		"and OpenAI or Anthropic message lists; for a log, use 'jevctx prune'"
+		"and OpenAI, Anthropic, Gemini or Bedrock messages; for a log, use 'jevctx prune'"
 )
 
 // ErrNoConversation reports a transcript that holds no message, or none yet.

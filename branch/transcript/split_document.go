@@ -40,7 +40,7 @@ func wrappedRequest(root value) value {
 
 func requestLists(request value) []value {
 	var lists []value
-	messages := request.either("messages", "history", "input")
+	messages := request.either("messages", "history", "input", "contents")
 	isLonePrompt := messages.isString() && string(messages.key()) == "input" && request.get("model").exists()
 	if isMessageList(messages) || isLonePrompt {
 		lists = append(lists, messages)
@@ -49,7 +49,8 @@ func requestLists(request value) []value {
 		lists = append(lists, output)
 	}
 	system := request.either(systemKeys...)
-	if len(lists) > 0 && (system.isString() || system.isArray()) {
+	isSystemPrompt := system.isString() || system.isArray() || hasGeminiParts(system)
+	if len(lists) > 0 && isSystemPrompt {
 		lists = append(lists, system)
 	}
 	return lists
@@ -117,7 +118,16 @@ func describeDocument(root value, lists []value) Document {
 	return doc
 }
 
-func requestedModel(request value) string { return request.either("model", "modelId").str() }
+// UnnamedClaude is the model of a body for Claude on Vertex AI or Bedrock, where only the URL names the model.
+const UnnamedClaude = "claude"
+
+func requestedModel(request value) string {
+	model := request.either("model", "modelId").str()
+	if model == "" && request.get("anthropic_version").exists() {
+		return UnnamedClaude
+	}
+	return model
+}
 
 // isOneMessage reports whether one of the [messageLists] is a member that stands for a single message.
 func (v value) isOneMessage() bool {

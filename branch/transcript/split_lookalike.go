@@ -30,6 +30,9 @@ func examine(format Format, record []byte) (isMessage, isReadable bool) {
 		message = message.get("message")
 	}
 	switch {
+	case format == Chat && hasGeminiParts(message):
+		isEmpty := message.get("parts").isArray() && message.get("parts").length() == 0
+		return true, isEmpty || isGeminiMessage(message)
 	case message.get("role").isString():
 		return true, isReadableMessage(message)
 	case format != Chat || !message.isObject():

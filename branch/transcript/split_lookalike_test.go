@@ -22,7 +22,7 @@ func TestFilesThatOnlyResembleAFormatAreRefused(t *testing.T) {
 		`{"type":"message","message":{"role":"user","text":"go"}}`,
 		`{"type":"said","payload":{"text":"go"}}`,
 		prompt + strings.Repeat(`{"role":"","content":"","raw":{"result":"r"}}`+"\n", 2),
-		prompt + strings.Repeat(`{"role":"model","parts":[{"text":"a"}]}`+"\n", 2),
+		prompt + strings.Repeat(`{"role":"assistant","parts":[{"type":"tool-read","output":"a"}]}`+"\n", 2),
 		prompt + strings.Repeat(`{"kind":"reply","text":"a"}`+"\n", 2),
 		prompt + strings.Repeat(`{"role":"tool","content":[{"type":"tool-result","toolCallId":"1","output":"r"}]}`+"\n", 2),
 	} {

@@ -31,10 +31,13 @@ func (w *writer) anthropic() {
 	}
 	w.put("\n]")
 
-	if w.Context.Model != "" {
+	settings := w.anthropicSettings()
+	// Vertex AI and Bedrock want a version in the body, and refuse a model there.
+	hasModel := w.Context.Model != "" && w.Context.Model != UnnamedClaude
+	if hasModel && !settings.written["anthropic_version"] {
 		w.put(`,"model":%`, quote(w.Context.Model))
 	}
-	w.put("%}\n", w.anthropicSettings())
+	w.put("%}\n", settings.json)
 }
 
 // anthropicID shortens a call id, and replaces the characters that Anthropic refuses in one.
@@ -209,7 +212,8 @@ func (w *writer) anthropicResultMedia(parts *lazyList, i int) {
 	whole := scan(w.bytesOf(i, item.Whole), 5)
 	defer whole.release()
 	openCodeAttachments := whole.root().get("state").get("attachments")
-	for _, list := range []value{content.root(), openCodeAttachments} {
+	geminiParts := whole.root().either(geminiResultKeys...).get("parts")
+	for _, list := range []value{content.root(), openCodeAttachments, geminiParts} {
 		for part := range list.elements {
 			if isTextPart(part) {
 				continue

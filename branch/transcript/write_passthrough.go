@@ -132,7 +132,7 @@ func (w *writer) messageFields(items []int, known, required []string) []byte {
 }
 
 // anthropicSettings returns the members that end a Messages request: all the source's own, if it was one.
-func (w *writer) anthropicSettings() []byte {
+func (w *writer) anthropicSettings() extraFields {
 	var fields extraFields
 	if w.Format == Chat && !w.Lines && !slices.Contains(w.isSameAPI, false) {
 		envelope := w.envelope()
@@ -146,10 +146,10 @@ func (w *writer) anthropicSettings() []byte {
 			fields.add(body, allBut(anthropicBodyFields))
 		}
 	}
-	if fields.written["max_tokens"] {
-		return fields.json
+	if !fields.written["max_tokens"] {
+		fields.json = append(fields.json, `,"max_tokens":8192`...)
 	}
-	return append(fields.json, `,"max_tokens":8192`...)
+	return fields
 }
 
 // envelope returns the source document with a zero in place of each record.
@@ -168,5 +168,5 @@ func (w *writer) envelope() []byte {
 func isAnthropicBody(body value) bool {
 	isForOpenAI := body.either(openAIBodyFields...).exists() || body.get("tools").first().get("function").exists()
 	isLogged := body.either(logFields...).exists()
-	return body.either("model", "max_tokens").exists() && !isForOpenAI && !isLogged
+	return body.either("model", "max_tokens", "anthropic_version").exists() && !isForOpenAI && !isLogged
 }

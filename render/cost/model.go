@@ -98,12 +98,10 @@ func Lookup(name, route string) Model {
 		m.useClaudeRules(newest, claudeLine{laterRead: 0.025})
 	case has("gpt") && !has("oss"):
 		m.useGPTRules(version)
-	case listed || has("deepseek", "gemini", "glm", "grok", "kimi", "minimax", "mimo"):
-		m.family = otherFamily
-		m.Write = 1
-		m.KeepsPrefix = true
-		m.BindsReasoning = false
-		m.perCharacter = 0.27
+	case has("gemini"):
+		m.useGeminiRules(version)
+	case listed || has("deepseek", "glm", "grok", "kimi", "minimax", "mimo"):
+		m.useOtherRules()
 	}
 	if listed {
 		m.useListing(entry)
@@ -170,6 +168,27 @@ func (m *Model) useGPTRules(version int) {
 	}
 	m.Output = 6
 	m.perCharacter = 0.27
+}
+
+func (m *Model) useOtherRules() {
+	m.family = otherFamily
+	m.Write = 1
+	m.KeepsPrefix = true
+	m.BindsReasoning = false
+	m.perCharacter = 0.27
+}
+
+// useGeminiRules follows Google's implicit cache. Google promises it no lifetime, so the longest stays assumed.
+func (m *Model) useGeminiRules(version int) {
+	m.useOtherRules()
+	switch {
+	case version >= 40:
+		m.Read = 0.05
+	case version >= 25:
+		m.Read = 0.1
+	default:
+		m.Read = 0.25
+	}
 }
 
 func (m *Model) useListing(entry catalog.Entry) {

@@ -54,6 +54,7 @@ func TestProvidersCacheDifferently(t *testing.T) {
 	for name, want := range map[string]Cache{
 		"claude-opus-5-6": {300, 0.05, 1.25}, "claude-fable-5-2": {300, 0.025, 1.25}, "claude-sonnet-9": {300, 0.05, 1.25},
 		"gpt-5.5": {1800, 0.1, 1}, "gpt-5.5-pro": {1800, 1, 1}, "gpt-5.6-sol": {1800, 0.1, 1.25}, "gpt-6.2-sol": {1800, 0.05, 1.25},
+		"models/gemini-2.5-pro": {86400, 0.1, 1}, "gemini-2.0-flash-001": {86400, 0.25, 1}, "gemini-9-pro": {86400, 0.05, 1},
 		"deepseek-flash": {86400, 0.02, 1}, "grok-4.7": {86400, 0.25, 1},
 	} {
 		if m := Lookup(name, ""); m.CacheTerms() != want || m.KeepsPrefix == (name[0] == 'c') {

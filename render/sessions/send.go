@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/plan"
@@ -101,6 +102,9 @@ func (m *Manager) Send(ctx context.Context, c Call) (*Sending, error) {
 		return nil, err
 	}
 	c.Source.Model = cmp.Or(body.Meta.Model, c.Model)
+	if body.Meta.Model == transcript.UnnamedClaude {
+		c.Source.Model = cmp.Or(c.Model, body.Meta.Model)
+	}
 	c.Source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, func(tool string) bool { return call.ToolAction(tool) == call.Recall })
 	request := &branch.BodyInput{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
 	s := &Sending{Rest: c.Body, manager: m, request: request, side: c.Side, asksFirst: c.AsksFirst, finished: make(chan struct{})}

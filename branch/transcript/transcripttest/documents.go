@@ -114,3 +114,76 @@ func responsesReply(s *Session, r reply) {
 		s.write(item)
 	}
 }
+
+func converseWrap(s *Session) (before, after string) {
+	return fmt.Sprintf(`{"modelId":%q,"system":[{"text":"You are a coding agent."}],"messages":[`+"\n", s.Model), "\n]}\n"
+}
+
+func conversePrompt(s *Session, text string) {
+	s.write(object{"role": "user", "content": []object{{"text": text}}})
+}
+
+func converseReply(s *Session, r reply) {
+	var parts, results []object
+	if r.thinking != "" {
+		reasoning := object{"text": r.thinking, "signature": r.signature}
+		parts = append(parts, object{"reasoningContent": object{"reasoningText": reasoning}})
+	}
+	if r.text != "" {
+		parts = append(parts, object{"text": r.text})
+	}
+	for _, call := range r.calls {
+		tool, arguments := s.spelled(call)
+		parts = append(parts, object{"toolUse": object{"toolUseId": call.ID, "name": tool, "input": arguments}})
+		result := object{"toolUseId": call.ID, "content": []object{{"text": call.Result}}}
+		if call.Failed {
+			result["status"] = "error"
+		}
+		results = append(results, object{"toolResult": result})
+	}
+	s.write(object{"role": "assistant", "content": parts})
+	if results != nil {
+		s.write(object{"role": "user", "content": results})
+	}
+}
+
+func geminiWrap(s *Session) (before, after string) {
+	const system = `"systemInstruction":{"parts":[{"text":"You are a coding agent."}]}`
+	return fmt.Sprintf("{\"model\":%q,\"contents\":[\n", "models/"+s.Model), "\n]," + system + "}\n"
+}
+
+func geminiPrompt(s *Session, text string) {
+	s.write(object{"role": "user", "parts": []object{{"text": text}}})
+}
+
+// geminiReply signs a reply's first call, or else its last part, as Gemini does.
+func geminiReply(s *Session, r reply) {
+	var parts, results []object
+	if r.thinking != "" {
+		parts = append(parts, object{"text": r.thinking, "thought": true})
+	}
+	if r.text != "" {
+		parts = append(parts, object{"text": r.text})
+	}
+	firstCall := len(parts)
+	for _, call := range r.calls {
+		tool, arguments := s.spelled(call)
+		naming := object{"name": tool}
+		if s.Seed%2 == 0 {
+			naming["id"] = call.ID
+		}
+		response := object{"output": call.Result}
+		if call.Failed {
+			response = object{"error": call.Result}
+		}
+		parts = append(parts, object{"functionCall": with(object{"args": arguments}, naming)})
+		results = append(results, object{"functionResponse": with(object{"response": response}, naming)})
+	}
+	if r.signature != "" {
+		parts[min(firstCall, len(parts)-1)]["thoughtSignature"] = r.signature
+	}
+	s.write(object{"role": "model", "parts": parts})
+	if results != nil {
+		s.write(object{"role": "user", "parts": results})
+	}
+}

@@ -22,6 +22,10 @@ func hostOf(dialect Dialect) host {
 		return host{prompt: chatPrompt, reply: anthropicReply, wrap: requestWrap("system", "messages"), signs: true}
 	case Responses:
 		return host{prompt: chatPrompt, reply: responsesReply, wrap: requestWrap("instructions", "input"), model: "gpt-5.5"}
+	case Converse:
+		return host{prompt: conversePrompt, reply: converseReply, wrap: converseWrap}
+	case Gemini:
+		return host{prompt: geminiPrompt, reply: geminiReply, wrap: geminiWrap, model: "gemini-3.1-pro-preview"}
 	}
 	return host{start: piStart, prompt: piPrompt, reply: piReply, compact: piCompact, rewind: func(*Session) {}, signs: true}
 }
@@ -89,7 +93,8 @@ func piReply(s *Session, r reply) {
 	stop := "stop"
 	for _, call := range r.calls {
 		tool, arguments := s.spelled(call)
-		content, stop = append(content, object{"type": "toolCall", "id": call.ID, "name": tool, "arguments": arguments}), "toolUse"
+		content = append(content, object{"type": "toolCall", "id": call.ID, "name": tool, "arguments": arguments})
+		stop = "toolUse"
 	}
 	piMessage(s, object{
 		"role": "assistant", "content": content, "api": "anthropic-messages", "provider": "anthropic", "model": s.Model, "stopReason": stop,
@@ -207,7 +212,8 @@ func codexReply(s *Session, r reply) {
 // codexCompact keeps only the last turn's prompt, and puts the summary after it.
 func codexCompact(s *Session, summary string) {
 	prompt := s.turns[0].said[0]
-	s.summary, s.turns[0].said = nil, []string{prompt, summary}
+	s.summary = nil
+	s.turns[0].said = []string{prompt, summary}
 	codexLine(s, "compacted", object{"message": summary, "replacement_history": []object{userItem(prompt), userItem(summary)}})
 }
 

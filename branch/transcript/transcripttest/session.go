@@ -13,7 +13,7 @@ import (
 // A Dialect is a way in which a session is written down.
 type Dialect string
 
-// The dialects. OpenAI is JSON Lines; Anthropic and Responses are request bodies.
+// The dialects. OpenAI is JSON Lines, and those after it are request bodies.
 const (
 	Pi         Dialect = "pi"
 	Claude     Dialect = "claude"
@@ -23,10 +23,13 @@ const (
 	OpenAI     Dialect = "openai"
 	Anthropic  Dialect = "anthropic"
 	Responses  Dialect = "responses"
+	Converse   Dialect = "converse"
+	// Gemini gives its calls ids only where the seed is even.
+	Gemini Dialect = "gemini"
 )
 
 // Dialects lists every dialect.
-var Dialects = []Dialect{Pi, Claude, Codex, OpenCodeV1, OpenCodeV2, OpenAI, Anthropic, Responses}
+var Dialects = []Dialect{Pi, Claude, Codex, OpenCodeV1, OpenCodeV2, OpenAI, Anthropic, Responses, Converse, Gemini}
 
 // Options describe a session. The same options give the same bytes.
 type Options struct {
@@ -120,7 +123,8 @@ func New(options Options) *Session {
 		rand: rand.New(rand.NewPCG(options.Seed, 1)), Now: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC),
 	}
 	s.ID = cmp.Or(s.ID, fmt.Sprintf("%08x-0000-4000-8000-%012x", s.rand.Uint32(), options.Seed&0xffffffff))
-	s.Folder, s.Model = cmp.Or(s.Folder, "/home/user/shop"), cmp.Or(s.Model, s.host.model, "claude-opus-5-6")
+	s.Folder = cmp.Or(s.Folder, "/home/user/shop")
+	s.Model = cmp.Or(s.Model, s.host.model, "claude-opus-5-6")
 	s.ResultLines = cmp.Or(s.ResultLines, 200)
 	if s.host.start != nil {
 		s.host.start(s)
@@ -200,9 +204,11 @@ func (s *Session) Prompt(text string) {
 // Reply adds a reply and the results of its calls. One without calls ends the turn.
 func (s *Session) Reply(text string, calls ...Call) {
 	r := reply{text: text, calls: slices.Clone(calls), read: s.cached, write: s.size - s.cached, output: 40 + len(text)/4}
-	s.cached, s.Signatures = s.size, nil
+	s.cached = s.size
+	s.Signatures = nil
 	if s.Thinking && s.rand.IntN(4) > 0 {
-		r.thinking, r.signature = s.sentence(), fmt.Sprintf("Eu8B%016x%016x%016xGAE=", s.rand.Uint64(), s.rand.Uint64(), s.rand.Uint64())
+		r.thinking = s.sentence()
+		r.signature = fmt.Sprintf("Eu8B%016x%016x%016xGAE=", s.rand.Uint64(), s.rand.Uint64(), s.rand.Uint64())
 		if s.host.signs {
 			s.Signatures = []string{r.signature}
 		}
@@ -210,7 +216,8 @@ func (s *Session) Reply(text string, calls ...Call) {
 	for i := range r.calls {
 		r.calls[i].ID = s.newID("toolu_")
 	}
-	if r.finished = slices.Clone(r.calls); s.host.unordered {
+	r.finished = slices.Clone(r.calls)
+	if s.host.unordered {
 		s.rand.Shuffle(len(calls), func(i, j int) { r.finished[i], r.finished[j] = r.finished[j], r.finished[i] })
 	}
 	s.say(text)
@@ -218,7 +225,8 @@ func (s *Session) Reply(text string, calls ...Call) {
 		s.say(call.Result)
 	}
 	s.host.reply(s, r)
-	if s.repliesLeft = max(0, s.repliesLeft-1); len(calls) == 0 {
+	s.repliesLeft = max(0, s.repliesLeft-1)
+	if len(calls) == 0 {
 		s.repliesLeft = -1
 	}
 }
@@ -228,10 +236,12 @@ func (s *Session) Compact(summary string) {
 	if s.host.compact == nil || len(s.turns) < 2 || s.turns[len(s.turns)-1].kept {
 		return
 	}
-	s.summary, s.turns = []string{summary}, s.turns[len(s.turns)-1:]
+	s.summary = []string{summary}
+	s.turns = s.turns[len(s.turns)-1:]
 	s.turns[0].kept = true
 	s.host.compact(s, summary)
-	s.cached, s.size = 0, 3000+len(fmt.Sprint(s.Said()))/4
+	s.cached = 0
+	s.size = 3000 + len(fmt.Sprint(s.Said()))/4
 }
 
 // rewind takes back the last turn, if the dialect can. The file shows it once the next prompt is written.
@@ -242,13 +252,16 @@ func (s *Session) rewind() {
 	}
 	s.size -= len(fmt.Sprint(s.turns[last].said)) / 4
 	s.cached = min(s.cached, s.size)
-	s.leaf, s.rows, s.turns = s.turns[last].parent, s.rows[:s.turns[last].row], s.turns[:last]
+	s.leaf = s.turns[last].parent
+	s.rows = s.rows[:s.turns[last].row]
+	s.turns = s.turns[:last]
 	s.host.rewind(s)
 }
 
 func (s *Session) say(text string) {
 	s.messages++
-	if s.size += 20 + len(text)/4; text != "" {
+	s.size += 20 + len(text)/4
+	if text != "" {
 		t := &s.turns[len(s.turns)-1]
 		t.said = append(t.said, text)
 	}

@@ -2,7 +2,6 @@ package transcripttest
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 )
@@ -72,22 +71,22 @@ func Signatures(request []byte) ([]string, error) {
 
 // walkThinking visits each signed block with what precedes it, and returns what would precede a reply.
 func walkThinking(rendered []byte, visit func(signature string, before prefix) error) (prefix, error) {
-	var request anthropicRequest
-	if err := json.Unmarshal(rendered, &request); err != nil {
+	var request object
+	if err := decode(rendered, &request); err != nil {
 		return prefix{}, err
 	}
 	var p prefix
 	add := func(role string, content any) {
 		p.content = sha256.Sum256(fmt.Appendf(p.content[:], "%s %s", role, marshal(content)))
 	}
-	add("system", request.System)
-	for _, message := range request.Messages {
-		for _, part := range message.Content {
-			if part["type"] != "thinking" && part["type"] != "redacted_thinking" {
-				add(message.Role, part)
+	add("system", request["system"])
+	for _, message := range elements(request["messages"]) {
+		for _, part := range elements(field(message, "content")) {
+			if kind := field(part, "type"); kind != "thinking" && kind != "redacted_thinking" {
+				add(text(field(message, "role")), part)
 				continue
 			}
-			signature := text(part["signature"]) + text(part["data"])
+			signature := text(field(part, "signature")) + text(field(part, "data"))
 			if err := visit(signature, p); err != nil {
 				return p, err
 			}

@@ -66,3 +66,29 @@ func TestBindings(t *testing.T) {
 		}
 	}
 }
+
+func TestFieldsThatDifferInCaseAreUnknown(t *testing.T) {
+	const body = `{"messages":[{"role":"user","content":[{"type":"text","text":"a"}],"ROLE":7}],"syStem":"b"}`
+	if err := Validate(transcript.AsAnthropic, []byte(body)); err != nil {
+		t.Error(err)
+	}
+	if Validate(transcript.AsAnthropic, []byte(`{"Messages":[]}`)) == nil {
+		t.Error("a request without messages passed")
+	}
+}
+
+func TestValidateGemini(t *testing.T) {
+	const valid = `{"contents":[{"role":"model","parts":[{"functionCall":{"id":"1","name":"f"},"thoughtSignature":"s"}]},
+		{"role":"user","parts":[{"functionResponse":{"name":"f","id":"1","response":{}}}]}]}`
+	if err := ValidateGemini([]byte(valid), []byte(valid)); err != nil {
+		t.Error(err)
+	}
+	for old, fault := range map[string]string{
+		`"s"`: `""`, `"response":{}`: `"response":"text"`, `"f","id":"1"`: `"f","id":"2"`, `"f","id"`: `"g","id"`,
+		"functionResponse": "other", `"user","parts"`: `"user","none"`,
+	} {
+		if ValidateGemini([]byte(valid), []byte(strings.Replace(valid, old, fault, 1))) == nil {
+			t.Errorf("%s in place of %s passed", fault, old)
+		}
+	}
+}

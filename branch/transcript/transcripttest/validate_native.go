@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/jevctx/jevctx/objects/bom"
 )
 
 // validateNative checks what a host needs to resume from a transcript: JSON whose links lead somewhere,
 // and a call for every result. Hosts answer an interrupted call themselves.
 func validateNative(rendered []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(rendered, []byte("\ufeff"))))
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(rendered, []byte(bom.Mark))))
 	decoder.UseNumber()
 	n := nativeCheck{ids: map[string]bool{}, calls: map[string]bool{}}
 	for {
@@ -23,8 +25,14 @@ func validateNative(rendered []byte) error {
 			return err
 		}
 		n.visit(value)
+		if err := validateGeminiContents(elements(field(value, "contents"))); err != nil {
+			return err
+		}
 	}
 }
+
+var keysThatHoldMessages = strings.Fields(`message content payload replacement_history messages history input output
+	body response responses_create_params`)
 
 type nativeCheck struct {
 	ids, calls     map[string]bool
@@ -40,7 +48,8 @@ func (n *nativeCheck) visit(value any) {
 	if !ok {
 		return
 	}
-	n.ids[text(o["id"])], n.ids[text(o["uuid"])] = true, true
+	n.ids[text(o["id"])] = true
+	n.ids[text(o["uuid"])] = true
 	n.links = append(n.links, text(o["parentId"]), text(o["parentUuid"]), text(o["firstKeptEntryId"]))
 	calls, hasCalls := o["tool_calls"].([]any)
 	n.emptyCalls = n.emptyCalls || hasCalls && len(calls) == 0
@@ -48,6 +57,10 @@ func (n *nativeCheck) visit(value any) {
 		n.calls[text(field(call, "id"))] = true
 	}
 	switch kind := text(o["type"]); {
+	case o["toolUse"] != nil:
+		n.calls[text(field(o, "toolUse", "toolUseId"))] = true
+	case o["toolResult"] != nil:
+		n.results = append(n.results, text(field(o, "toolResult", "toolUseId")))
 	case kind == "tool_use", kind == "toolCall":
 		n.calls[text(o["id"])] = true
 	case strings.HasSuffix(kind, "_call"):
@@ -59,7 +72,7 @@ func (n *nativeCheck) visit(value any) {
 	case o["role"] == "tool", o["role"] == "toolResult":
 		n.results = append(n.results, text(o["tool_call_id"]), text(o["toolCallId"]))
 	case kind != "event_msg":
-		for _, key := range []string{"message", "content", "payload", "replacement_history", "messages", "history", "input", "output", "body", "response", "responses_create_params"} {
+		for _, key := range keysThatHoldMessages {
 			n.visit(o[key])
 		}
 	}
