@@ -75,12 +75,12 @@ func checkAnyInput(t *testing.T, data []byte) {
 // Fuzzing bytes seldom keeps JSON valid, so this swaps whole values, within a session and between formats.
 func TestScrambledValues(t *testing.T) {
 	var tokens [][]byte
-	for _, dialect := range transcripttest.Dialects {
+	for _, dialect := range transcripttest.AllDialects {
 		tokens = append(tokens, jsonString.FindAll(shortSession(dialect), -1)...)
 	}
 	tokens = append(tokens, []byte(`""`), []byte(`null`), []byte(`[]`), []byte(`{}`), []byte(`-1`), []byte(`[{}]`))
 	r := rand.New(rand.NewPCG(1, 1))
-	for _, dialect := range transcripttest.Dialects {
+	for _, dialect := range transcripttest.AllDialects {
 		session := shortSession(dialect)
 		for range 150 {
 			checkAnyInput(t, jsonString.ReplaceAllFunc(session, func(token []byte) []byte {

@@ -15,7 +15,7 @@ import (
 
 // forSessions runs a test on the options of several sessions in every dialect.
 func forSessions(t *testing.T, seeds uint64, test func(*testing.T, transcripttest.Options)) {
-	for _, dialect := range transcripttest.Dialects {
+	for _, dialect := range transcripttest.AllDialects {
 		for seed := range seeds {
 			t.Run(fmt.Sprint(dialect, "/", seed), func(t *testing.T) {
 				test(t, transcripttest.Options{Dialect: dialect, Seed: seed, Thinking: true, Rewinds: true, Compaction: true, Idle: true, ResultLines: 2})

@@ -93,3 +93,18 @@ func TestTextIsDecodedAsJSONDoes(t *testing.T) {
 	view := read(t, `{"role":"user","content":"\"\\\/\b\f\n\r\t \u00e9 \uD83D\ude00 \ud83d! \ude00 \\u0041"}`)
 	wantLines(t, describe(view), []string{"user:\"\\/\b\f\n\r\t é 😀 \ufffd! \ufffd \\u0041"})
 }
+
+func TestAnyStartOfADocumentCanBeClosed(t *testing.T) {
+	const list = `[{"role":"user","content":"a"}, {"role":"assistant","content":"b"}]`
+	for _, document := range []string{
+		list, geminiBody, converseBody, `{"messages":` + list + `,"system":"s","n":1}`,
+		`{"input":` + list + `,"instructions":"s","output":` + list + `}`,
+	} {
+		doc := split(t, document)
+		for pieces := 1; pieces <= len(doc.Pieces); pieces++ {
+			if start := split(t, joined(doc.Pieces[:pieces], doc.Closing(pieces))); len(start.Pieces) != pieces {
+				t.Errorf("the first %d pieces of %s became %d", pieces, document, len(start.Pieces))
+			}
+		}
+	}
+}

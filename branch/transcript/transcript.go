@@ -46,6 +46,20 @@ func (doc Document) HasBegun() bool {
 	return false
 }
 
+// Closing returns what must follow a document's first pieces to make them valid JSON without the others.
+func (doc Document) Closing(pieces int) []byte {
+	var closing []byte
+	for _, piece := range doc.Pieces[pieces:] {
+		if isMember(piece.Record) {
+			// The gaps around a member hold commas, so something must take its place.
+			closing = append(closing, fill(`%"":null`, piece.Gap)...)
+		} else if !isComma(piece.Gap) {
+			closing = append(closing, piece.Gap...)
+		}
+	}
+	return append(closing, doc.Tail...)
+}
+
 // Meta is what a transcript says about its session. Any field may be empty.
 type Meta struct {
 	// Session is the host's id for the session, and Agent that of a subagent within it.

@@ -28,8 +28,11 @@ const (
 	Gemini Dialect = "gemini"
 )
 
-// Dialects lists every dialect.
-var Dialects = []Dialect{Pi, Claude, Codex, OpenCodeV1, OpenCodeV2, OpenAI, Anthropic, Responses, Converse, Gemini}
+// Dialects lists the dialects that differ in what the packages above the readers see.
+var Dialects = []Dialect{Pi, Claude, Codex, OpenCodeV1, OpenCodeV2, OpenAI, Anthropic, Responses}
+
+// AllDialects lists every dialect.
+var AllDialects = append(slices.Clip(Dialects), Converse, Gemini)
 
 // Options describe a session. The same options give the same bytes.
 type Options struct {

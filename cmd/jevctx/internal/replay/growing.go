@@ -30,7 +30,7 @@ func (g *growingFile) grow(from, to int) *branch.Input {
 	data := g.data[:g.ends[to-1]]
 	switch {
 	case !g.Lines:
-		return &branch.Input{Data: slices.Concat(data, g.Tail)}
+		return &branch.Input{Data: slices.Concat(data, g.Closing(to))}
 	case from == 0:
 		return &branch.Input{Data: data}
 	}

@@ -77,7 +77,7 @@ func record(t *testing.T, data []byte) *recording {
 
 func TestEveryFormatReplays(t *testing.T) {
 	var transcripts [][]byte
-	for _, dialect := range transcripttest.Dialects {
+	for _, dialect := range transcripttest.AllDialects {
 		transcripts = append(transcripts, transcripttest.Generate(transcripttest.Options{Dialect: dialect, Seed: 3, Idle: true, Compaction: true, Rewinds: true}, 100))
 	}
 	report := run(t, Options{}, append(transcripts, []byte("not a transcript"))...)
