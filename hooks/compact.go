@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jevctx/jevctx/hooks/internal/claude"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
@@ -28,7 +29,7 @@ func (h *handler) compact(ctx context.Context, event protocol.Event) (protocol.A
 		if !sweeping || strings.TrimSpace(event.Text) != "" || h.rewritesFail(event) {
 			return protocol.Answer{}, nil
 		}
-		return h.replaceSummary(ctx, event)
+		return h.replaceSummary(ctx, event, routeOf(event, outcome.Settings))
 	}
 	swept := outcome.View()
 	if sweeping {
@@ -72,11 +73,22 @@ func (h *handler) sweepDeeply(ctx context.Context, event protocol.Event, accept 
 }
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.
-func (h *handler) replaceSummary(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
+func (h *handler) replaceSummary(ctx context.Context, event protocol.Event, route claude.Route) (protocol.Answer, error) {
+	mayRewrite := route.Compacts()
+	if event.EditsLater {
+		// The sweep would take a compaction of its own, at the next prompt.
+		mayRewrite = route.Way == claude.ByCompaction && event.Stopped == ""
+	}
+	if !mayRewrite {
+		return protocol.Answer{}, nil
+	}
 	halves := func(_ string, before, after *render.View) bool { return 2*after.Tokens() <= before.Tokens() }
 	outcome, err := h.sweepDeeply(ctx, event, halves)
 	if err != nil || len(outcome.Plan.Changes) == 0 {
 		return protocol.Answer{}, err
+	}
+	if event.EditsLater {
+		return protocol.Answer{Text: "jevctx will sweep with your next prompt instead. For a summary, type /compact again."}, nil
 	}
 	return rewriteFor(outcome)
 }

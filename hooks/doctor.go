@@ -2,12 +2,16 @@ package hooks
 
 import (
 	"fmt"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/jevctx/jevctx/hooks/internal/claude"
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/install"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 )
 
 // A Grade is the outcome of one check.
@@ -34,6 +38,7 @@ type Diagnosis struct {
 	Trusted   Check           `json:"trusted"`
 	Firing    Check           `json:"firing"`
 	Applied   Check           `json:"applied"`
+	Route     *claude.Route   `json:"route,omitempty"`
 	Failure   *health.Failure `json:"last_failure,omitempty"`
 }
 
@@ -42,17 +47,31 @@ func (d Diagnosis) Healthy() bool {
 	return !slices.Contains([]Grade{d.Installed.Grade, d.Trusted.Grade, d.Firing.Grade, d.Applied.Grade}, Bad)
 }
 
-// Diagnose checks every host against the running binary and a store.
+// Diagnose checks each host that is on this machine against the running binary and a store.
 func Diagnose(store string) ([]Diagnosis, error) {
 	setup, err := install.NewSetup(store)
 	if err != nil {
 		return nil, err
 	}
-	var diagnoses []Diagnosis
+	diagnoses := []Diagnosis{}
 	for _, host := range allHosts {
-		diagnoses = append(diagnoses, diagnose(host, setup))
+		d := diagnose(host, setup)
+		hasRun := d.Applied.Grade != Skipped || d.Failure != nil
+		if hasRun || d.Installed.Grade != Skipped || isPresent(host) {
+			diagnoses = append(diagnoses, d)
+		}
 	}
 	return diagnoses, nil
+}
+
+// isPresent reports whether a host has a command on the PATH or a folder of settings.
+func isPresent(h *install.Host) bool {
+	if _, err := exec.LookPath(h.Name); err == nil {
+		return true
+	}
+	config, _ := h.ConfigDir()
+	_, err := os.Stat(config)
+	return err == nil
 }
 
 // diagnose checks the host's files against setup, and reads what its hooks have logged.
@@ -79,6 +98,10 @@ func diagnose(h *install.Host, setup install.Setup) Diagnosis {
 	}
 
 	turn, fired := health.Read[health.Activity](setup.Store, h.Name, health.ActivityFile)
+	if turn.ModuleBlocked && d.Trusted.Grade == Good {
+		d.Trusted = Check{Bad, "the last turn ran without the plugin's module: a policy or a remote switch " +
+			"blocks it, or Claude Code is older than 2.1.287; 'claude --debug' says which"}
+	}
 	switch {
 	case turn.FellBack, failed && !failure.Answered && failure.Time.After(turn.Time):
 		d.Firing = Check{Bad, "the latest hook failed"}
@@ -102,7 +125,23 @@ func diagnose(h *install.Host, setup install.Setup) Diagnosis {
 	default:
 		d.Applied = Check{Good, counts}
 	}
+	if h.Rewrites && d.Trusted.Grade == Good {
+		d.addRoute(setup.Store)
+	}
 	return d
+}
+
+// addRoute gives Claude Code's route as its latest session found it.
+func (d *Diagnosis) addRoute(store string) {
+	route, err := ClaudeRoute(store)
+	if err != nil {
+		d.Firing = Check{Bad, err.Error()}
+		return
+	}
+	d.Route = &route
+	if access, _ := health.Read[protocol.Access](store, d.Host, health.AccessFile); access.Barrier == protocol.Failed {
+		d.Applied = Check{Bad, "the proxy failed"}
+	}
 }
 
 func checkInstalled(h *install.Host, setup install.Setup) Check {

@@ -117,6 +117,10 @@ func (h *handler) answer(ctx context.Context, event protocol.Event) (answer prot
 		return h.prompt(ctx, event)
 	case protocol.KindRequest:
 		return h.request(ctx, event)
+	case protocol.KindRoute:
+		return h.route(ctx, event)
+	case protocol.KindIdle:
+		return h.idle(ctx, event)
 	case protocol.KindDue:
 		return h.due(ctx, event)
 	case protocol.KindSweep:
@@ -171,6 +175,13 @@ type trigger func(context.Context, sessions.Update) (*sessions.Outcome, error)
 func (h *handler) advance(ctx context.Context, event protocol.Event, run trigger) (*sessions.Outcome, error) {
 	update := sessions.Update{Host: h.hostOf(event)}
 	switch {
+	case isProxied(event):
+		// The proxy keeps the branch, and the transcript has nothing to add.
+		current, err := h.current(event)
+		if err != nil || current.Session.Head.IsZero() {
+			return current, err
+		}
+		update.Branch = current.Session.Name
 	case len(event.Transcript) > 0:
 		update.Input = &branch.Input{Data: event.Transcript}
 	case hasContent(event.Path):
@@ -206,7 +217,7 @@ func (h *handler) hostOf(event protocol.Event) sessions.Host {
 	return sessions.Host{
 		Name:     h.Host.Name,
 		NoSweeps: h.Host.NoSweeps,
-		Rewrites: h.Host.Rewrites,
+		Rewrites: h.Host.Rewrites && !isProxied(event),
 		FellBack: event.FellBackTo,
 		Toolset:  event.Toolset,
 		Catalog:  func() int { return h.removedCatalog(event) },

@@ -20,7 +20,7 @@ func (h *handler) output(ctx context.Context, event protocol.Event) (protocol.An
 	if h.Host.WholeOutput == nil {
 		return protocol.Answer{}, fmt.Errorf("%s does not replace output", h.Host.Title)
 	}
-	whole, marker, err := h.Host.WholeOutput(event)
+	whole, err := h.Host.WholeOutput(event)
 	if err != nil || output.Short(whole) {
 		return protocol.Answer{}, err
 	}
@@ -34,7 +34,7 @@ func (h *handler) output(ctx context.Context, event protocol.Event) (protocol.An
 	client, jevErr := h.layers.Jev(current.Settings)
 	made := call.Parse(event.Name, string(event.Arguments))
 	result := output.Result{
-		Tool: event.Name, Call: &made, Text: event.Text, Failed: event.Failed, Truncated: marker != "",
+		Tool: event.Name, Call: &made, Text: event.Text, Failed: event.Failed,
 		Host: h.Host.Name, Folder: event.Folder, Task: func() string { return h.task(ctx, event) },
 	}
 	if whole != event.Text {
@@ -51,7 +51,7 @@ func (h *handler) output(ctx context.Context, event protocol.Event) (protocol.An
 		return h.sessions.LinkOutput(ctx, u, link)
 	})
 	h.warn(event.Kind, jevErr, pruned.JevError, linkErr)
-	return protocol.Answer{Text: pruned.Text + marker}, nil
+	return protocol.Answer{Text: pruned.Text}, nil
 }
 
 // firstImport waits a moment for a transcript that the host has only begun to write,

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/hooks/internal/claude"
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/objects"
@@ -31,30 +32,39 @@ const (
 )
 
 // due says whether the host should rewrite its history before the next request. It decides nothing yet.
-func (h *handler) due(ctx context.Context, event protocol.Event) (answer protocol.Answer, err error) {
-	if h.rewritesFail(event) {
-		return protocol.Answer{}, nil
-	}
-	// The user is waiting, so this waits only briefly for the last reply to be written. At worst one chance to sweep is missed.
-	if event.Row != "" {
-		if _, _, err := h.importThrough(ctx, event, transcriptLag/8); err != nil {
-			return protocol.Answer{}, err
-		}
-	}
-	outcome, err := h.planRequest(ctx, event, func(_ string, before, after *render.View) bool {
-		// A plan that hides something is made again, and kept, once the host is ready for it.
-		if maps.EqualFunc(before.Decisions, after.Decisions, func(a, b branch.Decision) bool { return a.ViewHash() == b.ViewHash() }) {
-			return true
-		}
-		// In mid-turn the transcript lags, and may not show yet that a turn is under way.
-		answer.Due = worthRewriting(before, after) && (event.NewTurn || !after.Session.BetweenTurns())
-		return false
-	})
+func (h *handler) due(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
+	// The user is waiting, so this waits only briefly for the last reply to be written.
+	// At worst one chance to sweep is missed.
+	outcome, _, err := h.importThrough(ctx, event, transcriptLag/8)
 	if err != nil {
 		return protocol.Answer{}, err
 	}
 	if outcome.Settings.Sweeps == settings.SweepsOff {
 		h.warn(event.Kind, health.Remove(h.Repo.Store.Dir(), h.Host.Name, health.StopFile))
+	}
+	route := routeOf(event, outcome.Settings)
+	answer := protocol.Answer{Bound: true, Status: statusLine(outcome)}
+	if !route.Compacts() || outcome.Session.Source.Requests || h.rewritesFail(event) {
+		return answer, nil
+	}
+	asked, switchedModel := h.takeNotes(event, route)
+	// The host's word for the cache does not cover another model, or a lifetime that the user has set.
+	if switchedModel {
+		event.Cache = protocol.CacheCold
+	} else if outcome.Settings.CacheTTL > 0 {
+		event.Cache = ""
+	}
+	answer.Cache = event.Cache
+
+	if route.Way == claude.ByCompaction {
+		outcome, answer.Due, err = h.trySweep(ctx, event)
+		if err != nil {
+			return protocol.Answer{}, err
+		}
+		answer.Bound = cost.Binds(outcome.Session)
+	} else if !asked {
+		answer.Text, err = h.offerSweep(event, outcome)
+		return answer, err
 	}
 	// What the user has changed waits for a new turn, where it costs no thinking that is in use.
 	if event.NewTurn && !answer.Due {
@@ -64,30 +74,64 @@ func (h *handler) due(ctx context.Context, event protocol.Event) (answer protoco
 		}
 		answer.Due = behind.any()
 	}
-	answer.Bound, answer.Status = cost.Binds(outcome.Session), statusLine(outcome)
 	return answer, nil
 }
 
-// worthRewriting keeps the host from drawing the conversation again for a small gain, even where the cache would allow it.
+// takeNotes reports what has happened in the main conversation since its last prompt, and starts its notes afresh.
+func (h *handler) takeNotes(event protocol.Event, route claude.Route) (asked, switchedModel bool) {
+	if event.Agent != "" || !event.NewTurn {
+		return false, false
+	}
+	notes := h.notes(event)
+	asked = notes.SweepAsked
+	modelIsNew := route.Way == claude.ByCompaction && event.Model != notes.Model
+	switchedModel = modelIsNew && notes.Model != ""
+	if asked || modelIsNew {
+		notes.SweepAsked = false
+		notes.Model = event.Model
+		h.warn(event.Kind, h.saveNotes(event, notes))
+	}
+	return asked, switchedModel
+}
+
+// trySweep plans, and reports whether the plan is worth a rewrite. A plan that hides something is not kept:
+// it is made again once the host is ready for it.
+func (h *handler) trySweep(ctx context.Context, event protocol.Event) (_ *sessions.Outcome, due bool, _ error) {
+	looksSame := func(a, b branch.Decision) bool { return a.ViewHash() == b.ViewHash() }
+	outcome, err := h.planRequest(ctx, event, func(_ string, before, after *render.View) bool {
+		if maps.EqualFunc(before.Decisions, after.Decisions, looksSame) {
+			return true
+		}
+		// In mid-turn the transcript lags, and may not show yet that a turn is under way.
+		due = worthRewriting(before, after) && (event.NewTurn || !after.Session.BetweenTurns())
+		return false
+	})
+	return outcome, due, err
+}
+
+// worthRewriting keeps the host from drawing the conversation again for a small gain, even where the cache allows it.
 func worthRewriting(before, after *render.View) bool {
 	const leastTokens, leastShare = 1000, 0.05
-	meter, items := cost.NewMeter(before.Session, settings.Settings{}), before.Session.Items()
-	size := func(view *render.View) (tokens float64) {
-		for i := range items {
-			if decision := view.Decision(&items[i]); decision.Alters() {
-				tokens += meter.Scaled(decision.Tokens)
-			} else {
-				tokens += meter.Tokens(i)
-			}
+	was := viewSize(before)
+	return was-viewSize(after) >= max(leastTokens, leastShare*was)
+}
+
+// viewSize returns the tokens of a view's messages, as the model counts them.
+func viewSize(view *render.View) (tokens float64) {
+	meter := cost.NewMeter(view.Session, settings.Settings{})
+	items := view.Session.Items()
+	for i := range items {
+		if decision := view.Decision(&items[i]); decision.Alters() {
+			tokens += meter.Scaled(decision.Tokens)
+		} else {
+			tokens += meter.Tokens(i)
 		}
-		return tokens
 	}
-	was := size(before)
-	return was-size(after) >= max(leastTokens, leastShare*was)
+	return tokens
 }
 
 func (h *handler) planRequest(ctx context.Context, event protocol.Event, accept sessions.Accept) (*sessions.Outcome, error) {
-	cache := map[string]plan.CacheState{"warm": plan.Warm, "cold": plan.Cold}[event.Cache]
+	cache := map[string]plan.CacheState{protocol.CacheWarm: plan.Warm, protocol.CacheCold: plan.Cold}[event.Cache]
 	conditions := plan.Conditions{Now: time.Now(), Cache: cache, NewTurn: event.NewTurn}
 	return h.beforeRequest(ctx, event, sessions.Upcoming{Conditions: conditions, Accept: accept})
 }

@@ -37,6 +37,7 @@ type row struct {
 func newRewriter(t *testing.T) *rewriter {
 	c := newCaller(t, claude.Host)
 	t.Setenv("JEVCTX_BUFFER", "1")
+	t.Setenv("JEVCTX_SWEEPS", "on")
 	return &rewriter{caller: c, session: "s", clock: time.Now().Add(-time.Minute), originals: map[string]string{}}
 }
 

@@ -27,10 +27,14 @@ func (h *handler) turn(ctx context.Context, event protocol.Event) (protocol.Answ
 			return protocol.Answer{}, err
 		}
 	}
-	if err := h.noteTurn(*event.Edits, event.FellBackTo != nil); err != nil {
+	if err := h.noteTurn(event); err != nil {
 		return protocol.Answer{}, err
 	}
 	answer := protocol.Answer{Status: statusLine(outcome)}
+	// The proxy asks Jev and tidies the store itself.
+	if isProxied(event) {
+		return answer, nil
+	}
 	outcome.Session.Repo().Close()
 	if outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff {
 		return answer, h.sendDetached(protocol.Event{Kind: protocol.KindJudge, Name: outcome.Session.Name})
@@ -70,13 +74,19 @@ func storedEdits(s *branch.Session) (*protocol.Tally, error) {
 }
 
 // noteTurn tells doctor that the hooks fire. A turn that shortened nothing leaves the earlier evidence standing.
-func (h *handler) noteTurn(edits protocol.Tally, fellBack bool) error {
+func (h *handler) noteTurn(event protocol.Event) error {
 	store := h.Repo.Store.Dir()
-	if edits.Asked == 0 {
-		earlier, _ := health.Read[health.Activity](store, h.Host.Name, health.ActivityFile)
-		edits = earlier.Edits
+	turn := health.Activity{
+		Time:          time.Now().UTC(),
+		Edits:         *event.Edits,
+		FellBack:      event.FellBackTo != nil,
+		ModuleBlocked: event.ModuleBlocked,
 	}
-	return health.Write(store, h.Host.Name, health.ActivityFile, health.Activity{Time: time.Now().UTC(), Edits: edits, FellBack: fellBack})
+	if turn.Edits.Asked == 0 {
+		earlier, _ := health.Read[health.Activity](store, h.Host.Name, health.ActivityFile)
+		turn.Edits = earlier.Edits
+	}
+	return health.Write(store, h.Host.Name, health.ActivityFile, turn)
 }
 
 // self returns a command that runs this binary on the same store.

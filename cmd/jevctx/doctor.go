@@ -37,6 +37,9 @@ func (c *doctorCmd) Run(e *env) error {
 }
 
 func printDiagnoses(e *env, diagnoses []hooks.Diagnosis) {
+	if len(diagnoses) == 0 {
+		e.say("No agent that jevctx installs in was found. 'jevctx wrap' runs any other.")
+	}
 	var rows [][]string
 	for _, d := range diagnoses {
 		installed := d.Installed.Grade != hooks.Skipped
@@ -51,9 +54,12 @@ func printDiagnoses(e *env, diagnoses []hooks.Diagnosis) {
 		if installed || d.Applied.Grade != hooks.Skipped {
 			rows = append(rows, []string{"", "applied", string(d.Applied.Grade), d.Applied.Detail})
 		}
+		if d.Route != nil {
+			rows = append(rows, []string{"", "route", string(d.Route.Way), d.Route.Reason})
+		}
 		if d.Failure != nil {
 			rows = append(rows, []string{"", "last error", "", fmt.Sprintf("%s: %s", display.Ago(d.Failure.Time), d.Failure.Cause)})
 		}
 	}
-	printTable(e.stdout, []column{{paint: e.out.bold}, {paint: e.out.faint}, {}, {}}, rows)
+	printTable(e.stdout, []column{{paint: e.out.bold}, {paint: e.out.faint}, {}, {wraps: true}}, rows)
 }

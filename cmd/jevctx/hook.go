@@ -2,12 +2,16 @@ package main
 
 import (
 	"context"
+	"fmt"
+	"os/signal"
+	"syscall"
 
 	"github.com/jevctx/jevctx/hooks"
 )
 
 type hookCmd struct {
-	Host hostArg `embed:""`
+	Host  hostArg `embed:""`
+	Proxy bool    `hidden:"" help:"Be the private proxy of Claude Code's plugin, until stdin ends."`
 }
 
 func (*hookCmd) Help() string {
@@ -19,5 +23,20 @@ Example:
 }
 
 func (c *hookCmd) Run(ctx context.Context, e *env) error {
+	if c.Proxy {
+		return serveProxy(ctx, e)
+	}
 	return hooks.Serve(ctx, c.Host.Name, e.repo, e.stdin, e.stdout)
+}
+
+func serveProxy(ctx context.Context, e *env) error {
+	boundGarbage()
+	// If the host is killed, the last request must still be stored.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
+	defer stop()
+	return hooks.ServeProxy(ctx, e.repo.Store.Dir(), e.folder, e.stdin, func(baseURL string) error {
+		fmt.Fprintln(e.stdout, baseURL)
+		return e.stdout.Flush()
+	})
 }

@@ -12,7 +12,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +22,7 @@ import (
 // liveClaude is one process of Claude Code that takes turn after turn, as in a terminal.
 type liveClaude struct {
 	*claude
+	pid    int
 	stdin  io.Writer
 	stdout *bufio.Reader
 }
@@ -39,7 +39,7 @@ func (w *world) keepClaudeRunning() *liveClaude {
 		_, _ = io.Copy(io.Discard, stdout)
 		_ = command.Wait()
 	})
-	live := &liveClaude{w.driver.(*claude), stdin, bufio.NewReader(stdout)}
+	live := &liveClaude{w.driver.(*claude), command.Process.Pid, stdin, bufio.NewReader(stdout)}
 	w.driver = live
 	return live
 }
@@ -89,7 +89,7 @@ func TestClaudeKeepsWhatIsAttachedToARow(t *testing.T) {
 	for name, rewrite := range map[string]func(*world){"sweep": (*world).overBudget, "compaction": (*world).compact} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, "claude")
+			w := newWorld(t, "claude-max")
 			w.install()
 			w.jevctx("config", "buffer", "1")
 			w.write("project/.claude/settings.json", `{"hooks":{"PostToolUse":[{"matcher":"Read","hooks":[{"type":"command","command":"cat ../note.json"}]}]}}`)
@@ -121,7 +121,7 @@ func TestClaudeKeepsWhatIsAttachedToARow(t *testing.T) {
 
 // Each sweep and restore starts from the original, although the host has only held the shortened text since the first.
 func TestClaudeRewritesTurnAfterTurn(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		w.env = append(w.env, "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE=85")
 		w.keepClaudeRunning()
 		w.readEverything()
@@ -143,7 +143,7 @@ func TestClaudeRewritesTurnAfterTurn(t *testing.T) {
 }
 
 func TestClaudeSweepsCanBeTurnedOff(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude", "claude-max"}, func(w *world) {
 		w.jevctx("config", "sweeps", "off")
 		w.readEverything()
 		w.overBudget()
@@ -158,7 +158,7 @@ func TestClaudeSweepsCanBeTurnedOff(t *testing.T) {
 
 // An older model does not bind its thinking, so a sweep need not wait for the end of the subagent's only turn.
 func TestClaudeSweepsASubagent(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		w.env = append(w.env, "ANTHROPIC_MODEL=claude-opus-4-8")
 		w.jevctx("config", "buffer", "1")
 		w.overBudget()
@@ -203,7 +203,7 @@ func delegate(id, prompt string, background bool) step {
 func inSubagent(r request) bool { return r.Header.Get("X-Claude-Code-Agent-Id") != "" }
 
 func TestClaudeSweepsASubagentThatIsTakenUpAgain(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		w.keepClaudeRunning()
 		w.jevctx("config", "buffer", "1")
 		w.writeNotes("first")
@@ -226,7 +226,7 @@ func TestClaudeSweepsASubagentThatIsTakenUpAgain(t *testing.T) {
 
 // The threshold is the whole process's, so a subagent in the background may reach it during the main conversation's sweep.
 func TestClaudeSweepSparesOtherConversations(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		// Another plugin holds up the prompt, with the threshold low, until the subagent has made a request.
 		const other = "home/.claude/skills/other/"
 		w.write(other+".claude-plugin/plugin.json", `{"name":"other"}`)
@@ -270,7 +270,7 @@ func atSweep(command string) func(*world) (mend func()) {
 
 // jevctx can fail after it has asked for a compaction, with or without having committed the sweep.
 func TestClaudeSweepFailsWithoutASummary(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		w.readEverything()
 		w.overBudget()
 		for i, fault := range []string{"exit 2", `echo '{"view":{"drop_rows":1}}'`, `printf %s "$event" | JEVCTX "$@" >/dev/null; exit 1`} {
@@ -286,7 +286,7 @@ func TestClaudeSweepFailsWithoutASummary(t *testing.T) {
 }
 
 func TestClaudeStopsSweepsThatKeepFailing(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		w.keepClaudeRunning()
 		w.readEverything()
 		w.overBudget()
@@ -304,7 +304,7 @@ func TestClaudeStopsSweepsThatKeepFailing(t *testing.T) {
 }
 
 func TestClaudeStopsSweepingWhereTheHostDoesNotCompact(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		w.env = append(w.env, "DISABLE_AUTO_COMPACT=1")
 		w.readEverything()
 		w.overBudget()
@@ -320,9 +320,9 @@ func TestClaudeStopsSweepingWhereTheHostDoesNotCompact(t *testing.T) {
 }
 
 func TestClaudeStopsSweepingWhereTheHostKeepsTheOldText(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		// This stands for a host that no longer lets a hook edit the copies.
-		const plugin = "home/.claude/skills/jevctx/hooks/register.js"
+		const plugin = "home/.claude/skills/jevctx/hooks/sweep.js"
 		source, err := os.ReadFile(filepath.Join(w.root, plugin))
 		w.must(err)
 		w.write(plugin, strings.Replace(string(source), "new Editor(view)", "new Editor({})", 1))
@@ -337,19 +337,6 @@ func TestClaudeStopsSweepingWhereTheHostKeepsTheOldText(t *testing.T) {
 		if summaries := w.requests(true); len(summaries) != 1 {
 			w.Errorf("/compact asked for %d summaries, want the host's own", len(summaries))
 		}
-	})
-}
-
-func TestClaudeSweepsInATerminal(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
-		w.write("home/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["dummy"]},"projects":{%q:{"hasTrustDialogAccepted":true}}}`, w.project))
-		w.readEverything()
-		w.overBudget()
-		screen := w.inTerminal(fmt.Sprintf("'%s' --resume %s 'go on'", claudeProgram, w.driver.(*claude).session))
-		w.eventually("the screen has the notice and the status line", func() bool {
-			return bytes.Contains(screen(), []byte("because")) && regexp.MustCompile(`%\S* ?context`).Match(screen())
-		})
-		w.shortened(w.requests(false)[0])
 	})
 }
 
@@ -383,7 +370,7 @@ func TestClaudeSweepsAnUntidyHistory(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, "claude")
+			w := newWorld(t, "claude-max")
 			w.install()
 			w.write("project/.claude/settings.json", `{"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"echo A note at the start."}]}]}}`)
 			w.readEverything()

@@ -10,7 +10,7 @@ import (
 )
 
 func TestClaudePrunesFailingCommands(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude", "claude-max"}, func(w *world) {
 		w.writeBuild(5000)
 		failed := w.lastOfTurn("build it", w.shell("broken", "make broken")).Results["broken"]
 		if !failed.Failed {
@@ -35,7 +35,7 @@ func TestClaudePrunesFailingCommands(t *testing.T) {
 }
 
 func TestClaudeSubagentsGetBranches(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude", "claude-max"}, func(w *world) {
 		w.writeBuild(5000)
 		agent := step{CallID: "agent", Tool: "Agent", Input: object{"description": "build", "prompt": "build it", "subagent_type": "general-purpose", "run_in_background": false}}
 		requests := w.turn("delegate", agent, w.shell("build", "make build"), step{Text: "Built."})
@@ -72,7 +72,7 @@ func (w *world) readEverything() {
 }
 
 func TestClaudeCompactsByItselfWithinATurn(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-pro"}, func(w *world) {
 		w.readEverything()
 		full := w.shell("full", "echo the window is full")
 		full.Tokens = 990_000
@@ -85,7 +85,7 @@ func TestClaudeCompactsByItselfWithinATurn(t *testing.T) {
 }
 
 func TestClaudeCompaction(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-pro"}, func(w *world) {
 		w.readEverything()
 		w.turn("now for something else", w.shell("short", "echo short"))
 		w.contains("status", w.jevctx("status"), "0 results shortened")

@@ -111,6 +111,8 @@ func (p *pi) compact(w *world) {
 }
 
 type claude struct {
+	// plan is the subscription, or nothing for an API key. sweeps is the user's choice, if they have made one.
+	plan, sweeps     string
 	session          string
 	forking, wrapped bool
 	// result is what the latest run reported.
@@ -119,8 +121,16 @@ type claude struct {
 
 var claudeProgram = installed("claude", "@anthropic-ai/claude-code-linux-ARCH/claude")
 
-func (*claude) configure(w *world) {
-	w.env = append(w.env, "CLAUDE_CODE_TMPDIR="+filepath.Join(w.root, "tmp"), "ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL="+w.model.URL,
+func (c *claude) configure(w *world) {
+	if c.plan == "" {
+		w.env = append(w.env, "ANTHROPIC_API_KEY=dummy")
+	} else {
+		w.env = append(w.env, "CLAUDE_CODE_OAUTH_TOKEN=dummy", "CLAUDE_CODE_SUBSCRIPTION_TYPE="+c.plan)
+	}
+	if c.sweeps != "" {
+		w.jevctx("config", "sweeps", c.sweeps)
+	}
+	w.env = append(w.env, "CLAUDE_CODE_TMPDIR="+filepath.Join(w.root, "tmp"), "ANTHROPIC_BASE_URL="+w.model.URL,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1")
 	w.write("home/.claude/settings.json", `{"permissions":{"defaultMode":"default","allow":["Bash(make *)"]}}`)
 }

@@ -79,7 +79,7 @@ func TestAnswerLostAfterItsCommit(t *testing.T) {
 }
 
 func TestClaudeOutlastsEveryFault(t *testing.T) {
-	forEach(t, []string{"claude"}, func(w *world) {
+	forEach(t, []string{"claude-max"}, func(w *world) {
 		w.writeBuild(600)
 		w.sweep()
 		before := w.lastOfTurn("build it", w.shell("build", "make build"))

@@ -120,6 +120,10 @@ func TestLongOutputArrivesPruned(t *testing.T) {
 		w.extends(requests[0], requests[1], requests[2], w.lastOfTurn("and now"))
 		w.model.Script(step{Text: "The last word."})
 		w.prompt(w, "finish")
+		// A proxy's branch holds what has been sent, which a reply is only with the next prompt.
+		if w.name == "claude" {
+			w.turn("thanks")
+		}
 		w.imported("The last word.")
 
 		w.contains("the stored log", w.jevctx("show", markerID(pruned)), strings.TrimSpace(log))

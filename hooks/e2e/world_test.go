@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -49,13 +50,18 @@ type world struct {
 	// binary is the installed jevctx, a link that a test may replace.
 	binary string
 	env    []string
-	model  *modeltest.Model
-	server *server
+	// through, if set, is a command line that runs every program.
+	through []string
+	model   *modeltest.Model
+	server  *server
 }
 
 var drivers = map[string]func() driver{
 	"pi":            func() driver { return &pi{session: "first"} },
 	"claude":        func() driver { return new(claude) },
+	"claude-max":    func() driver { return &claude{plan: "max", sweeps: "on"} },
+	"claude-pro":    func() driver { return &claude{plan: "pro"} },
+	"claude-team":   func() driver { return &claude{plan: "team", sweeps: "on"} },
 	"opencode":      func() driver { return new(opencode) },
 	"opencode-v1":   func() driver { return new(opencodeV1) },
 	"codex":         func() driver { return new(codex) },
@@ -66,8 +72,8 @@ var drivers = map[string]func() driver{
 // editing lists the hosts in which a plugin can edit each request.
 var editing = []string{"pi", "opencode", "opencode-v1"}
 
-// sweeping lists those in which a plugin can sweep.
-var sweeping = append([]string{"claude"}, editing...)
+// sweeping lists those in which a plugin can sweep. Claude Code does so by its proxy on a key, and by compaction on Max.
+var sweeping = append([]string{"claude", "claude-max"}, editing...)
 
 // forEach runs a test in each of the hosts, with jevctx installed.
 func forEach(t *testing.T, names []string, test func(w *world)) {
@@ -145,7 +151,8 @@ func (w *world) write(path, text string) {
 func (w *world) command(program string, args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 	w.Cleanup(cancel)
-	command := exec.CommandContext(ctx, program, args...)
+	argv := slices.Concat(w.through, []string{program}, args)
+	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	command.Dir, command.Env, command.WaitDelay = w.project, w.env, time.Second
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }

@@ -170,7 +170,7 @@ func TestWrappedCodexThroughForkCompactionAndFailure(t *testing.T) {
 	w.branches(2)
 }
 
-func TestWrapDeclinesAPinnedWorkspaceAndAClaudeSubscription(t *testing.T) {
+func TestWrapDeclinesAPinnedWorkspace(t *testing.T) {
 	t.Parallel()
 	declines := func(w *world, reason string, args ...string) {
 		output, err := w.command(w.binary, append([]string{"wrap"}, args...)...).CombinedOutput()
@@ -181,8 +181,4 @@ func TestWrapDeclinesAPinnedWorkspaceAndAClaudeSubscription(t *testing.T) {
 	w := newWorld(t, "codex-wrapped")
 	w.logIn("us")
 	declines(w, "pinned to a region", codexProgram, "exec", "hello")
-
-	w = newWorld(t, "claude")
-	w.env = append(w.env, "ANTHROPIC_API_KEY=", "CLAUDE_CODE_OAUTH_TOKEN=dummy")
-	declines(w, "jevctx install claude", "--", installed("claude", "@anthropic-ai/claude-code-linux-ARCH/claude"), "-p", "hello")
 }

@@ -32,24 +32,6 @@ func hostOf(header http.Header) string {
 	return call.Source.Host
 }
 
-func claudeCall(session string, header http.Header) sessions.Call {
-	agent := header.Get("X-Claude-Code-Agent-Id")
-	call := sessions.Call{Source: branch.Source{Host: genericHost, Agent: agent}}
-	// The name differs from the plugin's, which needs its branch to follow the transcript.
-	name := branch.NameFor(transcript.Chat, session, agent)
-	switch header.Get("X-Claude-Code-Request-Class") {
-	case "main", "subagent":
-		call.Branch = name
-	case "":
-		// Side requests carry the session's id too, so only the content can tell them apart.
-		call.Prefix = name
-	default:
-		call.Branch = name
-		call.Side = true
-	}
-	return call
-}
-
 // codexCall names a thread's branch as an import of its rollout file would.
 func codexCall(thread string, header http.Header) (_ sessions.Call, inConversation bool) {
 	turn := gjson.Parse(header.Get("X-Codex-Turn-Metadata"))

@@ -10,6 +10,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/jevctx/jevctx/branch/hosts"
+	"github.com/jevctx/jevctx/hooks/internal/claude"
 	"github.com/jevctx/jevctx/render/sessions"
 )
 
@@ -75,6 +77,9 @@ func (s *Server) send(call sessions.Call, body *requestBody) (_ *sessions.Sendin
 	call.Body, err = body.decoded()
 	if err != nil {
 		return nil, fmt.Errorf("decode its body: %w", err)
+	}
+	if call.Source.Host == hosts.Claude.Name && !call.Side {
+		call.FullOutputs = claude.SavedOutputs(call.Source.Session, call.Body)
 	}
 	sending, err := s.sessions.Send(context.Background(), call)
 	if err != nil && lacksHistory(call.Body) {

@@ -94,7 +94,15 @@ func OfChoice(op branch.Op, before, after *render.View) (string, error) {
 	if s.Source.NoSweeps {
 		text += "\nThis agent cannot change history that it has sent. Ask it to recall the text, or use 'jevctx show'."
 	} else if s.Source.Host == hosts.Claude.Name {
-		text += "\nThat takes effect with your next prompt."
+		text += "\n" + WhenApplied(s)
 	}
 	return text, nil
+}
+
+// WhenApplied says when a change of the view reaches a session of Claude Code.
+func WhenApplied(s *branch.Session) string {
+	if s.Source.Requests {
+		return "That takes effect with your next prompt."
+	}
+	return "That takes effect with your next prompt if sweeps is on or cold, and otherwise after /jev sweep."
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
@@ -24,6 +25,7 @@ type agent struct {
 
 // agents are keyed by the name of their command.
 var agents = map[string]agent{
+	"claude": {route: routeClaude, plugin: hosts.Claude.Name},
 	"codex": {
 		route:            routeCodex,
 		giveRecall:       giveCodexRecall,

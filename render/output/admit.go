@@ -21,9 +21,8 @@ type Result struct {
 	// Text is the result as the host would send it.
 	Text   string
 	Failed bool
-	// Saved is the host's copy of an output that it cut, if it made one. Truncated says that it cut the output and made none.
-	Saved     string
-	Truncated bool
+	// Saved is the host's copy of an output that it cut, if it made one.
+	Saved string
 	// Host names the agent, and Folder is where it works. Both may be empty.
 	Host, Folder string
 	// Task is called only if the output is long enough to prune.
@@ -56,6 +55,9 @@ func (p Pruner) Admit(ctx context.Context, r Result) (Pruned, error) {
 		return Pruned{}, nil
 	}
 	pruned, err := p.Copy(ctx, io.Discard, strings.NewReader(whole), command)
+	if pruned.Text != "" {
+		pruned.Text += r.hostCut()
+	}
 	return pruned, cmp.Or(err, pruned.StoreError)
 }
 
@@ -78,6 +80,7 @@ func Admit(key branch.Key, r Result, config settings.Settings) (decision branch.
 		decision.Kept, numbered = wholeLines(selection), branch.LineNumbers(whole) != nil
 	}
 	decision.Shown = keptLines(selection, numbered) + footer(selection, command.Exit.Status, marker.Advice(r.Host, id))
+	decision.Shown += r.hostCut()
 	decision.Tokens = branch.EstimateTokens(decision.Shown)
 	return decision, full, command.gains(selection, decision.Shown)
 }

@@ -197,7 +197,7 @@ func (c *Command) host() string {
 // leavesWhole reports whether output with this start is not to be pruned, and why if it is long.
 func (c *Command) leavesWhole(head []byte) (reason string, stays bool) {
 	// A failure's short output stays whole, unless it is short only because the host cut it.
-	failed := c.Exit.Failed && (c.result == nil || !c.result.Truncated)
+	failed := c.Exit.Failed && (c.result == nil || c.result.hostCut() == "")
 	if logs.Short(head, failed) && (c.Budget == 0 || len(head) <= c.Budget) {
 		return "", true
 	}

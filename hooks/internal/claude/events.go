@@ -15,6 +15,13 @@ const previewBytes = 2000
 // translate takes the ordinary command-hook events, for those who configure hooks without the plugin.
 func translate(payload []byte) (protocol.Event, func(protocol.Answer) any, bool) {
 	event, reply, ok := protocol.TranslateCommon(payload)
+	if inPlugin := os.Getenv("CLAUDE_PLUGIN_ROOT") != ""; inPlugin {
+		// The module sets these variables.
+		event.ModuleBlocked = os.Getenv("JEVCTX_CLAUDE_PLUGIN") == ""
+		if os.Getenv("JEVCTX_PROXY_URL") != "" {
+			event.Access = &protocol.Access{Proxied: true}
+		}
+	}
 	fields := gjson.ParseBytes(payload)
 	response := fields.Get("tool_response")
 	if fields.Get("hook_event_name").Str != "PostToolUse" || fields.Get("tool_name").Str != "Bash" || response.Get("isImage").Bool() {

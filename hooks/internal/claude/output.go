@@ -1,41 +1,99 @@
 package claude
 
 import (
-	"fmt"
+	"bytes"
+	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 )
 
+// previewTag starts the preview of an output that the host has saved to a file.
+const previewTag = "<persisted-output>"
+
 // wholeOutput reads the file behind the preview of a long output. A failing command's is cut and saved nowhere.
-func wholeOutput(event protocol.Event) (text, marker string, err error) {
-	if path := savedOutput(event); path != "" {
-		data, err := protocol.ReadOutput(path)
-		return string(data), "", err
+func wholeOutput(event protocol.Event) (string, error) {
+	path := event.Outputs[event.CallID]
+	if path == "" {
+		path = previewedFile(event.Text, sessionFolder(event.Path))
 	}
-	number := 0
-	for line := range strings.Lines(event.Text) {
-		number++
-		if event.Failed && strings.HasPrefix(line, "... [") && strings.Contains(line, " truncated] ...") {
-			marker = fmt.Sprintf("[jevctx: Claude Code had already cut this output at line %d, and may have cut its end. To see all of it, send it to a file.]", number)
-		}
+	if path == "" {
+		return event.Text, nil
 	}
-	return event.Text, marker, nil
+	data, err := protocol.ReadOutput(path)
+	return string(data), err
 }
 
-// savedOutput believes a preview only about a file in the session's own folder, since a command can print anything.
-func savedOutput(event protocol.Event) string {
-	if path := event.Outputs[event.CallID]; path != "" {
-		return path
-	}
-	rest, isPreview := strings.CutPrefix(event.Text, "<persisted-output>\n")
+// previewedFile returns the file that a preview names. A command can print anything, so the file must be in the
+// session's own folder.
+func previewedFile(text, sessionFolder string) string {
+	rest, isPreview := strings.CutPrefix(text, previewTag+"\n")
 	notice, _, _ := strings.Cut(rest, "\n")
 	_, path, _ := strings.Cut(notice, "Full output saved to: ")
-	if !isPreview || filepath.Dir(path) != filepath.Join(sessionFolder(event.Path), "tool-results") {
+	if !isPreview || filepath.Dir(path) != filepath.Join(sessionFolder, "tool-results") {
 		return ""
 	}
 	return path
+}
+
+// SavedOutputs reads the files behind the previews among a request's newest results. They are keyed by call id.
+func SavedOutputs(session string, body []byte) map[string][]byte {
+	newest := body[max(0, bytes.LastIndex(body, []byte(`"role":"assistant"`))):]
+	if !bytes.Contains(newest, []byte(previewTag)) {
+		return nil
+	}
+	folder := folderOf(session)
+	if folder == "" {
+		return nil
+	}
+	var results []gjson.Result
+	for _, message := range gjson.GetBytes(body, "messages").Array() {
+		if message.Get("role").Str == "assistant" {
+			results = nil
+		}
+		results = append(results, message.Get(`content.#(type=="tool_result")#`).Array()...)
+	}
+	outputs := map[string][]byte{}
+	for _, result := range results {
+		// If no file is named or it has gone, the preview is all there is.
+		if data, err := protocol.ReadOutput(previewedFile(result.Get("content").Str, folder)); err == nil {
+			outputs[result.Get("tool_use_id").Str] = data
+		}
+	}
+	return outputs
+}
+
+// folderOf finds the folder of a session's saved outputs and subagents, in whichever project it is.
+func folderOf(session string) string {
+	for _, project := range projectFolders() {
+		folder := filepath.Join(project, session)
+		if filepath.Dir(folder) == project && isFolder(filepath.Join(folder, "tool-results")) {
+			return folder
+		}
+	}
+	return ""
+}
+
+// projectFolders returns the folders that hold the host's transcripts.
+func projectFolders() (folders []string) {
+	config, err := hosts.Claude.ConfigDir()
+	if err != nil {
+		return nil
+	}
+	projects, _ := os.ReadDir(filepath.Join(config, "projects"))
+	for _, project := range projects {
+		folders = append(folders, filepath.Join(config, "projects", project.Name()))
+	}
+	return folders
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // sessionFolder returns the folder that holds a session's saved outputs and subagents, given any of its transcripts.

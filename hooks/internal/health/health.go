@@ -22,6 +22,8 @@ const (
 	// ProxiedFile holds the time at which a provider last took a newly pruned request from the proxy.
 	ProxiedFile = "proxied.json"
 	StopFile    = "sweeps-stopped.json"
+	// AccessFile holds the [protocol.Access] of the latest session.
+	AccessFile = "access.json"
 )
 
 // Folder returns the folder of a host's files.
@@ -42,6 +44,17 @@ type Activity struct {
 	Edits protocol.Tally `json:"edits"`
 	// FellBack says that the turn's last request got no answer.
 	FellBack bool `json:"fell_back,omitempty"`
+	// ModuleBlocked says that the host ran the turn without the plugin's module.
+	ModuleBlocked bool `json:"module_blocked,omitempty"`
+}
+
+// Notes are what Claude Code's hooks remember of a session from one process to the next.
+type Notes struct {
+	// Model is the one that the session's last request named.
+	Model string `json:"model,omitempty"`
+	// SweepAsked says that the user has asked for a sweep, which waits for their next prompt.
+	SweepAsked   bool `json:"sweep_asked,omitempty"`
+	SweepOffered bool `json:"sweep_offered,omitempty"`
 }
 
 // A Stop says why a host that sweeps by rewriting its history no longer does.
@@ -103,8 +116,8 @@ func Remove(store, host, name string) error {
 	return err
 }
 
-// LastAnswerFile agrees with its namesake in ../plugin/bridge.js.
-func LastAnswerFile(session string) string {
+// SessionFile names the file of a session's [Notes] or, in ../plugin/bridge.js, of the last answer for it.
+func SessionFile(session string) string {
 	return "session-" + strings.Map(func(r rune) rune {
 		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 			return r

@@ -27,8 +27,8 @@ type Host struct {
 
 	// AgentTranscript returns a subagent's transcript, where its events name the parent's.
 	AgentTranscript func(path, agent string) string
-	// WholeOutput returns as much of a command's output as the host has, and a marker if that is not all of it.
-	WholeOutput func(protocol.Event) (text, marker string, err error)
+	// WholeOutput returns as much of a command's output as the host has.
+	WholeOutput func(protocol.Event) (string, error)
 	// Translate reads one of the host's own command-hook events, or reports that it is of no interest.
 	// The reply function gives the answer the host's shape, or nil for silence.
 	Translate func(payload []byte) (event protocol.Event, reply func(protocol.Answer) any, ok bool)

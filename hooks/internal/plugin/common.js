@@ -3,7 +3,7 @@
 import { command, host, store } from "./installed.js";
 
 export const commands = [
-	{ name: "jev", description: "Context pruning: status, on, off, observe, sweeps off, threshold N, buffer N, diff, restore ID" },
+	{ name: "jev", description: "Context pruning: status, on, off, observe, sweep, sweeps on, threshold N, buffer N, diff, restore ID" },
 	{ name: "rejev", description: "Judge the context afresh for the current task" },
 ];
 

@@ -9,7 +9,7 @@ export interface Session {
 }
 
 export interface Event extends Session {
-	event: "start" | "prompt" | "request" | "due" | "sweep" | "swept" | "output" | "turn" | "compact" | "command" | "tool";
+	event: "start" | "prompt" | "request" | "route" | "idle" | "due" | "sweep" | "swept" | "output" | "turn" | "compact" | "command" | "tool";
 	/** A prompt, a command's arguments, a tool's output, or why a rewrite failed. */
 	text?: string;
 	/** A slash command or a tool. */
@@ -35,6 +35,24 @@ export interface Event extends Session {
 	/** The version of the view that a rewrite applied. */
 	view?: number;
 	host_version?: string;
+	access?: Access;
+	/** The model that the next request will name. */
+	model?: string;
+	/** Why the plugin has given up sweeping this session. */
+	stopped?: string;
+	/** This compaction cannot change a result's text. */
+	edits_later?: boolean;
+}
+
+/** What keeps a session from using a proxy. */
+export type Barrier = "managed" | "subscription" | "cloud" | "transport" | "late" | "failed";
+
+/** How a session of Claude Code reaches its model. */
+export interface Access {
+	barrier?: Barrier;
+	failure?: string;
+	proxied?: boolean;
+	interactive?: boolean;
 }
 
 /** Later uses of one call id are keyed ID#1, ID#2 and so on. */
@@ -75,6 +93,10 @@ export interface Answer {
 	due?: boolean;
 	/** No sweep will be due before the next turn. */
 	bound?: boolean;
+	/** The session needs no proxy. */
+	direct?: boolean;
+	/** The state of the cache that `due` went by. */
+	cache?: "warm" | "cold";
 	text?: string;
 	failed?: boolean;
 	status?: string;

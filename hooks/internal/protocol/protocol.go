@@ -14,6 +14,10 @@ const (
 	KindPrompt Kind = "prompt"
 	// KindRequest asks for the view that the next request should carry.
 	KindRequest Kind = "request"
+	// KindRoute tells of a session's [Access], and asks whether it can do without a proxy.
+	KindRoute Kind = "route"
+	// KindIdle asks for a line that offers a sweep, while the user is away.
+	KindIdle Kind = "idle"
 	// KindDue asks whether the host should rewrite its history before the next request.
 	KindDue Kind = "due"
 	// KindSweep asks for the edits of that rewrite.
@@ -72,7 +76,56 @@ type Event struct {
 	// View is the version of the view that a rewrite applied.
 	View        int    `json:"view,omitempty"`
 	HostVersion string `json:"host_version,omitempty"`
+
+	// Access is set by Claude Code's plugin.
+	Access *Access `json:"access,omitempty"`
+	// ModuleBlocked says that the host runs the plugin's command hooks, but has not loaded its module.
+	ModuleBlocked bool `json:"-"`
+	// Model is the one that the next request will name.
+	Model string `json:"model,omitempty"`
+	// Stopped is why the plugin has given up sweeping this session, if it has.
+	Stopped string `json:"stopped,omitempty"`
+	// EditsLater says that this compaction cannot change a result's text, so a sweep would wait for the next prompt.
+	EditsLater bool `json:"edits_later,omitempty"`
 }
+
+// An Access says how a session of Claude Code reaches its model.
+type Access struct {
+	Barrier Barrier `json:"barrier,omitempty"`
+	// Failure says what went wrong, if the barrier is [Failed].
+	Failure string `json:"failure,omitempty"`
+	// Proxied says that the session's requests pass through a proxy now.
+	Proxied bool `json:"proxied,omitempty"`
+	// Interactive says that a person is at the prompt.
+	Interactive bool `json:"interactive,omitempty"`
+}
+
+// HasLastingBarrier reports whether the session will go on without a proxy. One that has failed may come back.
+func (a Access) HasLastingBarrier() bool { return a.Barrier != NoBarrier && a.Barrier != Failed }
+
+// The states of the prompt cache.
+const (
+	CacheWarm = "warm"
+	CacheCold = "cold"
+)
+
+// A Barrier keeps a session from using a proxy.
+type Barrier string
+
+// The barriers.
+const (
+	NoBarrier Barrier = ""
+	// Managed is an organization's policy or guard. It rules out a sweep by compaction too.
+	Managed      Barrier = "managed"
+	Subscription Barrier = "subscription"
+	Cloud        Barrier = "cloud"
+	// Transport is a client certificate or a socket.
+	Transport Barrier = "transport"
+	// Late says that the plugin was loaded after the session had started.
+	Late Barrier = "late"
+	// Failed says that the proxy could not run.
+	Failed Barrier = "failed"
+)
 
 // A Tally counts the results that jevctx shortened, and those for which that took effect.
 type Tally struct {
@@ -90,6 +143,10 @@ type Answer struct {
 	Bound  bool   `json:"bound,omitempty"`
 	Text   string `json:"text,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
+	// Direct says that the session needs no proxy.
+	Direct bool `json:"direct,omitempty"`
+	// Cache is the state of the cache that Due went by, to be passed on with the sweep.
+	Cache string `json:"cache,omitempty"`
 	// Status is one line for the host's status bar.
 	Status string `json:"status,omitempty"`
 }

@@ -1,0 +1,205 @@
+// Keeps a private proxy for the session, where access.js allows one. The host's own history then stays whole.
+//
+// The proxy serves until its stdin closes, so it ends with the host, however that ends.
+/** @import { Child, EngineInterface } from "claude-code" */
+import { access, findBarrier } from "./access.js";
+import { ask } from "./ask.js";
+import { askForHints, networkProxy, ownURL, pointAt, pointBack } from "./environment.js";
+import { command } from "./installed.js";
+
+/** @typedef {{ token: Child, url: string, upstream: string | undefined }} Proxy */
+
+/** How long the proxy may take to print its URL, in milliseconds. */
+const longestStart = 5000;
+/** After this many failures with no good turn between them, requests go direct until /jev on. */
+const mostFailures = 3;
+/** The status with which the proxy says that it cannot work, as opposed to having crashed. */
+const cannotWork = 1;
+/** The base URL of a proxy that the user has put in front with `jevctx proxy` or `jevctx wrap`. */
+const usersProxy = /^http:\/\/(127\.0\.0\.1|\[::1\]):\d+\/[A-Z2-7]{26}(\/|$)/;
+
+/** @type {Proxy | undefined} */
+let running;
+let failures = 0;
+/** Why requests go direct until the next prompt. @type {string | undefined} */
+let failure;
+/** jevctx has said that this session's settings leave a proxy nothing to do. */
+let unneeded = false;
+/** The session and the access that jevctx was last told of. */
+let told = "";
+let closed = false;
+/** Hooks run side by side, so changes of route wait their turn here. */
+let queue = Promise.resolve();
+
+/**
+ * Points the host's next request at the proxy or past it. It starts a process only if something has changed.
+ * @param {EngineInterface} $
+ */
+export function route($) {
+	return inTurn(async () => {
+		await update($);
+		await tell($);
+	});
+}
+
+/** @param {() => Promise<void>} change */
+function inTurn(change) {
+	queue = queue.then(() => (closed ? undefined : change())).catch(() => {});
+	return queue;
+}
+
+/**
+ * Is `route` for a moment at which jevctx's settings may have changed, and a failed proxy gets another try.
+ * @param {EngineInterface} $
+ */
+export function reroute($) {
+	if (failures < mostFailures) failure = undefined;
+	// No setting of ours removes a barrier.
+	if (!access.barrier) told = "";
+	return route($);
+}
+
+export function retryProxy() {
+	failures = 0;
+	failure = undefined;
+}
+
+/**
+ * Takes a turn that went through the proxy as proof that it works, and brings the status line up to date.
+ * @param {EngineInterface} $
+ */
+export async function noteTurnEnded($) {
+	await route($);
+	if (!access.proxied) return;
+	failures = 0;
+	if (access.interactive) void ask($, { event: "route" });
+}
+
+/**
+ * Gives the host its own URL back, for when it goes on without the plugin or restarts itself.
+ * @param {EngineInterface} $
+ */
+export async function closeProxy($) {
+	closed = true;
+	await goDirect($);
+}
+
+/** @param {EngineInterface} $ */
+async function update($) {
+	try {
+		await choose($);
+	} catch (error) {
+		noteFailure(error instanceof Error ? error.message : String(error));
+		access.barrier = "failed";
+		await goDirect($);
+	}
+	access.failure = failure;
+}
+
+/** @param {EngineInterface} $ */
+async function choose($) {
+	const upstream = await ownURL($);
+	if (usersProxy.test(upstream ?? "")) {
+		await goDirect($);
+		await askForHints($);
+		access.barrier = undefined;
+		access.proxied = true;
+		return;
+	}
+	const barrier = (await findBarrier($)) ?? (failure ? "failed" : undefined);
+	access.barrier = barrier;
+	// jevctx may not need a proxy.
+	if (!barrier) await tell($);
+	if (barrier || unneeded) return goDirect($);
+	if (running && running.upstream !== upstream) await stop($);
+	const { url } = running ?? (await start($, upstream));
+	await pointAt($, url);
+	access.proxied = true;
+}
+
+/**
+ * Tells jevctx of a change of session or barrier. If it does not answer, its last answer stands.
+ * @param {EngineInterface} $
+ */
+async function tell($) {
+	const news = `${await $.session.id()} ${access.barrier}`;
+	if (news === told) return;
+	told = news;
+	const { direct, error } = await ask($, { event: "route" });
+	if (!error) unneeded = direct === true;
+}
+
+/** @param {string} cause */
+function noteFailure(cause) {
+	failures++;
+	failure = cause.slice(0, 300).trim();
+}
+
+/** @param {EngineInterface} $ */
+async function goDirect($) {
+	await pointBack($);
+	access.proxied = false;
+	await stop($);
+}
+
+/**
+ * Lets the proxy finish the replies that are under way, and end.
+ * @param {EngineInterface} $
+ */
+async function stop($) {
+	const proxy = running;
+	running = undefined;
+	if (proxy) await $.process.end({ token: proxy.token }).catch(() => {});
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {string | undefined} upstream
+ * @returns {Promise<Proxy>}
+ */
+async function start($, upstream) {
+	// A URL may hold a password, so it stays off the command line.
+	const via = (await networkProxy($)) ?? "";
+	const env = { ANTHROPIC_BASE_URL: upstream ?? "", HTTPS_PROXY: via, HTTP_PROXY: via };
+	const { token } = await $.process.open({ argv: [...command, "--proxy"], env });
+	const timer = $.clock.after(longestStart, () => $.process.close({ token }).catch(() => {}));
+	const first = await $.process.read({ token }).catch(() => undefined);
+	timer.cancel();
+	const text = first && "text" in first ? first.text : "";
+	const url = /^http:\S+/.exec(text)?.[0];
+	if (!url) {
+		await $.process.close({ token }).catch(() => {});
+		throw new Error(text || "it did not start");
+	}
+	running = { token, url, upstream };
+	void watch($, token);
+	return running;
+}
+
+/**
+ * Waits for the proxy to end. One that crashed or was killed is replaced, and the host then retries its request.
+ * @param {EngineInterface} $
+ * @param {Child} token
+ */
+async function watch($, token) {
+	const { code, lastWords } = await outcomeOf($, token);
+	if (running?.token !== token) return;
+	running = undefined;
+	noteFailure(lastWords || "it keeps ending");
+	if (code !== cannotWork && failures < mostFailures) failure = undefined;
+	// jevctx is not told yet, since this may be the host ending its children as it exits.
+	await inTurn(() => update($));
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {Child} token
+ */
+async function outcomeOf($, token) {
+	let lastWords = "";
+	for (;;) {
+		const piece = await $.process.read({ token }).catch(() => undefined);
+		if (!piece || "exit" in piece) return { code: piece?.exit.code, lastWords };
+		if ("text" in piece) lastWords = piece.text;
+	}
+}
