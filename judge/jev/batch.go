@@ -57,9 +57,11 @@ func (c *Client) plan(state any, questions []Question) (*plan, error) {
 		}
 		if len(batch) == size || used+tokens > maxRequestTokens {
 			p.batches = append(p.batches, batch)
-			batch, used = nil, shared
+			batch = nil
+			used = shared
 		}
-		batch, used = append(batch, q), used+tokens
+		batch = append(batch, q)
+		used += tokens
 	}
 	if len(batch) > 0 {
 		p.batches = append(p.batches, batch)

@@ -54,7 +54,8 @@ type Client struct {
 // New returns a client. It makes no connection.
 func New(config Config) (*Client, error) {
 	var err error
-	if config.BaseURL, err = CleanURL(config.BaseURL); err != nil {
+	config.BaseURL, err = CleanURL(config.BaseURL)
+	if err != nil {
 		return nil, err
 	}
 	config.Key = strings.TrimSpace(config.Key)
@@ -91,8 +92,9 @@ func (c *Client) Secrets(text string) []redact.Span { return redact.Find(text, c
 // Its errors do not repeat the URL, which may hold a password.
 func CleanURL(base string) (string, error) {
 	u, err := url.Parse(strings.TrimSpace(base))
+	isWeb := err == nil && (u.Scheme == "https" || u.Scheme == "http")
 	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
+	case !isWeb || u.Hostname() == "":
 		return "", fmt.Errorf("the Jev endpoint is not a URL such as %s", DefaultBaseURL)
 	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
 		return "", errors.New("the Jev endpoint must not hold a user, a password or a query")

@@ -2,6 +2,7 @@ package jev
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -28,12 +29,12 @@ const (
 
 // isTemporary reports whether the same request may succeed a moment later.
 func (c Cause) isTemporary() bool {
-	return c == rateLimited || c == serverError || c == timedOut || c == unreachable || c == cutReply
+	return slices.Contains([]Cause{rateLimited, serverError, timedOut, unreachable, cutReply}, c)
 }
 
 // concernsOneBatch reports whether other questions may still be answered.
 func (c Cause) concernsOneBatch() bool {
-	return c == firewall || c == tooLarge || c == rejected || c == badAnswer
+	return slices.Contains([]Cause{firewall, tooLarge, rejected, badAnswer}, c)
 }
 
 // needsUser reports whether no request can succeed until the user acts.

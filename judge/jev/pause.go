@@ -70,7 +70,8 @@ func (c *Client) remember(r *run) {
 	case failure == nil, r.replies > 0 && !failure.Cause.needsUser():
 		_ = c.Resume()
 	default:
-		now, failures := time.Now(), c.failureLog().Failures+1
+		now := time.Now()
+		failures := c.failureLog().Failures + 1
 		// A few texts that are always refused must not pause the questions about all others.
 		if failure.Cause == tooLarge || failure.Cause == firewall && r.splits < firewallSplits {
 			failures = 1

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 const (
@@ -22,7 +24,7 @@ type run struct {
 	client *Client
 	plan   *plan
 	slots  chan struct{}
-	group  sync.WaitGroup
+	group  task.Group
 
 	mu              sync.Mutex
 	result          Result
@@ -36,8 +38,7 @@ type run struct {
 func (r *run) start(ctx context.Context, batch []*encoded) {
 	r.slots <- struct{}{}
 	r.group.Go(func() {
-		split := r.wanted() && r.finish(batch, r.retry(ctx, batch))
-		<-r.slots
+		split := r.send(ctx, batch)
 		if split {
 			r.start(ctx, batch[:len(batch)/2])
 			r.start(ctx, batch[len(batch)/2:])
@@ -45,10 +46,19 @@ func (r *run) start(ctx context.Context, batch []*encoded) {
 	})
 }
 
-func (r *run) wanted() bool {
+// send tries a batch, frees its slot, and reports whether to try it again in halves.
+func (r *run) send(ctx context.Context, batch []*encoded) (split bool) {
+	defer func() { <-r.slots }()
+	if r.isHalted() {
+		return false
+	}
+	return r.finish(batch, r.retry(ctx, batch))
+}
+
+func (r *run) isHalted() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return !r.halted
+	return r.halted
 }
 
 // finish records how a batch ended, and reports whether to try it in halves.
@@ -78,7 +88,9 @@ func (r *run) finish(batch []*encoded, failure *Error) (split bool) {
 
 func (r *run) retry(ctx context.Context, batch []*encoded) *Error {
 	body := r.plan.body(batch)
-	delays := backoff.ExponentialBackOff{InitialInterval: firstDelay, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 5 * time.Second}
+	delays := backoff.ExponentialBackOff{
+		InitialInterval: firstDelay, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: 5 * time.Second,
+	}
 	seen := 0
 	for attempt := 1; ; attempt++ {
 		if err := ctx.Err(); err != nil {
@@ -91,7 +103,8 @@ func (r *run) retry(ctx context.Context, batch []*encoded) *Error {
 		}
 		// While other batches get through, a rate limit is a queue and not an outage.
 		if failure.Cause == rateLimited && replies > seen {
-			attempt, seen = 1, replies
+			attempt = 1
+			seen = replies
 		}
 		delay := max(delays.NextBackOff(), failure.retryAfter)
 		deadline, _ := ctx.Deadline()

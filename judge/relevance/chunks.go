@@ -50,7 +50,8 @@ func Prepare(client *jev.Client, subjects []Subject) *Questions {
 		secrets := client.Secrets(subject.Text)
 		q.chunks[i] = cut(subject.Text)
 		for n, chunk := range q.chunks[i] {
-			if wording.Output = redact.Slice(subject.Text, secrets, chunk.Start, chunk.End); len(q.chunks[i]) > 1 {
+			wording.Output = redact.Slice(subject.Text, secrets, chunk.Start, chunk.End)
+			if len(q.chunks[i]) > 1 {
 				wording.Part = fmt.Sprintf("%d of %d", n+1, len(q.chunks[i]))
 			}
 			q.List = append(q.List, jev.Noul(wording,
@@ -72,7 +73,8 @@ type Answer struct {
 // Ask returns an answer for each subject.
 func (q *Questions) Ask(ctx context.Context, client *jev.Client, state State) ([]Answer, jev.Usage, error) {
 	result, err := client.Ask(ctx, state, q.List)
-	answers, first := make([]Answer, len(q.chunks)), 0
+	answers := make([]Answer, len(q.chunks))
+	first := 0
 	for i, chunks := range q.chunks {
 		end := first + len(chunks)
 		answers[i].Refused = slices.ContainsFunc(result.Refused, func(n int) bool { return first <= n && n < end })
@@ -95,7 +97,8 @@ func cut(text string) []branch.Scored {
 		rest := len(text) - start
 		even := rest / ((rest + chunkBytes - 1) / chunkBytes)
 		end := breakBetween(text, start+even*2/3, start+min(chunkBytes, even*5/4))
-		chunks, start = append(chunks, branch.Scored{Start: start, End: end}), end
+		chunks = append(chunks, branch.Scored{Start: start, End: end})
+		start = end
 	}
 	return append(chunks, branch.Scored{Start: start, End: len(text)})
 }

@@ -1,4 +1,5 @@
-// Package relevance asks Jev which parts of a session its task still needs.
+// Package relevance is Jev as a judge. A [Round] asks which parts of a session its task still needs,
+// and a [Judge] goes by the stored answers.
 //
 // Jev grows less accurate as the state grows, and candidates that share a state
 // shift each other's scores. So the state is short, and each chunk travels
@@ -39,14 +40,18 @@ func NewState(client *jev.Client, prompts, steps []string) State {
 	long, short := 0, 0
 	for i, prompt := range slices.Backward(prompts) {
 		prompt = strings.TrimSpace(prompt)
-		if prompt == "" || i > 0 && (long == longPrompts || len(prompt) < shortPrompt && short == shortPrompts) {
+		isShort := len(prompt) < shortPrompt
+		hasEnough := long == longPrompts || isShort && short == shortPrompts
+		// The opening prompt always counts.
+		if prompt == "" || hasEnough && i > 0 {
 			continue
 		}
 		clipped := clip(client, prompt, promptLength)
 		if slices.Contains(state.Task, clipped) {
 			continue
 		}
-		if state.Task = append(state.Task, clipped); len(prompt) < shortPrompt {
+		state.Task = append(state.Task, clipped)
+		if isShort {
 			short++
 		} else {
 			long++

@@ -42,7 +42,8 @@ func Triage(ctx context.Context, client *jev.Client, state State, turns []Subjec
 	result, err := client.Ask(ctx, state, questions)
 	fates := make([]Fate, len(turns))
 	for i, answer := range result.Answers {
-		if fates[i] = Summarize; answer != nil && answer.Confidence >= confident {
+		fates[i] = Summarize
+		if answer != nil && answer.Confidence >= confident {
 			fates[i] = Fate(answer.Choice)
 		}
 	}

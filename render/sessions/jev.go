@@ -21,7 +21,7 @@ func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
 	}
 	if a.trigger.force == plan.OnRequest {
 		if err := client.Resume(); err != nil {
-			return nil, fmt.Errorf("end Jev's pause: %w", err)
+			return nil, err
 		}
 	}
 	round, err := newRound(client, a.outcome.Session, config, a.trigger.reach)

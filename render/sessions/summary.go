@@ -3,10 +3,11 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/relevance"
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/settings"
@@ -48,36 +49,43 @@ func (m *Manager) ForSummary(ctx context.Context, o *Outcome) (*render.View, err
 	}
 
 	var changes []branch.Decision
-	before := view.With(o.undo)
-	records := map[objects.ID]objects.ID{}
+	var dropped []*branch.Item
+	beforeSweep := view.With(o.undo)
 	for i, fate := range fates {
-		switch item := &s.Items()[indexes[i]]; {
+		item := &s.Items()[indexes[i]]
+		earlier := beforeSweep.Decision(item)
+		switch {
 		case fate == relevance.Drop:
-			changes = append(changes, plan.Shortened(o.Session, item, turns[i].Text, nil, branch.Compaction, "Jev found it of no use to the summary"))
-			records[item.ID] = s.Records[item.Record].ID
-		case fate == relevance.Keep && len(before.Decision(item).Needs) == 0:
-			earlier := before.Decision(item)
-			earlier.Key, earlier.Action = item.Key(), cmp.Or(earlier.Action, branch.Clear)
+			const reason = "Jev found it of no use to the summary"
+			changes = append(changes, plan.Shortened(s, item, turns[i].Text, nil, branch.Compaction, reason))
+			dropped = append(dropped, item)
+		case fate == relevance.Keep && len(earlier.Needs) == 0:
+			earlier.Key = item.Key()
+			earlier.Action = cmp.Or(earlier.Action, branch.Clear)
 			changes = append(changes, earlier)
 		}
 	}
-	// The commit accounts for the fee, and lets a marker's id that reaches the summary be shown.
-	record := relevance.FeeRecord(s.Head, relevance.TurnWording, usage)
-	data, err := record.Encode()
+	if err := m.recordTriage(ctx, s, usage, dropped); err != nil {
+		return view, fmt.Errorf("record what the summarizer reads: %w", err)
+	}
+	return view.With(changes), failure
+}
+
+// recordTriage accounts for Jev's fee, and lets each dropped text be found if its marker reaches the summary.
+func (m *Manager) recordTriage(ctx context.Context, s *branch.Session, usage jev.Usage, dropped []*branch.Item) error {
+	fee := relevance.FeeRecord(s.Head, relevance.TurnWording, usage)
+	data, err := fee.Encode()
 	if err != nil {
-		return view, err
+		return err
 	}
 	_, err = m.edit(ctx, s.Name, func(tx *branch.Tx) (branch.Conclusion, error) {
-		for text, record := range records {
-			tx.LinkText(text, record)
+		for _, item := range dropped {
+			tx.LinkText(item.ID, s.Records[item.Record].ID)
 		}
 		tx.AddVerdicts(data)
 		return branch.Conclusion{Op: branch.OpJudge, Reason: "thinned what the summarizer reads"}, nil
 	})
-	if err != nil {
-		return view, err
-	}
-	return view.With(changes), failure
+	return err
 }
 
 // droppable leaves out what is too short to gain from a marker, and what other decisions depend on.

@@ -67,7 +67,8 @@ func (q Question) encode(answer Answer) object {
 	}
 	encoded := object{"type": q.Type, "confidence": answer.Confidence, "probabilities": probabilities}
 	if q.Type == "score" {
-		encoded["score"], encoded["legend"] = answer.Score, legend
+		encoded["score"] = answer.Score
+		encoded["legend"] = legend
 	} else {
 		encoded["choice"] = answer.Choice
 	}
@@ -116,10 +117,13 @@ func (request *Request) parse() *refusal {
 		if problem != "" {
 			return invalid(problem, "questions", id.Str)
 		}
-		question.ID, question.State = id.Str, state.Raw
+		question.ID = id.Str
+		question.State = state.Raw
 		parsed = append(parsed, question)
 	}
-	request.Model, request.State, request.Questions = model.Str, state.Raw, parsed
+	request.Model = model.Str
+	request.State = state.Raw
+	request.Questions = parsed
 	return nil
 }
 
@@ -148,7 +152,9 @@ func parseQuestion(value gjson.Result) (q Question, problem string) {
 	count := len(q.Labels)
 	switch q.Type {
 	case "noul":
-		if criteria.Type != gjson.Null && (!criteria.IsObject() || hasOtherField(criteria.Map(), "true", "false")) || described == 0 && !isContent(instructions) {
+		isTrueOrFalse := criteria.IsObject() && !hasOtherField(criteria.Map(), "true", "false")
+		isEmpty := described == 0 && !isContent(instructions)
+		if isEmpty || criteria.Type != gjson.Null && !isTrueOrFalse {
 			return q, "A noul needs instructions, or criteria for true or false"
 		}
 	case "choice":
@@ -156,7 +162,8 @@ func parseQuestion(value gjson.Result) (q Question, problem string) {
 			return q, "A choice needs 1 to 255 options"
 		}
 	case "score":
-		if !criteria.IsArray() || count < 1 || count > 10 || described < count {
+		hasLevels := criteria.IsArray() && count >= 1 && count <= 10
+		if !hasLevels || described < count {
 			return q, "A score needs 1 to 10 levels, none of them null"
 		}
 	default:
@@ -194,7 +201,8 @@ func nestedBeyond(value gjson.Result, levels int) bool {
 func (request *Request) tokens() (longest, total int) {
 	for _, question := range request.Questions {
 		size := tokensIn(question.Instructions) + tokensIn(question.Criteria) + 10
-		longest, total = max(longest, size), total+size
+		longest = max(longest, size)
+		total += size
 	}
 	shared := 270 + tokensIn(request.State)
 	return shared + longest, shared + total
@@ -204,7 +212,8 @@ func (request *Request) tokens() (longest, total int) {
 func tokensIn(text string) int {
 	halves := 0
 	for _, r := range text {
-		if halves++; r >= utf8.RuneSelf {
+		halves++
+		if r >= utf8.RuneSelf {
 			halves++
 		}
 	}

@@ -115,7 +115,10 @@ func (s *Server) RequireKey(key string) { s.locked(func() { s.script.key = key }
 
 // Limit sets the most tokens for the state with one question, and with all of them.
 func (s *Server) Limit(question, request int) {
-	s.locked(func() { s.script.questionTokens, s.script.allRequestTokens = question, request })
+	s.locked(func() {
+		s.script.questionTokens = question
+		s.script.allRequestTokens = request
+	})
 }
 
 // Requests returns every request for answers so far, refused ones too.

@@ -41,7 +41,9 @@ func (r *recording) spending(unpruned Row) Spending {
 		now := &r.steps[i]
 		if now.history != counted {
 			counted = now.history
-			items, results, thinking = 0, 0, 0
+			items = 0
+			results = 0
+			thinking = 0
 		}
 		for ; items < now.items; items++ {
 			switch counted.items[items].Kind {

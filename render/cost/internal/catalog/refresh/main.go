@@ -87,7 +87,8 @@ func main() {
 	var first model
 	for _, m := range models {
 		if m.name() != first.name() {
-			first, m.Provider = m, ""
+			first = m
+			m.Provider = ""
 		} else if m.prices() == first.prices() {
 			continue
 		}
