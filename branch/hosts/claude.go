@@ -1,10 +1,8 @@
 package hosts
 
 import (
-	"cmp"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,14 +28,19 @@ func claudeSkills(config string, project []string) Skills {
 	}
 	enabled := merged(settings, "enabledPlugins")
 	sources = append(sources, installedPlugins(config, project, enabled)...)
-	return Skills{Sources: sources, Permission: claudePermission(settings), PluginIn: func(folder string) []SkillSource { return pluginAmongSkills(config, folder, enabled) }}
+	return Skills{
+		Sources:    sources,
+		Permission: claudePermission(settings),
+		PluginIn:   func(folder string) []SkillSource { return pluginAmongSkills(config, folder, enabled) },
+	}
 }
 
 // claudeSettings returns Claude Code's settings files, each overriding those before it.
 func claudeSettings(config, managed string, project []string) (settings []gjson.Result) {
 	paths := []string{under(config, "settings.json")}
 	for _, folder := range slices.Backward(project) {
-		paths = append(paths, under(folder, ".claude", "settings.json"), under(folder, ".claude", "settings.local.json"))
+		paths = append(paths, under(folder, ".claude", "settings.json"))
+		paths = append(paths, under(folder, ".claude", "settings.local.json"))
 	}
 	parts, _ := filepath.Glob(under(managed, "managed-settings.d", "*.json"))
 	for _, path := range slices.Concat(paths, []string{under(managed, "managed-settings.json")}, parts) {
@@ -46,6 +49,7 @@ func claudeSettings(config, managed string, project []string) (settings []gjson.
 	return settings
 }
 
+// merged returns the members of an object that several files may set, with the later files' winning.
 func merged(settings []gjson.Result, key string) map[string]gjson.Result {
 	values := map[string]gjson.Result{}
 	for _, file := range settings {
@@ -59,7 +63,8 @@ func claudePermission(settings []gjson.Result) func(string) Permission {
 	overrides := merged(settings, "skillOverrides")
 	var denied, asked []string
 	for _, file := range settings {
-		denied, asked = append(denied, texts(file.Get("permissions.deny"))...), append(asked, texts(file.Get("permissions.ask"))...)
+		denied = append(denied, texts(file.Get("permissions.deny"))...)
+		asked = append(asked, texts(file.Get("permissions.ask"))...)
 	}
 	return func(name string) Permission {
 		covers := func(rule string) bool { return claudeRuleCovers(rule, name) }
@@ -87,71 +92,4 @@ func claudeRuleCovers(rule, name string) bool {
 		return strings.HasPrefix(name, pattern[:len(pattern)-2])
 	}
 	return pattern == "" || pattern == "*" || pattern == name
-}
-
-func installedPlugins(config string, project []string, enabled map[string]gjson.Result) (sources []SkillSource) {
-	markets := readJSON(under(config, "plugins", "known_marketplaces.json")).Map()
-	for id, installs := range readJSON(under(config, "plugins", "installed_plugins.json")).Get("plugins").ForEach {
-		if !enabled[id.Str].Bool() {
-			continue
-		}
-		_, market, _ := strings.Cut(id.Str, "@")
-		for _, install := range installs.Array() {
-			if only := install.Get("projectPath").Str; only != "" && !slices.Contains(project, only) {
-				continue
-			}
-			root, entry := install.Get("installPath").Str, install.Get("entryDeclarations")
-			// The plugins of a marketplace on this machine are read where they are.
-			if markets[market].Get("source.source").Str == "directory" {
-				root = cmp.Or(inPlugin(markets[market].Get("installLocation").Str, entry.Get("relativeSource").Str), root)
-			}
-			sources = append(sources, claudePlugin(config, id.Str, root, entry)...)
-		}
-	}
-	return sources
-}
-
-// pluginAmongSkills reads a plugin that was put in the user's skills folder, as jevctx's own is.
-func pluginAmongSkills(config, root string, enabled map[string]gjson.Result) []SkillSource {
-	if filepath.Dir(root) != under(config, "skills") {
-		return nil
-	}
-	name := claudeManifest(root).Get("name").Str
-	if state := enabled[name+"@skills-dir"]; name == "" || state.Exists() && !state.Bool() {
-		return nil
-	}
-	return claudePlugin(config, name+"@skills-dir", root, gjson.Result{})
-}
-
-func claudeManifest(root string) gjson.Result {
-	return readJSON(under(root, ".claude-plugin", "plugin.json"))
-}
-
-// claudePlugin returns a plugin's sources. entry is what its marketplace says of it.
-func claudePlugin(config, id, root string, entry gjson.Result) (sources []SkillSource) {
-	manifest := claudeManifest(root)
-	name, _, _ := strings.Cut(id, "@")
-	variables := map[string]string{
-		"CLAUDE_PLUGIN_ROOT": root,
-		"CLAUDE_PLUGIN_DATA": under(config, "plugins", "data", regexp.MustCompile(`[^\w-]`).ReplaceAllString(id, "-")),
-	}
-	add := func(layout Layout, paths ...string) {
-		for _, path := range paths {
-			sources = append(sources, SkillSource{Path: inPlugin(root, path), Layout: layout, Plugin: cmp.Or(manifest.Get("name").Str, name), Variables: variables})
-		}
-	}
-	declared := func(key string) []string { return slices.Concat(texts(manifest.Get(key)), texts(entry.Get(key))) }
-	switch {
-	case entry.Get("skills").Exists() && filepath.Clean(entry.Get("relativeSource").Str) == ".":
-		// Several plugins share the marketplace's folder, and each has only the skills that it lists.
-	case !exists(under(root, "skills")) && len(declared("skills")) == 0 && exists(under(root, "SKILL.md")):
-		add(Flat, ".")
-	default:
-		add(Flat, "skills")
-	}
-	add(Flat, declared("skills")...)
-	if add(Commands, declared("commands")...); !manifest.Get("commands").Exists() {
-		add(Commands, "commands")
-	}
-	return sources
 }

@@ -12,6 +12,20 @@ import (
 	"golang.org/x/mod/semver"
 )
 
+func codexSessionFolders(config, _ string) []string {
+	return []string{under(config, "sessions"), under(config, "archived_sessions")}
+}
+
+// codexSessionFoldersAround returns the session folders of a copy of Codex's folder, if a file lies in one.
+// Codex files its sessions under sessions/YYYY/MM/DD.
+func codexSessionFoldersAround(file string) []string {
+	sessions := filepath.Join(file, "..", "..", "..", "..")
+	if filepath.Base(sessions) != "sessions" {
+		return nil
+	}
+	return codexSessionFolders(filepath.Dir(sessions), "")
+}
+
 // codexSettings is the part of config.toml that bears on skills. Codex takes none of it from a project.
 type codexSettings struct {
 	Features struct{ Plugins *bool }
@@ -31,9 +45,32 @@ func codexSkills(config string, project []string) Skills {
 	var settings codexSettings
 	// Codex reports its own broken settings, and does not start with them.
 	_ = toml.Unmarshal(readSettings(under(config, "config.toml")), &settings)
-	var sources []SkillSource
-	for i := range project {
-		sources = slices.Concat(sources, inProject(project[i:i+1], Nested, ".agents", "skills"), inProject(project[i:i+1], Nested, ".codex", "skills"))
+	sources := codexSkillSources(config, project, &settings)
+
+	permissions := map[string]Permission{}
+	isPathOff := map[string]bool{}
+	for _, entry := range settings.Skills.Config {
+		switch {
+		case entry.Path != "":
+			isPathOff[realPath(resolve(config, entry.Path))] = isOff(entry.Enabled)
+		case isOff(entry.Enabled):
+			permissions[entry.Name] = Deny
+		default:
+			permissions[entry.Name] = Allow
+		}
+	}
+	if len(isPathOff) > 0 {
+		setDisabled(sources, func(path string) bool {
+			return isPathOff[realPath(path)] || isPathOff[realPath(filepath.Dir(path))]
+		})
+	}
+	return Skills{Sources: sources, Permission: func(name string) Permission { return permissions[name] }}
+}
+
+func codexSkillSources(config string, project []string, settings *codexSettings) (sources []SkillSource) {
+	for _, folder := range project {
+		sources = append(sources, inProject([]string{folder}, Nested, ".agents", "skills")...)
+		sources = append(sources, inProject([]string{folder}, Nested, ".codex", "skills")...)
 	}
 	sources = append(sources, SkillSource{Path: inHome(".agents", "skills")}, SkillSource{Path: under(config, "skills")})
 	if !isOff(settings.Skills.Bundled.Enabled) {
@@ -46,34 +83,30 @@ func codexSkills(config string, project []string) Skills {
 			sources = append(sources, codexPlugin(config, id)...)
 		}
 	}
+	return sources
+}
 
-	names, paths := map[string]Permission{}, map[string]bool{}
-	for _, entry := range settings.Skills.Config {
-		if entry.Path != "" {
-			paths[realPath(resolve(config, entry.Path))] = isOff(entry.Enabled)
-		} else if names[entry.Name] = Allow; isOff(entry.Enabled) {
-			names[entry.Name] = Deny
-		}
+// codexPluginRoot returns the folder of the version of a plugin that Codex uses, or "" if it has none.
+func codexPluginRoot(config, market, name string) string {
+	cache := inPlugin(config, filepath.Join("plugins", "cache", market, name))
+	versions, _ := os.ReadDir(cache)
+	if len(versions) == 0 {
+		return ""
 	}
-	if len(paths) > 0 {
-		disabling(func(path string) bool { return paths[realPath(path)] || paths[realPath(filepath.Dir(path))] }, sources...)
+	if local := under(cache, "local"); exists(local) {
+		return local
 	}
-	return Skills{Sources: sources, Permission: func(name string) Permission { return names[name] }}
+	newest := slices.MaxFunc(versions, func(a, b os.DirEntry) int {
+		return cmp.Or(semver.Compare("v"+a.Name(), "v"+b.Name()), cmp.Compare(a.Name(), b.Name()))
+	})
+	return under(cache, newest.Name())
 }
 
 func codexPlugin(config, id string) (sources []SkillSource) {
 	name, market, _ := strings.Cut(id, "@")
-	root := inPlugin(config, filepath.Join("plugins", "cache", market, name))
-	versions, _ := os.ReadDir(root)
-	if len(versions) == 0 {
+	root := codexPluginRoot(config, market, name)
+	if root == "" {
 		return nil
-	}
-	if exists(under(root, "local")) {
-		root = under(root, "local")
-	} else {
-		root = under(root, slices.MaxFunc(versions, func(a, b os.DirEntry) int {
-			return cmp.Or(semver.Compare("v"+a.Name(), "v"+b.Name()), cmp.Compare(a.Name(), b.Name()))
-		}).Name())
 	}
 	manifest := readJSON(under(root, ".codex-plugin", "plugin.json"))
 	if !manifest.Exists() {
@@ -83,8 +116,9 @@ func codexPlugin(config, id string) (sources []SkillSource) {
 	if len(paths) == 0 {
 		paths = []string{"skills"}
 	}
+	name = cmp.Or(manifest.Get("name").Str, name)
 	for _, path := range paths {
-		sources = append(sources, SkillSource{Path: inPlugin(root, path), Plugin: cmp.Or(manifest.Get("name").Str, name)})
+		sources = append(sources, SkillSource{Path: inPlugin(root, path), Plugin: name})
 	}
 	return sources
 }

@@ -4,10 +4,9 @@
 package hosts
 
 import (
-	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch/transcript"
 )
@@ -18,13 +17,17 @@ type Host struct {
 	Name, Title string
 	Format      transcript.Format
 
-	// variable moves the folder of the user's settings. Where it is set, read turns its value into a path.
-	variable string
-	read     func(value string) string
-	// usual returns that folder where the variable is not set.
-	usual func() string
-	// sessions returns the folders of transcripts, given the settings' folder and a working folder or "" for any.
-	sessions func(config, folder string) []string
+	// configVariable moves the folder of the user's settings, and readVariable turns its value into a path.
+	configVariable string
+	readVariable   func(value string) string
+	// defaultConfig returns that folder where the variable is not set.
+	defaultConfig func() string
+	// sessionFolders returns the folders of transcripts, given the settings' folder and a working folder or "" for any.
+	sessionFolders func(config, folder string) []string
+	// groupsByProject says that those folders have a subfolder for each working folder, named after its path.
+	groupsByProject bool
+	// mayOmitFolder says that a transcript need not record its working folder, so that its subfolder decides.
+	mayOmitFolder bool
 	// skills is given the settings' folder, and the working folder with its parents in the project.
 	skills func(config string, project []string) Skills
 }
@@ -33,30 +36,40 @@ type Host struct {
 var (
 	Pi = &Host{
 		Name: "pi", Title: "Pi", Format: transcript.Pi,
-		variable: "PI_CODING_AGENT_DIR", read: expandTilde, usual: func() string { return inHome(".pi", "agent") },
-		sessions: piSessions, skills: piSkills,
+		configVariable:  "PI_CODING_AGENT_DIR",
+		readVariable:    expandTilde,
+		defaultConfig:   func() string { return inHome(".pi", "agent") },
+		sessionFolders:  piSessionFolders,
+		groupsByProject: true,
+		skills:          piSkills,
 	}
 	OpenCode = &Host{
 		Name: "opencode", Title: "OpenCode", Format: transcript.OpenCode,
-		variable: "OPENCODE_CONFIG_DIR", read: filepath.Clean, usual: usualOpenCode,
-		// Its sessions are in a database.
-		sessions: func(string, string) []string { return nil },
-		skills:   openCodeSkills,
+		configVariable: "OPENCODE_CONFIG_DIR",
+		readVariable:   filepath.Clean,
+		defaultConfig:  defaultOpenCodeConfig,
+		// Its sessions are in a database. See openCodeSessions.
+		sessionFolders: func(string, string) []string { return nil },
+		skills:         openCodeSkills,
 	}
 	Claude = &Host{
 		Name: "claude", Title: "Claude Code", Format: transcript.Claude,
-		variable: "CLAUDE_CONFIG_DIR", read: filepath.Clean, usual: func() string { return inHome(".claude") },
-		sessions: func(config, _ string) []string { return []string{under(config, "projects")} },
-		skills:   claudeSkills,
+		configVariable:  "CLAUDE_CONFIG_DIR",
+		readVariable:    filepath.Clean,
+		defaultConfig:   func() string { return inHome(".claude") },
+		sessionFolders:  func(config, _ string) []string { return []string{under(config, "projects")} },
+		groupsByProject: true,
+		mayOmitFolder:   true,
+		skills:          claudeSkills,
 	}
 	Codex = &Host{
 		Name: "codex", Title: "Codex", Format: transcript.Codex,
+		configVariable: "CODEX_HOME",
 		// Codex resolves links in the variable, and records its trust in hooks under the resolved path.
-		variable: "CODEX_HOME", read: realPath, usual: func() string { return inHome(".codex") },
-		sessions: func(config, _ string) []string {
-			return []string{under(config, "sessions"), under(config, "archived_sessions")}
-		},
-		skills: codexSkills,
+		readVariable:   realPath,
+		defaultConfig:  func() string { return inHome(".codex") },
+		sessionFolders: codexSessionFolders,
+		skills:         codexSkills,
 	}
 )
 
@@ -69,59 +82,13 @@ func (h *Host) ConfigDir() (string, error) {
 		return dir, nil
 	}
 	_, err := os.UserHomeDir()
-	return "", err
+	return "", fmt.Errorf("find the settings of %s: %w", h.Title, err)
 }
 
 // configDir is "" for a user who has no home.
 func (h *Host) configDir() string {
-	if value := os.Getenv(h.variable); value != "" {
-		return absolute(h.read(value))
+	if value := os.Getenv(h.configVariable); value != "" {
+		return absolute(h.readVariable(value))
 	}
-	return absolute(h.usual())
-}
-
-func usualOpenCode() string {
-	return under(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), inHome(".config")), "opencode")
-}
-
-// under is filepath.Join, except that nothing lies under an unknown folder.
-func under(base string, names ...string) string {
-	if base == "" {
-		return ""
-	}
-	return filepath.Join(base, filepath.Join(names...))
-}
-
-func inHome(names ...string) string {
-	home, _ := os.UserHomeDir()
-	return under(home, names...)
-}
-
-func expandTilde(path string) string {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		return inHome(rest)
-	}
-	return path
-}
-
-// resolve returns a path from a settings file, which may start with a tilde or be relative to base.
-func resolve(base, path string) string {
-	if path = expandTilde(path); path == "" || filepath.IsAbs(path) {
-		return path
-	}
-	return under(base, path)
-}
-
-func absolute(path string) string {
-	if path == "" {
-		return ""
-	}
-	full, _ := filepath.Abs(path)
-	return cmp.Or(full, path)
-}
-
-// realPath makes the paths to one file equal.
-func realPath(path string) string {
-	target, _ := filepath.EvalSymlinks(absolute(path))
-	return cmp.Or(target, path)
+	return absolute(h.defaultConfig())
 }

@@ -1,6 +1,8 @@
 package hosts
 
 import (
+	"cmp"
+	"iter"
 	"os"
 	"slices"
 	"strings"
@@ -35,7 +37,8 @@ func openCodeSkills(config string, project []string) Skills {
 		shared = shared[:1]
 	}
 	for _, name := range shared {
-		sources = append(append(sources, inProject(project, Nested, name, "skills")...), SkillSource{Path: inHome(name, "skills")})
+		sources = append(sources, inProject(project, Nested, name, "skills")...)
+		sources = append(sources, SkillSource{Path: inHome(name, "skills")})
 	}
 	return Skills{Sources: sources, Permission: openCodePermission(settings)}
 }
@@ -48,12 +51,13 @@ func isSet(variable string) bool {
 func openCodeSettings(config string, project []string) (settings []gjson.Result) {
 	add := func(folders ...string) {
 		for _, folder := range folders {
-			settings = append(settings, readJSON(under(folder, "opencode.json")), readJSON(under(folder, "opencode.jsonc")))
+			settings = append(settings, readJSON(under(folder, "opencode.json")))
+			settings = append(settings, readJSON(under(folder, "opencode.jsonc")))
 		}
 	}
 	// V1 reads the usual folder as well as the one that OPENCODE_CONFIG_DIR names.
-	settings = append(settings, readJSON(under(usualOpenCode(), "config.json")))
-	add(usualOpenCode(), config)
+	settings = append(settings, readJSON(under(defaultOpenCodeConfig(), "config.json")))
+	add(defaultOpenCodeConfig(), config)
 	settings = append(settings, readJSON(os.Getenv("OPENCODE_CONFIG")))
 	for _, folder := range slices.Backward(project) {
 		add(folder, under(folder, ".opencode"))
@@ -74,14 +78,18 @@ func openCodePermission(settings []gjson.Result) func(string) Permission {
 	}
 	var rules []rule
 	add := func(action, pattern, effect string) {
-		// A rule that asks before every tool asks before jevctx's too.
-		if wildcardMatch(action, "skill") {
-			permission := map[string]Permission{"deny": Deny, "ask": Ask}[effect]
-			if permission == Ask && action != "skill" {
-				permission = Allow
-			}
-			rules = append(rules, rule{pattern, permission})
+		if !wildcardMatch(action, "skill") {
+			return
 		}
+		permission := Allow
+		switch {
+		case effect == "deny":
+			permission = Deny
+		// A rule that asks before every tool asks before jevctx's too, so only one for skills counts.
+		case effect == "ask" && action == "skill":
+			permission = Ask
+		}
+		rules = append(rules, rule{pattern, permission})
 	}
 	for _, file := range settings {
 		if file.Get("tools.skill").Type == gjson.False {
@@ -107,7 +115,7 @@ func openCodePermission(settings []gjson.Result) func(string) Permission {
 }
 
 // members yields an object's members in order. Any other value stands for an object that has it under "*".
-func members(value gjson.Result) func(yield func(string, gjson.Result) bool) {
+func members(value gjson.Result) iter.Seq2[string, gjson.Result] {
 	return func(yield func(string, gjson.Result) bool) {
 		value.ForEach(func(key, member gjson.Result) bool {
 			if !value.IsObject() {
@@ -122,4 +130,8 @@ func members(value gjson.Result) func(yield func(string, gjson.Result) bool) {
 func wildcardMatch(pattern, name string) bool {
 	matched, _ := match.MatchLimit(name, pattern, 1000)
 	return matched
+}
+
+func defaultOpenCodeConfig() string {
+	return under(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), inHome(".config")), "opencode")
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-func piSessions(config, folder string) []string {
+func piSessionFolders(config, folder string) []string {
 	working := absolute(cmp.Or(folder, "."))
 	if moved := os.Getenv("PI_CODING_AGENT_SESSION_DIR"); moved != "" {
 		return []string{resolve(working, moved)}
@@ -20,37 +19,42 @@ func piSessions(config, folder string) []string {
 	setIn := func(dir string) string {
 		return resolve(working, readJSON(under(dir, "settings.json")).Get("sessionDir").Str)
 	}
-	project, user, usual := setIn(under(working, ".pi")), setIn(config), under(config, "sessions")
+	byPrecedence := []string{setIn(under(working, ".pi")), setIn(config), under(config, "sessions")}
 	if folder == "" {
-		return []string{project, user, usual}
+		return byPrecedence
 	}
-	return []string{cmp.Or(project, user, usual)}
+	return []string{cmp.Or(byPrecedence...)}
 }
 
 func piSkills(config string, project []string) Skills {
 	user := readJSON(under(config, "settings.json"))
 	sources := piScope(config, user, SkillSource{Path: inHome(".agents", "skills")})
 	packages := piPackages(config, user)
-	if folder := under(project[0], ".pi"); project[0] != inHome() && !piDistrusts(config, user, project[0]) {
+	if working := project[0]; working != inHome() && !piDistrusts(config, user, working) {
+		folder := under(working, ".pi")
 		settings := readJSON(under(folder, "settings.json"))
 		own := piScope(folder, settings, inProject(project, Nested, ".agents", "skills")...)
 		for i := range own {
 			own[i].InProject = true
 		}
-		sources, packages = append(own, sources...), append(piPackages(folder, settings), packages...)
+		sources = append(own, sources...)
+		packages = append(piPackages(folder, settings), packages...)
 	}
 	return Skills{Sources: append(sources, packages...), Permission: func(string) Permission { return Allow }}
 }
 
-// piDistrusts reports whether the user has refused to trust a project. Where nothing is decided, Pi asks.
+// piDistrusts reports whether the user has refused to trust a project. The nearest folder with a decision counts.
+// Where nothing is decided, Pi asks.
 func piDistrusts(config string, user gjson.Result, folder string) bool {
 	decisions := readJSON(under(config, "trust.json")).Map()
-	for at, below := realPath(folder), ""; at != below; at, below = filepath.Dir(at), at {
+	for at := realPath(folder); ; at = filepath.Dir(at) {
 		if decisions[at].IsBool() {
 			return !decisions[at].Bool()
 		}
+		if at == filepath.Dir(at) {
+			return user.Get("defaultProjectTrust").Str == "never"
+		}
 	}
-	return user.Get("defaultProjectTrust").Str == "never"
 }
 
 // piScope returns the user's or the project's sources: those that its settings list, and then the usual ones.
@@ -66,78 +70,80 @@ func piScope(base string, settings gjson.Result, shared ...SkillSource) (sources
 			sources = append(sources, SkillSource{Path: resolve(base, strings.TrimSpace(entry)), Layout: Loose})
 		}
 	}
-	disabling(piFilter(base, append(globs, overrides...)), sources...)
+	setDisabled(sources, piFilter(base, append(globs, overrides...)))
 	for _, usual := range append([]SkillSource{{Path: under(base, "skills"), Layout: Loose}}, shared...) {
-		sources = append(sources, disabling(piFilter(filepath.Dir(usual.Path), overrides), usual)...)
+		usual.Disabled = piFilter(filepath.Dir(usual.Path), overrides)
+		sources = append(sources, usual)
 	}
 	return sources
 }
 
 func isPiOverride(entry string) bool { return entry != "" && strings.IndexByte("!+-", entry[0]) >= 0 }
 
-// piFilter returns the test of whether patterns turn a skill off. Globs choose, "!glob" takes out,
-// "+path" puts back and "-path" takes out for good.
-func piFilter(base string, patterns []string) func(path string) bool {
-	if len(patterns) == 0 {
+// piPatterns choose among skills. Each field says how Pi's settings write its entries.
+type piPatterns struct {
+	base     string
+	included []string // glob
+	excluded []string // !glob
+	putBack  []string // +path
+	removed  []string // -path
+}
+
+// piFilter returns the test of whether patterns turn a skill off, or nil if there are none.
+func piFilter(base string, entries []string) func(path string) bool {
+	if len(entries) == 0 {
 		return nil
 	}
-	return func(path string) bool {
-		files := []string{path}
-		if filepath.Base(path) == "SKILL.md" {
-			files = append(files, filepath.Dir(path))
+	p := piPatterns{base: base}
+	for _, entry := range entries {
+		switch {
+		case !isPiOverride(entry):
+			p.included = append(p.included, entry)
+		case entry[0] == '!':
+			p.excluded = append(p.excluded, entry[1:])
+		case entry[0] == '+':
+			p.putBack = append(p.putBack, entry[1:])
+		default:
+			p.removed = append(p.removed, entry[1:])
 		}
-		matched, choosing := map[byte]bool{}, false
-		for _, pattern := range patterns {
-			var sign byte
-			if isPiOverride(pattern) {
-				sign, pattern = pattern[0], pattern[1:]
-			}
-			choosing = choosing || sign == 0
-			for _, file := range files {
-				if sign == '+' || sign == '-' {
-					matched[sign] = matched[sign] || filepath.Clean(resolve(base, pattern)) == file
-					continue
-				}
-				relative, _ := filepath.Rel(base, file)
-				for _, spelling := range []string{relative, filepath.Base(file), file} {
-					matched[sign] = matched[sign] || doublestar.MatchUnvalidated(filepath.ToSlash(expandTilde(pattern)), filepath.ToSlash(spelling))
-				}
-			}
-		}
-		return matched['-'] || !matched['+'] && (matched['!'] || choosing && !matched[0])
 	}
+	return p.turnOff
 }
 
-func piPackages(base string, settings gjson.Result) (sources []SkillSource) {
-	for _, entry := range settings.Get("packages").Array() {
-		root := piPackageRoot(base, cmp.Or(entry.Str, entry.Get("source").Str))
-		chosen := texts(entry.Get("skills"))
-		if root == "" || len(chosen) == 0 && (entry.Get("skills").Exists() || entry.Get("autoload").Type == gjson.False) {
-			continue
-		}
-		manifest := readJSON(under(root, "package.json")).Get("pi")
-		listed := texts(manifest.Get("skills"))
-		if !manifest.Get("skills").Exists() && (entry.IsObject() || !slices.ContainsFunc([]string{"extensions", "prompts", "themes"}, func(key string) bool { return manifest.Get(key).Exists() })) {
-			listed = []string{"skills"}
-		}
-		overrides := slices.DeleteFunc(slices.Clone(listed), func(path string) bool { return !isPiOverride(path) })
-		for _, pattern := range slices.DeleteFunc(listed, isPiOverride) {
-			paths, _ := doublestar.Glob(os.DirFS(root), filepath.ToSlash(filepath.Clean(pattern)))
-			for _, path := range paths {
-				sources = append(sources, SkillSource{Path: under(root, path), Layout: Loose, Disabled: piFilter(root, slices.Concat(overrides, chosen))})
+func (p *piPatterns) turnOff(path string) bool {
+	// A pattern may name a skill's file or its folder.
+	names := []string{path}
+	if filepath.Base(path) == "SKILL.md" {
+		names = append(names, filepath.Dir(path))
+	}
+	switch {
+	case p.anyPathIs(p.removed, names):
+		return true
+	case p.anyPathIs(p.putBack, names):
+		return false
+	case p.anyGlobMatches(p.excluded, names):
+		return true
+	}
+	return len(p.included) > 0 && !p.anyGlobMatches(p.included, names)
+}
+
+func (p *piPatterns) anyPathIs(paths, names []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		return slices.Contains(names, filepath.Clean(resolve(p.base, path)))
+	})
+}
+
+func (p *piPatterns) anyGlobMatches(globs, names []string) bool {
+	for _, glob := range globs {
+		glob = filepath.ToSlash(expandTilde(glob))
+		for _, name := range names {
+			relative, _ := filepath.Rel(p.base, name)
+			for _, spelling := range []string{relative, filepath.Base(name), name} {
+				if doublestar.MatchUnvalidated(glob, filepath.ToSlash(spelling)) {
+					return true
+				}
 			}
 		}
 	}
-	return sources
-}
-
-// piPackageRoot returns where Pi has installed a package from npm or Git, or where a local one is.
-func piPackageRoot(base, source string) string {
-	if name := regexp.MustCompile(`^npm:\s*(@?[^@]+)`).FindStringSubmatch(source); name != nil {
-		return inPlugin(base, filepath.Join("npm", "node_modules", name[1]))
-	}
-	if url := regexp.MustCompile(`^(?:(?:git:)?\w+://|git:)(?:[^@/]+@)?([^/:]+)(?::\d+/|[/:])([^@#]+)`).FindStringSubmatch(source); url != nil {
-		return inPlugin(base, filepath.Join("git", url[1], strings.TrimSuffix(url[2], ".git")))
-	}
-	return resolve(base, source)
+	return false
 }

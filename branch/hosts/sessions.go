@@ -2,6 +2,7 @@ package hosts
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"iter"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/jevctx/jevctx/branch/internal/folders"
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -26,31 +28,41 @@ type Session struct {
 	modified time.Time
 }
 
+// A Peek reads the start of a file, and reports whether it is a session of a format with a message in it.
+type Peek func(path string, format transcript.Format) (transcript.Meta, bool)
+
 // Sessions lists, newest first, the sessions that the hosts keep for a working folder, or for any if it is "".
-// peek reads the start of a file, and reports whether it is a session of that format with a message in it.
-func Sessions(folder string, peek func(path string, format transcript.Format) (transcript.Meta, bool)) ([]Session, error) {
+func Sessions(folder string, peek Peek) ([]Session, error) {
 	if _, err := os.UserHomeDir(); err != nil {
+		return nil, fmt.Errorf("look for the agents' sessions: %w", err)
+	}
+	found, err := openCodeSessions(Spellings(folder))
+	for _, host := range All {
+		found = append(found, host.sessionsInFiles(folder, peek)...)
+	}
+	// One host that is out of order must not hide the others' sessions.
+	if len(found) == 0 {
 		return nil, err
 	}
+	slices.SortFunc(found, func(a, b Session) int {
+		return cmp.Or(b.modified.Compare(a.modified), cmp.Compare(a.Path, b.Path))
+	})
+	return slices.CompactFunc(found, func(a, b Session) bool { return a.Path == b.Path }), nil
+}
+
+func (h *Host) sessionsInFiles(folder string, peek Peek) (found []Session) {
 	spellings := Spellings(folder)
-	var found []Session
-	for _, host := range All {
-		for _, root := range host.sessions(host.configDir(), folder) {
-			for path, info := range sessionFiles(root, func(name string) bool { return mayHold(host.Format, name, spellings) }) {
-				meta, ok := peek(path, host.Format)
-				if ok && (meta.Folder == "" && host == Claude || inFolder(meta.Folder, spellings)) {
-					found = append(found, Session{Path: path, Host: host, Subagent: meta.Agent != "", modified: info.ModTime()})
-				}
+	mayHold := func(name string) bool { return !h.groupsByProject || isNamedAfter(name, spellings) }
+	for _, root := range h.sessionFolders(h.configDir(), folder) {
+		for path, info := range sessionFiles(root, mayHold) {
+			meta, isSession := peek(path, h.Format)
+			isOfFolder := meta.Folder == "" && h.mayOmitFolder || inFolder(meta.Folder, spellings)
+			if isSession && isOfFolder {
+				found = append(found, Session{Path: path, Host: h, Subagent: meta.Agent != "", modified: info.ModTime()})
 			}
 		}
 	}
-	exported, err := openCodeSessions(spellings)
-	// One host that is out of order must not hide the others' sessions.
-	if found = append(found, exported...); len(found) == 0 {
-		return nil, err
-	}
-	slices.SortFunc(found, func(a, b Session) int { return cmp.Or(b.modified.Compare(a.modified), cmp.Compare(a.Path, b.Path)) })
-	return slices.CompactFunc(found, func(a, b Session) bool { return a.Path == b.Path }), nil
+	return found
 }
 
 // FindSession returns the file of a host's session. It looks beside the file near, and then in the host's folders.
@@ -60,29 +72,27 @@ func FindSession(format transcript.Format, id, near string) (path string, ok boo
 	}
 	var roots []string
 	if near != "" {
-		// Codex files its sessions under sessions/YYYY/MM/DD.
-		if root := filepath.Join(near, "..", "..", "..", ".."); filepath.Base(root) == "sessions" {
-			roots = append(roots, root, filepath.Join(root, "..", "archived_sessions"))
-		}
-		if path, ok = findIn(filepath.Dir(near), id, false); ok {
+		onlyBeside := func(string) bool { return false }
+		if path, ok := findIn(filepath.Dir(near), id, onlyBeside); ok {
 			return path, true
 		}
+		roots = codexSessionFoldersAround(near)
 	}
 	for _, host := range All {
 		if host.Format == format {
-			roots = append(roots, host.sessions(host.configDir(), "")...)
+			roots = append(roots, host.sessionFolders(host.configDir(), "")...)
 		}
 	}
 	for _, root := range roots {
-		if path, ok = findIn(root, id, true); ok {
+		if path, ok := findIn(root, id, nil); ok {
 			return path, true
 		}
 	}
 	return "", false
 }
 
-func findIn(root, id string, descend bool) (string, bool) {
-	for path := range sessionFiles(root, func(string) bool { return descend }) {
+func findIn(root, id string, enter func(name string) bool) (string, bool) {
+	for path := range sessionFiles(root, enter) {
 		if IsFileOf(path, id) {
 			return path, true
 		}
@@ -135,19 +145,23 @@ func inFolder(recorded string, spellings []string) bool {
 	return spellings == nil || slices.Contains(spellings, filepath.Clean(recorded))
 }
 
-// mayHold reports whether a host's folder may hold a working folder's sessions. Pi and Claude Code name it
-// after the path, with dashes for some characters; Claude Code also shortens a long name.
-func mayHold(format transcript.Format, name string, spellings []string) bool {
-	const comparedLetters = 64
-	letters := func(path string) string {
-		kept := strings.Map(func(r rune) rune {
-			if r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' {
-				return r
-			}
-			return -1
-		}, path)
-		return kept[:min(len(kept), comparedLetters)]
+// isNamedAfter reports whether a project's subfolder may be that of a working folder.
+// Hosts put dashes for different characters, so only letters and digits are compared.
+func isNamedAfter(name string, spellings []string) bool {
+	if spellings == nil {
+		return true
 	}
-	return format == transcript.Codex || spellings == nil ||
-		slices.ContainsFunc(spellings, func(folder string) bool { return letters(folder) == letters(name) })
+	return slices.ContainsFunc(spellings, func(folder string) bool { return lettersOf(folder) == lettersOf(name) })
+}
+
+func lettersOf(path string) string {
+	// Claude Code shortens a long name.
+	const compared = 64
+	letters := strings.Map(func(r rune) rune {
+		if r <= unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+			return r
+		}
+		return -1
+	}, path)
+	return letters[:min(len(letters), compared)]
 }

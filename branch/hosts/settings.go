@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/pretty"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/jevctx/jevctx/objects/bom"
 )
 
 // readSettings returns a settings file as UTF-8, or nothing: the host itself reports a file that it cannot read.
@@ -18,8 +18,7 @@ func readSettings(path string) []byte {
 		return nil
 	}
 	data, _ := os.ReadFile(path)
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data
+	return bom.Decode(data)
 }
 
 // readJSON allows comments and trailing commas, as OpenCode does.
@@ -37,5 +36,11 @@ func texts(setting gjson.Result) (list []string) {
 
 // forSystem picks the folder in which an administrator keeps settings for every user.
 func forSystem(linux, mac, windows string) string {
-	return cmp.Or(map[string]string{"darwin": mac, "windows": windows}[runtime.GOOS], linux)
+	switch runtime.GOOS {
+	case "darwin":
+		return mac
+	case "windows":
+		return cmp.Or(windows, linux)
+	}
+	return linux
 }

@@ -1,7 +1,6 @@
 package hosts
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -65,10 +64,12 @@ func (h *Host) Skills(folder string) Skills {
 // projectFolders returns a folder and its parents up to the root of its repository.
 // Outside a repository it is the folder alone, since a parent such as /tmp is anyone's to write.
 func projectFolders(folder string) []string {
-	folder, home := absolute(filepath.Clean(folder)), inHome()
+	folder = absolute(filepath.Clean(folder))
+	home := inHome()
 	var folders []string
 	for at := folder; at != home && !slices.Contains(folders, at); at = filepath.Dir(at) {
-		if folders = append(folders, at); exists(filepath.Join(at, ".git")) {
+		folders = append(folders, at)
+		if exists(filepath.Join(at, ".git")) {
 			return folders
 		}
 	}
@@ -85,11 +86,11 @@ func inProject(project []string, layout Layout, names ...string) (sources []Skil
 	return sources
 }
 
-func disabling(disabled func(path string) bool, sources ...SkillSource) []SkillSource {
+// setDisabled gives sources their test of whether a skill is turned off.
+func setDisabled(sources []SkillSource, disabled func(path string) bool) {
 	for i := range sources {
 		sources[i].Disabled = disabled
 	}
-	return sources
 }
 
 // inPlugin returns a path from a plugin's manifest, or "" if it leads out of the plugin.
@@ -98,9 +99,4 @@ func inPlugin(root, path string) string {
 		return ""
 	}
 	return under(root, path)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

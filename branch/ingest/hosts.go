@@ -12,36 +12,53 @@ import (
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
-func findInHosts(all bool, folder string) ([]File, error) {
-	within, where := folder, " for "+folder
-	if all {
-		within, where = "", ""
-	} else if folder == "" {
+// latestSession returns the newest session that a host keeps for a folder, and that is no subagent's.
+func latestSession(folder string) ([]File, error) {
+	if folder == "" {
 		return nil, branch.ErrNoFolder
 	}
-	found, err := hosts.Sessions(within, peekSession)
+	sessions, err := hosts.Sessions(folder, peekSession)
 	if err != nil {
 		return nil, err
 	}
-	var files []File
-	for _, session := range found {
-		file := File{Label: session.Path, Host: session.Host.Name, Input: branch.Input{Path: session.Path, Bulk: all}}
-		if session.Export != nil {
-			file.Path, file.read = "", session.Export
-		}
-		if !all && !session.Subagent {
+	for _, session := range sessions {
+		if !session.Subagent {
+			file := fileOf(session)
 			file.ImportedIn = folder
 			return []File{file}, nil
-		} else if all {
-			files = append(files, file)
 		}
 	}
-	if len(files) == 0 {
-		return nil, hint.With(errors.New("found no session of Pi, OpenCode, Claude Code or Codex"+where), "name a transcript file")
+	return nil, noSession(" for " + folder)
+}
+
+// everySession returns the sessions of all hosts, oldest first, so that a session is in the store before its forks.
+func everySession() ([]File, error) {
+	sessions, err := hosts.Sessions("", peekSession)
+	if err != nil {
+		return nil, err
 	}
-	// Oldest first, so that a session is in the store before its forks.
-	slices.Reverse(files)
+	if len(sessions) == 0 {
+		return nil, noSession("")
+	}
+	var files []File
+	for _, session := range slices.Backward(sessions) {
+		file := fileOf(session)
+		file.Bulk = true
+		files = append(files, file)
+	}
 	return files, nil
+}
+
+func fileOf(session hosts.Session) File {
+	file := File{Label: session.Path, Host: session.Host.Name, read: session.Export}
+	if session.Export == nil {
+		file.Path = session.Path
+	}
+	return file
+}
+
+func noSession(where string) error {
+	return hint.With(errors.New("found no session of Pi, OpenCode, Claude Code or Codex"+where), "name a transcript file")
 }
 
 // peekSession reads as little of a file as tells its session, and whether that has begun.

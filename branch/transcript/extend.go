@@ -14,7 +14,7 @@ func Extend(format Format, entries []Entry, known int, old Context) (extended Co
 		return old, false
 	}
 	start := slices.MinFunc(old.Items[anchor:], func(a, b Item) int { return a.Record - b.Record }).Record
-	if !continues(entries[start:], known-start) {
+	if !isSelfContained(entries[start:], known-start) {
 		return old, false
 	}
 	firstRecord, _ := slices.BinarySearch(old.Records, start)
@@ -49,20 +49,27 @@ func replyBefore(items []Item, end int) int {
 	return 0
 }
 
-// continues reports whether there is no compaction among the entries, and those from index first on refer to no others.
-func continues(entries []Entry, first int) bool {
+// isSelfContained reports whether no entry is a compaction, and none from index firstNew on bears on earlier ones.
+func isSelfContained(entries []Entry, firstNew int) bool {
 	ids := idIndex{entries: entries}
 	for i := range entries {
-		e := &entries[i]
-		_, hasParent := ids.find(e.Parent)
-		// A row that is no newer than the first may be a copy of an earlier one.
-		mayBeCopy := e.ID != "" && e.Time != 0 && e.Time <= entries[0].Time
-		if e.Compaction || i >= first && (len(e.Refs) > 0 || e.Parent != "" && !hasParent || mayBeCopy || e.Type == claudeStripped) {
+		if entries[i].Compaction || i >= firstNew && reachesBack(&entries[i], &ids) {
 			return false
 		}
 		ids.add(i)
 	}
 	return true
+}
+
+// reachesBack reports whether an entry may bear on a record from before those in the index.
+func reachesBack(e *Entry, ids *idIndex) bool {
+	if len(e.Refs) > 0 || e.Type == claudeStripped {
+		return true
+	}
+	_, hasParent := ids.find(e.Parent)
+	// A row that is no newer than the first may be a copy of an earlier one.
+	mayBeCopy := e.ID != "" && e.Time != 0 && e.Time <= ids.entries[0].Time
+	return mayBeCopy || e.Parent != "" && !hasParent
 }
 
 func resolveFrom(format Format, entries []Entry, start int) Context {

@@ -4,15 +4,11 @@ package stream
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"math"
 	"os"
 	"sync/atomic"
-	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -32,14 +28,17 @@ const (
 	maxWindow = 128 << 20
 	// heldSize is how much of a stream is read into memory before its length is known.
 	heldSize = 64 << 20
-	// pipePatience is how long a named pipe may go without a writer.
-	pipePatience = 2 * time.Second
 )
 
 // errTooLarge reports input past [MaxSize], or a decompression bomb.
 var errTooLarge = errors.New("input is too large")
 
-var errPastLimit = hint.With(fmt.Errorf("%w: the limit is 4 GiB, once decompressed", errTooLarge), "split it into smaller files")
+var errPastLimit = hint.With(fmt.Errorf("%w: the limit is 4 GiB, once decompressed", errTooLarge),
+	"split it into smaller files")
+
+var errBomb = hint.With(
+	fmt.Errorf("%w: past 128 MiB it may expand at most %d times, and the limit is 4 GiB", errTooLarge, maxExpansion),
+	"if it is no decompression bomb, decompress it first")
 
 // Open opens a file, or stdin for "-", and decompresses it if it starts as gzip or zstd does.
 func Open(path string, stdin io.Reader) (io.ReadCloser, error) {
@@ -84,38 +83,11 @@ func (in *input) readAll() ([]byte, error) {
 	}
 	var held bytes.Buffer
 	held.Grow(int(min(in.sizeHint, limit)) + bytes.MinRead)
-	if n, err := held.ReadFrom(io.LimitReader(in, limit)); err != nil || n < limit {
+	n, err := held.ReadFrom(io.LimitReader(in, limit))
+	if err != nil || n < limit {
 		return held.Bytes(), err
 	}
 	return readLong(held.Bytes(), in)
-}
-
-// readLong keeps the rest of a stream on disk, compressed, until it is known to end within the limits.
-func readLong(start []byte, rest io.Reader) ([]byte, error) {
-	spool, err := os.CreateTemp("", "jevctx-input")
-	if err != nil {
-		return nil, err
-	}
-	// Windows removes a file only once it is closed.
-	_ = os.Remove(spool.Name())
-	defer os.Remove(spool.Name())
-	defer spool.Close()
-	encoder, err := zstd.NewWriter(spool, zstd.WithEncoderLevel(zstd.SpeedFastest))
-	if err != nil {
-		return nil, err
-	}
-	n, err := io.Copy(encoder, rest)
-	if err = cmp.Or(err, encoder.Close()); err != nil {
-		return nil, err
-	}
-	decoder, err := zstd.NewReader(io.NewSectionReader(spool, 0, math.MaxInt64))
-	if err != nil {
-		return nil, err
-	}
-	defer decoder.Close()
-	data := make([]byte, int64(len(start))+n)
-	_, err = io.ReadFull(decoder, data[copy(data, start):])
-	return data, err
 }
 
 // An input counts the bytes on both sides of its decompressor.
@@ -135,7 +107,9 @@ func open(path string, stdin io.Reader) (*input, error) {
 		if err != nil {
 			return nil, err
 		}
-		in.name, in.source.Reader, in.closers = path, file, []io.Closer{file}
+		in.name = path
+		in.source.Reader = file
+		in.closers = []io.Closer{file}
 	}
 	if file, ok := in.source.Reader.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
@@ -151,30 +125,6 @@ func open(path string, stdin io.Reader) (*input, error) {
 		return nil, fmt.Errorf("read %s: %w", in.name, err)
 	}
 	return in, nil
-}
-
-// openFile opens a file or a pipe. It refuses a device, and a pipe that nothing writes to, since either could wait for ever.
-func openFile(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	if err != nil || info.Mode()&(fs.ModeNamedPipe|fs.ModeDevice) == 0 || path == os.DevNull || path == "/dev/stdin" {
-		return os.Open(path)
-	}
-	if info.Mode()&fs.ModeDevice != 0 {
-		return nil, hint.With(fmt.Errorf("%s is a device", path), "give a file, or - for stdin")
-	}
-	var file *os.File
-	opened := make(chan error, 1)
-	go func() {
-		var err error
-		file, err = os.Open(path)
-		opened <- err
-	}()
-	select {
-	case err := <-opened:
-		return file, err
-	case <-time.After(pipePatience):
-		return nil, hint.With(fmt.Errorf("%s is a pipe that nothing writes to", path), "start its writer first, or pipe into - instead")
-	}
 }
 
 func (in *input) decompress() error {
@@ -195,7 +145,8 @@ func (in *input) decompress() error {
 		if err != nil {
 			return err
 		}
-		in.text.Reader, in.closers = decoder, append(in.closers, decoder.IOReadCloser())
+		in.text.Reader = decoder
+		in.closers = append(in.closers, decoder.IOReadCloser())
 		in.compressed = true
 		in.sizeHint *= 4
 	}
@@ -208,10 +159,10 @@ func (in *input) Read(data []byte) (int, error) {
 	case size > MaxSize:
 		err = errPastLimit
 	case size > expansionGrace && size > maxExpansion*in.source.count.Load():
-		err = hint.With(fmt.Errorf("%w: past 128 MiB it may expand at most %d times, and the limit is 4 GiB", errTooLarge, maxExpansion),
-			"if it is no decompression bomb, decompress it first")
+		err = errBomb
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		err = hint.With(fmt.Errorf("the compressed data is cut short: %w", err), "try again once the file is written in full")
+		err = fmt.Errorf("the compressed data is cut short: %w", err)
+		err = hint.With(err, "try again once the file is written in full")
 	}
 	if err != nil && err != io.EOF { //nolint:errorlint // Readers return io.EOF itself.
 		err = fmt.Errorf("read %s: %w", in.name, err)
