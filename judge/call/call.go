@@ -1,6 +1,7 @@
-// Package call says what a tool call does, whichever agent's tool or shell command does it.
+// Package call says what a tool call does and what its result is, whichever agent's tool or shell command it uses.
 //
-// It looks only at the tool's name and arguments, and runs nothing.
+// [Parse] looks at the tool's name and arguments, and runs nothing. [Call.Classify] then looks at the result.
+// No other package knows a host's tools or its wording.
 package call
 
 import (
@@ -63,6 +64,8 @@ type Call struct {
 	// actions has a bit for each action of the call, and reads counts the commands that show a file.
 	actions uint16
 	reads   int
+	// runs says that a program runs, or ran earlier, whose output is no file, search, list or diff.
+	runs bool
 	// picks says that the caller chose which lines of a log to see.
 	picks bool
 	// mayWrite says that the call can do more than its action and command show.
@@ -142,6 +145,7 @@ func (c *Call) finish() {
 	if !readsOneFile || c.MayLog || c.Does(Search, Diff, List) {
 		c.FirstLine = 0
 	}
+	c.runs = c.runs || c.MayLog
 	isLog := func(file string) bool {
 		return slices.Contains([]string{".log", ".out", ".txt", ".tap"}, path.Ext(file))
 	}
@@ -161,15 +165,6 @@ func (c *Call) OnlyEdits() bool { return c.Does(Edit) && !c.MayLog && !c.Shows }
 // Names reports whether the call names a file.
 func (c *Call) Names(file string) bool {
 	return slices.ContainsFunc(c.Files, func(own string) bool { return sameFile(own, file) })
-}
-
-// ReadsInstructions reports whether the call only loads a skill or a project's instructions, and not in order to edit them.
-// The agent follows those without quoting them, so no judge of quotations may cut them.
-func (c *Call) ReadsInstructions(edited []string) bool {
-	other := func(file string) bool {
-		return !slices.Contains([]string{"SKILL.md", "AGENTS.md", "CLAUDE.md"}, BaseName(file))
-	}
-	return c.Action == Read && len(c.Files) > 0 && !slices.ContainsFunc(c.Files, other) && !slices.ContainsFunc(edited, c.Names)
 }
 
 // BaseName returns the last part of a path from any system.

@@ -198,6 +198,7 @@ func (c *Call) addPipeline(stages []stage) {
 	c.add(action)
 	showsFiles := action == Read || action == Search || action == Diff
 	runs := action == Run || action == Check
+	c.runs = c.runs || action == Fetch || runs && !isSilent(program)
 	switch {
 	case output.redirected:
 	case output.picked, showsFiles, program == "jevctx":

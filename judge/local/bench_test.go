@@ -24,13 +24,13 @@ func BenchmarkSweep(b *testing.B) {
 	}
 	b.Run("first", func(b *testing.B) {
 		for b.Loop() {
-			new(local.Judge).Score(items).Choose(local.DefaultThreshold)
+			new(local.Judge).Score(items).Select(local.DefaultThreshold, 0)
 		}
 	})
 	b.Run("again", func(b *testing.B) {
 		var judge local.Judge
 		for b.Loop() {
-			judge.Score(items).Choose(local.DefaultThreshold)
+			judge.Score(items).Select(local.DefaultThreshold, 0)
 		}
 	})
 }

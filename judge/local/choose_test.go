@@ -20,40 +20,37 @@ func result(tool, arguments, text string, age int) []Item {
 	return []Item{{Kind: Invocation, Call: &made, Text: made.Text, Age: age}, {Kind: Result, Call: &made, Text: text, Age: age, Open: true}}
 }
 
-func keptText(items []Item, threshold float64) (kept string) {
-	for i, spans := range new(Judge).Score(items).Choose(threshold) {
-		for _, span := range spans {
-			if span.Score > threshold {
-				kept += items[i].Text[span.Start:span.End]
+// added returns the text that the judge keeps beyond what every excerpt must.
+func added(items []Item, threshold float64) string {
+	var text strings.Builder
+	scores := new(Judge).Score(items)
+	for i, selection := range scores.Select(threshold, 0) {
+		parts := scores.entries[i].parts
+		least := parts.Touching(parts.Complete(make([]bool, len(parts))))
+		for n, stays := range parts.Touching(selection.Kept) {
+			if stays && !least[n] {
+				text.WriteString(items[i].Text[parts[n].Start:parts[n].End])
 			}
 		}
 	}
-	return kept
+	return text.String()
 }
+
+// padding keeps a line away from the start and the end of a result, which stay anyway.
+var padding = strings.Repeat("and so on\n", 40)
 
 const tiny = 1e-4
 
 func TestOneCopyOfATermIsEnough(t *testing.T) {
-	text := "see parse_header\n" + strings.Repeat("and so on\n", 9)
+	text := padding + "see parse_header\n" + padding
 	items := append(result("read", `{"path":"a"}`, text, 9), result("read", `{"path":"b"}`, text, 8)...)
-	if kept := keptText(items, tiny); kept != "see parse_header\n" {
+	if kept := added(items, tiny); kept != "see parse_header\n" {
 		t.Errorf("kept %q", kept)
 	}
 	for _, mention := range []string{"I will call parse_header", "in pkg.parse_header.", "/src/parse_header/x"} {
-		if kept := keptText(append(items, Item{Kind: Prose, Text: mention}), tiny); kept != "" {
+		if kept := added(append(items, Item{Kind: Prose, Text: mention}), tiny); kept != "" {
 			t.Errorf("kept %q although %q is in view", kept, mention)
 		}
-	}
-}
-
-func TestAFailureKeepsItsErrorUntilItIsTriedAgain(t *testing.T) {
-	items := result("bash", `{"command":"make"}`, strings.Repeat("ok\n", 50)+"Error: no room\n"+strings.Repeat("ok\n", 50), 9)
-	items[1].Failed = true
-	if kept := keptText(items, DefaultThreshold); kept != "Error: no room\n" {
-		t.Errorf("kept %q", kept)
-	}
-	if kept := keptText(append(items, result("bash", `{"command":"make"}`, "ok", 3)...), DefaultThreshold); kept != "" {
-		t.Errorf("kept %q after a second run", kept)
 	}
 }
 
@@ -81,29 +78,38 @@ func randomText(random *rand.Rand) string {
 	return text.String()
 }
 
-func TestSpansCoverEachTextOnCharacterBoundaries(t *testing.T) {
+func TestAVerdictCoversItsTextAndAgreesWithWhatStays(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
 		var items []Item
-		var all string
-		for age := range 3 {
-			items = append(items, result("read", `{"path":"a.go"}`, randomText(random), 9-age)...)
-			all += items[len(items)-1].Text
+		for age, file := range []string{"a.go", "a.md", "a"} {
+			items = append(items, result("read", `{"path":"`+file+`"}`, randomText(random), 9-age)...)
 		}
-		for i, spans := range new(Judge).Score(items).Choose(random.Float64() / 4) {
+		scores := new(Judge).Score(items)
+		threshold := random.Float64() / 4
+		for i, selection := range scores.Select(threshold, 0) {
 			at := 0
-			for _, span := range spans {
-				if span.Start != at || !utf8.ValidString(items[i].Text[span.Start:span.End]) {
-					t.Fatalf("span %v of %q does not follow %d, or splits a character", span, items[i].Text, at)
+			var above []Span
+			for _, run := range selection.Verdict.Scores {
+				if run.Start != at || !utf8.ValidString(items[i].Text[run.Start:run.End]) {
+					t.Fatalf("%v of %q does not follow %d, or splits a character", run, items[i].Text, at)
 				}
-				at = span.End
+				if run.Score > threshold {
+					above = append(above, Span{Start: run.Start, End: run.End})
+				}
+				at = run.End
 			}
-			if items[i].Open && at != len(items[i].Text) {
-				t.Fatalf("spans end at %d in %q", at, items[i].Text)
+			if items[i].Open && at != len(items[i].Text) || !slices.Equal(above, selection.Kept) {
+				t.Fatalf("the scores of %q end at %d, and keep %v for %v", items[i].Text, at, above, selection.Kept)
 			}
 		}
-		if keptText(items, 0) != all || keptText(items, 1) != "" {
-			t.Fatalf("threshold 0 must keep all of %q, and 1 nothing", all)
+		for i, selection := range scores.Select(0, 0) {
+			if text := items[i].Text; items[i].Open && text != "" && selection.Kept[0] != (Span{End: len(text)}) {
+				t.Fatalf("threshold 0 keeps %v of %q", selection.Kept, text)
+			}
+		}
+		if text := added(items, 1); text != "" {
+			t.Fatalf("threshold 1 adds %q", text)
 		}
 	}
 }
@@ -114,19 +120,17 @@ func TestEmbeddedWeightsDecodeWhole(t *testing.T) {
 	}
 }
 
-func TestAKeptLineHasAllThatItStandsUnder(t *testing.T) {
+func TestAKeptPartHasAllThatItDependsOn(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
-	for range 300 {
-		items := result("read", `{"path":"a.go"}`, randomText(random), 9)
-		scores, threshold := new(Judge).Score(items), random.Float64()/4
-		lines, kept := scores.entries[1].lines, map[int32]bool{-1: true}
-		for _, span := range scores.Choose(threshold)[1] {
-			for n, l := range lines {
-				if span.Score > threshold && int(l.Start) >= span.Start && int(l.End) <= span.End {
-					if kept[int32(n)] = true; !kept[l.Parent] {
-						t.Fatalf("line %d of %q stays without line %d", n, items[1].Text, l.Parent)
-					}
-				}
+	for n := range 300 {
+		file := []string{"a.go", "a.md", "a"}[n%3]
+		items := result("read", `{"path":"`+file+`"}`, randomText(random), 9)
+		scores := new(Judge).Score(items)
+		parts := scores.entries[1].parts
+		stays := parts.Touching(scores.Select(random.Float64()/4, 0)[1].Kept)
+		for i, part := range parts {
+			if part.Required && !stays[i] || stays[i] && part.Parent >= 0 && !stays[part.Parent] {
+				t.Fatalf("part %d of %q is hidden although required, or stays without its parent", i, items[1].Text)
 			}
 		}
 	}
@@ -141,7 +145,7 @@ func TestWhatAJudgeRemembersChangesNoScore(t *testing.T) {
 		items = append(slices.Clone(items), result("read", `{"path":"a.go"}`, randomText(random), 40-age)...)
 		own := items
 		sweeps.Go(func() {
-			if !reflect.DeepEqual(judge.Score(own).Choose(DefaultThreshold), new(Judge).Score(own).Choose(DefaultThreshold)) {
+			if !reflect.DeepEqual(judge.Score(own).Select(DefaultThreshold, 0), new(Judge).Score(own).Select(DefaultThreshold, 0)) {
 				t.Errorf("the scores of %d items differ", len(own))
 			}
 		})
@@ -167,42 +171,31 @@ func TestFetchingTextAgainMakesTheJudgeKeepMore(t *testing.T) {
 }
 
 func TestOutputFarBackStaysOnlyWhileItsFileIsInUse(t *testing.T) {
-	items := append(result("read", `{"path":"a.go"}`, "parse_header\n", 90), result("read", `{"path":"b.go"}`, "parse_footer\n", 90)...)
+	items := append(result("read", `{"path":"a.yml"}`, padding+"parse_header\n"+padding, 90), result("read", `{"path":"b.yml"}`, padding+"parse_footer\n"+padding, 90)...)
 	items = append(items, result("bash", `{"command":"make"}`, strings.Repeat("and so on\n", 60_000), 50)...)
-	if kept := keptText(append(items, result("edit", `{"path":"b.go"}`, "", 2)...), tiny); kept != "parse_footer\n" {
+	if kept := added(append(items, result("edit", `{"path":"b.yml"}`, "", 2)...), tiny); kept != "parse_footer\n" {
 		t.Errorf("kept %.80q", kept)
-	}
-}
-
-func TestAnExcerptOfARunShowsThatSomethingFailed(t *testing.T) {
-	filler := strings.Repeat("and so on\n", 20)
-	for line, fails := range map[string]bool{
-		"FAIL\tb\n": true, "--- FAIL: B\n": true, "error[E5]: no\n": true, "a.c:1: error: no\n": true, "KeyError: 1\n": true, "2 failed, 1 passed\n": true, "not ok 3\n": true,
-		"3 passed; 0 failed\n": false, "ok ./error\n": false, "Found 0 errors.\n": false,
-	} {
-		kept := keptText(result("bash", `{"command":"make test | tail -50"}`, "ok  shop/parse_header\n"+filler+line+filler, 90), tiny)
-		if !strings.Contains(kept, "parse_header") || strings.Contains(kept, line) != fails {
-			t.Errorf("with %q, kept %q", line, kept)
-		}
 	}
 }
 
 func TestAnotherJudgesSpansAreCompleted(t *testing.T) {
 	filler := strings.Repeat("- something else\n", 9)
-	text := "Intro.\n\nDo not:\n" + filler + "- drop it\n" + filler
-	at, got := strings.Index(text, "drop"), ""
+	text := padding + "\nGone for good:\n" + filler + "- drop it\n" + filler + padding
+	at := strings.Index(text, "drop")
+	got := ""
 	for _, span := range new(Judge).Score(result("read", "{}", text, 9)).Complete(1, []Span{{Start: at, End: at + 4}}) {
 		got += text[span.Start:span.End]
 	}
-	if got != "Do not:\n- drop it\n" {
+	if got = strings.ReplaceAll(got, "and so on\n", ""); got != "Gone for good:\n- drop it\n" {
 		t.Errorf("kept %q", got)
 	}
 }
 
 func TestAFileInAJSONStringIsJudgedByItsOwnLines(t *testing.T) {
-	filler := strings.Repeat(`func a() {\n\tb()\n}\n`, 40)
-	items := result("exec", "{}", `{"o":"`+filler+`func c() {\n\tparse_header()\n}\n`+filler+`"}`, 9)
-	if kept := keptText(items, tiny); !strings.HasPrefix(kept, `func c() {\n\tparse_header()\n}\n`) || len(kept) < outline.LeastPiece || len(kept) > 2*outline.LeastPiece {
+	filler := strings.Repeat(`a {\n\tb()\n}\n`, 90)
+	items := result("exec", "{}", `{"o":"`+filler+`c {\n\tparse_header()\n}\n`+filler+`"}`, 9)
+	kept := added(items, tiny)
+	if !strings.Contains(kept, `\tparse_header()\n`) || len(kept) > 3*outline.LeastPiece {
 		t.Errorf("kept %q", kept)
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/judge/outline"
 	"github.com/jevctx/jevctx/objects/task"
 )
@@ -39,7 +40,9 @@ func (t *term) atRisk() bool { return t.alone|t.parts != 0 && !t.inView() }
 type entry struct {
 	Item
 	*parsed
-	// terms is parallel to the uses. Only open items have it, and the fields below.
+	// parts are what the judge chooses from. Only open items have them, and the fields below.
+	parts excerpt.Parts
+	// terms is parallel to the uses.
 	terms []int32
 	// firstLine counts the lines of the open items before this one.
 	firstLine int32
@@ -53,9 +56,14 @@ func (e *entry) termsOf(line int) []int32 {
 	return e.terms[from:to]
 }
 
+func (e *entry) termsIn(part *excerpt.Part) []int32 {
+	from, _ := e.usesOf(part.FirstLine)
+	_, to := e.usesOf(part.EndLine - 1)
+	return e.terms[from:to]
+}
+
 // An index is the terms of one context and where they occur.
 type index struct {
-	judge   *Judge
 	entries []entry
 	terms   []term
 	// slots is a hash table of terms, each as its place plus one. It is several times quicker to fill than a map.
@@ -66,7 +74,7 @@ type index struct {
 }
 
 func (j *Judge) index(items []Item) *index {
-	x := &index{judge: j, entries: j.entriesOf(items)}
+	x := &index{entries: j.entriesOf(items)}
 	uses := 0
 	for i := range x.entries {
 		uses += len(x.entries[i].uses)
@@ -111,17 +119,22 @@ func (j *Judge) entriesOf(items []Item) []entry {
 		if e.Call == nil {
 			e.Call = &call.Call{Action: call.Report}
 		}
+		var lines []outline.Line
 		if far[i] {
-			whole := outline.Line{End: int32(len(e.Text)), Parent: outline.NoParent, Next: 1}
-			e.parsed = &parsed{lines: []outline.Line{whole}, ends: make([]lineEnds, 1)}
+			e.parsed = new(parsed)
+			lines = outline.Parse(e.Text, call.CodexHeader(e.Text))
 		} else {
 			e.parsed = j.parse(e.Text)
+			lines = e.lines
+		}
+		if e.Open {
+			e.parts = excerpt.Divide(e.Call.Classify(e.Text, e.Failed), lines)
 		}
 	})
 	return entries
 }
 
-// outOfReach marks the open items that are not worth parsing, which bounds a sweep's work: those that are old, lie behind
+// outOfReach marks the open items that are not worth scoring, which bounds a sweep's work: those that are old, lie behind
 // a great deal of other output, and are about no file that is in use. In recorded sessions, leaving them out added no misses.
 func outOfReach(items []Item) []bool {
 	const reach = 500_000

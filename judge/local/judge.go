@@ -3,10 +3,10 @@ package local
 import (
 	"fmt"
 	"math"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge"
+	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -19,64 +19,51 @@ func (j *Judge) Assess(items []Item) (judge.Assessment, error) { return j.Score(
 // Recorded returns nothing. A score holds only for the context in which it was given, so none is read back.
 func (*Judge) Recorded(float64) (map[objects.ID]judge.Selection, error) { return nil, nil }
 
-// Select returns the lines that stay of each open item, each with a new verdict.
+// Select returns what stays of each open item, each with a new verdict.
 func (s *Scores) Select(threshold float64, depth int) []judge.Selection {
 	threshold = judge.Deepen(threshold, depth)
 	model := Version()
 	selections := make([]judge.Selection, len(s.entries))
-	for i, scores := range s.Choose(threshold) {
+	for i, chosen := range s.choose(threshold) {
 		e := &s.entries[i]
 		if !e.Open {
 			continue
 		}
 		selection := &selections[i]
-		for _, scored := range scores {
-			if scored.Score > threshold {
-				selection.Kept = append(selection.Kept, scored.Span)
-			}
-		}
-		selection.Reason = s.Reason(i) + "; " + describeScores(e.Text, scores, threshold)
-		selection.Verdict.Verdict = branch.Verdict{Subject: e.Subject, Judge: Name, Model: model, Scores: rounded(scores)}
+		selection.Kept = e.parts.Complete(chosen.kept)
+		scores, bestHidden := scoreRuns(e.parts, chosen.value, selection.Kept, threshold)
+		selection.Reason = fmt.Sprintf("%s; what is hidden scores %.2f or less", s.Reason(i), bestHidden)
+		selection.Verdict.Verdict = branch.Verdict{Subject: e.Subject, Judge: Name, Model: model, Scores: scores}
 	}
 	return selections
 }
 
-// rounded returns scores as they are stored. It rounds up, so that a kept span still lies above the threshold.
-func rounded(scores []Scored) []branch.Scored {
-	stored := make([]branch.Scored, len(scores))
-	for i, scored := range scores {
-		stored[i] = branch.Scored{Start: scored.Start, End: scored.End, Score: math.Ceil(1000*scored.Score) / 1000}
-	}
-	return stored
+// Complete returns what stays of an open item if another judge keeps some spans of it.
+func (s *Scores) Complete(item int, spans []Span) []Span {
+	parts := s.entries[item].parts
+	return parts.Complete(parts.Touching(spans))
 }
 
-func describeScores(text string, scores []Scored, threshold float64) string {
-	bestHidden := 0.0
-	keptLines := 0
-	for _, scored := range scores {
-		if scored.Score > threshold {
-			keptLines += wholeLines(text, scored.Span)
+// scoreRuns gives each run of kept parts, and each gap, the score of its best part, from 0 to 1.
+// A part's neighbours and the table decide with it, so a score is moved to the side of the threshold that its part is on.
+func scoreRuns(parts excerpt.Parts, value []float32, kept []Span, threshold float64) (runs []branch.Scored, bestHidden float64) {
+	const precision = 1000
+	stays := parts.Touching(kept)
+	for n, part := range parts {
+		score := float64(value[n] / (value[n] + evenWorth*float32(part.Size())))
+		score = math.Ceil(precision*score) / precision
+		if stays[n] {
+			score = max(score, min(1, threshold+1.0/precision))
 		} else {
-			bestHidden = max(bestHidden, scored.Score)
+			score = min(score, threshold)
+			bestHidden = max(bestHidden, score)
 		}
+		if n == 0 || stays[n] != stays[n-1] {
+			runs = append(runs, branch.Scored{Start: part.Start})
+		}
+		run := &runs[len(runs)-1]
+		run.End = part.End
+		run.Score = max(run.Score, score)
 	}
-	switch {
-	case len(scores) == 1:
-		return fmt.Sprintf("its best line scores %.2f", bestHidden)
-	case keptLines == 0:
-		return fmt.Sprintf("kept parts, and the rest scores %.2f or less", bestHidden)
-	}
-	return fmt.Sprintf("kept %d of %d lines, and the rest score %.2f or less", keptLines, branch.CountLines(text), bestHidden)
-}
-
-// wholeLines counts the lines of a text that lie wholly within a span.
-func wholeLines(text string, span Span) int {
-	lines := branch.CountLines(text[span.Start:span.End])
-	if span.Start > 0 && !strings.HasSuffix(text[:span.Start], "\n") {
-		lines--
-	}
-	if span.End < len(text) && !strings.HasSuffix(text[:span.End], "\n") {
-		lines--
-	}
-	return max(0, lines)
+	return runs, bestHidden
 }

@@ -1,10 +1,22 @@
-// Package local judges which lines of old tool results will be needed again, with no key and no network.
+// Package local judges which parts of old tool results will be needed again, with no key and no network.
 //
-// An agent needs old output for its terms: names that it must spell and lines
-// that an edit must quote. Any one copy of a term will do, so [Judge.Score]
-// lists the terms that only the results under judgement hold, and trees trained
-// on real sessions give each its chance of being needed. [Scores.Choose] keeps
-// the lines that are worth their bytes, each with the lines that it stands under.
+// An agent needs old output for its terms: names that it must spell, and lines that an edit must quote.
+// Say that it read this file thirty requests ago, and has since written "I will change the late_fee rule":
+//
+//	def late_fee(days):
+//	    return days * daily_rate
+//	def print_banner():
+//	    show(banner_text)
+//
+// The judge takes three steps.
+//
+//  1. It lists the terms that cutting could take out of view (index.go). One copy of a term is enough, so late_fee
+//     is safe in the agent's own words, while daily_rate, banner_text and the longer lines are at risk.
+//  2. Trees trained on real sessions give each such term its chance of being needed (features.go, score.go).
+//     "return days * daily_rate" stands under a name that was just mentioned, so it might get 0.02, and banner_text 0.0002.
+//  3. It keeps the parts that are worth their bytes (choose.go). Package excerpt has said that both "def" lines stay,
+//     and that each body is one part. At the default threshold a byte costs 0.00002, so a body of 30 bytes and its
+//     gap cost 0.0016. The first body stays and the second goes, unless it is shorter than a marker.
 package local
 
 import (

@@ -138,25 +138,3 @@ func (p *planner) log(index int) (branch.Decision, bool) {
 	}
 	return decision, shortens
 }
-
-// honourNotice makes sure that the read which a new "unchanged" notice refers to is in view.
-// Where that would cost signed thinking, the notice says how to get it instead.
-func (p *planner) honourNotice(index int) error {
-	if err := p.readCalls(0); err != nil {
-		return err
-	}
-	read, found := p.readBehind[index]
-	if !found || !p.decision(read).Hides() {
-		return nil
-	}
-	if !p.thinkingBound() && !p.keepsBoundThinking() && p.decision(read).Cause != branch.ByUser {
-		p.decide(read, reliedOn)
-		return nil
-	}
-	cutter := newCutter(p.texts[index])
-	cutter.keep(len(cutter.text))
-	decision := cutter.decision(&p.items[index], "[jevctx hid lines of that earlier read: "+p.advice(p.items[read].ID)+"]")
-	decision.Cause, decision.Reason = branch.Admission, "the read that it refers to is shortened"
-	p.decide(index, decision)
-	return nil
-}

@@ -1,22 +1,21 @@
 package plan
 
 import (
-	"cmp"
+	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
 const (
 	// markerTokens is about what the marker of a shortened result takes.
-	markerTokens = 12
-	// SmallestCandidate is the fewest tokens that are worth a marker. A shorter result is little more than the outcome of its call.
-	SmallestCandidate = judge.ShortText
+	markerTokens = 16
+	// SmallestCandidate is the fewest tokens that are worth a marker. A shorter result stays whole.
+	SmallestCandidate = call.BriefBytes / 4
 )
 
 // protected reports whether the outline alone shows that an item must be left as it is.
@@ -37,7 +36,7 @@ func (p *planner) protected(index int) bool {
 // mayHide reports whether a result's call lets any of it be hidden. The call must have been read.
 func (p *planner) mayHide(index int) bool {
 	made := p.call(index)
-	if made.Does(call.Recall) || made.OnlyEdits() {
+	if made.Does(call.Recall) || made.OnlyEdits() || slices.ContainsFunc(made.Files, p.Settings.ProtectsFile) {
 		return false
 	}
 	// Without a recall tool, the model's only way back to the text is to make the call again.
@@ -73,72 +72,38 @@ func (p *planner) candidates(first int) []candidate {
 	return found
 }
 
-// sweepable applies the guards that need text to the results from an index on. It also returns those that a notice depends on.
+// sweepable applies the guards that need text to the results from an index on.
+// It also returns those that must be in view, although they are hidden or could be.
 func (p *planner) sweepable(first int) (open, relied []int, err error) {
 	if err := p.readCalls(p.window); err != nil {
 		return nil, nil, err
 	}
-	needed := map[int]bool{}
-	for _, read := range p.readBehind {
-		needed[read] = true
+	referredTo := map[int]bool{}
+	for notice, read := range p.readBehind {
+		referredTo[read] = referredTo[read] || p.keepsItsRead(notice)
 	}
+	var candidates []int
 	for _, candidate := range p.candidates(first) {
-		if needed[candidate.index] {
-			relied = append(relied, candidate.index)
-		} else if p.mayHide(candidate.index) && !p.isNotice(candidate.index) {
-			open = append(open, candidate.index)
-		}
+		candidates = append(candidates, candidate.index)
+	}
+	if err := p.read(candidates...); err != nil {
+		return nil, nil, fmt.Errorf("read old results: %w", err)
 	}
 	instructions, err := p.findInstructions()
-	if err = cmp.Or(err, p.read(open...)); err != nil {
+	if err != nil {
 		return nil, nil, err
 	}
-	return slices.DeleteFunc(open, func(index int) bool { return instructions.holds(index, p.call(index), p.texts[index]) }), relied, nil
-}
-
-func (p *planner) mayBeNotice(index int) bool {
-	const longestNotice = 100
-	item := &p.items[index]
-	return item.Kind == transcript.Result && item.Tokens <= longestNotice && item.Lines <= 3 && call.ToolAction(item.Tool) == call.Read
-}
-
-// isNotice reports whether a result that has been read only says that its file is unchanged since an earlier read.
-func (p *planner) isNotice(index int) bool {
-	if !p.mayBeNotice(index) {
-		return false
-	}
-	text := strings.ToLower(p.texts[index])
-	return strings.Contains(text, "unchanged") || strings.Contains(text, "not changed")
-}
-
-// readCalls reads the calls from an index on, and finds the read behind each notice: the last with the same arguments, or else the last of a file by that name.
-func (p *planner) readCalls(first int) error {
-	if p.readBehind != nil && p.callsFrom <= first {
-		return nil
-	}
-	var wanted []int
-	for index := first; index < len(p.items); index++ {
-		if p.items[index].Kind == transcript.Call || p.mayBeNotice(index) {
-			wanted = append(wanted, index)
+	for _, index := range candidates {
+		switch {
+		case referredTo[index]:
+			relied = append(relied, index)
+		case p.mayHide(index) && !p.isNotice(index) && !instructions.holds(index, p.call(index), p.texts[index]):
+			open = append(open, index)
+		case p.wasSwept(index):
+			relied = append(relied, index)
 		}
 	}
-	if err := p.read(wanted...); err != nil {
-		return err
-	}
-	p.readBehind, p.callsFrom = map[int]int{}, first
-	byCall, byFile := map[string]int{}, map[string]int{}
-	for index := first; index < len(p.items); index++ {
-		if p.Session.CallOf(index) < 0 || call.ToolAction(p.items[index].Tool) != call.Read || len(p.call(index).Files) == 0 {
-			continue
-		}
-		identity, file := p.call(index).Identity, call.BaseName(p.call(index).Files[0])
-		if !p.isNotice(index) {
-			byCall[identity], byFile[file] = index, index
-		} else if read := cmp.Or(byCall[identity], byFile[file]); read > 0 {
-			p.readBehind[index] = read
-		}
-	}
-	return nil
+	return open, relied, nil
 }
 
 // isPointer reports whether a decision replaced lines by a pointer to their copy in another result. Only stores of format 1 hold such decisions.
@@ -146,13 +111,14 @@ func isPointer(decision branch.Decision) bool {
 	return decision.Action == branch.Shorten && len(decision.Needs) > 0
 }
 
-// Floor returns the tokens that no sweep can remove under the settings: all that is protected, and a marker for each other result.
+// Floor returns the tokens that no sweep can remove under the settings: all that is protected, and the least of each other result.
 func Floor(s *branch.Session, config settings.Settings) (int, error) {
 	p := newPlanner(Input{Session: s, Settings: config}, nil)
 	open, _, err := p.sweepable(0)
 	floor := s.Size(s.Decisions)
 	for _, index := range open {
-		floor -= p.removable(index)
+		least := excerpt.Least(p.call(index).Classify(p.texts[index], p.items[index].Failed))
+		floor -= max(0, p.size(index, p.standing(index))-p.size(index, p.cutTo(index, least, "")))
 	}
 	for _, block := range p.finishedThinking(0) {
 		floor -= p.items[block.index].Tokens

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -31,7 +32,7 @@ func Judgeable(view *render.View, config settings.Settings, afresh bool) ([]int,
 		}
 	}
 	for i := 0; config.Scope == settings.ScopeAll && i < open[len(open)-1]; i++ {
-		if isSaid(&items[i]) && items[i].Tokens >= SmallestCandidate && decisions[items[i].Key()].Cause != branch.ByUser {
+		if isSaid(&items[i]) && items[i].Tokens >= judge.ShortText && decisions[items[i].Key()].Cause != branch.ByUser {
 			eligible = append(eligible, i)
 		}
 	}

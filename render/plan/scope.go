@@ -122,7 +122,7 @@ func (w *stepDropper) irrelevant(item *branch.Item) bool {
 	return judged && len(selection.Kept) == 0
 }
 
-// spent reports whether a result is already down to a marker, or is too short for one and irrelevant.
+// spent reports whether a result is already down to its least, or is too short for one and irrelevant.
 func (w *stepDropper) spent(index int) bool {
 	item := &w.s.Items()[index]
 	decision := w.decisions[item.Key()]
@@ -130,7 +130,7 @@ func (w *stepDropper) spent(index int) bool {
 	case !w.open[index] || w.needed[item.Key()] || w.calls[item.CallID] != 1:
 		return false
 	case decision.Action == branch.Shorten:
-		return decision.Cause != branch.Admission && len(decision.Needs) == 0 && branch.CountLines(decision.Shown) == 1
+		return decision.Cause != branch.Admission && len(decision.Needs) == 0 && showsNothingChosen(w.s, index, decision)
 	}
 	return decision.Action == "" && item.Tokens < SmallestCandidate && w.irrelevant(item)
 }
@@ -207,7 +207,7 @@ const subjectLength = 48
 // narrationGoes spares what the user restored, and what is long enough to be judged unless the judge found it irrelevant.
 func (w *stepDropper) narrationGoes(index int) bool {
 	item := &w.s.Items()[index]
-	return w.decisions[item.Key()].Cause != branch.ByUser && (item.Tokens < SmallestCandidate || w.irrelevant(item))
+	return w.decisions[item.Key()].Cause != branch.ByUser && (item.Tokens < judge.ShortText || w.irrelevant(item))
 }
 
 func (w *stepDropper) tokensOf(index int) int {

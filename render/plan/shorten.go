@@ -2,16 +2,27 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/excerpt"
+	"github.com/jevctx/jevctx/judge/outline"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/internal/marker"
 )
 
 func (p *planner) advice(id objects.ID) string { return marker.Advice(hostOf(p.Session), id) }
+
+// hostOf returns the host to which a session's markers give advice.
+func hostOf(s *branch.Session) string {
+	if s.Source.NoRecall {
+		return marker.NoRecall
+	}
+	return s.Source.Host
+}
 
 // Shortened returns the decision to show only some spans of an item, or none.
 func Shortened(s *branch.Session, item *branch.Item, text string, kept []judge.Span, cause branch.Cause, reason string) branch.Decision {
@@ -20,142 +31,176 @@ func Shortened(s *branch.Session, item *branch.Item, text string, kept []judge.S
 	if s.Source.NoRecall {
 		host = ""
 	}
-	decision := newCutter(text).shorten(item, kept, marker.Advice(host, item.ID))
-	decision.Cause, decision.Reason = cause, reason
+	c := cutter{Result: call.Result{Text: text, Failed: item.Failed}}
+	decision := c.shorten(item.Key(), kept, marker.Advice(host, item.ID))
+	decision.Cause = cause
+	decision.Reason = reason
 	return decision
 }
 
-// cutTo returns the decision to keep some spans of a result, or to show it whole if the cut would save too little to be worth a marker.
+// cutTo returns the decision to keep some spans of a result, or to show it whole if the cut would save too little.
 func (p *planner) cutTo(index int, kept []judge.Span, reason string) branch.Decision {
-	item, cause := &p.items[index], p.cause()
-	cutter, id := newCutter(p.texts[index]), item.ID
-	if whole, saved := p.Session.Outputs[item.CallID]; saved && whole.ID != id && (whole.Replaced || p.standing(index).Hides()) {
-		cutter.excerpt, id = true, whole.ID
-	} else if len(kept) > 0 {
-		cutter.number(p.call(index))
-	}
-	decision := cutter.shorten(item, kept, p.advice(id))
+	item := &p.items[index]
 	standing := p.standing(index)
+	c := cutter{Result: p.call(index).Classify(p.texts[index], item.Failed)}
+	id := item.ID
+	whole, saved := p.Session.Outputs[item.CallID]
+	if saved && whole.ID != id && (whole.Replaced || standing.Hides()) {
+		// The marker names the full output, whose lines have other numbers.
+		id = whole.ID
+	} else {
+		c.numberGaps(p.call(index))
+	}
+	decision := c.shorten(item.Key(), kept, p.advice(id))
 	switch {
 	case standing.Cause == branch.Admission && !isPointer(standing) && decision.Tokens >= standing.Tokens:
 		return standing
 	case decision.Tokens+max(markerTokens, item.Tokens/8) > item.Tokens:
-		return branch.Decision{Action: branch.Clear, Cause: cause, Reason: "likely to be needed"}
+		return branch.Decision{Action: branch.Clear, Cause: p.cause(), Reason: "likely to be needed"}
 	}
-	decision.Cause, decision.Reason = cause, reason
+	decision.Cause = p.cause()
+	decision.Reason = reason
 	return decision
 }
 
-// A cutter goes through a text, keeping some spans and putting markers for others.
+// showsNothingChosen reports whether a shortened result is down to what every excerpt of it keeps,
+// and that holds nothing which the host appended.
+func showsNothingChosen(s *branch.Session, index int, decision branch.Decision) bool {
+	item := &s.Items()[index]
+	texts, err := s.Texts(index, s.CallOf(index))
+	if err != nil {
+		// The result then stays as it is.
+		return false
+	}
+	made := call.Parse(item.Tool, texts[1])
+	c := cutter{Result: made.Classify(texts[0], item.Failed)}
+	if slices.ContainsFunc(c.Host, func(span call.Span) bool { return span.Start > 0 }) {
+		return false
+	}
+	least := c.shorten(item.Key(), excerpt.Least(c.Result), "")
+	return countKept(decision.Kept) <= countKept(least.Kept)
+}
+
+// A cutter goes through a result, keeping some spans and putting a marker for each gap.
 type cutter struct {
-	text string
-	// excerpt says that the text is itself part of the one that can be recalled.
-	excerpt bool
+	call.Result
 	// numberOf gives the number by which a line is recalled. It is nil where markers give none.
 	numberOf func(line int) int
-	// at is the next byte, and line its line.
-	at, line int
-	out      strings.Builder
-	kept     []branch.LineRange
-	// fragments says that part of a line was kept.
-	fragments bool
+	// at is the next byte, and newlines counts those before it.
+	at, newlines int
+	out          strings.Builder
+	kept         []branch.LineRange
+	// hiddenLines and hiddenBytes add up the gaps. cutsLine says that one starts or ends inside a line.
+	hiddenLines, hiddenBytes int
+	cutsLine                 bool
 }
 
-func newCutter(text string) *cutter { return &cutter{text: text, line: 1} }
-
-// shorten returns the decision to show only some spans of an item, which are in order and do not overlap.
-// There can be thousands of gaps in a context, so the first line explains and a gap's marker is short.
-func (c *cutter) shorten(item *branch.Item, kept []judge.Span, advice string) branch.Decision {
-	for _, span := range kept {
-		if span.Start > c.at {
-			c.gap(span.Start)
-		}
-		c.keep(span.End)
-	}
-	if c.at > 0 && c.at < len(c.text) {
-		c.gap(len(c.text))
-	}
-	var what string
-	switch hidden := item.Lines - countKept(c.kept); {
-	case c.fragments || c.excerpt:
-		what = "parts"
-	case hidden == 1:
-		what = "1 line"
-	default:
-		what = fmt.Sprintf("%d lines", hidden)
-	}
-	if item.Failed {
-		what += " of a failure"
-	}
-	return c.decision(item, marker.Hid(what, advice))
-}
-
-func (c *cutter) atLineStart(at int) bool {
-	return at == 0 || at == len(c.text) || c.text[at-1] == '\n'
-}
-
-// skip passes over the text up to end, and returns the lines that it touches.
-func (c *cutter) skip(end int) branch.LineRange {
-	passed := c.text[c.at:end]
-	lines := branch.LineRange{First: c.line, Last: c.line + branch.CountLines(passed) - 1}
-	c.at, c.line = end, c.line+strings.Count(passed, "\n")
-	return lines
-}
-
-func (c *cutter) keep(end int) {
-	start := c.at
-	c.out.WriteString(c.text[start:end])
-	lines := c.skip(end)
-	if !c.atLineStart(start) {
-		lines.First, c.fragments = lines.First+1, true
-	}
-	if !c.atLineStart(end) {
-		lines.Last, c.fragments = lines.Last-1, true
-	}
-	if lines.First <= lines.Last {
-		c.kept = append(c.kept, lines)
-	}
-}
-
-// gap marks the text up to end as hidden. At the start, the heading does that.
-func (c *cutter) gap(end int) {
-	// Nobody recalls a few lines by their numbers, and lines that show their own need none.
-	const leastNumbered = 5
-	start := c.at
-	switch lines := c.skip(end); {
-	case start == 0 && c.atLineStart(end):
-	case c.numberOf == nil || !c.atLineStart(start) || !c.atLineStart(end) || lines.Last-lines.First+1 < leastNumbered || showsNumber(c.text[start:]):
-		c.mark(marker.Gap)
-	default:
-		c.mark(marker.Lines(c.numberOf(lines.First), c.numberOf(lines.Last)))
-	}
-}
-
-func showsNumber(line string) bool {
-	line = strings.TrimLeft(line, " ")
-	return line != "" && line[0] >= '0' && line[0] <= '9'
-}
-
-// number lets markers give the numbers that recall takes, unless the reader could take them for a file's when they are not.
-func (c *cutter) number(made *call.Call) {
-	switch numbers := branch.LineNumbers(c.text); {
-	case numbers == nil && (made.FirstLine == 1 || !made.Does(call.Read, call.Search, call.Diff)):
+// numberGaps lets markers give the numbers that recall takes, unless a reader could take them for a file's when they are not.
+func (c *cutter) numberGaps(made *call.Call) {
+	numbers := branch.LineNumbers(c.Text)
+	hasHeader := len(c.Host) > 0 && c.Host[0].Start == 0
+	showsFiles := made.Does(call.Read, call.Search, call.Diff) || c.Kinds.Has(call.Source|call.Patch)
+	switch {
+	case hasHeader:
+	case numbers == nil && (made.FirstLine == 1 || !showsFiles):
 		c.numberOf = func(line int) int { return line }
 	case numbers != nil && numbers[0] == made.FirstLine:
 		c.numberOf = func(line int) int { return numbers[line-1] }
 	}
 }
 
-func (c *cutter) mark(line string) {
-	if written := c.out.String(); written != "" && !strings.HasSuffix(written, "\n") {
-		c.out.WriteByte('\n')
+// shorten returns the decision to show only some spans, which are in order and do not overlap.
+// There can be thousands of gaps in a context, so the first line explains and a gap's marker is short.
+func (c *cutter) shorten(key branch.Key, kept []judge.Span, advice string) branch.Decision {
+	for _, span := range kept {
+		c.hide(span.Start)
+		c.keep(span.End)
 	}
-	c.out.WriteString(line + "\n")
+	c.hide(len(c.Text))
+	shown := marker.Hid(c.describeHidden(), advice)
+	if len(kept) > 0 {
+		shown += "\n" + strings.TrimSuffix(c.out.String(), "\n")
+	}
+	return branch.Decision{Key: key, Action: branch.Shorten, Shown: shown, Tokens: branch.EstimateTokens(shown), Kept: c.kept}
 }
 
-func (c *cutter) decision(item *branch.Item, heading string) branch.Decision {
-	shown := strings.TrimSuffix(heading+"\n"+c.out.String(), "\n")
-	return branch.Decision{Key: item.Key(), Action: branch.Shorten, Shown: shown, Tokens: branch.EstimateTokens(shown), Kept: c.kept}
+// describeHidden says how much of how much is gone. The host's own lines are not counted, so a list's total is its rows.
+func (c *cutter) describeHidden() string {
+	lines := branch.CountLines(c.Text)
+	for _, span := range c.Host {
+		lines -= branch.CountLines(c.Text[span.Start:span.End])
+	}
+	what := fmt.Sprintf("%d of %d lines", c.hiddenLines, lines)
+	if c.cutsLine {
+		what = fmt.Sprintf("%d of %d bytes", c.hiddenBytes, len(c.Text))
+	}
+	if c.Failed {
+		what += " of a failure"
+	}
+	return what
+}
+
+func (c *cutter) atLineStart(at int) bool {
+	return at == 0 || at == len(c.Text) || c.Text[at-1] == '\n'
+}
+
+// advance passes over the text up to end, and returns it with the lines that it touches.
+func (c *cutter) advance(end int) (string, branch.LineRange) {
+	passed := c.Text[c.at:end]
+	lines := branch.LineRange{First: c.newlines + 1, Last: c.newlines + branch.CountLines(passed)}
+	c.at = end
+	c.newlines += strings.Count(passed, "\n")
+	return passed, lines
+}
+
+// keep shows the text up to end, and notes the lines that it holds whole.
+func (c *cutter) keep(end int) {
+	startsLine := c.atLineStart(c.at)
+	text, lines := c.advance(end)
+	c.out.WriteString(text)
+	if !startsLine {
+		lines.First++
+	}
+	if !c.atLineStart(end) {
+		lines.Last--
+	}
+	if lines.First <= lines.Last {
+		c.kept = append(c.kept, lines)
+	}
+}
+
+// hide puts a marker, on a line of its own, for any text up to end.
+func (c *cutter) hide(end int) {
+	if end == c.at {
+		return
+	}
+	if !c.atLineStart(c.at) {
+		c.out.WriteByte('\n')
+	}
+	isWholeLines := c.atLineStart(c.at) && c.atLineStart(end)
+	text, lines := c.advance(end)
+	c.hiddenLines += branch.CountLines(text)
+	c.hiddenBytes += len(text)
+	if isWholeLines {
+		c.out.WriteString(c.markerFor(text, lines) + "\n")
+	} else {
+		c.cutsLine = true
+		c.out.WriteString(marker.Gap + "\n")
+	}
+}
+
+func (c *cutter) markerFor(hidden string, lines branch.LineRange) string {
+	if c.Kinds.Has(call.Patch) {
+		if added, removed := excerpt.Changes(hidden); added+removed > 0 {
+			return marker.Changes(added, removed)
+		}
+	}
+	// Lines that show their own numbers need none.
+	_, showsNumber := outline.CutNumber(hidden)
+	if c.numberOf == nil || showsNumber {
+		return marker.Gap
+	}
+	return marker.Lines(c.numberOf(lines.First), c.numberOf(lines.Last))
 }
 
 func countKept(kept []branch.LineRange) int {
@@ -164,12 +209,4 @@ func countKept(kept []branch.LineRange) int {
 		lines += run.Last - run.First + 1
 	}
 	return lines
-}
-
-// hostOf returns the host to which a session's markers give advice.
-func hostOf(s *branch.Session) string {
-	if s.Source.NoRecall {
-		return marker.NoRecall
-	}
-	return s.Source.Host
 }

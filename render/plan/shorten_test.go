@@ -5,32 +5,41 @@ import (
 	"testing"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/judge/local"
 )
 
 func TestMarkersShowEveryGap(t *testing.T) {
-	const letters = "a\nb\nc\nd\ne\nf\ng\nh\ni\n"
+	const (
+		letters = "a\nb\nc\nd\ne\nf\ng\nh\ni\n"
+		header  = "Wall time: 1 seconds\nOutput:\n"
+		notice  = "\n[5 more lines in file. Use offset=30 to continue.]"
+	)
+	hunk := "@@ -1 +1,2 @@\n-a\n+b\n+" + strings.Repeat("c", call.BriefBytes) + "\n"
 	for _, c := range []struct {
 		tool, arguments, text string
 		kept                  []string
 		want                  string
 	}{
-		{"bash", `{"command":"make"}`, letters, nil, "9 lines: ID]"},
-		{"bash", `{"command":"make"}`, letters, []string{"b\n", "h\n"}, "7 lines: ID]\nb\n[jevctx 3-7]\nh\n[jevctx…]"},
-		{"bash", `{"command":"cat a.txt"}`, letters, []string{"a\n"}, "8 lines: ID]\na\n[jevctx 2-9]"},
-		{"bash", `{"command":"sed -n 21,29p a.txt"}`, letters, []string{"a\n"}, "8 lines: ID]\na\n[jevctx…]"},
-		{"read", `{"path":"a","offset":21}`, letters + "\n[5 more lines in file. Use offset=30 to continue.]", []string{"a\n", "h\n"}, "9 lines: ID]\na\n[jevctx 22-27]\nh\n[jevctx…]"},
-		{"read", `{"path":"a"}`, "1\ta\n2\tb\n3\tc\n4\td\n5\te\n6\tf\n7\tg\n", []string{"1\ta\n", "7\tg\n"}, "5 lines: ID]\n1\ta\n[jevctx…]\n7\tg"},
-		{"bash", `{"command":"make"}`, "abcdef\n", []string{"cd"}, "parts: ID]\n[jevctx…]\ncd\n[jevctx…]"},
+		{"bash", `{"command":"make"}`, letters, nil, "9 of 9 lines: ID]"},
+		{"bash", `{"command":"make"}`, letters, []string{"b\n", "h\n"}, "7 of 9 lines: ID]\n[jevctx 1]\nb\n[jevctx 3-7]\nh\n[jevctx 9]"},
+		{"bash", `{"command":"cat a.txt"}`, letters, []string{"a\n"}, "8 of 9 lines: ID]\na\n[jevctx 2-9]"},
+		{"bash", `{"command":"cat a.txt"}`, header + letters, []string{header}, "9 of 9 lines: ID]\n" + header + "[jevctx…]"},
+		{"bash", `{"command":"sed -n 21,29p a.txt"}`, letters, []string{"a\n"}, "8 of 9 lines: ID]\na\n[jevctx…]"},
+		{"read", `{"path":"a","offset":21}`, letters + notice, []string{"a\n", "i\n" + notice}, "7 of 10 lines: ID]\na\n[jevctx 22-28]\ni\n" + notice},
+		{"read", `{"path":"a"}`, "1\ta\n2\tb\n3\tc\n4\td\n", []string{"1\ta\n", "4\td\n"}, "2 of 4 lines: ID]\n1\ta\n[jevctx…]\n4\td"},
+		{"bash", `{"command":"git diff"}`, "diff --git a b\n" + hunk, []string{"diff --git a b\n"}, "4 of 5 lines: ID]\ndiff --git a b\n[jevctx +2 -1]"},
+		{"bash", `{"command":"make"}`, "abcdef\n", []string{"cd"}, "5 of 7 bytes: ID]\n[jevctx…]\ncd\n[jevctx…]"},
 	} {
-		var kept []local.Span
+		var kept []judge.Span
 		for _, part := range c.kept {
-			kept = append(kept, local.Span{Start: strings.Index(c.text, part), End: strings.Index(c.text, part) + len(part)})
+			start := strings.Index(c.text, part)
+			kept = append(kept, judge.Span{Start: start, End: start + len(part)})
 		}
-		item, cutter, made := &branch.Item{Measure: branch.Measure{Lines: branch.CountLines(c.text)}}, newCutter(c.text), call.Parse(c.tool, c.arguments)
-		cutter.number(&made)
-		if got := cutter.shorten(item, kept, "ID").Shown; got != "[jevctx hid "+c.want {
+		made := call.Parse(c.tool, c.arguments)
+		cutter := cutter{Result: made.Classify(c.text, false)}
+		cutter.numberGaps(&made)
+		if got := cutter.shorten(branch.Key{}, kept, "ID").Shown; got != "[jevctx hid "+c.want {
 			t.Errorf("%s, %q: got %q", c.arguments, c.text, got)
 		}
 	}

@@ -55,6 +55,7 @@ func (p *planner) sweep(first int, excess float64) (*cut, error) {
 			c.decisions[index] = p.cutTo(index, selection.Kept, selection.Reason)
 			c.verdicts[index] = selection.Verdict
 		}
+		p.correctNotices(c, first)
 		c.saving = p.savingOf(c)
 		if excess == 0 {
 			return c, nil
@@ -83,7 +84,7 @@ func (p *planner) newCut(first int, relied []int) *cut {
 	return c
 }
 
-var reliedOn = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "a notice that its file is unchanged depends on it"}
+var reliedOn = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it is protected, or a later result refers to it"}
 
 var withoutPointers = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at other results"}
 

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects/hint"
 )
 
@@ -57,14 +56,6 @@ type Settings struct {
 	Model string
 }
 
-// Protects reports whether a tool's results stay whole and are never sent to Jev.
-// One setting serves every agent, so case does not count, and the name of one shell stands for all of them.
-func (s Settings) Protects(tool string) bool {
-	return slices.ContainsFunc(s.Protect, func(name string) bool {
-		return strings.EqualFold(name, tool) || call.ToolAction(name) == call.Run && call.ToolAction(tool) == call.Run
-	})
-}
-
 // A Key describes one setting.
 type Key struct {
 	Name, Default, Help string
@@ -100,10 +91,10 @@ var Keys = []Key{
 		set: func(s *Settings, v string) error { return count(&s.Budget, v) },
 	},
 	{
-		Name: "protect", Help: "tools whose results are never shortened, with commas between; thinking keeps all thinking",
+		Name: "protect", Help: "patterns of tools and files that stay whole, with commas between; thinking keeps all thinking",
 		set: func(s *Settings, v string) error {
 			s.Protect = strings.FieldsFunc(v, func(r rune) bool { return r == ',' || r == ' ' })
-			return nil
+			return checkPatterns(s.Protect)
 		},
 	},
 	{

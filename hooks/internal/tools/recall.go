@@ -16,8 +16,9 @@ import (
 )
 
 // recallDescription is the one place where the model learns how to read a shortened result.
-const recallDescription = "Get the original text behind a [jevctx] marker. A result with markers is only excerpts, and each marker is a gap: " +
-	"recall the missing lines before you edit, cite or follow what is left."
+const recallDescription = "Get the text behind a [jevctx] marker, as it was then. " +
+	"A result with markers is an excerpt, and each marker is a gap: never infer order, absence or success from it. " +
+	"Recall the gaps before you edit, cite or follow it."
 
 const recallSchema = `{"type":"object","required":["id"],"properties":{
 "id":{"type":"string"},

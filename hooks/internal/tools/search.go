@@ -15,6 +15,9 @@ import (
 	"github.com/jevctx/jevctx/render/sessions"
 )
 
+const searchDescription = "Search the text that jevctx hid in this session. " +
+	"Use it when you saw something earlier and cannot find it, and before you say that something never came up."
+
 const searchSchema = `{"type":"object","required":["pattern"],"properties":{
 "pattern":{"type":"string","minLength":1,"description":"Text or regex, any case"},
 "id":{"type":"string","description":"Search only this text"},

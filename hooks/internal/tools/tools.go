@@ -34,7 +34,7 @@ func For(config settings.Settings) []Tool {
 	jevChosen := config.Judge == settings.JudgeJev
 	tools := []Tool{
 		{Name: "recall", Description: recallDescription, Schema: []byte(recallSchema), run: recall},
-		{Name: "recall_search", Description: "Search the text that jevctx hid in this session.", Schema: []byte(searchSchema), run: searchHidden},
+		{Name: "recall_search", Description: searchDescription, Schema: []byte(searchSchema), run: searchHidden},
 	}
 	if config.Skills == settings.SkillsSearch {
 		tools = append(tools,

@@ -78,7 +78,7 @@ func TestWhichToolsAreOn(t *testing.T) {
 	} {
 		var names []string
 		for _, tool := range For(config) {
-			if names = append(names, tool.Name); !json.Valid(tool.Schema) || len(tool.Description) > 200 {
+			if names = append(names, tool.Name); !json.Valid(tool.Schema) || len(tool.Description) > 250 {
 				t.Errorf("%s has a broken schema or a long description", tool.Name)
 			}
 		}

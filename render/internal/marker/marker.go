@@ -11,13 +11,16 @@ import (
 // A context can hold thousands of gaps, so their markers explain nothing.
 const Gap = "[jevctx…]"
 
-// Lines stands for whole hidden lines, counted from the start of the result.
+// Lines stands for whole hidden lines, by the numbers that recall takes.
 func Lines(first, last int) string {
 	if first == last {
 		return fmt.Sprintf("[jevctx %d]", first)
 	}
 	return fmt.Sprintf("[jevctx %d-%d]", first, last)
 }
+
+// Changes stands for hidden hunks of a diff, with the lines that they add and remove.
+func Changes(added, removed int) string { return fmt.Sprintf("[jevctx +%d -%d]", added, removed) }
 
 // NoRecall stands for a host that has no way to fetch hidden text. The id is then for the user, and for the program around the model.
 const NoRecall = "no recall"
@@ -33,7 +36,7 @@ func Advice(host string, id objects.ID) string {
 	return "jevctx show " + id.Short()
 }
 
-// Hid says once for each result what went, such as "12 lines", and gives the [Advice].
+// Hid says once for each result what went, such as "12 of 40 lines", and gives the [Advice].
 func Hid(what, advice string) string { return fmt.Sprintf("[jevctx hid %s: %s]", what, advice) }
 
 // LogLines stands for hidden lines of a log, or for a gap that starts or ends inside a line. People read logs too, so it is spelled out.

@@ -1,0 +1,126 @@
+package call
+
+import (
+	"path"
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/outline"
+)
+
+// Kinds say what a result is. They are a set, since the result of "cat a.go && go test" is two things.
+// The empty set is anything else.
+type Kinds uint8
+
+// The kinds.
+const (
+	CommandOutput Kinds = 1 << iota // what a program printed
+	Rows                            // a list, a search or a history
+	Source                          // program text
+	Patch                           // a diff
+	Document                        // a page, or a file of prose
+	Brief                           // a confirmation, or too little to be worth a marker
+)
+
+// Has reports whether the set holds any of some kinds.
+func (k Kinds) Has(kinds Kinds) bool { return k&kinds != 0 }
+
+// BriefBytes is the size below which a result is [Brief].
+const BriefBytes = 400
+
+// A Result is what a call returned, and what that is.
+type Result struct {
+	Text   string
+	Failed bool
+	Kinds  Kinds
+	// Host is the parts of the text that the host put there.
+	Host []Span
+}
+
+// Classify says what the call's result is. It goes by the call where that tells, and otherwise by the text.
+func (c *Call) Classify(text string, failed bool) Result {
+	r := Result{Text: text, Failed: failed, Host: HostText(text)}
+	if len(text) < BriefBytes || c.OnlyEdits() {
+		r.Kinds = Brief
+		return r
+	}
+	if c.Does(Read, Diff) {
+		for _, file := range c.Files {
+			r.Kinds |= kindOfFile(file)
+		}
+	}
+	if hasHunk(text) && (c.Does(Diff) || !r.Kinds.Has(Source)) {
+		r.Kinds |= Patch
+		if !c.Does(Read) {
+			r.Kinds = Patch
+		}
+	}
+	if r.Kinds == 0 && !c.Does(List, Search, Check) {
+		r.Kinds = kindOfText(text)
+	}
+	if c.Does(List, Search) {
+		r.Kinds |= Rows
+	}
+	if c.runs || failed {
+		r.Kinds |= CommandOutput
+	}
+	return r
+}
+
+func kindOfFile(file string) Kinds {
+	// Some read tools take lines after the name, as in "a.go:10-20".
+	extension, _, _ := strings.Cut(path.Ext(file), ":")
+	switch strings.ToLower(extension) {
+	case ".md", ".mdx", ".mdc", ".markdown", ".txt", ".rst", ".adoc", ".org", ".feature", ".pdf", ".docx", ".tex":
+		return Document
+	case ".log", ".out", ".output", ".tap":
+		return CommandOutput
+	case ".go", ".rs", ".zig", ".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".m", ".mm", ".swift", ".cs", ".fs",
+		".java", ".kt", ".kts", ".scala", ".groovy", ".dart", ".py", ".pyi", ".rb", ".php", ".pl", ".lua", ".r", ".jl",
+		".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte", ".css", ".scss",
+		".ex", ".exs", ".erl", ".hs", ".ml", ".clj", ".sh", ".bash", ".zsh", ".bats", ".ps1", ".psm1",
+		".sql", ".proto", ".graphql", ".tf", ".sol":
+		return Source
+	}
+	return 0
+}
+
+// IsDocument reports whether a file's name says that it holds prose.
+func IsDocument(file string) bool { return kindOfFile(file) == Document }
+
+// hasHunk reports whether a text holds a diff's header at the start of a line, which may be numbered or escaped.
+func hasHunk(text string) bool {
+	for _, header := range []string{"diff --git ", "@@ -"} {
+		for at := range occurrences(text, header) {
+			before, _ := outline.CutNumber(text[lineAround(text, at).Start:at])
+			if before == "" || strings.HasSuffix(before, `\n`) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// kindOfText tells a document by its headings and source by its definitions, from the start of a text.
+func kindOfText(text string) Kinds {
+	const sample, enough = 8 << 10, 2
+	headings, definitions := 0, 0
+	for line := range strings.Lines(text[:min(len(text), sample)]) {
+		line, _ = outline.CutNumber(line)
+		first, _, _ := strings.Cut(line, " ")
+		switch first {
+		case "##", "###":
+			headings++
+		case "func", "def", "fn", "function", "class", "pub", "export", "impl", "public":
+			if strings.ContainsAny(line, "({") {
+				definitions++
+			}
+		}
+	}
+	switch {
+	case headings >= enough, headings > 0 && strings.HasPrefix(text, "# "):
+		return Document
+	case definitions >= enough:
+		return Source
+	}
+	return 0
+}

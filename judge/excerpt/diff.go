@@ -1,0 +1,115 @@
+package excerpt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/outline"
+)
+
+// fileFacts start the lines of a diff that say what became of a file.
+var fileFacts = []string{"new file mode", "deleted file mode", "rename from", "rename to", "Binary files", "Only in "}
+
+// keepFileHeaders keeps the name of each file of a diff, and makes one part of each hunk.
+// Half a hunk would show lines that did not change as the change, or a replacement as a deletion.
+func (d *draft) keepFileHeaders() {
+	var file int32 = outline.NoParent
+	named := false
+	for n := 0; n < len(d.lines); {
+		line := d.unnumbered(n)
+		end := n + 1
+		switch {
+		case d.marks[n].ofHost:
+		case strings.HasPrefix(line, "diff -"):
+			file = int32(n)
+			named = true
+			d.keepInDiff(n, end)
+		case d.startsFilePair(n):
+			end = n + 2
+			d.group(n, end, file)
+			d.claim(n, end)
+			if !named {
+				file = int32(n)
+				d.keepInDiff(n, end)
+			}
+			named = false
+		case slices.ContainsFunc(fileFacts, func(fact string) bool { return strings.HasPrefix(line, fact) }):
+			d.keepInDiff(n, end)
+		case strings.HasPrefix(line, "commit "):
+			// Its hash, and then its subject after the author, the date and a blank line.
+			d.marks[n].required = true
+			d.keepFrom(d.afterBlank(n), 1, outline.LongLine)
+		case strings.HasPrefix(line, "@@"), d.resumesHunk(n):
+			end = d.hunkEnd(n)
+			d.group(n, end, file)
+			d.claim(n, end)
+		}
+		n = end
+	}
+}
+
+func (d *draft) keepInDiff(first, end int) {
+	d.group(first, end, outline.NoParent)
+	d.claim(first, end)
+	d.marks[first].required = true
+}
+
+func (d *draft) afterBlank(n int) int {
+	for n < len(d.lines) && d.body(n) != "" {
+		n++
+	}
+	return n
+}
+
+// startsFilePair reports whether a line and the next name the old and the new file.
+func (d *draft) startsFilePair(n int) bool {
+	return n+1 < len(d.lines) && isFilePair(d.unnumbered(n), d.unnumbered(n+1))
+}
+
+func isFilePair(line, next string) bool {
+	return strings.HasPrefix(line, "--- ") && strings.HasPrefix(next, "+++ ")
+}
+
+// resumesHunk reports whether a line is the rest of a hunk whose start the host or a filter has cut off.
+func (d *draft) resumesHunk(n int) bool {
+	followsCut := n == 0 || d.marks[n-1].ofHost
+	return followsCut && d.Kinds == call.Patch && inHunk(d.unnumbered(n))
+}
+
+func (d *draft) hunkEnd(first int) int {
+	for n := first + 1; n < len(d.lines); n++ {
+		goesOn := d.lines[n].Role == outline.Continuation || inHunk(d.unnumbered(n))
+		if !goesOn || d.marks[n].ofHost || d.startsFilePair(n) {
+			return n
+		}
+	}
+	return len(d.lines)
+}
+
+// inHunk also accepts an empty line, since some tools trim the space that starts an unchanged one.
+func inHunk(line string) bool {
+	return line == "" || strings.IndexByte(" +-\\\r\n", line[0]) >= 0
+}
+
+// Changes counts the added and removed lines of the hunks that start in a stretch of a diff.
+func Changes(text string) (added, removed int) {
+	counting := false
+	for text != "" {
+		var line string
+		line, text, _ = strings.Cut(text, "\n")
+		line, _ = outline.CutNumber(line)
+		next, _ := outline.CutNumber(text)
+		switch {
+		case strings.HasPrefix(line, "@@"):
+			counting = true
+		case !counting || !inHunk(line) || isFilePair(line, next):
+			counting = false
+		case strings.HasPrefix(line, "+"):
+			added++
+		case strings.HasPrefix(line, "-"):
+			removed++
+		}
+	}
+	return added, removed
+}

@@ -1,0 +1,126 @@
+package excerpt
+
+import (
+	"github.com/jevctx/jevctx/judge"
+	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/outline"
+)
+
+// A draft is a result whose lines the table's rules are marking.
+type draft struct {
+	call.Result
+	lines []outline.Line
+	// marks is parallel to the lines.
+	marks []mark
+	// outlineRoom is how many more bytes the outline of source may take.
+	outlineRoom int
+}
+
+// A mark is what the rules have decided about one line.
+type mark struct {
+	// parent is the line without which this one could be misread.
+	parent int32
+	// joined says that the line is of one part with the line before it.
+	joined   bool
+	required bool
+	// ofHost marks the host's own words, and inBlock the lines of a definition or a hunk. Later rules leave both alone.
+	ofHost, inBlock bool
+}
+
+// newDraft starts from the outline, in which a line depends on what it stands under, and keeps the host's words.
+func newDraft(result call.Result, lines []outline.Line) *draft {
+	d := &draft{Result: result, lines: lines, marks: make([]mark, len(lines))}
+	host := result.Host
+	for n := range lines {
+		for len(host) > 0 && host[0].End <= int(lines[n].Start) {
+			host = host[1:]
+		}
+		if len(host) > 0 && host[0].Start < int(lines[n].End) {
+			d.marks[n] = mark{parent: outline.NoParent, required: true, ofHost: true}
+			continue
+		}
+		d.marks[n].parent = lines[n].Parent
+		d.marks[n].joined = n > 0 && lines[n-1].Wraps && !d.marks[n-1].ofHost
+	}
+	return d
+}
+
+func (d *draft) body(n int) string { return d.lines[n].Body(d.Text) }
+
+// unnumbered returns a line with its indent and its sign, but without its number.
+func (d *draft) unnumbered(n int) string {
+	line := d.Text[d.lines[n].Start:d.lines[n].End]
+	if d.lines[n].Prefix == outline.Numbered {
+		line, _ = outline.CutNumber(line)
+	}
+	return line
+}
+
+// isFree reports whether a line has text that no rule has claimed.
+func (d *draft) isFree(n int) bool {
+	// A line with terminal escapes is never split, and may be a progress bar of any length.
+	const longest = 4 * outline.LongLine
+	isClaimed := d.marks[n].ofHost || d.marks[n].inBlock
+	return !isClaimed && d.body(n) != "" && d.lines[n].Size() <= longest
+}
+
+// group makes one part of the lines from first up to end, under a parent.
+func (d *draft) group(first, end int, parent int32) {
+	for n := first; n < end; n++ {
+		d.marks[n].parent = parent
+		d.marks[n].joined = n > first
+	}
+	if end < len(d.marks) {
+		d.marks[end].joined = false
+	}
+}
+
+// claim keeps later rules away from the lines from first up to end.
+func (d *draft) claim(first, end int) {
+	for n := first; n < end; n++ {
+		d.marks[n].inBlock = true
+	}
+}
+
+// parts turns the marks into parts.
+func (d *draft) parts() Parts {
+	var parts Parts
+	partOf := make([]int, len(d.lines))
+	for n, m := range d.marks {
+		line := &d.lines[n]
+		parent := outline.NoParent
+		if m.parent != outline.NoParent {
+			parent = partOf[m.parent]
+		}
+		joinsLast := n > 0 && (m.joined || d.fillsPiece(n, parent, parts))
+		if !joinsLast {
+			parts = append(parts, Part{Span: judge.Span{Start: int(line.Start)}, FirstLine: n, Parent: parent})
+		}
+		partOf[n] = len(parts) - 1
+		part := &parts[partOf[n]]
+		part.End = int(line.End)
+		part.EndLine = n + 1
+		part.Required = part.Required || m.required
+	}
+	for n := len(parts) - 1; n >= 0; n-- {
+		part := &parts[n]
+		part.Next = max(part.Next, n+1)
+		if part.Parent != outline.NoParent {
+			parent := &parts[part.Parent]
+			parent.Next = max(parent.Next, part.Next)
+			parent.Required = parent.Required || part.Required
+		}
+	}
+	return parts
+}
+
+// fillsPiece reports whether a piece of a long line should join the last part, which is too short to read alone.
+// It must not leave that part's block, or each block would come to depend on the one before.
+func (d *draft) fillsPiece(n, parent int, parts Parts) bool {
+	last := &parts[len(parts)-1]
+	if last.Required || d.marks[n].required || d.marks[n].inBlock {
+		return false
+	}
+	isInBlock := parent == last.Parent || parent == len(parts)-1
+	return isInBlock && d.Text[last.End-1] != '\n' && last.Size() < outline.LeastPiece
+}

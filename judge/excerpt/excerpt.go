@@ -1,0 +1,115 @@
+// Package excerpt says what must stay of a shortened result, so that what is left cannot mislead.
+//
+// A result is shortened in three steps. Package call says what it is. The table in this package says what stays of
+// each kind, and divides the rest into parts that are shown whole or not at all. Only then does a judge add parts.
+//
+// The result of "cat fees.py && pytest -q" is both source and a command's output:
+//
+//	import math                 a part that the judge may add
+//	def fee(total):             stays: the outline of source
+//	    rate = lookup(total)    these two lines are one part,
+//	    return total * rate     so no half body is ever shown
+//	..F.                        a part that the judge may add
+//	FAILED test_fee             stays: the last error
+//	1 failed, 3 passed          stays: the totals
+package excerpt
+
+import (
+	"sort"
+
+	"github.com/jevctx/jevctx/judge"
+	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/outline"
+)
+
+// table says what stays of each kind of result. A result of several kinds gets the rule of each, in this order.
+// What the host put around a result always stays. docs/pruning.md shows the same table to users.
+var table = []struct {
+	kind call.Kinds
+	keep func(*draft)
+}{
+	{call.Brief, (*draft).keepAll},
+	{call.Patch, (*draft).keepFileHeaders},
+	{call.Source, (*draft).keepDefinitions},
+	{call.Document, (*draft).keepHeadings},
+	{call.Rows, (*draft).keepFirstRows},
+	{call.CommandOutput, (*draft).keepEnding},
+}
+
+// A Part is a run of lines that is shown whole or not at all.
+type Part struct {
+	judge.Span
+	// FirstLine and EndLine are indexes of the result's lines. The part ends before EndLine.
+	FirstLine, EndLine int
+	// Parent is the part without which this one could be misread, or [outline.NoParent].
+	// Those that depend on this one follow it, and end before Next.
+	Parent, Next int
+	// Required says that the part stays whatever the judge thinks.
+	Required bool
+}
+
+// Size returns the part's bytes.
+func (p *Part) Size() int { return p.End - p.Start }
+
+// Parts cover a result from its start to its end.
+type Parts []Part
+
+// Divide applies the table to a result, given its lines.
+func Divide(result call.Result, lines []outline.Line) Parts {
+	d := newDraft(result, lines)
+	for _, row := range table {
+		if result.Kinds.Has(row.kind) {
+			row.keep(d)
+		}
+	}
+	if result.Kinds == 0 {
+		d.keepStartAndEnd()
+	}
+	return d.parts()
+}
+
+// Least returns what stays of a result if no judge adds anything.
+func Least(result call.Result) []judge.Span {
+	parts := Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
+	return parts.Complete(make([]bool, len(parts)))
+}
+
+// Touching marks the parts that overlap any of some spans.
+func (parts Parts) Touching(spans []judge.Span) []bool {
+	chosen := make([]bool, len(parts))
+	for _, span := range spans {
+		first := sort.Search(len(parts), func(n int) bool { return parts[n].End > span.Start })
+		for n := first; n < len(parts) && parts[n].Start < span.End; n++ {
+			chosen[n] = true
+		}
+	}
+	return chosen
+}
+
+// Complete adds to a judge's choice the required parts, all that the chosen ones depend on,
+// and the gaps that are shorter than their markers would be. It returns what then stays.
+func (parts Parts) Complete(chosen []bool) []judge.Span {
+	const shortestGap = 16
+	for n := len(parts) - 1; n >= 0; n-- {
+		chosen[n] = chosen[n] || parts[n].Required
+		if chosen[n] && parts[n].Parent != outline.NoParent {
+			chosen[parts[n].Parent] = true
+		}
+	}
+	var kept []judge.Span
+	for n, part := range parts {
+		switch last := len(kept) - 1; {
+		case !chosen[n]:
+		case last >= 0 && part.Start-kept[last].End < shortestGap:
+			kept[last].End = part.End
+		case last < 0 && part.Start < shortestGap:
+			kept = append(kept, judge.Span{End: part.End})
+		default:
+			kept = append(kept, part.Span)
+		}
+	}
+	if last := len(kept) - 1; last >= 0 && parts[len(parts)-1].End-kept[last].End < shortestGap {
+		kept[last].End = parts[len(parts)-1].End
+	}
+	return kept
+}

@@ -1,0 +1,101 @@
+package excerpt
+
+import (
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/logs"
+	"github.com/jevctx/jevctx/judge/outline"
+)
+
+func (d *draft) keepAll() {
+	for n := range d.marks {
+		d.marks[n].required = true
+	}
+}
+
+// keepEnding keeps how a command ended. A reader who saw only its start would take it to have gone well.
+func (d *draft) keepEnding() {
+	// Code speaks of errors all the time, so among other kinds only lines that a program could have printed count.
+	isMixed := d.Kinds.Has(call.Source | call.Patch | call.Document)
+	lines := make([]string, len(d.lines))
+	for n := range d.lines {
+		line := &d.lines[n]
+		isQuoted := line.Prefix == outline.Numbered || line.Indent > 1 && line.Parent != outline.NoParent
+		if d.isFree(n) && !(isMixed && isQuoted) {
+			lines[n] = d.unnumbered(n)
+		}
+	}
+	for _, n := range logs.Ending(lines, d.Failed) {
+		d.marks[n].required = true
+	}
+}
+
+// keepFirstRows keeps the top of a list. A later row with nothing above it would read as the newest or the best.
+func (d *draft) keepFirstRows() {
+	const rows, bytes = 5, 200
+	first := 0
+	if d.Kinds.Has(call.Source | call.Document) {
+		// Only a search's rows can be told from the files that are shown with them.
+		for first < len(d.lines) && d.lines[first].Prefix != outline.Located {
+			first++
+		}
+	}
+	d.keepFrom(first, rows, bytes)
+}
+
+// keepStartAndEnd is the rule for a result of which nothing is known. It may be a command's output, or a page.
+func (d *draft) keepStartAndEnd() {
+	const lines, bytes = 3, 120
+	d.keepFrom(0, lines, bytes)
+	d.keepEnding()
+	d.keepOrders()
+}
+
+// keepFrom keeps lines from the first on, until it has so many lines or has passed so many bytes.
+func (d *draft) keepFrom(first, lines, bytes int) {
+	for n := first; n < len(d.lines) && lines > 0 && bytes > 0; n++ {
+		if d.isFree(n) {
+			d.marks[n].required = true
+			lines--
+			bytes -= d.lines[n].Size()
+		}
+	}
+}
+
+// keepHeadings keeps a document's title and headings, and any rule that it states.
+func (d *draft) keepHeadings() {
+	if d.Kinds == call.Document {
+		d.keepFrom(0, 1, outline.LongLine)
+	}
+	for n := range d.lines {
+		if d.isFree(n) && d.isHeading(n) {
+			d.marks[n].required = true
+		}
+	}
+	d.keepOrders()
+}
+
+// isHeading leaves out the lines in bold, which the outline counts as headings too.
+func (d *draft) isHeading(n int) bool {
+	return d.lines[n].Role == outline.Heading && !strings.HasPrefix(d.body(n), "**") && !strings.HasPrefix(d.body(n), "[")
+}
+
+// keepOrders keeps the rules and open tasks in a text that has too few of them to stay whole.
+// A rule that ends in a colon brings the list that it leads into.
+func (d *draft) keepOrders() {
+	for n := range d.lines {
+		if !d.isFree(n) || !call.IsOrder(d.body(n)) {
+			continue
+		}
+		end := n + 1
+		if strings.HasSuffix(strings.TrimRight(d.body(n), "*_"), ":") {
+			end = int(d.lines[n].Next)
+		}
+		for item := n; item < end; item++ {
+			if item == n || d.lines[item].Role == outline.ListItem {
+				d.marks[item].required = true
+			}
+		}
+	}
+}

@@ -1,0 +1,185 @@
+package excerpt
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/outline"
+)
+
+// keepDefinitions keeps the first line of each function, type and class, and makes one part of each body.
+// Half a body would read as all that a function does. Blocks are found by their indent, which serves every language.
+func (d *draft) keepDefinitions() {
+	// Where bodies are tiny the outline would be the file itself, so it ends in a gap.
+	const leastRoom, largestShare = 800, 4
+	d.outlineRoom = max(leastRoom, len(d.Text)/largestShare)
+	d.divideStatements(0, len(d.lines), outline.NoParent)
+}
+
+// divideStatements divides the lines from first up to end, which stand under a parent.
+func (d *draft) divideStatements(first, end int, parent int32) {
+	// A read can start inside a function. What it shows of that one is a single part, which starts at fragment.
+	fragment := -1
+	for first < end {
+		head := first
+		next := first + 1
+		if d.isFree(first) {
+			for head+1 < end && d.introducesNext(head) {
+				head++
+			}
+			next = d.statementEnd(head, end)
+		}
+		switch line := &d.lines[head]; {
+		case d.marks[head].ofHost || d.marks[head].inBlock:
+			fragment = -1
+		case d.isFree(head) && d.isDefinition(head, next, parent != outline.NoParent):
+			d.addDefinition(first, head, next, parent)
+			d.claim(first, next)
+			fragment = -1
+		case parent != outline.NoParent:
+			d.group(first, next, parent)
+		case d.Kinds != call.Source:
+			// Among other kinds, it may be no source at all.
+		case line.Role == outline.Blank:
+			d.group(first, next, parent)
+		case line.Indent > 0 || line.Role == outline.Closer:
+			if fragment < 0 || !d.follows(first) {
+				fragment = first
+			}
+			d.extend(fragment, first, next)
+		default:
+			d.group(first, next, parent)
+			fragment = -1
+		}
+		first = next
+	}
+}
+
+// extend adds the lines from first up to end, and the blank ones before them, to the part that starts at a line.
+func (d *draft) extend(start, first, end int) {
+	for first > start && d.lines[first-1].Role == outline.Blank {
+		first--
+	}
+	d.group(first, end, outline.NoParent)
+	d.marks[first].joined = first > start
+}
+
+// addDefinition keeps a definition's head, which follows its comments from first on.
+// Its body is one part, unless it holds functions as a class does.
+func (d *draft) addDefinition(first, head, end int, parent int32) {
+	d.outlineRoom -= d.lines[head].Size()
+	if d.outlineRoom < 0 {
+		d.group(first, end, parent)
+		return
+	}
+	d.group(first, head, parent)
+	d.group(head, head+1, parent)
+	d.marks[head].required = true
+	if hasKeyword(d.body(head), containerKeywords) && d.holdsFunction(head+1, end) {
+		d.divideStatements(head+1, end, int32(head))
+	} else {
+		d.group(head+1, end, int32(head))
+	}
+}
+
+func (d *draft) holdsFunction(first, end int) bool {
+	for n := first; n < end; n++ {
+		body := d.body(n)
+		isMethod := strings.Contains(body, "(") && strings.HasSuffix(body, "{") || body == "{"
+		if d.lines[n].Role != outline.Comment && (isMethod || hasKeyword(body, functionKeywords)) {
+			return true
+		}
+	}
+	return false
+}
+
+// introducesNext reports whether a line is a comment or an annotation that belongs to the line after it.
+func (d *draft) introducesNext(n int) bool {
+	body := d.body(n)
+	isRemark := d.lines[n].Role == outline.Comment || strings.ContainsAny(body[:1], "@*")
+	return isRemark && !opensBlock(body) && d.isFree(n+1) && d.follows(n+1)
+}
+
+// follows reports whether a line comes next in its file, as far as the numbers show.
+func (d *draft) follows(n int) bool {
+	line, before := &d.lines[n], &d.lines[n-1]
+	if line.Number == 0 || before.Number == 0 {
+		return line.Prefix != outline.Located
+	}
+	return line.Number == before.Number+1
+}
+
+// statementEnd returns the end of the statement that starts at a line: all that is indented under it, and what closes it.
+func (d *draft) statementEnd(head, limit int) int {
+	indent := d.lines[head].Indent
+	end := head + 1
+	for n := end; n < limit && !d.marks[n].ofHost && !d.marks[n].inBlock && d.follows(n); n++ {
+		switch line := &d.lines[n]; {
+		case d.body(n) == "":
+		case line.Indent > indent, line.Role == outline.Continuation, line.Indent == indent && line.Role == outline.Closer:
+			end = n + 1
+		case line.Role == outline.Comment:
+			// It is inside only if more of the block follows.
+		default:
+			return end
+		}
+	}
+	return end
+}
+
+// isDefinition reports whether the statement from head up to end is worth a line of the outline.
+func (d *draft) isDefinition(head, end int, isMember bool) bool {
+	body := d.body(head)
+	line := &d.lines[head]
+	first, _, _ := strings.Cut(body, " ")
+	first, _, _ = strings.Cut(first, "(")
+	if line.Role == outline.Closer || line.Prefix == outline.Located || slices.Contains(statementKeywords, first) {
+		return false
+	}
+	if end == head+1 {
+		return hasKeyword(body, functionKeywords) && strings.Contains(body, "(")
+	}
+	hasBlock := opensBlock(body) || d.body(head+1) == "{"
+	switch {
+	case hasKeyword(body, functionKeywords), hasKeyword(body, containerKeywords):
+		return true
+	case line.Indent == 0 || isMember:
+		return hasBlock
+	}
+	// A read that starts inside a class shows its methods, and one that starts inside a function shows calls.
+	name, _, takesArguments := strings.Cut(body, "(")
+	isMethod := takesArguments && strings.HasSuffix(body, "{") && !strings.ContainsAny(name, ".=")
+	return isMethod || hasBlock && line.Role == outline.Declaration
+}
+
+var (
+	functionKeywords  = strings.Fields("func def defp fn fun function sub")
+	containerKeywords = strings.Fields("class impl trait mod module defmodule namespace object extension struct enum describe context")
+	statementKeywords = strings.Fields(`if for foreach while do switch match select case when try with using return throw await
+		defer go loop import use from`)
+)
+
+// hasKeyword reports whether one of the first words of a line, before any bracket, is a keyword.
+func hasKeyword(body string, keywords []string) bool {
+	const mostWords = 5
+	body = strings.TrimPrefix(body, "pub(crate) ")
+	if end := strings.IndexAny(body, "(<{\"'`"); end >= 0 {
+		body = body[:end]
+	}
+	seen := 0
+	for word := range strings.FieldsSeq(body) {
+		seen++
+		if seen > mostWords {
+			break
+		}
+		if slices.Contains(keywords, word) {
+			return true
+		}
+	}
+	return false
+}
+
+func opensBlock(body string) bool {
+	return strings.ContainsAny(body[len(body)-1:], "{([") || strings.HasSuffix(body, "=>") || strings.HasSuffix(body, " do")
+}
