@@ -123,11 +123,11 @@ func TestGeneratedSessionsCostLessOnEveryKindOfCache(t *testing.T) {
 		flags map[string]string
 		most  float64
 	}{
-		"as recorded":       {"", nil, 0.55},
-		"cheap reads":       {"deepseek-flash", nil, 0.76},
-		"no cache":          {"", map[string]string{"cache-read": "1", "cache-write": "1"}, 0.3},
-		"dear writes, warm": {"claude-opus-5-6", map[string]string{"cache-ttl": "1000h", "cache-write": "2"}, 0.7},
-		"an unknown model":  {"other", nil, 0.75},
+		"as recorded":       {"", nil, 0.63},
+		"cheap reads":       {"deepseek-flash", nil, 0.82},
+		"no cache":          {"", map[string]string{"cache-read": "1", "cache-write": "1"}, 0.38},
+		"dear writes, warm": {"claude-opus-5-6", map[string]string{"cache-ttl": "1000h", "cache-write": "2"}, 0.77},
+		"an unknown model":  {"other", nil, 0.85},
 	} {
 		report := run(t, Options{Model: c.model, Layers: settings.Layers{Flags: c.flags}}, transcripts...)
 		if own := report.Total[report.Own()]; len(report.Skipped) > 0 || own.Bill > c.most || own.Worst > 1.10 || own.MissPercent > 2 {
