@@ -40,7 +40,7 @@ func (h *handler) output(ctx context.Context, event protocol.Event) (protocol.An
 	if whole != event.Text {
 		result.Saved = whole
 	}
-	pruned, err := output.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}.Admit(ctx, result)
+	pruned, err := output.Pruner{Store: h.Repo.Store, Settings: current.Settings, Jev: client}.Shorten(ctx, result)
 	if err != nil || pruned.Text == "" || fetchedAgain(current.Session, event.CallID, pruned.ID) {
 		return protocol.Answer{}, err
 	}

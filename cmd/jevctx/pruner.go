@@ -22,6 +22,8 @@ type outputFlags struct {
 
 const bytesPerToken = 4
 
+// prepare returns the pruner that the settings choose, and describes the command line to it.
+// A wrong flag is an error. A wrong setting only leaves the output whole, since it must not stop the command.
 func (f outputFlags) prepare(e *env, line string) (output.Pruner, output.Command, error) {
 	given := map[string]string{"judge": f.Judge, "threshold": f.Threshold}
 	// The budget is spelled as the setting is, but the setting's value is for a whole context.
@@ -48,13 +50,20 @@ func (f outputFlags) prepare(e *env, line string) (output.Pruner, output.Command
 	if err != nil {
 		e.complain("warning", fmt.Errorf("the local judge stands in for Jev: %w", err))
 	}
-	command := output.Command{Line: line, Folder: e.folder, Budget: flags.Budget * bytesPerToken, Task: func() string {
-		if f.Task != "" {
-			return f.Task
-		}
-		return output.FolderTask(e.repo, e.folder)
-	}}
+	command := output.Command{
+		Line:   line,
+		Folder: e.folder,
+		Budget: flags.Budget * bytesPerToken,
+		Task:   func() string { return f.task(e) },
+	}
 	return output.Pruner{Store: e.repo.Store, Settings: config, Jev: client}, command, nil
+}
+
+func (f outputFlags) task(e *env) string {
+	if f.Task != "" {
+		return f.Task
+	}
+	return output.FolderTask(e.repo, e.folder)
 }
 
 // reportPruned says what stdout cannot, and returns err unless it only means that the reader had enough.
@@ -75,4 +84,5 @@ func (e *env) reportPruned(pruned output.Pruned, err error) error {
 	return err
 }
 
-var errNoInput = hint.With(errors.New("there is nothing to prune"), "name a file, pipe a log in, or use 'jevctx run -- COMMAND'")
+var errNoInput = hint.With(errors.New("there is nothing to prune"),
+	"name a file, pipe a log in, or use 'jevctx run -- COMMAND'")

@@ -1,17 +1,23 @@
 package output
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"strings"
+	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/render/internal/marker"
 	"github.com/jevctx/jevctx/render/settings"
+)
+
+const (
+	// mixedBudget is the most to show of output that is more than a log. It is about what a host would let through.
+	mixedBudget = 50000
+	// hookJevWait and hookStoreWait are how long a host waits for Jev, and for a busy store.
+	hookJevWait   = 2 * time.Second
+	hookStoreWait = time.Second
 )
 
 // A Result is a tool's result that the model has yet to see. Shortening it then is called admission.
@@ -30,57 +36,92 @@ type Result struct {
 }
 
 // Short reports whether output is too short ever to be shortened, which spares a hook from opening the session.
-func Short(text string) bool {
-	return logs.Short([]byte(text[:min(len(text), logs.SampleBytes)]), false)
+func Short(text string) bool { return logs.Short(headOf(text), false) }
+
+func headOf(text string) []byte { return []byte(text[:min(len(text), logs.SampleBytes)]) }
+
+// An Admission is a result with the lines to show of it.
+type Admission struct {
+	excerpt
+	// Whole is all of the output. FromSaved says that it is more than the result's text, and so has yet to be stored.
+	Whole     string
+	FromSaved bool
 }
 
-// admission is the policy for every host: it returns all of a result's output and how to prune it, or false if it must be left alone.
-// Nobody asked for this pruning, so it applies only to what a program printed, and only if that saves a good deal.
-func (r Result) admission(config settings.Settings) (whole string, command Command, ok bool) {
+// Admit chooses the lines to show of a result, and returns nil if it is to stay whole. It writes nothing and asks no one.
+//
+// This is the policy for every host. Nobody asked for this pruning, so it applies only to what a program printed,
+// and only if that saves a good deal.
+func Admit(r Result, config settings.Settings) *Admission {
 	if !r.Call.MayLog || config.Protects(r.Tool) {
-		return "", Command{}, false
+		return nil
 	}
-	command = Command{Line: r.Call.Command, Folder: r.Folder, Task: r.Task, Exit: Exit{Failed: r.Failed}, result: &r}
-	if r.Saved == "" {
-		return r.Text, command, true
+	a := &Admission{Whole: r.Text, FromSaved: r.Saved != ""}
+	a.host = r.Host
+	a.trailer = r.hostCut()
+	// A failure's short output stays whole, unless it is short only because the host cut it.
+	failedInFull := r.Failed && a.trailer == ""
+	if a.FromSaved {
+		a.Whole, a.status = complete(r.Saved, r.Text)
 	}
-	whole, command.Exit.Status = complete(r.Saved, r.Text)
-	return whole, command, true
+	head := headOf(a.Whole)
+	if logs.Short(head, failedInFull) {
+		return nil
+	}
+
+	budget := logs.DefaultBudget
+	kind := logs.Recognise(head, r.Call)
+	// Passing tests are noise even beside a table or a file, but nothing else of such output may go.
+	mixed := kind != logs.Log
+	if mixed {
+		hasLines := kind != logs.Binary && kind != logs.Wide && kind != logs.JSON
+		if !hasLines || !r.Call.Does(call.Check) {
+			return nil
+		}
+		budget = mixedBudget
+	}
+	a.task = r.Task()
+	a.command = r.Call.Command
+	options := a.options(budget)
+	options.Mixed = mixed
+	a.selection = logs.Select(a.Whole, options)
+	a.savesEnough = func(saved int64) bool {
+		return saved >= max(1000, a.selection.Bytes/3) && (!mixed || a.selection.OnlyNoise)
+	}
+	if !a.worthShowing(a.text("")) {
+		return nil
+	}
+	return a
 }
 
-// Admit shortens a result that the host is about to store, having first stored all of it. With an error, the result stays whole.
-func (p Pruner) Admit(ctx context.Context, r Result) (Pruned, error) {
-	whole, command, ok := r.admission(p.Settings)
-	if !ok {
+// Decision returns the admission as a decision about a result that is in a session already.
+func (a *Admission) Decision(key branch.Key) branch.Decision {
+	decision := branch.Decision{Key: key, Action: branch.Shorten, Cause: branch.Admission, Reason: a.reason()}
+	shown := a.excerpt
+	if a.FromSaved {
+		shown.id = objects.Sum(objects.Text, []byte(a.Whole))
+	} else {
+		shown.id = key.ID
+		shown.numbered = branch.LineNumbers(a.Whole) != nil
+		decision.Kept = wholeLines(a.selection)
+	}
+	decision.Shown = shown.text("")
+	decision.Tokens = branch.EstimateTokens(decision.Shown)
+	return decision
+}
+
+// Shorten admits a result that the host is about to store, having first stored all of it.
+// With an error, the result stays whole.
+func (p Pruner) Shorten(ctx context.Context, r Result) (Pruned, error) {
+	if !p.enabled() {
 		return Pruned{}, nil
 	}
-	pruned, err := p.Copy(ctx, io.Discard, strings.NewReader(whole), command)
-	if pruned.Text != "" {
-		pruned.Text += r.hostCut()
+	a := Admit(r, p.Settings)
+	if a == nil {
+		return Pruned{}, nil
 	}
-	return pruned, cmp.Or(err, pruned.StoreError)
-}
-
-// Admit decides how to shorten a result that is in a session already. It writes nothing and asks no one.
-// If the decision was made from more than the result's own text, that is returned too, and must be stored with it.
-func Admit(key branch.Key, r Result, config settings.Settings) (decision branch.Decision, full string, shortens bool) {
-	whole, command, ok := r.admission(config)
-	if !ok {
-		return decision, "", false
-	}
-	if _, stays := command.leavesWhole([]byte(whole[:min(len(whole), logs.SampleBytes)])); stays {
-		return decision, "", false
-	}
-	selection := logs.Select(whole, command.options(r.Task()))
-	decision = branch.Decision{Key: key, Action: branch.Shorten, Cause: branch.Admission, Reason: logReason(selection)}
-	id, numbered := key.ID, false
-	if r.Saved != "" {
-		full, id = whole, objects.Sum(objects.Text, []byte(whole))
-	} else {
-		decision.Kept, numbered = wholeLines(selection), branch.LineNumbers(whole) != nil
-	}
-	decision.Shown = keptLines(selection, numbered) + footer(selection, command.Exit.Status, marker.Advice(r.Host, id))
-	decision.Shown += r.hostCut()
-	decision.Tokens = branch.EstimateTokens(decision.Shown)
-	return decision, full, command.gains(selection, decision.Shown)
+	whole := wholeOutput{head: headOf(a.Whole), text: p.Store.NewText(), folder: r.Folder}
+	_, _ = io.WriteString(whole.text, a.Whole) // Finish reports any failure.
+	pruned := p.store(ctx, &a.excerpt, whole, waits{jev: hookJevWait, store: hookStoreWait})
+	return pruned, pruned.StoreError
 }

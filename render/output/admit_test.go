@@ -16,15 +16,16 @@ func admitted(t *testing.T, r Result, protect ...string) string {
 	t.Helper()
 	pruner := testPruner(t, t.TempDir())
 	pruner.Settings.Protect = protect
-	pruned, err := pruner.Admit(t.Context(), r)
-	decision, _, shortens := Admit(branch.Key{ID: objects.Sum(objects.Text, []byte(r.Text))}, r, pruner.Settings)
-	if !shortens {
-		decision.Shown = ""
+	pruned, err := pruner.Shorten(t.Context(), r)
+	var decision branch.Decision
+	admission := Admit(r, pruner.Settings)
+	if admission != nil {
+		decision = admission.Decision(branch.Key{ID: objects.Sum(objects.Text, []byte(r.Text))})
 	}
 	if err != nil || strings.Replace(pruned.Text, "local judge; ", "", 1) != decision.Shown {
 		t.Errorf("error %v; the hook shows:\n%s\nand the planner:\n%s", err, pruned.Text, decision.Shown)
 	}
-	if !shortens {
+	if admission == nil {
 		return r.Text
 	}
 	return decision.Shown
@@ -32,13 +33,13 @@ func admitted(t *testing.T, r Result, protect ...string) string {
 
 func TestAdmissionRecordsTheLinesThatItShows(t *testing.T) {
 	log := failingLog()
-	decision, _, ok := Admit(branch.Key{}, shellResult("go test -v", log), settings.Settings{})
+	decision := Admit(shellResult("go test -v", log), settings.Settings{}).Decision(branch.Key{})
 	var kept strings.Builder
 	for _, run := range decision.Kept {
 		kept.WriteString(strings.Join(strings.SplitAfter(log, "\n")[run.First-1:run.Last], ""))
 	}
 	body, _, _ := strings.Cut(decision.Shown, "[jevctx: only passing tests")
-	if !ok || !strings.Contains(body, logFailure) || logMarker.ReplaceAllString(body, "") != kept.String() {
+	if !strings.Contains(body, logFailure) || logMarker.ReplaceAllString(body, "") != kept.String() {
 		t.Errorf("shows:\n%s\nbut records:\n%s", decision.Shown, kept.String())
 	}
 }

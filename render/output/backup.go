@@ -34,7 +34,8 @@ func (b *backup) Write(data []byte) (int, error) {
 		b.encoder = s2.NewWriter(&b.spool, s2.WriterConcurrency(2))
 	}
 	_, _ = b.encoder.Write(data) // a spool takes everything
-	if b.size += int64(len(data)); b.size > stream.MaxSize {
+	b.size += int64(len(data))
+	if b.size > stream.MaxSize {
 		return len(data), fmt.Errorf("%w: the limit is 4 GiB", errBackupFull)
 	}
 	if err := b.spool.err.Load(); err != nil {
@@ -63,7 +64,8 @@ func (b *backup) close() {
 	}
 }
 
-// A spool's content is the first spilled bytes of its file, and then what it holds. What the file refuses, it goes on holding.
+// A spool collects bytes in memory, and moves them to a temporary file when they are many.
+// Its content is the first spilled bytes of the file, and then what it holds. It goes on holding what the file refuses.
 type spool struct {
 	file    *os.File
 	spilled int64
@@ -72,7 +74,8 @@ type spool struct {
 }
 
 func (s *spool) Write(data []byte) (int, error) {
-	if s.held.Write(data); s.held.Len() >= backupMemory {
+	s.held.Write(data)
+	if s.held.Len() >= backupMemory {
 		if err := s.spill(); err != nil {
 			s.err.Store(&err)
 		}

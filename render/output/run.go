@@ -3,6 +3,7 @@ package output
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -10,11 +11,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jevctx/jevctx/objects/task"
 	"github.com/jevctx/jevctx/render/child"
 )
 
 const (
-	// strayWait is how long the pipe is read after the command has ended, since a process that it left behind may hold it open.
+	// strayWait is how long the pipe is read after the command has ended.
+	// A process that the command left behind may hold it open.
 	strayWait = 500 * time.Millisecond
 	// largestPipe is the most that a command can have left in the pipe.
 	largestPipe = 1 << 20
@@ -22,21 +25,25 @@ const (
 
 // Run runs a command, with no shell, and prunes its stdout and stderr as one stream.
 // It passes signals on, and returns the status that a shell would report, with an error too.
-func (p Pruner) Run(ctx context.Context, w io.Writer, stdin io.Reader, argv []string, command Command) (pruned Pruned, status int, err error) {
+func (p Pruner) Run(
+	ctx context.Context, w io.Writer, stdin io.Reader, argv []string, command Command,
+) (pruned Pruned, status int, err error) {
 	read, write, err := os.Pipe()
 	if err != nil {
-		return pruned, child.StartStatus(err), err
+		return pruned, child.StartStatus(err), fmt.Errorf("make a pipe for the output: %w", err)
 	}
 	defer read.Close()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	running, finish := context.WithCancel(context.WithoutCancel(ctx))
-	defer finish()
+	passingSignals, stopPassing := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopPassing()
 
 	output := &childOutput{pipe: read}
 	process := exec.Command(argv[0], argv[1:]...)
-	process.Stdin, process.Stdout, process.Stderr = stdin, write, write
-	err = child.Start(running, process, func() bool {
+	process.Stdin = stdin
+	process.Stdout = write
+	process.Stderr = write
+	err = child.Start(passingSignals, process, func() bool {
 		ended := output.ended.Load() != nil
 		if ended {
 			// Only jevctx is still at work: stop waiting for Jev, and show what there is.
@@ -55,12 +62,13 @@ func (p Pruner) Run(ctx context.Context, w io.Writer, stdin io.Reader, argv []st
 		exit, status = exitOf(process.ProcessState)
 		return exit
 	})
-	go command.Wait()
+	var waiting task.Group
+	waiting.Go(func() { command.Wait() })
 
 	pruned, err = p.Copy(ctx, w, output, command)
 	// If our reader has gone, the command learns of it as it would have without us.
 	_ = read.Close()
-	command.Wait()
+	waiting.Wait()
 	return pruned, status, err
 }
 
@@ -73,7 +81,8 @@ func exitOf(state *os.ProcessState) (Exit, int) {
 	return exit, status
 }
 
-// childOutput reads a command's pipe until it is closed or, once the command has ended, until all that the command itself wrote has come.
+// childOutput reads a command's pipe until that is closed or, once the command has ended,
+// until all that the command itself wrote has come.
 type childOutput struct {
 	pipe  *os.File
 	ended atomic.Pointer[time.Time]
@@ -101,7 +110,8 @@ func (c *childOutput) Read(data []byte) (int, error) {
 		return n, io.EOF
 	}
 	if ended != nil {
-		// A timeout does not show that the pipe is empty, since our own reader may be slow. A short read has emptied the pipe.
+		// A timeout does not show that the pipe is empty, since our own reader may be slow.
+		// A short read has emptied the pipe.
 		c.late += n
 		c.done = time.Since(*ended) > strayWait && (n < len(data) || c.late > largestPipe)
 	}

@@ -23,9 +23,10 @@ func SessionTask(s *branch.Session) string {
 	var indexes []int
 	for i, item := range slices.Backward(s.Items()) {
 		if item.Kind == transcript.Text && item.Role == transcript.User && !item.Injected {
-			if indexes = append(indexes, i); len(indexes) == promptCount {
-				break
-			}
+			indexes = append(indexes, i)
+		}
+		if len(indexes) == promptCount {
+			break
 		}
 	}
 	prompts, _ := s.Texts(indexes...)
