@@ -2,6 +2,7 @@ package upkeep
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 
 	"github.com/klauspost/compress/zstd"
@@ -17,9 +18,6 @@ type budget struct {
 	left    float64
 }
 
-// listingSize is about what an id takes in the log's directory and in an index.
-const listingSize = 44
-
 // newBudget returns nil if all the roots fit in limit bytes, or there is no limit.
 //
 // An object's share of its pack says little, since a log and random digits may share one. So each root's
@@ -33,29 +31,26 @@ func newBudget(repo *branch.Repo, inventory *objects.Inventory, roots []Root, li
 	if err != nil {
 		return nil, err
 	}
-	b, all := &budget{weights: map[objects.ID]float64{}}, newWalker(repo.Snapshot(), nil)
+	b := &budget{weights: map[objects.ID]float64{}}
+	all := newWalker(repo.Snapshot(), nil)
 	total := 0.0
 	for _, root := range roots {
 		found, err := all.walk(root)
 		if err != nil {
 			return nil, err
 		}
-		var packed, size byteCount
 		ids := objectsIn(found)
-		encoder.Reset(&packed)
-		err = eachObject(all.store, inventory, ids, func(_ objects.ID, data io.Reader) error {
-			_, err := io.Copy(io.MultiWriter(encoder, &size), data)
-			return err
-		})
-		if err = cmp.Or(err, encoder.Close()); err != nil {
-			return nil, err
+		ratio, err := compressionRatio(encoder, all.store, inventory, ids)
+		if err != nil {
+			return nil, fmt.Errorf("measure %v: %w", root, err)
 		}
 		for _, id := range ids {
-			b.weights[id] = listingSize + float64(inventory.Objects[id].Size)*float64(packed)/float64(max(1, size))
+			b.weights[id] = objects.EntryCost + ratio*float64(inventory.Objects[id].Size)
 			total += b.weights[id]
 		}
+		total += refWeight(root)
 		// An output's ref stays with its text, whoever pays for that.
-		if total += refWeight(root); root.Kind == outputRoot {
+		if root.Kind == outputRoot {
 			b.weights[root.id] += refWeight(root)
 		}
 	}
@@ -68,18 +63,32 @@ func newBudget(repo *branch.Repo, inventory *objects.Inventory, roots []Root, li
 	return b, nil
 }
 
+// compressionRatio returns what share of their size some objects take once compressed together.
+func compressionRatio(encoder *zstd.Encoder, store *objects.Snapshot, inventory *objects.Inventory, ids []objects.ID) (float64, error) {
+	var compressed, size byteCount
+	encoder.Reset(&compressed)
+	err := eachObject(store, inventory, ids, func(_ objects.ID, data io.Reader) error {
+		_, err := io.Copy(io.MultiWriter(encoder, &size), data)
+		return err
+	})
+	err = cmp.Or(err, encoder.Close())
+	return float64(compressed) / float64(max(1, size)), err
+}
+
 // refWeight counts the four copies of a ref that gc writes.
 func refWeight(root Root) float64 { return float64(4 * (len(root.ref.Name) + len(root.ref.Value))) }
 
 // take pays for a root and its objects, if there is room.
 func (b *budget) take(root Root, ids []objects.ID) bool {
-	cost, counted := 0.0, map[objects.ID]bool{}
+	cost := 0.0
 	if root.Kind != outputRoot {
 		cost = refWeight(root)
 	}
+	counted := map[objects.ID]bool{}
 	for _, id := range ids {
 		if !counted[id] {
-			cost, counted[id] = cost+b.weights[id], true
+			counted[id] = true
+			cost += b.weights[id]
 		}
 	}
 	if cost > b.left {

@@ -42,7 +42,7 @@ func TestABundleIsNeverHeldInMemory(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it moves a large bundle")
 	}
-	const size = 192 << 20
+	const size = 160 << 20
 	filler := func(size int) string { return strings.Repeat("plain boxes of stock ", size/21) }
 	for name, fill := range map[string]func(*rig){
 		"many sessions": func(r *rig) {

@@ -36,7 +36,11 @@ type Damage struct {
 }
 
 var typeNames = map[objects.Type]string{
-	objects.Message: "message", objects.Gap: "gap", objects.Text: "text", objects.Verdict: "verdict", objects.Commit: "commit",
+	objects.Message: "message",
+	objects.Gap:     "gap",
+	objects.Text:    "text",
+	objects.Verdict: "verdict",
+	objects.Commit:  "commit",
 }
 
 // Check rehashes every object and follows every link.
@@ -49,37 +53,22 @@ func Check(store *objects.Store) (*Health, error) {
 	}
 	if errors.Is(err, objects.ErrUnreadable) {
 		return nil, hint.With(err, "restore "+store.Dir()+" from a backup, or copy it and run 'jevctx fsck --repair'")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	roots, _, err := allRoots(now)
 	if err != nil {
 		return nil, err
 	}
+	// The lists are never nil, so that JSON has arrays.
 	health := &Health{Objects: len(inventory.Objects), Damage: []Damage{}, Flaws: append([]string{}, inventory.Flaws...)}
-	all := newWalker(now, inventory)
-	var damaged []objects.ID
-	listed := map[objects.ID]bool{}
-	for _, root := range roots {
-		switch root.Kind {
-		case branchRoot:
-			health.Branches++
-		case outputRoot:
-			health.Outputs++
-		}
-		found, err := all.walk(root)
-		if err != nil {
-			return nil, err
-		}
-		for _, ref := range found {
-			if problem := problemWith(ref, inventory); problem != "" && !listed[ref.ID] {
-				damaged, listed[ref.ID] = append(damaged, ref.ID), true
-				health.Damage = append(health.Damage, Damage{InFile: inFile(ref), ID: ref.ID, Type: typeNames[ref.Type], Problem: problem})
-			}
-		}
+	damaged, err := health.walkRoots(now, inventory, roots)
+	if err != nil {
+		return nil, err
 	}
-	health.countUnreachable(inventory, all.seen)
-	if store.SetDamaged(len(damaged) > 0); len(damaged) == 0 {
+	store.SetDamaged(len(damaged) > 0)
+	if len(damaged) == 0 {
 		return health, nil
 	}
 	touched, err := rootsOf(now, inventory, roots, damaged)
@@ -87,6 +76,35 @@ func Check(store *objects.Store) (*Health, error) {
 		health.Damage[i].Touches = touched[id]
 	}
 	return health, err
+}
+
+// walkRoots counts the roots, lists the damage that they reach, and returns its ids.
+func (h *Health) walkRoots(store *objects.Snapshot, inventory *objects.Inventory, roots []Root) (damaged []objects.ID, _ error) {
+	all := newWalker(store, inventory)
+	listed := map[objects.ID]bool{}
+	for _, root := range roots {
+		switch root.Kind {
+		case branchRoot:
+			h.Branches++
+		case outputRoot:
+			h.Outputs++
+		}
+		found, err := all.walk(root)
+		if err != nil {
+			return nil, err
+		}
+		for _, ref := range found {
+			problem := problemWith(ref, inventory)
+			if problem == "" || listed[ref.ID] {
+				continue
+			}
+			listed[ref.ID] = true
+			damaged = append(damaged, ref.ID)
+			h.Damage = append(h.Damage, Damage{ID: ref.ID, Type: typeNames[ref.Type], Problem: problem, InFile: inFile(ref)})
+		}
+	}
+	h.countUnreachable(inventory, all.seen)
+	return damaged, nil
 }
 
 // inFile reports whether an id is part of a transcript.
@@ -99,23 +117,27 @@ func (h *Health) Cure() string {
 	var steps []string
 	for _, damage := range h.Damage {
 		for _, root := range damage.Touches {
-			step := "run 'jevctx fsck --repair', which takes branch " + root.Name + " back to its last sound commit"
-			switch {
-			case root.Kind == answerRoot:
-				step = "run 'jevctx gc', which drops cached answers that are damaged"
-			case root.Kind == outputRoot:
-				step = "prune the same output again, or run 'jevctx gc --forget " + root.Name + "'"
-			case damage.InFile:
-				step = "import " + cmp.Or(root.Source, "the transcript of "+root.Name) +
-					" again; if it no longer holds that text, run 'jevctx branch --delete " + root.Name + "', then import it afresh"
-			case damage.Type == typeNames[objects.Text]:
-				step = "prune the same output again, or run 'jevctx branch --delete " + root.Name + "', then import it afresh"
-			}
-			steps = append(steps, step)
+			steps = append(steps, damage.cureFor(root))
 		}
 	}
 	slices.Sort(steps)
 	return strings.Join(slices.Compact(steps), "\n")
+}
+
+func (d Damage) cureFor(root Root) string {
+	startAgain := "run 'jevctx branch --delete " + root.Name + "', then import it afresh"
+	switch {
+	case root.Kind == answerRoot:
+		return "run 'jevctx gc', which drops cached answers that are damaged"
+	case root.Kind == outputRoot:
+		return "prune the same output again, or run 'jevctx gc --forget " + root.Name + "'"
+	case d.InFile:
+		file := cmp.Or(root.Source, "the transcript of "+root.Name)
+		return "import " + file + " again; if it no longer holds that text, " + startAgain
+	case d.Type == typeNames[objects.Text]:
+		return "prune the same output again, or " + startAgain
+	}
+	return "run 'jevctx fsck --repair', which takes branch " + root.Name + " back to its last sound commit"
 }
 
 // problemWith returns "" for an id that can be read. A damaged container is reported under its own id.

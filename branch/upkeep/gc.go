@@ -61,29 +61,43 @@ func Collect(ctx context.Context, store *objects.Store, keep Retention) (*Collec
 	round := keep
 	round.MaxSize = 0
 	for {
-		var plan *gcPlan
-		err := repo.Retry(func() (err error) {
-			if plan, err = planCollect(repo, round); err != nil {
-				return err
-			}
-			if err := plan.keepOrphans(repo); err != nil {
-				return err
-			}
-			return store.Write(ctx, &plan.batch)
-		})
-		repo.Close()
-		if err != nil || round.MaxSize > 0 && plan.forgotten == 0 {
+		plan, err := forget(ctx, repo, round)
+		if err != nil {
 			return done, err
+		}
+		if round.MaxSize > 0 && plan.rootsRemoved == 0 {
+			return done, nil
 		}
 		done.Forgotten = append(done.Forgotten, plan.Forgotten...)
 		if err := store.Repack(ctx, newWalker(nil, nil).wanted); err != nil {
 			return done, err
 		}
-		done.Dropped, done.DroppedBytes = done.Dropped+plan.Dropped, done.DroppedBytes+plan.DroppedBytes
-		done.Outputs, done.Named, done.Ancestors = plan.Outputs, max(done.Named, plan.Named), plan.Ancestors
-		if done.SizeAfter = store.DiskUsage(); keep.MaxSize <= 0 || done.SizeAfter <= keep.MaxSize {
+		done.Dropped += plan.Dropped
+		done.DroppedBytes += plan.DroppedBytes
+		done.Outputs = plan.Outputs
+		done.Named = max(done.Named, plan.Named)
+		done.Ancestors = plan.Ancestors
+		done.SizeAfter = store.DiskUsage()
+		if keep.MaxSize <= 0 || done.SizeAfter <= keep.MaxSize {
 			return done, nil
 		}
 		round = Retention{MaxSize: keep.MaxSize}
 	}
+}
+
+// forget removes the refs that keep says to. Their objects stay until the store is repacked.
+func forget(ctx context.Context, repo *branch.Repo, keep Retention) (plan *gcPlan, err error) {
+	// An open snapshot would hold on to the log that repacking replaces.
+	defer repo.Close()
+	err = repo.Retry(func() error {
+		plan, err = planCollect(repo, keep)
+		if err != nil {
+			return err
+		}
+		if err := plan.keepOrphans(repo); err != nil {
+			return err
+		}
+		return repo.Store.Write(ctx, &plan.batch)
+	})
+	return plan, err
 }

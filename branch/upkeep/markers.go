@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -27,15 +28,13 @@ type markerFinder struct {
 }
 
 func newMarkerFinder(repo *branch.Repo, inventory *objects.Inventory) *markerFinder {
-	f := &markerFinder{repo, inventory, map[shortID][]objects.ID{}, map[objects.ID][]objects.ID{}, make([]byte, 256<<10)}
-	add := func(id objects.ID) { f.texts[shortID(id[:])] = append(f.texts[shortID(id[:])], id) }
-	for id, info := range inventory.Objects {
-		if info.Type == objects.Text {
-			add(id)
-		}
+	f := &markerFinder{
+		repo: repo, inventory: inventory, window: make([]byte, 256<<10),
+		texts: map[shortID][]objects.ID{}, named: map[objects.ID][]objects.ID{},
 	}
-	for id := range inventory.Containers {
-		add(id)
+	for id := range textsIn(inventory) {
+		short := shortID(id[:])
+		f.texts[short] = append(f.texts[short], id)
 	}
 	return f
 }
@@ -44,12 +43,14 @@ func newMarkerFinder(repo *branch.Repo, inventory *objects.Inventory) *markerFin
 func (f *markerFinder) namedIn(references []branch.Reference) ([]objects.ID, error) {
 	var pending []objects.ID
 	for _, ref := range references {
-		if ref.Type == objects.Message || ref.Type == objects.Text && !ref.InMessage {
+		isOutput := ref.Type == objects.Text && !ref.InMessage
+		if ref.Type == objects.Message || isOutput {
 			pending = append(pending, ref.ID)
 		}
 	}
-	if err := eachObject(f.repo.Snapshot(), f.inventory, slices.DeleteFunc(slices.Clone(pending), f.hasRead), f.read); err != nil {
-		return nil, err
+	unread := slices.DeleteFunc(slices.Clone(pending), f.hasRead)
+	if err := eachObject(f.repo.Snapshot(), f.inventory, unread, f.read); err != nil {
+		return nil, fmt.Errorf("look for markers: %w", err)
 	}
 	var all []objects.ID
 	listed := map[objects.ID]bool{}
@@ -60,9 +61,11 @@ func (f *markerFinder) namedIn(references []branch.Reference) ([]objects.ID, err
 			}
 			read, err := f.readText(id)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("read a text that a marker names: %w", err)
 			}
-			listed[id], all, pending = true, append(all, id), append(pending, read)
+			listed[id] = true
+			all = append(all, id)
+			pending = append(pending, read)
 		}
 	}
 	return all, nil
@@ -75,7 +78,7 @@ func (f *markerFinder) hasRead(id objects.ID) bool {
 
 // readText reads a text, unless a message that holds it has been read. It returns the id of the one or the other.
 func (f *markerFinder) readText(id objects.ID) (objects.ID, error) {
-	for _, known := range append([]objects.ID{id}, f.inventory.Containers[id]...) {
+	for _, known := range placesOf(id, f.inventory) {
 		if f.hasRead(known) {
 			return known, nil
 		}
@@ -89,17 +92,21 @@ func (f *markerFinder) readText(id objects.ID) (objects.ID, error) {
 
 func (f *markerFinder) read(id objects.ID, text io.Reader) error {
 	var named []objects.ID
-	for kept := 0; ; kept = copy(f.window, f.window[len(f.window)-longestMarker:]) {
-		n, err := io.ReadFull(text, f.window[kept:])
-		for _, short := range markedIDs(f.window[:kept+n]) {
+	carried := 0
+	for {
+		n, err := io.ReadFull(text, f.window[carried:])
+		for _, short := range markedIDs(f.window[:carried+n]) {
 			named = append(named, f.texts[short]...)
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			f.named[id] = named
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
+		// A marker may lie across the window's end.
+		carried = copy(f.window, f.window[len(f.window)-longestMarker:])
 	}
 }
 
@@ -109,24 +116,30 @@ const longestMarker = 1 << 10
 // markedIDs returns the ids in markers, and in the advice that a model copies out of one.
 // Any other id does not count, or a listing of the store would tie a session to all that is in it.
 func markedIDs(text []byte) (ids []shortID) {
-	for _, start := range []string{"[jevctx", "jevctx show ", "recall "} {
-		for rest := text; ; {
-			var found bool
-			if _, rest, found = bytes.Cut(rest, []byte(start)); !found {
-				break
-			}
-			marker := rest[:min(len(rest), objects.ShortLength)]
-			if start[0] == '[' {
-				marker, _, _ = bytes.Cut(rest[:min(len(rest), longestMarker-len(start))], []byte("]"))
-				rest = rest[len(marker):]
-			}
-			for word := range bytes.FieldsSeq(marker) {
-				var id shortID
-				if n, _ := hex.Decode(id[:], word[:min(len(word), objects.ShortLength)]); n == len(id) {
-					ids = append(ids, id)
-				}
-			}
+	const markerStart = "[jevctx"
+	_, rest, found := bytes.Cut(text, []byte(markerStart))
+	for found {
+		longest := rest[:min(len(rest), longestMarker-len(markerStart))]
+		marker, _, _ := bytes.Cut(longest, []byte("]"))
+		for word := range bytes.FieldsSeq(marker) {
+			ids = appendLeadingID(ids, word)
+		}
+		_, rest, found = bytes.Cut(rest[len(marker):], []byte(markerStart))
+	}
+	for _, advice := range []string{"jevctx show ", "recall "} {
+		for _, after := range bytes.Split(text, []byte(advice))[1:] {
+			ids = appendLeadingID(ids, after)
 		}
 	}
 	return ids
+}
+
+// appendLeadingID adds the id that text starts with, if it starts with one.
+func appendLeadingID(ids []shortID, text []byte) []shortID {
+	var id shortID
+	n, _ := hex.Decode(id[:], text[:min(len(text), objects.ShortLength)])
+	if n < len(id) {
+		return ids
+	}
+	return append(ids, id)
 }

@@ -1,7 +1,6 @@
 package upkeep
 
 import (
-	"errors"
 	"io"
 	"slices"
 
@@ -24,25 +23,34 @@ func onlyCopy(repo *branch.Repo, root Root) string {
 		if slices.ContainsFunc(commit.Outputs, func(output branch.CallOutput) bool { return output.Replaced }) {
 			return "a hook replaced some of its output"
 		}
-		if m := commit.Messages; m != nil {
-			if m.Keep < records && commit.Op == branch.OpFork {
-				return "it holds messages of the session that it was forked from"
-			} else if m.Keep < records {
-				return "its file was rewritten"
-			}
-			seen, records = m.Seen, m.Count()
+		m := commit.Messages
+		switch {
+		case m == nil:
+			continue
+		case m.Keep < records && commit.Op == branch.OpFork:
+			return "it holds messages of the session that it was forked from"
+		case m.Keep < records:
+			return "its file was rewritten"
 		}
+		seen = m.Seen
+		records = m.Count()
 	}
-	if root.Source == "" {
+	return whyNotInFile(root.Source, seen)
+}
+
+// whyNotInFile returns "" if a file still starts with the bytes that were imported.
+func whyNotInFile(path string, seen branch.Fingerprint) string {
+	if path == "" {
 		return "it came from no file"
 	}
-	file, err := stream.Open(root.Source, nil)
+	file, err := stream.Open(path, nil)
 	if err != nil {
 		return "its file is gone"
 	}
+	defer file.Close()
 	hash := xxh3.New()
 	size, err := io.Copy(hash, io.LimitReader(file, seen.Size))
-	if errors.Join(err, file.Close()) != nil || seen != (branch.Fingerprint{Size: size, XXH3: hash.Sum64()}) {
+	if err != nil || seen != (branch.Fingerprint{Size: size, XXH3: hash.Sum64()}) {
 		return "its file has changed"
 	}
 	return ""

@@ -2,13 +2,10 @@ package upkeep
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"iter"
 	"slices"
-	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
@@ -19,12 +16,12 @@ type walker struct {
 	store *objects.Snapshot
 	// seen holds the objects that a walk passes over, since some root is known to keep them.
 	seen map[objects.ID]bool
-	// checked, if set, lets a walk pass the commits that a check has found lost.
+	// checked, if set, lets a walk stop without an error at a commit that it lists as damaged, or does not list.
 	checked *objects.Inventory
 }
 
 func newWalker(store *objects.Snapshot, checked *objects.Inventory) *walker {
-	return &walker{store, map[objects.ID]bool{}, checked}
+	return &walker{store: store, seen: map[objects.ID]bool{}, checked: checked}
 }
 
 // A reach is what a root leads to.
@@ -36,36 +33,41 @@ type reach struct {
 }
 
 // peek returns what a root leads to that has not been seen.
-func (w *walker) peek(root Root) (found reach, _ error) {
-	var groups [][]branch.Reference
+func (w *walker) peek(root Root) (reach, error) {
 	switch root.Kind {
 	case outputRoot:
-		groups = [][]branch.Reference{{{ID: root.id, Type: objects.Text}}}
+		return reach{references: w.unseen([]branch.Reference{{ID: root.id, Type: objects.Text}})}, nil
 	case answerRoot:
-		groups = [][]branch.Reference{{{ID: root.id, Type: objects.Verdict}}}
-	case branchRoot:
-		for id := root.id; !id.IsZero() && !w.seen[id]; {
-			self := branch.Reference{ID: id, Type: objects.Commit}
-			commit, err := readCommit(w.store, id)
-			if err != nil && (w.checked == nil || problemWith(self, w.checked) == "") {
-				return found, fmt.Errorf("%v: %w", root, err)
-			}
-			if source := commit.Source; source != nil && source.Session != "" {
-				found.sessions = append(found.sessions, sessionName(*source))
-			}
-			groups, id = append(groups, append(commit.References(), self)), commit.Parent()
-		}
+		return reach{references: w.unseen([]branch.Reference{{ID: root.id, Type: objects.Verdict}})}, nil
 	}
-	listed := map[branch.Reference]bool{}
-	for _, group := range slices.Backward(groups) {
-		for _, ref := range group {
-			if !w.seen[ref.ID] && !listed[ref] {
-				listed[ref] = true
-				found.references = append(found.references, ref)
-			}
+	var found reach
+	var byCommit [][]branch.Reference
+	for id := root.id; !id.IsZero() && !w.seen[id]; {
+		self := branch.Reference{ID: id, Type: objects.Commit}
+		commit, err := readCommit(w.store, id)
+		knownLost := w.checked != nil && problemWith(self, w.checked) != ""
+		if err != nil && !knownLost {
+			return reach{}, fmt.Errorf("%v: %w", root, err)
 		}
+		if commit.Source != nil && commit.Source.Session != "" {
+			found.sessions = append(found.sessions, sessionName(*commit.Source))
+		}
+		byCommit = append(byCommit, append(commit.References(), self))
+		id = commit.Parent()
 	}
+	slices.Reverse(byCommit)
+	found.references = w.unseen(slices.Concat(byCommit...))
 	return found, nil
+}
+
+// unseen removes from references those that have been seen, and repeats.
+func (w *walker) unseen(references []branch.Reference) []branch.Reference {
+	listed := map[branch.Reference]bool{}
+	return slices.DeleteFunc(references, func(ref branch.Reference) bool {
+		repeated := listed[ref]
+		listed[ref] = true
+		return repeated || w.seen[ref.ID]
+	})
 }
 
 // mark makes later walks pass over objects. A text inside a message may yet be named as an object of its own.
@@ -84,7 +86,8 @@ func (w *walker) walk(root Root) ([]branch.Reference, error) {
 
 // holds reports whether the walker has seen a text, or a message that holds it.
 func (w *walker) holds(id objects.ID, inventory *objects.Inventory) bool {
-	return w.seen[id] || slices.ContainsFunc(inventory.Containers[id], func(container objects.ID) bool { return w.seen[container] })
+	isSeen := func(container objects.ID) bool { return w.seen[container] }
+	return w.seen[id] || slices.ContainsFunc(inventory.Containers[id], isSeen)
 }
 
 // objectsIn returns the ids that are objects of their own.
@@ -99,13 +102,16 @@ func objectsIn(references []branch.Reference) (ids []objects.ID) {
 
 func readCommit(store *objects.Snapshot, id objects.ID) (commit branch.Commit, _ error) {
 	object, err := store.Get(id)
-	if err == nil && object.Type != objects.Commit {
-		err = fmt.Errorf("%s is not a commit", id.Short())
+	if err != nil {
+		return commit, err
 	}
-	if err == nil {
-		err = json.Unmarshal(object.Data, &commit)
+	if object.Type != objects.Commit {
+		return commit, fmt.Errorf("%s is not a commit", id.Short())
 	}
-	return commit, err
+	if err := json.Unmarshal(object.Data, &commit); err != nil {
+		return commit, fmt.Errorf("commit %s: %w", id.Short(), err)
+	}
+	return commit, nil
 }
 
 // wanted returns the objects that refs keep, in an order that packs well.
@@ -127,13 +133,6 @@ func (w *walker) wanted(store *objects.Snapshot, refs []objects.Ref) ([]objects.
 	return ids, nil
 }
 
-// sortForPacking puts a project's sessions side by side.
-func sortForPacking(roots []Root) {
-	slices.SortStableFunc(roots, func(a, b Root) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Session.Folder, b.Session.Folder), cmp.Compare(a.Source, b.Source))
-	})
-}
-
 // rootsOf returns the roots that lead to each of some ids. Branches share ancestors, so each is walked in full.
 func rootsOf(store *objects.Snapshot, checked *objects.Inventory, roots []Root, ids []objects.ID) (map[objects.ID][]Root, error) {
 	leading := map[objects.ID][]Root{}
@@ -145,30 +144,34 @@ func rootsOf(store *objects.Snapshot, checked *objects.Inventory, roots []Root, 
 		if err != nil {
 			return nil, err
 		}
+		listed := map[objects.ID]bool{}
 		for _, ref := range found.references {
-			if earlier, asked := leading[ref.ID]; asked && (earlier == nil || earlier[len(earlier)-1].ref.Name != root.ref.Name) {
-				leading[ref.ID] = append(earlier, root)
+			if _, asked := leading[ref.ID]; asked && !listed[ref.ID] {
+				listed[ref.ID] = true
+				leading[ref.ID] = append(leading[ref.ID], root)
 			}
 		}
 	}
 	return leading, nil
 }
 
-// copyAsOutput adds a text to a batch, so that it no longer depends on a message, and returns the ref that would keep it.
-func copyAsOutput(repo *branch.Repo, batch *objects.Batch, id objects.ID, why string, at time.Time) (none objects.Ref, _ error) {
-	text, err := repo.OpenObject(id)
-	if err != nil {
-		return none, err
+// textsIn returns the id of every text in a store, be it an object or inside a message.
+func textsIn(inventory *objects.Inventory) map[objects.ID]bool {
+	texts := map[objects.ID]bool{}
+	for id, info := range inventory.Objects {
+		if info.Type == objects.Text {
+			texts[id] = true
+		}
 	}
-	defer text.Close()
-	stored := repo.Store.NewText()
-	if _, err := io.Copy(stored, text); err != nil {
-		return none, err
+	for id := range inventory.Containers {
+		texts[id] = true
 	}
-	if _, err := stored.Finish(batch); err != nil {
-		return none, err
-	}
-	return outputRef(branch.Output{ID: id, Time: at, Command: why})
+	return texts
+}
+
+// placesOf returns where a text can be read: as an object of its own, and in each message that holds it.
+func placesOf(text objects.ID, inventory *objects.Inventory) []objects.ID {
+	return append([]objects.ID{text}, inventory.Containers[text]...)
 }
 
 func sortedIDs(ids iter.Seq[objects.ID]) []objects.ID {

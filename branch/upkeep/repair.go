@@ -1,14 +1,10 @@
 package upkeep
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"io"
-	"maps"
+	"errors"
+	"fmt"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
@@ -40,7 +36,9 @@ func Repair(ctx context.Context, store *objects.Store) (done *Repaired, err erro
 			if err := store.Write(ctx, &r.batch); err != nil {
 				return err
 			}
-			done.Lost, done.Rewound, done.Recovered = append(done.Lost, r.Lost...), append(done.Rewound, r.Rewound...), append(done.Recovered, r.Recovered...)
+			done.Lost = append(done.Lost, r.Lost...)
+			done.Rewound = append(done.Rewound, r.Rewound...)
+			done.Recovered = append(done.Recovered, r.Recovered...)
 			return nil
 		})
 	})
@@ -55,7 +53,7 @@ type rescue struct {
 	inventory *objects.Inventory
 	// past holds each ref's values, oldest first.
 	past map[string][][]byte
-	// sound says of a commit whether it and all before it can be read, with their verdicts.
+	// sound holds the answers of isSound. The zero id, which is before every history, is sound.
 	sound map[objects.ID]bool
 	// reached has seen what needs no rescue: what a root keeps, and what the user deleted.
 	reached *walker
@@ -63,7 +61,8 @@ type rescue struct {
 
 func (r *rescue) plan(history []objects.Ref) (err error) {
 	store := r.repo.Snapshot()
-	if r.inventory, err = store.Check(); err != nil {
+	r.inventory, err = store.Check()
+	if err != nil {
 		return err
 	}
 	r.reached = newWalker(store, r.inventory)
@@ -75,10 +74,8 @@ func (r *rescue) plan(history []objects.Ref) (err error) {
 		return err
 	}
 	for _, root := range roots {
-		if root, left := r.mend(root); left {
-			if _, err := r.reached.walk(root); err != nil {
-				return err
-			}
+		if err := r.mend(root); err != nil {
+			return err
 		}
 	}
 	if err := r.passOverDeleted(); err != nil {
@@ -93,161 +90,105 @@ func (r *rescue) plan(history []objects.Ref) (err error) {
 	return r.recoverMessages()
 }
 
-// mend returns the latest sound state of a root, or gives the root up if it has none.
-func (r *rescue) mend(root Root) (_ Root, left bool) {
-	if root.Kind == branchRoot && r.isSound(root.id) || root.Kind != branchRoot && r.intact(root.id) {
-		return root, true
+// mend keeps a root that is sound, takes a branch back to its latest sound state, and gives up any other root.
+func (r *rescue) mend(root Root) error {
+	if root.Kind != branchRoot {
+		if r.intact(root.id) {
+			return r.keep(root)
+		}
+		r.giveUp(root)
+		return nil
 	}
-	r.batch.Expect(root.ref.Name, root.ref.Value)
+	for _, state := range r.statesOf(root) {
+		sound, err := r.isSound(state.id)
+		if err != nil {
+			return fmt.Errorf("%v: %w", root, err)
+		}
+		if !sound {
+			continue
+		}
+		if state.id != root.id {
+			r.batch.Expect(root.ref.Name, root.ref.Value)
+			r.batch.SetRef(root.ref.Name, state.ref.Value)
+			r.Rewound = append(r.Rewound, state)
+		}
+		return r.keep(state)
+	}
+	r.giveUp(root)
+	return nil
+}
+
+// statesOf returns a branch as it is, and then as it was, latest first.
+func (r *rescue) statesOf(root Root) []Root {
+	states := []Root{root}
 	for _, value := range slices.Backward(r.past[root.ref.Name]) {
 		// What lies before a deletion is another branch of the same name.
 		earlier, err := rootOf(objects.Ref{Name: root.ref.Name, Value: value})
-		if value == nil || err != nil || root.Kind != branchRoot {
+		if value == nil || err != nil {
 			break
 		}
-		if r.isSound(earlier.id) {
-			r.batch.SetRef(root.ref.Name, value)
-			r.Rewound = append(r.Rewound, earlier)
-			return earlier, true
-		}
+		states = append(states, earlier)
 	}
+	return states
+}
+
+func (r *rescue) keep(root Root) error {
+	_, err := r.reached.walk(root)
+	return err
+}
+
+func (r *rescue) giveUp(root Root) {
+	r.batch.Expect(root.ref.Name, root.ref.Value)
 	r.batch.SetRef(root.ref.Name, nil)
 	if root.Kind != answerRoot {
 		r.Lost = append(r.Lost, root)
 	}
-	return root, false
 }
 
 func (r *rescue) intact(id objects.ID) bool {
 	return problemWith(branch.Reference{ID: id}, r.inventory) == ""
 }
 
-func (r *rescue) isSound(head objects.ID) bool {
-	var unknown []objects.ID
-	for id := head; ; {
-		if sound, known := r.sound[id]; known {
-			for _, later := range unknown {
-				r.sound[later] = sound
-			}
-			return sound
-		}
+// isSound reports whether a commit and all before it can be read, with their verdicts.
+func (r *rescue) isSound(head objects.ID) (bool, error) {
+	lostVerdict := func(ref branch.Reference) bool { return ref.Type == objects.Verdict && !r.intact(ref.ID) }
+	var walked []objects.ID
+	id := head
+	sound, known := r.sound[id]
+	for !known {
+		walked = append(walked, id)
 		commit, err := readCommit(r.reached.store, id)
-		if err != nil || slices.ContainsFunc(commit.References(), func(ref branch.Reference) bool { return ref.Type == objects.Verdict && !r.intact(ref.ID) }) {
-			r.sound[id] = false
-			continue
+		if errors.Is(err, objects.ErrRead) && r.intact(id) {
+			return false, err
 		}
-		unknown, id = append(unknown, id), commit.Parent()
+		if err != nil || slices.ContainsFunc(commit.References(), lostVerdict) {
+			break
+		}
+		id = commit.Parent()
+		sound, known = r.sound[id]
 	}
+	for _, id := range walked {
+		r.sound[id] = sound
+	}
+	return sound, nil
 }
 
 // passOverDeleted keeps a repair from bringing back what the user deleted.
 func (r *rescue) passOverDeleted() error {
 	for name, values := range r.past {
 		for i := 1; i < len(values); i++ {
-			if values[i] != nil || values[i-1] == nil {
+			deleted := values[i] == nil && values[i-1] != nil
+			if !deleted {
 				continue
 			}
-			if root, err := rootOf(objects.Ref{Name: name, Value: values[i-1]}); err == nil {
-				if _, err := r.reached.walk(root); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// recoverBranches makes a branch of each sound history that nothing reaches.
-func (r *rescue) recoverBranches() error {
-	heads := map[objects.ID]bool{}
-	var parents []objects.ID
-	for id, info := range r.inventory.Objects {
-		if info.Type == objects.Commit && !r.reached.seen[id] && r.isSound(id) {
-			commit, err := readCommit(r.reached.store, id)
+			root, err := rootOf(objects.Ref{Name: name, Value: values[i-1]})
 			if err != nil {
+				continue // It was only a look-up.
+			}
+			if _, err := r.reached.walk(root); err != nil {
 				return err
 			}
-			heads[id], parents = true, append(parents, commit.Parent())
-		}
-	}
-	for _, id := range parents {
-		delete(heads, id)
-	}
-	for _, id := range sortedIDs(maps.Keys(heads)) {
-		// One whose messages are damaged cannot be loaded. Its results are recovered one by one.
-		session, err := r.repo.Resolve(id.String(), "")
-		if err != nil {
-			continue
-		}
-		value, err := json.Marshal(session.Tip(time.Now().UTC()))
-		if err != nil {
-			return err
-		}
-		if err := r.recover(objects.Ref{Name: branch.TipRefs + "recovered/" + id.Short(), Value: value}); err != nil {
-			return err
 		}
 	}
 	return nil
-}
-
-// recoverTexts makes a stored output of each text that nothing reaches, since a marker may name it.
-func (r *rescue) recoverTexts() error {
-	texts := map[objects.ID]bool{}
-	for id, info := range r.inventory.Objects {
-		if info.Type == objects.Text {
-			texts[id] = true
-		}
-	}
-	for id := range r.inventory.Containers {
-		texts[id] = true
-	}
-	for _, id := range sortedIDs(maps.Keys(texts)) {
-		if r.reached.holds(id, r.inventory) || !slices.ContainsFunc(append([]objects.ID{id}, r.inventory.Containers[id]...), r.intact) {
-			continue
-		}
-		ref, err := copyAsOutput(r.repo, &r.batch, id, "(an output or result that lost its ref)", time.Now().UTC())
-		if err == nil {
-			err = r.recover(ref)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// recoverMessages makes one stored output of the messages that no commit names any more, a line each.
-func (r *rescue) recoverMessages() error {
-	var ids []objects.ID
-	for id, info := range r.inventory.Objects {
-		if info.Type == objects.Message && !info.Damaged && !r.reached.seen[id] {
-			ids = append(ids, id)
-		}
-	}
-	if len(ids) == 0 {
-		return nil
-	}
-	slices.SortFunc(ids, func(a, b objects.ID) int { return r.inventory.Objects[a].Order - r.inventory.Objects[b].Order })
-	text := r.repo.Store.NewText()
-	err := eachObject(r.reached.store, r.inventory, ids, func(_ objects.ID, message io.Reader) error {
-		_, err := io.Copy(text, io.MultiReader(message, strings.NewReader("\n")))
-		return err
-	})
-	id, finishErr := text.Finish(&r.batch)
-	// An earlier repair may have saved the same messages.
-	if err = cmp.Or(err, finishErr); err != nil || r.reached.seen[id] {
-		return err
-	}
-	ref, err := outputRef(branch.Output{ID: id, Time: time.Now().UTC(), Command: "(the messages of lost commits)"})
-	return cmp.Or(err, r.recover(ref))
-}
-
-func (r *rescue) recover(ref objects.Ref) error {
-	root, err := rootOf(ref)
-	if err == nil {
-		_, err = r.reached.walk(root)
-	}
-	r.batch.SetRef(ref.Name, ref.Value)
-	r.Recovered = append(r.Recovered, root)
-	return err
 }
