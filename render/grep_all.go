@@ -1,30 +1,19 @@
 package render
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
-	"slices"
-
-	"github.com/klauspost/compress/s2"
+	"sync"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/objects"
 )
 
-// Inflating and parsing every session would take ten times as long as searching it. So a search of all branches keeps two
-// caches for each: a filter that rules most branches out, and the decoded passages. Both start with the commit that they are for.
-// The number in their names must rise whenever their layout, or what goes into a passage, changes.
-const (
-	filterCaches  = "grep-filter-1/"
-	passageCaches = "grep-passages-1/"
-)
-
-// GrepAll searches every branch, the latest first, and then the stored outputs that belong to none.
-// A branch or output that cannot be read does not keep the others from being searched.
+// GrepAll searches all that a bundle of the store would carry: every branch with its history, the latest first, and then
+// the stored outputs. A branch or output that cannot be read does not keep the others from being searched.
 func GrepAll(repo *branch.Repo, pattern *regexp.Regexp, found func(Match)) error {
 	tips, err := repo.Branches("")
 	if err != nil {
@@ -34,145 +23,146 @@ func GrepAll(repo *branch.Repo, pattern *regexp.Regexp, found func(Match)) error
 	if err != nil {
 		return err
 	}
-	searches := make([]branchSearch, len(tips))
+	results := make([]branchResult, len(tips))
+	errs := make([]error, len(tips))
+	filterSize := sync.OnceValue(func() float64 { return filterBytesPerMessage(repo.Store, tips) })
 	parallel.ForWorkers(len(tips), func() func(int) {
-		worker := searcher{matcher: newMatcher(pattern), store: repo.Store}
-		return func(i int) { searches[i] = worker.searchBranch(&tips[i]) }
+		worker := searcher{matcher: newMatcher(pattern), store: repo.Store, filterBytesPerMessage: filterSize}
+		return func(i int) { results[i], errs[i] = worker.searchBranch(&tips[i]) }
 	})
-	var errs []error
-	saved := map[objects.ID]bool{}
-	for i, search := range searches {
-		for _, match := range search.matches {
+	searched := map[objects.ID]bool{}
+	for i, result := range results {
+		for _, match := range result.matches {
+			match.Branch = tips[i].Name
 			found(match)
 		}
-		for _, id := range search.outputs {
-			saved[id] = true
+		for _, id := range result.outputs {
+			searched[id] = true
 		}
-		if search.err != nil {
-			errs = append(errs, fmt.Errorf("search %s: %w", tips[i].Name, search.err))
+		if errs[i] != nil {
+			errs[i] = fmt.Errorf("search %s: %w", tips[i].Name, errs[i])
 		}
 	}
+	return errors.Join(append(errs, grepOutputs(repo, outputs, searched, pattern, found))...)
+}
+
+// grepOutputs searches each output's command, and its text unless that was searched with a branch.
+func grepOutputs(repo *branch.Repo, outputs []branch.Output, searched map[objects.ID]bool, pattern *regexp.Regexp, found func(Match)) error {
+	report := func(match Match) bool {
+		found(match)
+		return true
+	}
+	m := newMatcher(pattern)
+	var errs []error
 	for _, output := range outputs {
-		if !saved[output.ID] {
-			errs = append(errs, GrepText(repo, output.ID, pattern, func(match Match) bool { found(match); return true }))
+		// A hook's output is of a call that its branch has too.
+		if output.Host == "" || !searched[output.ID] {
+			m.searchText(passage{id: output.ID, from: "command", text: output.Command}, report)
+		}
+		if !searched[output.ID] {
+			_, err := m.searchOutput(repo, outputPassage(output.ID), report)
+			errs = append(errs, err)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-type branchSearch struct {
+// A branchResult is what the search of one branch found.
+type branchResult struct {
 	matches []Match
 	// outputs are the stored outputs that were searched with the branch.
 	outputs []objects.ID
-	err     error
 }
 
-// A searcher searches branches one after another, in the same memory.
+func (r *branchResult) add(match Match) (more bool) {
+	r.matches = append(r.matches, match)
+	return true
+}
+
+// A searcher searches branches one after another, in the same scratch space.
 type searcher struct {
-	matcher
-	store    *objects.Store
-	inflated []byte
+	*matcher
+	store                 *objects.Store
+	filterBytesPerMessage func() float64
 }
 
-func (s *searcher) searchBranch(tip *branch.Tip) (result branchSearch) {
+func (s *searcher) searchBranch(tip *branch.Tip) (branchResult, error) {
 	repo := &branch.Repo{Store: s.store}
 	defer repo.Close()
-	encoded, err := s.candidates(repo, tip)
-	for result.err = err; len(encoded) > 0 && result.err == nil; {
-		var p passage
-		if encoded = p.decode(encoded); p.flags&passageStored != 0 {
-			result.outputs = append(result.outputs, p.id)
-		}
-		_, result.err = s.searchKept(repo, &p, func(match Match) bool {
-			match.Branch = tip.Name
-			result.matches = append(result.matches, match)
-			return true
-		})
-	}
-	return result
-}
-
-// candidates returns, encoded, those of a branch's passages that may match.
-func (s *searcher) candidates(repo *branch.Repo, tip *branch.Tip) ([]byte, error) {
-	if cached, ok := bytes.CutPrefix(s.store.ReadCache(filterCaches+tip.Name), tip.Head[:]); ok {
-		// The filter does not know what stored outputs hold, so those follow it.
-		if filter, stored := cutField(cached); s.words != nil && !slices.ContainsFunc(s.words, wordFilter(filter).mayHold) {
-			return stored, nil
-		}
-	}
-	if cached, ok := bytes.CutPrefix(s.store.ReadCache(passageCaches+tip.Name), tip.Head[:]); ok {
-		var err error
-		s.inflated, err = s2.Decode(s.inflated[:cap(s.inflated)], cached)
-		return s.inflated, err
+	filter, cached := readFilter(s.store, tip)
+	if cached && !filter.mayMatch(s.matcher) && !s.mayBeIn(repo, filter.outputs) {
+		return branchResult{outputs: filter.outputs}, nil
 	}
 	session, err := repo.Open(tip.Name)
 	if err != nil {
-		return nil, err
+		return branchResult{}, err
 	}
+	return s.searchSession(session, !cached)
+}
+
+// mayBeIn reports whether some stored outputs have a match, or cannot be searched.
+func (s *searcher) mayBeIn(repo *branch.Repo, outputs []objects.ID) bool {
+	for _, id := range outputs {
+		more, err := s.searchOutput(repo, outputPassage(id), func(Match) bool { return false })
+		if !more && !errors.Is(err, objects.ErrForgotten) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *searcher) searchSession(session *branch.Session, needsFilter bool) (result branchResult, _ error) {
+	repo := session.Repo()
 	passages, err := (&View{Session: session, Decisions: session.Applied()}).passages()
 	if err != nil {
-		return nil, err
+		return result, err
 	}
-	all, stored := s.inflated[:0], []byte(nil)
-	for i := range passages {
-		if all = passages[i].encode(all); passages[i].flags&passageStored != 0 {
-			stored = passages[i].encode(stored)
+	if err := s.searchEach(repo, passages, result.add); err != nil {
+		return result, err
+	}
+	result.outputs = outputsIn(passages)
+
+	history, err := repo.Log(session.Head, objects.ID{}, 0)
+	if err != nil {
+		return result, err
+	}
+	removed, err := removedPassages(session, history, passages)
+	if err != nil {
+		return result, err
+	}
+	if err := s.searchEach(repo, removed, result.add); err != nil {
+		return result, err
+	}
+	result.outputs = append(result.outputs, outputsIn(removed)...)
+	if len(result.matches) > 0 && !needsFilter {
+		return result, nil
+	}
+
+	fields, err := fieldsOf(repo.Snapshot(), history)
+	if err != nil {
+		return result, err
+	}
+	// The fields repeat the passages, so they only serve to name a branch that would otherwise be missed.
+	if len(result.matches) == 0 {
+		if match := s.firstInFields(fields); match != nil {
+			result.add(*match)
 		}
 	}
-	// Without the caches the next search is merely slower.
-	if s.inflated = all; s2.MaxEncodedLen(len(all)) >= 0 {
-		s.lowered = lowerASCII(s.lowered, all)
-		_ = s.store.WriteCache(passageCaches+tip.Name, slices.Concat(session.Head[:], s2.Encode(nil, all))) //nolint:staticcheck // A cache is not worth another compression library.
-		_ = s.store.WriteCache(filterCaches+tip.Name, slices.Concat(session.Head[:], appendField(nil, newWordFilter(s.lowered)), stored))
+	if needsFilter {
+		filter := s.newFilter(session, append(passages, removed...), fields)
+		cachedFilter{filter, result.outputs}.save(s.store, session.Name, session.Head)
 	}
-	return all, nil
+	return result, nil
 }
 
-func (p *passage) encode(out []byte) []byte {
-	out = append(append(out, p.flags), p.id[:]...)
-	return appendField(appendField(appendField(appendField(out, p.callID), p.from), p.visible), p.text)
-}
-
-// decode trusts its input, since the store has checked the cache against its checksum.
-func (p *passage) decode(in []byte) (rest []byte) {
-	p.flags, in = in[0], in[1+copy(p.id[:], in[1:]):]
-	for _, field := range [...]*[]byte{&p.callID, &p.from, &p.visible, &p.text} {
-		*field, in = cutField(in)
+func (s *searcher) newFilter(session *branch.Session, passages []passage, fields iter.Seq[field]) *wordFilter {
+	filter := newWordFilter(int(s.filterBytesPerMessage() * float64(len(session.Records))))
+	for _, p := range passages {
+		s.copied = append(s.copied[:0], p.text...)
+		filter.add(s.copied)
 	}
-	return in
-}
-
-func appendField(out, field []byte) []byte {
-	return append(binary.AppendUvarint(out, uint64(len(field))), field...)
-}
-
-func cutField(in []byte) (field, rest []byte) {
-	length, size := binary.Uvarint(in)
-	return in[size:][:length], in[size:][length:]
-}
-
-// A wordFilter has a bit set for each run of four bytes in a text in lower case.
-type wordFilter []byte
-
-func newWordFilter(lowered []byte) wordFilter {
-	// In real sessions this size leaves most bits clear.
-	filter := make(wordFilter, 256+len(lowered)/16)
-	for ; len(lowered) >= 4; lowered = lowered[1:] {
-		bit := filter.bitOf(lowered)
-		filter[bit/8] |= 1 << (bit % 8)
+	for f := range fields {
+		filter.add(f.text)
 	}
 	return filter
-}
-
-func (f wordFilter) bitOf(run []byte) uint64 {
-	return uint64(binary.LittleEndian.Uint32(run)*0x9e3779b1) * uint64(8*len(f)) >> 32
-}
-
-func (f wordFilter) mayHold(word []byte) bool {
-	for word = lowerASCII(nil, word); len(word) >= 4; word = word[1:] {
-		if bit := f.bitOf(word); f[bit/8]&(1<<(bit%8)) == 0 {
-			return false
-		}
-	}
-	return true
 }

@@ -40,7 +40,9 @@ func TestTheMatcherAgreesWithRegexpOnEveryLine(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Fatalf("%s in %q: got %q, want %q", pattern, text, got, want)
 		}
-		if filter := newWordFilter(lowerASCII(nil, []byte(text))); want != nil && m.words != nil && !slices.ContainsFunc(m.words, filter.mayHold) {
+		filter := newWordFilter(256)
+		filter.add([]byte(text))
+		if want != nil && !filter.mayMatch(m) {
 			t.Fatalf("the filter rules %s out of %q", pattern, text)
 		}
 	}

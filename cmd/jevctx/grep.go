@@ -34,6 +34,33 @@ Examples:
 }
 
 func (c *grepCmd) Run(e *env) error {
+	pattern, err := c.compile()
+	if err != nil {
+		return err
+	}
+	matches := []render.Match{}
+	searchErr := c.search(e, pattern, func(match render.Match) bool {
+		if match.Hidden || !c.Hidden {
+			matches = append(matches, match)
+		}
+		return true
+	})
+	// What was found is printed even if a part of the store could not be searched.
+	switch {
+	case searchErr != nil && len(matches) == 0:
+		return searchErr
+	case c.JSON:
+		err = e.printJSON(matches)
+	default:
+		err = e.page(func(w io.Writer) error { return printMatches(w, e.out, pattern, matches) })
+	}
+	if err == nil && len(matches) == 0 {
+		return exitStatus(1)
+	}
+	return cmp.Or(searchErr, err)
+}
+
+func (c *grepCmd) compile() (*regexp.Regexp, error) {
 	expression := c.Pattern
 	if c.Fixed {
 		expression = regexp.QuoteMeta(expression)
@@ -43,26 +70,9 @@ func (c *grepCmd) Run(e *env) error {
 	}
 	pattern, err := regexp.Compile(expression)
 	if err != nil {
-		return hint.With(err, "add -F to search for plain text")
+		return nil, hint.With(err, "add -F to search for plain text")
 	}
-	matches := []render.Match{}
-	searchErr := c.search(e, pattern, func(match render.Match) bool {
-		if match.Hidden || !c.Hidden {
-			matches = append(matches, match)
-		}
-		return true
-	})
-	switch {
-	case searchErr != nil && len(matches) == 0:
-	case c.JSON:
-		err = e.printJSON(matches)
-	default:
-		err = e.page(func(w io.Writer) error { return printMatches(w, e.out, pattern, matches) })
-	}
-	if err = cmp.Or(searchErr, err); err == nil && len(matches) == 0 {
-		return exitStatus(1)
-	}
-	return err
+	return pattern, nil
 }
 
 func (c *grepCmd) search(e *env, pattern *regexp.Regexp, found func(render.Match) bool) error {
@@ -73,36 +83,52 @@ func (c *grepCmd) search(e *env, pattern *regexp.Regexp, found func(render.Match
 		return render.GrepAll(e.repo, pattern, func(match render.Match) { found(match) })
 	}
 	session, config, err := e.open(c.Rev, nil)
-	if err == nil {
-		err = render.NewView(session, config).Grep(pattern, found)
+	if c.Rev == "" && errors.Is(err, branch.ErrNoSession) {
+		searched, outputsErr := searchFolderOutputs(e, nil, pattern, found)
+		if searched == 0 && outputsErr == nil {
+			return hint.With(err, "add --all to search every session and stored output, or run 'jevctx import'")
+		}
+		return outputsErr
 	}
-	if c.Rev != "" || err != nil && !errors.Is(err, branch.ErrNoSession) {
+	if err != nil {
 		return err
 	}
-	outputs, listErr := branch.OutputsIn(e.repo.Snapshot(), e.folder, session)
-	if len(outputs) == 0 && listErr == nil && err != nil {
-		return hint.With(err, "add --all to search every session and stored output, or run 'jevctx import'")
+	err = render.NewView(session, config).Grep(pattern, found)
+	if err == nil && c.Rev == "" {
+		_, err = searchFolderOutputs(e, session, pattern, found)
 	}
-	for i := 0; i < len(outputs) && listErr == nil; i++ {
-		listErr = render.GrepText(e.repo, outputs[i].ID, pattern, found)
+	return err
+}
+
+// searchFolderOutputs searches and counts the outputs stored in this folder, but for those that a session holds.
+func searchFolderOutputs(e *env, session *branch.Session, pattern *regexp.Regexp, found func(render.Match) bool) (int, error) {
+	outputs, err := branch.OutputsIn(e.repo.Snapshot(), e.folder, session)
+	if err != nil {
+		return 0, err
 	}
-	return listErr
+	for _, output := range outputs {
+		if err := render.GrepText(e.repo, output.ID, pattern, found); err != nil {
+			return 0, err
+		}
+	}
+	return len(outputs), nil
 }
 
 func printMatches(w io.Writer, colour palette, pattern *regexp.Regexp, matches []render.Match) error {
 	for _, match := range matches {
-		from, text := display.Inert(match.From), display.Inert(match.Text)
+		place := colour.yellow(match.ID.Short()) + ":" + colour.green(fmt.Sprint(match.Line))
+		if match.Branch != "" {
+			place = colour.cyan(match.Branch) + " " + place
+		}
+		from := display.Inert(match.From)
 		if match.Hidden {
 			from += ", hidden"
 		}
+		text := display.Inert(match.Text)
 		if colour {
 			text = pattern.ReplaceAllStringFunc(text, colour.red)
 		}
-		where := ""
-		if match.Branch != "" {
-			where = colour.cyan(match.Branch) + " "
-		}
-		if _, err := fmt.Fprintf(w, "%s%s:%s %s %s\n", where, colour.yellow(match.ID.Short()), colour.green(fmt.Sprint(match.Line)), colour.faint("("+from+")"), text); err != nil {
+		if _, err := fmt.Fprintln(w, place, colour.faint("("+from+")"), text); err != nil {
 			return err
 		}
 	}
