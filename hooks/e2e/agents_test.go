@@ -129,6 +129,10 @@ func TestWrappedAgentsArePrunedAndRecall(t *testing.T) {
 		agent, settings, path string
 		env                   []string
 	}{
+		"gemini with no login selected": {
+			agent: "gemini", settings: `{"privacy":{"usageStatisticsEnabled":false}}`,
+			path: "/v1beta/models/gemini-4-argon:streamGenerateContent",
+		},
 		"copilot on azure": {
 			agent: "copilot", env: []string{"COPILOT_PROVIDER_TYPE=azure", "COPILOT_MODEL=gpt-5.5"},
 			path: "/openai/v1/chat/completions",
