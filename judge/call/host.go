@@ -95,7 +95,7 @@ var hostPhrases = []string{
 	"Exit code", "Command exited with", "Command timed out", "Command aborted", "Command running in background",
 	"Command was manually backgrounded", "Command did not complete", "Process exited with", "Process running with",
 	"Script running with", "Script error:", "Shell cwd was reset", "Wall time", "Output too large", "Preview (first",
-	"Full output saved to", "Warning: truncated output", "Total output lines",
+	"Full output saved to", "Warning: truncated output", "Total output lines", "Exited with code",
 }
 
 // noticeWords mark a line in brackets as a host's notice.

@@ -41,7 +41,7 @@ type candidate struct {
 
 func (p *piece) candidate() candidate {
 	score := p.score
-	if excess := float32(len(p.Text) - longLine); excess > 0 && p.weight < sureScore {
+	if excess := float32(len(p.Text) - longLine); excess > 0 && p.weight < sureScore && score < endingScore {
 		score /= 1 + excess/pieceText
 	}
 	return candidate{Line: p.Line, score: score, blank: p.has(blank), noise: p.noise}

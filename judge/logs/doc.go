@@ -20,7 +20,7 @@
 //	    The weight spreads to its neighbours and fades with each line, at once in noise. So the whole block above
 //	    scores high. Lines also score for being rare, first, last, odd in a value (values.go), or about the task.
 //	 4. Choose (choose.go). If all but the noise fits the budget, as here, that is kept and the scores do not matter.
-//	    Otherwise the best lines fill the budget.
+//	    Otherwise the best lines fill the budget, after those that say how the command ended (keep.go).
 //
 // A long log is scored one window at a time, and only its best pieces are carried on, so memory does not grow with it.
 // The result depends on the bytes and the options alone, not on how the bytes arrive.

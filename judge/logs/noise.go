@@ -14,6 +14,8 @@ const (
 	leastNoise = 8
 	// leastRepeat is how many lines must repeat an earlier run that they do not directly follow.
 	leastRepeat = 8
+	// closingLines is how many lines, such as an exit status, may follow what still counts as the end of a log.
+	closingLines = 5
 )
 
 // markNoise marks the window's passing tests and progress.
@@ -64,7 +66,14 @@ func indentation(line []byte) int {
 }
 
 // markRepeats marks the runs of lines that repeat the ones just before them, or a long run from earlier.
-func markRepeats(window []piece) {
+func markRepeats(window []piece, endsLog bool) {
+	endRun := func(first, end, distance int) {
+		if endsLog && end >= len(window)-closingLines {
+			end -= finalState(window, first, end, distance)
+		}
+		markRun(window[first:end], distance)
+	}
+
 	// The run that is under way starts at first, and each of its lines equals the one a distance above it.
 	// The distance is zero between runs.
 	var first, distance int
@@ -72,7 +81,7 @@ func markRepeats(window []piece) {
 	for i := range window {
 		text := window[i].Text
 		if distance > 0 && !bytes.Equal(text, window[i-distance].Text) {
-			markRun(window[first:i], distance)
+			endRun(first, i, distance)
 			distance = 0
 		}
 		if window[i].noise {
@@ -86,8 +95,20 @@ func markRepeats(window []piece) {
 		lastSeen[hash] = i
 	}
 	if distance > 0 {
-		markRun(window[first:], distance)
+		endRun(first, len(window), distance)
 	}
+}
+
+// finalState returns how many lines at the end of a repeated run must stay, if the log ends with that run.
+// A watched job may end in a state that it had before. Hiding that would leave another state as the last in view.
+func finalState(window []piece, first, end, distance int) int {
+	if unfinishedRound := (end - first) % distance; unfinishedRound > 0 {
+		return unfinishedRound
+	}
+	if originalIsHidden := window[first-1].noise; originalIsHidden {
+		return distance
+	}
+	return 0
 }
 
 // markRun marks a run that repeats the lines a distance above it, if it is long enough.

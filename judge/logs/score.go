@@ -5,7 +5,7 @@ import (
 	"math/bits"
 )
 
-// Scores run from 0 to about 1.
+// Scores run from 0 to about 1, but for lines that must stay.
 const (
 	// leastScore is the least score at which noise is shown.
 	leastScore = 0.15
@@ -13,6 +13,11 @@ const (
 	uncommonScore = 0.18
 	// sureScore is the least score of a line that surely matters.
 	sureScore = 0.4
+	// verdictScore is that of a line which overrules an earlier one.
+	verdictScore = 0.9
+	// These two outrank any error: the lines that say how the command ended, and those that the caller wants kept.
+	endingScore = 2
+	keepScore   = 3
 )
 
 const (
@@ -66,7 +71,7 @@ func (s *Selector) scoreWindow(endsLog bool) {
 	markNoise(window)
 	// A file that is shown beside a log may well repeat itself.
 	if !s.options.Mixed {
-		markRepeats(window)
+		markRepeats(window, endsLog)
 	}
 
 	sameTerms := countTerms(window)
@@ -86,6 +91,11 @@ func (s *Selector) scoreWindow(endsLog bool) {
 	scoreSlowTests(window)
 	scoreTheRest(window)
 	scoreHeadings(window)
+	keepVerdicts(window)
+	keepSpans(window, s.options.Keep)
+	if endsLog {
+		keepEnding(window)
+	}
 }
 
 // countAlike tells each piece how many others share its shape and its prefix.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/parallel"
+	"github.com/jevctx/jevctx/judge/call"
 )
 
 // DefaultBudget is the size in bytes to which a log is cut unless another is asked for.
@@ -26,6 +27,8 @@ type Options struct {
 	Budget int
 	// Mixed says that the text also holds something that its reader chose to see, such as a file. Repeats then stay.
 	Mixed bool
+	// Keep lists parts of the log, in order, whose lines stay whatever they say. They do not count against the budget.
+	Keep []call.Span
 }
 
 // A Line is a line of a log. A very long line, or one redrawn with carriage returns, comes as several.
@@ -70,6 +73,9 @@ type Selector struct {
 func NewSelector(o Options) *Selector {
 	if o.Budget <= 0 {
 		o.Budget = DefaultBudget
+	}
+	for _, span := range o.Keep {
+		o.Budget += span.End - span.Start + 2*markerBytes
 	}
 	return &Selector{
 		options:    o,

@@ -3,6 +3,7 @@ package output
 import (
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
@@ -53,7 +54,8 @@ type Admission struct {
 // This is the policy for every host. Nobody asked for this pruning, so it applies only to what a program printed,
 // and only if that saves a good deal.
 func Admit(r Result, config settings.Settings) *Admission {
-	if !r.Call.MayLog || config.Protects(r.Tool) {
+	isProtected := config.Protects(r.Tool) || slices.ContainsFunc(r.Call.Files, config.ProtectsFile)
+	if !r.Call.MayLog || isProtected {
 		return nil
 	}
 	a := &Admission{Whole: r.Text, FromSaved: r.Saved != ""}
@@ -62,7 +64,9 @@ func Admit(r Result, config settings.Settings) *Admission {
 	// A failure's short output stays whole, unless it is short only because the host cut it.
 	failedInFull := r.Failed && a.trailer == ""
 	if a.FromSaved {
-		a.Whole, a.status = complete(r.Saved, r.Text)
+		own, around := splitHostText(r.Text)
+		a.Whole = complete(r.Saved, own)
+		a.trailer = withoutCutNotices(around)
 	}
 	head := headOf(a.Whole)
 	if logs.Short(head, failedInFull) {
@@ -84,6 +88,7 @@ func Admit(r Result, config settings.Settings) *Admission {
 	a.command = r.Call.Command
 	options := a.options(budget)
 	options.Mixed = mixed
+	options.Keep = call.HostText(a.Whole)
 	a.selection = logs.Select(a.Whole, options)
 	a.savesEnough = func(saved int64) bool {
 		return saved >= max(1000, a.selection.Bytes/3) && (!mixed || a.selection.OnlyNoise)

@@ -88,6 +88,32 @@ func TestAnyNameOfAShellProtectsThemAll(t *testing.T) {
 	}
 }
 
+func TestWhatTheHostPutAroundALogStays(t *testing.T) {
+	// Far more than fits the budget, and none of it noise.
+	log := logLines("2026-01-02 03:04:05 ERROR order%d is broken\n", 1500)
+	rules := logLines("- Never show truncated name %d.\n", 500)
+	const cut = "[Showing lines 1401-1500 of 1500. Full output: /tmp/a.log]\n\n"
+	for _, around := range []struct{ before, after string }{
+		{"Chunk ID: 0a\nWall time: 30.0 seconds\nProcess running with session ID 7\nOriginal token count: 9\nOutput:\n", ""},
+		{"", "Command timed out after 120 seconds"},
+		{"", "Command exited with code 2"},
+		{"", "Exited with code 3"},
+		{"", "<bash_metadata>\nbash tool terminated command after exceeding timeout 120000 ms\n</bash_metadata>"},
+		{"", "<system-reminder>\n# Rules\n\n" + rules + "</system-reminder>"},
+	} {
+		whole := shellResult("./serve", around.before+log+"\n"+around.after)
+		saved := shellResult("./serve", around.before+strings.Join(lastLines(log, 100), "")+"\n"+cut+around.after)
+		saved.Saved = log
+		for _, r := range []Result{whole, saved} {
+			shown := admitted(t, r)
+			kept := strings.Contains(shown, strings.TrimSpace(around.before)) && strings.Contains(shown, around.after)
+			if !kept || !strings.Contains(shown, "more than noise is hidden") || strings.Contains(shown, "[Showing") {
+				t.Errorf("around %.60q, the model sees:\n%.300s\n…%s", around, shown, shown[len(shown)-300:])
+			}
+		}
+	}
+}
+
 func TestASavedCopyIsCompletedFromTheResult(t *testing.T) {
 	log := logLines("\x1b[32mCompiling\x1b[0m module_%04d.o\r\n", 5000)
 	lines := strings.SplitAfter(log, "\n")
@@ -99,12 +125,13 @@ func TestASavedCopyIsCompletedFromTheResult(t *testing.T) {
 		"opencode v1": "...output truncated...\n\nFull output saved to: /tmp/a\n\n" + tail,
 		"opencode v2": tail + "\n[showing lines 3001-5000 of 5000; full output saved to /tmp/a]",
 	} {
-		if whole, status := complete(log, result); whole != log || (status != "") != (host == "pi") {
-			t.Errorf("%s: a whole copy grew by %d bytes, with status %q", host, len(whole)-len(log), status)
+		part, _ := splitHostText(result)
+		if whole := complete(log, part); whole != log {
+			t.Errorf("%s: a whole copy grew by %d bytes", host, len(whole)-len(log))
 		}
 		for range 20 {
 			size := 1 + random.IntN(len(log)-5)
-			whole, _ := complete(log[:size], result)
+			whole := complete(log[:size], part)
 			overlaps := size > len(log)-len(tail)+matchLines*len(lines[0])
 			if !strings.HasSuffix(letters(whole), letters(tail)) || overlaps && letters(whole) != letters(log) || overlaps == strings.Contains(whole, missingLines) {
 				t.Errorf("%s: a copy of %d bytes became %d of %d", host, size, len(whole), len(log))
@@ -112,7 +139,8 @@ func TestASavedCopyIsCompletedFromTheResult(t *testing.T) {
 		}
 	}
 	for _, start := range []string{log[:2000], fmt.Sprintf("<persisted-output>\nOutput too large.\n\nPreview (first 2KB):\n%s\n...\n</persisted-output>", log[:1990])} {
-		if whole, _ := complete(log, start); whole != log {
+		part, _ := splitHostText(start)
+		if whole := complete(log, part); whole != log {
 			t.Errorf("a preview added %d bytes", len(whole)-len(log))
 		}
 	}

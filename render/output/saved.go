@@ -5,86 +5,111 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/logs"
 )
 
 const (
 	// matchLines is how many lines must agree for a place in a result to be taken for a place in the saved copy.
 	matchLines = 8
-	// noticeLines is how far from either end of a result a host puts its own words.
-	noticeLines = 6
 
 	missingLines = "[jevctx: the agent's saved copy of this output ends here, so lines may be missing]\n"
 )
 
-// complete returns all that is known of an output, given the host's saved copy and its cut result, and the host's line about the exit status.
-// A host may hand a result over before it has finished the copy, so whatever the result shows beyond the copy is added.
-func complete(saved, result string) (whole, status string) {
-	shown, status := withoutNotices(result)
-	end := strings.LastIndexByte(saved, '\n') + 1
-	if len(shown) == 0 {
-		return saved, status
-	}
-	keys := make([]string, len(shown))
-	for i, line := range shown {
-		keys[i] = letters(line)
-	}
-	ending := strings.Join(keys[max(0, len(keys)-matchLines):], "")
-	tail := lastLines(saved[:end], matchLines)
-	for i := range tail {
-		tail[i] = letters(tail[i])
-	}
-	if strings.HasSuffix(letters(saved[max(0, len(saved)-2*len(result)):]), ending) {
-		return saved, status
-	}
-	for i := len(keys); i >= len(tail) && len(tail) > 0; i-- {
-		if slices.Equal(keys[i-len(tail):i], tail) && strings.Join(tail, "") != "" {
-			return saved[:end] + strings.Join(shown[i:], ""), status
+// A host that cuts a long output may save all of it in a file. Its result then has a part of the output, between
+// words of its own. This file puts the output together again, and saves those of the host's words that still hold.
+
+// splitHostText parts a result into the command's own output, and what the host put before and after that.
+func splitHostText(result string) (own, around string) {
+	start := 0
+	end := len(result)
+	for _, span := range call.HostText(result) {
+		if span.Start == 0 {
+			start = span.End
+		} else if strings.TrimSpace(result[span.End:]) == "" {
+			end = span.Start
 		}
 	}
-	// The result may be the output's start, as in Claude Code.
-	if strings.Contains(letters(saved[:min(len(saved), 2*len(result))]), strings.Join(keys, "")) {
-		return saved, status
-	}
-	if end < len(saved) {
-		saved += "\n"
-	}
-	return saved + missingLines + strings.Join(shown, ""), status
+	return result[start:end], result[:start] + result[end:]
 }
 
-// withoutNotices returns a cut result's lines without those that the host added, but for the one that gives an exit status.
-func withoutNotices(result string) (lines []string, status string) {
-	lines = slices.Collect(strings.Lines(result))
-	first, last := 0, len(lines)
-	for i, line := range lines {
-		if i >= noticeLines && i < len(lines)-noticeLines {
-			continue
+// cutNotices are the phrases with which hosts say which part of an output they show.
+var cutNotices = []string{
+	"truncated", "showing ", "full output", "output too large", "preview (first", "persisted-output>",
+}
+
+// withoutCutNotices drops the host's words about its own cut, which are untrue of lines chosen from the whole output.
+// An exit status, a timeout or a reminder stays.
+func withoutCutNotices(around string) string {
+	var kept strings.Builder
+	inReminder := false
+	for line := range strings.Lines(around) {
+		lower := strings.ToLower(line)
+		inReminder = inReminder || strings.HasPrefix(lower, "<system-reminder>")
+		isNotice := slices.ContainsFunc(cutNotices, func(phrase string) bool { return strings.Contains(lower, phrase) })
+		if inReminder || !isNotice {
+			kept.WriteString(line)
 		}
-		line = strings.TrimSpace(line)
-		switch lower := strings.ToLower(line); {
-		case strings.HasPrefix(lower, "full output saved to"), strings.HasPrefix(lower, "preview (first"):
-			first = i + 1
-		case strings.HasPrefix(lower, "[showing "), line == "<shell_metadata>", line == "<bash_metadata>", line == "</persisted-output>":
-			last = min(last, i)
-		case strings.Contains(lower, "exited with code") && i == len(lines)-1 || strings.HasPrefix(lower, "command exited with code"):
-			last, status = min(last, i), line
+		inReminder = inReminder && !strings.Contains(lower, "</system-reminder>")
+	}
+	return strings.TrimSpace(kept.String())
+}
+
+// complete returns all that is known of an output, given the host's saved copy and the part that its result shows.
+// A host may hand a result over before it has finished the copy, so whatever the part has beyond the copy is added.
+func complete(saved, part string) string {
+	lines := withoutBlankEnds(slices.Collect(strings.Lines(part)))
+	keys := lettersOfEach(lines)
+	reach := 2*len(part) + 1000 // The copy may hold escapes that the part lacks.
+
+	// The copy is whole if it ends as the part does.
+	ending := strings.Join(keys[max(0, len(keys)-matchLines):], "")
+	if strings.HasSuffix(letters(saved[max(0, len(saved)-reach):]), ending) {
+		return saved
+	}
+	// It may end somewhere in the part, perhaps in the middle of a line.
+	finished := saved[:strings.LastIndexByte(saved, '\n')+1]
+	if tail := lettersOfEach(lastLines(finished, matchLines)); strings.Join(tail, "") != "" {
+		for i := len(keys); i >= len(tail); i-- {
+			if slices.Equal(keys[i-len(tail):i], tail) {
+				return finished + strings.Join(lines[i:], "")
+			}
 		}
 	}
-	lines = lines[min(first, last):last]
+	// The part may be the output's start, as in Claude Code.
+	if strings.Contains(letters(saved[:min(len(saved), reach)]), strings.Join(keys, "")) {
+		return saved
+	}
+	if saved != finished {
+		saved += "\n"
+	}
+	return saved + missingLines + strings.Join(lines, "")
+}
+
+func withoutBlankEnds(lines []string) []string {
 	for len(lines) > 0 && strings.TrimSpace(lines[0]) == "" {
 		lines = lines[1:]
 	}
 	for len(lines) > 0 && strings.TrimSpace(lines[len(lines)-1]) == "" {
 		lines = lines[:len(lines)-1]
 	}
-	return lines, status
+	return lines
+}
+
+func lettersOfEach(lines []string) []string {
+	keys := make([]string, len(lines))
+	for i, line := range lines {
+		keys[i] = letters(line)
+	}
+	return keys
 }
 
 func lastLines(text string, n int) []string {
 	var lines []string
 	for text != "" && len(lines) < n {
 		start := strings.LastIndexByte(text[:len(text)-1], '\n') + 1
-		lines, text = append(lines, text[start:]), text[:start]
+		lines = append(lines, text[start:])
+		text = text[:start]
 	}
 	slices.Reverse(lines)
 	return lines
