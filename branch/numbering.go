@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/jevctx/jevctx/branch/linenumber"
 )
 
 // LineNumbers returns the number that a reader sees for each line of a result, or nil if that is its place, counted from 1.
@@ -23,7 +25,8 @@ func LineNumbers(text string) []int {
 			if number > previous {
 				rising++
 			}
-			numbered, previous = numbered+1, number
+			numbered++
+			previous = number
 		}
 		numbers = append(numbers, previous)
 	}
@@ -41,31 +44,24 @@ func LineNumbers(text string) []int {
 	return numbers
 }
 
-// leadingNumber reads the number that a host's read tool, cat -n, nl or grep -n puts before a line. It is 0 for none.
+// leadingNumber returns a line's number, which may be written L12, or 0 for none.
 func leadingNumber(line string) int {
 	const mostDigits = 7
-	line = strings.TrimPrefix(strings.TrimLeft(line, " "), "L")
-	digits := 0
-	for digits < len(line) && line[digits]-'0' < 10 {
-		digits++
-	}
-	if digits == 0 || digits > mostDigits {
+	prefix, _ := linenumber.Parse(strings.TrimPrefix(strings.TrimLeft(line, " "), "L"))
+	if prefix.Digits > mostDigits {
 		return 0
 	}
-	// An empty last line may have lost the tab after its number.
-	if rest := line[digits:]; rest != "" && rest != "\n" && strings.IndexByte("\t:|-", rest[0]) < 0 && !strings.HasPrefix(rest, "→") {
-		return 0
-	}
-	number, _ := strconv.Atoi(line[:digits])
-	return number
+	return prefix.Number
 }
 
-// piExcerpt returns which lines of a file a read by Pi holds. Pi numbers none, but ends by saying where the next read starts.
+// piExcerpt returns which lines of a file a read by Pi holds.
+// Pi numbers none, but ends by saying where the next read starts.
 func piExcerpt(text string, lines int) (first, count int) {
 	if !strings.HasSuffix(text, " to continue.]") {
 		return 0, 0
 	}
-	found := regexp.MustCompile(`\n\n\[[^\n]* Use offset=(\d{1,9}) to continue\.\]$`).FindStringSubmatch(text[max(0, len(text)-200):])
+	notice := regexp.MustCompile(`\n\n\[[^\n]* Use offset=(\d{1,9}) to continue\.\]$`)
+	found := notice.FindStringSubmatch(text[max(0, len(text)-200):])
 	if found == nil {
 		return 0, 0
 	}

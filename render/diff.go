@@ -74,13 +74,10 @@ func (v *View) whole(item *branch.Item) bool {
 }
 
 func (v *View) tokensOf(item *branch.Item) int {
-	if decision := v.Decision(item); decision.Alters() {
-		return decision.Tokens
-	}
 	if output, replaced := v.Session.Replaced(item); replaced && v.raw {
 		return output.Tokens
 	}
-	return item.Tokens
+	return item.TokensUnder(v.Decision(item))
 }
 
 func nameSubjects(s *branch.Session, changes []Change) error {

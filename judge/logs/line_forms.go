@@ -3,6 +3,8 @@ package logs
 import (
 	"bytes"
 	"unicode/utf8"
+
+	"github.com/jevctx/jevctx/branch/linenumber"
 )
 
 // This file tells what a single line is. Each test is rough, since only the share of such lines in a text counts.
@@ -23,10 +25,11 @@ func declaredKind(first []byte) Kind {
 }
 
 func withoutLineNumber(text []byte) []byte {
-	if rest := bytes.TrimLeft(text, digits); len(rest) < len(text) && startsWithAny(rest, "\t", "→") {
-		return bytes.TrimLeft(rest, "\t→ ")
+	prefix, _ := linenumber.Parse(text)
+	if prefix.Separator != '\t' && prefix.Separator != linenumber.Arrow {
+		return text
 	}
-	return text
+	return bytes.TrimLeft(text[prefix.Size:], "\t→ ")
 }
 
 var codeOpenings = []string{

@@ -1,6 +1,10 @@
 package outline
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/jevctx/jevctx/branch/linenumber"
+)
 
 // A Prefix is what a tool put before a line of a file. The numbers are inputs of the local judge's model.
 type Prefix uint8
@@ -16,28 +20,13 @@ const (
 
 // CutNumber removes a leading line number, as in "  12→", "12\t", "12:" and "12-".
 func CutNumber(line string) (rest string, found bool) {
-	start := 0
-	for start < len(line) && line[start] == ' ' {
-		start++
-	}
-	end := start
-	for end < len(line) && isDigit(line[end]) {
-		end++
-	}
-	if end == start || end == len(line) {
+	prefix, _ := linenumber.Parse(line)
+	rest = line[prefix.Size:]
+	isTimeOrDate := (prefix.Separator == ':' || prefix.Separator == '-') && rest != "" && isDigit(rest[0])
+	if prefix.Separator == 0 || isTimeOrDate {
 		return line, false
 	}
-	rest = line[end+1:]
-	switch line[end] {
-	case '\t', '|':
-		return rest, true
-	case ':', '-':
-		// More digits would make it a time or a date.
-		if rest == "" || !isDigit(rest[0]) {
-			return rest, true
-		}
-	}
-	return strings.CutPrefix(line[end:], "→")
+	return rest, true
 }
 
 // cutPrefix returns a line as its file has it, without the line number, location or diff sign before it.

@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/jevctx/jevctx/branch/linenumber"
+)
 
 // A record keeps a name and its value in separate fields, as in {"Name": "/db/password", "Value": "x"}.
 // Terraform's variables are records too, and so are their likes in YAML, XML and flags.
@@ -192,13 +196,14 @@ func indentation(line string) int {
 }
 
 func withoutLineNumber(line string) string {
-	number := skip(line, 0, blank)
-	if end := skip(line, number, digit); end > number {
-		for _, separator := range [...]string{"→", "\t", ": "} {
-			if rest, found := strings.CutPrefix(line[end:], separator); found && (separator != "\t" || number > 0) {
-				return rest
-			}
-		}
+	padding := skip(line, 0, blank)
+	prefix, _ := linenumber.Parse(line[padding:])
+	rest := line[padding+prefix.Size:]
+	switch {
+	case prefix.Separator == linenumber.Arrow, prefix.Separator == '\t' && padding > 0:
+		return rest
+	case prefix.Separator == ':' && strings.HasPrefix(rest, " "):
+		return rest[1:]
 	}
 	return line
 }

@@ -126,3 +126,11 @@ func (m *Meter) learnPrefix() float64 {
 	}
 	return system
 }
+
+// TokensUnder is [Meter.Tokens] for an item as a decision shows it.
+func (m *Meter) TokensUnder(item int, decision branch.Decision) float64 {
+	if decision.Alters() {
+		return m.Scaled(decision.Tokens)
+	}
+	return m.Tokens(item)
+}

@@ -76,7 +76,7 @@ func (p *planner) estimateRewrite(e *estimate, requests float64) {
 	best, stale := math.Inf(-1), e.saving
 	for index := len(p.items) - 1; index >= 0; index-- {
 		if saving += savings[index]; index < cached {
-			size := p.tokens(index, p.standing(index))
+			size := p.TokensUnder(index, p.standing(index))
 			lost, rewritten = lost+size, rewritten+size-savings[index]
 		}
 		gain := requests*p.Read*saving - p.rewriteCost(rewritten)
@@ -91,18 +91,10 @@ func (p *planner) estimateRewrite(e *estimate, requests float64) {
 func (p *planner) correct(e *estimate, c *cut) {
 	saving := 0.0
 	for index, decision := range c.decisions {
-		saving += p.tokens(index, p.standing(index)) - p.tokens(index, decision)
+		saving += p.TokensUnder(index, p.standing(index)) - p.TokensUnder(index, decision)
 	}
 	e.rewritten = max(0, e.rewritten+(e.saving-saving)*min(1, (e.lost-e.rewritten)/e.saving))
 	e.waited, e.saving, e.exact = e.waited*min(1, saving/e.saving), saving, true
-}
-
-// tokens returns what the provider counts for an item under a decision.
-func (p *planner) tokens(index int, decision branch.Decision) float64 {
-	if decision.Alters() {
-		return p.Scaled(decision.Tokens)
-	}
-	return p.Tokens(index)
 }
 
 // rewriteCost returns the extra price of writing tokens that could have been read from the cache.
@@ -126,7 +118,7 @@ func (p *planner) pastBill() *pastBill {
 	b.without, b.with, b.unrecorded = p.Bills()
 	b.unrecorded -= p.Prefix
 	for index := range p.items {
-		size := p.tokens(index, p.standing(index))
+		size := p.TokensUnder(index, p.standing(index))
 		b.whole, b.shown = b.whole+p.Tokens(index), b.shown+size
 		if index >= p.unseen {
 			b.fresh += size

@@ -131,5 +131,5 @@ func (p *planner) removable(index int) int {
 	if p.items[index].Tokens < SmallestCandidate {
 		return 0
 	}
-	return max(0, p.size(index, p.standing(index))-markerTokens)
+	return max(0, p.items[index].TokensUnder(p.standing(index))-markerTokens)
 }

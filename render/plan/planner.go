@@ -121,14 +121,6 @@ func (p *planner) decide(index int, decision branch.Decision) {
 	}
 }
 
-// size returns an item's tokens under a decision.
-func (p *planner) size(index int, decision branch.Decision) int {
-	if decision.Alters() {
-		return decision.Tokens
-	}
-	return p.items[index].Tokens
-}
-
 // read loads the texts of some items, and the calls of the results among them.
 func (p *planner) read(indexes ...int) error {
 	var missing []int

@@ -212,10 +212,7 @@ func (w *stepDropper) narrationGoes(index int) bool {
 
 func (w *stepDropper) tokensOf(index int) int {
 	item := &w.s.Items()[index]
-	if decision := w.decisions[item.Key()]; decision.Alters() {
-		return decision.Tokens
-	}
-	return item.Tokens
+	return item.TokensUnder(w.decisions[item.Key()])
 }
 
 // hideSaid puts a marker in place of irrelevant assistant text that leads to no call. Text that does lead to one stays with it.

@@ -138,7 +138,7 @@ func (p *planner) assess(open, relied []int) (judge.Assessment, error) {
 func (p *planner) savingOf(c *cut) float64 {
 	saving := 0
 	for index, decision := range c.decisions {
-		saving += p.size(index, p.standing(index)) - p.size(index, decision)
+		saving += p.items[index].TokensUnder(p.standing(index)) - p.items[index].TokensUnder(decision)
 	}
 	return float64(saving)
 }
