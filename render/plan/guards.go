@@ -106,11 +106,6 @@ func (p *planner) sweepable(first int) (open, relied []int, err error) {
 	return open, relied, nil
 }
 
-// isPointer reports whether a decision replaced lines by a pointer to their copy in another result. Only stores of format 1 hold such decisions.
-func isPointer(decision branch.Decision) bool {
-	return decision.Action == branch.Shorten && len(decision.Needs) > 0
-}
-
 // Floor returns the tokens that no sweep can remove under the settings: all that is protected, and the least of each other result.
 func Floor(s *branch.Session, config settings.Settings) (int, error) {
 	p := newPlanner(Input{Session: s, Settings: config}, nil)
@@ -118,7 +113,7 @@ func Floor(s *branch.Session, config settings.Settings) (int, error) {
 	floor := s.Size(s.Decisions)
 	for _, index := range open {
 		least := excerpt.Least(p.call(index).Classify(p.texts[index], p.items[index].Failed))
-		floor -= max(0, p.size(index, p.standing(index))-p.size(index, p.cutTo(index, least, "")))
+		floor -= max(0, p.items[index].TokensUnder(p.standing(index))-p.items[index].TokensUnder(p.cutTo(index, least, "")))
 	}
 	for _, block := range p.finishedThinking(0) {
 		floor -= p.items[block.index].Tokens

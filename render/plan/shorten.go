@@ -53,7 +53,7 @@ func (p *planner) cutTo(index int, kept []judge.Span, reason string) branch.Deci
 	}
 	decision := c.shorten(item.Key(), kept, p.advice(id))
 	switch {
-	case standing.Cause == branch.Admission && !isPointer(standing) && decision.Tokens >= standing.Tokens:
+	case standing.Cause == branch.Admission && decision.Tokens >= standing.Tokens:
 		return standing
 	case decision.Tokens+max(markerTokens, item.Tokens/8) > item.Tokens:
 		return branch.Decision{Action: branch.Clear, Cause: p.cause(), Reason: "likely to be needed"}

@@ -27,16 +27,44 @@ type cut struct {
 	saving, short float64
 }
 
-// sweep judges the open results from an index on by their original texts, since the rewrite is paid for anyway:
-// an earlier cut can go deeper, or give back what matters now. It goes deeper to remove more than excess tokens.
+// sweep works out a cut. Stores of format 1 may hold pointers, which show a result's repeated lines by naming their copy
+// in another result. A sweep could hide that copy, so it starts from a view without them.
 func (p *planner) sweep(first int, excess float64) (*cut, error) {
+	cleared := *p
+	cleared.before = slices.Clone(p.before)
+	var pointers []int
+	for index, decision := range p.before {
+		if decision != nil && decision.Action == branch.Shorten && len(decision.Needs) > 0 {
+			cleared.before[index] = nil
+			pointers = append(pointers, index)
+		}
+	}
+	if len(pointers) == 0 {
+		return p.cutResults(first, excess)
+	}
+	c, err := cleared.cutResults(first, excess)
+	if err != nil {
+		return nil, err
+	}
+	for _, index := range pointers {
+		if _, judged := c.decisions[index]; !judged {
+			c.decisions[index] = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at other results"}
+		}
+	}
+	c.saving = p.savingOf(c)
+	return c, nil
+}
+
+// cutResults judges the open results from an index on by their original texts, since the rewrite is paid for anyway:
+// an earlier cut can go deeper, or give back what matters now. It goes deeper to remove more than excess tokens.
+func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 	open, relied, err := p.sweepable(max(first, p.window))
 	if err != nil {
 		return nil, err
 	}
 	open = slices.DeleteFunc(open, func(index int) bool {
 		tokens := p.items[index].Tokens
-		return tokens < SmallestCandidate || tokens > judgedOnce && p.standing(index).Hides() && !isPointer(p.standing(index))
+		return tokens < SmallestCandidate || tokens > judgedOnce && p.standing(index).Hides()
 	})
 	assessment, err := p.assess(open, relied)
 	if err != nil {
@@ -70,11 +98,6 @@ func (p *planner) sweep(first int, excess float64) (*cut, error) {
 // newCut returns the part of a sweep from an index on that needs no judge.
 func (p *planner) newCut(first int, relied []int) *cut {
 	c := &cut{decisions: map[int]branch.Decision{}, verdicts: map[int]branch.StoredVerdict{}}
-	for index := range p.items {
-		if isPointer(p.standing(index)) {
-			c.decisions[index] = withoutPointers
-		}
-	}
 	for _, block := range p.finishedThinking(first) {
 		c.decisions[block.index] = branch.Decision{Action: branch.Drop, Cause: p.cause(), Reason: "its turn is finished"}
 	}
@@ -85,8 +108,6 @@ func (p *planner) newCut(first int, relied []int) *cut {
 }
 
 var reliedOn = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it is protected, or a later result refers to it"}
-
-var withoutPointers = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at other results"}
 
 // narrowWindow bounds an automatic sweep's work to the results that no sweep has judged, and the newest others.
 func (p *planner) narrowWindow(unjudged int) {
@@ -119,7 +140,7 @@ func (p *planner) assess(open, relied []int) (judge.Assessment, error) {
 		switch {
 		case kind == judge.Invocation:
 			item.Text = item.Call.Text
-		case decision.Hides() && !isPointer(decision) && !item.Open && !slices.Contains(relied, index):
+		case decision.Hides() && !item.Open && !slices.Contains(relied, index):
 			item.Text = decision.Shown
 		case counts:
 			originals = append(originals, index)

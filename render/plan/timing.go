@@ -3,9 +3,7 @@ package plan
 import (
 	"fmt"
 	"math"
-	"slices"
 
-	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -53,7 +51,7 @@ func (p *planner) sweepIfDue() (string, error) {
 	switch {
 	case e.saving == 0 && p.mayRefuseEdits:
 		return "waited: an unknown model may refuse a change before its thinking; name it with 'jevctx config model NAME'", nil
-	case e.saving == 0 && excess == 0 && p.Session.EverPlanned && (cold == "" || !slices.ContainsFunc(p.before, func(d *branch.Decision) bool { return d != nil && isPointer(*d) })):
+	case e.saving == 0 && excess == 0 && p.Session.EverPlanned:
 		return "", nil
 	case p.thinkingBound():
 		return "waited: the model binds this turn's thinking to the history", nil

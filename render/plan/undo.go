@@ -125,7 +125,7 @@ func Hide(prefixes []string) Choice {
 	}
 }
 
-// withdrawPointers brings back the results that point at one of the hidden ones. See [isPointer].
+// withdrawPointers brings back the results that point at one of the hidden ones. See [planner.sweep].
 func withdrawPointers(s *branch.Session, hidden map[branch.Key]bool) []branch.Decision {
 	var changes []branch.Decision
 	for _, item := range s.Items() {
