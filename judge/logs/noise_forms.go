@@ -11,7 +11,7 @@ func noiseSigns(text []byte, t *traits) sign {
 	}
 	const mostLabels = 3
 	for range mostLabels + 1 {
-		text = bytes.TrimLeft(text, " \t")
+		text = trimStart(text)
 		switch {
 		case len(text) == 0:
 			return 0

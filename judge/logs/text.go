@@ -44,10 +44,22 @@ func cutField(text []byte) (field, rest []byte) {
 	return field, rest
 }
 
+// trimStart and trimEnd drop white space and control characters.
+// They run several times for each line, and are much quicker than package bytes.
+func trimStart(text []byte) []byte { return text[skipRange(text, 0, 0, ' '):] }
+
+func trimEnd(text []byte) []byte {
+	end := len(text)
+	for end > 0 && text[end-1] <= ' ' {
+		end--
+	}
+	return text[:end]
+}
+
 func lastField(text []byte) []byte {
-	text = bytes.TrimSpace(text)
+	text = trimEnd(text)
 	start := len(text)
-	for start > 0 && text[start-1] != ' ' && text[start-1] != '\t' {
+	for start > 0 && text[start-1] > ' ' {
 		start--
 	}
 	return text[start:]

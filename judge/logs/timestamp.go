@@ -11,9 +11,7 @@ import (
 func withoutTimestamp(line []byte) []byte {
 	rest := line
 	for range 3 {
-		if startsWithAny(rest, bom.Mark) {
-			rest = rest[len(bom.Mark):]
-		}
+		rest = bytes.TrimPrefix(rest, []byte(bom.Mark))
 		if size := timestampSize(rest); size > 0 {
 			return rest[size:]
 		}

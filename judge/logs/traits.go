@@ -95,9 +95,7 @@ func (l *lexicon) read(line []byte) traits {
 	text := withoutTimestamp(line)
 	r := lineReader{lexicon: l}
 	r.set(timestamped, len(text) < len(line))
-	for len(text) > 0 && text[len(text)-1] <= ' ' {
-		text = text[:len(text)-1]
-	}
+	text = trimEnd(text)
 	r.text = text
 	r.indent = skipRange(text, 0, 0, ' ')
 	r.set(blank, len(text) == 0)
@@ -114,7 +112,7 @@ func (l *lexicon) read(line []byte) traits {
 		r.signs &^= errorLine | errorWord | saysFailed | complaint | warning | failedExit
 	}
 	r.set(noPlainWords, r.plainFields == 0)
-	r.signs |= noiseSigns(text, &r.traits)
+	r.signs |= noiseSigns(text[r.indent:], &r.traits)
 	return r.traits
 }
 

@@ -1,8 +1,6 @@
 package logs
 
 import (
-	"bytes"
-
 	"github.com/zeebo/xxh3"
 )
 
@@ -126,7 +124,7 @@ func scoreOddNoise(window []piece) {
 
 // closingFigure returns the figure that ends a line, or stands before its last word, as in "0/3" and "12 rows".
 func closingFigure(line []byte) []byte {
-	line = bytes.TrimSpace(line)
+	line = trimEnd(line)
 	field := lastField(line)
 	if !isDigit(byteAt(field, 0)) {
 		field = lastField(line[:len(line)-len(field)])
