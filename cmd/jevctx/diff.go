@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -35,7 +37,7 @@ Examples:
   jevctx diff --html session.html`
 }
 
-func (c *diffCmd) Run(e *env) error {
+func (c *diffCmd) Run(ctx context.Context, e *env) error {
 	if err := checkPagePath(c.HTML); err != nil {
 		return err
 	}
@@ -43,8 +45,14 @@ func (c *diffCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
+	if earlier != nil {
+		if warning := report.UnrelatedWarning(earlier.Session, session); warning != "" {
+			e.complain("warning", errors.New(warning))
+		}
+	}
 	if c.HTML != "" {
-		return c.writePage(e, earlier, session, config)
+		revision := report.Revision{Session: session, Settings: config, Earlier: earlier}
+		return e.writeSessionPage(ctx, c.HTML, cmp.Or(c.To, c.Rev), revision)
 	}
 	var changes []render.Change
 	view := render.NewView(session, config)
@@ -90,14 +98,6 @@ func (c *diffCmd) open(e *env) (earlier *render.View, session *branch.Session, c
 		session, config, err = e.open(c.To, nil)
 	}
 	return earlier, session, config, err
-}
-
-func (c *diffCmd) writePage(e *env, earlier *render.View, session *branch.Session, config settings.Settings) error {
-	_, tip, err := e.repo.Locate(cmp.Or(c.To, c.Rev), e.folder)
-	if err != nil {
-		return err
-	}
-	return e.writePage(c.HTML, func(w io.Writer) error { return report.WriteSession(w, tip.Name, session, config, earlier) })
 }
 
 func printChanges(w io.Writer, colour palette, changes []render.Change) {

@@ -66,7 +66,7 @@ func pins(s *branch.Session, indexes []int) []branch.Decision {
 // RestoreTo returns to the decisions of another revision.
 func RestoreTo(earlier *branch.Session) Choice {
 	return func(s *branch.Session) ([]branch.Decision, string, error) {
-		if !sharesTexts(s, earlier) {
+		if !SharesTexts(s, earlier) {
 			return nil, "", hint.With(fmt.Errorf("commit %s belongs to another session than %s", earlier.Head.Short(), s.Name), "name the branch with --branch")
 		}
 		var changes []branch.Decision
@@ -87,8 +87,8 @@ func RestoreTo(earlier *branch.Session) Choice {
 	}
 }
 
-// sharesTexts reports whether two sessions have a message or a decision in common.
-func sharesTexts(a, b *branch.Session) bool {
+// SharesTexts reports whether two sessions have a message or a decision in common.
+func SharesTexts(a, b *branch.Session) bool {
 	messages := map[objects.ID]bool{}
 	for _, record := range a.Records {
 		messages[record.ID] = true

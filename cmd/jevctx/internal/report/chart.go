@@ -34,7 +34,8 @@ type tick struct {
 	Label string
 }
 
-// newAxis covers the values from least to most, in about mostSteps steps of 1, 2 or 5 times a power of ten, none below leastStep.
+// newAxis covers the values from least to most in about mostSteps steps.
+// A step is 1, 2 or 5 times a power of ten, and no less than leastStep.
 func newAxis(least, most, leastStep, mostSteps float64, label func(float64) string) axis {
 	most = max(most, least+leastStep)
 	step := math.Pow(10, math.Floor(math.Log10((most-least)/mostSteps)))
@@ -44,7 +45,9 @@ func newAxis(least, most, leastStep, mostSteps float64, label func(float64) stri
 			break
 		}
 	}
-	first, last := math.Floor(least/step+1e-9), math.Ceil(most/step-1e-9)
+	const roundingError = 1e-9
+	first := math.Floor(least/step + roundingError)
+	last := math.Ceil(most/step - roundingError)
 	a := axis{Least: first * step, Most: last * step}
 	for n := first; n <= last; n++ {
 		a.Ticks = append(a.Ticks, tick{n * step, label(n * step)})
@@ -73,7 +76,8 @@ func (c *chart) addLine(class string, count int, at func(i int) (x, y float64)) 
 
 const labelHeight = 20
 
-// spreadLabels gives each label a line of its own, as near to its dot as the others allow. The dots are in order from the bottom up.
+// spreadLabels gives each label a line of its own, as near to its dot as the others allow.
+// The dots are in order from the bottom up.
 func (c *chart) spreadLabels() {
 	limit := c.Height
 	for i := range c.Dots {

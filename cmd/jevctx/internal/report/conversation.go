@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
@@ -76,7 +77,7 @@ type history struct {
 	messages   []*message
 	byPosition map[position]*message
 	byContent  map[content]*message
-	// lastCompaction is a time.
+	// lastCompaction is the time of the latest compaction so far.
 	lastCompaction int64
 }
 
@@ -85,52 +86,68 @@ func (h *history) add(s *branch.Session, context []*message) {
 	var added []*message
 	for _, m := range context {
 		first := h.byPosition[m.position]
-		if entry := &s.Entries[m.position.record]; first == nil && (entry.Compaction || entry.Time != 0 && entry.Time < h.lastCompaction) {
+		if first == nil && h.mayBeCopy(&s.Entries[m.position.record]) {
 			first = h.byContent[m.content]
 		}
 		if first == nil {
 			added = append(added, m)
 			continue
 		}
-		m.record, m.inReply = first.record, first.inReply
-		*first, h.byPosition[m.position] = *m, first
+		m.record = first.record
+		m.inReply = first.inReply
+		*first = *m
+		h.byPosition[m.position] = first
 	}
 	for _, m := range added {
-		h.messages, h.byPosition[m.position], h.byContent[m.content] = append(h.messages, m), m, m
+		h.append(m)
 	}
 }
 
-// addSideThreads adds the messages that were in none of the contexts, such as a subagent's, or those that a rewind left behind.
+// mayBeCopy reports whether a record may repeat an earlier message: it is a compaction, or older than the last one.
+func (h *history) mayBeCopy(entry *transcript.Entry) bool {
+	return entry.Compaction || entry.Time != 0 && entry.Time < h.lastCompaction
+}
+
+func (h *history) append(m *message) {
+	h.messages = append(h.messages, m)
+	h.byPosition[m.position] = m
+	h.byContent[m.content] = m
+}
+
+// addSideThreads adds the messages that were in none of the contexts,
+// such as a subagent's, or those that a rewind left behind.
 func (h *history) addSideThreads(s *branch.Session) error {
-	copies, calls := map[int]bool{}, map[string]bool{}
+	isCopy := map[int]bool{}
 	for _, rewrite := range s.Context().Rewrites {
 		for _, record := range rewrite.Copies {
-			copies[record] = true
+			isCopy[record] = true
 		}
 	}
+	isKnownCall := map[string]bool{}
 	for _, m := range h.messages {
-		calls[m.content.callID] = m.Tool != ""
+		isKnownCall[m.content.callID] = m.content.callID != "" && m.Tool != ""
 	}
 	items := slices.DeleteFunc(s.Departed(), func(item branch.Item) bool {
-		return h.byPosition[positionOf(&item)] != nil || copies[item.Record] || item.CallID != "" && calls[item.CallID]
+		return h.byPosition[positionOf(&item)] != nil || isCopy[item.Record] || isKnownCall[item.CallID]
 	})
 	texts, err := s.TextsOf(items)
 	if err != nil {
-		return err
+		return fmt.Errorf("read the side threads: %w", err)
 	}
-	made := map[string]int{}
-	messages := pairCalls(s, items, texts, func(i int) int {
-		switch items[i].Kind {
-		case transcript.Call:
-			made[items[i].CallID] = i + 1
-		case transcript.Result:
-			return made[items[i].CallID] - 1
+	calls := map[string]int{}
+	callOf := func(i int) int {
+		if items[i].Kind == transcript.Call {
+			calls[items[i].CallID] = i
+		}
+		if call, found := calls[items[i].CallID]; found && items[i].Kind == transcript.Result {
+			return call
 		}
 		return -1
-	})
-	for _, m := range messages {
+	}
+	for _, m := range pairCalls(s, items, texts, callOf) {
 		if m != nil && h.byContent[m.content] == nil {
-			m.Gone, h.messages, h.byContent[m.content] = sideThread, append(h.messages, m), m
+			m.Gone = sideThread
+			h.append(m)
 		}
 	}
 	return nil

@@ -25,105 +25,136 @@ const comparing = document.getElementById("changes") !== null;
 const marked = comparing ? ".changed" : ".shortened, .dropped";
 const stops = comparing ? ".changed:not(.dropped)" : ".shortened";
 
-// A jump must land below the bar, whose height depends on the width.
+// Headings stick to the bar, and a jump lands a little below it. Its height depends on the width.
 const barHeight = () => bar.offsetHeight + 8;
-const keepClearOfBar = () => document.body.style.setProperty("--bar", `${barHeight()}px`);
+const keepClearOfBar = () => document.body.style.setProperty("--bar", `${bar.offsetHeight}px`);
 keepClearOfBar();
 new ResizeObserver(keepClearOfBar).observe(bar);
 
 // Search
 
 /**
- * A passage is text from the session, as opposed to the page's own words. Its start is an offset in its article's text.
- * @typedef {{ element: Element, node: Node, start: number, end: number }} Passage
- * @typedef {{ article: HTMLElement, passages: Passage[], text: string, matches: number[] }} Searchable
+ * A passage is an element that the search reads: text from the session, a tool's name, an id or a reason.
+ * Its offsets are in the text of its whole article.
+ * @typedef {{ element: Element, text: string, start: number, end: number }} Passage
+ * @typedef {{ article: HTMLElement, passages: Passage[], text: string, starts: number[] }} Searchable
+ * @typedef {{ searchable: Searchable, start: number }} Match
  */
 
 /** @type {Searchable[]} */
 const searchables = articles.map((article) => {
   /** @type {Passage[]} */
   const passages = [];
-  let text = "";
-  for (const element of article.querySelectorAll(".text")) {
-    element.normalize();
-    const node = element.firstChild;
-    if (!node) continue;
-    passages.push({ element, node, start: text.length, end: (text += node.nodeValue).length });
-    // The parts of a line join up, but a call and its result do not.
-    if (element.closest(".call")) text += "\n";
+  let whole = "";
+  for (const element of article.querySelectorAll(".text, .findable")) {
+    const text = element.textContent;
+    passages.push({ element, text, start: whole.length, end: whole.length + text.length });
+    whole += text;
+    // Only the parts of a result join up, since one line may be cut into several.
+    if (element.closest(".call, .findable")) whole += "\n";
   }
-  return { article, passages, text, matches: [] };
+  return { article, passages, text: whole, starts: [] };
 });
 
-/** @type {{ searchable: Searchable, start: number }[]} */
+/** @type {Match[]} */
 let matches = [];
 let current = 0;
-/** @type {HTMLDetailsElement[]} */
+/**
+ * The folds that the search has opened.
+ * @type {HTMLDetailsElement[]}
+ */
 let unfolded = [];
 
 /**
- * Returns the part of a passage that a match covers, if any.
  * @param {Passage} passage
- * @param {number} start
+ * @param {number} start where a match starts
  */
-function rangesIn(passage, start) {
-  const [from, to] = [Math.max(start, passage.start), Math.min(start + query.value.length, passage.end)];
-  if (from >= to) return [];
-  const { node } = passage;
-  return [new StaticRange({ startContainer: node, startOffset: from - passage.start, endContainer: node, endOffset: to - passage.start })];
-}
+const holds = (passage, start) => start < passage.end && start + query.value.length > passage.start;
 
 // Matches are marked as they come near the screen. Marking all of a one-letter search at once would stall the page.
-const found = new Highlight();
-CSS.highlights.set("found", found);
-/** @type {Map<Element, () => StaticRange[]>} */
+/** @type {Map<Element, { passage: Passage, starts: number[] }>} */
 const unmarked = new Map();
+/** @type {Passage[]} */
+let withMarks = [];
 const nearScreen = new IntersectionObserver(
   (entries) => {
-    for (const { target, isIntersecting } of entries) {
-      if (!isIntersecting) continue;
-      for (const range of unmarked.get(target)?.() ?? []) found.add(range);
-      unmarked.delete(target);
-    }
+    for (const { target, isIntersecting } of entries) if (isIntersecting) addMarks(target);
   },
   { rootMargin: "100% 0px" },
 );
+
+/**
+ * Puts each match of a passage in a mark element, which knows where its match starts.
+ * @param {Element} element
+ */
+function addMarks(element) {
+  const waiting = unmarked.get(element);
+  if (!waiting) return;
+  unmarked.delete(element);
+  const { passage, starts } = waiting;
+  const content = new DocumentFragment();
+  let copied = 0;
+  for (const start of starts) {
+    const from = Math.max(0, start - passage.start);
+    const to = start + query.value.length - passage.start;
+    const mark = document.createElement("mark");
+    mark.dataset.start = String(start);
+    mark.textContent = passage.text.slice(from, to);
+    content.append(passage.text.slice(copied, from), mark);
+    copied = to;
+  }
+  content.append(passage.text.slice(copied));
+  element.replaceChildren(content);
+  withMarks.push(passage);
+}
+
+function clearMatches() {
+  for (const fold of document.querySelectorAll(".matches")) fold.classList.remove("matches");
+  for (const { element, text } of withMarks) element.textContent = text;
+  withMarks = [];
+  nearScreen.disconnect();
+  unmarked.clear();
+  matches = [];
+}
 
 /**
  * Lists an article's matches, and flags the folds that hold them.
  * @param {Searchable} searchable
  */
 function addMatches(searchable) {
-  for (const start of searchable.matches) matches.push({ searchable, start });
+  for (const start of searchable.starts) matches.push({ searchable, start });
   for (const passage of searchable.passages) {
-    const starts = searchable.matches.filter((start) => start < passage.end && start + query.value.length > passage.start);
+    const starts = searchable.starts.filter((start) => holds(passage, start));
     if (starts.length === 0) continue;
     passage.element.closest("details")?.classList.add("matches");
-    unmarked.set(passage.element, () => starts.flatMap((start) => rangesIn(passage, start)));
+    unmarked.set(passage.element, { passage, starts });
     nearScreen.observe(passage.element);
   }
 }
 
+/** @param {HTMLElement} article */
+function passesControls(article) {
+  if (tool.value !== "" && article.dataset.tool !== tool.value) return false;
+  return !markedOnly.checked || article.matches(marked);
+}
+
 /** Shows the messages that pass the search, the tool and the check box. */
 function filter() {
-  for (const fold of document.querySelectorAll(".matches")) fold.classList.remove("matches");
-  nearScreen.disconnect();
-  unmarked.clear();
-  found.clear();
-  CSS.highlights.delete("current");
-  matches = [];
-  const pattern = query.value === "" ? null : new RegExp(query.value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
+  clearMatches();
+  const searching = query.value !== "";
+  const pattern = new RegExp(query.value.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi");
   for (const searchable of searchables) {
     const { article, text } = searchable;
-    const passes = (tool.value === "" || article.dataset.tool === tool.value) && (!markedOnly.checked || article.matches(marked));
-    searchable.matches = passes && pattern ? Array.from(text.matchAll(pattern), (match) => match.index) : [];
-    article.hidden = !passes || (pattern !== null && searchable.matches.length === 0);
+    const passes = passesControls(article);
+    searchable.starts = passes && searching ? Array.from(text.matchAll(pattern), (match) => match.index) : [];
+    article.hidden = searching ? searchable.starts.length === 0 : !passes;
     addMatches(searchable);
   }
   const shown = articles.filter((article) => !article.hidden).length;
-  for (const section of sections) section.hidden = shown < articles.length && !section.querySelector("article:not([hidden])");
-  if (pattern) count.value = "no match";
-  else count.value = shown < articles.length ? `${shown} shown` : "";
+  const narrowed = shown < articles.length;
+  for (const section of sections) section.hidden = narrowed && !section.querySelector("article:not([hidden])");
+  if (searching) count.value = "no match";
+  else count.value = narrowed ? `${shown} shown` : "";
 }
 
 /**
@@ -135,26 +166,47 @@ function goToMatch(index) {
   const match = matches[current];
   if (!match) return;
   count.value = `${current + 1} of ${matches.length}`;
-  const ranges = match.searchable.passages.flatMap((passage) => rangesIn(passage, match.start));
-  for (const { startContainer } of ranges) {
-    const fold = startContainer.parentElement?.closest("details");
-    if (fold && !fold.open) {
-      fold.open = true;
-      unfolded.push(fold);
-    }
+  const { article, passages } = match.searchable;
+  for (const passage of passages) if (holds(passage, match.start)) addMarks(passage.element);
+
+  for (const mark of document.querySelectorAll("mark.current")) mark.classList.remove("current");
+  const marks = article.querySelectorAll(`mark[data-start="${match.start}"]`);
+  for (const mark of marks) {
+    mark.classList.add("current");
+    unfoldAround(mark);
   }
-  CSS.highlights.set("current", Object.assign(new Highlight(...ranges), { priority: 1 }));
-  const top = topOfCurrentMatch();
-  if (top !== undefined && (top < barHeight() || top > innerHeight * 0.8)) scrollBy(0, top - (barHeight() + innerHeight) / 2);
+  if (marks[0]) bringIntoSight(marks[0], article);
 }
 
-function topOfCurrentMatch() {
-  const [first] = CSS.highlights.get("current") ?? [];
-  if (!first) return undefined;
-  const range = new Range();
-  range.setStart(first.startContainer, first.startOffset);
-  range.setEnd(first.endContainer, first.endOffset);
-  return range.getBoundingClientRect().top;
+/** @param {Element} mark */
+function unfoldAround(mark) {
+  const fold = mark.closest("details");
+  if (!fold || fold.open) return;
+  fold.open = true;
+  unfolded.push(fold);
+}
+
+/**
+ * Scrolls a mark to the middle of the screen, unless it is in sight below its article's heading.
+ * @param {Element} mark
+ * @param {HTMLElement} article
+ */
+function bringIntoSight(mark, article) {
+  const heading = article.querySelector(".head, .folded > summary");
+  // A heading moves as the page scrolls, so a mark in it is brought into sight by the top of its article.
+  const inHeading = heading?.contains(mark);
+  const { top } = (inHeading ? article : mark).getBoundingClientRect();
+  const covered = barHeight() + (heading && !inHeading ? heading.clientHeight : 0);
+  if (top < covered || top > innerHeight * 0.8) scrollBy(0, top - (covered + innerHeight) / 2);
+}
+
+/**
+ * Goes to another match, and takes the focus from the search box, so that n and N are commands again.
+ * @param {1 | -1} direction
+ */
+function stepThroughMatches(direction) {
+  goToMatch(current + direction);
+  matches[current]?.searchable.article.focus({ preventScroll: true });
 }
 
 /** @param {Element} element */
@@ -169,10 +221,14 @@ function topArticle() {
   return articles.find((article) => !article.hidden && article.getBoundingClientRect().bottom > below);
 }
 
-/** Applies the controls. With a search it goes to the first match, and without one it keeps the reader's place if it can. */
+/**
+ * Applies the controls.
+ * With a search it goes to the first match, and without one it keeps the reader's place if it can.
+ */
 function update() {
   const matched = matches[current]?.searchable.article;
-  const place = [matched, bar.getBoundingClientRect().top <= 0 ? topArticle() : undefined].find((article) => article && isOnScreen(article));
+  const isScrolled = bar.getBoundingClientRect().top <= 0;
+  const place = [matched, isScrolled ? topArticle() : undefined].find((article) => article && isOnScreen(article));
   const top = place?.getBoundingClientRect().top ?? 0;
   if (query.value !== "") for (const fold of unfolded) fold.open = false;
   unfolded = [];
@@ -185,7 +241,8 @@ function update() {
 // Steps
 
 /**
- * Goes to the next or previous stop, counting from the one in focus while its top is on the screen, and else from what is there.
+ * Goes to the next or previous stop.
+ * It counts from the one in focus while its top is on the screen, and otherwise from what is there.
  * @param {1 | -1} direction
  */
 function goToStop(direction) {
@@ -195,7 +252,9 @@ function goToStop(direction) {
   const focused = shown.findIndex((article) => article.contains(document.activeElement));
   const top = tops[focused] ?? Infinity;
   let index = focused + direction;
-  if (top < -1 || top > innerHeight - below) index = direction > 0 ? tops.findIndex((each) => each >= -1) : tops.findLastIndex((each) => each < -1);
+  if (top < -1 || top > innerHeight - below) {
+    index = direction > 0 ? tops.findIndex((each) => each >= -1) : tops.findLastIndex((each) => each < -1);
+  }
   shown[index]?.focus({ preventScroll: true });
   shown[index]?.scrollIntoView();
 }
@@ -235,7 +294,8 @@ function goToPointed() {
   const section = requests[pointed - 1];
   if (!section) return;
   if (section.hidden) {
-    query.value = tool.value = "";
+    query.value = "";
+    tool.value = "";
     markedOnly.checked = false;
     filter();
   }
@@ -252,7 +312,8 @@ plot.addEventListener("click", (event) => {
 });
 plot.addEventListener("keydown", (event) => {
   if (event.target !== plot) return;
-  if (event.key === "ArrowLeft" || event.key === "ArrowRight") pointAt(pointed + (event.key === "ArrowLeft" ? -1 : 1));
+  if (event.key === "ArrowLeft") pointAt(pointed - 1);
+  if (event.key === "ArrowRight") pointAt(pointed + 1);
   if (event.key === "Enter") goToPointed();
 });
 
@@ -271,7 +332,9 @@ async function copyCommand(button) {
   }
 }
 
-for (const button of document.querySelectorAll(".restore button")) button.addEventListener("click", () => void copyCommand(button));
+for (const button of document.querySelectorAll(".restore button")) {
+  button.addEventListener("click", () => void copyCommand(button));
+}
 for (const control of [query, tool, markedOnly]) control.addEventListener("input", update);
 find("#previous", HTMLElement).addEventListener("click", () => step(-1));
 find("#following", HTMLElement).addEventListener("click", () => step(1));
@@ -281,8 +344,8 @@ const keys = {
   "/": () => query.select(),
   j: () => goToStop(1),
   k: () => goToStop(-1),
-  n: () => goToMatch(current + 1),
-  N: () => goToMatch(current - 1),
+  n: () => stepThroughMatches(1),
+  N: () => stepThroughMatches(-1),
   Escape() {
     query.blur();
     if (query.value === "") return;
@@ -291,10 +354,21 @@ const keys = {
   },
 };
 
+/** @param {KeyboardEvent} event */
+function actionOf({ key, target, shiftKey }) {
+  if (key === "Enter") {
+    // Links, buttons and folds have their own use for it.
+    const inSearch = target === query || articles.some((article) => article === target);
+    return inSearch ? () => stepThroughMatches(shiftKey ? -1 : 1) : undefined;
+  }
+  const isTyping = target === query && key !== "Escape";
+  return isTyping ? undefined : keys[key];
+}
+
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  let action = keys[event.key];
-  if (event.target === query && event.key !== "Escape") action = event.key === "Enter" ? () => goToMatch(current + (event.shiftKey ? -1 : 1)) : undefined;
+  const hasModifier = event.ctrlKey || event.metaKey || event.altKey;
+  if (hasModifier || event.isComposing) return;
+  const action = actionOf(event);
   if (!action) return;
   // This also keeps a letter from choosing another tool.
   event.preventDefault();

@@ -28,10 +28,12 @@ var (
 // IsPage reports whether a file starts as every page does, those of earlier releases too.
 func IsPage(file io.Reader) bool {
 	start, _ := io.ReadAll(io.LimitReader(file, 1024))
-	return bytes.HasPrefix(start, []byte("<!doctype html>")) && bytes.Contains(start, []byte("\n<title>jevctx: ")) &&
-		bytes.Contains(start, []byte(`<meta http-equiv="Content-Security-Policy"`))
+	hasTitle := bytes.Contains(start, []byte("\n<title>jevctx: "))
+	hasPolicy := bytes.Contains(start, []byte(`<meta http-equiv="Content-Security-Policy"`))
+	return bytes.HasPrefix(start, []byte("<!doctype html>")) && hasTitle && hasPolicy
 }
 
+// write fills in the template of that name.
 func write(w io.Writer, name string, data any) error {
 	page, err := template.New("").Funcs(template.FuncMap{
 		"style":  func() template.CSS { return template.CSS(style) },
@@ -44,10 +46,13 @@ func write(w io.Writer, name string, data any) error {
 		"percent": func(n float64) string { return fmt.Sprintf("%.1f%%", n) },
 		"inert":   display.Inert,
 	}).ParseFS(templates, "frame.html", name)
-	if err != nil {
-		return err
+	if err == nil {
+		err = page.ExecuteTemplate(w, name, data)
 	}
-	return page.ExecuteTemplate(w, name, data)
+	if err != nil {
+		return fmt.Errorf("write the page: %w", err)
+	}
+	return nil
 }
 
 // hashSource returns the entry of a content security policy that allows this style or script.

@@ -54,7 +54,13 @@ func sectionsOf(requests []cost.Entry, messages []*message) []section {
 	sections := make([]section, len(requests)+1)
 	for i := range requests {
 		event := eventOf(&requests[i])
-		sections[i] = section{Anchor: anchorOf(i), Title: fmt.Sprint("Request ", i+1), Facts: factsOf(&requests[i]), Event: event, Notice: events[event]}
+		sections[i] = section{
+			Anchor: anchorOf(i),
+			Title:  fmt.Sprint("Request ", i+1),
+			Facts:  factsOf(&requests[i]),
+			Event:  event,
+			Notice: events[event],
+		}
 	}
 	sections[len(requests)] = section{Anchor: "next", Title: "Next request"}
 	for _, m := range messages {
@@ -72,9 +78,11 @@ func sectionsOf(requests []cost.Entry, messages []*message) []section {
 
 // sizeChart plots the size of each request as it was sent, and as it would have been without jevctx.
 func sizeChart(requests []cost.Entry) chart {
-	whole, most := make([]float64, len(requests)), 0.0
+	whole := make([]float64, len(requests))
+	var most float64
 	for i, request := range requests {
-		if whole[i] = request.Without.Input; request.Recall && i > 0 {
+		whole[i] = request.Without.Input
+		if request.Recall && i > 0 {
 			// Without jevctx there was no such request, so that line stays level.
 			whole[i] = whole[i-1]
 		}
@@ -84,16 +92,23 @@ func sizeChart(requests []cost.Entry) chart {
 		return strings.NewReplacer(".0k", "k", ".00M", "M").Replace(display.Compact(int(n)))
 	}
 	c := chart{
-		Title: "Size of each request, with and without jevctx", XLabel: "request", YLabel: "tokens", Height: 200,
-		X: newAxis(0, float64(len(requests)), 1, 6, label), Y: newAxis(0, most, 1, 5, label),
+		Title:  "Size of each request, with and without jevctx",
+		XLabel: "request",
+		YLabel: "tokens",
+		Height: 200,
+		X:      newAxis(0, float64(len(requests)), 1, 6, label),
+		Y:      newAxis(0, most, 1, 5, label),
 	}
 	c.addLine("whole", len(requests), func(i int) (x, y float64) { return float64(i + 1), whole[i] })
 	c.addLine("pruned", len(requests), func(i int) (x, y float64) { return float64(i + 1), requests[i].With.Input })
 	for i := range requests {
 		if event := eventOf(&requests[i]); event != "" {
 			c.Dots = append(c.Dots, dot{
-				Class: event, X: c.Across(float64(i + 1)), Y: c.Down(requests[i].With.Input), Target: anchorOf(i),
-				Tip: fmt.Sprintf("Request %d, %s: %s", i+1, event, factsOf(&requests[i])),
+				Class:  event,
+				X:      c.Across(float64(i + 1)),
+				Y:      c.Down(requests[i].With.Input),
+				Target: anchorOf(i),
+				Tip:    fmt.Sprintf("Request %d, %s: %s", i+1, event, factsOf(&requests[i])),
 			})
 		}
 	}

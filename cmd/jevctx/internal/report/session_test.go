@@ -24,7 +24,8 @@ func must(t *testing.T, err error) {
 func pageOf(t *testing.T, f *reporttest.Session, earlier *render.View) string {
 	t.Helper()
 	var page strings.Builder
-	must(t, WriteSession(&page, reporttest.BranchName, f.Session, f.Settings, earlier))
+	revision := Revision{Session: f.Session, Settings: f.Settings, Branch: reporttest.BranchName, Earlier: earlier}
+	must(t, WriteSession(&page, revision))
 	return page.String()
 }
 
@@ -76,6 +77,33 @@ func TestAComparisonShowsTheLaterRevisionAndMarksWhatChanged(t *testing.T) {
 	}
 }
 
+func TestARestoredResultIsMarked(t *testing.T) {
+	f := reporttest.NewSession(t)
+	f.Choose(t, branch.OpRestore, plan.Restore([]string{f.ID(t, 30)}))
+	expect(t, pageOf(t, f, nil), "result 30.", `class="restored"`, "restored by you", f.ID(t, 30))
+}
+
+func TestUnrelatedSessionsAreNotCompared(t *testing.T) {
+	p := reporttest.NewTranscript()
+	p.Reset()
+	p.WriteString(`{"role":"user","content":"Something else."}`)
+	other := reporttest.Import(t, p)
+	page := pageOf(t, reporttest.NewSession(t), render.NewView(other.Session, other.Settings))
+	if !strings.Contains(page, "belong to different sessions") || strings.Contains(page, `id="changes"`) {
+		t.Error("the page compares them, or does not warn")
+	}
+}
+
+func TestThinkingWithoutTextIsOnlyCounted(t *testing.T) {
+	p := reporttest.NewTranscript()
+	p.Say("user", reporttest.Text("Think."))
+	p.Say("assistant", reporttest.Thinking(""), reporttest.Text("Done."))
+	page := pageOf(t, reporttest.Import(t, p), nil)
+	if strings.Contains(page, "<b>thinking</b>") || !strings.Contains(page, "1 block of encrypted thinking") {
+		t.Error("the block has a row, or is not counted")
+	}
+}
+
 func TestDroppedThinkingIsShown(t *testing.T) {
 	p := reporttest.NewTranscript()
 	p.Say("user", reporttest.Text("Think."))
@@ -96,7 +124,7 @@ func TestThinkingThatAChangeMadeInvalidIsShownAsDropped(t *testing.T) {
 	p.Say("user", reporttest.Text("Again."))
 	f := reporttest.Import(t, p)
 	f.Choose(t, branch.OpHide, plan.Hide([]string{f.ID(t, 1)}))
-	expect(t, pageOf(t, f, nil), "A later thought.", `class="dropped"`, `"why">the model would refuse it`)
+	expect(t, pageOf(t, f, nil), "A later thought.", `class="dropped"`, `"findable">the model would refuse it`)
 }
 
 func TestThePageSaysWhatASentSweepSaved(t *testing.T) {

@@ -14,11 +14,13 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/replay"
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/report"
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/report/reporttest"
 	"github.com/jevctx/jevctx/objects/testhome"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/plan"
 )
 
 func TestMain(m *testing.M) { testhome.Main(m) }
@@ -44,10 +46,9 @@ const helpers = `
 	var shown = () => all("article").filter(article => article.checkVisibility()).length;
 	var focused = () => document.activeElement.closest("section").id + " " + inSight(box(document.activeElement));
 	var match = () => {
-		const [found] = CSS.highlights.get("current"), range = new Range();
-		range.setStart(found.startContainer, found.startOffset);
-		range.setEnd(found.endContainer, found.endOffset);
-		return [one("#count").value, range, inSight(box(range)) && range.startContainer.parentElement.checkVisibility()].join(", ");
+		const mark = one("mark.current"), { left, top, height } = mark.getClientRects()[0];
+		const uncovered = document.elementFromPoint(left + 1, top + height / 2) === mark;
+		return [one("#count").value, mark.textContent, uncovered].join(", ");
 	};
 	var overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 	var unreadable = () => all("svg text").filter((text, i, texts) => box(text).height < 11 || box(text).left < 0 || box(text).right > innerWidth ||
@@ -129,12 +130,13 @@ func (b tab) click(selector string, across float64) {
 func TestTheSessionPageInABrowser(t *testing.T) {
 	f := reporttest.NewSession(t)
 	var page strings.Builder
-	must(t, report.WriteSession(&page, reporttest.BranchName, f.Session, f.Settings, nil))
+	must(t, report.WriteSession(&page, report.Revision{Session: f.Session, Settings: f.Settings, Branch: reporttest.BranchName}))
 	inBrowser(t, page.String(), func(b tab) {
 		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: "+reporttest.BranchName+",0,1,true,")
 		b.want(`one(".restore code").textContent`, "jevctx restore "+f.ID(t, 30)+` --branch 'it'\''s<b>$(x)' --store `+display.ShellWord(f.Manager.Store().Dir()))
 		everything := b.ask("shown()")
 		checkSearch(b, everything)
+		checkSearchOfHeadings(b, f.ID(t, 40))
 		checkSteps(b)
 		checkChart(b, everything)
 	})
@@ -150,15 +152,17 @@ func checkSearch(b tab, everything string) {
 	b.want("match()", "1 of 720, apple, true")
 	b.press(kb.Enter)
 	b.want("match()", "2 of 720, apple, true")
+	b.press("n" + kb.Enter + "NN")
+	b.want("match()", "2 of 720, apple, true")
 	b.click("#previous", 0.5)
 	b.press("N")
 	b.want("match()", "720 of 720, apple, true")
-	b.want(`[...CSS.highlights.get("found")].filter(range => one("#r61").contains(range.startContainer)).length`, "12")
+	b.want(`all("#r61 mark").length`, "12")
 	b.press("n")
 	b.want("match()", "1 of 720, apple, true")
 
-	// These start "hidden", "jevctx restore" and "Request".
-	for _, ownWords := range []string{"hid", "jev", "Req"} {
+	// These start "lines 1–13 hidden", "jevctx restore" and "Request".
+	for _, ownWords := range []string{"lin", "jev", "Req"} {
 		b.press("/" + ownWords)
 		b.want(`shown() + ", " + one("#count").value`, "0, no match")
 		b.press(kb.Escape)
@@ -166,6 +170,34 @@ func checkSearch(b tab, everything string) {
 	b.press("/</pre>")
 	b.want("shown()", "2")
 	b.press(kb.Escape)
+}
+
+func checkSearchOfHeadings(b tab, id string) {
+	for text, matches := range map[string]string{id: "1", "jq": "30", "by choice": "3"} {
+		b.press("/" + text)
+		b.want("match()", "1 of "+matches+", "+text+", true")
+		b.press(kb.Escape)
+	}
+}
+
+func TestAMatchDeepInAResultKeepsItsHeadingInSight(t *testing.T) {
+	p := reporttest.NewTranscript()
+	p.Say("user", reporttest.Text("Count."))
+	filler := strings.Repeat("apple\n", 400)
+	p.Run("bash", "count", "result 1.\n"+filler+"pear\n"+filler)
+	p.Run("bash", "count again", "result 2.\n"+filler+"plum\n"+filler)
+	f := reporttest.Import(t, p)
+	f.Choose(t, branch.OpHide, plan.Hide([]string{f.ID(t, 1)}))
+	var page strings.Builder
+	must(t, report.WriteSession(&page, report.Revision{Session: f.Session, Settings: f.Settings}))
+	inBrowser(t, page.String(), func(b tab) {
+		b.press("/pear")
+		b.want("match()", "1 of 1, pear, true")
+		b.want(`[inSight(box(one(".shortened .id"))), inSight(box(one(".shortened .why")))].join()`, "true,true")
+		b.press(kb.Escape + "/plum")
+		b.want("match()", "1 of 1, plum, true")
+		b.want(`inSight(box(one(".folded[open] .id")))`, "true")
+	})
 }
 
 func checkSteps(b tab) {
@@ -206,10 +238,10 @@ func checkChart(b tab, everything string) {
 func TestTheReplayPageInABrowser(t *testing.T) {
 	rows := []replay.Row{
 		{Policy: "no pruning", Baseline: true, Bill: 1, Dollars: 10},
-		{Policy: "rolling mask, keep 10", Baseline: true, Bill: 13.8, MissPercent: 37},
-		{Policy: "batches of 20k, keep 3", Baseline: true, Bill: 0.7, MissPercent: 3},
-		{Policy: "cold cache only, keep 3", Baseline: true, Bill: 1},
-		{Policy: "cold or 80k, keep 10", Baseline: true, Bill: 1},
+		{Policy: "rolling mask, keep 10", Baseline: true, Bill: 13.8, Dollars: 138, MissPercent: 37},
+		{Policy: "batches of 20k, keep 3", Baseline: true, Bill: 0.7, Dollars: 7, MissPercent: 3},
+		{Policy: "cold cache only, keep 3", Baseline: true, Bill: 1, Dollars: 10},
+		{Policy: "cold or 80k, keep 10", Baseline: true, Bill: 1, Dollars: 10},
 	}
 	for threshold := range 12 {
 		rows = append(rows, replay.Row{Policy: fmt.Sprint("jevctx, threshold 0.", 10+threshold), Bill: 0.8, Dollars: 8})
@@ -221,9 +253,11 @@ func TestTheReplayPageInABrowser(t *testing.T) {
 	}))
 	inBrowser(t, page.String(), func(b tab) {
 		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: replay,0,0,true,")
-		b.want(`one("header").textContent.includes("would have saved $2.00 (20%)")`, "true")
+		b.want(`one(".lead").textContent.includes("would have saved $2.00 of $10.00 (20%)")`, "true")
 		b.want(`[one("#cheapest b"), ...all("tr.cheapest th")].map(name => name.textContent).join("|")`, "batches of 20k, keep 3|batches of 20k, keep 3")
-		b.want(`[...new Set(all("#policies th + td").map(bill => bill.textContent))].join()`, "0.700,0.800,1.000,13.800")
+		b.want(`[...new Set(all("#policies th + td").map(cost => cost.textContent))].join()`, "$7.00,$8.00,$10.00,$138.00")
+		b.want(`one("#headline b").textContent`, "jevctx, threshold 0.10")
+		b.want(`all("tfoot td").slice(0, 2).map(cell => cell.textContent).join()`, "$10.00,$2.00")
 		b.want(`all("#policies th[scope=row], td").filter(cell => box(cell).height > 40 && cell.closest("#policies")).length`, "0")
 		b.want(`one("#skipped + ul").textContent`, reporttest.Markup+": "+reporttest.Markup)
 	})
