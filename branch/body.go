@@ -6,8 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
@@ -17,8 +15,8 @@ import (
 type Body struct {
 	transcript.Body
 	Outline Outline
-	// messages are the indexes of the pieces that say something, in the order in which the model reads them.
-	messages []int
+	// history lists the pieces that say something, in the order in which the model reads them.
+	history history
 }
 
 // An Outline is what is worth keeping of a body until the next. It holds no text.
@@ -31,61 +29,58 @@ type Outline struct {
 
 // ReadBody outlines a body. It takes over the outlines of the leading messages that an earlier body has too.
 func ReadBody(data []byte, earlier Outline) (*Body, error) {
-	request, same, err := transcript.SplitBody(data, earlier.Layout)
+	split, same, err := transcript.SplitBody(data, earlier.Layout)
 	if err != nil {
 		return nil, err
 	}
-	count := len(request.Pieces)
-	b := &Body{request, Outline{request.Layout, make([]Record, count), make([]transcript.Entry, count)}, make([]int, 0, count)}
-	copy(b.Outline.records, earlier.records[:same])
-	copy(b.Outline.entries, earlier.entries[:same])
+	count := len(split.Pieces)
+	records := make([]Record, count)
+	entries := make([]transcript.Entry, count)
+	copy(records, earlier.records[:same])
+	copy(entries, earlier.entries[:same])
 	parallel.For(count-same, func(i int) {
-		record := request.Pieces[same+i].Record
+		record := split.Pieces[same+i].Record
 		o := outlineOf(transcript.Chat, record)
-		b.Outline.records[same+i], b.Outline.entries[same+i] = Record{ID: objects.Sum(objects.Message, transcript.CanonicalMessage(record)), Measures: o.measures}, o.entry
+		id := objects.Sum(objects.Message, transcript.CanonicalMessage(record))
+		records[same+i] = Record{ID: id, Measures: o.measures}
+		entries[same+i] = o.entry
 	})
+
+	h := history{records: records, entries: entries, messages: make([]int, 0, count)}
 	// A system prompt that is a member of the request comes first, wherever it stands.
-	for _, member := range []bool{true, false} {
-		for i, piece := range request.Pieces {
-			if len(b.Outline.entries[i].Blocks) > 0 && (piece.Record[0] == '"') == member {
-				b.messages = append(b.messages, i)
+	for _, wantMember := range []bool{true, false} {
+		for i, piece := range split.Pieces {
+			isMember := piece.Record[0] == '"'
+			if isMember == wantMember && len(entries[i].Blocks) > 0 {
+				h.messages = append(h.messages, i)
 			}
 		}
 	}
-	if len(b.messages) == 0 {
+	if len(h.messages) == 0 {
 		return nil, transcript.ErrNoConversation
 	}
-	return b, nil
-}
-
-// Prefix returns how the name of the body's branch starts if nothing else names it: with a hash of the first prompt.
-func (b *Body) Prefix() string {
-	hash := xxh3.New()
-	for _, i := range b.messages {
-		role := b.Outline.entries[i].Blocks[0].Role
-		if role == transcript.Assistant {
-			break
-		}
-		if role != transcript.System {
-			_, _ = hash.Write(b.Outline.records[i].ID[:])
-		}
-	}
-	return NameFor(transcript.Chat, fmt.Sprintf("%08x", hash.Sum64()>>32), "")
+	return &Body{
+		Body:    split,
+		Outline: Outline{Layout: split.Layout, records: records, entries: entries},
+		history: h.withSteps(),
+	}, nil
 }
 
 // UsesTools reports whether the body offers a tool or holds a result. Without either there is nothing to prune.
 func (b *Body) UsesTools() bool {
-	return len(b.Tools) > 0 || slices.ContainsFunc(b.Outline.entries, func(entry transcript.Entry) bool {
-		return slices.ContainsFunc(entry.Blocks, func(block transcript.Block) bool { return block.Kind == transcript.Result })
-	})
+	isResult := func(block transcript.Block) bool { return block.Kind == transcript.Result }
+	holdsResult := func(entry transcript.Entry) bool { return slices.ContainsFunc(entry.Blocks, isResult) }
+	return len(b.Tools) > 0 || slices.ContainsFunc(b.Outline.entries, holdsResult)
 }
 
-// Edits say how a view differs from its history. They go by content, so they apply to any body that holds the same texts.
+// Edits say how a view differs from its history.
+// They go by content, so they apply to any body that holds the same texts.
 type Edits map[Key]transcript.Edit
 
 // EditsByKey takes edits that are keyed by index into the session's items.
 func (s *Session) EditsByKey(edits map[int]transcript.Edit) Edits {
-	keyed, items := make(Edits, len(edits)), s.Items()
+	keyed := make(Edits, len(edits))
+	items := s.Items()
 	for index, edit := range edits {
 		keyed[editKey(&items[index])] = edit
 	}
@@ -119,7 +114,7 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 		same++
 	}
 	if b.Layout.End(same) >= earlier.Rest && maps.Equal(edits, earlier.Edits) && !b.mayNeed(edits, same) {
-		return Edited{edits, earlier.Start, earlier.Rest, b.Layout}, nil
+		return Edited{Edits: edits, Start: earlier.Start, Rest: earlier.Rest, layout: b.Layout}, nil
 	}
 
 	l := b.resolve()
@@ -135,18 +130,22 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 	}
 	var out bytes.Buffer
 	if err := transcript.Write(&out, transcript.AsSpliced, view); err != nil {
-		return Edited{}, err
+		return Edited{}, fmt.Errorf("edit the request: %w", err)
 	}
-	start, rest := out.Bytes(), len(b.Data)
+	// What follows the last edit need not be copied.
+	start := out.Bytes()
+	rest := len(b.Data)
 	for rest > 0 && len(start) > 0 && b.Data[rest-1] == start[len(start)-1] {
-		start, rest = start[:len(start)-1], rest-1
+		start = start[:len(start)-1]
+		rest--
 	}
-	return Edited{edits, bytes.Clone(start), rest, b.Layout}, nil
+	return Edited{Edits: edits, Start: bytes.Clone(start), Rest: rest, layout: b.Layout}, nil
 }
 
 // resolve gives the body's items their keys.
 func (b *Body) resolve() *live {
-	return newLive(&State{Source: Source{Format: transcript.Chat}, Records: b.Outline.records, Entries: b.Outline.entries})
+	source := Source{Format: transcript.Chat}
+	return newLive(&State{Source: source, Records: b.Outline.records, Entries: b.Outline.entries})
 }
 
 // mayNeed reports whether an edit may name something in the pieces from index first on.
@@ -154,11 +153,13 @@ func (b *Body) mayNeed(edits Edits, first int) bool {
 	held := map[Key]bool{}
 	for i := first; i < len(b.Pieces); i++ {
 		for n, block := range b.Outline.entries[i].Blocks {
-			held[editKey(&Item{Item: transcript.Item{Block: block}, Measure: b.Outline.records[i].Measures[n]})] = true
+			item := Item{Item: transcript.Item{Block: block}, Measure: b.Outline.records[i].Measures[n]}
+			held[editKey(&item)] = true
 		}
 	}
 	for key := range edits {
-		if key.Nth = 0; held[key] {
+		key.Nth = 0
+		if held[key] {
 			return true
 		}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 12
+const cacheVersion = 13
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -84,6 +84,7 @@ func (c *codec) record(r *Record) {
 	codeSlice(c, &r.Measures, func(m *Measure) {
 		c.id(&m.ID)
 		c.ints(&m.Tokens, &m.Lines)
+		codeNumber(c, &m.Arguments)
 	})
 }
 
@@ -91,7 +92,7 @@ func (c *codec) entry(e *transcript.Entry) {
 	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model, &e.Provider, &e.Title)
 	codeSlice(c, &e.Refs, c.string)
 	billed := e.Usage != transcript.Usage{}
-	c.bools(&e.Broken, &e.Compaction, &e.CacheWarm, &e.Sent, &billed)
+	c.bools(&e.Broken, &e.Compaction, &e.CacheWarm, &e.Sent, &e.NewStart, &billed)
 	codeNumber(c, &e.Time)
 	codeNumber(c, &e.Request)
 	if billed {

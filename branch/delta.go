@@ -21,6 +21,8 @@ type delta struct {
 	// firstLine is the number of the line in which the first piece's gap starts.
 	firstLine     int
 	missingParent string
+	// lookUps are the look-up refs that should lead to the branch.
+	lookUps []string
 }
 
 func (d *delta) hashPieces() {

@@ -126,7 +126,7 @@ func (in *Incoming) Begin(setup Setup) (*Tx, Imported, error) {
 	}
 	tx.writes.imported = true
 	tx.writes.linkResults(messages.Append, added)
-	tx.writes.lookUps = append(tx.writes.lookUps, originRefsOf(next, messages.Keep)...)
+	tx.writes.lookUps = slices.Concat(tx.writes.lookUps, d.lookUps, originRefsOf(next, messages.Keep))
 	imported.BrokenLines = d.brokenLines(fresh, added)
 	return tx, imported, nil
 }

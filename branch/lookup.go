@@ -68,6 +68,9 @@ func originRefsOf(s *Session, first int) (refs []string) {
 
 // lookUp returns the name that a look-up ref holds, or "".
 func (r *Repo) lookUp(ref string) (string, error) {
+	if name := r.Pool.unsavedLookUp(ref); name != "" {
+		return name, nil
+	}
 	name, err := r.Snapshot().Ref(ref)
 	return string(name), err
 }

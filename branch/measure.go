@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 )
@@ -14,6 +16,8 @@ type Measure struct {
 	ID     objects.ID
 	Tokens int
 	Lines  int
+	// Arguments is a hash of a call's arguments.
+	Arguments uint64
 }
 
 // imageTokens is about what providers charge for a screenshot.
@@ -47,6 +51,9 @@ func measure(block transcript.Block, record []byte) Measure {
 	}
 	text := block.Text(record)
 	m := Measure{Tokens: EstimateTokens(text), Lines: CountLines(text)}
+	if block.Kind == transcript.Call {
+		m.Arguments = xxh3.HashString(text)
+	}
 	isModelText := block.Kind == transcript.Text && block.Role == transcript.Assistant
 	if block.Kind == transcript.Result || isModelText || block.Signature != "" {
 		m.ID = objects.Sum(objects.Text, []byte(text))

@@ -50,7 +50,7 @@ func NoteRenewal(s *Session, sent time.Time, usage []byte) (*Session, error) {
 
 func appendNote(s *Session, note []byte) (*Session, error) {
 	d := &delta{op: OpImport, source: s.Source, first: len(s.Records), tail: newline, seen: s.Seen}
-	d.addLine(note)
+	d.addLines(note)
 	d.hashPieces()
 	tx, _, err := (&Incoming{Session: s, delta: d}).Begin(Setup{})
 	if err != nil {

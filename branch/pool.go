@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"iter"
 	"slices"
 	"sync"
 )
@@ -26,26 +27,63 @@ func (p *Pool) Put(s *Session) {
 	p.sessions = slices.DeleteFunc(p.sessions, func(other *Session) bool { return other.Name == s.Name })
 	p.sessions = append(p.sessions, kept)
 
-	first := len(p.sessions) - 1
-	records := len(s.Records)
-	for first > 0 && len(p.sessions)-first < mostSessions && records < mostRecords {
-		first--
-		records += len(p.sessions[first].Records)
+	records := 0
+	for _, other := range p.sessions {
+		records += len(other.Records)
 	}
-	p.sessions = slices.Delete(p.sessions, 0, first)
+	for len(p.sessions) > mostSessions || records > mostRecords && len(p.sessions) > 1 {
+		// The oldest goes, but one that can be loaded again goes before one that is unsaved.
+		older := p.sessions[:len(p.sessions)-1]
+		oldest := max(0, slices.IndexFunc(older, func(other *Session) bool { return !other.Unsaved() }))
+		records -= len(p.sessions[oldest].Records)
+		p.sessions = slices.Delete(p.sessions, oldest, oldest+1)
+	}
 }
 
-// get returns a branch's session, or nil. A nil pool holds none.
-func (p *Pool) get(name string) *Session {
-	if p == nil {
-		return nil
+// all returns the sessions, the latest first. A nil pool holds none.
+func (p *Pool) all() iter.Seq[*Session] {
+	return func(yield func(*Session) bool) {
+		if p == nil {
+			return
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, s := range slices.Backward(p.sessions) {
+			if !yield(s) {
+				return
+			}
+		}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, s := range p.sessions {
+}
+
+// get returns a branch's session, or nil.
+func (p *Pool) get(name string) *Session {
+	for s := range p.all() {
 		if s.Name == name {
 			return s
 		}
 	}
 	return nil
+}
+
+// unsavedLookUp returns the branch that a look-up ref will name once that is saved, or "".
+func (p *Pool) unsavedLookUp(ref string) string {
+	for s := range p.all() {
+		for _, w := range s.unsaved {
+			if slices.Contains(w.lookUps, ref) {
+				return s.Name
+			}
+		}
+	}
+	return ""
+}
+
+// endingIn returns the branches that end in one of these hashes. A look-up ref can name only one of them.
+func (p *Pool) endingIn(hashes []uint64) (names []string) {
+	for s := range p.all() {
+		if s.Source.Requests && slices.Contains(hashes, s.Seen.XXH3) {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }

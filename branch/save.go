@@ -85,8 +85,7 @@ func (r *Repo) moveBranch(ctx context.Context, s *Session) (*Session, error) {
 	for _, w := range s.unsaved {
 		w.addTo(&batch, s.Name)
 	}
-	if isFork := s.stored.ref == nil && !s.stored.head.IsZero(); isFork {
-		// No ref of this branch keeps its first parent from gc.
+	if s.stored.forked && !s.stored.head.IsZero() {
 		batch.Need(s.stored.head)
 	}
 	batch.Expect(TipRefs+s.Name, s.stored.ref)
@@ -127,7 +126,7 @@ func (r *Repo) forkAs(name string, parent *Session) (*Session, error) {
 	}
 	fork := parent.readBy(r)
 	fork.Name = name
-	fork.stored.ref = nil
+	fork.stored = storedTip{head: parent.stored.head, forked: true}
 	fork.unsaved = nil
 	for _, w := range parent.unsaved {
 		fork.unsaved = append(fork.unsaved, &writes{objects: w.objects, links: w.links})

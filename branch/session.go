@@ -45,6 +45,8 @@ type Session struct {
 type storedTip struct {
 	head objects.ID
 	ref  []byte
+	// forked says that head is another branch's, so that no ref of this one keeps it from gc.
+	forked bool
 }
 
 // A spareRoom is the capacity beyond the end of some shared slices. One successor may append into it, which

@@ -28,6 +28,8 @@ type Entry struct {
 	Title string
 	// CacheWarm marks a request that was made only to keep the cache from expiring.
 	CacheWarm bool
+	// NewStart marks a [NewStartNote].
+	NewStart bool
 	// Sent marks a [RequestNote]. It stands before the reply, which may never follow.
 	Sent   bool
 	Blocks []Block

@@ -10,6 +10,7 @@ const (
 	noteRequest    = "request"
 	noteRenewal    = "renewal"
 	noteCompaction = "compaction"
+	noteNewStart   = "new-start"
 )
 
 type note struct {
@@ -35,6 +36,11 @@ func CompactionNote(at time.Time) ([]byte, error) {
 	return json.Marshal(note{Kind: noteCompaction, Timestamp: at.UTC().Truncate(time.Millisecond)})
 }
 
+// NewStartNote returns the line that says that the client has changed what precedes the model's first reply.
+func NewStartNote(at time.Time) ([]byte, error) {
+	return json.Marshal(note{Kind: noteNewStart, Timestamp: at.UTC().Truncate(time.Millisecond)})
+}
+
 // parseNote completes the entry of a note, which already has its time, model and usage.
 func parseNote(e *Entry, line value) {
 	kind := line.get("jevctx")
@@ -43,4 +49,5 @@ func parseNote(e *Entry, line value) {
 	e.CacheWarm = kind.is(noteRenewal)
 	e.Sent = kind.is(noteRequest) || e.CacheWarm
 	e.Compaction = kind.is(noteCompaction)
+	e.NewStart = kind.is(noteNewStart)
 }

@@ -19,6 +19,8 @@ import (
 func claudeCall(session string, header http.Header) sessions.Call {
 	agent := header.Get("X-Claude-Code-Agent-Id")
 	call := sessions.Call{Source: branch.Source{Host: hosts.Claude.Name, Session: session, Agent: agent}}
+	// A forked session names no parent.
+	call.FindParent = true
 	name := branch.NameFor(transcript.Claude, session, agent)
 	switch header.Get("X-Claude-Code-Request-Class") {
 	case "main", "subagent":

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -102,6 +103,22 @@ var faults = map[string]func(w *world) (mend func()){
 	},
 }
 
+func TestALastRequestThatFindsTheStoreBusyIsStoredOnceItIsFree(t *testing.T) {
+	w, model := beforeModel(t)
+	a := w.agent(model, "/messages", "a")
+	a.turn("first", 1)
+	w.restart()
+	mend := faults["locked"](w)
+	a.turn("last", 0)
+	for w.warned() == "" {
+		time.Sleep(10 * time.Millisecond)
+	}
+	mend()
+	if requests, _ := billed(w.sessions()); requests != model.Bill().Requests {
+		t.Errorf("%d of %d requests are stored", requests, model.Bill().Requests)
+	}
+}
+
 func TestAfterAFailureTheLastViewIsSent(t *testing.T) {
 	w, model := beforeModel(t)
 	a := w.agent(model, "/messages", "a")
@@ -170,11 +187,12 @@ func TestEachRequestsUsageIsStoredOnce(t *testing.T) {
 		a.sweep()
 		a.history = append(a.history, object{"role": "user", "content": "once more"})
 		asked := a.history
-		first, bill := a.ask(modeltest.Step{Text: "Lost."}), a.model.Bill()
+		first := a.ask(modeltest.Step{Text: "Lost."})
 		a.history = asked
 		if retry := a.ask(modeltest.Step{Text: "Done."}); retry.Body != first.Body {
 			a.Error("a retry was sent another body")
 		}
+		bill := a.model.Bill()
 		if requests, input := billed(a.sessions()); requests != bill.Requests || input != bill.Input() {
 			a.Errorf("the store has %d requests of %d tokens, and the model %d of %d", requests, input, bill.Requests, bill.Input())
 		}

@@ -86,6 +86,7 @@ func (m *Meter) Requests() []Entry {
 	type route struct{ model, provider string }
 	models := map[route]*Model{}
 	entries := make([]Entry, len(requests))
+	startsMiss := newStartsMiss(requests)
 	for r, request := range requests {
 		key := route{request.Model, request.Provider}
 		if models[key] == nil {
@@ -96,7 +97,7 @@ func (m *Meter) Requests() []Entry {
 		entries[r] = Entry{
 			RecordedRequest: request, Model: model,
 			With: request.recorded(), Without: request.recorded(),
-			Cold: startsAfresh || model.Expired(request.Pause),
+			Cold: startsAfresh || request.newStart && startsMiss || model.Expired(request.Pause),
 		}
 	}
 	return entries
@@ -115,6 +116,8 @@ type ledger struct {
 	recordsUsage bool
 
 	entries []Entry
+	// misses counts the latest requests that found no history in the cache, although nothing was swept.
+	misses int
 	// viewSent says that the last request carried every decision.
 	viewSent bool
 	// renewedFor is how long jevctx's renewals have kept the cache since the host's last request.
@@ -156,6 +159,7 @@ func (l *ledger) addPart(p *part, requests []Entry) {
 			continue
 		}
 		p.send(&entry)
+		l.noteMiss(p, &entry)
 		l.price(p, &entry)
 		l.summarize(p, &entry)
 		l.addCatalog(&entry)
@@ -165,6 +169,22 @@ func (l *ledger) addPart(p *part, requests []Entry) {
 			entry.Without = Tokens{Output: max(0, entry.Without.Output-p.recallCallTokens)}
 		}
 		l.entries = append(l.entries, entry)
+	}
+}
+
+// noteMiss keeps a sweep from being blamed for the lost cache of a client whose requests keep missing it anyway.
+func (l *ledger) noteMiss(p *part, entry *Entry) {
+	const habitual = 3
+	if !l.session.Source.Requests || entry.Usage.Billed() == 0 {
+		return
+	}
+	switch {
+	case p.view.Edited():
+		entry.Cold = entry.Cold || l.misses >= habitual
+	case entry.With.Cached > 1.1*l.Prefix:
+		l.misses = 0
+	case !entry.Cold:
+		l.misses++
 	}
 }
 

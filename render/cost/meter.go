@@ -78,6 +78,8 @@ func (m *Meter) Cold(now time.Time) string {
 		return fmt.Sprintf("the cache is cold after %s, as it lasts %s", formatDuration(pause), formatDuration(m.Lifetime))
 	case next.Compacted:
 		return "the cache is cold after the host's compaction"
+	case next.newStart && newStartsMiss(m.recent):
+		return "the cache is cold, as the client has changed its first messages"
 	case last.Model != "" && last.Model != next.Model:
 		return "the cache is cold for another model"
 	case m.mostlyNew():

@@ -25,6 +25,8 @@ type RecordedRequest struct {
 	Renewal bool
 	// Compacted says that it is the first request since the host replaced the history.
 	Compacted bool
+	// newStart says that the client changed its first messages, as one does that puts the time in its prompt.
+	newStart bool
 
 	// bypassed says that request bodies feed the branch, and that this one never passed through jevctx.
 	// It is known only by its reply in a later body.
@@ -92,6 +94,8 @@ func (r *requestReader) read(record int) {
 		r.compactedAt = entry.Time
 		r.replying = false
 		r.open = -1
+	case entry.NewStart:
+		r.next.newStart = true
 	case entry.CacheWarm:
 		r.add(RecordedRequest{
 			Record: record, Time: entry.Time, Usage: entry.Usage, ID: entry.Request,
@@ -128,7 +132,10 @@ func (r *requestReader) readBlocks(record int, entry *transcript.Entry) {
 		startsReply := entry.Reply != r.replyID || entry.Reply == "" && !r.replying
 		if startsReply {
 			r.open = len(r.requests)
+			compacted := r.next.Compacted
 			r.addNext(record, entry.Request).bypassed = r.session.Source.Requests
+			// The replies that a client kept through its compaction were not asked for again.
+			r.next.Compacted = compacted && r.session.Source.Requests
 		}
 		r.replyID = entry.Reply
 	}
@@ -146,6 +153,7 @@ func (r *requestReader) addNext(record int, id uint64) *RecordedRequest {
 	request.ID = id
 	r.add(request)
 	r.next.Compacted = false
+	r.next.newStart = false
 	return &r.requests[len(r.requests)-1]
 }
 
@@ -174,6 +182,17 @@ func (r *requestReader) takeUsage(entry *transcript.Entry) {
 	}
 }
 
+// newStartsMiss reports whether a request with a new start finds no history in the cache, as far as the requests show.
+// A provider may leave some first lines out of its cache's key.
+func newStartsMiss(requests []RecordedRequest) bool {
+	for r := 1; r < len(requests); r++ {
+		if requests[r].newStart && requests[r].Usage.CacheRead > requests[r-1].Usage.Input()*3/4 {
+			return false
+		}
+	}
+	return true
+}
+
 // replacesHistory reports whether a record is a compaction that did more than copy the history.
 func replacesHistory(s *branch.Session, record int) bool {
 	return s.Entries[record].Compaction && !slices.Contains(s.Context().Rewritten, record)
@@ -193,6 +212,10 @@ func (r *RecordedRequest) KeyIn(s *branch.Session) RequestKey {
 	if r.ID == 0 {
 		answered := s.Records[max(0, r.Record-1)].ID
 		return RequestKey{uint64(r.Record), answered.String(), s.Records[r.Record].ID}
+	}
+	if s.Entries[r.Record].Sent {
+		// A note's id is unique, and forks may hold different replies to its request.
+		return RequestKey{id: r.ID}
 	}
 	for record := r.Record; record < len(s.Entries) && !r.Renewal; record++ {
 		for i, block := range s.Entries[record].Blocks {

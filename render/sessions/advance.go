@@ -159,7 +159,7 @@ func (a *advance) setUp(s *branch.Session) (branch.Setup, error) {
 		FellBack:  a.Host.FellBack,
 		Toolset:   a.Host.Toolset,
 	}
-	if a.Host.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.trigger.endsTurn) {
+	if a.Host.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.Host.Recount) {
 		setup.Catalog = new(a.Host.Catalog())
 	}
 	return setup, nil

@@ -21,6 +21,7 @@ type Manager struct {
 	pool    branch.Pool
 	local   local.Judge
 	recent  recentConversations
+	overdue overdueSaves
 	// planning limits how many calls plan at once.
 	planning chan struct{}
 }
@@ -48,9 +49,13 @@ func New(store *objects.Store, options Options) *Manager {
 // Store returns the store that holds the branches.
 func (m *Manager) Store() *objects.Store { return m.store }
 
-// Close tidies the store and frees its files.
+// Close saves what a busy store did not take, tidies the store and frees its files.
 func (m *Manager) Close() error {
 	defer m.store.Close()
+	if err := m.saveOverdue(); err != nil {
+		m.overdue.takeAll()
+		return err
+	}
 	return m.store.Tidy()
 }
 

@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
@@ -18,36 +19,32 @@ type Reply struct {
 	EndsTurn bool
 }
 
-// Note stages what came of the call, and lets go of its body. A retry is not noted twice.
+// Note commits what came of the call, in memory, and lets go of its body.
 func (s *Sending) Note(ctx context.Context, reply Reply) error {
-	request := s.request
-	s.Start, s.Rest, s.request, s.asksJev = nil, nil, nil, s.asksJev && reply.EndsTurn
-	if s.conversation == nil {
+	input := s.input
+	s.input = nil
+	s.Start = nil
+	s.Rest = nil
+	s.endedTurn = reply.EndsTurn
+	c := s.conversation
+	if c == nil {
 		return nil
 	}
-	c, repo := s.conversation, s.manager.newRepo()
-	defer close(s.finished)
+	defer close(s.replyNoted)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	repo := s.manager.newRepo()
 	defer repo.Close()
-	c.Lock()
-	defer c.Unlock()
+
 	c.unsaved++
-	var session *branch.Session
-	var err error
-	if s.side || c.finished != s.finished {
-		session, err = repo.Open(c.name)
-	} else {
-		// The messages are still unsaved, and gone if another process has moved the branch since.
-		var setup branch.Setup
-		if c.behind {
-			setup.FellBack = &c.version
-		}
-		session, _, err = repo.Import(ctx, c.name, branch.Input{Body: request}, setup)
-	}
+	session, err := s.sessionAsSent(ctx, repo, input)
 	if err != nil {
 		return unlessOvertaken(err)
 	}
-	if reply.Answered && (s.side && reply.Usage != nil || !s.side && !session.Answered()) {
-		session, err = branch.NoteRequest(session, request.Time, reply.Usage)
+	// Each usage is a bill. Without one, the same messages again may be a rerun that reached no provider.
+	isBilled := reply.Usage != nil || !s.side && !session.Answered()
+	if reply.Answered && isBilled {
+		session, err = branch.NoteRequest(session, input.Time, reply.Usage)
 		if err != nil {
 			return err
 		}
@@ -56,18 +53,41 @@ func (s *Sending) Note(ctx context.Context, reply Reply) error {
 	return nil
 }
 
+// sessionAsSent returns the call's branch with its messages, or as it stands if a later call has begun.
+func (s *Sending) sessionAsSent(ctx context.Context, repo *branch.Repo, input *branch.BodyInput) (*branch.Session, error) {
+	c := s.conversation
+	if s.side || !s.isLatest() {
+		return repo.Open(c.name)
+	}
+	// The messages are still unsaved, and gone if another process has moved the branch since.
+	session, _, err := repo.Import(ctx, c.name, branch.Input{Body: input}, branch.Setup{FellBack: c.oldView()})
+	return session, err
+}
+
+// isLatest reports whether no later call has begun on the conversation, whose lock the caller holds.
+func (s *Sending) isLatest() bool { return s.conversation.replyNoted == s.replyNoted }
+
 // Save stores the call's new messages and what [Sending.Note] was told, or leaves that to a later call if one has begun.
+// If the store is busy, the manager tries again by itself.
 func (s *Sending) Save(ctx context.Context) error {
-	if s.conversation == nil || errors.Is(s.Failure, objects.ErrBusy) {
+	c := s.conversation
+	if c == nil {
 		return nil
 	}
-	if err := s.write(ctx); err != nil {
-		return err
+	if errors.Is(s.Failure, objects.ErrBusy) {
+		s.manager.saveLater(c)
+		return nil
 	}
-	if !s.asksJev {
+	asksJev := s.endedTurn && usesJev(s.Settings)
+	if asksJev || !s.canLeaveSaving() {
+		if err := s.manager.save(ctx, c); err != nil {
+			return err
+		}
+	}
+	if !asksJev {
 		return s.manager.store.Tidy()
 	}
-	outcome, err := s.manager.AfterTurn(ctx, Update{Branch: s.conversation.name})
+	outcome, err := s.manager.AfterTurn(ctx, Update{Branch: c.name})
 	if err != nil {
 		return err
 	}
@@ -75,28 +95,14 @@ func (s *Sending) Save(ctx context.Context) error {
 	return errors.Join(outcome.Warnings...)
 }
 
-func (s *Sending) write(ctx context.Context) error {
+// canLeaveSaving reports whether a later call will save this one's commits.
+func (s *Sending) canLeaveSaving() bool {
 	// A loop that never pauses still has its requests stored this often.
 	const mostUnsaved = 32
-	c, repo := s.conversation, s.manager.newRepo()
-	defer repo.Close()
-	c.Lock()
-	defer c.Unlock()
-	if !s.asksJev && c.finished != s.finished && c.unsaved < mostUnsaved {
-		return nil
-	}
-	c.unsaved = 0
-	session, err := repo.Open(c.name)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := s.manager.withLockTimeout(ctx)
-	defer cancel()
-	saved, err := repo.Save(ctx, session)
-	if err == nil {
-		repo.Pool.Put(saved)
-	}
-	return unlessOvertaken(err)
+	c := s.conversation
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !s.isLatest() && c.unsaved < mostUnsaved
 }
 
 // NoteRenewal stores the fact that the call was sent again at some time, only to keep the provider's cache.
@@ -105,31 +111,32 @@ func (s *Sending) NoteRenewal(ctx context.Context, sent time.Time, usage []byte)
 	if c == nil {
 		return nil
 	}
-	repo := s.manager.newRepo()
-	defer repo.Close()
-	c.Lock()
-	defer c.Unlock()
-	ctx, cancel := s.manager.withLockTimeout(ctx)
-	defer cancel()
-	return repo.Retry(func() error {
-		session, err := repo.OpenExisting(c.name)
-		if err != nil {
-			return err
-		}
-		session, err = branch.NoteRenewal(session, sent, usage)
-		if err != nil {
-			return err
-		}
-		repo.Pool.Put(session)
-		session, err = repo.Save(ctx, session)
-		if err == nil {
-			repo.Pool.Put(session)
-		}
-		return err
-	})
+	if err := s.commitRenewal(sent, usage); err != nil {
+		return fmt.Errorf("note a renewal on %s: %w", c.name, err)
+	}
+	return s.manager.save(ctx, c)
 }
 
-// unlessOvertaken ignores the conflict with another process that has moved the branch. The next request brings its messages again.
+func (s *Sending) commitRenewal(sent time.Time, usage []byte) error {
+	c := s.conversation
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	repo := s.manager.newRepo()
+	defer repo.Close()
+	session, err := repo.OpenExisting(c.name)
+	if err != nil {
+		return err
+	}
+	session, err = branch.NoteRenewal(session, sent, usage)
+	if err != nil {
+		return err
+	}
+	repo.Pool.Put(session)
+	return nil
+}
+
+// unlessOvertaken ignores a conflict with another process that has moved the branch.
+// The next request brings its messages again.
 func unlessOvertaken(err error) error {
 	if errors.Is(err, objects.ErrConflict) || errors.Is(err, branch.ErrOtherConversation) {
 		return nil

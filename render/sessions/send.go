@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
@@ -14,211 +13,230 @@ import (
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/plan"
+	"github.com/jevctx/jevctx/render/settings"
 )
-
-// Pruned is a request as it should be sent.
-type Pruned struct {
-	Body []byte
-	// Edited says that the body differs from the call's.
-	Edited bool
-	// Failure is why nothing new could be decided. The body then has the last view.
-	Failure error
-	// Warnings are failures that did not affect the body.
-	Warnings []error
-}
-
-// Prune is [Manager.Send] for a caller that will not see the reply. It takes the request as answered, and saves it.
-func (m *Manager) Prune(ctx context.Context, c Call) (Pruned, error) {
-	c.AsksFirst = true
-	sending, err := m.Send(ctx, c)
-	if err != nil {
-		return Pruned{}, err
-	}
-	pruned := Pruned{
-		Body:     slices.Concat(sending.Start, sending.Rest),
-		Edited:   len(sending.Start) > 0,
-		Failure:  sending.Failure,
-		Warnings: sending.Warnings,
-	}
-	// A failure here loses nothing: the next call only knows less about the provider's cache.
-	noteErr := sending.Note(ctx, Reply{Answered: true})
-	saveErr := sending.Save(ctx)
-	if err := errors.Join(noteErr, saveErr); err != nil && pruned.Failure == nil {
-		pruned.Warnings = append(pruned.Warnings, err)
-	}
-	return pruned, nil
-}
 
 // A Call is a request on its way to a provider.
 type Call struct {
 	// Body must not change until its reply is noted.
 	Body []byte
-	// Branch names the conversation. If it is empty the content does, among the branches whose names start with Prefix, if that is set.
+	// Branch names the conversation. If it is empty the content does, among the branches named after Prefix, if that is set.
 	Branch, Prefix string
-	// Parent is the branch that a new one may be a fork of.
-	Parent string
+	// Parent is the branch that a new one may be a fork of. FindParent says to look for one by the content.
+	Parent     string
+	FindParent bool
 	// Source says who sends the request.
 	Source branch.Source
 	// Model is the model that the URL names. It counts if the body names none.
 	Model string
 	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
 	FullOutputs map[string][]byte
+	// Catalog, if set, returns the tokens that a plugin keeps out of the request, given the names of its tools.
+	Catalog func(tools []string) int
 	// Recall says that the client has the recall tool, whether or not the request shows it.
 	Recall bool
 	// Side marks a request that gets the standing view and decides nothing, such as one to count tokens or to summarize.
 	Side bool
-	// AsksFirst waits for Jev, if it is the judge, since the caller will not see the turn end.
-	AsksFirst bool
 }
 
 // A Sending is a call that is ready to go.
 type Sending struct {
 	// Start and then Rest are the body to send, which is in two parts to spare a copy. Neither may be changed.
-	// If nothing is edited, Rest is the call's own body.
+	// If nothing is edited, Start is empty and Rest is the call's own body.
 	Start, Rest []byte
-	// Changed says that the view hides something, and differs in size from the last one that this engine sent.
+	// Changed says that the view hides something, and differs in size from the last one that this manager sent.
 	Changed bool
+	// Settings are those of the branch. They are zero for a side call, and after a failure.
+	Settings settings.Settings
 	// Failure is why nothing new could be decided. The body then has the last view.
 	Failure error
 	// Warnings say what went wrong with Jev, for which the local judge stood in.
 	Warnings []error
 
 	manager *Manager
+	input   *branch.BodyInput
+	side    bool
+	trigger trigger
+	host    Host
 	// conversation is nil if the call has nothing to prune, and so is not stored.
-	conversation             *conversation
-	request                  *branch.BodyInput
-	side, asksFirst, asksJev bool
-	fullOutputs              map[string][]byte
-	// finished is closed once the reply is noted.
-	finished chan struct{}
+	conversation *conversation
+	// replyNoted is closed by [Sending.Note], which also sets endedTurn.
+	replyNoted chan struct{}
+	endedTurn  bool
 }
 
-// Send prunes a call. The caller must then call [Sending.Note] and [Sending.Save].
-// It writes to the store only if the view changes. It fails only if the body is no request, or the branch's name is invalid.
+// Send prunes a call, and writes to the store only if the view changes. The caller sends it, and then calls
+// [Sending.Note] and [Sending.Save]. Send fails only if the body is no request, or cannot go to the named branch.
 func (m *Manager) Send(ctx context.Context, c Call) (*Sending, error) {
-	recent, earlier := m.recent.closest(c.Branch, c.Body)
-	body, err := branch.ReadBody(c.Body, earlier)
+	s, likely, err := m.newSending(c)
 	if err != nil {
 		return nil, err
 	}
-	c.Source.Model = cmp.Or(body.Meta.Model, c.Model)
-	if body.Meta.Model == transcript.UnnamedClaude {
-		c.Source.Model = cmp.Or(c.Model, body.Meta.Model)
-	}
-	c.Source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, func(tool string) bool { return call.ToolAction(tool) == call.Recall })
-	request := &branch.BodyInput{Body: body, Time: time.Now(), Source: c.Source, Guessed: c.Branch == "" || c.Side}
-	s := &Sending{Rest: c.Body, manager: m, request: request, side: c.Side, asksFirst: c.AsksFirst, finished: make(chan struct{})}
-	s.fullOutputs = c.FullOutputs
-	if c.Parent != "" {
-		request.Parents = []string{c.Parent}
-	}
-	switch {
-	case c.Branch != "":
-		if err = branch.CheckName(c.Branch); err == nil {
-			err = s.sendOn(ctx, c.Branch)
-		}
-	case body.UsesTools():
-		err = s.guess(ctx, c.Prefix, recent)
-	}
-	if errors.Is(err, branch.ErrOtherConversation) {
-		return s, nil
-	}
-	return s, err
+	// A caller that sees the agent's own requests has named the branch for that agent's session.
+	s.input.ReplacesTranscript = true
+	return s, s.send(ctx, c, likely)
 }
 
-// Branch names the call's conversation, or is empty if the call is not stored.
-func (s *Sending) Branch() string {
-	if s.conversation == nil {
+// newSending reads a call's body. It also returns the branch whose last body was most like it.
+func (m *Manager) newSending(c Call) (_ *Sending, likely string, _ error) {
+	likely, earlier := m.recent.closest(c.Branch, c.Body)
+	body, err := branch.ReadBody(c.Body, earlier)
+	if err != nil {
+		return nil, "", err
+	}
+	isRecall := func(tool string) bool { return call.ToolAction(tool) == call.Recall }
+	source := c.Source
+	source.Model = cmp.Or(body.Meta.Model, c.Model)
+	if body.Meta.Model == transcript.UnnamedClaude {
+		source.Model = cmp.Or(c.Model, body.Meta.Model)
+	}
+	source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, isRecall)
+	var host Host
+	if c.Catalog != nil {
+		host.Catalog = func() int { return c.Catalog(body.Tools) }
+		host.Recount = true
+	}
+	now := time.Now()
+	return &Sending{
+		Rest:       c.Body,
+		manager:    m,
+		input:      &branch.BodyInput{Body: body, Time: now, Source: source, Parent: c.Parent, Guessed: c.Branch == ""},
+		side:       c.Side,
+		host:       host,
+		trigger:    beforeRequest(Upcoming{Conditions: plan.Conditions{Now: now}, FullOutputs: c.FullOutputs}),
+		replyNoted: make(chan struct{}),
+	}, likely, nil
+}
+
+// send finds the call's branch, and makes the body that its view gives.
+func (s *Sending) send(ctx context.Context, c Call, likely string) error {
+	if c.Branch == "" {
+		if !s.input.Body.UsesTools() {
+			return nil
+		}
+		return s.sendByContent(ctx, c.Prefix, likely)
+	}
+	if err := branch.CheckName(c.Branch); err != nil {
+		return err
+	}
+	if c.FindParent && c.Parent == "" {
+		s.input.Parent = s.findParent(c.Branch)
+	}
+	err := s.sendOn(ctx, c.Branch)
+	if errors.Is(err, branch.ErrOtherConversation) {
+		return nil
+	}
+	return err
+}
+
+// findParent returns the branch that shares most with the first body of another. Without one, that merely starts afresh.
+func (s *Sending) findParent(name string) string {
+	repo := s.manager.newRepo()
+	defer repo.Close()
+	if own, err := repo.Open(name); err != nil || len(own.Records) > 0 {
 		return ""
 	}
-	return s.conversation.name
+	match, _ := repo.Match(s.input, name, "")
+	return match.Parent
 }
 
-// guess tries the branch whose last body was most like this one, then those that the store suggests, and then a new one.
-func (s *Sending) guess(ctx context.Context, prefix, recent string) error {
-	if prefix == "" {
-		prefix = s.request.Body.Prefix()
-	}
-	tried := map[string]bool{}
-	var names []string
-	if recent == prefix || strings.HasPrefix(recent, prefix+"-") {
-		names = append(names, recent)
-	}
-	for {
-		for _, name := range names {
-			if tried[name] {
-				continue
-			}
-			if err := s.sendOn(ctx, name); !errors.Is(err, branch.ErrOtherConversation) {
-				return err
-			}
-			tried[name] = true
+// sendByContent sends the call on the branch that it carries on, or else on a new one.
+func (s *Sending) sendByContent(ctx context.Context, prefix, likely string) error {
+	// Another request may move or take the branch before this one has its lock. Then the search is made again.
+	const mostSearches = 16
+	for range mostSearches {
+		name, err := s.chooseBranch(prefix, likely)
+		if err != nil || name == "" {
+			s.Failure = err
+			return nil
 		}
-		// Another conversation may take the unused name first, and then there is a new one.
-		repo := s.manager.newRepo()
-		likely, latest, unused, err := repo.Kin(prefix, s.request.Body)
-		repo.Close()
-		if s.Failure = err; err != nil || tried[unused] && !slices.Contains(latest, unused) {
-			return nil //nolint:nilerr // The body goes as it came, and Failure says why.
+		err = s.sendOn(ctx, name)
+		if !errors.Is(err, branch.ErrOtherConversation) {
+			return err
 		}
-		names, s.request.Parents = slices.Concat(likely, []string{unused}), latest
 	}
+	s.Failure = fmt.Errorf("find the request's branch: %w", branch.ErrOtherConversation)
+	return nil
+}
+
+// chooseBranch returns no name for a side call of an unknown conversation.
+func (s *Sending) chooseBranch(prefix, likely string) (string, error) {
+	repo := s.manager.newRepo()
+	defer repo.Close()
+	match, err := repo.Match(s.input, prefix, likely)
+	if err != nil || match.Branch != "" {
+		return match.Branch, err
+	}
+	if s.side {
+		return "", nil
+	}
+	s.input.Parent = match.Parent
+	return repo.NewName(cmp.Or(prefix, s.input.Body.Family()))
 }
 
 // sendOn makes the body that a branch's view gives.
 func (s *Sending) sendOn(ctx context.Context, name string) error {
 	c := s.manager.recent.get(name)
-	c.enter(s.request.Body)
-	defer c.Unlock()
-	var edits branch.Edits
-	var err error
-	if !s.side {
-		edits, err = s.advance(ctx, c)
-	}
-	if errors.Is(err, branch.ErrOtherConversation) {
-		return err
-	}
-	if s.Failure = err; s.side || err != nil {
-		c.behind = c.behind || err != nil
-		if edits, err = s.lastView(c); err != nil {
-			return err
-		}
-	}
-	edited, err := s.request.Body.Edit(edits, c.last)
+	c.awaitLastReply(s.input.Body)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+
+	edits, err := s.editsFor(ctx, c)
 	if err != nil {
 		return err
 	}
-	s.Changed = len(edits) > 0 && len(edits) != len(c.last.Edits)
-	c.last, c.finished = edited, s.finished
-	s.manager.recent.keep(c, s.request.Body.Outline)
-	s.Start, s.Rest, s.conversation = edited.Start, s.Rest[edited.Rest:], c
+	edited, err := s.input.Body.Edit(edits, c.lastSent)
+	if err != nil {
+		return err
+	}
+	s.Changed = len(edits) > 0 && len(edits) != len(c.lastSent.Edits)
+	s.Start = edited.Start
+	s.Rest = s.Rest[edited.Rest:]
+	s.conversation = c
+	c.lastSent = edited
+	c.replyNoted = s.replyNoted
+	s.manager.recent.setOutline(c, s.input.Body.Outline)
 	return nil
 }
 
-// advance takes in the request and plans.
+// editsFor plans, unless the call is a side one. After a failure it falls back on the last view, which keeps the cache.
+func (s *Sending) editsFor(ctx context.Context, c *conversation) (branch.Edits, error) {
+	if s.side {
+		return s.lastView(c)
+	}
+	edits, err := s.advance(ctx, c)
+	if errors.Is(err, branch.ErrOtherConversation) || errors.Is(err, branch.ErrImported) {
+		return nil, err
+	}
+	s.Failure = err
+	c.fellBack = err != nil
+	if err != nil {
+		return s.lastView(c)
+	}
+	return edits, nil
+}
+
+// advance takes in the body and plans.
 func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	u := Update{Branch: c.name, Input: &branch.Input{Body: s.request}}
-	if c.behind {
-		u.Host.FellBack = &c.version
-	}
-	t := beforeRequest(Upcoming{Conditions: plan.Conditions{Now: s.request.Time}, FullOutputs: s.fullOutputs})
-	t.asksJev = s.asksFirst
-	outcome, err := s.manager.advance(ctx, u, t)
+	u := Update{Branch: c.name, Input: &branch.Input{Body: s.input}, Host: s.host}
+	u.Host.FellBack = c.oldView()
+	outcome, err := s.manager.advance(ctx, u, s.trigger)
 	if err != nil {
 		return nil, err
 	}
 	defer outcome.Close()
 	edits, err := outcome.View().Edits()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("apply the view of %s: %w", c.name, err)
 	}
-	c.version, c.behind, s.Warnings = outcome.Session.Views.Version, false, outcome.Warnings
-	s.asksJev = usesJev(outcome.Settings)
+	c.version = outcome.Session.Views.Version
+	s.Settings = outcome.Settings
+	s.Warnings = outcome.Warnings
 	return outcome.Session.EditsByKey(edits), nil
 }
 
@@ -229,16 +247,29 @@ func (s *Sending) lastView(c *conversation) (branch.Edits, error) {
 	session, err := repo.Open(c.name)
 	if err != nil {
 		s.Failure = err
-		return c.last.Edits, nil //nolint:nilerr // The last view needs no store.
+		return c.lastSent.Edits, nil //nolint:nilerr // The last view needs no store.
 	}
-	defer repo.Pool.Put(session)
-	if s.request.Guessed && (!session.ContinuedBy(s.request.Body) || s.side && session.Head.IsZero()) {
+	repo.Pool.Put(session)
+	mayBeAnothers := s.side || s.input.Guessed && len(session.Records) > 0
+	if mayBeAnothers && !s.input.Holds(session) {
 		return nil, branch.ErrOtherConversation
 	}
-	if c.finished != nil {
-		return c.last.Edits, nil
+	if c.replyNoted != nil {
+		return c.lastSent.Edits, nil
 	}
-	edits, err := (&render.View{Session: session, Decisions: session.Applied()}).Edits()
+	stored := render.View{Session: session, Decisions: session.Applied()}
+	edits, err := stored.Edits()
+	if err != nil {
+		return nil, fmt.Errorf("apply the view of %s: %w", c.name, err)
+	}
 	c.version = session.Views.Version
-	return session.EditsByKey(edits), err
+	return session.EditsByKey(edits), nil
+}
+
+// Branch names the call's conversation, or is empty if the call is not stored.
+func (s *Sending) Branch() string {
+	if s.conversation == nil {
+		return ""
+	}
+	return s.conversation.name
 }

@@ -36,9 +36,10 @@ type Host struct {
 	FellBack *int
 	// Toolset, if set, is a hash of what the plugin adds to the tools and system prompt.
 	Toolset string
-	// Catalog, if set, returns the estimated tokens of the agent's list of skills that the plugin removes.
-	// It is asked until it gives some, and then after each turn.
+	// Catalog, if set, returns the estimated tokens of skills and tools that the plugin keeps out of each request.
+	// It is asked until it gives some, and after that only with Recount.
 	Catalog func() int
+	Recount bool
 }
 
 // Upcoming is what a caller knows about the request that comes next, beyond its messages.
@@ -64,7 +65,6 @@ type trigger struct {
 	// precedesRequest says that the resulting view is about to be sent.
 	// mayPrecedeRequest says so only if new messages await a reply.
 	precedesRequest, mayPrecedeRequest bool
-	endsTurn                           bool
 	// outputs and verdicts are committed with the update.
 	outputs  []branch.CallOutput
 	verdicts [][]byte
@@ -106,7 +106,7 @@ func (m *Manager) Import(ctx context.Context, u Update) (*Outcome, error) {
 
 // AfterTurn commits the update and asks Jev. It leaves all planning to [Manager.BeforeRequest].
 func (m *Manager) AfterTurn(ctx context.Context, u Update) (*Outcome, error) {
-	return m.advance(ctx, u, trigger{asksJev: true, reach: relevance.NeverAsked, endsTurn: true})
+	return m.advance(ctx, u, trigger{asksJev: true, reach: relevance.NeverAsked})
 }
 
 // BeforeRequest plans without asking Jev, and writes only if that changes what the model sees.

@@ -1,0 +1,108 @@
+package sessions
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects"
+)
+
+// ticket returns the second request of one of many runs that share their prompt, their first call and its id.
+func ticket(number int) []byte {
+	return fmt.Appendf(nil, `{"model":"gpt-5.6","messages":[{"role":"user","content":"Fix the ticket."},
+{"role":"assistant","tool_calls":[{"id":"call_0","function":{"name":"read","arguments":"{}"}}]},
+{"role":"tool","tool_call_id":"call_0","content":"ticket %d"}]}`, number)
+}
+
+// Allocations stand for work here, since they do not depend on the machine.
+func TestANewRunCostsTheSameHoweverManyShareItsPrompt(t *testing.T) {
+	manager := New(objects.Memory(), Options{})
+	names := map[string]bool{}
+	start := func() {
+		name, _ := exchange(t, manager, Call{Body: ticket(len(names))}, nil)
+		if names[name] {
+			t.Fatalf("two runs share %s", name)
+		}
+		names[name] = true
+	}
+	for range 100 {
+		start()
+	}
+	early := testing.AllocsPerRun(20, start)
+	for range 500 {
+		start()
+	}
+	if late := testing.AllocsPerRun(20, start); late > 1.2*early {
+		t.Errorf("a new run took %.0f allocations at first, and %.0f later", early, late)
+	}
+}
+
+// A store of format 2 may have no look-up refs for requests. Its runs are numbered, and each tip names its newest result.
+func TestABranchFromBeforeTheIndexIsCarriedOn(t *testing.T) {
+	body, err := branch.ReadBody(reading(t, 20), branch.Outline{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{body.Family(), body.Family() + "-7"} {
+		store := objects.Memory()
+		_, swept := exchange(t, New(store, Options{}), Call{Branch: name, Body: reading(t, 20)}, nil)
+		repo := &branch.Repo{Store: store}
+		refs, listErr := repo.Snapshot().Refs("")
+		tip, findErr := repo.FindBranch(name, "")
+		result := objects.Sum(objects.Text, []byte(prose(19, 1000)))
+		tip.Seen.XXH3 = xxh3.HashSeed(result[:], xxh3.HashString("call_19"))
+		value, _ := json.Marshal(tip)
+		var batch objects.Batch
+		for _, ref := range refs {
+			batch.SetRef(ref.Name, nil)
+		}
+		batch.SetRef(branch.TipRefs+name, value)
+		if err := errors.Join(listErr, findErr, repo.Write(t.Context(), &batch)); err != nil {
+			t.Fatal(err)
+		}
+
+		on, sent := exchange(t, New(store, Options{}), Call{Body: reading(t, 21)}, nil)
+		messages, _, _ := bytes.Cut(swept, []byte(`],"model"`))
+		if on != name || !bytes.HasPrefix(sent, messages) {
+			t.Errorf("%s went on as %s, or under another view", name, on)
+		}
+	}
+}
+
+func TestAForkKeepsTheSettingsThatItsBranchAlreadyHad(t *testing.T) {
+	manager := New(objects.Memory(), Options{})
+	_, parents := exchange(t, manager, Call{Branch: "first", Body: reading(t, 20)}, nil)
+	if _, err := manager.Record(t.Context(), Update{Branch: "fork", Set: map[string]string{"buffer": "50"}}); err != nil {
+		t.Fatal(err)
+	}
+	_, forks := exchange(t, manager, Call{Branch: "fork", FindParent: true, Body: reading(t, 20)}, nil)
+	outcome, err := manager.Current("fork")
+	if err != nil || outcome.Settings.Buffer != 50 || !bytes.Equal(forks, parents) {
+		t.Errorf("the fork lost its setting or its parent's view; error %v", err)
+	}
+}
+
+func TestPruneReplacesNoImportedSessionButItsOwn(t *testing.T) {
+	manager := New(objects.Memory(), Options{})
+	imported, err := manager.Import(t.Context(), Update{Branch: "s", Input: &branch.Input{Data: reading(t, 3)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, other := range [][]byte{ticket(1), reading(t, 2), []byte(`[{"role":"user","content":"Hello."}]`)} {
+		if _, err := prune(t, manager, "s", other); !errors.Is(err, branch.ErrImported) {
+			t.Errorf("%.60s: got %v", other, err)
+		}
+	}
+	if now, err := manager.Current("s"); err != nil || now.Session.Head != imported.Session.Head {
+		t.Errorf("the branch moved; error %v", err)
+	}
+	if _, err := prune(t, manager, "s", reading(t, 4)); err != nil {
+		t.Errorf("the session's own next request: %v", err)
+	}
+}
