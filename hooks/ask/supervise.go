@@ -146,7 +146,8 @@ func superviseQuestions() []jev.Question {
 		jev.Noul("Is the job waiting for input?",
 			"`output` ends in a question or a prompt", "Nothing is being asked"),
 		jev.Noul("Is the job blocked?",
-			"`output` ends in an error or a refusal that it cannot get past", "There is no error, or it is being dealt with"),
+			"`output` ends in an error or a refusal that it cannot get past",
+			"There is no error, or it is being dealt with"),
 		jev.Noul("Has the job reached `goal`?",
 			"`output` reports that the work is complete", "Work remains, or it failed"),
 	}

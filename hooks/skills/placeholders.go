@@ -32,7 +32,8 @@ func (s Skill) fillIn(body string, front fields, with Invocation) string {
 		body, usedArguments = s.replacePlaceholders(body, front, with)
 		hasCommands := regexp.MustCompile(commandPattern).MatchString(body)
 		if hasCommands || front.source("hooks") != "" || front.word("context") == "fork" {
-			body += "\n\n[jevctx: this skill has commands, hooks or a subagent, which only Claude Code's own Skill tool runs]"
+			body += "\n\n[jevctx: this skill has commands, hooks or a subagent, " +
+				"which only Claude Code's own Skill tool runs]"
 		}
 	}
 	if !usedArguments && with.Arguments != "" {

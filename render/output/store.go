@@ -79,7 +79,8 @@ type rating struct {
 func (p Pruner) rate(ctx context.Context, e *excerpt, limit time.Duration) rating {
 	ctx, cancel := within(ctx, limit)
 	defer cancel()
-	usage, err := e.selection.Rate(ctx, p.Jev, logs.Rating{Task: e.task, Command: e.command, Threshold: p.Settings.Threshold})
+	question := logs.Rating{Task: e.task, Command: e.command, Threshold: p.Settings.Threshold}
+	usage, err := e.selection.Rate(ctx, p.Jev, question)
 	if err == nil {
 		return rating{judge: "judged with Jev", fee: usage.Fee}
 	}

@@ -22,17 +22,18 @@ func set(list string) map[string]bool {
 }
 
 var stopWords = sync.OnceValue(func() map[string]bool {
-	return set(`a about above after again all also am an and any are as at be because been before being below between
-		both but by can could d did do does doesn doing don done down during e each either else etc for from further g had has
-		have having he her here him his how i if in into is isn it its just let like ll m may me might more most must my need
-		needs no nor not now of off on once one only or other our out over own please re s same shall she should so some such t
-		than that the their them then there these they this those through to too under until up us use used uses using ve very
-		via want wants was we were what when where whether which while who whom why will with within without would you your`)
+	return set(`a about above after again all also am an and any are as at be because been before being below
+		between both but by can could d did do does doesn doing don done down during e each either else etc for from
+		further g had has have having he her here him his how i if in into is isn it its just let like ll m may me
+		might more most must my need needs no nor not now of off on once one only or other our out over own please
+		re s same shall she should so some such t than that the their them then there these they this those through
+		to too under until up us use used uses using ve very via want wants was we were what when where whether
+		which while who whom why will with within without would you your`)
 })
 
 var acknowledgements = sync.OnceValue(func() map[string]bool {
-	return set(`ok okay k kk y n yes yep yeah yup nope sure right correct agreed alright fine good great
-		nice cool perfect awesome excellent thanks thank thx ty lot much many cheers lgtm looks sounds seems works worked
+	return set(`ok okay k kk y n yes yep yeah yup nope sure right correct agreed alright fine good great nice
+		cool perfect awesome excellent thanks thank thx ty lot much many cheers lgtm looks sounds seems works worked
 		makes sense got go going ahead continue proceed carry keep next retry try stop wait hi hello hey well
 		gracias merci danke ja oui sí si vale 好的 谢谢 继续 はい`)
 })

@@ -62,7 +62,14 @@ func (p *Transcript) Add(row Object) (id string) {
 
 // Say appends a message, and returns its id.
 func (p *Transcript) Say(role string, content ...Object) (id string) {
-	return p.Add(Object{"type": "message", "message": Object{"role": role, "content": content, "model": "claude-opus-5-6", "provider": "anthropic", "api": "anthropic-messages"}})
+	message := Object{
+		"role":     role,
+		"content":  content,
+		"model":    "claude-opus-5-6",
+		"provider": "anthropic",
+		"api":      "anthropic-messages",
+	}
+	return p.Add(Object{"type": "message", "message": message})
 }
 
 // Text returns a block of text.
@@ -77,7 +84,8 @@ func Thinking(words string) Object {
 func (p *Transcript) Run(tool, command, result string) {
 	id := fmt.Sprint("call", p.rows)
 	p.Say("assistant", Object{"type": "toolCall", "id": id, "name": tool, "arguments": Object{"command": command}})
-	p.Add(Object{"type": "message", "message": Object{"role": "toolResult", "toolCallId": id, "toolName": tool, "content": []Object{Text(result)}}})
+	message := Object{"role": "toolResult", "toolCallId": id, "toolName": tool, "content": []Object{Text(result)}}
+	p.Add(Object{"type": "message", "message": message})
 }
 
 // A Session is a transcript in a store of its own.
@@ -87,8 +95,8 @@ type Session struct {
 	Settings settings.Settings
 }
 
-// NewSession returns a session of 63 requests with a rewound prompt, a compaction before request 22, and markup in every field.
-// The results of steps 30, 40 and 50 are hidden.
+// NewSession returns a session of 63 requests with a rewound prompt, a compaction before request 22,
+// and markup in every field. The results of steps 30, 40 and 50 are hidden.
 func NewSession(t *testing.T) *Session {
 	t.Helper()
 	p := NewTranscript()
@@ -116,7 +124,11 @@ func Import(t *testing.T, p *Transcript) *Session {
 	t.Helper()
 	f := &Session{Manager: sessions.New(objects.Open(t.TempDir()), sessions.Options{})}
 	t.Cleanup(f.Manager.Store().Close)
-	outcome, err := f.Manager.Import(t.Context(), sessions.Update{Branch: BranchName, Input: &branch.Input{Data: p.Bytes()}, Set: map[string]string{"judge": "none"}})
+	outcome, err := f.Manager.Import(t.Context(), sessions.Update{
+		Branch: BranchName,
+		Input:  &branch.Input{Data: p.Bytes()},
+		Set:    map[string]string{"judge": "none"},
+	})
 	must(t, err)
 	f.Session = outcome.Session
 	f.Settings = outcome.Settings
