@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/jevctx/jevctx/branch"
@@ -36,35 +37,51 @@ type Change struct {
 
 // Diff lists the items of the later view that look otherwise in the earlier one, in order.
 func Diff(earlier, later *View) ([]Change, error) {
-	s := later.Session
-	items := s.Items()
+	earlier = earlier.WithDroppedThinking()
+	later = later.WithDroppedThinking()
 	var changes []Change
-	was, is := earlier.WithDroppedThinking(), later.WithDroppedThinking()
-	for i := range items {
-		item := &items[i]
-		if item.ID.IsZero() {
-			continue
+	for index := range later.Session.Items() {
+		if change, differs := compareItem(earlier, later, index); differs {
+			changes = append(changes, change)
 		}
-		change := Change{ID: item.ID, CallID: item.CallID, Tool: item.Tool, Index: i, Before: was.Decision(item), After: is.Decision(item)}
-		change.TokensBefore, change.TokensAfter = was.tokensOf(item), is.tokensOf(item)
-		change.Reason, change.Cause, change.Verdict = change.After.Reason, change.After.Cause, change.After.Verdict
-		if output, replaced := s.Replaced(item); replaced && earlier.whole(item) != later.whole(item) {
-			change.ID, change.StoredOutput = output.ID, true
-			if change.After.Action == "" {
-				change.Reason, change.Cause = output.Reason, branch.Admission
-			}
-		} else if replaced && later.whole(item) || change.Before.ViewHash() == change.After.ViewHash() {
-			continue
-		}
-		if item.Kind == transcript.Thinking {
-			change.Thinking, change.Tool = true, "thinking"
-		}
-		if change.Reason == "" {
-			change.Reason = "back in view"
-		}
-		changes = append(changes, change)
 	}
-	return changes, nameSubjects(s, changes)
+	return changes, nameSubjects(later.Session, changes)
+}
+
+// compareItem compares two views of one of the later view's items.
+func compareItem(earlier, later *View, index int) (_ Change, differs bool) {
+	item := &later.Session.Items()[index]
+	if item.ID.IsZero() {
+		return Change{}, false
+	}
+	before := earlier.Decision(item)
+	after := later.Decision(item)
+	output, replaced := later.Session.Replaced(item)
+	// Of a result that a hook replaced, a view shows either the stored output or what the hook left.
+	switchesText := replaced && earlier.whole(item) != later.whole(item)
+	showsOutput := replaced && later.whole(item)
+	if !switchesText && (showsOutput || before.ViewHash() == after.ViewHash()) {
+		return Change{}, false
+	}
+	change := Change{
+		ID: item.ID, CallID: item.CallID, Tool: item.Tool, Index: index, Before: before, After: after,
+		TokensBefore: earlier.tokensOf(item), TokensAfter: later.tokensOf(item),
+		Reason: after.Reason, Cause: after.Cause, Verdict: after.Verdict,
+	}
+	if switchesText {
+		change.ID = output.ID
+		change.StoredOutput = true
+	}
+	if switchesText && after.Action == "" {
+		change.Reason = output.Reason
+		change.Cause = branch.Admission
+	}
+	if item.Kind == transcript.Thinking {
+		change.Thinking = true
+		change.Tool = "thinking"
+	}
+	change.Reason = cmp.Or(change.Reason, "back in view")
+	return change, true
 }
 
 // whole reports whether the view shows the stored output in place of the text that a hook left in the transcript.
@@ -87,14 +104,18 @@ func nameSubjects(s *branch.Session, changes []Change) error {
 			continue
 		}
 		if made := s.CallOf(change.Index); made >= 0 {
-			calls, named = append(calls, made), append(named, i)
+			calls = append(calls, made)
+			named = append(named, i)
 		}
 	}
 	arguments, err := s.Texts(calls...)
+	if err != nil {
+		return fmt.Errorf("read the calls of the changed results: %w", err)
+	}
 	for i, text := range arguments {
 		changes[named[i]].Subject = call.Display(s.Items()[calls[i]].Tool, text, s.Source.Folder)
 	}
-	return err
+	return nil
 }
 
 // DescribeVerdict gives the judge and scores of one verdict, whose id may be zero.

@@ -31,7 +31,8 @@ func (c *fsckCmd) Run(ctx context.Context, e *env) error {
 	var repaired *upkeep.Repaired
 	if c.Repair {
 		var err error
-		if repaired, err = upkeep.Repair(ctx, e.repo.Store); !c.JSON {
+		repaired, err = upkeep.Repair(ctx, e.repo.Store)
+		if !c.JSON {
 			printRepair(e, repaired)
 		}
 		if err != nil {
@@ -54,12 +55,15 @@ func (c *fsckCmd) Run(ctx context.Context, e *env) error {
 	if err != nil || len(health.Damage) == 0 {
 		return err
 	}
-	return hint.With(fmt.Errorf("%s cannot be read", display.Counted(len(health.Damage), "object")), strings.ReplaceAll(health.Cure(), "\n", "\n      "))
+	// The later steps line up under the first, which follows "hint: ".
+	cure := strings.ReplaceAll(health.Cure(), "\n", "\n      ")
+	return hint.With(fmt.Errorf("%s cannot be read", display.Counted(len(health.Damage), "object")), cure)
 }
 
 func printRepair(e *env, repaired *upkeep.Repaired) {
 	if repaired.Bytes > 0 {
-		fmt.Fprintf(e.stdout, "gave up %s of the log, and any write that lay wholly within it\n", humanize.Bytes(uint64(repaired.Bytes)))
+		size := humanize.Bytes(uint64(repaired.Bytes))
+		fmt.Fprintf(e.stdout, "gave up %s of the log, and any write that lay wholly within it\n", size)
 	}
 	var rows [][]string
 	add := func(roots []upkeep.Root, verb string, note func(upkeep.Root) string) {
@@ -95,7 +99,9 @@ func printHealth(e *env, health *upkeep.Health) {
 	if len(health.Damage) > 0 {
 		return
 	}
-	fmt.Fprintf(e.stdout, "%s %s, %s, %s", e.out.green("ok:"), display.Counted(health.Objects, "object"), display.Counted(health.Branches, "branch"), display.Counted(health.Outputs, "stored output"))
+	fmt.Fprintf(e.stdout, "%s %s, %s, %s", e.out.green("ok:"),
+		display.Counted(health.Objects, "object"), display.Counted(health.Branches, "branch"),
+		display.Counted(health.Outputs, "stored output"))
 	if health.Unreachable > 0 {
 		fmt.Fprintf(e.stdout, "; 'jevctx gc' would drop %d that nothing reaches", health.Unreachable)
 	}

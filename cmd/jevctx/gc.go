@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 
@@ -40,7 +41,8 @@ Examples:
 type ageFlag struct{ *time.Duration }
 
 func (a *ageFlag) UnmarshalText(text []byte) error {
-	units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+	const day = 24 * time.Hour
+	units := map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": day, "w": 7 * day}
 	number := strings.TrimRight(string(text), "smhdw")
 	unit := units[string(text[len(number):])]
 	count, err := strconv.ParseUint(number, 10, 63)
@@ -60,7 +62,8 @@ type sizeFlag int64
 func (s *sizeFlag) UnmarshalText(text []byte) error {
 	size, err := humanize.ParseBytes(string(text))
 	// A bare number is more likely a slip than a count of bytes, and would forget everything.
-	if _, bare := strconv.ParseFloat(string(text), 64); err != nil || bare == nil || size == 0 {
+	hasUnit := strings.ContainsFunc(string(text), unicode.IsLetter)
+	if err != nil || !hasUnit || size == 0 {
 		return fmt.Errorf("%q is not a size such as 500MB or 2GiB", text)
 	}
 	*s = sizeFlag(min(size, math.MaxInt64))
@@ -72,10 +75,6 @@ func (c *gcCmd) Run(ctx context.Context, e *env) error {
 	if c.OlderThan.Duration != nil {
 		keep.Before = time.Now().Add(-*c.OlderThan.Duration)
 	}
-	verb := "forgot"
-	if c.DryRun {
-		verb = "would forget"
-	}
 	result, err := upkeep.Collect(ctx, e.repo.Store, keep)
 	if !c.DryRun {
 		for _, forgotten := range result.Forgotten {
@@ -85,10 +84,19 @@ func (c *gcCmd) Run(ctx context.Context, e *env) error {
 	if err == nil && c.JSON {
 		return e.printJSON(result)
 	}
-	printForgotten(e, verb, result.Forgotten)
-	if err != nil {
-		return err
+	// What was forgotten before a failure is listed too.
+	verb := "forgot"
+	if c.DryRun {
+		verb = "would forget"
 	}
+	printForgotten(e, verb, result.Forgotten)
+	if err == nil {
+		c.printSummary(e, result)
+	}
+	return err
+}
+
+func (c *gcCmd) printSummary(e *env, result *upkeep.Collection) {
 	for _, session := range slices.Sorted(maps.Keys(result.Ancestors)) {
 		e.say("The text of %s stays, as part of the history of branch %s.", session, result.Ancestors[session])
 	}
@@ -96,15 +104,17 @@ func (c *gcCmd) Run(ctx context.Context, e *env) error {
 		e.say("Kept %s past the limit, which a kept session or output names.", display.Counted(result.Named, "text"))
 	}
 	size := func(n int64) string { return humanize.Bytes(uint64(n)) }
+	dropped := display.Counted(result.Dropped, "object")
 	if c.DryRun {
-		fmt.Fprintf(e.stdout, "would drop %s, about %s of %s\n", display.Counted(result.Dropped, "object"), size(result.DroppedBytes), size(result.SizeBefore))
-		return nil
+		fmt.Fprintf(e.stdout, "would drop %s, about %s of %s\n", dropped, size(result.DroppedBytes), size(result.SizeBefore))
+		return
 	}
-	fmt.Fprintf(e.stdout, "dropped %s, %s → %s\n", display.Counted(result.Dropped, "object"), size(result.SizeBefore), size(result.SizeAfter))
+	fmt.Fprintf(e.stdout, "dropped %s, %s → %s\n", dropped, size(result.SizeBefore), size(result.SizeAfter))
+	// Someone who has just deleted a branch may think that its outputs went with it.
 	if result.Outputs > 0 && result.Dropped > 0 && len(result.Forgotten) == 0 {
-		e.say("Kept %s, which only --older-than, --max-size and --forget remove.", display.Counted(result.Outputs, "stored command output"))
+		outputs := display.Counted(result.Outputs, "stored command output")
+		e.say("Kept %s, which only --older-than, --max-size and --forget remove.", outputs)
 	}
-	return nil
 }
 
 func printForgotten(e *env, verb string, all []upkeep.Forgotten) {
@@ -115,5 +125,6 @@ func printForgotten(e *env, verb string, all []upkeep.Forgotten) {
 			rows[i][3] = "only copy: " + forgotten.OnlyCopy
 		}
 	}
-	printTable(e.stdout, []column{{}, {paint: e.out.green}, {}, {paint: e.out.red}, {flexible: true, paint: e.out.faint}}, rows)
+	columns := []column{{}, {paint: e.out.green}, {}, {paint: e.out.red}, {flexible: true, paint: e.out.faint}}
+	printTable(e.stdout, columns, rows)
 }
