@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
@@ -123,22 +125,33 @@ func (v *View) DescribeVerdict(id objects.ID) (string, error) {
 	if id.IsZero() {
 		return "", nil
 	}
-	verdict, err := v.Session.Repo().ReadVerdict(id)
+	verdict, err := v.Session.Repo().Snapshot().Get(id)
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("read a verdict: %w", err)
 	}
+	// A diff describes hundreds of verdicts, and decoding each whole would be much of its work.
+	judge := gjson.GetBytes(verdict.Data, "judge").Str
+	model := gjson.GetBytes(verdict.Data, "model").Str
+	text := fmt.Appendf(nil, "verdict %s: judge %s (%s)", id.Short(), judge, model)
 	const most = 12
-	scores := ""
-	for _, chunk := range verdict.Scores[:min(len(verdict.Scores), most)] {
-		scores += fmt.Sprintf(" %.2f", chunk.Score)
+	count := 0
+	scores := gjson.GetBytes(verdict.Data, "scores")
+	for _, chunk := range scores.ForEach {
+		if !chunk.IsObject() {
+			break // There are none.
+		}
+		if count == 0 {
+			text = append(text, ", scores"...)
+		}
+		if count < most {
+			text = fmt.Appendf(text, " %.2f", chunk.Get("score").Num)
+		}
+		count++
 	}
-	if len(verdict.Scores) > most {
-		scores += fmt.Sprintf(" and %d more", len(verdict.Scores)-most)
+	if count > most {
+		text = fmt.Appendf(text, " and %d more", count-most)
 	}
-	if scores != "" {
-		scores = ", scores" + scores
-	}
-	return fmt.Sprintf("verdict %s: judge %s (%s)%s", id.Short(), verdict.Judge, verdict.Model, scores), nil
+	return string(text), nil
 }
 
 // CountChanges says in words how many results and thinking blocks there are among the changes.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/parallel"
 )
 
 // A Run is a stretch of an original text that a change treats alike: whole lines, or a part of one line.
@@ -26,10 +27,13 @@ func (v *View) Patches(changes []Change) ([][]Run, error) {
 		return nil, fmt.Errorf("read the changed results: %w", err)
 	}
 	patches := make([][]Run, len(changes))
+	parallel.For(len(changes), func(i int) {
+		if !changes[i].StoredOutput {
+			patches[i] = runsOf(texts[i], visibleIn(texts[i], changes[i].Before), visibleIn(texts[i], changes[i].After))
+		}
+	})
 	for i, change := range changes {
-		text := texts[i]
 		if !change.StoredOutput {
-			patches[i] = runsOf(text, visibleIn(text, change.Before), visibleIn(text, change.After))
 			continue
 		}
 		output, err := v.Session.Repo().ReadText(change.ID)
@@ -38,9 +42,9 @@ func (v *View) Patches(changes []Change) ([][]Run, error) {
 		}
 		whole := visibleIn(output, branch.Decision{})
 		if change.After.Action == branch.Expand {
-			patches[i] = runsOf(output, visibleInOutput(output, change.Before, text), whole)
+			patches[i] = runsOf(output, visibleInOutput(output, change.Before, texts[i]), whole)
 		} else {
-			patches[i] = runsOf(output, whole, visibleInOutput(output, change.After, text))
+			patches[i] = runsOf(output, whole, visibleInOutput(output, change.After, texts[i]))
 		}
 	}
 	return patches, nil

@@ -110,39 +110,51 @@ func printPatches(w io.Writer, e *env, view *render.View, changes []render.Chang
 		return err
 	}
 	for i, change := range changes {
-		scores, err := view.DescribeVerdict(change.Verdict)
+		verdict, err := view.DescribeVerdict(change.Verdict)
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(w, "%s %s\n", e.out.yellow(change.ID.Short()), e.out.bold(display.Inert(display.Clip(change.Tool+" "+change.Subject, 100, true))))
-		fmt.Fprintf(w, "%s: %s\n", display.SizeChange(change.TokensBefore, change.TokensAfter), display.Inert(status.Reason(change)))
-		if scores != "" {
-			fmt.Fprintln(w, e.out.faint(display.Inert(scores)))
+		title := display.Clip(change.Tool+" "+change.Subject, 100, true)
+		fmt.Fprintln(w, e.out.yellow(change.ID.Short()), e.out.bold(display.Inert(title)))
+		sizes := display.SizeChange(change.TokensBefore, change.TokensAfter)
+		fmt.Fprintf(w, "%s: %s\n", sizes, display.Inert(status.Reason(change)))
+		if verdict != "" {
+			fmt.Fprintln(w, e.out.faint(display.Inert(verdict)))
 		}
-		printPatch(w, e.out, patches[i])
+		for _, run := range patches[i] {
+			printRun(w, e.out, run)
+		}
 		fmt.Fprintln(w)
 	}
 	return nil
 }
 
-func printPatch(w io.Writer, colour palette, runs []render.Run) {
-	for _, run := range runs {
-		sign, paint := " ", func(text string) string { return text }
-		switch {
-		case run.WasVisible && !run.Visible:
-			sign, paint = "-", colour.red
-		case !run.WasVisible && run.Visible:
-			sign, paint = "+", colour.green
-		case !run.Visible:
-			continue
+func printRun(w io.Writer, colour palette, run render.Run) {
+	if run.WasVisible == run.Visible {
+		if run.Visible {
+			printSigned(w, " ", run.Text, "\n")
 		}
-		if sign != " " && run.Part {
-			fmt.Fprintln(w, colour.cyan(fmt.Sprintf("@@ part of %d @@", run.First)))
-		} else if sign != " " {
-			fmt.Fprintln(w, colour.cyan(fmt.Sprintf("@@ %d-%d @@", run.First, run.Last)))
-		}
-		for line := range strings.Lines(display.Inert(run.Text)) {
-			fmt.Fprintln(w, paint(sign+strings.TrimSuffix(line, "\n")))
-		}
+		return
+	}
+	place := fmt.Sprintf("@@ %d-%d @@", run.First, run.Last)
+	if run.Part {
+		place = fmt.Sprintf("@@ part of %d @@", run.First)
+	}
+	fmt.Fprintln(w, colour.cyan(place))
+	// Painting a stand-in for the line gives what goes on either side of each, so that no line need be copied.
+	pattern := colour.red("-LINE")
+	if run.Visible {
+		pattern = colour.green("+LINE")
+	}
+	before, after, _ := strings.Cut(pattern, "LINE")
+	printSigned(w, before, run.Text, after+"\n")
+}
+
+// printSigned prints each line of a text between two strings.
+func printSigned(w io.Writer, before, text, after string) {
+	for line := range strings.Lines(display.Inert(text)) {
+		_, _ = io.WriteString(w, before)
+		_, _ = io.WriteString(w, strings.TrimSuffix(line, "\n"))
+		_, _ = io.WriteString(w, after)
 	}
 }

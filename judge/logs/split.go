@@ -2,6 +2,7 @@ package logs
 
 import (
 	"bytes"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -97,6 +98,9 @@ func withoutCarets(text []byte) []byte {
 
 // WithoutEscapes returns a text without its terminal escapes.
 func WithoutEscapes(text string) string {
+	if strings.IndexByte(text, escape) < 0 {
+		return text
+	}
 	var plain []byte
 	for raw := []byte(text); len(raw) > 0; {
 		var taken int

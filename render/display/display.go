@@ -13,17 +13,27 @@ import (
 
 // Inert shows control characters as symbols, so that a transcript's text cannot drive the terminal.
 func Inert(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\n', r == '\t':
-			return r
-		case r < ' ':
-			return '\u2400' + r
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
-			return unicode.ReplacementChar
+	// Most text is all plain ASCII, which this loop passes far sooner than strings.Map does.
+	for i := range len(text) {
+		if !isPlainASCII(rune(text[i])) {
+			return text[:i] + strings.Map(inertRune, strings.ReplaceAll(text[i:], "\r\n", "\n"))
 		}
+	}
+	return text
+}
+
+func isPlainASCII(r rune) bool { return ' ' <= r && r <= '~' || r == '\n' || r == '\t' }
+
+func inertRune(r rune) rune {
+	switch {
+	case isPlainASCII(r):
 		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))
+	case r < ' ':
+		return '\u2400' + r
+	case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r):
+		return unicode.ReplacementChar
+	}
+	return r
 }
 
 // Compact writes a count in at most five characters, such as 950, 12.3k or 1.25M.
