@@ -84,6 +84,10 @@ type Tokens struct {
 	// Before and After are the sizes without and with the commit's own decisions.
 	Before int `json:"before"`
 	After  int `json:"after"`
+	// RequestBefore and RequestAfter are the same for the whole request, in the provider's tokens.
+	// Only a commit with decisions has them.
+	RequestBefore int `json:"request_before,omitempty"`
+	RequestAfter  int `json:"request_after,omitempty"`
 }
 
 // A Source says where a branch's messages come from.

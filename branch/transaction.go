@@ -48,6 +48,8 @@ type Conclusion struct {
 	Planned bool
 	// Sent says that the next request carries the resulting view.
 	Sent bool
+	// Measure, if set, returns the size of the whole request without and with the changes.
+	Measure func(before, after *Session) (int, int)
 }
 
 // Begin starts a transaction that brings no messages. [Incoming.Begin] starts one that does.
@@ -158,6 +160,9 @@ func (tx *Tx) Commit(end Conclusion) (*Session, error) {
 		commit.Parents = []objects.ID{before.Head}
 	}
 	commit.Tokens = Tokens{Raw: next.Size(nil), Before: tokensBefore, After: next.appliedTokens()}
+	if end.Measure != nil && len(commit.Changes) > 0 {
+		commit.Tokens.RequestBefore, commit.Tokens.RequestAfter = end.Measure(before, next)
+	}
 	data, err := json.Marshal(&commit)
 	if err != nil {
 		return nil, fmt.Errorf("encode a commit: %w", err)

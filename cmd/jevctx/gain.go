@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render/display"
@@ -13,16 +14,21 @@ import (
 
 type gainCmd struct {
 	revisionArg
+	By    string   `placeholder:"GROUP" help:"One row for each day, project, model or agent."`
+	Since string   `placeholder:"AGE" help:"Only requests since then, as in 30d, 12h or 2026-03-01."`
 	Price *float64 `placeholder:"USD" help:"Price of a million uncached input tokens, in place of each model's list price."`
 	JSON  bool     `name:"json" help:"Print JSON."`
+
+	since time.Time
 }
 
 func (*gainCmd) Help() string {
-	return `Prices each request that an agent sent, once, as it was and as it would have been without jevctx. Only what is known to have been sent pruned saves anything, so imports and previews do not. The saving is net of cache rewrites, recalls and Jev's fee, and a loss is shown as negative. It is an estimate.
+	return `Prices each request that an agent sent, once, as it was and as it would have been without jevctx. Imported sessions count as spent, but only what is known to have been sent pruned saves anything. The saving is net of cache rewrites, recalls and Jev's fee, and a loss is shown as negative. It is an estimate.
 
 Examples:
 
   jevctx gain
+  jevctx import --all && jevctx gain --by day --since 30d
   jevctx gain fix-parser --price 5 --json`
 }
 
@@ -30,91 +36,128 @@ func (c *gainCmd) Validate() error {
 	if c.Price != nil && (!(*c.Price > 0) || math.IsInf(*c.Price, 0)) {
 		return errors.New("--price must be a number above zero")
 	}
-	return nil
+	groupings := []gain.Grouping{"", gain.ByDay, gain.ByProject, gain.ByModel, gain.ByAgent}
+	if !slices.Contains(groupings, gain.Grouping(c.By)) {
+		return fmt.Errorf("--by is %q, but must be day, project, model or agent", c.By)
+	}
+	if c.Since == "" {
+		return nil
+	}
+	var err error
+	c.since, err = parseSince(c.Since)
+	return err
+}
+
+// parseSince reads a date, which starts at local midnight, or an age.
+func parseSince(text string) (time.Time, error) {
+	if date, err := time.ParseInLocation(time.DateOnly, text, time.Local); err == nil {
+		return date, nil
+	}
+	var age ageFlag
+	if age.UnmarshalText([]byte(text)) != nil {
+		return time.Time{}, fmt.Errorf("--since is %q, but must be an age such as 30d or a date such as 2026-03-01", text)
+	}
+	return time.Now().Add(-*age.Duration), nil
 }
 
 func (c *gainCmd) Run(e *env) error {
-	report, err := c.sum(e)
-	switch {
-	case err != nil:
+	report, err := c.report(e)
+	if err != nil {
 		return err
-	case c.JSON:
+	}
+	if c.JSON {
 		return e.printJSON(report)
 	}
-	rows := [][]string{{"", "requests", "rewrites", "recalls", "without", "with", "saved", ""}}
-	row := func(name string, s gain.Savings) {
-		if s.Net != 0 {
-			rows = append(rows, []string{
-				name, fmt.Sprint(s.Requests), fmt.Sprint(s.Rewrites), fmt.Sprint(s.Recalls), display.Dollars(s.RawDollars),
-				display.Dollars(s.RawDollars - s.NetDollars), display.Dollars(s.NetDollars), fmt.Sprintf("%.0f%%", 100*s.Share()),
-			})
-		}
-	}
-	for _, session := range slices.Backward(report.Sessions) {
-		row(session.Branch, session.Savings)
-	}
-	row("command output", report.Outputs)
-	if len(rows) > 1 {
-		printTable(e.stdout, append([]column{{flexible: true}}, slices.Repeat([]column{{right: true}}, 7)...), rows)
+	printTable(e.stdout, []column{{paint: e.out.faint}, {wraps: true}}, c.summaryRows(report))
+	if rows := gainRows(report); len(rows) > 1 {
 		fmt.Fprintln(e.stdout)
+		printTable(e.stdout, append([]column{{flexible: true}}, slices.Repeat([]column{{right: true}}, 4)...), rows)
 	}
-	total := report.Total
-	summary := [][]string{{"saved", total.String()}}
-	if total.Net != 0 {
-		prices := "list prices"
-		if c.Price != nil {
-			prices = fmt.Sprintf("$%g for a million input tokens", report.Price)
-		} else if total.Unpriced > 0 || report.Outputs.Net != 0 {
-			prices += fmt.Sprintf(", or $%g for a million input tokens where the model is not known (--price)", report.Price)
-		}
-		summary = append(summary, []string{"at", prices + "; a subscription is not billed this way"})
-	}
-	if recorded := total.DescribeRecorded(); recorded != "" {
-		summary = append(summary, []string{"recorded", recorded})
-	}
-	printTable(e.stdout, []column{{paint: e.out.faint}, {wraps: true}}, summary)
-	if total.Net == 0 {
+	if report.Total.Net == 0 {
 		e.say("'jevctx replay' shows what pruning would have saved on past sessions")
 	}
 	return nil
 }
 
-func (c *gainCmd) sum(e *env) (*gain.Report, error) {
-	var sum gain.Sum
+func (c *gainCmd) report(e *env) (*gain.Report, error) {
+	sum := gain.Sum{Since: c.since, By: gain.Grouping(c.By)}
 	if c.Price != nil {
 		sum.Price = *c.Price
 	}
 	if c.Rev != "" {
 		session, config, err := e.open(c.Rev, nil)
-		if err == nil {
-			err = sum.Add(session, config)
+		if err != nil {
+			return nil, err
 		}
+		err = sum.Add(session, config)
 		return sum.Report(nil), err
 	}
-	manager, err := e.sessions(nil)
+	layers, err := e.layers(nil)
 	if err != nil {
 		return nil, err
 	}
-	tips, err := e.repo.Branches("")
-	if err != nil {
+	if err := sum.AddStore(e.repo, layers); err != nil {
 		return nil, err
-	}
-	bar := e.progress(len(tips), "adding up")
-	// Oldest first, so that what a fork shares is credited to its parent.
-	for _, tip := range slices.Backward(tips) {
-		session, err := e.repo.Open(tip.Name)
-		if err != nil {
-			return nil, err
-		}
-		config, err := manager.ConfigOf(session)
-		if err == nil {
-			err = sum.Add(session, config)
-		}
-		if err != nil {
-			return nil, err
-		}
-		_ = bar.Add(1)
 	}
 	outputs, err := branch.Outputs(e.repo.Snapshot())
-	return sum.Report(outputs), err
+	if err != nil {
+		return nil, fmt.Errorf("list the stored outputs: %w", err)
+	}
+	return sum.Report(outputs), nil
+}
+
+func (c *gainCmd) summaryRows(report *gain.Report) [][]string {
+	total := report.Total
+	rows := [][]string{{"saved", total.String()}}
+	if total.SpentDollars == 0 {
+		return rows
+	}
+	spent := display.Dollars(total.SpentDollars) + " on " + display.Counted(total.Requests, "request")
+	if !report.Since.IsZero() {
+		spent += " since " + report.Since.Format("2006-01-02 15:04")
+	}
+	rows = append(rows, []string{"spent", spent}, []string{"at", c.describePrices(report)})
+	if renewals := total.DescribeRenewals(); renewals != "" {
+		rows = append(rows, []string{"keep-warm", renewals})
+	}
+	if recorded := total.DescribeRecorded(); recorded != "" {
+		rows = append(rows, []string{"recorded", recorded})
+	}
+	return rows
+}
+
+func (c *gainCmd) describePrices(report *gain.Report) string {
+	flatPrice := fmt.Sprintf("$%g for a million input tokens", report.Price)
+	prices := "list prices"
+	if c.Price != nil {
+		prices = flatPrice
+	} else if report.Total.Unpriced > 0 || report.Outputs.Net != 0 {
+		prices += ", or " + flatPrice + " where the model is not known (--price)"
+	}
+	return prices + "; a subscription is not billed this way"
+}
+
+// gainRows gives a row to each group or, without a grouping, to each session that saved or lost anything.
+func gainRows(report *gain.Report) [][]string {
+	rows := [][]string{{string(report.By), "saved", "", "spent", "requests"}}
+	add := func(name string, s gain.Savings) {
+		rows = append(rows, []string{
+			name, display.Dollars(s.NetDollars), gain.Percent(s.Share()), display.Dollars(s.SpentDollars), fmt.Sprint(s.Requests),
+		})
+	}
+	for _, group := range report.Groups {
+		add(group.Name, group.Savings)
+	}
+	if report.By != "" {
+		return rows
+	}
+	for _, session := range slices.Backward(report.Sessions) {
+		if session.Net != 0 {
+			add(session.Branch, session.Savings)
+		}
+	}
+	if report.Outputs.Net != 0 {
+		add("command output", report.Outputs)
+	}
+	return rows
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -21,7 +22,7 @@ type logCmd struct {
 }
 
 func (*logCmd) Help() string {
-	return `Sizes are estimated tokens of the context, before and after each commit's decisions. The largest decisions are listed below their commit, and imports that decided nothing share a row.
+	return `A commit's sizes are the tokens of the whole request, before and after its decisions. The largest decisions are listed below it, and imports that decided nothing share a row.
 
 Examples:
 
@@ -30,20 +31,22 @@ Examples:
 }
 
 type logEntry struct {
-	ID           objects.ID        `json:"id"`
-	Parents      []objects.ID      `json:"parents"`
-	Op           branch.Op         `json:"op"`
-	Time         string            `json:"time"`
-	Added        int               `json:"messages_added"`
-	Changes      int               `json:"decisions_changed"`
-	Verdicts     []objects.ID      `json:"verdicts,omitempty"`
-	Judged       string            `json:"judged,omitempty"`
-	Settings     map[string]string `json:"settings,omitempty"`
-	TokensRaw    int               `json:"tokens_raw"`
-	TokensBefore int               `json:"tokens_before"`
-	TokensAfter  int               `json:"tokens_after"`
-	Reason       string            `json:"reason"`
-	Decisions    []logDecision     `json:"decisions,omitempty"`
+	ID            objects.ID        `json:"id"`
+	Parents       []objects.ID      `json:"parents"`
+	Op            branch.Op         `json:"op"`
+	Time          string            `json:"time"`
+	Added         int               `json:"messages_added"`
+	Changes       int               `json:"decisions_changed"`
+	Verdicts      []objects.ID      `json:"verdicts,omitempty"`
+	Judged        string            `json:"judged,omitempty"`
+	Settings      map[string]string `json:"settings,omitempty"`
+	TokensRaw     int               `json:"tokens_raw"`
+	TokensBefore  int               `json:"tokens_before"`
+	TokensAfter   int               `json:"tokens_after"`
+	RequestBefore int               `json:"request_tokens_before,omitempty"`
+	RequestAfter  int               `json:"request_tokens_after,omitempty"`
+	Reason        string            `json:"reason"`
+	Decisions     []logDecision     `json:"decisions,omitempty"`
 }
 
 type logDecision struct {
@@ -52,70 +55,114 @@ type logDecision struct {
 	Reason string        `json:"reason,omitempty"`
 }
 
+// A loggedCommit is a commit, and what its verdicts say about the judge's work.
+type loggedCommit struct {
+	branch.Logged
+	judged string
+}
+
 func (c *logCmd) Run(e *env) error {
-	head, _, err := e.repo.Locate(c.Rev, e.folder)
+	commits, err := c.read(e)
 	if err != nil {
 		return err
-	}
-	log, err := e.repo.Log(head, objects.ID{}, c.Limit)
-	if err != nil {
-		return err
-	}
-	entries := make([]logEntry, len(log))
-	for i, commit := range log {
-		judged, err := describeVerdicts(e, commit.Verdicts)
-		if err != nil {
-			return err
-		}
-		entries[i] = logEntry{
-			ID: commit.ID, Parents: orEmpty(commit.Parents), Op: commit.Op, Time: commit.Time.Format("2006-01-02T15:04:05.000Z"),
-			Added: messagesIn(commit.Commit), Changes: len(commit.Changes), Verdicts: commit.Verdicts, Judged: judged, Settings: commit.Settings,
-			TokensRaw: commit.Tokens.Raw, TokensBefore: commit.Tokens.Before, TokensAfter: commit.Tokens.After, Reason: commit.Reason,
-		}
-		for _, change := range commit.Changes {
-			entries[i].Decisions = append(entries[i].Decisions, logDecision{change.ID, change.Action, change.Reason})
-		}
 	}
 	if c.JSON {
+		entries := make([]logEntry, len(commits))
+		for i, commit := range commits {
+			entries[i] = commit.entry()
+		}
 		return e.printJSON(entries)
 	}
-	rows, err := c.rows(e, log, entries)
+	rows, err := c.rows(e, commits)
 	if err != nil {
 		return err
 	}
+	columns := []column{{paint: e.out.yellow}, {paint: e.out.faint}, {paint: e.out.cyan}, {right: true}, {wraps: true}}
 	return e.page(func(w io.Writer) error {
-		printTable(w, []column{{paint: e.out.yellow}, {paint: e.out.faint}, {paint: e.out.cyan}, {right: true}, {wraps: true}}, rows)
+		printTable(w, columns, rows)
 		return nil
 	})
 }
 
-// rows gives a row to each commit or run of plain imports, and below it one to each of its largest decisions.
-func (c *logCmd) rows(e *env, log []branch.Logged, entries []logEntry) (rows [][]string, err error) {
-	isPlain := func(i int) bool {
-		return !c.Full && i < len(log) && (log[i].Op == branch.OpImport || log[i].Op == branch.OpRequest) && entries[i].Judged == "" && len(log[i].Changes)+len(log[i].Settings) == 0 && log[i].Suspended == nil
+func (c *logCmd) read(e *env) ([]loggedCommit, error) {
+	head, _, err := e.repo.Locate(c.Rev, e.folder)
+	if err != nil {
+		return nil, err
 	}
+	log, err := e.repo.Log(head, objects.ID{}, c.Limit)
+	if err != nil {
+		return nil, err
+	}
+	commits := make([]loggedCommit, len(log))
+	for i, commit := range log {
+		judged, err := describeVerdicts(e, commit.Verdicts)
+		if err != nil {
+			return nil, err
+		}
+		commits[i] = loggedCommit{commit, judged}
+	}
+	return commits, nil
+}
+
+func (c loggedCommit) entry() logEntry {
+	entry := logEntry{
+		ID:            c.ID,
+		Parents:       orEmpty(c.Parents),
+		Op:            c.Op,
+		Time:          c.Time.Format("2006-01-02T15:04:05.000Z"),
+		Added:         c.messagesAdded(),
+		Changes:       len(c.Changes),
+		Verdicts:      c.Verdicts,
+		Judged:        c.judged,
+		Settings:      c.Settings,
+		TokensRaw:     c.Tokens.Raw,
+		TokensBefore:  c.Tokens.Before,
+		TokensAfter:   c.Tokens.After,
+		RequestBefore: c.Tokens.RequestBefore,
+		RequestAfter:  c.Tokens.RequestAfter,
+		Reason:        c.Reason,
+	}
+	for _, change := range c.Changes {
+		entry.Decisions = append(entry.Decisions, logDecision{change.ID, change.Action, change.Reason})
+	}
+	return entry
+}
+
+func (c loggedCommit) messagesAdded() int {
+	if c.Op == branch.OpRequest {
+		return 0
+	}
+	return len(c.Appended())
+}
+
+// onlyImports reports whether the commit took in messages, or noted a request, and did nothing else.
+func (c loggedCommit) onlyImports() bool {
+	decides := len(c.Changes) > 0 || c.judged != ""
+	configures := len(c.Settings) > 0 || c.Suspended != nil
+	return (c.Op == branch.OpImport || c.Op == branch.OpRequest) && !decides && !configures
+}
+
+// rows gives a row to each commit or run of imports, and below it one to each of its largest decisions.
+func (c *logCmd) rows(e *env, commits []loggedCommit) ([][]string, error) {
 	var results *render.Results
-	for i := 0; i < len(log); i++ {
-		commit, first, added := log[i], i, entries[i].Added
-		for ; isPlain(i) && isPlain(i+1); i++ {
-			added += entries[i+1].Added
+	if slices.ContainsFunc(commits, func(commit loggedCommit) bool { return len(commit.Changes) > 0 }) {
+		session, err := e.repo.Resolve(c.Rev, e.folder)
+		if err != nil {
+			return nil, err
 		}
-		size, summary := display.Compact(commit.Tokens.After), summarize(commit.Commit, entries[first].Judged)
-		if commit.Tokens.Before != commit.Tokens.After {
-			size = display.Compact(commit.Tokens.Before) + " → " + size
+		results = render.ResultsOf(session)
+	}
+	var rows [][]string
+	for len(commits) > 0 {
+		commit := commits[0]
+		commits = commits[1:]
+		for !c.Full && commit.onlyImports() && startsWithImport(commits) {
+			// The newest reason says why the planner is waiting.
+			commit.Reason = cmp.Or(commit.Reason, commits[0].Reason)
+			commits = commits[1:]
 		}
-		if i > first {
-			imports := len(slices.DeleteFunc(slices.Clone(log[first:i+1]), func(c branch.Logged) bool { return c.Op == branch.OpRequest }))
-			summary = strings.TrimSuffix(fmt.Sprintf("+%s in %s; %s", display.Counted(added, "message"), display.Counted(imports, "import"), commit.Reason), "; ")
-		}
-		rows = append(rows, []string{commit.ID.Short(), commit.Time.Local().Format("Jan _2 15:04"), string(commit.Op), size, summary})
-		if len(commit.Changes) > 0 && results == nil {
-			session, err := e.repo.Resolve(c.Rev, e.folder)
-			if err != nil {
-				return nil, err
-			}
-			results = render.ResultsOf(session)
-		}
+		when := commit.Time.Local().Format("Jan _2 15:04")
+		rows = append(rows, []string{commit.ID.Short(), when, string(commit.Op), commit.size(), commit.summary(c.Full)})
 		decisions, err := c.decisionRows(results, commit.Changes)
 		if err != nil {
 			return nil, err
@@ -125,10 +172,83 @@ func (c *logCmd) rows(e *env, log []branch.Logged, entries []logEntry) (rows [][
 	return rows, nil
 }
 
+func startsWithImport(commits []loggedCommit) bool {
+	return len(commits) > 0 && commits[0].onlyImports()
+}
+
+// size says how the commit changed the size of the request, if it did.
+func (c loggedCommit) size() string {
+	// Older releases recorded only an estimate for the history.
+	before := cmp.Or(c.Tokens.RequestBefore, c.Tokens.Before)
+	after := cmp.Or(c.Tokens.RequestAfter, c.Tokens.After)
+	if before == after {
+		return ""
+	}
+	return display.Compact(before) + " → " + display.Compact(after)
+}
+
+// summary says in one line what a commit holds, and why. What it imported is told only in full.
+func (c loggedCommit) summary(full bool) string {
+	var parts []string
+	if added := c.messagesAdded(); full && added > 0 {
+		parts = append(parts, "+"+display.Counted(added, "message"))
+	}
+	if full && len(c.Outputs) > 0 {
+		parts = append(parts, display.Counted(len(c.Outputs), "output")+" linked")
+	}
+	parts = append(parts, c.describeDecisions()...)
+	parts = append(parts, c.describeSettings()...)
+	clauses := []string{strings.Join(parts, ", "), c.Reason, c.judged}
+	return strings.Join(slices.DeleteFunc(clauses, func(clause string) bool { return clause == "" }), "; ")
+}
+
+func (c loggedCommit) describeDecisions() (parts []string) {
+	hidden := 0
+	for _, change := range c.Changes {
+		if change.Hides() {
+			hidden++
+		}
+	}
+	if hidden > 0 {
+		parts = append(parts, fmt.Sprint(hidden, " shortened"))
+	}
+	if kept := len(c.Changes) - hidden; kept > 0 {
+		parts = append(parts, fmt.Sprint(kept, " kept whole"))
+	}
+	return parts
+}
+
+func (c loggedCommit) describeSettings() (parts []string) {
+	for _, name := range slices.Sorted(maps.Keys(c.Settings)) {
+		if value := c.Settings[name]; value == "" {
+			parts = append(parts, name+" unset")
+		} else {
+			parts = append(parts, name+"="+value)
+		}
+	}
+	switch {
+	case c.Suspended == nil:
+	case *c.Suspended:
+		parts = append(parts, "decisions suspended")
+	default:
+		parts = append(parts, "decisions applied again")
+	}
+	return parts
+}
+
+// A sizedDecision is a decision with the size of the text that it is about.
+type sizedDecision struct {
+	*branch.Decision
+	wholeTokens int
+}
+
 func (c *logCmd) decisionRows(results *render.Results, changes []branch.Decision) (rows [][]string, err error) {
 	const most = 3
-	shown := slices.Clone(changes)
-	slices.SortStableFunc(shown, func(a, b branch.Decision) int { return results.Tokens(b.Key) - results.Tokens(a.Key) })
+	shown := make([]sizedDecision, len(changes))
+	for i := range changes {
+		shown[i] = sizedDecision{&changes[i], results.Tokens(changes[i].Key)}
+	}
+	slices.SortStableFunc(shown, func(a, b sizedDecision) int { return b.wholeTokens - a.wholeTokens })
 	if !c.Full && len(shown) > most+1 {
 		shown = shown[:most]
 	}
@@ -137,7 +257,7 @@ func (c *logCmd) decisionRows(results *render.Results, changes []branch.Decision
 		if err != nil {
 			return nil, err
 		}
-		size := display.Compact(results.Tokens(change.Key))
+		size := display.Compact(change.wholeTokens)
 		if change.Alters() {
 			size += " → " + display.Compact(change.Tokens)
 		}
@@ -149,43 +269,4 @@ func (c *logCmd) decisionRows(results *render.Results, changes []branch.Decision
 		rows = append(rows, []string{"", "", "", "", fmt.Sprintf("and %d more", more)})
 	}
 	return rows, nil
-}
-
-func messagesIn(commit *branch.Commit) int {
-	if commit.Op == branch.OpRequest {
-		return 0
-	}
-	return len(commit.Appended())
-}
-
-// summarize says in one line what a commit holds, and why.
-func summarize(commit *branch.Commit, judged string) string {
-	var parts []string
-	add := func(count int, text string) {
-		if count > 0 {
-			parts = append(parts, text)
-		}
-	}
-	add(messagesIn(commit), "+"+display.Counted(messagesIn(commit), "message"))
-	add(len(commit.Outputs), display.Counted(len(commit.Outputs), "output")+" linked")
-	hidden := 0
-	for _, change := range commit.Changes {
-		if change.Hides() {
-			hidden++
-		}
-	}
-	add(hidden, fmt.Sprint(hidden, " shortened"))
-	add(len(commit.Changes)-hidden, fmt.Sprint(len(commit.Changes)-hidden, " kept whole"))
-	for _, name := range slices.Sorted(maps.Keys(commit.Settings)) {
-		if value := commit.Settings[name]; value == "" {
-			add(1, name+" unset")
-		} else {
-			add(1, name+"="+value)
-		}
-	}
-	if commit.Suspended != nil {
-		add(1, map[bool]string{true: "decisions suspended", false: "decisions applied again"}[*commit.Suspended])
-	}
-	clauses := []string{strings.Join(parts, ", "), commit.Reason, judged}
-	return strings.Join(slices.DeleteFunc(clauses, func(clause string) bool { return clause == "" }), "; ")
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
@@ -228,4 +230,9 @@ func (r *RecordedRequest) KeyIn(s *branch.Session) RequestKey {
 		}
 	}
 	return RequestKey{id: r.ID}
+}
+
+// Hash returns a short form of the key, for storing.
+func (k RequestKey) Hash() uint64 {
+	return xxh3.HashStringSeed(k.callID, xxh3.HashSeed(k.text[:], k.id))
 }

@@ -255,3 +255,24 @@ func TestAnOutputCountsForWhatAHostWouldSendLessItsFee(t *testing.T) {
 		t.Errorf("got %#v, want %v", got, want)
 	}
 }
+
+func TestTheSizeOfARequestIsWhatTheProviderThenCounts(t *testing.T) {
+	for _, model := range []string{"claude-opus-4-6", "gpt-5.5"} {
+		a := newAgent(t, model, nil)
+		whole := newAgent(t, model, off)
+		a.work(3)
+		whole.work(3)
+		a.advance(a.manager.SweepNow)
+		size := a.View().Measure(a.Settings)
+		if a.Size.After != 0 && a.Size.After != size.After {
+			t.Errorf("%s: the sweep says %v, and the view %v", model, a.Size, size)
+		}
+		for sender, want := range map[*agent]int{whole: size.Before, a: size.After} {
+			sender.savings()
+			entries := sender.Session.Entries
+			if got := entries[len(entries)-1].Usage.Input(); math.Abs(float64(got)/float64(want)-1) > 0.05 {
+				t.Errorf("%s: %d tokens were sent, and %v expected", model, got, size)
+			}
+		}
+	}
+}

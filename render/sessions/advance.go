@@ -251,6 +251,7 @@ func (a *advance) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusi
 	end.Op = a.nameOf(end)
 	importAwaitsRequest := a.trigger.mayPrecedeRequest && o.Imported.Added > 0 && tx.Session().Awaiting()
 	end.Sent = a.trigger.precedesRequest || importAwaitsRequest
+	end.Measure = o.measure
 	next, err := tx.Commit(end)
 	if err != nil {
 		return err

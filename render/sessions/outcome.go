@@ -14,6 +14,8 @@ type Outcome struct {
 	Imported branch.Imported
 	// Plan is what the planner decided, if it ran and was not turned down.
 	Plan plan.Plan
+	// Size is that of the whole request before and after the plan, as its commit records it. It is zero without changes.
+	Size render.SizeChange
 	// Saved says that the branch moved.
 	Saved bool
 	// Warnings are failures that did not stop the update, such as Jev's.
@@ -25,6 +27,12 @@ type Outcome struct {
 
 // View returns the context as the next request should carry it.
 func (o *Outcome) View() *render.View { return render.NewView(o.Session, o.Settings) }
+
+// measure sets the outcome's size, from the states before and after its changes.
+func (o *Outcome) measure(before, after *branch.Session) (int, int) {
+	o.Size = render.MeasureChange(render.DecidedView(before), render.DecidedView(after), o.Settings)
+	return o.Size.Before, o.Size.After
+}
 
 // Changes lists what the plan changed.
 func (o *Outcome) Changes() ([]render.Change, error) {
