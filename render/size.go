@@ -16,8 +16,8 @@ type SizeChange struct{ Before, After int }
 func (c SizeChange) String() string { return display.SizeChange(c.Before, c.After) }
 
 // MeasureChange returns the size of the next request under two views, which are usually of one session.
-func MeasureChange(before, after *View, config settings.Settings) SizeChange {
-	meter := cost.NewMeter(after.Session, config)
+func MeasureChange(before, after *View) SizeChange {
+	meter := cost.NewMeter(after.Session, settings.Settings{Model: after.Session.Source.ModelSetting})
 	overhead := meter.Overhead()
 	return SizeChange{
 		Before: int(math.Round(overhead + before.billedTokens(meter))),
@@ -26,9 +26,7 @@ func MeasureChange(before, after *View, config settings.Settings) SizeChange {
 }
 
 // Measure returns the size of the next request without jevctx, and under the view.
-func (v *View) Measure(config settings.Settings) SizeChange {
-	return MeasureChange(RawView(v.Session), v, config)
-}
+func (v *View) Measure() SizeChange { return MeasureChange(RawView(v.Session), v) }
 
 // billedTokens returns what the provider counts for the view's items.
 func (v *View) billedTokens(meter *cost.Meter) (total float64) {

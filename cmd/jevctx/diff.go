@@ -80,7 +80,7 @@ func (c *diffCmd) Run(ctx context.Context, e *env) error {
 		} else if err := printPatches(w, e, view, changes); err != nil {
 			return err
 		}
-		fmt.Fprintln(w, status.Total(changes, view, config))
+		fmt.Fprintln(w, status.TotalSince(earlier, changes, view, config))
 		return nil
 	})
 }

@@ -148,7 +148,7 @@ func (c *importCmd) importOne(ctx context.Context, e *env, manager *sessions.Man
 	}
 	how := map[branch.Op]string{branch.OpRewrite: " in a rewritten transcript", branch.OpFork: " in a fork"}[outcome.Imported.Op]
 	fmt.Fprintf(e.stdout, "%s %s%s\n", title, display.Counted(report.Added, "new message"), how)
-	size := outcome.View().Measure(outcome.Settings)
+	size := outcome.View().Measure()
 	fmt.Fprintln(e.stdout, strings.TrimSuffix(size.String()+"; "+display.Inert(report.Reason), "; "))
 	return printLargest(e, outcome)
 }

@@ -100,7 +100,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 func printJudged(e *env, report judgeReport, outcome *sessions.Outcome) error {
 	size := outcome.Size
 	if len(outcome.Plan.Changes) == 0 {
-		size = render.MeasureChange(outcome.View(), outcome.View(), outcome.Settings)
+		size = render.MeasureChange(outcome.View(), outcome.View())
 	}
 	fmt.Fprintf(e.stdout, "[%s %s] %s changed, %s\n", e.out.green(display.Inert(report.Branch)), e.out.yellow(report.Commit.Short()),
 		render.CountChanges(report.Changes), size)

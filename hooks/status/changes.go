@@ -13,13 +13,20 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// Total sums up the changes that led to a view.
+// Total sums up the changes that led to a view, from the context as it would be without jevctx.
 func Total(changes []render.Change, view *render.View, config settings.Settings) string {
-	before, after := 0, 0
-	for _, change := range changes {
-		before, after = before+change.TokensBefore, after+change.TokensAfter
+	return TotalSince(nil, changes, view, config)
+}
+
+// TotalSince is [Total] from an earlier view, unless that is nil.
+func TotalSince(earlier *render.View, changes []render.Change, view *render.View, config settings.Settings) string {
+	before := render.RawView(view.Session)
+	if earlier != nil {
+		// The messages that came in between are no part of the change.
+		before = &render.View{Session: view.Session, Decisions: earlier.Decisions}
 	}
-	size, possible := display.SizeChange(before, after), slices.ContainsFunc(changes, func(change render.Change) bool { return change.Possible })
+	size := render.MeasureChange(before, view).String()
+	possible := slices.ContainsFunc(changes, func(change render.Change) bool { return change.Possible })
 	if possible || !cost.NewMeter(view.Session, config).ViewSent() {
 		size = "would be " + size
 	}
@@ -86,7 +93,7 @@ func OfChoice(op branch.Op, before, after *render.View) (string, error) {
 	// Thinking that the choice has cost is told apart from what was chosen.
 	changed := len(changes)
 	changes = slices.DeleteFunc(changes, func(change render.Change) bool { return change.Thinking && change.After.Hides() })
-	size := display.SizeChange(before.WithDroppedThinking().Tokens(), after.WithDroppedThinking().Tokens())
+	size := render.MeasureChange(before, after)
 	text += fmt.Sprintf("%s: %s, %s", op, render.CountChanges(changes), size)
 	if dropped := len(after.DroppedThinking()); len(changes) < changed && cost.Binds(s) {
 		text += "\nThe model binds thinking to what precedes it, so the context now leaves out " + display.Counted(dropped, "thinking block") + "."

@@ -263,7 +263,7 @@ func TestTheSizeOfARequestIsWhatTheProviderThenCounts(t *testing.T) {
 		a.work(3)
 		whole.work(3)
 		a.advance(a.manager.SweepNow)
-		size := a.View().Measure(a.Settings)
+		size := a.View().Measure()
 		if a.Size.After != 0 && a.Size.After != size.After {
 			t.Errorf("%s: the sweep says %v, and the view %v", model, a.Size, size)
 		}

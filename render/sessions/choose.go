@@ -15,7 +15,7 @@ func (m *Manager) Choose(ctx context.Context, name string, op branch.Op, choice 
 	s, err := m.edit(ctx, name, func(tx *branch.Tx) (branch.Conclusion, error) {
 		standing = tx.Session().Decisions
 		planned, err := choice.Make(tx.Session())
-		return branch.Conclusion{Op: op, Reason: planned.Reason, Changes: planned.Changes}, err
+		return branch.Conclusion{Op: op, Reason: planned.Reason, Changes: planned.Changes, Measure: measureRequest}, err
 	})
 	if err != nil {
 		return nil, nil, err

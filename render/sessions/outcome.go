@@ -28,10 +28,16 @@ type Outcome struct {
 // View returns the context as the next request should carry it.
 func (o *Outcome) View() *render.View { return render.NewView(o.Session, o.Settings) }
 
-// measure sets the outcome's size, from the states before and after its changes.
+// measure is [measureRequest], and keeps the sizes.
 func (o *Outcome) measure(before, after *branch.Session) (int, int) {
-	o.Size = render.MeasureChange(render.DecidedView(before), render.DecidedView(after), o.Settings)
+	o.Size.Before, o.Size.After = measureRequest(before, after)
 	return o.Size.Before, o.Size.After
+}
+
+// measureRequest returns the size of the whole request in the states before and after some changes of decision.
+func measureRequest(before, after *branch.Session) (int, int) {
+	size := render.MeasureChange(render.DecidedView(before), render.DecidedView(after))
+	return size.Before, size.After
 }
 
 // Changes lists what the plan changed.
