@@ -56,7 +56,8 @@ func (h history) hash(seed uint64, message int) uint64 {
 	return xxh3.HashSeed(h.records[h.messages[message]].ID[:], seed)
 }
 
-// hashReply is hash for a message of the model's. It leaves out thinking, which clients strip, and the JSON around the rest.
+// hashReply is hash for a message of the model's.
+// It leaves out thinking, which clients strip, and the JSON around the rest.
 func (h history) hashReply(seed uint64, message int) uint64 {
 	record := h.messages[message]
 	for i := range h.entries[record].Blocks {

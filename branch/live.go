@@ -184,7 +184,8 @@ func callsFrom(items []Item, first int) []int {
 		start--
 	}
 	calls := make([]int, len(items)-start)
-	// earliest holds the first unanswered call with each id, and next the following call with the same id. Both count from 1.
+	// earliest holds the first unanswered call with each id, and next the following call with the same id.
+	// Both count from 1.
 	earliest := map[string]int{}
 	next := make([]int, len(calls))
 	for from := start; from < len(items); {

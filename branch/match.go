@@ -226,19 +226,18 @@ func (b *Body) Family() string {
 
 // NewName returns a name for a new conversation: the family's own if that has no messages yet, or else one with a suffix.
 func (r *Repo) NewName(family string) (string, error) {
-	tip, found, err := r.tipOf(family)
+	tip, _, err := r.tipOf(family)
 	if err != nil {
 		return "", err
 	}
 	pooled := r.Pool.get(family)
-	isTaken := found && tip.Messages > 0 || pooled != nil && pooled.Unsaved()
-	if !isTaken {
+	isBegun := pooled != nil && pooled.Unsaved()
+	if tip.Messages == 0 && !isBegun {
 		return family, nil
 	}
 	return family + "." + strings.ToLower(rand.Text()[:6]), nil
 }
 
 func inFamily(name, family string) bool {
-	suffix, found := strings.CutPrefix(name, family)
-	return found && (suffix == "" || suffix[0] == '.' || suffix[0] == '-')
+	return name == family || strings.HasPrefix(name, family+".") || strings.HasPrefix(name, family+"-")
 }

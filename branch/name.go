@@ -16,7 +16,9 @@ func fitsName(r rune) bool { return unicode.IsGraphic(r) && !unicode.IsSpace(r) 
 
 // CheckName says why a text cannot name a branch, if it cannot.
 func CheckName(name string) error {
-	if name == "" || len(name) > longestName || name[0] == '-' || strings.ContainsFunc(name, func(r rune) bool { return !fitsName(r) }) {
+	fitsLength := name != "" && len(name) <= longestName
+	hasBadRune := strings.ContainsFunc(name, func(r rune) bool { return !fitsName(r) })
+	if !fitsLength || hasBadRune || name[0] == '-' {
 		return hint.With(fmt.Errorf("%q cannot be a branch name", name),
 			fmt.Sprintf("use up to %d characters, with no spaces, no '~' and no leading '-'", longestName))
 	}

@@ -3,7 +3,6 @@ package branch
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -47,33 +46,34 @@ func (s OutputSize) plus(other OutputSize) OutputSize {
 // SaveOutput writes a batch that holds a command's output, together with the record of one run.
 func SaveOutput(ctx context.Context, store *objects.Store, text *objects.Batch, run Output) error {
 	name := OutputRefs + run.ID.String()
-	for {
-		now := store.Snapshot()
-		old, err := now.Ref(name)
-		now.Close()
+	repo := &Repo{Store: store}
+	defer repo.Close()
+	return repo.Retry(func() error {
+		old, err := repo.Snapshot().Ref(name)
 		if err != nil {
 			return err
 		}
 		var earlier Output
 		if old != nil {
-			if earlier, err = decodeOutput(objects.Ref{Name: name, Value: old}); err != nil {
+			earlier, err = decodeOutput(objects.Ref{Name: name, Value: old})
+			if err != nil {
 				return err
 			}
 		}
 		total := run
-		total.Runs, total.Fee = earlier.Runs+1, earlier.Fee+run.Fee
-		total.Before, total.After = earlier.Before.plus(run.Before), earlier.After.plus(run.After)
+		total.Runs = earlier.Runs + 1
+		total.Fee += earlier.Fee
+		total.Before = run.Before.plus(earlier.Before)
+		total.After = run.After.plus(earlier.After)
 		value, err := json.Marshal(total)
 		if err != nil {
-			return err
+			return fmt.Errorf("encode the record of output %s: %w", run.ID.Short(), err)
 		}
 		batch := *text
 		batch.Expect(name, old)
 		batch.SetRef(name, value)
-		if err := store.Write(ctx, &batch); !errors.Is(err, objects.ErrConflict) {
-			return err
-		}
-	}
+		return repo.Write(ctx, &batch)
+	})
 }
 
 // Outputs lists the stored command outputs, the latest first.
@@ -84,7 +84,8 @@ func Outputs(store *objects.Snapshot) ([]Output, error) {
 	}
 	outputs := make([]Output, len(refs))
 	for i, ref := range refs {
-		if outputs[i], err = decodeOutput(ref); err != nil {
+		outputs[i], err = decodeOutput(ref)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -92,23 +93,32 @@ func Outputs(store *objects.Snapshot) ([]Output, error) {
 	return outputs, nil
 }
 
-// OutputsIn lists the outputs that were stored in a folder, or in one within it or above it. Given a session, it lists only those
-// that the prune and run commands have stored, and that it does not hold itself.
+// OutputsIn lists the outputs that were stored in a folder, or in one within it or above it.
+// Given a session, it lists only those that the prune and run commands stored, and that it does not hold itself.
 func OutputsIn(store *objects.Snapshot, folder string, session *Session) ([]Output, error) {
 	outputs, err := Outputs(store)
-	named := map[objects.ID]bool{}
-	if session != nil {
-		for _, output := range session.Outputs {
-			named[output.ID] = true
-		}
+	if err != nil {
+		return nil, err
 	}
-	within := func(inner, outer string) bool {
-		return strings.HasPrefix(inner+string(filepath.Separator), strings.TrimRight(outer, `/\`)+string(filepath.Separator))
+	outputs = slices.DeleteFunc(outputs, func(output Output) bool { return !areNested(folder, output.Folder) })
+	if session == nil {
+		return outputs, nil
 	}
-	return slices.DeleteFunc(outputs, func(output Output) bool {
-		near := folder == "" || output.Folder == "" || within(folder, output.Folder) || within(output.Folder, folder)
-		return !near || session != nil && (output.Host != "" || named[output.ID])
-	}), err
+	held := map[objects.ID]bool{}
+	for _, output := range session.Outputs {
+		held[output.ID] = true
+	}
+	return slices.DeleteFunc(outputs, func(output Output) bool { return output.Host != "" || held[output.ID] }), nil
+}
+
+// areNested reports whether one of two folders is within the other. An unknown folder may be anywhere.
+func areNested(a, b string) bool {
+	if a == "" || b == "" {
+		return true
+	}
+	a = strings.TrimRight(a, `/\`) + string(filepath.Separator)
+	b = strings.TrimRight(b, `/\`) + string(filepath.Separator)
+	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
 }
 
 func decodeOutput(ref objects.Ref) (Output, error) {

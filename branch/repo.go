@@ -97,8 +97,11 @@ func (r *Repo) Retry(attempt func() error) error {
 	}
 }
 
+// An Editor fills in a transaction, and says how it ends.
+type Editor func(*Tx) (Conclusion, error)
+
 // Update runs a transaction on an existing branch, and saves the result. It calls edit again if it loses a race.
-func (r *Repo) Update(ctx context.Context, name string, setup Setup, edit func(*Tx) (Conclusion, error)) (*Session, error) {
+func (r *Repo) Update(ctx context.Context, name string, setup Setup, edit Editor) (*Session, error) {
 	var saved *Session
 	err := r.Retry(func() error {
 		s, err := r.OpenExisting(name)

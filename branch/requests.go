@@ -11,7 +11,8 @@ import (
 )
 
 // This file keeps the branches that request bodies feed. Such a branch is a list of messages, one to a line, with a
-// note for each request that was answered and for each compaction. The rest of a body may hold credentials, and is left out.
+// note for each request that was answered and for each compaction.
+// The rest of a body may hold credentials, and is left out.
 
 // A BodyInput is a request body to import.
 type BodyInput struct {

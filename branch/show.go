@@ -25,7 +25,8 @@ func (r *Repo) OpenObject(id objects.ID) (io.ReadCloser, error) {
 	var damage error
 	for _, container := range containers {
 		var text string
-		if text, damage = r.heldText(container, id); damage == nil {
+		text, damage = r.heldText(container, id)
+		if damage == nil {
 			return resultText{strings.NewReader(text), text}, nil
 		}
 	}
@@ -44,7 +45,8 @@ type resultText struct {
 
 func (resultText) Close() error { return nil }
 
-// NumbersOf returns the [LineNumbers] of what [Repo.OpenObject] opened. A stored output's lines are always counted from 1.
+// NumbersOf returns the [LineNumbers] of what [Repo.OpenObject] opened.
+// A stored output's lines are always counted from 1.
 func NumbersOf(object io.Reader) []int {
 	result, _ := object.(resultText)
 	return LineNumbers(result.text)
@@ -56,7 +58,8 @@ func (r *Repo) heldText(container, id objects.ID) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if text, ok := transcript.FindText(message.Data, func(text string) bool { return objects.Sum(objects.Text, []byte(text)) == id }); ok {
+	isWanted := func(text string) bool { return objects.Sum(objects.Text, []byte(text)) == id }
+	if text, ok := transcript.FindText(message.Data, isWanted); ok {
 		return text, nil
 	}
 	return "", fmt.Errorf("text %s is not in the message that should hold it: %w", id.Short(), objects.ErrCorrupt)
@@ -86,7 +89,7 @@ func ParseLineRange(text string) (LineRange, error) {
 	if last != "" {
 		lines.Last, lastErr = strconv.Atoi(last)
 	}
-	if firstErr != nil || lastErr != nil || lines.First < 1 || lines.Last < lines.First {
+	if cmp.Or(firstErr, lastErr) != nil || lines.First < 1 || lines.Last < lines.First {
 		return lines, hint.With(fmt.Errorf("%q is not a range of lines", text), "write it as 40-80, 40- or 40")
 	}
 	return lines, nil
@@ -107,6 +110,11 @@ func (r *Repo) CopyLines(w io.Writer, id objects.ID, lines LineRange) error {
 	if numbers := NumbersOf(text); numbers != nil && lines.Last >= slices.Min(numbers) {
 		return copyNumbered(w, id, text.(resultText).text, numbers, lines)
 	}
+	return copyCounted(w, id, text, lines)
+}
+
+// copyCounted copies lines by their places, without holding a whole line in memory.
+func copyCounted(w io.Writer, id objects.ID, text io.Reader, lines LineRange) error {
 	reader := bufio.NewReaderSize(text, 1<<16)
 	for line, reached := 1, 0; line <= lines.Last; {
 		part, err := reader.ReadSlice('\n')
@@ -140,7 +148,8 @@ func copyNumbered(w io.Writer, id objects.ID, text string, numbers []int, lines 
 		}
 	}
 	if chosen.Len() == 0 {
-		return hint.With(fmt.Errorf("%s has none of these lines", id.Short()), fmt.Sprintf("its lines are numbered from %d to %d", slices.Min(numbers), slices.Max(numbers)))
+		return hint.With(fmt.Errorf("%s has none of these lines", id.Short()),
+			fmt.Sprintf("its lines are numbered from %d to %d", slices.Min(numbers), slices.Max(numbers)))
 	}
 	_, err := io.WriteString(w, chosen.String())
 	return err

@@ -147,13 +147,16 @@ func (r *Repo) Latest(folder string) (Tip, error) {
 		return Tip{}, hint.With(fmt.Errorf("%w has been imported yet", ErrNoSession),
 			"run 'jevctx import FILE', or 'jevctx import' where an agent has worked")
 	}
-	for dir, below := folder, ""; dir != below; dir, below = filepath.Dir(dir), dir {
+	for dir := folder; ; dir = filepath.Dir(dir) {
 		tips, err := tipsOfFolder(refs, hosts.Spellings(dir))
 		if err != nil {
 			return Tip{}, err
 		}
 		if len(tips) > 0 {
 			return slices.MaxFunc(tips, func(a, b Tip) int { return a.Active.Compare(b.Active) }), nil
+		}
+		if isRoot := dir == filepath.Dir(dir); isRoot {
+			break
 		}
 	}
 	return Tip{}, hint.With(fmt.Errorf("%w in the store belongs to %s", ErrNoSession, folder),

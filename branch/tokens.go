@@ -8,19 +8,22 @@ const firstOfThreeBytes = 0xE0
 func EstimateTokens(text string) int {
 	const leastDense = 16
 	// quarters counts quarter tokens. run and digits describe the letters and digits just passed.
-	quarters, run, digits := len(text), 0, 0
+	quarters := len(text)
+	var run, digits int
 	endRun := func() {
 		if run >= leastDense && digits >= run/8 {
 			quarters += run
 		}
-		run, digits = 0, 0
+		run = 0
+		digits = 0
 	}
 	for i := range len(text) {
 		switch c := text[i]; {
 		case c|0x20-'a' < 26:
 			run++
 		case c-'0' < 10:
-			run, digits = run+1, digits+1
+			run++
+			digits++
 		default:
 			endRun()
 			if c >= firstOfThreeBytes {

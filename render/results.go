@@ -17,7 +17,7 @@ type Results struct {
 
 // ResultsOf indexes a session's texts.
 func ResultsOf(s *branch.Session) *Results {
-	r := &Results{s, map[branch.Key]branch.Item{}, map[string]branch.Item{}}
+	r := &Results{session: s, items: map[branch.Key]branch.Item{}, calls: map[string]branch.Item{}}
 	for _, item := range append(s.Departed(), s.Items()...) {
 		if item.Kind == transcript.Call {
 			r.calls[item.CallID] = item

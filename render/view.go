@@ -3,6 +3,7 @@
 package render
 
 import (
+	"fmt"
 	"io"
 	"maps"
 
@@ -32,7 +33,7 @@ func DecidedView(s *branch.Session) *View { return &View{Session: s, Decisions: 
 // RawView returns the context as if jevctx had never been there.
 func RawView(s *branch.Session) *View { return &View{Session: s, raw: true} }
 
-// With returns the view after further changes, which are not staged.
+// With returns the view after further changes, which are not committed.
 func (v *View) With(changes []branch.Decision) *View {
 	decisions := map[branch.Key]branch.Decision{}
 	maps.Copy(decisions, v.Decisions)
@@ -53,11 +54,13 @@ func (v *View) Tokens() int { return v.Session.Size(v.Decisions) }
 
 // Edits returns how the view differs from the transcript, keyed by index into the session's items.
 func (v *View) Edits() (map[int]transcript.Edit, error) {
-	s, edits := v.Session, map[int]transcript.Edit{}
+	s := v.Session
+	edits := map[int]transcript.Edit{}
 	items := s.Items()
 	for i := range items {
 		decision := v.Decision(&items[i])
-		switch output, replaced := s.Replaced(&items[i]); {
+		output, replaced := s.Replaced(&items[i])
+		switch {
 		case decision.Action == branch.Shorten:
 			edits[i] = transcript.Edit{Text: decision.Shown}
 		case decision.Action == branch.Drop && items[i].Kind != transcript.Thinking:
@@ -65,7 +68,7 @@ func (v *View) Edits() (map[int]transcript.Edit, error) {
 		case replaced && (v.raw || decision.Action == branch.Expand):
 			whole, err := s.Repo().ReadText(output.ID)
 			if err != nil {
-				return nil, err
+				return nil, fmt.Errorf("read the whole output of call %s: %w", output.CallID, err)
 			}
 			edits[i] = transcript.Edit{Text: whole}
 		}

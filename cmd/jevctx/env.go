@@ -66,7 +66,9 @@ type planningFlags struct {
 }
 
 func (f planningFlags) with(others map[string]string) map[string]string {
-	values := map[string]string{"buffer": f.Buffer, "budget": f.Budget, "protect": f.Protect, "scope": f.Scope, "cache-ttl": f.CacheTTL}
+	values := map[string]string{
+		"buffer": f.Buffer, "budget": f.Budget, "protect": f.Protect, "scope": f.Scope, "cache-ttl": f.CacheTTL,
+	}
 	maps.Copy(values, others)
 	return values
 }

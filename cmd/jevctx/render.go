@@ -80,8 +80,10 @@ func (c *renderCmd) updated(ctx context.Context, e *env) (*render.View, error) {
 
 // piped prunes the request on stdin.
 func (c *renderCmd) piped(ctx context.Context, e *env) error {
-	if c.Branch == "" || *c != (renderCmd{revisionArg: c.revisionArg, Format: "native"}) {
-		return hint.With(errors.New("a request on stdin needs --branch, and takes no other flag"), "use 'jevctx render - --branch NAME', with one name for each conversation")
+	hasOtherFlags := *c != renderCmd{revisionArg: c.revisionArg, Format: "native"}
+	if c.Branch == "" || hasOtherFlags {
+		return hint.With(errors.New("a request on stdin needs --branch, and takes no other flag"),
+			"use 'jevctx render - --branch NAME', with one name for each conversation")
 	}
 	body, err := stream.Read("-", e.stdin)
 	if err != nil {

@@ -31,12 +31,15 @@ Examples:
 
 func (c *restoreCmd) Run(ctx context.Context, e *env) error {
 	results, session := e.cutSession(c.Results, c.Branch)
-	if (c.All || c.To != "") && len(results) == 1 && session == "" {
-		results, session = nil, results[0]
+	takesNoIDs := c.All || c.To != ""
+	if takesNoIDs && len(results) == 1 && session == "" {
+		session = results[0]
+		results = nil
 	}
 	switch {
-	case len(results) > 0 == (c.All || c.To != ""):
-		return hint.With(errors.New("give ids or file names, --all or --to, and only one of them"), "run 'jevctx diff --stat' to list hidden results")
+	case takesNoIDs == (len(results) > 0):
+		return hint.With(errors.New("give ids or file names, --all or --to, and only one of them"),
+			"run 'jevctx diff --stat' to list hidden results")
 	case c.All:
 		return e.choose(ctx, session, branch.OpRestore, plan.RestoreAll)
 	case c.To == "":

@@ -22,7 +22,8 @@ func (a *revisionArg) AfterApply() error {
 	if a.Branch != "" && a.Rev != "" && !strings.HasPrefix(a.Rev, "~") {
 		return hint.With(errors.New("the session is given twice"), "leave out the argument or --branch")
 	}
-	a.Rev, a.Branch = a.Branch+a.Rev, ""
+	a.Rev = a.Branch + a.Rev
+	a.Branch = ""
 	return nil
 }
 

@@ -10,7 +10,9 @@ import (
 )
 
 // Choose commits a user's choice on a branch. It returns the views before and after.
-func (m *Manager) Choose(ctx context.Context, name string, op branch.Op, choice plan.Choice) (before, after *render.View, err error) {
+func (m *Manager) Choose(
+	ctx context.Context, name string, op branch.Op, choice plan.Choice,
+) (before, after *render.View, err error) {
 	var standing map[branch.Key]branch.Decision
 	s, err := m.edit(ctx, name, func(tx *branch.Tx) (branch.Conclusion, error) {
 		standing = tx.Session().Decisions

@@ -27,7 +27,8 @@ type conversation struct {
 	outline branch.Outline
 }
 
-// awaitLastReply waits a moment for the last reply's usage to be noted, since a quick client's next request can get here first.
+// awaitLastReply waits a moment for the last reply's usage to be noted,
+// since a quick client's next request can get here first.
 func (c *conversation) awaitLastReply(next *branch.Body) {
 	const longestWait = 100 * time.Millisecond
 	c.mu.Lock()

@@ -69,7 +69,9 @@ func (m *Manager) PreviewJev(s *branch.Session, config settings.Settings, again 
 	return bodies, client.BaseURL(), err
 }
 
-func newRound(client *jev.Client, s *branch.Session, config settings.Settings, reach relevance.Reach) (*relevance.Round, error) {
+func newRound(
+	client *jev.Client, s *branch.Session, config settings.Settings, reach relevance.Reach,
+) (*relevance.Round, error) {
 	eligible, err := plan.Judgeable(render.DecidedView(s), config, reach == relevance.All)
 	if err != nil {
 		return nil, fmt.Errorf("list the texts for Jev to score: %w", err)

@@ -116,7 +116,7 @@ func (m *Manager) waitToPlan(ctx context.Context) (done func(), err error) {
 }
 
 // edit runs a transaction on an existing branch, and saves the result.
-func (m *Manager) edit(ctx context.Context, name string, edit func(*branch.Tx) (branch.Conclusion, error)) (*branch.Session, error) {
+func (m *Manager) edit(ctx context.Context, name string, edit branch.Editor) (*branch.Session, error) {
 	ctx, cancel := m.withLockTimeout(ctx)
 	defer cancel()
 	repo := m.newRepo()

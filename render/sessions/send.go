@@ -20,7 +20,8 @@ import (
 type Call struct {
 	// Body must not change until its reply is noted.
 	Body []byte
-	// Branch names the conversation. If it is empty the content does, among the branches named after Prefix, if that is set.
+	// Branch names the conversation.
+	// If it is empty the content does, among the branches named after Prefix, if that is set.
 	Branch, Prefix string
 	// Parent is the branch that a new one may be a fork of. FindParent says to look for one by the content.
 	Parent     string
@@ -31,8 +32,6 @@ type Call struct {
 	Model string
 	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
 	FullOutputs map[string][]byte
-	// Catalog, if set, returns the tokens that a plugin keeps out of the request, given the names of its tools.
-	Catalog func(tools []string) int
 	// Recall says that the client has the recall tool, whether or not the request shows it.
 	Recall bool
 	// Side marks a request that gets the standing view and decides nothing, such as one to count tokens or to summarize.
@@ -57,7 +56,6 @@ type Sending struct {
 	input   *branch.BodyInput
 	side    bool
 	trigger trigger
-	host    Host
 	// conversation is nil if the call has nothing to prune, and so is not stored.
 	conversation *conversation
 	// replyNoted is closed by [Sending.Note], which also sets endedTurn.
@@ -91,18 +89,12 @@ func (m *Manager) newSending(c Call) (_ *Sending, likely string, _ error) {
 		source.Model = cmp.Or(c.Model, body.Meta.Model)
 	}
 	source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, isRecall)
-	var host Host
-	if c.Catalog != nil {
-		host.Catalog = func() int { return c.Catalog(body.Tools) }
-		host.Recount = true
-	}
 	now := time.Now()
 	return &Sending{
 		Rest:       c.Body,
 		manager:    m,
 		input:      &branch.BodyInput{Body: body, Time: now, Source: source, Parent: c.Parent, Guessed: c.Branch == ""},
 		side:       c.Side,
-		host:       host,
 		trigger:    beforeRequest(Upcoming{Conditions: plan.Conditions{Now: now}, FullOutputs: c.FullOutputs}),
 		replyNoted: make(chan struct{}),
 	}, likely, nil
@@ -223,8 +215,7 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	u := Update{Branch: c.name, Input: &branch.Input{Body: s.input}, Host: s.host}
-	u.Host.FellBack = c.oldView()
+	u := Update{Branch: c.name, Input: &branch.Input{Body: s.input}, Host: Host{FellBack: c.oldView()}}
 	outcome, err := s.manager.advance(ctx, u, s.trigger)
 	if err != nil {
 		return nil, err
