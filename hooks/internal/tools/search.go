@@ -100,7 +100,7 @@ func compile(pattern string) *regexp.Regexp {
 // sessions returns the caller's branch followed by the rest of its family, and the latest other branches of its folder.
 // A caller that does not name its session is taken to be the folder's latest.
 func (c Caller) sessions() (own, others []branch.Tip, err error) {
-	tips, err := c.Repo.Branches("")
+	tips, err := c.manager().Branches("")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -140,15 +140,12 @@ type findings struct {
 }
 
 func (f *findings) search(manager *sessions.Manager, tip branch.Tip, hiddenOnly bool) error {
-	session, err := (&branch.Repo{Store: manager.Store()}).Open(tip.Name)
+	current, err := manager.Current(tip.Name)
 	if err != nil {
 		return err
 	}
-	config, err := manager.ConfigOf(session)
-	if err != nil {
-		return err
-	}
-	return render.NewView(session, config).Grep(f.pattern, func(match render.Match) bool {
+	defer current.Session.Repo().Close()
+	return current.View().Grep(f.pattern, func(match render.Match) bool {
 		switch {
 		case match.Hidden || !hiddenOnly:
 			return f.add(match)

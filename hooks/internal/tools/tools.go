@@ -101,16 +101,16 @@ func (c Caller) branchName() string {
 // Settings returns the settings of the caller's branch. The environment, which a project can set, does not choose Jev.
 func (c Caller) Settings() settings.Settings {
 	layers := c.Layers.ForHook()
-	var own map[string]string
 	if c.Session != "" {
-		if session, err := c.Repo.Open(c.branchName()); err == nil {
-			own = session.Settings
-		} else {
-			// The branch may have turned Jev off.
-			layers = layers.With("judge", settings.JudgeLocal)
+		current, err := c.manager().Current(c.branchName())
+		if err == nil {
+			current.Close()
+			return current.Settings
 		}
+		// The branch may have turned Jev off.
+		layers = layers.With("judge", settings.JudgeLocal)
 	}
-	config, err := layers.Resolve(own)
+	config, err := layers.Resolve(nil)
 	if err != nil {
 		// Recall must work whatever else is wrong. The hooks and doctor report bad settings.
 		config, _ = settings.Layers{}.Resolve(nil)

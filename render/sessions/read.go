@@ -24,6 +24,13 @@ func (m *Manager) ConfigOf(s *branch.Session) (settings.Settings, error) {
 	return config, nil
 }
 
+// Branches lists the branches whose names start with prefix, the latest first.
+func (m *Manager) Branches(prefix string) ([]branch.Tip, error) {
+	repo := m.newRepo()
+	defer repo.Close()
+	return repo.Branches(prefix)
+}
+
 // Current returns a branch as it stands, which may be empty, with its settings.
 func (m *Manager) Current(name string) (*Outcome, error) {
 	repo := m.newRepo()
