@@ -3,11 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	pages "github.com/jevctx/jevctx/cmd/jevctx/internal/report"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/gain"
 )
@@ -17,7 +19,8 @@ type gainCmd struct {
 	By    string   `placeholder:"GROUP" help:"One row for each day, project, model or agent."`
 	Since string   `placeholder:"AGE" help:"Only requests since then, as in 30d, 12h or 2026-03-01."`
 	Price *float64 `placeholder:"USD" help:"Price of a million uncached input tokens, in place of each model's list price."`
-	JSON  bool     `name:"json" help:"Print JSON."`
+	JSON  bool     `xor:"form" name:"json" help:"Print JSON."`
+	HTML  string   `xor:"form" name:"html" placeholder:"FILE" help:"Write a page with charts. It has every grouping, unless --by picks one."`
 
 	since time.Time
 }
@@ -29,15 +32,17 @@ Examples:
 
   jevctx gain
   jevctx import --all && jevctx gain --by day --since 30d
+  jevctx gain --html gain.html
   jevctx gain fix-parser --price 5 --json`
 }
+
+var groupings = []gain.Grouping{gain.ByDay, gain.ByProject, gain.ByModel, gain.ByAgent}
 
 func (c *gainCmd) Validate() error {
 	if c.Price != nil && (!(*c.Price > 0) || math.IsInf(*c.Price, 0)) {
 		return errors.New("--price must be a number above zero")
 	}
-	groupings := []gain.Grouping{"", gain.ByDay, gain.ByProject, gain.ByModel, gain.ByAgent}
-	if !slices.Contains(groupings, gain.Grouping(c.By)) {
+	if c.By != "" && !slices.Contains(groupings, gain.Grouping(c.By)) {
 		return fmt.Errorf("--by is %q, but must be day, project, model or agent", c.By)
 	}
 	if c.Since == "" {
@@ -61,9 +66,23 @@ func parseSince(text string) (time.Time, error) {
 }
 
 func (c *gainCmd) Run(e *env) error {
-	report, err := c.report(e)
+	if err := checkPagePath(c.HTML); err != nil {
+		return err
+	}
+	sum, outputs, err := c.sum(e)
 	if err != nil {
 		return err
+	}
+	report := sum.Report(outputs)
+	if c.HTML != "" {
+		page := pages.Gain{Summary: c.summaryRows(report)}
+		for _, by := range groupings {
+			if c.By == "" || c.By == string(by) {
+				sum.By = by
+				page.Reports = append(page.Reports, sum.Report(outputs))
+			}
+		}
+		return e.writePage(c.HTML, func(w io.Writer) error { return pages.WriteGain(w, page) })
 	}
 	if c.JSON {
 		return e.printJSON(report)
@@ -79,31 +98,31 @@ func (c *gainCmd) Run(e *env) error {
 	return nil
 }
 
-func (c *gainCmd) report(e *env) (*gain.Report, error) {
-	sum := gain.Sum{Since: c.since, By: gain.Grouping(c.By)}
+// sum collects the sessions to report on, and the stored outputs that go with them.
+func (c *gainCmd) sum(e *env) (*gain.Sum, []branch.Output, error) {
+	sum := &gain.Sum{Since: c.since, By: gain.Grouping(c.By)}
 	if c.Price != nil {
 		sum.Price = *c.Price
 	}
 	if c.Rev != "" {
 		session, config, err := e.open(c.Rev, nil)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		err = sum.Add(session, config)
-		return sum.Report(nil), err
+		return sum, nil, sum.Add(session, config)
 	}
 	layers, err := e.layers(nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if err := sum.AddStore(e.repo, layers); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	outputs, err := branch.Outputs(e.repo.Snapshot())
 	if err != nil {
-		return nil, fmt.Errorf("list the stored outputs: %w", err)
+		return nil, nil, fmt.Errorf("list the stored outputs: %w", err)
 	}
-	return sum.Report(outputs), nil
+	return sum, outputs, nil
 }
 
 func (c *gainCmd) summaryRows(report *gain.Report) [][]string {

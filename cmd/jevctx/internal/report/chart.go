@@ -14,6 +14,13 @@ type chart struct {
 	X, Y                  axis
 	Lines                 []line
 	Dots                  []dot
+	Columns               []column
+}
+
+// A column is a rectangle, which shows its tip under the pointer.
+type column struct {
+	Class, Tip          string
+	X, Y, Width, Height float64
 }
 
 type line struct{ Class, Points string }

@@ -14,6 +14,7 @@ import (
 	"io"
 
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/gain"
 )
 
 var (
@@ -44,6 +45,7 @@ func write(w io.Writer, name string, data any) error {
 		"counted": display.Counted,
 		"dollars": display.Dollars,
 		"percent": func(n float64) string { return fmt.Sprintf("%.1f%%", n) },
+		"share":   gain.Percent,
 		"inert":   display.Inert,
 	}).ParseFS(templates, "frame.html", name)
 	if err == nil {

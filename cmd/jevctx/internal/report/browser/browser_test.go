@@ -20,6 +20,7 @@ import (
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/report/reporttest"
 	"github.com/jevctx/jevctx/objects/testhome"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/gain"
 	"github.com/jevctx/jevctx/render/plan"
 )
 
@@ -233,6 +234,27 @@ func checkChart(b tab, everything string) {
 	b.ask(`one(".plot").focus()`)
 	b.press(kb.ArrowLeft + kb.Enter)
 	b.want(landed, "#r62 true")
+}
+
+func TestTheGainPageInABrowser(t *testing.T) {
+	saving := gain.Savings{SpentDollars: 6, RawDollars: 8, NetDollars: 2}
+	loss := gain.Savings{SpentDollars: 5, RawDollars: 4, NetDollars: -1}
+	days := []gain.Group{{Name: "2026-02-27", Savings: saving}, {Name: "2026-03-29", Savings: loss}, {Name: gain.Unknown}}
+	var page strings.Builder
+	must(t, report.WriteGain(&page, report.Gain{
+		Summary: [][]string{{"saved", "$1.00"}},
+		Reports: []*gain.Report{
+			{By: gain.ByDay, Groups: days},
+			{By: gain.ByProject, Groups: []gain.Group{{Name: reporttest.Markup, Savings: saving}}},
+		},
+	}))
+	inBrowser(t, page.String(), func(b tab) {
+		b.want(`[document.title, document.images.length, document.scripts.length, fits(), unreadable()].join()`, "jevctx: gain,0,0,true,")
+		// The axis has 25 pixels to the dollar.
+		b.want(`all(".plot rect").map(part => part.classList + " " + Math.round(box(part).height)).join()`, "spent 150,saved 50,spent 100,lost 25")
+		b.want(`all(".plot rect").every(part => box(part).left >= box(one(".grid")).left && box(part).right <= box(one(".grid")).right)`, "true")
+		b.want(`Math.round(box(one(".bar .spent")).width / box(one(".bar .saved")).width)`, "3")
+	})
 }
 
 func TestTheReplayPageInABrowser(t *testing.T) {
