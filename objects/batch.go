@@ -17,6 +17,8 @@ type Batch struct {
 	refs     []Ref
 	expected []Ref
 	needed   []ID
+	// noGCSince, if set, is a snapshot whose log must still be the store's.
+	noGCSince *Snapshot
 }
 
 // Put adds an object and returns its id. The batch keeps data, which must not change afterwards.
@@ -31,12 +33,16 @@ func (b *Batch) PutSummed(id ID, kind Type, data []byte) {
 	if b.seen[id] {
 		return
 	}
+	b.markSeen(id)
+	b.objects = append(b.objects, logfile.Object{ID: id, Kind: byte(kind), Data: data})
+	b.size += len(data)
+}
+
+func (b *Batch) markSeen(id ID) {
 	if b.seen == nil {
 		b.seen = map[ID]bool{}
 	}
 	b.seen[id] = true
-	b.objects = append(b.objects, logfile.Object{ID: id, Kind: byte(kind), Data: data})
-	b.size += len(data)
 }
 
 // Link records that the text named id lives inside another object, so that it need not be stored twice.
@@ -57,6 +63,10 @@ func (b *Batch) Expect(name string, old []byte) {
 // Need makes the write fail with [ErrConflict] if gc has taken an object since the caller saw it.
 func (b *Batch) Need(id ID) { b.needed = append(b.needed, id) }
 
+// ExpectNoGC makes the write fail with [ErrConflict] if any gc has finished since a snapshot was taken.
+// It stands for a [Batch.Need] of everything that was in the store then, or has been written since.
+func (b *Batch) ExpectNoGC(since *Snapshot) { b.noGCSince = since }
+
 func (b *Batch) checkSizes() error {
 	for _, ref := range b.refs {
 		if len(ref.Name) > logfile.MaxRefName || len(ref.Value) > logfile.MaxRefValue {
@@ -72,6 +82,9 @@ func (b *Batch) entries() int { return len(b.objects) + len(b.long) + len(b.link
 func (b *Batch) empty() bool { return b.entries()+len(b.refs) == 0 }
 
 func (b *Batch) checkExpected(store contents) error {
+	if b.noGCSince != nil && b.noGCSince.repacks != store.repacks() {
+		return fmt.Errorf("the store was repacked: %w", ErrConflict)
+	}
 	for _, want := range b.expected {
 		values, err := store.refs(want.Name, true)
 		if err != nil {

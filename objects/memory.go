@@ -177,4 +177,6 @@ func (s memorySnapshot) refs(name string, exact bool) (map[string][]byte, error)
 	return s.store.values.match(name, exact, s.end), nil
 }
 
+func (s memorySnapshot) repacks() int { return 0 }
+
 func (s memorySnapshot) close() {}

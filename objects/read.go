@@ -17,6 +17,8 @@ func (s *diskSnapshot) refs(name string, exact bool) (map[string][]byte, error) 
 	return s.refsBefore(s.end, name, exact)
 }
 
+func (s *diskSnapshot) repacks() int { return max(0, s.generation-1) }
+
 // locate returns one place where an object is stored, or nil. Objects are mostly
 // read with their neighbours, so one visit to the indexes serves a whole frame.
 func (s *diskSnapshot) locate(id ID) (*logfile.Entry, error) {

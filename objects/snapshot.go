@@ -20,6 +20,8 @@ type Snapshot struct {
 	contents contents
 	// err is why the store could not be opened, or errClosed.
 	err error
+	// repacks is how many times gc had replaced the log.
+	repacks int
 }
 
 // contents is what a snapshot reads, on disk or in memory.
@@ -32,6 +34,7 @@ type contents interface {
 	openLong(id ID) (io.ReadCloser, error)
 	// refs returns the refs that start with name or, if exact, equal it. A deleted one may be there as nil.
 	refs(name string, exact bool) (map[string][]byte, error)
+	repacks() int
 	close()
 }
 
@@ -41,7 +44,10 @@ var errClosed = errors.New("the snapshot is closed")
 // It reads only what is new since the last one. If the store cannot be opened, each read says why.
 func (s *Store) Snapshot() *Snapshot {
 	now, err := s.backend.snapshot()
-	return &Snapshot{contents: now, err: err}
+	if err != nil {
+		return &Snapshot{err: err}
+	}
+	return &Snapshot{contents: now, repacks: now.repacks()}
 }
 
 // Close frees the snapshot's files. Closing it again does nothing.

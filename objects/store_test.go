@@ -141,6 +141,7 @@ func TestTextsOfAnyLength(t *testing.T) {
 			if check(t, err); id != Sum(Text, text) {
 				t.Fatalf("%d bytes have the wrong id", size)
 			}
+			batch.Need(id)
 			check(t, s.Write(t.Context(), &batch))
 			reader, err := now(t, s).OpenText(id)
 			check(t, err)

@@ -35,7 +35,7 @@ func (s *spool) add(batch *Batch) ([]logfile.Entry, error) {
 	var compressed []byte
 	for _, object := range batch.objects {
 		start := int64(len(compressed))
-		compressed = logfile.Quick.Compress(compressed, object.Data)
+		compressed = logfile.Loose.Compress(compressed, object.Data)
 		f.AddCompressed(object.ID, object.Kind, logfile.Pack{
 			Offset: s.end + start, Stored: int64(len(compressed)) - start, Count: 1, Size: int64(len(object.Data)),
 		})

@@ -93,6 +93,7 @@ func (w *TextWriter) Finish(batch *Batch) (ID, error) {
 	}
 	id := ID(w.hash.Sum(nil))
 	pack := logfile.Pack{Stored: w.stored, Sum: w.sum.Sum64(), Count: 1, Size: w.size, Source: w.spool}
+	batch.markSeen(id)
 	batch.long = append(batch.long, &longText{id, pack})
 	return id, nil
 }

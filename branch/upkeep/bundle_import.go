@@ -3,7 +3,6 @@ package upkeep
 import (
 	"context"
 	"io"
-	"slices"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
@@ -87,10 +86,8 @@ func (m *merge) copyObjects(ctx context.Context, out *batchWriter) error {
 
 // moveRefs writes the last batch, and with it every change of a ref.
 func (m *merge) moveRefs(ctx context.Context, out *batchWriter) error {
-	// No ref keeps the objects of the earlier batches yet, so a gc may have dropped them.
-	for _, id := range slices.Concat(m.objects, m.localHeads) {
-		out.batch.Need(id)
-	}
+	// No ref keeps the objects of the earlier batches yet, so a gc would have dropped them.
+	out.batch.ExpectNoGC(m.local.store)
 	for _, move := range m.moves {
 		out.batch.Expect(move.name, move.from)
 		out.batch.SetRef(move.name, move.to)

@@ -23,12 +23,10 @@ type merge struct {
 	healing bool
 
 	done Imported
-	// objects are those to copy, in order, and chosen is the same as a set.
+	// objects are those to copy, in order, and chosen is the same as a set while the plan is made.
 	objects []objects.ID
 	chosen  map[objects.ID]bool
-	// localHeads are the store's commits that new ones build on.
-	localHeads []objects.ID
-	moves      []refMove
+	moves   []refMove
 	// placed holds the branches that the moves set.
 	placed map[string]localBranch
 }
@@ -84,6 +82,7 @@ func (m *merge) plan(ctx context.Context) error {
 			return err
 		}
 	}
+	m.chosen = nil
 	return nil
 }
 
@@ -231,7 +230,6 @@ func (m *merge) graft(ctx context.Context, onto localBranch, commits []*portable
 	// The session is loaded in the bundle's store, which needs the branch's own commits for that.
 	var staged objects.Batch
 	if _, placed := m.placed[onto.Name]; onto.exists && !placed {
-		m.localHeads = append(m.localHeads, onto.Head)
 		for _, commit := range onto.history {
 			object, err := m.local.store.Get(commit.original)
 			if err != nil {

@@ -109,5 +109,7 @@ func (w *batchWriter) flush(ctx context.Context) error {
 	err := w.store.Write(ctx, &w.batch)
 	w.batch = objects.Batch{}
 	w.size = 0
+	// Indexing what was written spares every process, this one too, from holding its list of ids. It can fail harmlessly.
+	_ = w.store.Tidy()
 	return err
 }

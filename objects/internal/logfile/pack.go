@@ -38,21 +38,26 @@ type Packing struct {
 	encoder func() *zstd.Encoder
 }
 
-// Writes use the quick packing, and gc the tight one.
 var (
+	// Quick is for writes.
 	Quick = newPacking(1<<20, zstd.SpeedFastest)
+	// Tight is for gc.
 	Tight = newPacking(4<<20, zstd.SpeedBestCompression)
+	// Loose is for small objects by themselves, where building entropy tables would take most of the time.
+	Loose = newPacking(1<<20, zstd.SpeedFastest, zstd.WithNoEntropyCompression(true))
 )
 
 // Workers is how many packs to work on at once. It is capped because each worker holds a pack and zstd's tables.
 func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
 
-func newPacking(size int, level zstd.EncoderLevel) Packing {
+func newPacking(size int, level zstd.EncoderLevel, more ...zstd.EOption) Packing {
 	return Packing{size, sync.OnceValue(func() *zstd.Encoder {
-		// Only an invalid option can fail.
-		encoder, _ := zstd.NewWriter(nil,
+		options := []zstd.EOption{
 			zstd.WithEncoderLevel(level), zstd.WithWindowSize(size), zstd.WithEncoderCRC(false),
-			zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(Workers()), zstd.WithZeroFrames(true))
+			zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(Workers()), zstd.WithZeroFrames(true),
+		}
+		// Only an invalid option can fail.
+		encoder, _ := zstd.NewWriter(nil, append(options, more...)...)
 		return encoder
 	})}
 }
