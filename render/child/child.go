@@ -31,6 +31,7 @@ func Start(ctx context.Context, command *exec.Cmd, intercept func() bool) error 
 		signal.Stop(signals)
 		return err
 	}
+	// Sending a signal cannot panic, and neither may intercept.
 	go func() {
 		defer signal.Stop(signals)
 		for {

@@ -54,7 +54,11 @@ func (m *Manager) saveLater(c *conversation) {
 	if o.retry == nil {
 		o.conversations = map[string]*conversation{}
 		// The caller has been told of the busy store, and another such failure only sets the timer again.
-		o.retry = time.AfterFunc(pause, func() { _ = m.saveOverdue() })
+		// A panic costs these saves, which the next request makes up for, and must not end the process.
+		o.retry = time.AfterFunc(pause, func() {
+			defer func() { _ = recover() }()
+			_ = m.saveOverdue()
+		})
 	}
 	o.conversations[c.name] = c
 }
