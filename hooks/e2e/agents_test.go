@@ -157,11 +157,8 @@ func TestWrappedAgentsArePrunedAndRecall(t *testing.T) {
 	}
 }
 
-// Forty runs of the agents take minutes, so this is a measurement to be asked for.
 func TestWrappedAgentsCostAQuarterLess(t *testing.T) {
-	if os.Getenv("JEVCTX_TEST_BILLS") == "" {
-		t.Skip("set JEVCTX_TEST_BILLS=1 to measure this")
-	}
+	measureOnlyIfAsked(t)
 	t.Parallel()
 	for _, name := range []string{"gemini", "copilot"} {
 		t.Run(name, func(t *testing.T) {

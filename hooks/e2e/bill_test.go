@@ -34,7 +34,7 @@ func withAndWithout(t *testing.T, name string, enable, script func(w *world)) (w
 		t.FailNow()
 	}
 	pruned, plain := with.model.Bill(), without.model.Bill()
-	if pruned.Requests != plain.Requests {
+	if pruned.Requests-pruned.Renewals != plain.Requests {
 		t.Errorf("the model was called %d times with jevctx and %d times without", pruned.Requests, plain.Requests)
 	}
 	share = pruned.Dollars / plain.Dollars

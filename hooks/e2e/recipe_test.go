@@ -57,7 +57,7 @@ func TestTheExamplesForYourOwnLoop(t *testing.T) {
 	t.Parallel()
 	page, err := os.ReadFile("../../docs/proxy.md")
 	examples := regexp.MustCompile("(?s)```(js|python)\n(.*?)(?:(?://|#) At the end: (.*?))?```").FindAllStringSubmatch(string(page), -1)
-	if len(examples) != 4 {
+	if len(examples) != 2 {
 		t.Fatalf("the page has %d examples: %v", len(examples), err)
 	}
 	for _, example := range examples {

@@ -13,12 +13,14 @@ type endpoint struct {
 	beforeModel string
 	// side says that the call sends the history without moving the conversation on.
 	side bool
+	// renewAt replaces the suffix for a [renewal], which cannot stream. It is set where the request is in Claude's format.
+	renewAt string
 }
 
 // endpoints are tried in order.
 var endpoints = []endpoint{
 	// Anthropic, and Claude on Foundry.
-	{suffix: "/messages"},
+	{suffix: "/messages", renewAt: "/messages"},
 	{suffix: "/messages/count_tokens", side: true},
 	// OpenAI, and Azure, where a deployment stands for the model.
 	{suffix: "/responses"},
@@ -31,11 +33,11 @@ var endpoints = []endpoint{
 	{suffix: ":countTokens", beforeModel: "/models/", side: true},
 	// Claude on Vertex.
 	{suffix: "/count-tokens:rawPredict", side: true},
-	{suffix: ":rawPredict", beforeModel: "/models/"},
-	{suffix: ":streamRawPredict", beforeModel: "/models/"},
+	{suffix: ":rawPredict", beforeModel: "/models/", renewAt: ":rawPredict"},
+	{suffix: ":streamRawPredict", beforeModel: "/models/", renewAt: ":rawPredict"},
 	// Bedrock.
-	{suffix: "/invoke", beforeModel: "/model/"},
-	{suffix: "/invoke-with-response-stream", beforeModel: "/model/"},
+	{suffix: "/invoke", beforeModel: "/model/", renewAt: "/invoke"},
+	{suffix: "/invoke-with-response-stream", beforeModel: "/model/", renewAt: "/invoke"},
 	{suffix: "/converse", beforeModel: "/model/"},
 	{suffix: "/converse-stream", beforeModel: "/model/"},
 }

@@ -24,12 +24,19 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, to *url.URL) {
 		return
 	}
 	offerOnlyKnownEncodings(r.Header)
+	s.beginPause(exchange)
 	// The client must not wait for the store. A stream that is cut ends relay with a panic, hence the defer.
 	relayed := make(chan struct{})
 	defer close(relayed)
 	s.recording.Go(func() {
 		<-relayed
-		s.record(exchange)
+		defer s.survive(exchange)
+		reply := exchange.response.reply()
+		renewal := renewalOf(exchange, r, to, reply)
+		s.record(exchange, reply)
+		if renewal != nil {
+			s.keepWarm(exchange, renewal)
+		}
 	})
 	s.relay(w, r, to, &exchange.response)
 }

@@ -17,12 +17,15 @@ import (
 
 // An exchange is a request of a conversation, and the response to it.
 type exchange struct {
-	// host names the agent, for status and doctor.
-	host     string
+	endpoint endpoint
+	call     sessions.Call
 	body     *requestBody
 	sending  *sessions.Sending
 	edited   bool
+	sent     time.Time
 	response responseCopy
+	// pause ends with the conversation's next request. It is nil unless the cache may be kept warm until then.
+	pause context.Context
 }
 
 // prune gives a request the body that is to be sent. It returns nil for a request that only passes through.
@@ -64,7 +67,7 @@ func (s *Server) prune(r *http.Request) (*exchange, error) {
 	if edited {
 		body.replace(r, sending.Start, sending.Rest)
 	}
-	return &exchange{host: call.Source.Host, body: body, sending: sending, edited: edited}, nil
+	return &exchange{endpoint: endpoint, call: call, body: body, sending: sending, edited: edited, sent: time.Now()}, nil
 }
 
 // send decides what the upstream is to see of a body. What it decides is stored even if the client hangs up.
@@ -94,28 +97,4 @@ var errNoHistory = errors.New("it has no list of messages")
 func lacksHistory(body []byte) bool {
 	lists := gjson.GetManyBytes(body, "messages", "input", "contents")
 	return gjson.ValidBytes(body) && !slices.ContainsFunc(lists, gjson.Result.IsArray)
-}
-
-// saveDelay lets a loop that never pauses send its next request before the disk is written to.
-const saveDelay = 10 * time.Millisecond
-
-// record stores a request's new messages, and what came of it.
-func (s *Server) record(x *exchange) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			s.log.failed(x.host, fmt.Errorf("internal error: %v", cause))
-		}
-	}()
-	reply := x.response.reply()
-	s.log.answered(x.host, x.sending.Branch(), x.response.status, reply.Answered && x.sending.Changed)
-
-	ctx := context.Background()
-	noteErr := x.sending.Note(ctx, reply)
-	x.body.release()
-	time.Sleep(saveDelay)
-	saveErr := x.sending.Save(ctx)
-	// A store that failed before the request has been reported already.
-	if err := errors.Join(noteErr, saveErr); err != nil && x.sending.Failure == nil {
-		s.log.failed(x.host, fmt.Errorf("store the request: %w", err))
-	}
 }

@@ -11,7 +11,9 @@
 //   - conversation: its headers may say which conversation it belongs to.
 //   - prune: package sessions turns its body into the one to send, and stores whatever that hides.
 //   - forward: it goes to the upstream, and the response streams back.
-//   - reply: the usage is read from a copy of the response, and stored with the request's new messages.
+//   - reply: the usage is read from a copy of the response.
+//   - record: that is stored, with the request's new messages.
+//   - renew: if the user has asked for it, the request is sent again in a pause, to keep the provider's cache.
 package proxy
 
 import (
@@ -53,7 +55,8 @@ type Server struct {
 	transport http.RoundTripper
 	sessions  *sessions.Manager
 	log       activityLog
-	// recording holds a task for each request that has yet to be stored.
+	pauses    *pauses
+	// recording holds a task for each request that has yet to be stored, or may be renewed.
 	recording task.Group
 }
 
@@ -73,6 +76,7 @@ func Listen(config Config, address string) (*Server, error) {
 	return &Server{
 		config:    config,
 		listener:  listener,
+		pauses:    newPauses(),
 		transport: newTransport(config.Warn),
 		sessions:  sessions.New(settings.OpenStore(config.Store), options),
 		log:       activityLog{store: config.Store, warn: config.Warn, activity: Activity{Branches: map[string]bool{}}},
@@ -102,6 +106,7 @@ func (s *Server) Serve(ctx context.Context, grace time.Duration) error {
 	var stopping task.Group
 	stopping.Go(func() {
 		<-ctx.Done()
+		s.pauses.stop()
 		shutDown(server, grace)
 	})
 	err := server.Serve(s.listener)

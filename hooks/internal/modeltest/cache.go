@@ -14,18 +14,24 @@ type Usage struct {
 	// CacheWrite lasts the provider's default lifetime, and CacheWriteHour one hour.
 	CacheWrite, CacheWriteHour int
 	Output                     int
-	Requests                   int
-	Dollars                    float64
+	// Requests includes the Renewals, which ask for no output.
+	Requests, Renewals int
+	Dollars            float64
 }
 
 // Input returns the size of the request.
 func (u Usage) Input() int { return u.Uncached + u.CacheRead + u.CacheWrite + u.CacheWriteHour }
 
 func (u Usage) plus(v Usage) Usage {
-	return Usage{
-		u.Uncached + v.Uncached, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite,
-		u.CacheWriteHour + v.CacheWriteHour, u.Output + v.Output, u.Requests + v.Requests, u.Dollars + v.Dollars,
-	}
+	u.Uncached += v.Uncached
+	u.CacheRead += v.CacheRead
+	u.CacheWrite += v.CacheWrite
+	u.CacheWriteHour += v.CacheWriteHour
+	u.Output += v.Output
+	u.Requests += v.Requests
+	u.Renewals += v.Renewals
+	u.Dollars += v.Dollars
+	return u
 }
 
 // prices are in dollars for a million tokens.

@@ -34,7 +34,11 @@ func readMessages(body gjson.Result) (exchange, error) {
 	c := &conversation{prefix: sha256.New(), prompt: newPrompt(model), Request: Request{Results: map[string]Result{}}}
 	c.unbound = strings.Contains(model, "-4-")
 	err := c.read(body)
-	c.Aside = len(c.Tools) == 0 || asksForSummary(c.asked) || body.Get("max_tokens").Raw == "1"
+	c.Renewal = body.Get("max_tokens").Raw == "0"
+	if c.Renewal && (body.Get("stream").Bool() || body.Get("thinking.type").Str == "enabled") {
+		err = errors.New("max_tokens: 0 cannot be combined with a stream or a thinking budget")
+	}
+	c.Aside = len(c.Tools) == 0 || asksForSummary(c.asked) || c.Renewal || body.Get("max_tokens").Raw == "1"
 	return exchange{
 		Request: c.Request, prompt: c.prompt,
 		thinking: func(step Step, serial int) string {

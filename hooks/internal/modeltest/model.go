@@ -59,7 +59,9 @@ type Request struct {
 	Body   string
 	// Aside marks a request for a summary, a title or a warm cache, which takes no step of the script.
 	Aside bool
-	Tools []string
+	// Renewal marks a request for no output at all.
+	Renewal bool
+	Tools   []string
 	// Results are keyed by call id.
 	Results map[string]Result
 	// Messages are in a canonical form, without cache markers, so that prefixes can be compared.
@@ -101,11 +103,14 @@ type Model struct {
 	bill     Usage
 	// skipped is how far the cache's clock is ahead of the real one.
 	skipped time.Duration
+	// speed is how many times as fast as the real one it has run since the start.
+	speed   float64
+	started time.Time
 }
 
 // Start returns a model that ends every turn at once until it is given a script.
 func Start() *Model {
-	m := &Model{cache: cache{}}
+	m := &Model{cache: cache{}, speed: 1, started: time.Now()}
 	m.Server = httptest.NewServer(http.HandlerFunc(m.serve))
 	return m
 }
@@ -122,6 +127,17 @@ func (m *Model) Idle(pause time.Duration) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	m.skipped += pause
+}
+
+// ShortenCache makes a five-minute cache last that long. It must be called before the first request.
+func (m *Model) ShortenCache(lifetime time.Duration) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.speed = float64(5*time.Minute) / float64(lifetime)
+}
+
+func (m *Model) now() time.Time {
+	return m.started.Add(m.skipped + time.Duration(m.speed*float64(time.Since(m.started))))
 }
 
 // Script replaces the steps still to come.
@@ -221,12 +237,15 @@ func (m *Model) answer(a route, request *http.Request, body []byte) (whole objec
 	if e.thinking != nil && !e.Aside {
 		r.signature = e.thinking(r.Step, r.serial)
 	}
-	e.Usage = a.cache(m.cache, e.prompt, time.Now().Add(m.skipped))
+	e.Usage = a.cache(m.cache, e.prompt, m.now())
 	e.Usage.Output = thinkingTokens(r.signature) + tokensIn(r.Text)
 	for _, call := range r.calls() {
 		e.Usage.Output += tokensIn(call.CallID + encode(call.Input))
 	}
 	e.Usage.Requests = 1
+	if e.Renewal {
+		e.Usage.Renewals = 1
+	}
 	e.Usage.Dollars = a.prices.of(e.Usage)
 	m.requests = append(m.requests, e.Request)
 	m.bill = m.bill.plus(e.Usage)
@@ -241,6 +260,8 @@ func (m *Model) answer(a route, request *http.Request, body []byte) (whole objec
 func (m *Model) nextStep(request Request) Step {
 	step := Step{Text: "Done."}
 	switch {
+	case request.Renewal:
+		step.Text = ""
 	case gjson.Get(request.Body, "max_tokens").Raw == "1":
 		step.Text = "."
 	case request.Aside:

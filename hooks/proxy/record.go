@@ -1,0 +1,36 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jevctx/jevctx/render/sessions"
+)
+
+// saveDelay lets a loop that never pauses send its next request before the disk is written to.
+const saveDelay = 10 * time.Millisecond
+
+// record stores a request's new messages, and what came of it.
+func (s *Server) record(x *exchange, reply sessions.Reply) {
+	host := x.call.Source.Host
+	s.log.answered(host, x.sending.Branch(), x.response.status, reply.Answered && x.sending.Changed)
+
+	ctx := context.Background()
+	noteErr := x.sending.Note(ctx, reply)
+	x.body.release()
+	time.Sleep(saveDelay)
+	saveErr := x.sending.Save(ctx)
+	// A store that failed before the request has been reported already.
+	if err := errors.Join(noteErr, saveErr); err != nil && x.sending.Failure == nil {
+		s.log.failed(host, fmt.Errorf("store the request: %w", err))
+	}
+}
+
+// survive logs a panic in the work that follows a response. It must be deferred.
+func (s *Server) survive(x *exchange) {
+	if cause := recover(); cause != nil {
+		s.log.failed(x.call.Source.Host, fmt.Errorf("internal error: %v", cause))
+	}
+}
