@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 13
+const cacheVersion = 14
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -89,7 +89,7 @@ func (c *codec) record(r *Record) {
 }
 
 func (c *codec) entry(e *transcript.Entry) {
-	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model, &e.Provider, &e.Title)
+	c.strings(&e.Type, &e.ID, &e.Parent, &e.Reply, &e.Model, &e.Provider, &e.Title, (*string)(&e.Tier))
 	codeSlice(c, &e.Refs, c.string)
 	billed := e.Usage != transcript.Usage{}
 	c.bools(&e.Broken, &e.Compaction, &e.CacheWarm, &e.Sent, &e.NewStart, &billed)
@@ -98,6 +98,11 @@ func (c *codec) entry(e *transcript.Entry) {
 	if billed {
 		c.usage(&e.Usage)
 	}
+	codeSlice(c, &e.SideRequests, func(r *transcript.SideRequest) {
+		c.string(&r.Model)
+		c.usage(&r.Usage)
+		c.bools(&r.IfCompacts)
+	})
 	codeSlice(c, &e.Blocks, func(b *transcript.Block) {
 		codeNumber(c, &b.Kind)
 		codeNumber(c, &b.Role)

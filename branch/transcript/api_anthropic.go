@@ -62,6 +62,29 @@ func anthropicUsage(reply value) Usage {
 	return total
 }
 
+// anthropicTier reads a usage. Anthropic's own "priority" is capacity that was bought ahead, and has no list price.
+func anthropicTier(usage value) Tier {
+	switch {
+	case !usage.exists():
+		return ""
+	case usage.get("speed").is("fast"):
+		return FastTier
+	case usage.get("service_tier").is("batch"):
+		return FlexTier
+	}
+	return StandardTier
+}
+
+// anthropicSideRequests lists the iterations that a usage's totals leave out.
+func anthropicSideRequests(usage value) (requests []SideRequest) {
+	for iteration := range usage.get("iterations").elements {
+		if iteration.get("type").isOneOf("advisor_message", "compaction") {
+			requests = append(requests, SideRequest{Model: iteration.get("model").str(), Usage: anthropicCounts(iteration)})
+		}
+	}
+	return requests
+}
+
 func usedServerTool(reply value) bool {
 	for requests := range reply.get("usage").get("server_tool_use").children {
 		if requests.count() > 0 {

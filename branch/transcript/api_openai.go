@@ -81,3 +81,13 @@ func openAIUsage(usage value) Usage {
 		Cost:       Cost{Total: usage.get("cost").dollars()},
 	}
 }
+
+func openAITier(serviceTier value) Tier {
+	switch {
+	case serviceTier.isOneOf("priority", "fast"):
+		return FastTier
+	case serviceTier.is("flex"):
+		return FlexTier
+	}
+	return StandardTier
+}

@@ -94,3 +94,15 @@ func replyUsage(reply value) Usage {
 	}
 	return openAIUsage(usage)
 }
+
+// replyTier reads the tier of a reply from any API. OpenAI gives it beside the usage, and the proxy notes it within.
+func replyTier(reply value) Tier {
+	usage := reply.get("usage")
+	if isAnthropicUsage(usage) || !usage.exists() {
+		return anthropicTier(usage)
+	}
+	if tier := usage.get("service_tier"); tier.exists() {
+		return openAITier(tier)
+	}
+	return openAITier(reply.get("service_tier"))
+}

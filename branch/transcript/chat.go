@@ -58,11 +58,13 @@ func parseChat(message value) Entry {
 		billed = message
 	}
 	e := Entry{
-		Type:    apiOf(message),
-		Model:   cmp.Or(message.get("model").str(), response.get("model").str()),
-		Time:    asMillis(cmp.Or(message.get("timestamp").millis(), response.get("created").integer())),
-		Usage:   replyUsage(billed),
-		Request: requestID(billed.get("id")),
+		Type:         apiOf(message),
+		Model:        cmp.Or(message.get("model").str(), response.get("model").str()),
+		Time:         asMillis(cmp.Or(message.get("timestamp").millis(), response.get("created").integer())),
+		Usage:        replyUsage(billed),
+		Request:      requestID(billed.get("id")),
+		Tier:         replyTier(billed),
+		SideRequests: anthropicSideRequests(billed.get("usage")),
 	}
 	addItem(&e, message)
 	if message.get("jevctx").isString() && len(e.Blocks) == 0 {

@@ -84,6 +84,8 @@ func parseClaudeReply(e *Entry, row value) {
 	e.Type = claudeReply
 	e.Reply = message.get("id").str()
 	e.Usage = anthropicUsage(message)
+	e.Tier = anthropicTier(message.get("usage"))
+	e.SideRequests = anthropicSideRequests(message.get("usage"))
 	e.Request = requestID(message.get("id"))
 	if model := message.get("model"); !model.is("<synthetic>") {
 		e.Model = model.str()

@@ -51,6 +51,13 @@ func parseCodex(line value) Entry {
 		e.Provider = payload.get("model_provider").str()
 	case codexTurn:
 		e.Model = payload.get("model").str()
+		if tier := payload.get("service_tier"); tier.exists() {
+			e.Tier = openAITier(tier)
+		}
+	case "token_usage_record":
+		// It follows every request. For a compaction that the provider makes, it is the only record of the usage.
+		request := SideRequest{Model: payload.get("model").str(), Usage: openAIUsage(payload.get("usage")), IfCompacts: true}
+		e.SideRequests = []SideRequest{request}
 	case "response_item":
 		addItem(&e, payload)
 	case "compacted":
@@ -69,6 +76,8 @@ func parseCodexEvent(e *Entry, event value) {
 		// The event is sometimes repeated. The running total tells one request from the next.
 		total := info.get("total_token_usage")
 		e.Request = requestID(total.get("total_tokens"), total.get("cached_input_tokens"), total.get("output_tokens"))
+	case "thread_settings_applied":
+		e.Tier = openAITier(event.get("thread_settings").get("service_tier"))
 	case "thread_name_updated":
 		e.Title = event.get("thread_name").str()
 	case "thread_rolled_back":

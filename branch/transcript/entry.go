@@ -24,6 +24,10 @@ type Entry struct {
 	// Request identifies the request that Usage is for, or is zero. The rows of one reply share it, and so do their
 	// copies after a compaction or in a fork. A copy may have lost counts, so the largest usage is the true one.
 	Request uint64
+	// Tier is the level of service for this request and those after it, or empty if the record does not say.
+	Tier Tier
+	// SideRequests are the requests that the record reports besides its own.
+	SideRequests []SideRequest
 	// Title is the name that the record gives the session.
 	Title string
 	// CacheWarm marks a request that was made only to keep the cache from expiring.

@@ -23,6 +23,28 @@ type Usage struct {
 // Cost is the price in dollars that the host recorded. Pi records every field, and OpenCode only the total.
 type Cost struct{ Input, CacheRead, CacheWrite, Output, Total float64 }
 
+// A Tier is a level of service, which has prices of its own.
+type Tier string
+
+// The tiers.
+const (
+	StandardTier Tier = "standard"
+	// FastTier is Anthropic's fast mode and OpenAI's priority processing.
+	FastTier Tier = "fast"
+	// FlexTier is OpenAI's flex processing, and either provider's batches.
+	FlexTier Tier = "flex"
+)
+
+// A SideRequest is a request that adds no message to the conversation, such as an advisor's.
+type SideRequest struct {
+	// Model is empty if it is the conversation's.
+	Model string
+	Usage Usage
+	// IfCompacts says that it is a request of its own only if a compaction comes next.
+	// Otherwise it repeats the usage of a reply.
+	IfCompacts bool
+}
+
 // Input returns the size of the request, or zero if it is unknown.
 func (u Usage) Input() int {
 	if u.Summed {

@@ -73,9 +73,28 @@ func usageIn(events [][]byte) []byte {
 			}
 		}
 	}
+	if tier := serviceTierIn(events); tier != "" && len(counts) > 0 {
+		counts["service_tier"] = json.RawMessage(tier)
+	}
 	usage, err := json.Marshal(counts)
 	if err != nil || len(counts) == 0 {
 		return nil
 	}
 	return usage
+}
+
+// serviceTierIn returns, as JSON, the tier at which OpenAI served a request. It stands beside the last usage.
+func serviceTierIn(events [][]byte) string {
+	for _, event := range slices.Backward(events) {
+		if !bytes.Contains(event, []byte(`"usage`)) {
+			continue
+		}
+		for _, tier := range gjson.GetManyBytes(event, "service_tier", "response.service_tier") {
+			if tier.Type == gjson.String {
+				return tier.Raw
+			}
+		}
+		break
+	}
+	return ""
 }

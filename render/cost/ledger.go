@@ -1,12 +1,14 @@
 package cost
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/hosts"
+	"github.com/jevctx/jevctx/branch/transcript"
 )
 
 // An Entry is one request of a session, as it was and as it would have been without jevctx.
@@ -24,6 +26,8 @@ type Entry struct {
 	Recall bool
 	// KeptWarm is the tokens that were read from the cache only because jevctx had renewed it.
 	KeptWarm float64
+	// Side holds the requests that came with this one. They are no part of [Entry.Bills], since they may have other prices.
+	Side []SideRequest
 }
 
 // IsOwnRenewal reports whether jevctx itself made the request, to keep the cache warm.
@@ -41,6 +45,20 @@ func (e *Entry) RenewalBills() (spent, saved float64) {
 // Bills returns the price of the request without jevctx and with it, in input tokens.
 func (e *Entry) Bills() (without, with float64) {
 	return e.Model.Price(e.Without) + e.Model.Price(e.Avoided), e.Model.Price(e.With)
+}
+
+// Charged is [Entry.Bills], with the request's tokens priced just as its usage divides them.
+// Bills prices every token that was not read from the cache as one usual write, which is all that a forecast can do.
+func (e *Entry) Charged() (without, with float64) {
+	without, with = e.Bills()
+	if e.Usage.Billed() == 0 {
+		return without, with
+	}
+	difference := e.Model.PriceOfUsage(e.Usage) - e.Model.Price(e.recorded())
+	if e.Without.Input > 0 {
+		without += difference
+	}
+	return without, with + difference
 }
 
 // A RecallFinder says which of a session's calls, given by their indexes, fetch hidden text.
@@ -83,19 +101,22 @@ func (m *Meter) Requests() []Entry {
 	requests := requestsIn(m.session, 0)
 	requests = requests[:len(requests)-1]
 
-	type route struct{ model, provider string }
+	type route struct {
+		model, provider string
+		tier            transcript.Tier
+	}
 	models := map[route]*Model{}
 	entries := make([]Entry, len(requests))
 	startsMiss := newStartsMiss(requests)
 	for r, request := range requests {
-		key := route{request.Model, request.Provider}
+		key := route{request.Model, request.Provider, cmp.Or(request.Tier, transcript.StandardTier)}
 		if models[key] == nil {
-			models[key] = new(m.modelOf(request.Model, request.Provider, requests))
+			models[key] = new(m.modelOf(request.Model, request.Provider, requests).atTier(key.tier))
 		}
 		model := models[key]
 		startsAfresh := r == 0 || request.Compacted || request.Model != requests[r-1].Model
 		entries[r] = Entry{
-			RecordedRequest: request, Model: model,
+			RecordedRequest: request, Model: model, Side: m.sideRequestsOf(&request, model),
 			With: request.recorded(), Without: request.recorded(),
 			Cold: startsAfresh || request.newStart && startsMiss || model.Expired(request.Pause),
 		}

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/render/cost/internal/catalog"
 )
 
@@ -64,8 +65,9 @@ const AssumedPrice = 3
 const (
 	// newest stands for a version that is later than all others.
 	newest = 1000
-	// hourWrite is what Anthropic charges for a cache entry that lasts an hour.
-	hourWrite = 2
+	// shortWrite and hourWrite are what Anthropic charges for a cache entry that lasts five minutes, and an hour.
+	shortWrite = 1.25
+	hourWrite  = 2
 	// dearestDeepSeekRead is the highest price of a read among the models that DeepSeek serves.
 	dearestDeepSeekRead = 0.03333
 )
@@ -109,7 +111,7 @@ func Lookup(name, route string) Model {
 	switch {
 	case m.family == claudeFamily:
 		// Some gateways list no price for the writes that Anthropic charges them.
-		m.Write = max(m.Write, 1.25)
+		m.Write = max(m.Write, shortWrite)
 	case has("deepseek"):
 		// DeepSeek itself answers to older names, which only resellers still list, at their dearer reads.
 		m.Read = min(m.Read, dearestDeepSeekRead)
@@ -230,6 +232,16 @@ type Tokens struct{ Input, Cached, Output float64 }
 // Price returns the bill of a request, in input tokens. What the cache does not hold is written to it.
 func (m *Model) Price(t Tokens) float64 {
 	return m.Read*t.Cached + m.Write*(t.Input-t.Cached) + m.Output*t.Output
+}
+
+// PriceOfUsage returns the bill of a request that was made, in input tokens.
+// Only Anthropic always reports what was written to the cache, and for how long.
+func (m *Model) PriceOfUsage(u transcript.Usage) float64 {
+	written := m.Write * float64(u.Uncached+u.CacheWrite+u.CacheWriteHour)
+	if hasListWrites := m.Write == shortWrite || m.Write == hourWrite; m.family == claudeFamily && hasListWrites {
+		written = float64(u.Uncached) + shortWrite*float64(u.CacheWrite) + hourWrite*float64(u.CacheWriteHour)
+	}
+	return written + m.Read*float64(u.CacheRead) + m.Output*float64(u.Output)
 }
 
 func (m *Model) hasSurcharge(input float64) bool {

@@ -23,6 +23,9 @@ type RecordedRequest struct {
 	// ID is shared by the copies of the request in other transcripts, or is zero.
 	ID              uint64
 	Model, Provider string
+	Tier            transcript.Tier
+	// sideRequests were made in the course of this one, or before the next.
+	sideRequests []transcript.SideRequest
 	// Renewal says that the last request was sent again, only to keep the cache.
 	Renewal bool
 	// Compacted says that it is the first request since the host replaced the history.
@@ -84,11 +87,16 @@ type requestReader struct {
 	replying bool
 	// compactedAt is the time of the last compaction.
 	compactedAt int64
+	// lastRecorded is the last usage that Codex has recorded, which may be a compaction's.
+	lastRecorded *transcript.SideRequest
 }
 
 func (r *requestReader) read(record int) {
 	entry := &r.session.Entries[record]
 	isCopy := entry.Time != 0 && entry.Time < r.compactedAt
+	if !isCopy {
+		r.next.Tier = cmp.Or(entry.Tier, r.next.Tier)
+	}
 	switch {
 	case entry.Compaction:
 		r.next.Compacted = r.next.Compacted || replacesHistory(r.session, record)
@@ -101,7 +109,7 @@ func (r *requestReader) read(record int) {
 	case entry.CacheWarm:
 		r.add(RecordedRequest{
 			Record: record, Time: entry.Time, Usage: entry.Usage, ID: entry.Request,
-			Model: r.next.Model, Provider: r.next.Provider, Renewal: true,
+			Model: r.next.Model, Provider: r.next.Provider, Tier: r.next.Tier, Renewal: true,
 		})
 	case entry.Sent:
 		// A note of jevctx's own stands for the request, so the reply after it starts no other.
@@ -112,6 +120,9 @@ func (r *requestReader) read(record int) {
 		r.open = -1
 	case !isCopy:
 		r.readMessage(record, entry)
+	}
+	if !isCopy {
+		r.readSideRequests(entry)
 	}
 }
 
@@ -181,6 +192,7 @@ func (r *requestReader) takeUsage(entry *transcript.Entry) {
 	if billed == 0 || billed == entry.Usage.Billed() || entry.Usage.Summed {
 		request.Usage = entry.Usage
 		request.ID = entry.Request
+		request.Tier = cmp.Or(entry.Tier, request.Tier)
 	}
 }
 

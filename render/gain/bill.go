@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/cost"
@@ -116,14 +117,9 @@ func (b *bill) add(entry *cost.Entry, key uint64) {
 		model:      b.indexOf(model{entry.Model.Name, entry.Model.Input}),
 		rawTokens:  int(entry.Without.Input + entry.Avoided.Input),
 		sentTokens: int(entry.With.Input),
-		recorded: Recorded{
-			Uncached:   entry.Usage.Uncached,
-			CacheRead:  entry.Usage.CacheRead,
-			CacheWrite: entry.Usage.CacheWrite + entry.Usage.CacheWriteHour,
-			Output:     entry.Usage.Output,
-		},
+		recorded:   recordedIn(entry.Usage),
 	}
-	r.without, r.with = entry.Bills()
+	r.without, r.with = entry.Charged()
 	_, r.savedByRenewals = entry.RenewalBills()
 	r.set(unpriced, entry.Model.Input == 0)
 	r.set(rewrite, entry.Swept && !entry.Cold)
@@ -131,6 +127,33 @@ func (b *bill) add(entry *cost.Entry, key uint64) {
 	r.set(unapplied, entry.Unapplied)
 	r.set(renewal, entry.IsOwnRenewal())
 	b.requests = append(b.requests, r)
+	for i := range entry.Side {
+		b.addSide(&entry.Side[i], key+1+uint64(i), entry.Time)
+	}
+}
+
+func (b *bill) addSide(side *cost.SideRequest, key uint64, millis int64) {
+	r := request{
+		key:        key,
+		time:       millis,
+		model:      b.indexOf(model{side.Model.Name, side.Model.Input}),
+		without:    side.Bill(),
+		with:       side.Bill(),
+		rawTokens:  side.Usage.Billed(),
+		sentTokens: side.Usage.Billed(),
+		recorded:   recordedIn(side.Usage),
+	}
+	r.set(unpriced, side.Model.Input == 0)
+	b.requests = append(b.requests, r)
+}
+
+func recordedIn(u transcript.Usage) Recorded {
+	return Recorded{
+		Uncached:   u.Uncached,
+		CacheRead:  u.CacheRead,
+		CacheWrite: u.CacheWrite + u.CacheWriteHour,
+		Output:     u.Output,
+	}
 }
 
 func (b *bill) indexOf(m model) int {

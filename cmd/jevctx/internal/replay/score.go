@@ -53,6 +53,7 @@ func (r *recording) score(prune policy, with levers) (Row, error) {
 		if now.billed {
 			sent := s.send(number, &now)
 			s.chargeMisses(number, &now, sent)
+			s.chargeSideRequests(&now)
 		}
 	}
 	// Nobody knows that a session has ended, so its last pause gets renewals too.
@@ -138,6 +139,22 @@ func (s *scorer) chargeMisses(number int, now *step, sent cost.Tokens) {
 	}
 	s.total.Misses++
 	s.charge(now.Model, extra)
+}
+
+// chargeSideRequests pays for an advisor's requests and for recorded compactions, which cost every policy the same.
+func (s *scorer) chargeSideRequests(now *step) {
+	for _, side := range now.Side {
+		// The window moves the summary of a full context to where the policy needs it, and pays for it there.
+		if side.Compaction && s.window.wasFull() {
+			continue
+		}
+		dollars := side.Bill() * dollarsEach(side.Model)
+		s.total.Dollars += dollars
+		s.total.Cost += dollars / dollarsEach(now.Model)
+		if side.Compaction {
+			s.total.summaryDollars += dollars
+		}
+	}
 }
 
 // charge adds a request to the bill, and returns its price in dollars.

@@ -42,9 +42,8 @@ func newWindow(r *recording) *window {
 // was needed. Compacted says that the transcript has a summary here, and lost that the cache has none of the history.
 func (w *window) fit(now *step, sent cost.Tokens, compacted, lost bool) (fitted, summary cost.Tokens) {
 	fitted = sent
-	wasFull := w.lastRecorded >= max(smallestWindow, nearLargest*w.largest)
 	switch {
-	case compacted && !wasFull:
+	case compacted && !w.wasFull():
 		w.carried = 0
 	case compacted && w.lastSent >= fullShare*w.lastRecorded:
 		w.afterSummary = sent.Input
@@ -80,6 +79,11 @@ func (w *window) fit(now *step, sent cost.Tokens, compacted, lost bool) (fitted,
 		w.lastSent = fitted.Input
 	}
 	return fitted, summary
+}
+
+// wasFull reports whether the last request, as it was recorded, filled the window.
+func (w *window) wasFull() bool {
+	return w.lastRecorded >= max(smallestWindow, nearLargest*w.largest)
 }
 
 func (w *window) summary() cost.Tokens {

@@ -8,6 +8,7 @@ import (
 	_ "embed"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -22,22 +23,66 @@ type Entry struct {
 }
 
 // Find returns a model's entry on a route, or else at its vendor.
-// A name that is not listed is tried without its last words, such as "-preview", but never without its version.
+// A name that is not listed is tried without its last words, such as "-preview" or a date,
+// but never without its version.
 func Find(model, route string) (Entry, bool) {
 	words := Words(model)
-	for ; len(words) > 0; words = words[:len(words)-1] {
-		name := "\n" + strings.Join(words, "-") + "\t"
-		if start := strings.Index(table, name+"\t"); start >= 0 {
-			// A model's own row comes first, and then those of the routes that charge otherwise.
-			start += max(0, strings.Index(table[start:], name+route+"\t"))
-			row, _, _ := strings.Cut(table[start+1:], "\n")
-			return parse(row), true
+	for len(words) > 0 {
+		if entry, listed := findExact(strings.Join(words, "-"), route); listed {
+			return entry, true
 		}
-		if last := words[len(words)-1]; len(last) <= 2 && unicode.IsDigit(rune(last[0])) {
-			break
-		}
+		words = shortened(words)
 	}
 	return Entry{}, false
+}
+
+// FindFast returns the entry of a model's fast or priority service.
+func FindFast(model string) (Entry, bool) {
+	words := Words(model)
+	for len(words) > 0 {
+		if entry, listed := findExact(strings.Join(words, "-")+"-fast", ""); listed {
+			return entry, true
+		}
+		// Once the model itself is listed, a shorter name would be another model's.
+		if _, listed := findExact(strings.Join(words, "-"), ""); listed {
+			break
+		}
+		words = shortened(words)
+	}
+	return Entry{}, false
+}
+
+func findExact(name, route string) (Entry, bool) {
+	key := "\n" + name + "\t"
+	start := strings.Index(table, key+"\t")
+	if start < 0 {
+		return Entry{}, false
+	}
+	// A model's own row comes first, and then those of the routes that charge otherwise.
+	start += max(0, strings.Index(table[start:], key+route+"\t"))
+	row, _, _ := strings.Cut(table[start+1:], "\n")
+	return parse(row), true
+}
+
+// shortened returns a name without its date or its last word, or nothing if it ends in its version.
+func shortened(words []string) []string {
+	last := words[len(words)-1]
+	switch {
+	case endsInDate(words):
+		return words[:len(words)-3]
+	case len(last) <= 2 && unicode.IsDigit(rune(last[0])):
+		return nil
+	}
+	return words[:len(words)-1]
+}
+
+// endsInDate reports whether a name ends in YYYY-MM-DD, as OpenAI's snapshots do.
+func endsInDate(words []string) bool {
+	if len(words) < 4 {
+		return false
+	}
+	_, err := time.Parse(time.DateOnly, strings.Join(words[len(words)-3:], "-"))
+	return err == nil
 }
 
 func parse(row string) Entry {
