@@ -23,10 +23,15 @@ import (
 
 // ServeProxy runs the private proxy that Claude Code's plugin starts, until stdin ends.
 // The plugin puts the user's own base URL in the environment.
-func ServeProxy(ctx context.Context, store, folder string, stdin io.Reader, ready func(baseURL string) error) error {
+func ServeProxy(ctx context.Context, store, folder string, stdin io.Reader, tell func(line string)) error {
 	// The screen is the host's, and status and doctor show the trouble.
 	config := proxy.Config{Store: store, Folder: folder, Warn: func(error) {}}
-	return proxy.ServePlugin(ctx, config, os.Getenv("ANTHROPIC_BASE_URL"), stdin, ready)
+	return proxy.ServePlugin(ctx, config, proxy.Plugin{
+		Upstream: os.Getenv("ANTHROPIC_BASE_URL"),
+		LastURL:  os.Getenv("JEVCTX_PROXY_URL"),
+		Stdin:    stdin,
+		Tell:     tell,
+	})
 }
 
 // routeOf returns the route of an event's session. A caller that does not report its access has no proxy.
@@ -155,4 +160,25 @@ func ClaudeRoute(store string) (claude.Route, error) {
 	route := claude.RouteOf(claude.LikelyAccess(), config)
 	route.Reason += " (the login is a guess until Claude Code has started)"
 	return route, nil
+}
+
+// ClaudeLogin returns "key", "subscription" or "managed" for how the user's sessions of Claude Code are swept,
+// or nothing if that is not known. A cloud provider counts as a subscription, since it has no proxy either.
+func ClaudeLogin(store string) string {
+	access, known := health.Read[protocol.Access](store, claude.Host.Name, health.AccessFile)
+	if !known {
+		access = claude.LikelyAccess()
+	}
+	switch access.Barrier {
+	case protocol.NoBarrier, protocol.Late, protocol.Failed:
+		return "key"
+	case protocol.Managed:
+		return "managed"
+	default:
+		// A guess finds a subscription only for want of a key.
+		if known {
+			return "subscription"
+		}
+		return ""
+	}
 }

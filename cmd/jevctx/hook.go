@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/signal"
 	"syscall"
 
@@ -35,8 +36,6 @@ func serveProxy(ctx context.Context, e *env) error {
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM)
 	defer stop()
-	return hooks.ServeProxy(ctx, e.repo.Store.Dir(), e.folder, e.stdin, func(baseURL string) error {
-		fmt.Fprintln(e.stdout, baseURL)
-		return e.stdout.Flush()
-	})
+	// Requests may tell of trouble side by side, so each line is one write, past the buffer.
+	return hooks.ServeProxy(ctx, e.repo.Store.Dir(), e.folder, e.stdin, func(line string) { fmt.Fprintln(os.Stdout, line) })
 }

@@ -81,8 +81,13 @@ func TestClaudeProxyIsReplacedAndEndsWithTheHost(t *testing.T) {
 		if len(first) != 1 {
 			w.Fatalf("the proxies are %v, want one", first)
 		}
-		w.must(syscall.Kill(first[0], syscall.SIGKILL))
-		w.extends(before, w.lastOfTurn("with the proxy killed"))
+		killing := w.shell("killing", "")
+		killing.InputFrom = func(request) any {
+			_ = syscall.Kill(first[0], syscall.SIGKILL)
+			return object{"command": "echo lost"}
+		}
+		// The host sends the request that was under way again.
+		w.extends(before, w.turn("with the proxy killed", killing)...)
 
 		w.must(syscall.Kill(live.pid, syscall.SIGKILL))
 		w.eventually("the proxy has ended", func() bool { return len(w.proxies()) == 0 })
@@ -275,7 +280,7 @@ func TestDoctorSeesThatClaudeBlocksThePlugin(t *testing.T) {
 		w.through = nil
 		w.contains("doctor", w.diagnosis().Get("trusted").Raw, `"no"`, "without the plugin's module")
 		w.turn("with the policy lifted")
-		w.graded(`["yes","yes","yes","not yet"]`)
+		w.contains("doctor", w.diagnosis().Get("trusted").Raw, `"yes"`)
 	})
 }
 

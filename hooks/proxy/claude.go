@@ -3,9 +3,12 @@ package proxy
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -38,59 +41,76 @@ func claudeCall(session string, header http.Header) sessions.Call {
 // pluginGrace is how long replies may go on after the plugin has turned to another route.
 const pluginGrace = 30 * time.Second
 
-// ServePlugin is the private proxy of Claude Code's plugin. It passes its base URL to ready, and serves until
-// stdin ends, as that does even when the host is killed. An empty upstream is Anthropic's API.
-//
-// It fails if a request gets no answer before any has had one. The host may reach its provider in a way that
-// the proxy does not know, so the plugin then sends requests direct.
-func ServePlugin(ctx context.Context, config Config, upstream string, stdin io.Reader, ready func(string) error) error {
-	parsed, err := ParseUpstream("ANTHROPIC_BASE_URL", cmp.Or(upstream, AnthropicAPI))
+// A Plugin is Claude Code's plugin, for which a private proxy runs.
+type Plugin struct {
+	// Upstream is the user's own base URL. If it is empty, that is Anthropic's API.
+	Upstream string
+	// LastURL is the base URL of the proxy that this one replaces, if any. The host may retry a request there.
+	LastURL string
+	// Stdin ends when the plugin has no more use for the proxy, or the host has ended in any way.
+	Stdin io.Reader
+	// Tell gives the plugin a line: first the base URL, and later perhaps "unreachable: " and a cause.
+	Tell func(line string)
+}
+
+// ServePlugin runs a plugin's private proxy.
+func ServePlugin(ctx context.Context, config Config, plugin Plugin) error {
+	upstream, err := ParseUpstream("ANTHROPIC_BASE_URL", cmp.Or(plugin.Upstream, AnthropicAPI))
 	if err != nil {
 		return err
 	}
-	s, err := Listen(config, "")
+	s, secret, err := listenInPlaceOf(config, plugin.LastURL)
 	if err != nil {
 		return err
 	}
-	defer s.Close()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	trial := &trialTransport{RoundTripper: s.transport, giveUp: stop}
-	s.transport = trial
-	if err := ready(s.Route(parsed)); err != nil {
-		return fmt.Errorf("print the base URL: %w", err)
-	}
+	s.transport = &trialTransport{RoundTripper: s.transport, giveUp: func(cause error) {
+		plugin.Tell(fmt.Sprintf("unreachable: no answer from %s: %v", upstream.Host, cause))
+		<-ctx.Done()
+	}}
+	plugin.Tell(s.addRoute(secret, upstream.EscapedPath(), always(upstream)))
 	// Nothing here can panic, and a read of stdin cannot be interrupted, so this is not waited for.
 	go func() {
 		defer stop()
-		_, _ = io.Copy(io.Discard, stdin)
+		_, _ = io.Copy(io.Discard, plugin.Stdin)
 	}()
-	if err := s.Serve(ctx, pluginGrace); err != nil {
-		return err
+	return s.Serve(ctx, pluginGrace)
+}
+
+// listenInPlaceOf takes over an earlier proxy's port and secret if that port is free, and otherwise new ones.
+func listenInPlaceOf(config Config, lastURL string) (_ *Server, secret string, _ error) {
+	fresh := rand.Text()
+	if last, err := url.Parse(lastURL); err == nil {
+		secret, _, _ = strings.Cut(strings.TrimPrefix(last.Path, "/"), "/")
+		if len(secret) == len(fresh) {
+			if s, err := Listen(config, last.Host); err == nil {
+				return s, secret, nil
+			}
+		}
 	}
-	if failure := trial.failure.Load(); failure != nil {
-		return fmt.Errorf("no answer from %s: %w", parsed.Host, *failure)
-	}
-	return nil
+	s, err := Listen(config, "")
+	return s, fresh, err
 }
 
 // A trialTransport gives up if a request fails before the upstream has ever answered.
+// The host may reach its provider in a way that the proxy does not know, and must then go direct.
 type trialTransport struct {
 	http.RoundTripper
-	giveUp   func()
+	// giveUp returns once the plugin has pointed the host elsewhere.
+	giveUp   func(cause error)
 	answered atomic.Bool
-	failure  atomic.Pointer[error]
 }
 
 func (t *trialTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	response, err := t.RoundTripper.RoundTrip(r)
-	clientLeft := r.Context().Err() != nil
-	switch {
-	case err == nil:
+	if err == nil {
 		t.answered.Store(true)
-	case !clientLeft && !t.answered.Load():
-		t.failure.Store(&err)
-		t.giveUp()
 	}
-	return response, err
+	if clientLeft := r.Context().Err() != nil; clientLeft || t.answered.Load() {
+		return response, err
+	}
+	t.giveUp(err)
+	// The host reads its base URL again after a broken connection, but not after an error status.
+	panic(http.ErrAbortHandler)
 }

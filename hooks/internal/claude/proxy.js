@@ -13,8 +13,6 @@ import { command } from "./installed.js";
 const longestStart = 5000;
 /** After this many failures with no good turn between them, requests go direct until /jev on. */
 const mostFailures = 3;
-/** The status with which the proxy says that it cannot work, as opposed to having crashed. */
-const cannotWork = 1;
 /** The base URL of a proxy that the user has put in front with `jevctx proxy` or `jevctx wrap`. */
 const usersProxy = /^http:\/\/(127\.0\.0\.1|\[::1\]):\d+\/[A-Z2-7]{26}(\/|$)/;
 
@@ -163,9 +161,8 @@ async function start($, upstream) {
 	const env = { ANTHROPIC_BASE_URL: upstream ?? "", HTTPS_PROXY: via, HTTP_PROXY: via };
 	const { token } = await $.process.open({ argv: [...command, "--proxy"], env });
 	const timer = $.clock.after(longestStart, () => $.process.close({ token }).catch(() => {}));
-	const first = await $.process.read({ token }).catch(() => undefined);
+	const text = (await readFrom($, token)) ?? "";
 	timer.cancel();
-	const text = first && "text" in first ? first.text : "";
 	const url = /^http:\S+/.exec(text)?.[0];
 	if (!url) {
 		await $.process.close({ token }).catch(() => {});
@@ -177,29 +174,34 @@ async function start($, upstream) {
 }
 
 /**
- * Waits for the proxy to end. One that crashed or was killed is replaced, and the host then retries its request.
+ * Goes direct if the proxy cannot reach the provider, and replaces one that has crashed or been killed.
+ * Either way the host's request breaks off, and it tries again.
  * @param {EngineInterface} $
  * @param {Child} token
  */
 async function watch($, token) {
-	const { code, lastWords } = await outcomeOf($, token);
+	let lastWords = "it keeps ending";
+	for (let text = await readFrom($, token); text !== undefined; text = await readFrom($, token)) {
+		lastWords = text;
+		const cause = /^unreachable: (.*)/.exec(text)?.[1];
+		if (!cause || running?.token !== token || failure) continue;
+		noteFailure(cause);
+		await inTurn(() => update($));
+	}
 	if (running?.token !== token) return;
 	running = undefined;
-	noteFailure(lastWords || "it keeps ending");
-	if (code !== cannotWork && failures < mostFailures) failure = undefined;
+	noteFailure(lastWords);
+	if (failures < mostFailures) failure = undefined;
 	// jevctx is not told yet, since this may be the host ending its children as it exits.
 	await inTurn(() => update($));
 }
 
 /**
+ * Returns the next thing that the proxy prints, or nothing once it has ended.
  * @param {EngineInterface} $
  * @param {Child} token
  */
-async function outcomeOf($, token) {
-	let lastWords = "";
-	for (;;) {
-		const piece = await $.process.read({ token }).catch(() => undefined);
-		if (!piece || "exit" in piece) return { code: piece?.exit.code, lastWords };
-		if ("text" in piece) lastWords = piece.text;
-	}
+async function readFrom($, token) {
+	const piece = await $.process.read({ token }).catch(() => undefined);
+	return piece && "text" in piece ? piece.text : undefined;
 }
