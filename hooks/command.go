@@ -181,7 +181,7 @@ func (h *handler) status(event protocol.Event, outcome *sessions.Outcome) (strin
 	if event.Stopped != "" && h.Host.SweepsStopped(h.Repo.Store.Dir()) == "" {
 		st.Add("warning", health.Stop{Cause: event.Stopped}.Explain(h.Host.Title), nil)
 	}
-	AddHealth(st, h.Repo.Store.Dir(), h.Host.Name)
+	AddHostState(st, h.Repo.Store.Dir(), outcome.Session.Source)
 	return aligned(st.Lines), nil
 }
 

@@ -119,6 +119,10 @@ func (h *handler) answer(ctx context.Context, event protocol.Event) (answer prot
 		return h.request(ctx, event)
 	case protocol.KindRoute:
 		return h.route(ctx, event)
+	case protocol.KindDefer:
+		return h.chooseDeferred(event)
+	case protocol.KindDeferred:
+		return protocol.Answer{}, h.noteDeferred(ctx, event)
 	case protocol.KindIdle:
 		return h.idle(ctx, event)
 	case protocol.KindDue:
@@ -220,7 +224,8 @@ func (h *handler) hostOf(event protocol.Event) sessions.Host {
 		Rewrites: h.Host.Rewrites && !isProxied(event),
 		FellBack: event.FellBackTo,
 		Toolset:  event.Toolset,
-		Catalog:  func() int { return h.removedCatalog(event) },
+		Catalog:  func() int { return h.removedTokens(event) },
+		Recount:  event.Kind == protocol.KindDeferred,
 	}
 }
 

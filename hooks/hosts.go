@@ -58,7 +58,23 @@ func Forget(store string, source branch.Source) error {
 	if source.Host == "" {
 		return nil
 	}
-	return health.Remove(store, source.Host, health.SessionFile(source.Session))
+	return errors.Join(
+		health.Remove(store, source.Host, health.SessionFile(source.Session)),
+		health.Remove(store, source.Host, health.DeferredFile(source.Session)),
+	)
+}
+
+// Installed returns the names of the hosts in which jevctx is installed.
+func Installed(store string) (map[string]bool, error) {
+	setup, err := install.NewSetup(store)
+	if err != nil {
+		return nil, err
+	}
+	installed := map[string]bool{}
+	for _, host := range allHosts {
+		installed[host.Name] = checkInstalled(host, setup).Grade != Skipped
+	}
+	return installed, nil
 }
 
 // A MarkedSession is one whose history, as its host has stored it, holds markers in place of text.

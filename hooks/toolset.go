@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -29,21 +28,6 @@ func (h *handler) start() (protocol.Answer, error) {
 	sent, err := json.Marshal(shown)
 	shown.ID, shown.Hints = fmt.Sprintf("%016x", xxh3.Hash(sent)), config.Skills != settings.SkillsOff
 	return protocol.Answer{Toolset: shown}, err
-}
-
-// removedCatalog estimates the tokens that showing a note in place of the host's list of skills takes out of each request.
-func (h *handler) removedCatalog(event protocol.Event) int {
-	config, err := h.layers.Resolve(nil)
-	if err != nil || config.Skills != settings.SkillsSearch {
-		return 0
-	}
-	removed := tools.CatalogBytes(h.caller(event)) - len(tools.CatalogNote)
-	for _, tool := range tools.For(config) {
-		if strings.HasPrefix(tool.Name, "skill_") {
-			removed -= len(tool.Description) + len(tool.Schema)
-		}
-	}
-	return max(0, removed/4)
 }
 
 func (h *handler) caller(event protocol.Event) tools.Caller {

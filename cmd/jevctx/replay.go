@@ -14,6 +14,7 @@ import (
 	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/cmd/jevctx/internal/replay"
 	pages "github.com/jevctx/jevctx/cmd/jevctx/internal/report"
+	"github.com/jevctx/jevctx/hooks"
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
@@ -143,6 +144,13 @@ func (c *replayCmd) user(e *env, layers settings.Layers) (replay.User, error) {
 	shortCache := c.Planning.CacheTTL != "" && config.CacheTTL > 0 && config.CacheTTL < time.Hour
 	if user.Login == "" && (shortCache || c.KeepWarm) {
 		user.Login = replay.APIKey
+	}
+	store := e.repo.Store.Dir()
+	user.Login = cmp.Or(user.Login, replay.Login(hooks.ClaudeLogin(store)))
+	user.DeferredTokens = hooks.DeferredToolTokens(store, config)
+	user.Installed, err = hooks.Installed(store)
+	if err != nil {
+		return replay.User{}, fmt.Errorf("find the agents that have jevctx: %w", err)
 	}
 	switch {
 	case config.Mode != settings.ModeOn:

@@ -33,7 +33,7 @@ func (c *statusCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
-	hooks.AddHealth(st, e.repo.Store.Dir(), session.Source.Host)
+	hooks.AddHostState(st, e.repo.Store.Dir(), session.Source)
 	if c.JSON {
 		return e.printJSON(st.Fields)
 	}

@@ -21,10 +21,15 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/modeltest"
 )
 
+func (w *world) transcriptPaths() []string {
+	paths, _ := filepath.Glob(filepath.Join(w.home, ".claude/projects/*-project/*.jsonl"))
+	return paths
+}
+
 // transcript returns the file of the session's main conversation.
 func (w *world) transcript() string {
 	w.Helper()
-	paths, _ := filepath.Glob(filepath.Join(w.home, ".claude/projects/*/*.jsonl"))
+	paths := w.transcriptPaths()
 	if len(paths) != 1 {
 		w.Fatalf("the transcripts are %q, want one", paths)
 	}

@@ -53,7 +53,7 @@ func (c *terminalClaude) shows(text string) {
 
 func (c *terminalClaude) start() {
 	line := fmt.Sprintf("clear; '%s' --permission-mode acceptEdits", claudeProgram)
-	if paths, _ := filepath.Glob(filepath.Join(c.w.home, ".claude/projects/*/*.jsonl")); len(paths) > 0 {
+	if paths := c.w.transcriptPaths(); len(paths) > 0 {
 		line += " --resume " + strings.TrimSuffix(filepath.Base(paths[0]), ".jsonl")
 	}
 	c.send(line + "; echo the host has $(echo ended)")

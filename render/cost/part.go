@@ -47,6 +47,7 @@ func (l *ledger) newPart(s *branch.Session) *part {
 	p := &part{items: items, recalled: make([]bool, len(items)), beyondHistory: math.NaN()}
 	if l.assumeSent || s.Source.Host != "" {
 		p.recalled = recalledItems(s, l.findRecalls)
+		markToolLoads(s, p.recalled)
 	}
 	raw := make([]float64, len(items))
 	stored := make([]float64, len(items))

@@ -46,10 +46,11 @@ func SavedOutputs(session string, body []byte) map[string][]byte {
 	if !bytes.Contains(newest, []byte(previewTag)) {
 		return nil
 	}
-	folder := folderOf(session)
-	if folder == "" {
+	transcript := TranscriptOf(session)
+	if transcript == "" {
 		return nil
 	}
+	folder := sessionFolder(transcript)
 	var results []gjson.Result
 	for _, message := range gjson.GetBytes(body, "messages").Array() {
 		if message.Get("role").Str == "assistant" {
@@ -67,19 +68,19 @@ func SavedOutputs(session string, body []byte) map[string][]byte {
 	return outputs
 }
 
-// folderOf finds the folder of a session's saved outputs and subagents, in whichever project it is.
-func folderOf(session string) string {
-	for _, project := range projectFolders() {
-		folder := filepath.Join(project, session)
-		if filepath.Dir(folder) == project && isFolder(filepath.Join(folder, "tool-results")) {
-			return folder
+// TranscriptOf finds a session's transcript, in whichever project it is. It returns nothing if there is none.
+func TranscriptOf(session string) string {
+	for _, project := range ProjectFolders() {
+		path := filepath.Join(project, session+".jsonl")
+		if _, err := os.Stat(path); err == nil && filepath.Dir(path) == project {
+			return path
 		}
 	}
 	return ""
 }
 
-// projectFolders returns the folders that hold the host's transcripts.
-func projectFolders() (folders []string) {
+// ProjectFolders returns the folders that hold the host's transcripts.
+func ProjectFolders() (folders []string) {
 	config, err := hosts.Claude.ConfigDir()
 	if err != nil {
 		return nil
@@ -89,11 +90,6 @@ func projectFolders() (folders []string) {
 		folders = append(folders, filepath.Join(config, "projects", project.Name()))
 	}
 	return folders
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }
 
 // sessionFolder returns the folder that holds a session's saved outputs and subagents, given any of its transcripts.

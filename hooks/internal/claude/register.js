@@ -14,6 +14,7 @@ import { offerAfterBreak, offerSoon } from "./offer.js";
 import { closeProxy, noteTurnEnded, reroute, retryProxy, route } from "./proxy.js";
 import { afterRequest, afterTurn, beforeRequest, compact, copyOf, noteLoad } from "./sweep.js";
 import { clearInheritedThreshold } from "./threshold.js";
+import { noteListed, noteLoads, noteStart, place, placeEarly } from "./tools.js";
 
 /**
  * The host draws a command's text as Markdown, which would swallow the asterisks and underscores of a path.
@@ -38,7 +39,7 @@ export const register = (on) => {
 		await $.env.set("JEVCTX_CLAUDE_PLUGIN", "1");
 		await clearInheritedThreshold($);
 		for (const spec of commands) await $.command.register(spec);
-		const [started] = await Promise.all([ask($, { event: "start" }), reroute($)]);
+		const [started] = await Promise.all([ask($, { event: "start" }), reroute($), placeEarly($)]);
 		toolset = started.surface;
 		offerSoon($);
 		return next(e);
@@ -49,6 +50,8 @@ export const register = (on) => {
 		if (e.source === "compact") return loopOf(e.agent_id).keptAllRows ? {} : next(e);
 		forgetMainLoop();
 		await noteStartHeard($, e.session_id);
+		noteStart(e.source);
+		if (e.source === "clear") await placeEarly($);
 		return next(e);
 	});
 
@@ -69,8 +72,8 @@ export const register = (on) => {
 		submitted = true;
 		if (!e.turnId) {
 			loopOf(undefined).copying = false;
-			await reroute($);
 			notePromptSubmitted();
+			await reroute($);
 		}
 		if (!toolset?.hints || e.command || e.isMeta) return next(e);
 		const { text } = await ask($, { event: "prompt", text: e.text });
@@ -124,6 +127,7 @@ export const register = (on) => {
 	on("session.append", { door: "tool-result" }, async ($, e, next) => {
 		const loop = loopOf(e.agentId);
 		if (!loop.copying) loop.lastRow = e.uuid;
+		if (!loop.agent) await noteLoads($, e.message.content);
 		const stored = e.message.content.map(async (block) => (loop.copying ? copyOf(loop, block) : pruneLog($, loop, block)));
 		return next({ ...e, message: { ...e.message, content: await Promise.all(stored) } });
 	});
@@ -139,6 +143,13 @@ export const register = (on) => {
 			await noteTurnEnded($);
 			await offerAfterBreak($);
 		}
+		return next(e);
+	});
+
+	on("tool.describe", async ($, e, next) => place($, e, await next(e)));
+
+	on("prompt.attachment", { type: "deferred_tools_delta" }, async ($, e, next) => {
+		if (!e.agentId) await noteListed($, e.text);
 		return next(e);
 	});
 

@@ -24,6 +24,8 @@ const (
 	StopFile    = "sweeps-stopped.json"
 	// AccessFile holds the [protocol.Access] of the latest session.
 	AccessFile = "access.json"
+	// ToolSizesFile holds the sizes of the host's tools.
+	ToolSizesFile = "tool-sizes.json"
 )
 
 // Folder returns the folder of a host's files.
@@ -115,6 +117,9 @@ func Remove(store, host, name string) error {
 	}
 	return err
 }
+
+// DeferredFile names the file of the tools that a session has deferred.
+func DeferredFile(session string) string { return "deferred-" + SessionFile(session) }
 
 // SessionFile names the file of a session's [Notes] or, in ../plugin/bridge.js, of the last answer for it.
 func SessionFile(session string) string {

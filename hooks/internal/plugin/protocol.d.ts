@@ -8,8 +8,25 @@ export interface Session {
 	path?: string;
 }
 
+export type Kind =
+	| "start"
+	| "prompt"
+	| "request"
+	| "route"
+	| "defer"
+	| "deferred"
+	| "idle"
+	| "due"
+	| "sweep"
+	| "swept"
+	| "output"
+	| "turn"
+	| "compact"
+	| "command"
+	| "tool";
+
 export interface Event extends Session {
-	event: "start" | "prompt" | "request" | "route" | "idle" | "due" | "sweep" | "swept" | "output" | "turn" | "compact" | "command" | "tool";
+	event: Kind;
 	/** A prompt, a command's arguments, a tool's output, or why a rewrite failed. */
 	text?: string;
 	/** A slash command or a tool. */
@@ -36,6 +53,12 @@ export interface Event extends Session {
 	view?: number;
 	host_version?: string;
 	access?: Access;
+	/** The names of the session's tools. */
+	tools?: string[];
+	/** The descriptions of the deferred ones, by name. */
+	descriptions?: Record<string, string>;
+	/** The session is neither resumed nor a fork. */
+	new_session?: boolean;
 	/** The model that the next request will name. */
 	model?: string;
 	/** Why the plugin has given up sweeping this session. */
@@ -93,6 +116,8 @@ export interface Answer {
 	due?: boolean;
 	/** No sweep will be due before the next turn. */
 	bound?: boolean;
+	/** The tools that may be deferred. */
+	defer?: string[];
 	/** The session needs no proxy. */
 	direct?: boolean;
 	/** The state of the cache that `due` went by. */

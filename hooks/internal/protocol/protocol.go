@@ -16,6 +16,10 @@ const (
 	KindRequest Kind = "request"
 	// KindRoute tells of a session's [Access], and asks whether it can do without a proxy.
 	KindRoute Kind = "route"
+	// KindDefer asks which tools should wait behind the host's tool search.
+	KindDefer Kind = "defer"
+	// KindDeferred tells which of them are there now.
+	KindDeferred Kind = "deferred"
 	// KindIdle asks for a line that offers a sweep, while the user is away.
 	KindIdle Kind = "idle"
 	// KindDue asks whether the host should rewrite its history before the next request.
@@ -81,6 +85,11 @@ type Event struct {
 	Access *Access `json:"access,omitempty"`
 	// ModuleBlocked says that the host runs the plugin's command hooks, but has not loaded its module.
 	ModuleBlocked bool `json:"-"`
+	// Tools names the session's tools. Descriptions are those of the deferred ones, by name.
+	Tools        []string          `json:"tools,omitempty"`
+	Descriptions map[string]string `json:"descriptions,omitempty"`
+	// NewSession says that the session is neither resumed nor a fork.
+	NewSession bool `json:"new_session,omitempty"`
 	// Model is the one that the next request will name.
 	Model string `json:"model,omitempty"`
 	// Stopped is why the plugin has given up sweeping this session, if it has.
@@ -143,6 +152,8 @@ type Answer struct {
 	Bound  bool   `json:"bound,omitempty"`
 	Text   string `json:"text,omitempty"`
 	Failed bool   `json:"failed,omitempty"`
+	// Defer names the tools that may be deferred.
+	Defer []string `json:"defer,omitempty"`
 	// Direct says that the session needs no proxy.
 	Direct bool `json:"direct,omitempty"`
 	// Cache is the state of the cache that Due went by, to be passed on with the sweep.

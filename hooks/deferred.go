@@ -1,0 +1,75 @@
+package hooks
+
+// This file answers for the tools that Claude Code defers, and counts what a plugin keeps out of every request.
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/hooks/internal/deferral"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
+	"github.com/jevctx/jevctx/hooks/internal/tools"
+	"github.com/jevctx/jevctx/render/settings"
+)
+
+// chooseDeferred says which tools a session should defer.
+func (h *handler) chooseDeferred(event protocol.Event) (protocol.Answer, error) {
+	current, err := h.current(event)
+	if err != nil {
+		return protocol.Answer{}, err
+	}
+	names, err := deferral.Choose(h.Repo.Store.Dir(), event.Path, event.Tools, current.Settings)
+	h.warn(event.Kind, err)
+	return protocol.Answer{Defer: names}, nil
+}
+
+// noteDeferred has the branch count the deferred tools from the next request on.
+func (h *handler) noteDeferred(ctx context.Context, event protocol.Event) error {
+	sizes := deferral.Sizes{}
+	for tool, description := range event.Descriptions {
+		sizes[tool] = branch.EstimateTokens(description)
+	}
+	if err := deferral.Note(h.Repo.Store.Dir(), event.Session, sizes); err != nil {
+		return fmt.Errorf("note the deferred tools: %w", err)
+	}
+	advance := h.advance
+	// A fork must not get a branch before it has messages, since they lead to its parent.
+	if event.NewSession {
+		advance = h.advanceOrCreate
+	}
+	_, err := advance(ctx, event, h.sessions.Record)
+	return err
+}
+
+// removedTokens estimates what the plugin keeps out of each request: the deferred tools, and the host's list of
+// skills where a note stands in for that. What jevctx's own tools add is taken off.
+func (h *handler) removedTokens(event protocol.Event) int {
+	config, err := h.layers.Resolve(nil)
+	if err != nil {
+		return 0
+	}
+	// A subagent has tools of its own.
+	var deferred deferral.Sizes
+	if event.Agent == "" {
+		deferred = deferral.Unloaded(h.Repo.Store.Dir(), event.Session, event.Path)
+	}
+	removed := deferred.Total()
+	if config.Skills == settings.SkillsSearch {
+		removed += (tools.CatalogBytes(h.caller(event)) - len(tools.CatalogNote)) / bytesPerToken
+	}
+	for _, tool := range tools.For(config) {
+		if len(deferred) > 0 || strings.HasPrefix(tool.Name, "skill_") {
+			removed -= (len(tool.Description) + len(tool.Schema)) / bytesPerToken
+		}
+	}
+	return max(0, removed)
+}
+
+const bytesPerToken = 4
+
+// DeferredToolTokens estimates the tool definitions that a new session of Claude Code would leave out of each request.
+func DeferredToolTokens(store string, config settings.Settings) int {
+	return deferral.Likely(store, config).Total()
+}
