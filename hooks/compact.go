@@ -16,24 +16,25 @@ import (
 // compactionPatience is how long a compaction waits for Jev before it goes by the local judge.
 const compactionPatience = 8 * time.Second
 
-func (h *handler) compact(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
+// compact answers a host that is about to summarize, with a view for the summarizer or one in place of the summary.
+func (h *handler) compact(ctx context.Context) (protocol.Answer, error) {
 	ctx, cancel := context.WithTimeout(ctx, compactionPatience)
 	defer cancel()
-	outcome, whole, err := h.importThrough(ctx, event, transcriptLag)
-	if err != nil || !whole {
+	outcome, isWhole, err := h.recordThroughRow(ctx, transcriptLag)
+	if err != nil || !isWhole {
 		return protocol.Answer{}, err
 	}
 	sweeping := outcome.Settings.Compaction && outcome.Settings.Mode == settings.ModeOn
-	if h.Host.Rewrites {
+	if h.host.Rewrites {
 		// If the user gave instructions for the summary, a sweep must not replace it.
-		if !sweeping || strings.TrimSpace(event.Text) != "" || h.rewritesFail(event) {
+		if !sweeping || strings.TrimSpace(h.event.Text) != "" || h.rewritesFail() {
 			return protocol.Answer{}, nil
 		}
-		return h.replaceSummary(ctx, event, routeOf(event, outcome.Settings))
+		return h.replaceSummary(ctx, h.routeUnder(outcome.Settings))
 	}
 	swept := outcome.View()
 	if sweeping {
-		if swept, err = h.sweepForSummary(ctx, event, outcome); err != nil {
+		if swept, err = h.sweepForSummary(ctx, outcome); err != nil {
 			return protocol.Answer{}, err
 		}
 	}
@@ -42,19 +43,19 @@ func (h *handler) compact(ctx context.Context, event protocol.Event) (protocol.A
 }
 
 // sweepForSummary sweeps deeply and then, with Jev, drops the turns that the summary can do without.
-// A summarizer that would read a warm cache gets the history as it stands, unless writing the swept one to the cache costs less.
-func (h *handler) sweepForSummary(ctx context.Context, event protocol.Event, standing *sessions.Outcome) (*render.View, error) {
+// A summarizer that would read a warm cache gets the history as it stands, unless writing the swept one costs less.
+func (h *handler) sweepForSummary(ctx context.Context, standing *sessions.Outcome) (*render.View, error) {
 	sweepCtx, cancel := context.WithTimeout(ctx, compactionPatience/2)
 	defer cancel()
 	var accept sessions.Accept
 	meter := cost.NewMeter(standing.Session, standing.Settings)
-	warm := event.SharesCache && meter.Cold(time.Now()) == ""
+	warm := h.event.SharesCache && meter.Cold(time.Now()) == ""
 	if warm {
 		accept = func(_ string, before, after *render.View) bool {
 			return meter.Write*float64(after.Tokens()) < meter.Read*float64(before.Tokens())
 		}
 	}
-	outcome, err := h.sweepDeeply(sweepCtx, event, accept)
+	outcome, err := h.sweepDeeply(sweepCtx, accept)
 	if err != nil {
 		return nil, err
 	}
@@ -62,33 +63,34 @@ func (h *handler) sweepForSummary(ctx context.Context, event protocol.Event, sta
 		return outcome.View(), nil
 	}
 	view, err := h.sessions.ForSummary(ctx, outcome)
-	h.warn(event.Kind, err)
+	h.warn(err)
 	return view, nil
 }
 
-func (h *handler) sweepDeeply(ctx context.Context, event protocol.Event, accept sessions.Accept) (*sessions.Outcome, error) {
-	return h.advance(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+func (h *handler) sweepDeeply(ctx context.Context, accept sessions.Accept) (*sessions.Outcome, error) {
+	return h.advance(ctx, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
 		return h.sessions.Compact(ctx, u, accept)
 	})
 }
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.
-func (h *handler) replaceSummary(ctx context.Context, event protocol.Event, route claude.Route) (protocol.Answer, error) {
+func (h *handler) replaceSummary(ctx context.Context, route claude.Route) (protocol.Answer, error) {
 	mayRewrite := route.Compacts()
-	if event.EditsLater {
+	if h.event.EditsLater {
 		// The sweep would take a compaction of its own, at the next prompt.
-		mayRewrite = route.Way == claude.ByCompaction && event.Stopped == ""
+		mayRewrite = route.Way == claude.ByCompaction && h.event.Stopped == ""
 	}
 	if !mayRewrite {
 		return protocol.Answer{}, nil
 	}
 	halves := func(_ string, before, after *render.View) bool { return 2*after.Tokens() <= before.Tokens() }
-	outcome, err := h.sweepDeeply(ctx, event, halves)
+	outcome, err := h.sweepDeeply(ctx, halves)
 	if err != nil || len(outcome.Plan.Changes) == 0 {
 		return protocol.Answer{}, err
 	}
-	if event.EditsLater {
-		return protocol.Answer{Text: "jevctx will sweep with your next prompt instead. For a summary, type /compact again."}, nil
+	if h.event.EditsLater {
+		const later = "jevctx will sweep with your next prompt instead. For a summary, type /compact again."
+		return protocol.Answer{Text: later}, nil
 	}
-	return rewriteFor(outcome)
+	return h.rewriteFor(outcome)
 }

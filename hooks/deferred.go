@@ -15,49 +15,49 @@ import (
 )
 
 // chooseDeferred says which tools a session should defer.
-func (h *handler) chooseDeferred(event protocol.Event) (protocol.Answer, error) {
-	current, err := h.current(event)
+func (h *handler) chooseDeferred(context.Context) (protocol.Answer, error) {
+	current, err := h.current()
 	if err != nil {
 		return protocol.Answer{}, err
 	}
-	names, err := deferral.Choose(h.Repo.Store.Dir(), event.Path, event.Tools, current.Settings)
-	h.warn(event.Kind, err)
+	names, err := deferral.Choose(h.store, h.event.Path, h.event.Tools, current.Settings)
+	h.warn(err)
 	return protocol.Answer{Defer: names}, nil
 }
 
 // noteDeferred has the branch count the deferred tools from the next request on.
-func (h *handler) noteDeferred(ctx context.Context, event protocol.Event) error {
+func (h *handler) noteDeferred(ctx context.Context) (protocol.Answer, error) {
 	sizes := deferral.Sizes{}
-	for tool, description := range event.Descriptions {
+	for tool, description := range h.event.Descriptions {
 		sizes[tool] = branch.EstimateTokens(description)
 	}
-	if err := deferral.Note(h.Repo.Store.Dir(), event.Session, sizes); err != nil {
-		return fmt.Errorf("note the deferred tools: %w", err)
+	if err := deferral.Note(h.store, h.event.Session, sizes); err != nil {
+		return protocol.Answer{}, fmt.Errorf("note the deferred tools: %w", err)
 	}
 	advance := h.advance
 	// A fork must not get a branch before it has messages, since they lead to its parent.
-	if event.NewSession {
+	if h.event.NewSession {
 		advance = h.advanceOrCreate
 	}
-	_, err := advance(ctx, event, h.sessions.Record)
-	return err
+	_, err := advance(ctx, h.sessions.Record)
+	return protocol.Answer{}, err
 }
 
 // removedTokens estimates what the plugin keeps out of each request: the deferred tools, and the host's list of
 // skills where a note stands in for that. What jevctx's own tools add is taken off.
-func (h *handler) removedTokens(event protocol.Event) int {
+func (h *handler) removedTokens() int {
 	config, err := h.layers.Resolve(nil)
 	if err != nil {
 		return 0
 	}
 	// A subagent has tools of its own.
 	var deferred deferral.Sizes
-	if event.Agent == "" {
-		deferred = deferral.Unloaded(h.Repo.Store.Dir(), event.Session, event.Path)
+	if h.event.Agent == "" {
+		deferred = deferral.Unloaded(h.store, h.event.Session, h.event.Path)
 	}
 	removed := deferred.Total()
 	if config.Skills == settings.SkillsSearch {
-		removed += (tools.CatalogBytes(h.caller(event)) - len(tools.CatalogNote)) / bytesPerToken
+		removed += (tools.CatalogBytes(h.caller()) - len(tools.CatalogNote)) / bytesPerToken
 	}
 	for _, tool := range tools.For(config) {
 		if len(deferred) > 0 || strings.HasPrefix(tool.Name, "skill_") {

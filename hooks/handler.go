@@ -1,8 +1,11 @@
 // Package hooks puts jevctx to work inside coding agents.
 //
-// Each host has a small plugin that passes an event to "jevctx hook" and applies
-// the answer. A hook fails open: whatever goes wrong is logged and answered
-// with an error that the plugin passes over, never with an exit status.
+// Each host has a small plugin that passes an event to "jevctx hook" and applies the answer. Pi and OpenCode ask for
+// a view before each request (request.go). Claude Code goes through a proxy where it may (route.go), and otherwise
+// has the host rewrite its history (due.go, rewrite.go and confirm.go).
+//
+// A hook fails open: whatever goes wrong is logged and answered with an error that the plugin passes over,
+// never with an exit status.
 package hooks
 
 import (
@@ -13,18 +16,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
-	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/install"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
-	"github.com/jevctx/jevctx/hooks/internal/tools"
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
@@ -32,27 +32,31 @@ import (
 
 // A handler answers one event of one host.
 type handler struct {
-	Host *install.Host
-	Repo *branch.Repo
-
+	host  *install.Host
+	event protocol.Event
+	// store is the store's folder.
+	store    string
 	layers   settings.Layers
 	sessions *sessions.Manager
+	// repo is for the model's tools, which only read.
+	repo *branch.Repo
 }
 
-// Serve reads one of a host's events and writes its answer. Given a known host, it fails only if the answer cannot be written.
+// Serve reads one of a host's events and writes its answer.
+// Given a known host, it fails only if the answer cannot be written.
 func Serve(ctx context.Context, hostName string, repo *branch.Repo, in io.Reader, out io.Writer) error {
 	host, err := hostNamed(hostName)
 	if err != nil {
 		return err
 	}
-	h := &handler{Host: host, Repo: repo}
-	event, reply, err := h.read(in)
+	event, reply, err := readEvent(host, in)
+	h := &handler{host: host, event: event, store: repo.Store.Dir(), repo: repo}
 	var answer protocol.Answer
 	if err == nil && event.Kind != "" {
-		answer, err = h.answer(ctx, event)
+		answer, err = h.answer(ctx)
 	}
 	if err != nil {
-		h.log(event.Kind, err, false)
+		h.logFailure(err, false)
 		answer = protocol.Answer{Error: explain(err)}
 	}
 	shaped := reply(answer)
@@ -64,100 +68,94 @@ func Serve(ctx context.Context, hostName string, repo *branch.Repo, in io.Reader
 	return encoder.Encode(shaped)
 }
 
-// read returns an event with no kind if the host's own event is of no interest.
-func (h *handler) read(in io.Reader) (event protocol.Event, reply func(protocol.Answer) any, err error) {
+// readEvent returns an event with no kind if the host's own event is of no interest.
+// The reply function gives an answer the shape that the sender expects, even after an error.
+func readEvent(host *install.Host, in io.Reader) (event protocol.Event, reply func(protocol.Answer) any, _ error) {
 	reply = func(answer protocol.Answer) any { return answer }
 	data, err := stream.Read("-", in)
 	if err != nil {
-		return event, reply, err
+		return event, reply, fmt.Errorf("read the event: %w", err)
 	}
 	var payload json.RawMessage
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	if err := decoder.Decode(&payload); err != nil {
 		return event, reply, fmt.Errorf("stdin holds no JSON event: %w", err)
 	}
-	if h.Host.Translate != nil && gjson.GetBytes(payload, "hook_event_name").Exists() {
-		event, reply, wanted := h.Host.Translate(payload)
+	if host.Translate != nil && gjson.GetBytes(payload, "hook_event_name").Exists() {
+		event, reply, wanted := host.Translate(payload)
 		if !wanted {
 			event.Kind = ""
 		}
 		return event, reply, nil
 	}
-	if err = json.Unmarshal(payload, &event); err == nil && event.Kind == "" {
-		err = errors.New(`the event has no "event" field`)
+	if err := json.Unmarshal(payload, &event); err != nil {
+		return event, reply, fmt.Errorf("decode the event: %w", err)
+	}
+	if event.Kind == "" {
+		return event, reply, errors.New(`the event has no "event" field`)
 	}
 	event.Transcript = bytes.TrimSpace(data[decoder.InputOffset():])
-	return event, reply, err
+	return event, reply, nil
 }
 
-func (h *handler) answer(ctx context.Context, event protocol.Event) (answer protocol.Answer, err error) {
+// methods holds the method that answers each kind of event.
+var methods = map[protocol.Kind]func(*handler, context.Context) (protocol.Answer, error){
+	protocol.KindStart:    (*handler).start,
+	protocol.KindPrompt:   (*handler).prompt,
+	protocol.KindRequest:  (*handler).request,
+	protocol.KindRoute:    (*handler).route,
+	protocol.KindDefer:    (*handler).chooseDeferred,
+	protocol.KindDeferred: (*handler).noteDeferred,
+	protocol.KindIdle:     (*handler).idle,
+	protocol.KindDue:      (*handler).due,
+	protocol.KindSweep:    (*handler).sweep,
+	protocol.KindSwept:    (*handler).confirmSweep,
+	protocol.KindOutput:   (*handler).output,
+	protocol.KindTurn:     (*handler).turn,
+	protocol.KindJudge:    (*handler).judge,
+	protocol.KindCompact:  (*handler).compact,
+	protocol.KindCommand:  (*handler).command,
+	protocol.KindTool:     (*handler).runTool,
+}
+
+func (h *handler) answer(ctx context.Context) (_ protocol.Answer, err error) {
 	// A panic ends a Go program with status 2, which a command hook's host takes for a veto.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+	method, known := methods[h.event.Kind]
+	if !known {
+		return protocol.Answer{}, errors.New("no such event")
+	}
 	layers, err := settings.Load()
 	if err != nil {
-		return answer, err
+		return protocol.Answer{}, err
 	}
 	h.layers = layers.ForHook()
 	options := sessions.Options{Layers: h.layers}
-	if event.Kind != protocol.KindJudge && event.Kind != protocol.KindCommand {
+	if holdsUpAgent := h.event.Kind != protocol.KindJudge && h.event.Kind != protocol.KindCommand; holdsUpAgent {
 		options.LockTimeout = sessions.HookLockTimeout
 	}
-	h.sessions = sessions.New(h.Repo.Store, options)
-	if event.Agent != "" && h.Host.AgentTranscript != nil {
-		event.Path = h.Host.AgentTranscript(event.Path, event.Agent)
+	h.sessions = sessions.New(h.repo.Store, options)
+	if h.event.Agent != "" && h.host.AgentTranscript != nil {
+		h.event.Path = h.host.AgentTranscript(h.event.Path, h.event.Agent)
 	}
-	switch event.Kind {
-	case protocol.KindStart:
-		return h.start()
-	case protocol.KindPrompt:
-		return h.prompt(ctx, event)
-	case protocol.KindRequest:
-		return h.request(ctx, event)
-	case protocol.KindRoute:
-		return h.route(ctx, event)
-	case protocol.KindDefer:
-		return h.chooseDeferred(event)
-	case protocol.KindDeferred:
-		return protocol.Answer{}, h.noteDeferred(ctx, event)
-	case protocol.KindIdle:
-		return h.idle(ctx, event)
-	case protocol.KindDue:
-		return h.due(ctx, event)
-	case protocol.KindSweep:
-		return h.sweep(ctx, event)
-	case protocol.KindSwept:
-		return h.swept(ctx, event)
-	case protocol.KindOutput:
-		return h.output(ctx, event)
-	case protocol.KindTurn:
-		return h.turn(ctx, event)
-	case protocol.KindJudge:
-		return protocol.Answer{}, h.judge(ctx, event)
-	case protocol.KindCompact:
-		return h.compact(ctx, event)
-	case protocol.KindCommand:
-		return h.command(ctx, event)
-	case protocol.KindTool:
-		answer.Text, answer.Failed = tools.Run(ctx, h.caller(event), event.Name, event.Arguments)
-		return answer, nil
-	}
-	return answer, errors.New("no such event")
+	return method(h, ctx)
 }
 
-// log records a failure for status and doctor. If even that fails, there is nowhere left to say so.
-func (h *handler) log(kind protocol.Kind, err error, answered bool) {
-	cause := fmt.Sprintf("%s hook: %v", cmp.Or(kind, "unknown"), err)
-	_ = health.Write(h.Repo.Store.Dir(), h.Host.Name, health.FailureFile, health.Failure{Time: time.Now().UTC(), Cause: cause, Answered: answered})
+// logFailure records a failure for status and doctor. If even that fails, there is nowhere left to say so.
+func (h *handler) logFailure(err error, answered bool) {
+	cause := fmt.Sprintf("%s hook: %v", cmp.Or(h.event.Kind, "unknown"), err)
+	failure := health.Failure{Time: time.Now().UTC(), Cause: cause, Answered: answered}
+	_ = health.Write(h.store, h.host.Name, health.FailureFile, failure)
 }
 
 // warn logs whichever of the errors are set, none of which kept the hook from answering.
-func (h *handler) warn(kind protocol.Kind, errs ...error) {
+func (h *handler) warn(errs ...error) {
 	if err := errors.Join(errs...); err != nil {
-		h.log(kind, err, true)
+		h.logFailure(err, true)
 	}
 }
 
@@ -166,75 +164,4 @@ func explain(err error) string {
 		return err.Error() + "\nhint: " + next
 	}
 	return err.Error()
-}
-
-func (h *handler) branchOf(event protocol.Event) string {
-	return branch.NameFor(h.Host.Format, event.Session, event.Agent)
-}
-
-// A trigger is one of the manager's methods that advance a branch.
-type trigger func(context.Context, sessions.Update) (*sessions.Outcome, error)
-
-// advance moves the event's branch. A host may call before its transcript holds a message, and then nothing moves.
-func (h *handler) advance(ctx context.Context, event protocol.Event, run trigger) (*sessions.Outcome, error) {
-	update := sessions.Update{Host: h.hostOf(event)}
-	switch {
-	case isProxied(event):
-		// The proxy keeps the branch, and the transcript has nothing to add.
-		current, err := h.current(event)
-		if err != nil || current.Session.Head.IsZero() {
-			return current, err
-		}
-		update.Branch = current.Session.Name
-	case len(event.Transcript) > 0:
-		update.Input = &branch.Input{Data: event.Transcript}
-	case hasContent(event.Path):
-		update.Input = &branch.Input{Path: event.Path}
-	default:
-		return h.current(event)
-	}
-	outcome, err := run(ctx, update)
-	if errors.Is(err, transcript.ErrNoConversation) {
-		return h.current(event)
-	}
-	if err == nil {
-		h.warn(event.Kind, outcome.Warnings...)
-	}
-	return outcome, err
-}
-
-// advanceOrCreate is advance for a change that must be stored even before the transcript holds a message.
-func (h *handler) advanceOrCreate(ctx context.Context, event protocol.Event, run trigger) (*sessions.Outcome, error) {
-	stored := false
-	outcome, err := h.advance(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
-		outcome, err := run(ctx, u)
-		stored = err == nil
-		return outcome, err
-	})
-	if err != nil || stored {
-		return outcome, err
-	}
-	return run(ctx, sessions.Update{Branch: h.branchOf(event), Host: h.hostOf(event)})
-}
-
-func (h *handler) hostOf(event protocol.Event) sessions.Host {
-	return sessions.Host{
-		Name:     h.Host.Name,
-		NoSweeps: h.Host.NoSweeps,
-		Rewrites: h.Host.Rewrites && !isProxied(event),
-		FellBack: event.FellBackTo,
-		Toolset:  event.Toolset,
-		Catalog:  func() int { return h.removedTokens(event) },
-		Recount:  event.Kind == protocol.KindDeferred,
-	}
-}
-
-func hasContent(path string) bool {
-	file, err := os.Stat(path)
-	return err == nil && file.Size() > 0
-}
-
-// current returns the event's branch as it stands, which may be empty, with its settings.
-func (h *handler) current(event protocol.Event) (*sessions.Outcome, error) {
-	return h.sessions.Current(h.branchOf(event))
 }

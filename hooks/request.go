@@ -12,30 +12,25 @@ import (
 	"github.com/jevctx/jevctx/render/sessions"
 )
 
-func (h *handler) request(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
+// request answers with the view that the next request should carry.
+func (h *handler) request(ctx context.Context) (protocol.Answer, error) {
 	fullOutputs := map[string][]byte{}
-	for callID, path := range event.Outputs {
+	for callID, path := range h.event.Outputs {
 		// A host clears these files away in time, and then its cut text is all there is.
 		if data, err := protocol.ReadOutput(path); err == nil {
 			fullOutputs[callID] = data
 		}
 	}
-	outcome, err := h.beforeRequest(ctx, event, sessions.Upcoming{FullOutputs: fullOutputs})
+	outcome, err := h.beforeRequest(ctx, sessions.Upcoming{FullOutputs: fullOutputs})
 	if err != nil {
 		return protocol.Answer{}, err
 	}
 	// An error makes the plugin keep its last view, where an empty view would replace it.
 	if len(outcome.Session.Items()) == 0 {
-		return protocol.Answer{}, fmt.Errorf("%s gave no readable transcript", h.Host.Title)
+		return protocol.Answer{}, fmt.Errorf("%s gave no readable transcript", h.host.Title)
 	}
 	view, err := viewOf(outcome.View())
 	return protocol.Answer{View: view, Status: statusLine(outcome)}, err
-}
-
-func (h *handler) beforeRequest(ctx context.Context, event protocol.Event, next sessions.Upcoming) (*sessions.Outcome, error) {
-	return h.advance(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
-		return h.sessions.BeforeRequest(ctx, u, next)
-	})
 }
 
 // viewOf keys a view's edits by what a plugin can find in a request.
@@ -49,8 +44,11 @@ func viewOf(source *render.View) (*protocol.View, error) {
 	items := s.Items()
 	for i, key := range resultKeys(items) {
 		item := &items[i]
-		switch edit, edited := edits[i]; {
-		case !edited:
+		edit, edited := edits[i]
+		if !edited {
+			continue
+		}
+		switch {
 		case item.Kind == transcript.Thinking:
 			// A plugin matches this many of a signature's last characters.
 			const ending = 32
@@ -72,14 +70,18 @@ func viewOf(source *render.View) (*protocol.View, error) {
 
 // resultKeys returns the key by which a plugin knows each item that is a result.
 func resultKeys(items []branch.Item) []string {
-	keys, uses := make([]string, len(items)), map[string]int{}
+	keys := make([]string, len(items))
+	uses := map[string]int{}
 	for i := range items {
-		if id := items[i].CallID; items[i].Kind == transcript.Result {
-			if keys[i] = id; uses[id] > 0 {
-				keys[i] += "#" + strconv.Itoa(uses[id])
-			}
-			uses[id]++
+		if items[i].Kind != transcript.Result {
+			continue
 		}
+		id := items[i].CallID
+		keys[i] = id
+		if uses[id] > 0 {
+			keys[i] += "#" + strconv.Itoa(uses[id])
+		}
+		uses[id]++
 	}
 	return keys
 }

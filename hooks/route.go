@@ -5,18 +5,13 @@ package hooks
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"os"
-	"time"
 
 	"github.com/jevctx/jevctx/hooks/internal/claude"
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/hooks/proxy"
-	"github.com/jevctx/jevctx/render/cost"
-	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -34,30 +29,31 @@ func ServeProxy(ctx context.Context, store, folder string, stdin io.Reader, tell
 	})
 }
 
-// routeOf returns the route of an event's session. A caller that does not report its access has no proxy.
-func routeOf(event protocol.Event, config settings.Settings) claude.Route {
-	if event.Access == nil {
-		return claude.RouteOf(protocol.Access{Barrier: protocol.Subscription}, config)
+// access returns how the session reaches its model. A caller that does not say has no proxy.
+func (h *handler) access() protocol.Access {
+	if h.event.Access == nil {
+		return protocol.Access{Barrier: protocol.Subscription}
 	}
-	return claude.RouteOf(*event.Access, config)
+	return *h.event.Access
 }
 
-func isProxied(event protocol.Event) bool { return event.Access != nil && event.Access.Proxied }
+func (h *handler) isProxied() bool { return h.access().Proxied }
+
+func (h *handler) routeUnder(config settings.Settings) claude.Route {
+	return claude.RouteOf(h.access(), config)
+}
 
 // route notes a session's access for doctor, and says whether the session can do without a proxy.
-func (h *handler) route(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
-	if event.Access == nil {
-		return protocol.Answer{}, fmt.Errorf("the %s event has no access", event.Kind)
-	}
-	h.warn(event.Kind, h.noteAccess(*event.Access))
-	outcome, err := h.current(event)
+func (h *handler) route(ctx context.Context) (protocol.Answer, error) {
+	h.warn(h.noteAccess())
+	outcome, err := h.current()
 	if err != nil {
 		return protocol.Answer{}, err
 	}
 	s := outcome.Session
-	if s.Source.Requests && event.Access.HasLastingBarrier() && hasContent(event.Path) {
+	if s.Source.Requests && h.access().HasLastingBarrier() && hasContent(h.event.Path) {
 		// The session has lost its proxy. An import that names the branch makes it follow the transcript again.
-		outcome, err = h.advance(ctx, event, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		outcome, err = h.advance(ctx, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
 			u.Branch = s.Name
 			return h.sessions.Record(ctx, u)
 		})
@@ -67,79 +63,16 @@ func (h *handler) route(ctx context.Context, event protocol.Event) (protocol.Ans
 	}
 	// What is hidden must stay so, or the cache and the model's thinking are lost.
 	hasView := s.Source.Requests || len(s.Decisions) > 0
-	return protocol.Answer{Direct: !hasView && !claude.NeedsProxy(outcome.Settings), Status: statusLine(outcome)}, nil
+	direct := !hasView && !claude.NeedsProxy(outcome.Settings)
+	return protocol.Answer{Direct: direct, Status: statusLine(outcome)}, nil
 }
 
-func (h *handler) noteAccess(access protocol.Access) error {
-	access = protocol.Access{Barrier: access.Barrier, Failure: access.Failure}
-	store := h.Repo.Store.Dir()
-	if noted, found := health.Read[protocol.Access](store, h.Host.Name, health.AccessFile); found && noted == access {
+func (h *handler) noteAccess() error {
+	access := protocol.Access{Barrier: h.access().Barrier, Failure: h.access().Failure}
+	if noted, found := health.Read[protocol.Access](h.store, h.host.Name, health.AccessFile); found && noted == access {
 		return nil
 	}
-	return health.Write(store, h.Host.Name, health.AccessFile, access)
-}
-
-// idle offers a sweep while the user is away.
-func (h *handler) idle(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
-	outcome, err := h.advance(ctx, event, h.sessions.Record)
-	if err != nil {
-		return protocol.Answer{}, err
-	}
-	text, err := h.offerSweep(event, outcome)
-	return protocol.Answer{Text: text}, err
-}
-
-// offerSweep returns a line that offers /jev sweep to a user who has not chosen sweeps by compaction.
-// It does so once in a session, when the cache has expired and much could go.
-func (h *handler) offerSweep(event protocol.Event, outcome *sessions.Outcome) (string, error) {
-	const leastTokens, leastShare = 20_000, 0.3
-	s := outcome.Session
-	config := outcome.Settings
-	undecided := config.Sweeps == settings.SweepsAuto && routeOf(event, config).Way == claude.OnRequest
-	isWatching := event.Access != nil && event.Access.Interactive
-	notes := h.notes(event)
-	if !undecided || !isWatching || notes.SweepOffered || !cacheExpired(event, outcome) {
-		return "", nil
-	}
-	if config.Mode != settings.ModeOn || config.Judge == settings.JudgeNone {
-		return "", nil
-	}
-	config.Mode = settings.ModeObserve
-	_, swept, err := plan.Hidden(s, config)
-	if err != nil {
-		return "", fmt.Errorf("preview a sweep: %w", err)
-	}
-	before := viewSize(outcome.View())
-	cut := before - viewSize(swept)
-	if cut < max(leastTokens, leastShare*before) {
-		return "", nil
-	}
-	notes.SweepOffered = true
-	line := fmt.Sprintf("the cache has expired, so /jev sweep could cut %s tokens for free; but %s",
-		display.Compact(int(cut)), claude.CheckpointCost)
-	return line, h.saveNotes(event, notes)
-}
-
-// cacheExpired goes by the host where that knows, and after a resume by the time of the last request.
-func cacheExpired(event protocol.Event, outcome *sessions.Outcome) bool {
-	if event.Cache != "" && outcome.Settings.CacheTTL == 0 {
-		return event.Cache == protocol.CacheCold
-	}
-	meter := cost.NewMeter(outcome.Session, outcome.Settings)
-	requests := meter.Requests()
-	if len(requests) == 0 {
-		return false
-	}
-	return meter.Expired(time.Since(time.UnixMilli(requests[len(requests)-1].Time)))
-}
-
-func (h *handler) notes(event protocol.Event) health.Notes {
-	notes, _ := health.Read[health.Notes](h.Repo.Store.Dir(), h.Host.Name, health.SessionFile(event.Session))
-	return notes
-}
-
-func (h *handler) saveNotes(event protocol.Event, notes health.Notes) error {
-	return health.Write(h.Repo.Store.Dir(), h.Host.Name, health.SessionFile(event.Session), notes)
+	return health.Write(h.store, h.host.Name, health.AccessFile, access)
 }
 
 // ClaudeRoute returns the route that the user's settings lead to in Claude Code, with the login of its latest session.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -13,47 +14,66 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/health"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/render/sessions"
-	"github.com/jevctx/jevctx/render/settings"
 )
 
 // turn imports the new messages. Jev is asked by another process, so that the user does not wait for it.
-func (h *handler) turn(ctx context.Context, event protocol.Event) (protocol.Answer, error) {
-	outcome, err := h.advance(ctx, event, h.sessions.Record)
+func (h *handler) turn(ctx context.Context) (protocol.Answer, error) {
+	outcome, err := h.record(ctx)
 	if err != nil || outcome.Session.Head.IsZero() {
 		return protocol.Answer{}, err
 	}
-	if event.Edits == nil {
-		if event.Edits, err = storedEdits(outcome.Session); err != nil {
-			return protocol.Answer{}, err
-		}
-	}
-	if err := h.noteTurn(event); err != nil {
-		return protocol.Answer{}, err
+	if err := h.noteTurn(outcome.Session); err != nil {
+		return protocol.Answer{}, fmt.Errorf("note the turn for doctor: %w", err)
 	}
 	answer := protocol.Answer{Status: statusLine(outcome)}
 	// The proxy asks Jev and tidies the store itself.
-	if isProxied(event) {
+	if h.isProxied() {
 		return answer, nil
 	}
-	outcome.Session.Repo().Close()
-	if outcome.Settings.Judge == settings.JudgeJev && outcome.Settings.Mode != settings.ModeOff {
-		return answer, h.sendDetached(protocol.Event{Kind: protocol.KindJudge, Name: outcome.Session.Name})
+	name := outcome.Session.Name
+	asksJev := outcome.Settings.AsksJev()
+	outcome.Close()
+	if asksJev {
+		return answer, h.sendDetached(protocol.Event{Kind: protocol.KindJudge, Name: name})
 	}
-	return answer, h.Repo.Store.Tidy()
+	return answer, h.sessions.Store().Tidy()
 }
 
-func (h *handler) judge(ctx context.Context, event protocol.Event) error {
-	outcome, err := h.sessions.AfterTurn(ctx, sessions.Update{Branch: event.Name})
+// judge asks Jev about the branch that the event names.
+func (h *handler) judge(ctx context.Context) (protocol.Answer, error) {
+	outcome, err := h.sessions.AfterTurn(ctx, sessions.Update{Branch: h.event.Name})
+	if err != nil {
+		return protocol.Answer{}, err
+	}
+	h.warn(outcome.Warnings...)
+	return protocol.Answer{}, h.sessions.Store().Tidy()
+}
+
+// noteTurn tells doctor that the hooks fire. A turn that shortened nothing leaves the earlier evidence standing.
+func (h *handler) noteTurn(s *branch.Session) (err error) {
+	turn := health.Activity{
+		Time:          time.Now().UTC(),
+		FellBack:      h.event.FellBackTo != nil,
+		ModuleBlocked: h.event.ModuleBlocked,
+	}
+	if h.event.Edits != nil {
+		turn.Edits = *h.event.Edits
+	} else {
+		turn.Edits, err = storedEdits(s)
+	}
 	if err != nil {
 		return err
 	}
-	h.warn(protocol.KindJudge, outcome.Warnings...)
-	return h.Repo.Store.Tidy()
+	if turn.Edits.Asked == 0 {
+		earlier, _ := health.Read[health.Activity](h.store, h.host.Name, health.ActivityFile)
+		turn.Edits = earlier.Edits
+	}
+	return health.Write(h.store, h.host.Name, health.ActivityFile, turn)
 }
 
 // storedEdits counts the outputs that a hook replaced, and those that the host then stored with a marker.
 // Swept results count as both: one that the host did not store has stopped the sweeps, which doctor reports.
-func storedEdits(s *branch.Session) (*protocol.Tally, error) {
+func storedEdits(s *branch.Session) (protocol.Tally, error) {
 	var replaced []branch.Item
 	swept := 0
 	for _, item := range s.Items() {
@@ -64,7 +84,7 @@ func storedEdits(s *branch.Session) (*protocol.Tally, error) {
 		}
 	}
 	texts, err := s.TextsOf(replaced)
-	edits := &protocol.Tally{Asked: swept + len(replaced), Applied: swept}
+	edits := protocol.Tally{Asked: swept + len(replaced), Applied: swept}
 	for _, text := range texts {
 		if strings.Contains(text, "[jevctx") {
 			edits.Applied++
@@ -73,41 +93,20 @@ func storedEdits(s *branch.Session) (*protocol.Tally, error) {
 	return edits, err
 }
 
-// noteTurn tells doctor that the hooks fire. A turn that shortened nothing leaves the earlier evidence standing.
-func (h *handler) noteTurn(event protocol.Event) error {
-	store := h.Repo.Store.Dir()
-	turn := health.Activity{
-		Time:          time.Now().UTC(),
-		Edits:         *event.Edits,
-		FellBack:      event.FellBackTo != nil,
-		ModuleBlocked: event.ModuleBlocked,
-	}
-	if turn.Edits.Asked == 0 {
-		earlier, _ := health.Read[health.Activity](store, h.Host.Name, health.ActivityFile)
-		turn.Edits = earlier.Edits
-	}
-	return health.Write(store, h.Host.Name, health.ActivityFile, turn)
-}
-
-// self returns a command that runs this binary on the same store.
-func (h *handler) self(ctx context.Context, args ...string) (*exec.Cmd, error) {
-	binary, err := os.Executable()
-	return exec.CommandContext(ctx, binary, append([]string{"--store", h.Repo.Store.Dir()}, args...)...), err
-}
-
 // sendDetached passes an event to a process that outlives this one and its host.
 func (h *handler) sendDetached(event protocol.Event) error {
-	command, err := h.self(context.Background(), "hook", h.Host.Name)
+	binary, err := os.Executable()
 	if err != nil {
-		return err
+		return fmt.Errorf("find jevctx's own path: %w", err)
 	}
+	command := exec.CommandContext(context.Background(), binary, "--store", h.store, "hook", h.host.Name)
 	command.SysProcAttr = detached()
 	stdin, err := command.StdinPipe()
-	if err != nil {
-		return err
+	if err == nil {
+		err = command.Start()
 	}
-	if err := command.Start(); err != nil {
-		return err
+	if err != nil {
+		return fmt.Errorf("start the %s hook: %w", event.Kind, err)
 	}
 	return errors.Join(json.NewEncoder(stdin).Encode(event), stdin.Close())
 }

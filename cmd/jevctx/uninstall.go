@@ -41,7 +41,7 @@ type '/jev restore all' and '/jev sweep', and send a prompt.`
 
 // listMarkedSessions names the sessions in whose history the agent itself holds markers.
 func (e *env) listMarkedSessions(host string) {
-	marked, err := hooks.MarkedSessions(e.repo, host)
+	marked, err := hooks.MarkedSessions(e.repo.Store, host)
 	if err != nil {
 		e.complain("warning", err)
 	}

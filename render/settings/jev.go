@@ -11,10 +11,13 @@ import (
 	"github.com/jevctx/jevctx/judge/jev"
 )
 
+// AsksJev reports whether the user's text may go to Jev: they have chosen it, and the mode is not off.
+func (s Settings) AsksJev() bool { return s.Judge == JudgeJev && s.Mode != ModeOff }
+
 // Jev returns a client for resolved settings, or nil where the user has not chosen Jev or the mode is off.
 // Nothing else may make one for the user's text. A hook or the MCP server calls it on [Layers.ForHook].
 func (l Layers) Jev(s Settings) (*jev.Client, error) {
-	if s.Judge != JudgeJev || s.Mode == ModeOff {
+	if !s.AsksJev() {
 		return nil, nil
 	}
 	config, err := l.JevConfig(s)
