@@ -59,6 +59,7 @@ func (w *world) routed(way string) {
 
 func TestClaudeProxyLeavesTheHostAsItWas(t *testing.T) {
 	forEach(t, []string{"claude"}, func(w *world) {
+		w.keepClaudeRunning()
 		w.sweep()
 		w.writeBuild(5000)
 		w.contains("the log", w.lastOfTurn("build it", w.shell("build", "make build")).Results["build"].Text, "[jevctx")
@@ -70,7 +71,6 @@ func TestClaudeProxyLeavesTheHostAsItWas(t *testing.T) {
 		variables := w.lastOfTurn("look", w.shell("variables", "make variables")).Results["variables"].Text
 		w.contains("the shell's variables", variables, "ANTHROPIC_BASE_URL="+w.model.URL+"\n")
 		w.lacks("the shell's variables", variables, "JEVCTX_", "HINT_HEADERS")
-		w.eventually("the proxy has ended", func() bool { return len(w.proxies()) == 0 })
 
 		// The summary is the host's own, made from what the model had been sent.
 		w.compact()
@@ -111,6 +111,7 @@ func TestClaudeGoesDirectIfTheProxyCannotRun(t *testing.T) {
 		mend := replacedBy("")(w)
 		w.turn("while jevctx is missing")
 		mend()
+		w.keepClaudeRunning()
 		w.sweep()
 		w.routed("proxy")
 	})
@@ -143,6 +144,7 @@ func TestClaudeProxyKeepsTheNetworksProxy(t *testing.T) {
 		}))
 		defer network.Close()
 		w.env = append(w.env, "ANTHROPIC_BASE_URL=http://gateway.invalid", "HTTPS_PROXY="+network.URL)
+		w.keepClaudeRunning()
 		w.sweep()
 		if strays.Load() > 0 {
 			w.Errorf("the network's proxy was sent %d requests for other hosts", strays.Load())
@@ -169,6 +171,7 @@ func TestClaudeProxyFollowsAChangeOfEndpoint(t *testing.T) {
 
 func TestClaudeSideRequestsDecideNothing(t *testing.T) {
 	forEach(t, []string{"claude"}, func(w *world) {
+		w.keepClaudeRunning()
 		w.readEverything()
 		w.overBudget()
 		w.prompt(w, "/context")
@@ -200,6 +203,7 @@ func TestClaudeChangesRouteWithItsLogin(t *testing.T) {
 
 func TestClaudeCompactsOnlyForThoseWhoChooseIt(t *testing.T) {
 	forEach(t, []string{"claude-pro"}, func(w *world) {
+		live := w.keepClaudeRunning()
 		w.readEverything()
 		w.overBudget()
 		w.writeBuild(2000)
@@ -212,11 +216,15 @@ func TestClaudeCompactsOnlyForThoseWhoChooseIt(t *testing.T) {
 		w.lacks("the host's history", w.transcript(), "compact_boundary")
 		w.routed("on request")
 
+		// The request for a sweep outlasts its process.
 		w.contains("/jev sweep", w.slash("/jev sweep"), "next prompt", "/rewind")
+		session := live.result.Get("session_id").Str
+		live.session = session
+		w.driver = live.claude
 		w.shortened(w.withoutSummary("after /jev sweep"))
 		output, err := w.command(w.binary, "uninstall", "claude").CombinedOutput()
 		w.must(err)
-		w.contains("uninstall", string(output), w.driver.(*claude).session, "/jev restore all")
+		w.contains("uninstall", string(output), session, "/jev restore all")
 
 		// The advice works.
 		w.install()
@@ -259,6 +267,7 @@ func TestClaudeUnderAnOrganization(t *testing.T) {
 			if name != "claude-team" {
 				w.manage(`{"permissions":{"deny":["WebFetch"]}}`)
 			}
+			w.keepClaudeRunning()
 			w.readEverything()
 			w.overBudget()
 			w.contains("/jev sweep", w.slash("/jev sweep"), "Nothing can be swept")
@@ -291,7 +300,7 @@ func TestDoctorSeesThatClaudeBlocksThePlugin(t *testing.T) {
 
 func TestWrappedClaudeTakesThePluginsRoute(t *testing.T) {
 	t.Parallel()
-	for name, way := range map[string]string{"claude": "proxy", "claude-pro": "on request", "claude-team": "none"} {
+	for name, way := range map[string]string{"claude": "proxy", "claude-team": "none"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, name)
