@@ -78,57 +78,68 @@ func isPresent(h *install.Host) bool {
 func diagnose(h *install.Host, setup install.Setup) Diagnosis {
 	skipped := Check{Grade: Skipped}
 	d := Diagnosis{Host: h.Name, Installed: checkInstalled(h, setup), Trusted: skipped, Firing: skipped, Applied: skipped}
-	failure, failed := health.Read[health.Failure](setup.Store, h.Name, health.FailureFile)
+	isInstalled := d.Installed.Grade != Skipped
 	// The proxy needs no installation.
-	sent, proxied := health.Read[time.Time](setup.Store, h.Name, health.ProxiedFile)
-	if proxied {
+	if sent, proxied := health.Read[time.Time](setup.Store, h.Name, health.ProxiedFile); proxied {
 		d.Applied = Check{Good, "pruned through the proxy at " + sent.Local().Format(time.DateTime)}
 	}
-	if failed && (strings.HasPrefix(failure.Cause, health.ProxyCause) || d.Installed.Grade != Skipped) {
+	failure, failed := health.Read[health.Failure](setup.Store, h.Name, health.FailureFile)
+	if failed && (isInstalled || strings.HasPrefix(failure.Cause, health.ProxyCause)) {
 		d.Failure = &failure
 	}
-	if d.Installed.Grade == Skipped {
+	if !isInstalled {
 		return d
 	}
-	d.Trusted = Check{Grade: Good}
-	if h.Trust != nil {
-		if err := h.Trust(setup); err != nil {
-			d.Trusted = Check{Bad, err.Error()}
-		}
-	}
 
-	turn, fired := health.Read[health.Activity](setup.Store, h.Name, health.ActivityFile)
-	if turn.ModuleBlocked && d.Trusted.Grade == Good {
-		d.Trusted = Check{Bad, "the last turn ran without the plugin's module: a policy or a remote switch " +
-			"blocks it, or Claude Code is older than 2.1.287; 'claude --debug' says which"}
-	}
-	switch {
-	case turn.FellBack, failed && !failure.Answered && failure.Time.After(turn.Time):
-		d.Firing = Check{Bad, "the latest hook failed"}
-	case fired:
-		d.Firing = Check{Good, "last turn at " + turn.Time.Local().Format(time.DateTime)}
-	default:
-		d.Firing = Check{Unknown, "no turn has ended; " + h.NextStep}
-	}
-
-	counts := fmt.Sprintf("%d of %d shortenings took effect", turn.Edits.Applied, turn.Edits.Asked)
-	switch stopped := h.SweepsStopped(setup.Store); {
-	case stopped != "":
+	turn, _ := health.Read[health.Activity](setup.Store, h.Name, health.ActivityFile)
+	d.Trusted = checkTrusted(h, setup, turn)
+	d.Firing = checkFiring(h, turn, d.Failure)
+	if stopped := h.SweepsStopped(setup.Store); stopped != "" {
 		d.Applied = Check{Bad, stopped}
-	case proxied:
-	case !h.Prunes:
-		d.Applied.Detail = h.Limit
-	case turn.Edits.Asked == 0:
-		d.Applied = Check{Unknown, "nothing has needed shortening"}
-	case turn.Edits.Applied < turn.Edits.Asked:
-		d.Applied = Check{Bad, counts}
-	default:
-		d.Applied = Check{Good, counts}
+	} else if d.Applied.Grade == Skipped {
+		d.Applied = checkApplied(h, turn.Edits)
 	}
 	if h.Rewrites && d.Trusted.Grade == Good {
 		d.addRoute(setup.Store)
 	}
 	return d
+}
+
+func checkTrusted(h *install.Host, setup install.Setup, turn health.Activity) Check {
+	if h.Trust != nil {
+		if err := h.Trust(setup); err != nil {
+			return Check{Bad, err.Error()}
+		}
+	}
+	if turn.ModuleBlocked {
+		return Check{Bad, "the last turn ran without the plugin's module: a policy or a remote switch " +
+			"blocks it, or Claude Code is older than 2.1.287; 'claude --debug' says which"}
+	}
+	return Check{Grade: Good}
+}
+
+func checkFiring(h *install.Host, turn health.Activity, failure *health.Failure) Check {
+	failedSince := failure != nil && !failure.Answered && failure.Time.After(turn.Time)
+	switch {
+	case turn.FellBack || failedSince:
+		return Check{Bad, "the latest hook failed"}
+	case turn.Time.IsZero():
+		return Check{Unknown, "no turn has ended; " + h.NextStep}
+	}
+	return Check{Good, "last turn at " + turn.Time.Local().Format(time.DateTime)}
+}
+
+func checkApplied(h *install.Host, edits protocol.Tally) Check {
+	counts := fmt.Sprintf("%d of %d shortenings took effect", edits.Applied, edits.Asked)
+	switch {
+	case !h.Prunes:
+		return Check{Skipped, h.Limit}
+	case edits.Asked == 0:
+		return Check{Unknown, "nothing has needed shortening"}
+	case edits.Applied < edits.Asked:
+		return Check{Bad, counts}
+	}
+	return Check{Good, counts}
 }
 
 // addRoute gives Claude Code's route as its latest session found it.

@@ -99,10 +99,12 @@ func (c *configCmd) list(e *env, keys []settings.Key) error {
 		}
 		ofBranch = session.Settings
 	}
-	entries, rows := make([]configEntry, len(keys)), make([][]string, len(keys))
+	entries := make([]configEntry, len(keys))
+	rows := make([][]string, len(keys))
 	for i, key := range keys {
 		value, origin := layers.Lookup(key, ofBranch)
-		entries[i], rows[i] = configEntry{key.Name, value, origin}, []string{key.Name, value, string(origin), key.Help}
+		entries[i] = configEntry{key.Name, value, origin}
+		rows[i] = []string{key.Name, value, string(origin), key.Help}
 	}
 	switch {
 	case c.JSON:

@@ -50,8 +50,10 @@ func (c *installCmd) Run(e *env) error {
 // The plugin is installed by now, so trouble here is only a warning.
 func (e *env) settleRoute() {
 	route, err := hooks.ClaudeRoute(e.repo.Store.Dir())
-	if err == nil && route.WaitsForUser() && isTerminal(e.stdin) && isTerminal(e.stderr) {
-		if err = e.askAboutSweeps(); err == nil {
+	canAsk := isTerminal(e.stdin) && isTerminal(e.stderr)
+	if err == nil && canAsk && route.WaitsForUser() {
+		err = e.askAboutSweeps()
+		if err == nil {
 			route, err = hooks.ClaudeRoute(e.repo.Store.Dir())
 		}
 	}

@@ -12,11 +12,10 @@ import (
 
 	"github.com/adrg/xdg"
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/atomicfile"
+	"github.com/jevctx/jevctx/objects/bom"
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/tomledit"
 )
@@ -34,11 +33,11 @@ func readUserText() (string, error) {
 	data, err := os.ReadFile(UserFile())
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
-	} else if err != nil {
-		return "", err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return text, err
+	if err != nil {
+		return "", fmt.Errorf("read the settings: %w", err)
+	}
+	return bom.Decode(string(data)), nil
 }
 
 func readUserFile() (map[string]string, error) {
@@ -79,7 +78,10 @@ func spell(value any) string {
 		}
 		return strings.Join(words, ",")
 	case bool:
-		return map[bool]string{true: "on", false: "off"}[value]
+		if value {
+			return "on"
+		}
+		return "off"
 	}
 	return fmt.Sprint(value)
 }
@@ -95,10 +97,16 @@ func SetUser(name, value string) error {
 	}
 	if value == "" {
 		text = tomledit.Delete(text, name)
-	} else if text, err = tomledit.Set(text, typed(value), name); err != nil {
-		return err
+	} else {
+		text, err = tomledit.Set(text, typed(value), name)
 	}
-	return atomicfile.Write(UserFile(), []byte(text))
+	if err == nil {
+		err = atomicfile.Write(UserFile(), []byte(text))
+	}
+	if err != nil {
+		return fmt.Errorf("set %s in %s: %w", name, UserFile(), err)
+	}
+	return nil
 }
 
 // typed returns a number as one, so that it is written without quotes.

@@ -46,17 +46,30 @@ func (l Layers) jevConfig(s Settings, login Login) (jev.Config, error) {
 		return jev.Config{}, err
 	}
 	config := jev.Config{
-		BaseURL: base, Model: cmp.Or(l.sdkValue("jev-model", jev.ModelVariable), s.JevModel),
-		Timeout: s.JevTimeout, PauseDir: filepath.Join(xdg.StateHome, "jevctx"),
+		BaseURL:  base,
+		Model:    cmp.Or(l.sdkValue("jev-model", jev.ModelVariable), s.JevModel),
+		Timeout:  s.JevTimeout,
+		PauseDir: filepath.Join(xdg.StateHome, "jevctx"),
 	}
-	named, _ := jev.CleanURL(variable(jev.URLVariable))
-	if named == base || variable(jev.URLVariable) == "" && (base == jev.DefaultBaseURL || base != login.BaseURL) {
+	if environmentKeyIsFor(base, login) {
 		config.Key = variable(jev.KeyVariable)
 	}
-	if base == login.BaseURL && (config.Key == "" || !l.trustsEnvironment()) {
+	environmentKeyWins := config.Key != "" && l.trustsEnvironment()
+	if base == login.BaseURL && !environmentKeyWins {
 		config.Key = login.Key
 	}
 	return config, nil
+}
+
+// environmentKeyIsFor reports whether the environment's key may go to an endpoint. If the environment names none,
+// it may go to any but the user's own server, whose key is the stored one.
+func environmentKeyIsFor(base string, login Login) bool {
+	named := variable(jev.URLVariable)
+	if named == "" {
+		return base == jev.DefaultBaseURL || base != login.BaseURL
+	}
+	cleaned, _ := jev.CleanURL(named)
+	return cleaned == base
 }
 
 // trustsEnvironment is false once [Layers.ForHook] has removed the guarded settings.

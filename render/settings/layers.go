@@ -50,7 +50,8 @@ func (l Layers) ForHook() Layers {
 func (l Layers) With(name, value string) Layers {
 	flags := map[string]string{}
 	maps.Copy(flags, l.Flags)
-	flags[name], l.Flags = value, flags
+	flags[name] = value
+	l.Flags = flags
 	return l
 }
 

@@ -9,13 +9,13 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
-)
 
-const byteOrderMark = "\uFEFF"
+	"github.com/jevctx/jevctx/objects/bom"
+)
 
 // Decode is [toml.Unmarshal] for a file as editors save it. An error names the line, if there is one to name.
 func Decode(text string, into any) error {
-	err := toml.Unmarshal([]byte(strings.TrimPrefix(text, byteOrderMark)), into)
+	err := toml.Unmarshal([]byte(strings.TrimPrefix(text, bom.Mark)), into)
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := syntax.Position()
 		return fmt.Errorf("line %d: %w", line, err)
@@ -39,7 +39,7 @@ func (s statement) isUnder(key []string) bool {
 func (s statement) isHeader() bool { return s.inTable == len(s.key) }
 
 func statements(text string) (found []statement) {
-	offset := len(text) - len(strings.TrimPrefix(text, byteOrderMark))
+	offset := len(text) - len(strings.TrimPrefix(text, bom.Mark))
 	var parser unstable.Parser
 	parser.Reset([]byte(text[offset:]))
 	var table []string
@@ -48,17 +48,27 @@ func statements(text string) (found []statement) {
 		var key []string
 		var span unstable.Range
 		for parts := node.Key(); parts.Next(); {
-			key, span = append(key, string(parts.Node().Data)), parts.Node().Raw
+			key = append(key, string(parts.Node().Data))
+			span = parts.Node().Raw
 		}
 		keyEnd := offset + int(span.Offset+span.Length)
 		if node.Kind == unstable.KeyValue {
-			key, span = slices.Concat(table, key), node.Raw
+			key = slices.Concat(table, key)
+			span = node.Raw
 		} else {
 			table = key
 		}
-		start, end := offset+int(span.Offset), offset+int(span.Offset+span.Length)
+		start := offset + int(span.Offset)
+		end := start + int(span.Length)
 		restOfLine, _, _ := strings.Cut(text[end:], "\n")
-		found = append(found, statement{key, len(table), max(offset, strings.LastIndex(text[:start], "\n")+1), keyEnd, end, min(len(text), end+len(restOfLine)+1)})
+		found = append(found, statement{
+			key:      key,
+			inTable:  len(table),
+			start:    max(offset, strings.LastIndex(text[:start], "\n")+1),
+			keyEnd:   keyEnd,
+			valueEnd: end,
+			end:      min(len(text), end+len(restOfLine)+1),
+		})
 	}
 	return found
 }
@@ -83,11 +93,14 @@ func Set(text string, value any, key ...string) (string, error) {
 	return edited, nil
 }
 
+// assign replaces a key's value, or adds the key at the end of its table, which it makes if there is none.
 func assign(text string, key []string, equalsValue string) string {
-	table, newline, all := key[:len(key)-1], newlineOf(text), statements(text)
+	table := key[:len(key)-1]
+	newline := newlineOf(text)
+	all := statements(text)
 	insert := func(at, inTable int) string {
 		before := text[:at]
-		if strings.TrimPrefix(before, byteOrderMark) != "" && !strings.HasSuffix(before, "\n") {
+		if strings.TrimPrefix(before, bom.Mark) != "" && !strings.HasSuffix(before, "\n") {
 			before += newline
 		}
 		return before + strings.Join(key[inTable:], ".") + equalsValue + newline + text[at:]
@@ -124,7 +137,9 @@ func Delete(text string, key ...string) string {
 		}
 		before, after := text[:s.start], text[s.end:]
 		// The line break that Set put ahead of the table goes too, unless it now parts two lines.
-		if s.isHeader() && len(s.key) == len(key) && (after == "" || strings.HasSuffix(before, newline+newline)) {
+		startsTable := s.isHeader() && len(s.key) == len(key)
+		breakIsSpare := after == "" || strings.HasSuffix(before, newline+newline)
+		if startsTable && breakIsSpare {
 			before = strings.TrimSuffix(before, newline)
 		}
 		text = before + after

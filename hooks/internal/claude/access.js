@@ -95,7 +95,11 @@ async function usesKey($) {
 	if (token) return !token.includes("sk-ant-oat");
 	if (firstParty) return firstParty.kind === "api-key";
 	// The host owns to a subscription behind any base URL, but to a key only without one, and ours counts as one.
-	const signs = await Promise.all([$.env.get("JEVCTX_PROXY_URL"), $.env.get("ANTHROPIC_API_KEY"), $.settings.read({ key: "apiKeyHelper" })]);
+	const signs = await Promise.all([
+		$.env.get("JEVCTX_PROXY_URL"),
+		$.env.get("ANTHROPIC_API_KEY"),
+		$.settings.read({ key: "apiKeyHelper" }),
+	]);
 	return signs.some(Boolean);
 }
 

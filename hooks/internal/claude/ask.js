@@ -25,7 +25,12 @@ export function withStatus(line) {
  * @returns {Promise<Answer>}
  */
 export async function ask($, details) {
-	const [session, cwd, info, host] = await Promise.all([$.session.id(), $.session.cwd(), $.session.info(), $.session.version()]);
+	const [session, cwd, info, host] = await Promise.all([
+		$.session.id(),
+		$.session.cwd(),
+		$.session.info(),
+		$.session.version(),
+	]);
 	const event = { ...details, session, cwd, path: info.transcriptPath, host_version: host.version, access };
 	try {
 		const answer = answerOf(await $.process.run(command, { stdin: JSON.stringify(event), timeoutMs: patience(event) }));

@@ -21,7 +21,12 @@ export async function ownURL($) {
  * @param {EngineInterface} $
  */
 export async function networkProxy($) {
-	const named = await Promise.all([$.env.get("https_proxy"), $.env.get("HTTPS_PROXY"), $.env.get("http_proxy"), $.env.get("HTTP_PROXY")]);
+	const named = await Promise.all([
+		$.env.get("https_proxy"),
+		$.env.get("HTTPS_PROXY"),
+		$.env.get("http_proxy"),
+		$.env.get("HTTP_PROXY"),
+	]);
 	return named.find(Boolean);
 }
 

@@ -85,7 +85,8 @@ export const register = (on) => {
 		return next(e);
 	});
 
-	// The host does not wait for turn.start in the main loop. A prompt that has a row has passed every hook that could block it.
+	// The host does not wait for turn.start in the main loop.
+	// A prompt that has a row has passed every hook that could block it.
 	on("session.append", { door: "prompt" }, async ($, e, next) => {
 		const loop = loopOf(e.agentId);
 		if (submitted && !e.agentId && !loop.copying) {
@@ -128,7 +129,9 @@ export const register = (on) => {
 		const loop = loopOf(e.agentId);
 		if (!loop.copying) loop.lastRow = e.uuid;
 		if (!loop.agent) await noteLoads($, e.message.content);
-		const stored = e.message.content.map(async (block) => (loop.copying ? copyOf(loop, block) : pruneLog($, loop, block)));
+		const stored = e.message.content.map(async (block) =>
+			loop.copying ? copyOf(loop, block) : pruneLog($, loop, block),
+		);
 		return next({ ...e, message: { ...e.message, content: await Promise.all(stored) } });
 	});
 

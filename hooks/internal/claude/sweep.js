@@ -3,7 +3,8 @@
 // The plugin lowers the threshold at which the host compacts, and answers that compaction with the same rows.
 // The host then stores each row again, which is when a result gets its new text. A row is never built afresh,
 // since it would lose what is attached to it: a message typed during the turn, a CLAUDE.md, a hook's context.
-/** @import { EngineInterface, SessionCompactInput, SessionCompactResult, SessionLoadInput, SessionMessage } from "claude-code" */
+/** @import { EngineInterface, SessionCompactInput, SessionCompactResult } from "claude-code" */
+/** @import { SessionLoadInput, SessionMessage } from "claude-code" */
 /** @import { Block } from "./logs.js" */
 /** @import { Loop } from "./loop.js" */
 /** @import { View } from "./protocol.js" */
@@ -213,7 +214,10 @@ function isThinking(row) {
  */
 export function copyOf(loop, block) {
 	/** @param {string} text */
-	const shortened = (text) => ({ ...block, content: Array.isArray(block.content) ? withText(block.content, text) : text });
+	const shortened = (text) => ({
+		...block,
+		content: Array.isArray(block.content) ? withText(block.content, text) : text,
+	});
 	const [edited] = loop.editor.result(String(block.tool_use_id), block, shortened);
 	return edited ?? block;
 }

@@ -39,9 +39,11 @@ func paths() (hooksFile, configFile string, err error) {
 
 func files(setup install.Setup) ([]install.File, error) {
 	hooksFile, configFile, err := paths()
+	withServer := func(text string) (string, error) { return addServer(text, setup.Command("mcp")) }
+	withHooks := func(text string) (string, error) { return addHooks(text, hookCommand(setup, runtime.GOOS)) }
 	return []install.File{
-		{Path: configFile, Add: func(text string) (string, error) { return addServer(text, setup.Command("mcp")) }, Remove: removeServer},
-		{Path: hooksFile, Add: func(text string) (string, error) { return addHooks(text, hookCommand(setup, runtime.GOOS)) }, Remove: removeHooks},
+		{Path: configFile, Add: withServer, Remove: removeServer},
+		{Path: hooksFile, Add: withHooks, Remove: removeHooks},
 	}, err
 }
 
@@ -63,7 +65,7 @@ func trust(install.Setup) error {
 		}
 	}
 	if err := errors.Join(hooksErr, configErr, tomledit.Decode(string(text), &config)); err != nil {
-		return err
+		return fmt.Errorf("read Codex's settings: %w", err)
 	}
 	if enabled := config.Features.Hooks; enabled != nil && !*enabled {
 		return errors.New("features.hooks is off in " + configFile)
@@ -71,7 +73,9 @@ func trust(install.Setup) error {
 	object := string(installed)
 	place, _ := findHook(object, "Stop")
 	state := config.Hooks.State[fmt.Sprintf("%s:stop:%d:%d", hooksFile, place.group, place.index)]
-	if state.TrustedHash != stopHash(gjson.Get(object, place.path("Stop"))) || state.Enabled != nil && !*state.Enabled {
+	isApproved := state.TrustedHash == stopHash(gjson.Get(object, place.path("Stop")))
+	isDisabled := state.Enabled != nil && !*state.Enabled
+	if !isApproved || isDisabled {
 		return errors.New(review)
 	}
 	return nil
@@ -82,8 +86,11 @@ func stopHash(hook gjson.Result) string {
 	var identity bytes.Buffer
 	encoder := json.NewEncoder(&identity)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(map[string]any{"event_name": "stop", "hooks": []map[string]any{
-		{"type": "command", "command": hook.Get("command").Str, "timeout": hook.Get("timeout").Int(), "async": hook.Get("async").Bool()},
-	}})
+	_ = encoder.Encode(map[string]any{"event_name": "stop", "hooks": []map[string]any{{
+		"type":    "command",
+		"command": hook.Get("command").Str,
+		"timeout": hook.Get("timeout").Int(),
+		"async":   hook.Get("async").Bool(),
+	}}})
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.TrimSpace(identity.Bytes())))
 }

@@ -40,7 +40,8 @@ func (p place) path(event string) string {
 func findHook(object, event string) (place, bool) {
 	for group, entry := range gjson.Get(object, "hooks."+event).Array() {
 		for index, hook := range entry.Get("hooks").Array() {
-			if command := hook.Get("command").Str; strings.Contains(command, " hook codex ") && strings.HasSuffix(command, " exit 0") {
+			command := hook.Get("command").Str
+			if strings.Contains(command, " hook codex ") && strings.HasSuffix(command, " exit 0") {
 				return place{group, index}, true
 			}
 		}

@@ -75,7 +75,8 @@ func Likely(store string, config settings.Settings) Sizes {
 func (h habits) canDoWithout(tool string, config settings.Settings) bool {
 	// The host defers an MCP server's tools itself, unless the user or the server has asked it not to.
 	mustStay := slices.Contains(essential, tool) || strings.HasPrefix(tool, "mcp__") || config.Protects(tool)
-	return config.Mode == settings.ModeOn && h.sessions == sessionsSeen && !mustStay && !h.called[tool]
+	isUnused := h.sessions == sessionsSeen && !h.called[tool]
+	return config.Mode == settings.ModeOn && isUnused && !mustStay
 }
 
 // Note records the tools that the plugin has deferred in a session, given the sizes of their descriptions.

@@ -90,9 +90,11 @@ func Write(store, host, name string, value any) error {
 // ProxyCause starts the cause of a failure in the proxy.
 const ProxyCause = "proxy: "
 
-// LogProxyFailure records trouble with a host's request for status and doctor. If even that fails, there is nowhere left to say so.
+// LogProxyFailure records trouble with a host's request for status and doctor.
+// If even that fails, there is nowhere left to say so.
 func LogProxyFailure(store, host string, cause error) {
-	_ = Write(store, host, FailureFile, Failure{Time: time.Now().UTC(), Cause: ProxyCause + cause.Error(), Answered: true})
+	failure := Failure{Time: time.Now().UTC(), Cause: ProxyCause + cause.Error(), Answered: true}
+	_ = Write(store, host, FailureFile, failure)
 }
 
 // LogProxied tells doctor that a host's request went out pruned through the proxy.
@@ -103,7 +105,9 @@ func LastFailure(store string) (last Failure, found bool) {
 	hosts, _ := os.ReadDir(Folder(store, ""))
 	for _, host := range hosts {
 		if failure, ok := Read[Failure](store, host.Name(), FailureFile); ok && failure.Time.After(last.Time) {
-			last, last.Host, found = failure, host.Name(), true
+			last = failure
+			last.Host = host.Name()
+			found = true
 		}
 	}
 	return last, found
@@ -123,8 +127,9 @@ func DeferredFile(session string) string { return "deferred-" + SessionFile(sess
 
 // SessionFile names the file of a session's [Notes] or, in ../plugin/bridge.js, of the last answer for it.
 func SessionFile(session string) string {
+	const plain = "-0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 	return "session-" + strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+		if strings.ContainsRune(plain, r) {
 			return r
 		}
 		return '_'

@@ -36,16 +36,7 @@ func (c Change) Verb() string {
 
 // readFile returns a change that knows how a file is now.
 func readFile(path string) (Change, error) {
-	change := Change{Path: path, keptFolder: filepath.Dir(path)}
-	for {
-		_, err := os.Lstat(change.keptFolder)
-		parent := filepath.Dir(change.keptFolder)
-		isOurs := filepath.Base(change.keptFolder) == "jevctx" || filepath.Base(parent) == "jevctx"
-		if parent == change.keptFolder || err == nil && !isOurs {
-			break
-		}
-		change.keptFolder = parent
-	}
+	change := Change{Path: path, keptFolder: keptFolderAbove(path)}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -56,8 +47,24 @@ func readFile(path string) (Change, error) {
 		return change, fmt.Errorf("%s is not a regular file", path)
 	}
 	data, err := os.ReadFile(path)
-	change.before, change.existed, change.mode = string(data), true, info.Mode()
+	change.before = string(data)
+	change.existed = true
+	change.mode = info.Mode()
 	return change, err
+}
+
+// keptFolderAbove returns the nearest folder above a file that exists and is not jevctx's own.
+func keptFolderAbove(path string) string {
+	folder := filepath.Dir(path)
+	for {
+		parent := filepath.Dir(folder)
+		_, err := os.Lstat(folder)
+		isOurs := filepath.Base(folder) == "jevctx" || filepath.Base(parent) == "jevctx"
+		if isUsers := err == nil && !isOurs; isUsers || parent == folder {
+			return folder
+		}
+		folder = parent
+	}
 }
 
 // apply makes all the changes or, if one fails, takes back those before it.
@@ -72,7 +79,8 @@ func apply(changes []Change) error {
 		for _, made := range slices.Backward(changes[:i]) {
 			undoErr = errors.Join(undoErr, made.put(made.before, made.existed))
 		}
-		if err = fmt.Errorf("%s %s: %w", change.Verb(), change.Path, err); undoErr != nil {
+		err = fmt.Errorf("%s %s: %w", change.Verb(), change.Path, err)
+		if undoErr != nil {
 			return fmt.Errorf("%w, and undoing the other changes failed too: %w", err, undoErr)
 		}
 		return hint.With(err, "nothing was changed; make that file and its folder writable, and try again")

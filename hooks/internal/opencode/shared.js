@@ -21,7 +21,11 @@ export async function runTool(session, cwd, name, args) {
 
 export const catalogPattern = /<available_skills>\s*<skill>[^]*?<\/available_skills>/;
 
-/** Returns text with a note in place of its list of skills, if there is a note. @param {string} text @param {string} [note] */
+/**
+ * Returns text with a note in place of its list of skills, if there is a note.
+ * @param {string} text
+ * @param {string} [note]
+ */
 export function withoutCatalog(text, note) {
 	return note ? text.replace(catalogPattern, () => note) : text;
 }

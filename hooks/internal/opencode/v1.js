@@ -8,14 +8,21 @@ import { catalogPattern, guarded, runTool, withoutCatalog } from "./shared.js";
 function editPart(part, editor) {
 	if (part.type === "text") return editor.assistantText(part);
 	if (part.type === "reasoning") {
-		return Object.values(part.metadata ?? {}).some(({ signature, redactedData }) => editor.dropsThinking(signature ?? redactedData)) ? [] : [part];
+		return Object.values(part.metadata ?? {}).some(({ signature, redactedData }) =>
+			editor.dropsThinking(signature ?? redactedData),
+		)
+			? []
+			: [part];
 	}
 	if (part.type !== "tool") return [part];
 	const field = part.state.status === "error" ? "error" : "output";
 	return editor.result(part.callID, part, (text) => ({ ...part, state: { ...part.state, [field]: text } }));
 }
 
-/** Returns the files that hold the whole of the latest results, where OpenCode cut them. @param {Message[]} messages */
+/**
+ * Returns the files that hold the whole of the latest results, where OpenCode cut them.
+ * @param {Message[]} messages
+ */
 function fullOutputs(messages) {
 	/** @type {Record<string, string>} */
 	const outputs = {};
@@ -25,7 +32,10 @@ function fullOutputs(messages) {
 	return outputs;
 }
 
-/** Leaves out a prompt's list of changed files, which V1 keeps rewriting and never sends. @param {Message} message */
+/**
+ * Leaves out a prompt's list of changed files, which V1 keeps rewriting and never sends.
+ * @param {Message} message
+ */
 function withoutChangedFiles(message) {
 	return message.info.role === "user" ? { ...message, info: { ...message.info, summary: undefined } } : message;
 }
@@ -39,7 +49,10 @@ export async function server({ directory: cwd, client }) {
 	let skills = "";
 	let importing = Promise.resolve();
 
-	/** Reads the stored history. What a hook is handed starts at the latest compaction, and has passing reminders in it. @param {string} id */
+	/**
+	 * Reads the stored history. What a hook is handed starts at the latest compaction, and has passing reminders in it.
+	 * @param {string} id
+	 */
 	async function open(id) {
 		const { data = [] } = await client.session.messages({ path: { id } }).catch(() => ({ data: [] }));
 		const messages = data.filter(({ parts }) => parts.length > 0).map(withoutChangedFiles);
@@ -50,7 +63,14 @@ export async function server({ directory: cwd, client }) {
 		tool: Object.fromEntries(
 			toolset.tools.map(
 				/** @returns {[string, Hooks["tool"][string]]} */
-				({ name, description, parameters }) => [name, { description, args: parameters.properties, execute: (args, { sessionID }) => runTool(sessionID, cwd, name, args) }],
+				({ name, description, parameters }) => [
+					name,
+					{
+						description,
+						args: parameters.properties,
+						execute: (args, { sessionID }) => runTool(sessionID, cwd, name, args),
+					},
+				],
 			),
 		),
 		// From plain arguments V1 would make a schema that requires them all.
@@ -67,18 +87,25 @@ export async function server({ directory: cwd, client }) {
 		"command.execute.before": guarded(async ({ command: name, sessionID, arguments: args }, { parts }) => {
 			if (!commands.some((command) => command.name === name)) return;
 			const { text, error } = await (await open(sessionID)).ask({ event: "command", name, text: args });
-			parts.splice(0, parts.length, { type: "text", text: `/${name} ${args}\n\n${text ?? error ?? unreachable}\n\nThat command has run. Acknowledge it in one line.` });
+			parts.splice(0, parts.length, {
+				type: "text",
+				text: `/${name} ${args}\n\n${text ?? error ?? unreachable}\n\nThat command has run. Acknowledge it in one line.`,
+			});
 		}),
 
 		"chat.message": guarded(async ({ sessionID }, { message, parts }) => {
 			const prompt = parts.find((part) => part.type === "text");
 			if (!toolset.hints || !prompt) return;
 			const { text } = await ask({ event: "prompt", session: sessionID, cwd, text: prompt.text });
-			if (text) parts.push({ id: `${prompt.id}j`, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+			if (text)
+				parts.push({ id: `${prompt.id}j`, sessionID, messageID: message.id, type: "text", text, synthetic: true });
 		}),
 		"experimental.chat.system.transform": guarded(async (_input, { system }) => {
 			const listed = catalogPattern.exec(system.join("\n"))?.[0];
-			if (toolset.hints && listed && listed !== skills) await ask({ event: "prompt", cwd, skills: (skills = listed) });
+			if (toolset.hints && listed && listed !== skills) {
+				skills = listed;
+				await ask({ event: "prompt", cwd, skills });
+			}
 			for (const [index, text] of system.entries()) system[index] = withoutCatalog(text, toolset.catalog);
 		}),
 
@@ -87,16 +114,20 @@ export async function server({ directory: cwd, client }) {
 			const id = messages[0]?.info.sessionID;
 			if (!id) return;
 			const conversation = await open(id);
-			const editor = compacting.delete(id) ? await conversation.compact(details) : (await conversation.request({ ...details, outputs: fullOutputs(messages) })).editor;
+			const editor = compacting.delete(id)
+				? await conversation.compact(details)
+				: (await conversation.request({ ...details, outputs: fullOutputs(messages) })).editor;
 			// V1 ignores a new array.
 			for (const [index, message] of messages.entries()) {
-				if (message.info.role === "assistant") messages[index] = { ...message, parts: message.parts.flatMap((part) => editPart(part, editor)) };
+				if (message.info.role === "assistant")
+					messages[index] = { ...message, parts: message.parts.flatMap((part) => editPart(part, editor)) };
 			}
 		}),
 
 		event: guarded(async ({ event: { type, properties } }) => {
 			const id = properties.sessionID;
-			if (type === "session.idle" && id) importing = importing.then(guarded(async () => void (await (await open(id)).endTurn())));
+			if (type === "session.idle" && id)
+				importing = importing.then(guarded(async () => void (await (await open(id)).endTurn())));
 		}),
 		dispose: () => importing,
 	};

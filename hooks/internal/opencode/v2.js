@@ -21,7 +21,8 @@ function editPart(part, role, editor) {
 		const signed = Object.values(part.providerMetadata ?? {});
 		return signed.some(({ signature, redactedData }) => editor.dropsThinking(signature ?? redactedData)) ? [] : [part];
 	}
-	if (part.type === "tool-result") return editor.result(part.id, part, (text) => ({ ...part, result: shortened(part.result, text) }));
+	if (part.type === "tool-result")
+		return editor.result(part.id, part, (text) => ({ ...part, result: shortened(part.result, text) }));
 	return part.type === "tool-call" && editor.dropsCall(part.id) ? [] : [part];
 }
 
@@ -30,23 +31,33 @@ function edit(event, editor, catalog) {
 	event.messages = event.messages.flatMap((message) => {
 		const content = message.content.flatMap((part) =>
 			// Skills that are added during a session are listed in a system message.
-			part.type === "text" && message.role === "system" ? { ...part, text: withoutCatalog(part.text, catalog) } : editPart(part, message.role, editor),
+			part.type === "text" && message.role === "system"
+				? { ...part, text: withoutCatalog(part.text, catalog) }
+				: editPart(part, message.role, editor),
 		);
 		return content.length > 0 ? [{ ...message, content }] : [];
 	});
 	if (!catalog) return;
 	event.system = event.system.map((part) => {
 		// The guidance around the list tells the model to use the tool that goes with it.
-		const sources = /** @type {{ instructions?: { key: string, text: string }[] } | undefined} */ (part.metadata?.experimental)?.instructions;
+		const sources = /** @type {{ instructions?: { key: string, text: string }[] } | undefined} */ (
+			part.metadata?.experimental
+		)?.instructions;
 		const guidance = sources?.find(({ key }) => key === "core/skill-guidance")?.text;
-		return { ...part, text: guidance ? part.text.replace(guidance, () => catalog) : withoutCatalog(part.text, catalog) };
+		return {
+			...part,
+			text: guidance ? part.text.replace(guidance, () => catalog) : withoutCatalog(part.text, catalog),
+		};
 	});
 	delete event.tools.skill;
 }
 
 /** @typedef {Awaited<ReturnType<Plugin.Context["session"]["context"]>>} Stored */
 
-/** Returns the files that hold the whole of the latest results, where OpenCode cut them. @param {Stored} messages */
+/**
+ * Returns the files that hold the whole of the latest results, where OpenCode cut them.
+ * @param {Stored} messages
+ */
 function fullOutputs(messages) {
 	/** @type {Record<string, string>} */
 	const outputs = {};
@@ -76,7 +87,13 @@ export async function setup(ctx) {
 
 	await ctx.tool.transform((tools) => {
 		for (const { name, description, parameters } of toolset.tools) {
-			tools.add({ name, description, input: parameters, options: { codemode: false }, execute: async (args, { sessionID }) => ({ content: await runTool(sessionID, cwd, name, args) }) });
+			tools.add({
+				name,
+				description,
+				input: parameters,
+				options: { codemode: false },
+				execute: async (args, { sessionID }) => ({ content: await runTool(sessionID, cwd, name, args) }),
+			});
 		}
 	});
 
@@ -89,7 +106,12 @@ export async function setup(ctx) {
 					const { conversation } = await open(sessionID);
 					const { text, error } = await conversation.ask({ event: "command", name, text: prompt.text });
 					// A command cannot return text. The user sees a note's description, and the model its text.
-					await ctx.session.synthetic({ sessionID, text: `[jevctx: the user ran /${name}]`, description: text ?? error ?? unreachable, resume: false });
+					await ctx.session.synthetic({
+						sessionID,
+						text: `[jevctx: the user ran /${name}]`,
+						description: text ?? error ?? unreachable,
+						resume: false,
+					});
 				},
 			});
 		}
@@ -108,12 +130,17 @@ export async function setup(ctx) {
 	);
 
 	let skills = "";
-	/** Passes on the skills that the request lists. The host's own list also has those that the user denied. @param {SessionContext} event */
+	/**
+	 * Passes on the skills that the request lists. The host's own list also has those that the user denied.
+	 * @param {SessionContext} event
+	 */
 	async function passSkills({ system, messages }) {
 		const parts = [...system, ...messages.flatMap(({ role, content }) => (role === "system" ? content : []))];
 		const listed = parts.map((part) => (part.type === "text" ? part.text : "")).join("\n");
 		const offered = JSON.stringify((await ctx.skill.list()).data.filter(({ id }) => listed.includes(`<id>${id}</id>`)));
-		if (offered !== skills) await ask({ event: "prompt", cwd, skills: (skills = offered) });
+		if (offered === skills) return;
+		skills = offered;
+		await ask({ event: "prompt", cwd, skills });
 	}
 
 	/** The sessions of this folder with a turn under way. @type {Set<string>} */
@@ -150,7 +177,11 @@ export async function setup(ctx) {
 	let importing = Promise.resolve();
 	void guarded(async () => {
 		for await (const event of ctx.event.subscribe({ signal: unloading.signal })) {
-			if (event.type === "session.execution.succeeded" || event.type === "session.execution.failed" || event.type === "session.execution.interrupted") {
+			if (
+				event.type === "session.execution.succeeded" ||
+				event.type === "session.execution.failed" ||
+				event.type === "session.execution.interrupted"
+			) {
 				importing = importing.then(() => endTurn(event.data.sessionID));
 			}
 		}

@@ -12,26 +12,38 @@ function conversationOf({ sessionManager, cwd }) {
 	return new Conversation({ session: sessionManager.getSessionId(), cwd, path: sessionManager.getSessionFile() });
 }
 
-/** A session that the user asked Pi not to save is not stored by jevctx either. @param {ExtensionContext} ctx */
+/**
+ * A session that the user asked Pi not to save is not stored by jevctx either.
+ * @param {ExtensionContext} ctx
+ */
 const isSaved = (ctx) => Boolean(ctx.sessionManager.getSessionFile());
 
 /** @param {Message} message @param {Editor} editor @returns {Message[]} */
 function edit(message, editor) {
-	if (message.role === "toolResult") return editor.result(message.toolCallId, message, (text) => ({ ...message, content: withText(message.content, text) }));
+	if (message.role === "toolResult")
+		return editor.result(message.toolCallId, message, (text) => ({
+			...message,
+			content: withText(message.content, text),
+		}));
 	// Pi does not send a reply that was cut short.
-	if (message.role !== "assistant" || message.stopReason === "aborted" || message.stopReason === "error") return [message];
+	if (message.role !== "assistant" || message.stopReason === "aborted" || message.stopReason === "error")
+		return [message];
 	const content = message.content.flatMap(
 		/** @returns {typeof message.content} */
 		(part) => {
 			if (part.type === "text") return editor.assistantText(part);
-			const dropped = part.type === "thinking" ? editor.dropsThinking(part.thinkingSignature) : editor.dropsCall(part.id);
+			const dropped =
+				part.type === "thinking" ? editor.dropsThinking(part.thinkingSignature) : editor.dropsCall(part.id);
 			return dropped ? [] : [part];
 		},
 	);
 	return content.length > 0 ? [{ ...message, content }] : [];
 }
 
-/** Returns the files that hold the whole of results that Pi cut and the model has yet to see. @param {Message[]} messages */
+/**
+ * Returns the files that hold the whole of results that Pi cut and the model has yet to see.
+ * @param {Message[]} messages
+ */
 function fullOutputs(messages) {
 	/** @type {Record<string, string>} */
 	const outputs = {};
@@ -85,14 +97,21 @@ export default function jevctx(pi) {
 			options.sections.jevctx = toolset.catalog;
 		}
 		// A hint is a message of its own: in the system prompt it would break the cache on every turn.
-		const { text } = await conversationOf(ctx).ask({ event: "prompt", text: event.messageType === "user" ? event.prompt : "", skills });
+		const { text } = await conversationOf(ctx).ask({
+			event: "prompt",
+			text: event.messageType === "user" ? event.prompt : "",
+			skills,
+		});
 		return text ? { message: { customType: "jevctx-hint", content: text, display: false } } : undefined;
 	});
 
 	// An edit in the plain context event would make Pi fold its system messages, which changes the prefix.
 	pi.on("context_with_system", async ({ messages }, ctx) => {
 		if (!isSaved(ctx)) return undefined;
-		const { editor, status } = await conversationOf(ctx).request({ outputs: fullOutputs(messages), surface: toolset.id });
+		const { editor, status } = await conversationOf(ctx).request({
+			outputs: fullOutputs(messages),
+			surface: toolset.id,
+		});
 		ctx.ui.setStatus("jevctx", status);
 		return { messages: messages.flatMap((message) => edit(message, editor)) };
 	});

@@ -14,7 +14,10 @@ const overtime = 30_000;
 /** While any hook is late, requests go ahead without jevctx. */
 let late = 0;
 
-/** Lets a hook finish without holding up the host. @param {import("node:child_process").ChildProcess} child */
+/**
+ * Lets a hook finish without holding up the host.
+ * @param {import("node:child_process").ChildProcess} child
+ */
 function leaveRunning(child) {
 	late++;
 	const timer = setTimeout(() => child.kill("SIGKILL"), overtime).unref();
@@ -34,7 +37,10 @@ function leaveRunning(child) {
 async function run(event, transcript) {
 	const [binary, ...args] = command;
 	// A host that exits after the turn ends its process group, which would cut the import short.
-	const child = spawn(binary, args, { windowsHide: true, detached: event.event === "turn" && process.platform !== "win32" });
+	const child = spawn(binary, args, {
+		windowsHide: true,
+		detached: event.event === "turn" && process.platform !== "win32",
+	});
 	const ended = { stdout: "", stderr: "" };
 	child.stdout.setEncoding("utf8").on("data", (text) => (ended.stdout += text));
 	child.stderr.setEncoding("utf8").on("data", (text) => (ended.stderr += text));
@@ -147,7 +153,9 @@ export class Conversation {
 	async request(details) {
 		const { view, status } = await this.ask({ event: "request", ...details });
 		/** @type {LastAnswer} */
-		const last = view ? { view, status } : { view: this.#last().view, status: "jevctx failed: see jevctx doctor", fellBack: true };
+		const last = view
+			? { view, status }
+			: { view: this.#last().view, status: "jevctx failed: see jevctx doctor", fellBack: true };
 		write(this.#file, JSON.stringify(last));
 		const editor = new Editor(last.view);
 		Conversation.#editors.set(this.#file, editor);
@@ -159,7 +167,10 @@ export class Conversation {
 		return new Editor(this.#last().view);
 	}
 
-	/** Returns the edits for what the host's summarizer reads. @param {Pick<Event, "surface" | "shares_cache">} details */
+	/**
+	 * Returns the edits for what the host's summarizer reads.
+	 * @param {Pick<Event, "surface" | "shares_cache">} details
+	 */
 	async compact(details) {
 		const { view } = await this.ask({ event: "compact", ...details });
 		return new Editor(view ?? this.#last().view);

@@ -3,7 +3,10 @@
 import { command, host, store } from "./installed.js";
 
 export const commands = [
-	{ name: "jev", description: "Context pruning: status, on, off, observe, sweep, sweeps on, threshold N, buffer N, diff, restore ID" },
+	{
+		name: "jev",
+		description: "Context pruning: status, on, off, observe, sweep, sweeps on, threshold N, buffer N, diff, restore ID",
+	},
 	{ name: "rejev", description: "Judge the context afresh for the current task" },
 ];
 
@@ -43,5 +46,8 @@ export function answerOf({ exitCode, stdout, stderr }) {
  * @param {unknown} error
  */
 export function failureRecord({ event }, error) {
-	return JSON.stringify({ time: new Date(), cause: `${event} hook: ${error instanceof Error ? error.message : error}` });
+	return JSON.stringify({
+		time: new Date(),
+		cause: `${event} hook: ${error instanceof Error ? error.message : error}`,
+	});
 }

@@ -10,7 +10,13 @@ import (
 // The event names its session even where it is of no interest.
 func TranslateCommon(payload []byte) (Event, func(Answer) any, bool) {
 	field := func(name string) string { return gjson.GetBytes(payload, name).Str }
-	event := Event{Kind: KindTurn, Session: field("session_id"), Agent: field("agent_id"), Folder: field("cwd"), Path: field("transcript_path")}
+	event := Event{
+		Kind:    KindTurn,
+		Session: field("session_id"),
+		Agent:   field("agent_id"),
+		Folder:  field("cwd"),
+		Path:    field("transcript_path"),
+	}
 	silent := func(Answer) any { return nil }
 	switch name := field("hook_event_name"); name {
 	case "Stop", "SessionEnd", "PreCompact", "PostCompact":
@@ -19,7 +25,8 @@ func TranslateCommon(payload []byte) (Event, func(Answer) any, bool) {
 		event.Path = field("agent_transcript_path")
 		return event, silent, event.Path != ""
 	case "UserPromptSubmit":
-		event.Kind, event.Text = KindPrompt, field("prompt")
+		event.Kind = KindPrompt
+		event.Text = field("prompt")
 		return event, func(answer Answer) any { return HookOutput(name, "additionalContext", answer.Text, answer) }, true
 	}
 	return event, silent, false
