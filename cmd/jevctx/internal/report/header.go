@@ -47,15 +47,11 @@ func (r Revision) ranWithoutJevctx() bool {
 }
 
 func describeContext(view *render.View, hidden []render.Change, sent bool) string {
-	after := view.Tokens()
+	measured := view.Measure()
 	if len(hidden) == 0 {
-		return "The context is " + tokens(after) + ", with nothing hidden."
+		return "The context is " + measured.String() + ", with nothing hidden."
 	}
-	before := after
-	for _, change := range hidden {
-		before += change.TokensBefore - change.TokensAfter
-	}
-	size := display.SizeChange(before, after) + ", with " + render.CountChanges(hidden) + " hidden in whole or in part"
+	size := measured.String() + ", with " + render.CountChanges(hidden) + " hidden in whole or in part"
 	switch {
 	case slices.ContainsFunc(hidden, func(change render.Change) bool { return change.Possible }):
 		return "The context would be " + size + ". What is marked possible has not been applied."
@@ -65,17 +61,14 @@ func describeContext(view *render.View, hidden []render.Change, sent bool) strin
 	return "The context is " + size + "."
 }
 
-func describeChanges(earlier *render.View, changed []render.Change) string {
+func describeChanges(earlier, view *render.View, changed []render.Change) string {
 	since := "Since commit " + earlier.Session.Head.Short()
 	if len(changed) == 0 {
 		return since + ", no decision has changed."
 	}
-	var before, after int
-	for _, change := range changed {
-		before += change.TokensBefore
-		after += change.TokensAfter
-	}
-	return fmt.Sprintf("%s, %s changed: %s.", since, render.CountChanges(changed), display.SizeChange(before, after))
+	// The messages that came in between are no part of the change.
+	before := &render.View{Session: view.Session, Decisions: earlier.Decisions}
+	return fmt.Sprintf("%s, %s changed: %s.", since, render.CountChanges(changed), render.MeasureChange(before, view))
 }
 
 // notesOn says what the page holds beyond the agent's context, and what it leaves out.

@@ -59,7 +59,7 @@ func WriteSession(w io.Writer, r Revision) error {
 	}
 	page.Context = describeContext(view, hidden, cost.NewMeter(s, r.Settings).ViewSent())
 	if r.Earlier != nil {
-		page.Changes = describeChanges(r.Earlier, changed)
+		page.Changes = describeChanges(r.Earlier, view, changed)
 	}
 	if page.Lead, page.Basis, err = r.describeSavings(); err != nil {
 		return fmt.Errorf("work out the savings: %w", err)
