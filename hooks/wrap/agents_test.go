@@ -128,6 +128,15 @@ func TestQwenKeepsTheUsersOwnServers(t *testing.T) {
 	}
 }
 
+func TestQwensOtherCommandsKeepTheirArguments(t *testing.T) {
+	l, err := setup{program: "qwen", args: []string{"mcp", "list"}}.launch(t)
+	must(t, err)
+	must(t, giveQwenRecall(l))
+	if line := strings.Join(l.command.Args, " "); line != "qwen mcp list" {
+		t.Errorf("the command is %s", line)
+	}
+}
+
 func TestCodexsSystemAndManagedSettingsCount(t *testing.T) {
 	const (
 		builtIn  = "openai_base_url = '" + gateway + "'"

@@ -72,12 +72,14 @@ func (p provider) isUsual(baseURL string) bool { return strings.TrimRight(baseUR
 
 // filesNamedIn returns the files that a command line names, such as a script or the value of --env-file.
 func filesNamedIn(argv []string) []string {
+	// The rest of a long list is data, and would be slow to read.
+	const most = 32
 	var files []string
 	for _, arg := range argv {
 		words := strings.FieldsFunc(arg, func(r rune) bool { return strings.ContainsRune(" =;", r) })
 		for _, word := range append(words, arg) {
 			path, _ := filepath.Abs(word)
-			if exists(path) && !slices.Contains(files, path) {
+			if len(files) < most && exists(path) && !slices.Contains(files, path) {
 				files = append(files, path)
 			}
 		}

@@ -103,7 +103,13 @@ func isUnder(u *url.URL, domains ...string) bool {
 	return slices.ContainsFunc(domains, func(domain string) bool { return strings.HasSuffix(host, "."+domain) })
 }
 
+// qwenCommands refuse the flags of a session.
+var qwenCommands = strings.Fields("auth board channel extensions hooks mcp review sandbox serve sessions update")
+
 func giveQwenRecall(l *launch) error {
+	if args := l.command.Args; len(args) > 1 && slices.Contains(qwenCommands, args[1]) {
+		return nil
+	}
 	// Qwen Code takes this flag only once, so the user's servers must join ours.
 	servers := object{}
 	own, found := l.flag("--mcp-config")
