@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
@@ -65,10 +66,12 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	if c.Branch != "" && len(files) > 1 {
-		return hint.With(fmt.Errorf("--branch names one branch, but there are %d files", len(files)), "import them one at a time, or let each session name its branch")
+		return hint.With(fmt.Errorf("--branch names one branch, but there are %d files", len(files)),
+			"import them one at a time, or let each session name its branch")
 	}
 	defer e.tidy()
-	if files, err = c.importBundles(ctx, e, files); err != nil {
+	files, err = c.importBundles(ctx, e, files)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -85,8 +88,15 @@ func (c *importCmd) Run(ctx context.Context, e *env) error {
 func reportOf(file ingest.File, outcome *sessions.Outcome) importReport {
 	s := outcome.Session
 	return importReport{
-		Path: file.Path, Branch: s.Name, Commit: s.Head, Changed: outcome.Saved, Added: outcome.Imported.Added,
-		TokensBefore: s.Size(nil), TokensAfter: outcome.View().Tokens(), Reason: outcome.Plan.Reason, BrokenLines: outcome.Imported.BrokenLines,
+		Path:         file.Path,
+		Branch:       s.Name,
+		Commit:       s.Head,
+		Changed:      outcome.Saved,
+		Added:        outcome.Imported.Added,
+		TokensBefore: s.Size(nil),
+		TokensAfter:  outcome.View().Tokens(),
+		Reason:       outcome.Plan.Reason,
+		BrokenLines:  outcome.Imported.BrokenLines,
 	}
 }
 
@@ -97,20 +107,12 @@ func (e *env) title(report importReport) string {
 // warnAbout prints what went wrong without stopping an import.
 func (e *env) warnAbout(label string, outcome *sessions.Outcome) {
 	if broken := outcome.Imported.BrokenLines; len(broken) > 0 {
-		const most = 10
-		numbers := strings.ReplaceAll(strings.Trim(fmt.Sprint(broken[:min(len(broken), most)]), "[]"), " ", ", ")
-		if len(broken) > most {
-			numbers += fmt.Sprintf(" and %d more", len(broken)-most)
-		}
-		lines := "line " + numbers + " is"
-		if len(broken) > 1 {
-			lines = "lines " + numbers + " are"
-		}
-		e.complain("warning", fmt.Errorf("%s: %s not a valid record: kept, but passed over", label, lines))
+		e.complain("warning", fmt.Errorf("%s: %s not a valid record: kept, but passed over", label, linesAre(broken)))
 	}
 	if parent := outcome.Imported.MissingParent; parent != "" {
 		e.complain("warning", hint.With(
-			fmt.Errorf("%s: it was forked from session %s, whose file was not found, so the earlier messages are missing", label, parent),
+			fmt.Errorf("%s: it was forked from session %s, whose file was not found, "+
+				"so the earlier messages are missing", label, parent),
 			"import that session, then delete this branch and import it again"))
 	}
 	for _, warning := range outcome.Warnings {
@@ -122,6 +124,23 @@ func (e *env) warnAbout(label string, outcome *sessions.Outcome) {
 		}
 		e.complain("warning", warning)
 	}
+}
+
+// linesAre starts a sentence about some lines, as in "lines 3, 7 are".
+func linesAre(numbers []int) string {
+	if len(numbers) == 1 {
+		return fmt.Sprintf("line %d is", numbers[0])
+	}
+	const most = 10
+	var listed []string
+	for _, number := range numbers[:min(len(numbers), most)] {
+		listed = append(listed, strconv.Itoa(number))
+	}
+	list := strings.Join(listed, ", ")
+	if len(numbers) > most {
+		list += fmt.Sprintf(" and %d more", len(numbers)-most)
+	}
+	return "lines " + list + " are"
 }
 
 func (c *importCmd) importOne(ctx context.Context, e *env, manager *sessions.Manager, file ingest.File) error {
@@ -137,7 +156,8 @@ func (c *importCmd) importOne(ctx context.Context, e *env, manager *sessions.Man
 	case c.JSON:
 		return e.printJSON(append(c.bundled, report))
 	case outcome.Imported.Proxied:
-		e.say("The proxy keeps this session's branch, so the file was left out. To store it too, give it a branch with --branch.")
+		e.say("The proxy keeps this session's branch, so the file was left out. " +
+			"To store it too, give it a branch with --branch.")
 	case outcome.Imported.Unfinished:
 		e.say("The last line is half-written, and waits for the next import.")
 	}
@@ -146,10 +166,19 @@ func (c *importCmd) importOne(ctx context.Context, e *env, manager *sessions.Man
 		fmt.Fprintln(e.stdout, title, "nothing new")
 		return nil
 	}
-	how := map[branch.Op]string{branch.OpRewrite: " in a rewritten transcript", branch.OpFork: " in a fork"}[outcome.Imported.Op]
+	var how string
+	switch outcome.Imported.Op {
+	case branch.OpRewrite:
+		how = " in a rewritten transcript"
+	case branch.OpFork:
+		how = " in a fork"
+	}
 	fmt.Fprintf(e.stdout, "%s %s%s\n", title, display.Counted(report.Added, "new message"), how)
-	size := outcome.View().Measure()
-	fmt.Fprintln(e.stdout, strings.TrimSuffix(size.String()+"; "+display.Inert(report.Reason), "; "))
+	summary := outcome.View().Measure().String()
+	if report.Reason != "" {
+		summary += "; " + display.Inert(report.Reason)
+	}
+	fmt.Fprintln(e.stdout, summary)
 	return printLargest(e, outcome)
 }
 
@@ -193,7 +222,8 @@ func (c *importCmd) importMany(ctx context.Context, e *env, manager *sessions.Ma
 			e.warnAbout(file.Label, outcome)
 			report := reportOf(file, outcome)
 			reports = append(reports, report)
-			before, after = before+report.TokensBefore, after+report.TokensAfter
+			before += report.TokensBefore
+			after += report.TokensAfter
 			if report.Changed {
 				changed++
 			}
@@ -208,7 +238,8 @@ func (c *importCmd) importMany(ctx context.Context, e *env, manager *sessions.Ma
 			return err
 		}
 	} else if !c.Quiet && len(reports) > 0 {
-		fmt.Fprintf(e.stdout, "%s, %d with new messages, %s\n", display.Counted(len(reports), "session"), changed, display.SizeChange(before, after))
+		fmt.Fprintf(e.stdout, "%s, %d with new messages, %s\n",
+			display.Counted(len(reports), "session"), changed, display.SizeChange(before, after))
 	}
 	switch {
 	case failed > 0:
