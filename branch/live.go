@@ -41,14 +41,11 @@ func (s *Session) resolve() *live {
 }
 
 func newLive(s *State) *live {
-	l := &live{
-		entries: len(s.Entries),
-		index:   &itemIndex{places: make(map[Key]place, len(s.Entries))},
-		spare:   new(spareRoom),
-	}
+	l := &live{entries: len(s.Entries), spare: new(spareRoom)}
 	if len(s.Entries) > 0 {
 		l.context = transcript.Resolve(s.Source.Format, s.Entries)
 	}
+	l.index = &itemIndex{places: make(map[Key]place, len(l.context.Items))}
 	l.addItems(s)
 	return l
 }

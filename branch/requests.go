@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -79,62 +80,95 @@ func (r *Repo) readBody(name string, in *BodyInput) (*Incoming, error) {
 
 // deltaFrom works out how the body differs from a session.
 func (in *BodyInput) deltaFrom(s *Session, c comparison) (*delta, error) {
-	next := in.Body.history
 	d := &delta{source: in.Source, first: len(s.Records), tail: newline, lookUps: in.refs(c)}
 	d.source.ModelSetting = s.Source.ModelSetting
 	d.source.Format = transcript.Chat
 	d.source.Lines = true
 	d.source.Requests = true
 	// A body has no file to fingerprint, so that field says what the branch ends in.
-	endings := next.endings()
+	endings := in.Body.history.endings()
 	d.seen.XXH3 = endings[len(endings)-1]
 
-	// from is the first of the body's messages to take in, and notes holds the old notes that go before each reply.
-	from := c.shared
-	var notes map[int][][]byte
+	var err error
 	switch {
 	case !s.Source.Requests:
 		d.first = 0
-		from = 0
+		d.addMessages(in.Body, 0, nil)
 	case c.relation == extends:
-	case c.relation == trims, c.relation == unrelated && len(historyOf(s).withSteps().steps) > 0:
-		// What the client has dropped can still be searched, and its requests still count.
-		note, err := transcript.CompactionNote(in.Time)
-		if err != nil {
-			return nil, fmt.Errorf("note a compaction: %w", err)
-		}
-		d.addLines(note)
-		from = 0
+		d.addMessages(in.Body, c.shared, nil)
 	default:
 		old := historyOf(s).withSteps()
-		d.first = old.messages[c.shared]
-		var err error
-		notes, err = notesFrom(s, old, c)
-		if err != nil {
-			return nil, err
+		replacesAll := c.relation == unrelated && len(old.steps) > 0
+		// A compaction counts the messages before it, so those cannot be changed in place.
+		editsKept := slices.ContainsFunc(s.Entries[old.messages[c.shared]:], isCompaction)
+		if c.relation == trims || replacesAll || editsKept {
+			err = in.compact(d, old, c)
+		} else {
+			err = in.amend(d, s, old, c)
 		}
 	}
+	d.hashPieces()
+	return d, err
+}
 
-	reply := next.stepsBefore(from)
-	for message := from; message < len(next.messages); message++ {
-		if reply < len(next.steps) && next.steps[reply].start == message {
+func isCompaction(entry transcript.Entry) bool { return entry.Compaction }
+
+// compact leaves the old messages where they are, so that they can still be searched and their requests still count.
+func (in *BodyInput) compact(d *delta, old history, c comparison) error {
+	var kept transcript.Kept
+	for from := c.shared; from < len(old.messages); from++ {
+		if count := sharedFrom(old, from, in.Body.history, c.shared); count > kept.Count {
+			kept = transcript.Kept{First: c.shared, From: from, Count: count}
+		}
+	}
+	// A client that rewrites its summary for each request adds all its messages each time. To keep requests quick,
+	// the oldest are then left to earlier commits.
+	const mostRecords = 20_000
+	if kept.Count == 0 && len(old.records) > mostRecords {
+		d.first = 0
+	}
+	note, err := transcript.CompactionNote(in.Time, kept)
+	if err != nil {
+		return fmt.Errorf("note a compaction: %w", err)
+	}
+	d.addLines(note)
+	d.addMessages(in.Body, kept.First+kept.Count, nil)
+	return nil
+}
+
+// amend puts the body's messages in place of the old ones, from the first that differs.
+func (in *BodyInput) amend(d *delta, s *Session, old history, c comparison) error {
+	notes, err := notesFrom(s, old, c)
+	if err != nil {
+		return err
+	}
+	d.first = old.messages[c.shared]
+	d.addMessages(in.Body, c.shared, notes)
+	if c.relation != amends || c.shared >= in.Body.history.steps[0].start {
+		return nil
+	}
+	note, err := transcript.NewStartNote(in.Time)
+	if err != nil {
+		return fmt.Errorf("note a new start: %w", err)
+	}
+	d.addLines(note)
+	return nil
+}
+
+// addMessages adds a body's messages from one on, with the notes that go before each reply, by its number.
+func (d *delta) addMessages(b *Body, from int, notes map[int][][]byte) {
+	h := b.history
+	reply := h.stepsBefore(from)
+	for message := from; message < len(h.messages); message++ {
+		if reply < len(h.steps) && h.steps[reply].start == message {
 			d.addLines(notes[reply]...)
 			reply++
 		}
 		// A slice of the body would keep all of it in memory.
-		record := in.Body.Pieces[next.messages[message]].Record
+		record := b.Pieces[h.messages[message]].Record
 		d.addLines(bytes.Clone(transcript.CanonicalMessage(record)))
 	}
 	d.addLines(notes[reply]...)
-	if c.relation == amends && c.shared < next.steps[0].start {
-		note, err := transcript.NewStartNote(in.Time)
-		if err != nil {
-			return nil, fmt.Errorf("note a new start: %w", err)
-		}
-		d.addLines(note)
-	}
-	d.hashPieces()
-	return d, nil
 }
 
 func (d *delta) addLines(records ...[]byte) {

@@ -110,20 +110,22 @@ func appendMessage(blocks []Block, message value) []Block {
 	return append(blocks, markInjected(appendContent(nil, User, content))...)
 }
 
-// resolveChat sends the system prompt, and then the other messages since the last compaction.
+// resolveChat sends the system prompt, and then the other messages that no compaction has replaced.
 func (h *history) resolveChat() {
-	first := len(h.entries)
-	for first > 0 && !h.entries[first-1].Compaction {
-		first--
-	}
-	for i := first; i < len(h.entries); i++ {
-		if h.entries[i].Type == chatSystem {
-			h.send(i)
+	var live []int
+	for i := range h.entries {
+		switch e := &h.entries[i]; {
+		case e.Compaction:
+			live = e.Kept.of(live)
+		case e.Type == chatSystem || !e.Broken && e.Type != chatNote:
+			live = append(live, i)
 		}
 	}
-	for i := first; i < len(h.entries); i++ {
-		if e := &h.entries[i]; !e.Broken && e.Type != chatNote && e.Type != chatSystem {
-			h.send(i)
+	for _, wantSystem := range []bool{true, false} {
+		for _, i := range live {
+			if (h.entries[i].Type == chatSystem) == wantSystem {
+				h.send(i)
+			}
 		}
 	}
 }

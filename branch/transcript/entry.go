@@ -16,6 +16,7 @@ type Entry struct {
 	Broken bool
 	// Compaction marks a record with which the host replaced earlier history.
 	Compaction bool
+	Kept       Kept
 	// Time is in Unix milliseconds, or zero.
 	Time int64
 	// Provider is the host's name for the route to the model, such as "openrouter".

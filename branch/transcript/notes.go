@@ -19,26 +19,45 @@ type note struct {
 	Timestamp time.Time       `json:"timestamp"`
 	Model     string          `json:"model,omitempty"`
 	Usage     json.RawMessage `json:"usage,omitempty"`
+	Kept      Kept            `json:"kept,omitzero"`
 }
+
+// Kept says which live messages outlast a [CompactionNote]: the First few, and Count more from index From on.
+// It spares a client with a sliding window from having all its messages listed again at each request.
+type Kept struct {
+	First int `json:"first"`
+	From  int `json:"from"`
+	Count int `json:"count"`
+}
+
+// of cuts a list of messages down to the kept ones. A note may come from any file, so it may name more than there are.
+func (k Kept) of(messages []int) []int {
+	first := min(max(k.First, 0), len(messages))
+	from := min(max(k.From, first), len(messages))
+	count := min(max(k.Count, 0), len(messages)-from)
+	return append(messages[:first], messages[from:from+count]...)
+}
+
+func inMillis(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
 // RequestNote returns the line that says that the messages before it were sent. Usage is the provider's object, or nil.
 func RequestNote(id string, sent time.Time, model string, usage []byte) ([]byte, error) {
-	return json.Marshal(note{noteRequest, id, sent.UTC().Truncate(time.Millisecond), model, usage})
+	return json.Marshal(note{Kind: noteRequest, ID: id, Timestamp: inMillis(sent), Model: model, Usage: usage})
 }
 
 // RenewalNote is [RequestNote] for a request that jevctx sent again, only to keep the provider's cache.
 func RenewalNote(id string, sent time.Time, model string, usage []byte) ([]byte, error) {
-	return json.Marshal(note{noteRenewal, id, sent.UTC().Truncate(time.Millisecond), model, usage})
+	return json.Marshal(note{Kind: noteRenewal, ID: id, Timestamp: inMillis(sent), Model: model, Usage: usage})
 }
 
-// CompactionNote returns the line that says that the client has replaced the messages before it.
-func CompactionNote(at time.Time) ([]byte, error) {
-	return json.Marshal(note{Kind: noteCompaction, Timestamp: at.UTC().Truncate(time.Millisecond)})
+// CompactionNote returns the line that says that the client has replaced the messages before it, but for the kept ones.
+func CompactionNote(at time.Time, kept Kept) ([]byte, error) {
+	return json.Marshal(note{Kind: noteCompaction, Timestamp: inMillis(at), Kept: kept})
 }
 
 // NewStartNote returns the line that says that the client has changed what precedes the model's first reply.
 func NewStartNote(at time.Time) ([]byte, error) {
-	return json.Marshal(note{Kind: noteNewStart, Timestamp: at.UTC().Truncate(time.Millisecond)})
+	return json.Marshal(note{Kind: noteNewStart, Timestamp: inMillis(at)})
 }
 
 // parseNote completes the entry of a note, which already has its time, model and usage.
@@ -49,5 +68,10 @@ func parseNote(e *Entry, line value) {
 	e.CacheWarm = kind.is(noteRenewal)
 	e.Sent = kind.is(noteRequest) || e.CacheWarm
 	e.Compaction = kind.is(noteCompaction)
+	if kept := line.get("kept"); e.Compaction {
+		e.Kept.First = int(kept.get("first").integer())
+		e.Kept.From = int(kept.get("from").integer())
+		e.Kept.Count = int(kept.get("count").integer())
+	}
 	e.NewStart = kind.is(noteNewStart)
 }
