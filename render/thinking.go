@@ -9,34 +9,40 @@ import (
 
 // DroppedThinking returns the indexes of the signed blocks that the view leaves out, in order.
 //
-// Some go by a decision. A model that binds its reasoning also refuses a block if anything before it has changed since it was made,
-// and refuses gaps among the blocks. For such a model the last block that must go takes all earlier ones with it.
+// Some go by a decision. A model that binds its reasoning also refuses a block if anything before it has changed since
+// it was made, and refuses gaps among the blocks. So the last block that must go takes all earlier ones with it.
 func (v *View) DroppedThinking() []int {
 	s := v.Session
-	if v.raw || s.Views.Version == 0 && len(v.Decisions) == 0 && s.Views.Resets == (branch.Resets{}) || !cost.CanDropThinking(s) {
+	neverChanged := s.Views.Version == 0 && len(v.Decisions) == 0 && s.Views.Resets == (branch.Resets{})
+	if v.raw || neverChanged || !cost.CanDropThinking(s) {
 		return nil
 	}
 	binds := cost.Binds(s)
 	// differs[n] says that something before the current item looked otherwise in version n.
 	differs := make([]bool, s.Views.Version+1)
+	isVoid := func(item *branch.Item) bool {
+		origin := s.Views.Origins[branch.Key{ID: item.ID, CallID: item.Signature}]
+		return origin.Resets != s.Views.Resets || slices.Contains(differs[origin.First:origin.Last+1], true)
+	}
 	var dropped, kept []int
 	items := s.Items()
 	for i := range items {
 		item := &items[i]
-		if item.ID.IsZero() || !binds && item.Signature == "" {
+		canGo := item.Signature != "" && !item.Pinned
+		if item.ID.IsZero() || !binds && !canGo {
 			continue
 		}
 		decision := v.Decision(item)
-		if item.Signature != "" {
-			origin := s.Views.Origins[branch.Key{ID: item.ID, CallID: item.Signature}]
-			if decision.Hides() || binds && (origin.Resets != s.Views.Resets || slices.Contains(differs[origin.First:origin.Last+1], true)) {
-				// Thinking may be removed from the start without harm to what follows.
-				dropped, kept = append(append(dropped, kept...), i), kept[:0]
-				continue
-			}
-			if binds {
-				kept = append(kept, i)
-			}
+		switch {
+		case !canGo:
+		case decision.Hides(), binds && isVoid(item):
+			// Thinking may be removed from the start without harm to what follows.
+			dropped = append(dropped, kept...)
+			dropped = append(dropped, i)
+			kept = kept[:0]
+			continue
+		case binds:
+			kept = append(kept, i)
 		}
 		markDiffering(differs, s.Views.History[item.Key()], decision.ViewHash())
 	}

@@ -13,7 +13,8 @@ import (
 // Judgeable returns the items that a low score could hide under the scope in force.
 // With afresh, that includes what a wider scope has hidden already.
 func Judgeable(view *render.View, config settings.Settings, afresh bool) ([]int, error) {
-	s, decisions := view.Session, view.Decisions
+	s := view.Session
+	decisions := view.Decisions
 	if decisions == nil {
 		decisions = map[branch.Key]branch.Decision{}
 	}
@@ -27,19 +28,24 @@ func Judgeable(view *render.View, config settings.Settings, afresh bool) ([]int,
 	items := s.Items()
 	var eligible []int
 	for _, index := range open {
-		if config.Scope != settings.ScopeResults || items[index].Tokens >= SmallestCandidate {
+		if config.Scope != settings.ScopeResults || items[index].Tokens >= judge.ShortText {
 			eligible = append(eligible, index)
 		}
 	}
-	for i := 0; config.Scope == settings.ScopeAll && i < open[len(open)-1]; i++ {
-		if isSaid(&items[i]) && items[i].Tokens >= judge.ShortText && decisions[items[i].Key()].Cause != branch.ByUser {
-			eligible = append(eligible, i)
+	if config.Scope != settings.ScopeAll {
+		return eligible, nil
+	}
+	for index := range open[len(open)-1] {
+		item := &items[index]
+		if isSaid(item) && item.Tokens >= judge.ShortText && decisions[item.Key()].Cause != branch.ByUser {
+			eligible = append(eligible, index)
 		}
 	}
 	slices.Sort(eligible)
 	return eligible, nil
 }
 
+// isSaid reports whether an item is the assistant's own words.
 func isSaid(item *branch.Item) bool {
 	return item.Kind == transcript.Text && item.Role == transcript.Assistant
 }

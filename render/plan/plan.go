@@ -1,7 +1,3 @@
-// Package plan decides what to hide and when.
-//
-// [Make] is a pure function of a session's state, its stored scores, the settings and the time.
-// It changes nothing, so a plan that is turned down leaves no trace.
 package plan
 
 import (
@@ -28,7 +24,8 @@ type Input struct {
 	FullOutputs map[string][]byte
 }
 
-// Conditions are what a caller knows about the coming request beyond its messages. The zero value leaves all to the transcript.
+// Conditions are what a caller knows about the coming request beyond its messages.
+// The zero value leaves all to the transcript.
 type Conditions struct {
 	// Now is when the request is made.
 	Now time.Time
@@ -81,30 +78,35 @@ func Make(in Input) (Plan, error) {
 }
 
 // makeFrom plans as if the session had the given decisions, or with nil its own.
-//
-// A sweep on request starts without what wider scopes hid before,
-// so that a new threshold, new scores or a narrower scope can bring it back.
 func makeFrom(in Input, standing map[branch.Key]branch.Decision) (Plan, error) {
-	s, scope, start := in.Session, in.Settings.Scope, standing
+	s := in.Session
+	start := standing
 	if standing == nil {
 		standing = s.Decisions
 	}
 	if in.Force == OnRequest {
+		// What a wider scope hid is judged again, so that a new threshold, score or scope can bring it back.
 		start = resultsOnly(s, standing)
 	}
 	p := newPlanner(in, start)
 	planned, err := p.run()
-	if err != nil || in.Force != OnRequest && scope == settings.ScopeResults {
-		return planned, err
+	if err != nil {
+		return Plan{}, err
 	}
+	hidesMore := in.Settings.Scope != settings.ScopeResults && p.rewritesHistory() && !p.keepsBoundThinking()
+	if !hidesMore && in.Force != OnRequest {
+		return planned, nil
+	}
+
 	after := (&render.View{Session: s, Decisions: p.decisions}).With(planned.Changes)
-	if scope != settings.ScopeResults && p.rewritesHistory() && !p.keepsBoundThinking() {
-		before := after.Tokens()
+	if hidesMore {
+		sizeBefore := after.Tokens()
 		if err := applyScope(after, in.Settings, in.Judge, p.cause()); err != nil {
-			return Plan{}, err
+			return Plan{}, fmt.Errorf("apply scope %s: %w", in.Settings.Scope, err)
 		}
-		if saved := before - after.Tokens(); saved > 0 {
-			planned.Reason = strings.TrimPrefix(fmt.Sprintf("%s; scope %s hides %s tokens more", planned.Reason, scope, roughly(float64(saved))), "; ")
+		if saved := sizeBefore - after.Tokens(); saved > 0 {
+			more := fmt.Sprintf("; scope %s hides %s tokens more", in.Settings.Scope, roughly(float64(saved)))
+			planned.Reason = strings.TrimPrefix(planned.Reason+more, "; ")
 		}
 	}
 	planned.Changes = changesBetween(s, standing, after.Decisions)
@@ -113,8 +115,8 @@ func makeFrom(in Input, standing map[branch.Key]branch.Decision) (Plan, error) {
 
 // rewritesHistory reports whether the plan costs the cache anyway, so that hiding more is free.
 func (p *planner) rewritesHistory() bool {
-	return p.Force != 0 || !p.Session.EverPlanned && !p.thinkingBound() ||
-		slices.ContainsFunc(p.plan.Changes, func(d branch.Decision) bool { return d.Cause == branch.Sweep && d.Hides() })
+	isFirst := !p.Session.EverPlanned && !p.thinkingBound()
+	return p.Force != 0 || isFirst || slices.ContainsFunc(p.plan.Changes, hiddenBySweep)
 }
 
 func (p *planner) cause() branch.Cause {
@@ -128,10 +130,14 @@ func (p *planner) cause() branch.Cause {
 func changesBetween(s *branch.Session, from, to map[branch.Key]branch.Decision) []branch.Decision {
 	var changes []branch.Decision
 	for _, item := range s.Items() {
-		switch was, is := from[item.Key()], to[item.Key()]; {
+		key := item.Key()
+		was, is := from[key], to[key]
+		switch {
 		case was.Action == is.Action && was.Shown == is.Shown && was.Verdict == is.Verdict:
 		case is.Action == "":
-			changes = append(changes, branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: branch.Sweep, Reason: "likely to be needed"})
+			changes = append(changes, branch.Decision{
+				Key: key, Action: branch.Clear, Cause: branch.Sweep, Reason: "likely to be needed",
+			})
 		default:
 			changes = append(changes, is)
 		}

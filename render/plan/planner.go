@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -11,14 +12,15 @@ import (
 )
 
 // A planner works out one plan. It reads text only once the outline shows that there is something to decide.
+// An index is that of one of the session's items.
 type planner struct {
 	*cost.Meter
 	Input
-	// decisions are those that the plan starts from.
+	items []branch.Item
+	// decisions are those that the plan starts from. before holds the same by index, and nil where there is none.
 	decisions map[branch.Key]branch.Decision
-	items     []branch.Item
-	// before holds the decisions in force, or nil, and is parallel to the items.
-	before []*branch.Decision
+	before    []*branch.Decision
+
 	// unseen is the first item that the model has yet to see.
 	unseen int
 	// turnStart is the first item of the running turn, and betweenTurns says that the model has yet to reply in it.
@@ -30,36 +32,47 @@ type planner struct {
 	mayRefuseEdits bool
 	// window is the first item that a sweep looks at.
 	window int
-	// changes, texts and calls are keyed by item. texts and calls hold what has been read so far.
-	changes map[int]branch.Decision
-	texts   map[int]string
-	calls   map[int]*call.Call
-	// callsFrom is the first item from which the calls have been read.
+
+	// texts and calls hold what has been read so far, by index.
+	texts map[int]string
+	calls map[int]*call.Call
+	// callsFrom is the first item from which all calls have been read.
 	callsFrom int
 	// readBehind maps each "unchanged" notice to the read that it refers to, once the calls have been read.
 	readBehind map[int]int
-	past       *pastBill
-	// plan collects what must be stored with the changes.
-	plan Plan
+	// unswept is the session's bill after the next request if nothing is swept, once that has been added up.
+	unswept *bills
+
+	// changes are the plan's decisions by index, and plan collects what must be stored with them.
+	changes map[int]branch.Decision
+	plan    Plan
 }
 
 // newPlanner starts from the given decisions or, with nil, from the session's own.
 func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 	s := in.Session
 	p := &planner{
-		Meter: cost.NewMeter(s, in.Settings), Input: in, decisions: standing, items: s.Items(), unseen: s.Unseen(),
-		turnStart: s.TurnStart(), before: s.ItemDecisions(),
-		changes: map[int]branch.Decision{}, texts: map[int]string{}, calls: map[int]*call.Call{},
+		Meter:     cost.NewMeter(s, in.Settings),
+		Input:     in,
+		items:     s.Items(),
+		decisions: s.Decisions,
+		before:    s.ItemDecisions(),
+		unseen:    s.Unseen(),
+		turnStart: s.TurnStart(),
+		binds:     cost.Binds(s),
+		texts:     map[int]string{},
+		calls:     map[int]*call.Call{},
+		changes:   map[int]branch.Decision{},
 	}
 	if in.NewTurn && !s.Awaiting() {
 		p.turnStart = len(p.items)
 	}
-	p.betweenTurns, p.binds = p.turnStart >= p.unseen, cost.Binds(s)
+	p.betweenTurns = p.turnStart >= p.unseen
 	p.mayRefuseEdits = p.binds && cost.MayRefuseEdits(s)
 	if standing == nil {
-		p.decisions = s.Decisions
 		return p
 	}
+	p.decisions = standing
 	p.before = make([]*branch.Decision, len(p.items))
 	for index := range p.items {
 		if decision, decided := standing[p.items[index].Key()]; decided {
@@ -70,14 +83,16 @@ func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 }
 
 // run sweeps old results if that is due, and then admits new ones.
-func (p *planner) run() (_ Plan, err error) {
-	if p.plan.Reason, err = p.sweepIfDue(); err != nil {
-		return Plan{}, err
+func (p *planner) run() (Plan, error) {
+	reason, err := p.sweepIfDue()
+	if err != nil {
+		return Plan{}, fmt.Errorf("plan a sweep: %w", err)
 	}
+	p.plan.Reason = reason
 	p.showUnseen()
 	if !p.NoAdmission {
 		if err := p.admit(); err != nil {
-			return Plan{}, err
+			return Plan{}, fmt.Errorf("admit new results: %w", err)
 		}
 	}
 	for _, index := range slices.Sorted(maps.Keys(p.changes)) {
@@ -86,11 +101,12 @@ func (p *planner) run() (_ Plan, err error) {
 	return p.plan, nil
 }
 
-// showUnseen brings back the swept results that are the newest once more, after a rewind or in a rerun with the same call ids.
+// showUnseen brings back swept results that are the newest once more, after a rewind or a rerun with the same call ids.
 func (p *planner) showUnseen() {
+	askedFor := branch.Decision{Action: branch.Clear, Cause: branch.Admission, Reason: "the model has just asked for it"}
 	for index := p.unseen; index < len(p.items); index++ {
-		if was := p.standing(index); was.Hides() && (was.Cause == branch.Sweep || was.Cause == branch.Compaction) {
-			p.decide(index, branch.Decision{Action: branch.Clear, Cause: branch.Admission, Reason: "the model has just asked for it"})
+		if hiddenBySweep(p.standing(index)) {
+			p.decide(index, askedFor)
 		}
 	}
 }
@@ -114,11 +130,12 @@ func (p *planner) standing(index int) branch.Decision {
 // decide changes the decision about an item, unless that would change nothing.
 func (p *planner) decide(index int, decision branch.Decision) {
 	standing := p.standing(index)
-	if decision.Key = p.items[index].Key(); decision.Action == cmp.Or(standing.Action, branch.Clear) && decision.Shown == standing.Shown {
+	if decision.Action == cmp.Or(standing.Action, branch.Clear) && decision.Shown == standing.Shown {
 		delete(p.changes, index)
-	} else {
-		p.changes[index] = decision
+		return
 	}
+	decision.Key = p.items[index].Key()
+	p.changes[index] = decision
 }
 
 // read loads the texts of some items, and the calls of the results among them.
@@ -127,7 +144,9 @@ func (p *planner) read(indexes ...int) error {
 	for _, index := range indexes {
 		for _, wanted := range []int{index, p.Session.CallOf(index)} {
 			if _, held := p.texts[wanted]; !held && wanted >= 0 {
-				p.texts[wanted], missing = "", append(missing, wanted)
+				// The empty text keeps a call that is wanted twice from being listed twice.
+				p.texts[wanted] = ""
+				missing = append(missing, wanted)
 			}
 		}
 	}

@@ -3,8 +3,6 @@ package plan
 import (
 	"fmt"
 	"maps"
-	"slices"
-	"strings"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -22,9 +20,10 @@ type step struct{ start, end int }
 
 // A stepDropper hides more than results, by adding to a set of decisions.
 type stepDropper struct {
+	session   *branch.Session
+	items     []branch.Item
 	decisions map[branch.Key]branch.Decision
-	s         *branch.Session
-	config    settings.Settings
+	scope     string
 	cause     branch.Cause
 	// recorded holds what the judge's stored verdicts keep, by subject.
 	recorded map[objects.ID]judge.Selection
@@ -41,24 +40,24 @@ type stepDropper struct {
 // The first step of a run stays, and the marker in its last result names every
 // call that went and how it ended. A model that sees its own narration with no
 // trace of the calls goes on to narrate work that it never did.
-func applyScope(view *render.View, config settings.Settings, by judge.Judge, cause branch.Cause) (err error) {
-	s := view.Session
-	w := stepDropper{
-		decisions: view.Decisions,
-		s:         s, config: config, cause: cause, binds: cost.Binds(s),
-		open: map[int]bool{}, needed: map[branch.Key]bool{}, calls: map[string]int{},
-	}
-	if w.recorded, err = by.Recorded(config.Threshold); err != nil {
+func applyScope(view *render.View, config settings.Settings, by judge.Judge, cause branch.Cause) error {
+	recorded, err := by.Recorded(config.Threshold)
+	if err != nil {
 		return err
 	}
 	eligible, err := Judgeable(view, config, false)
 	if err != nil {
 		return err
 	}
+	s := view.Session
+	w := stepDropper{
+		session: s, items: s.Items(), decisions: view.Decisions, scope: config.Scope, cause: cause, recorded: recorded,
+		open: map[int]bool{}, needed: map[branch.Key]bool{}, calls: map[string]int{}, binds: cost.Binds(s),
+	}
 	for _, index := range eligible {
 		w.open[index] = true
 	}
-	for _, item := range s.Items() {
+	for _, item := range w.items {
 		for _, key := range w.decisions[item.Key()].Needs {
 			w.needed[key] = true
 		}
@@ -66,27 +65,44 @@ func applyScope(view *render.View, config settings.Settings, by judge.Judge, cau
 			w.calls[item.CallID]++
 		}
 	}
-	steps := stepsOf(s.Items())
-	for first := 0; first < len(steps) && w.calls[""] == 0; first++ {
-		marked, end := steps[first].end-1, first+1
-		for w.spent(marked) && end < len(steps) && steps[end].start == steps[end-1].end && w.droppable(steps[end]) {
-			end++
+	// Calls without ids are paired with their results by order, so none of them can go.
+	if w.calls[""] == 0 {
+		if err := w.dropRuns(); err != nil {
+			return err
 		}
-		if end > first+1 {
-			if err := w.drop(marked, steps[end-1].end); err != nil {
+	}
+	return w.hideSaid(eligible)
+}
+
+// dropRuns drops each run of droppable steps that directly follows a step whose last result can hold their marker.
+func (w *stepDropper) dropRuns() error {
+	steps := stepsOf(w.items)
+	for first := 0; first < len(steps); first++ {
+		marked := steps[first].end - 1
+		if !w.isExhausted(marked) {
+			continue
+		}
+		last := first
+		for last+1 < len(steps) && steps[last+1].start == steps[last].end && w.droppable(steps[last+1]) {
+			last++
+		}
+		if last > first {
+			if err := w.drop(marked, steps[last].end); err != nil {
 				return err
 			}
 		}
-		first = end - 1
+		first = last
 	}
-	return w.hideSaid(eligible)
+	return nil
 }
 
 // resultsOnly returns the decisions without those that [applyScope] made in sweeps.
 func resultsOnly(s *branch.Session, decisions map[branch.Key]branch.Decision) map[branch.Key]branch.Decision {
 	kept := maps.Clone(decisions)
 	for _, item := range s.Items() {
-		if decision := decisions[item.Key()]; decision.Cause == branch.Sweep && (decision.Action == branch.Drop && item.Kind != transcript.Thinking || isSaid(&item)) {
+		decision := decisions[item.Key()]
+		inDroppedStep := decision.Action == branch.Drop && item.Kind != transcript.Thinking
+		if decision.Cause == branch.Sweep && (inDroppedStep || isSaid(&item)) {
 			delete(kept, item.Key())
 			for _, marker := range decision.Needs {
 				delete(kept, marker)
@@ -122,32 +138,40 @@ func (w *stepDropper) irrelevant(item *branch.Item) bool {
 	return judged && len(selection.Kept) == 0
 }
 
-// spent reports whether a result is already down to its least, or is too short for one and irrelevant.
-func (w *stepDropper) spent(index int) bool {
-	item := &w.s.Items()[index]
+// isExhausted reports whether nothing of a result is wanted: the judge kept none of it, or it is too short to shorten
+// and irrelevant.
+func (w *stepDropper) isExhausted(index int) bool {
+	item := &w.items[index]
 	decision := w.decisions[item.Key()]
 	switch {
 	case !w.open[index] || w.needed[item.Key()] || w.calls[item.CallID] != 1:
 		return false
 	case decision.Action == branch.Shorten:
-		return decision.Cause != branch.Admission && len(decision.Needs) == 0 && showsNothingChosen(w.s, index, decision)
+		wasJudged := decision.Cause != branch.Admission && len(decision.Needs) == 0
+		return wasJudged && showsNothingChosen(w.session, index, decision)
 	}
 	return decision.Action == "" && item.Tokens < SmallestCandidate && w.irrelevant(item)
 }
 
 func (w *stepDropper) droppable(reply step) bool {
-	items, pending := w.s.Items(), 0
+	unanswered := 0
 	for i := reply.start; i < reply.end; i++ {
-		switch item := &items[i]; item.Kind {
+		item := &w.items[i]
+		if item.Pinned {
+			return false
+		}
+		switch item.Kind {
 		case transcript.Call:
-			pending++
+			unanswered++
 		case transcript.Result:
-			if pending--; !w.spent(i) || w.s.CallOf(i) < reply.start {
+			unanswered--
+			if !w.isExhausted(i) || w.session.CallOf(i) < reply.start {
 				return false
 			}
 		case transcript.Thinking:
-			// A reply with signed thinking stays whole, unless an earlier edit invalidates that thinking anyway.
-			if !w.decisions[item.Key()].Hides() && (!w.binds || item.Signature == "") {
+			// A reply with thinking stays whole, unless that is dropped, or an earlier edit voids it anyway.
+			isVoid := w.binds && item.Signature != ""
+			if !isVoid && !w.decisions[item.Key()].Hides() {
 				return false
 			}
 		case transcript.Text:
@@ -155,80 +179,101 @@ func (w *stepDropper) droppable(reply step) bool {
 			return false
 		}
 	}
-	return pending == 0
+	return unanswered == 0
 }
 
 // drop leaves out the exchanges after the result at first and before end, if their marker is the shorter.
 func (w *stepDropper) drop(first, end int) error {
-	items := w.s.Items()
-	key := items[first].Key()
-	shown := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", marker.Advice(hostOf(w.s), key.ID))
+	key := w.items[first].Key()
+	advice := marker.Advice(hostOf(w.session), key.ID)
+	shown := fmt.Sprintf("[jevctx: this result and the steps after it are hidden; %s, or any id below]", advice)
 	saved := w.tokensOf(first)
-	var drops []branch.Decision
+	var changes []branch.Decision
 	for i := first + 1; i < end; i++ {
-		item := &items[i]
-		decision := branch.Decision{Key: item.Key(), Action: branch.Drop, Cause: w.cause, Needs: []branch.Key{key}, Verdict: w.recorded[judge.SubjectOf(item)].Verdict.ID}
+		item := &w.items[i]
+		decision := branch.Decision{
+			Key: item.Key(), Action: branch.Drop, Cause: w.cause, Needs: []branch.Key{key}, Verdict: w.verdictOn(item),
+		}
 		switch {
 		case item.Kind == transcript.Result:
-			made := w.s.CallOf(i)
-			arguments, err := w.s.Texts(made)
+			description, err := w.describeCall(i)
 			if err != nil {
 				return err
 			}
-			subject := []rune(call.Display(item.Tool, arguments[0], w.s.Source.Folder))
-			if len(subject) > subjectLength {
-				subject = append(subject[:subjectLength], '…')
-			}
-			outcome := map[bool]string{false: "ran", true: "failed"}[item.Failed]
-			shown += fmt.Sprintf("\n[jevctx: %s %s %s %s]", item.ID.Short(), outcome, item.Tool, string(subject))
-			decision.Reason, saved = "the call and its result are hidden, and named in "+key.ID.Short(), saved+items[made].Tokens
-		case isSaid(item) && w.config.Scope == settings.ScopeAll && w.narrationGoes(i):
+			shown += fmt.Sprintf("\n[jevctx: %s %s]", item.ID.Short(), description)
+			decision.Reason = "the call and its result are hidden, and named in " + key.ID.Short()
+			saved += w.items[w.session.CallOf(i)].Tokens
+		case isSaid(item) && w.scope == settings.ScopeAll && w.narrationGoes(item):
 			shown += fmt.Sprintf("\n[jevctx: %s said]", item.ID.Short())
 			decision.Reason = "hidden with its calls, and named in " + key.ID.Short()
 		default:
 			continue
 		}
-		drops, saved = append(drops, decision), saved+w.tokensOf(i)
+		changes = append(changes, decision)
+		saved += w.tokensOf(i)
 	}
-	if branch.EstimateTokens(shown) >= saved {
+	tokens := branch.EstimateTokens(shown)
+	if tokens >= saved {
 		return nil
 	}
-	for _, decision := range append(drops, branch.Decision{
+	w.decisions[key] = branch.Decision{
 		Key: key, Action: branch.Shorten, Cause: w.cause, Reason: "hidden, and names the hidden steps after it",
-		Shown: shown, Tokens: branch.EstimateTokens(shown), Verdict: w.recorded[judge.SubjectOf(&items[first])].Verdict.ID,
-	}) {
+		Shown: shown, Tokens: tokens, Verdict: w.verdictOn(&w.items[first]),
+	}
+	for _, decision := range changes {
 		w.decisions[decision.Key] = decision
 	}
 	return nil
 }
 
-const subjectLength = 48
+// describeCall says in a few words which call a result answers, and how that ended.
+func (w *stepDropper) describeCall(result int) (string, error) {
+	const longestSubject = 48
+	item := &w.items[result]
+	arguments, err := w.session.Texts(w.session.CallOf(result))
+	if err != nil {
+		return "", fmt.Errorf("read the call of %s: %w", item.ID.Short(), err)
+	}
+	subject := []rune(call.Display(item.Tool, arguments[0], w.session.Source.Folder))
+	if len(subject) > longestSubject {
+		subject = append(subject[:longestSubject], '…')
+	}
+	outcome := "ran"
+	if item.Failed {
+		outcome = "failed"
+	}
+	return fmt.Sprintf("%s %s %s", outcome, item.Tool, string(subject)), nil
+}
 
-// narrationGoes spares what the user restored, and what is long enough to be judged unless the judge found it irrelevant.
-func (w *stepDropper) narrationGoes(index int) bool {
-	item := &w.s.Items()[index]
+// narrationGoes spares what the user restored, and what is long enough to be judged unless it is irrelevant.
+func (w *stepDropper) narrationGoes(item *branch.Item) bool {
 	return w.decisions[item.Key()].Cause != branch.ByUser && (item.Tokens < judge.ShortText || w.irrelevant(item))
 }
 
+func (w *stepDropper) verdictOn(item *branch.Item) objects.ID {
+	return w.recorded[judge.SubjectOf(item)].Verdict.ID
+}
+
 func (w *stepDropper) tokensOf(index int) int {
-	item := &w.s.Items()[index]
+	item := &w.items[index]
 	return item.TokensUnder(w.decisions[item.Key()])
 }
 
-// hideSaid puts a marker in place of irrelevant assistant text that leads to no call. Text that does lead to one stays with it.
+// hideSaid puts a marker in place of the assistant's irrelevant words. Words that lead to a call stay with it.
 func (w *stepDropper) hideSaid(eligible []int) error {
-	items := w.s.Items()
 	for _, index := range eligible {
-		item := &items[index]
-		if _, decided := w.decisions[item.Key()]; decided || !isSaid(item) || !w.irrelevant(item) || leadsToCall(items[index:]) {
+		item := &w.items[index]
+		_, decided := w.decisions[item.Key()]
+		standsAlone := isSaid(item) && !leadsToCall(w.items[index:])
+		if decided || !standsAlone || !w.irrelevant(item) {
 			continue
 		}
-		text, err := w.s.Texts(index)
+		text, err := w.session.Texts(index)
 		if err != nil {
-			return err
+			return fmt.Errorf("read the reply %s: %w", item.ID.Short(), err)
 		}
 		selection := w.recorded[judge.SubjectOf(item)]
-		decision := Shortened(w.s, item, text[0], nil, w.cause, selection.Reason)
+		decision := Shortened(w.session, item, text[0], nil, w.cause, selection.Reason)
 		decision.Verdict = selection.Verdict.ID
 		w.decisions[item.Key()] = decision
 	}
@@ -242,29 +287,4 @@ func leadsToCall(items []branch.Item) bool {
 		}
 	}
 	return false
-}
-
-// mendMarkers returns the changes, and more if they take away a marker that names dropped items.
-// Those get their calls back, with markers of their own.
-func mendMarkers(s *branch.Session, changes []branch.Decision) ([]branch.Decision, error) {
-	after := render.DecidedView(s).With(changes)
-	for index, item := range s.Items() {
-		dropped := after.Decision(&item)
-		named := func(marker branch.Key) bool {
-			return strings.Contains(after.Decisions[marker].Shown, item.ID.Short())
-		}
-		if dropped.Action != branch.Drop || item.Kind == transcript.Thinking || slices.ContainsFunc(dropped.Needs, named) {
-			continue
-		}
-		mended := branch.Decision{Key: item.Key(), Action: branch.Clear, Cause: dropped.Cause, Reason: "the marker that named it is gone"}
-		if item.Kind == transcript.Result && item.Tokens >= SmallestCandidate {
-			text, err := s.Texts(index)
-			if err != nil {
-				return nil, err
-			}
-			mended = Shortened(s, &item, text[0], nil, dropped.Cause, mended.Reason)
-		}
-		changes = append(changes, mended)
-	}
-	return changes, nil
 }

@@ -12,9 +12,13 @@ import (
 )
 
 const (
+	// An automatic sweep judges the newest rejudged tokens afresh. Older cuts stand, which bounds its work.
+	rejudged = 150_000.0
+	// It judges those too once what they still show is this share of the context.
+	oldShare = 0.05
 	// A result of more than judgedOnce tokens is not judged again once it is cut.
 	judgedOnce = 300_000
-	// A sweep that the budget forces cuts this much deeper than it must, so that the next is far off.
+	// A sweep for the budget also removes this share of the budget, so that the next is far off.
 	budgetSlack = 0.3
 )
 
@@ -23,12 +27,21 @@ type cut struct {
 	// decisions and the verdicts behind them are keyed by item.
 	decisions map[int]branch.Decision
 	verdicts  map[int]branch.StoredVerdict
-	// saving is the tokens that it removes, and short by how many it still misses the budget.
-	saving, short float64
+	// saving is the estimated tokens that it removes, and stillOver by how many it misses the budget.
+	saving, stillOver float64
 }
 
-// sweep works out a cut. Stores of format 1 may hold pointers, which show a result's repeated lines by naming their copy
-// in another result. A sweep could hide that copy, so it starts from a view without them.
+var (
+	reliedOn = branch.Decision{
+		Action: branch.Clear, Cause: branch.Sweep, Reason: "it is protected, or a later result refers to it",
+	}
+	withoutPointers = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at other results"}
+)
+
+// sweep works out a cut of the items from first on, which removes more than excess tokens if it can.
+//
+// Stores of format 1 may hold pointers, which show a result's repeated lines by naming their copy in another result.
+// A sweep could hide that copy, so it starts from a view without them.
 func (p *planner) sweep(first int, excess float64) (*cut, error) {
 	cleared := *p
 	cleared.before = slices.Clone(p.before)
@@ -48,15 +61,15 @@ func (p *planner) sweep(first int, excess float64) (*cut, error) {
 	}
 	for _, index := range pointers {
 		if _, judged := c.decisions[index]; !judged {
-			c.decisions[index] = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at other results"}
+			c.decisions[index] = withoutPointers
 		}
 	}
 	c.saving = p.savingOf(c)
 	return c, nil
 }
 
-// cutResults judges the open results from an index on by their original texts, since the rewrite is paid for anyway:
-// an earlier cut can go deeper, or give back what matters now. It goes deeper to remove more than excess tokens.
+// cutResults judges the open results by their original texts, since the rewrite is paid for anyway: an earlier cut can
+// go deeper, or give back what matters now. With an excess, it raises the threshold until enough goes.
 func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 	open, relied, err := p.sweepable(max(first, p.window))
 	if err != nil {
@@ -74,7 +87,7 @@ func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 	if p.Force == BeforeSummary {
 		threshold = judge.Deepen(threshold, 1)
 	}
-	wanted := excess + budgetSlack*(float64(p.Session.Size(p.decisions))-excess)
+	budget := float64(p.contextSize()) - excess
 	for depth := 0; ; depth++ {
 		c := p.newCut(first, relied)
 		selections := assessment.Select(threshold, depth)
@@ -88,8 +101,9 @@ func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 		if excess == 0 {
 			return c, nil
 		}
-		if c.saving >= wanted || judge.Deepen(threshold, depth) == 1 {
-			c.short = max(0, excess-c.saving)
+		isDeepest := judge.Deepen(threshold, depth) == 1
+		if isDeepest || c.saving >= excess+budgetSlack*budget {
+			c.stillOver = max(0, excess-c.saving)
 			return c, nil
 		}
 	}
@@ -107,59 +121,75 @@ func (p *planner) newCut(first int, relied []int) *cut {
 	return c
 }
 
-var reliedOn = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it is protected, or a later result refers to it"}
-
 // narrowWindow bounds an automatic sweep's work to the results that no sweep has judged, and the newest others.
 func (p *planner) narrowWindow(unjudged int) {
 	first := len(p.items)
-	for tokens := 0; first > 0 && (float64(tokens) < reconsidered || first > unjudged); first-- {
+	for tokens := 0; first > 0 && (float64(tokens) < rejudged || first > unjudged); first-- {
 		tokens += p.items[first-1].Tokens
 	}
 	// The window starts at a reply, so that every result in it has its call.
-	for first > 0 && (p.items[first].Role != transcript.Assistant || p.items[first-1].Role == transcript.Assistant) {
+	for first > 0 && !p.startsReply(first) {
 		first--
 	}
-	p.window = first
+	// A session that pruning keeps from its summary carries its old excerpts for ever, unless they are judged again.
+	shownBefore := 0
+	for index := range first {
+		if p.wasSwept(index) {
+			shownBefore += p.removable(index)
+		}
+	}
+	if float64(shownBefore) < oldShare*float64(p.contextSize()) {
+		p.window = first
+	}
 }
 
-// assess shows the judge the open results whole, and all else as it will stay. Its items count from the start of the window.
+func (p *planner) startsReply(index int) bool {
+	return p.items[index].Role == transcript.Assistant && p.items[index-1].Role != transcript.Assistant
+}
+
+// assess shows the judge the open results whole, and all else as it will stay.
+// Its items count from the start of the window.
 func (p *planner) assess(open, relied []int) (judge.Assessment, error) {
 	items := make([]judge.Item, len(p.items)-p.window)
 	for _, index := range open {
 		items[index-p.window].Open = true
 		items[index-p.window].Subject = judge.SubjectOf(&p.items[index])
 	}
-	var originals []int
+	var shownWhole []int
 	for index := p.window; index < len(p.items); index++ {
-		item, decision := &items[index-p.window], p.standing(index)
-		kind, counts := judge.KindOf(p.items[index].Block)
-		item.Kind, item.Age, item.Failed = kind, p.Age(index), p.items[index].Failed
+		item := &items[index-p.window]
+		kind, hasText := judge.KindOf(p.items[index].Block)
+		item.Kind = kind
+		item.Age = p.Age(index)
+		item.Failed = p.items[index].Failed
 		if kind == judge.Invocation || kind == judge.Result {
 			item.Call = p.call(index)
 		}
+		decision := p.standing(index)
 		switch {
 		case kind == judge.Invocation:
 			item.Text = item.Call.Text
 		case decision.Hides() && !item.Open && !slices.Contains(relied, index):
 			item.Text = decision.Shown
-		case counts:
-			originals = append(originals, index)
+		case hasText:
+			shownWhole = append(shownWhole, index)
 		}
 	}
-	if err := p.read(originals...); err != nil {
+	if err := p.read(shownWhole...); err != nil {
 		return nil, err
 	}
-	for _, index := range originals {
+	for _, index := range shownWhole {
 		items[index-p.window].Text = p.texts[index]
 	}
 	return p.Judge.Assess(items)
 }
 
-// savingOf counts the tokens that a cut removes.
+// savingOf counts the estimated tokens that a cut removes.
 func (p *planner) savingOf(c *cut) float64 {
 	saving := 0
 	for index, decision := range c.decisions {
-		saving += p.items[index].TokensUnder(p.standing(index)) - p.items[index].TokensUnder(decision)
+		item := &p.items[index]
+		saving += item.TokensUnder(p.standing(index)) - item.TokensUnder(decision)
 	}
 	return float64(saving)
 }

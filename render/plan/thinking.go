@@ -23,11 +23,14 @@ func (p *planner) finishedThinking(first int) []candidate {
 		return nil
 	}
 	var found []candidate
+	// A block could have gone at the request that brought the next prompt.
 	since := p.Next()
 	for index := min(p.turnStart, len(p.items)-1); index >= first; index-- {
-		if item := &p.items[index]; item.Role == transcript.User {
+		item := &p.items[index]
+		canGo := item.Signature != "" && !item.Pinned && p.before[index] == nil
+		if item.Role == transcript.User {
 			since = p.SentBy(index)
-		} else if item.Signature != "" && index < p.turnStart && p.before[index] == nil {
+		} else if canGo && index < p.turnStart {
 			found = append(found, candidate{index, since})
 		}
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/hint"
+	"github.com/jevctx/jevctx/render"
 )
 
 // A Choice is a user's wish, as the changes that it makes to a session and the reason to log.
@@ -19,9 +19,10 @@ type Choice func(*branch.Session) (changes []branch.Decision, reason string, err
 // Make returns the plan that carries out the choice.
 func (c Choice) Make(s *branch.Session) (Plan, error) {
 	changes, reason, err := c(s)
-	if err == nil {
-		changes, err = mendMarkers(s, changes)
+	if err != nil {
+		return Plan{}, err
 	}
+	changes, err = mendMarkers(s, changes)
 	return Plan{Changes: changes, Reason: reason}, err
 }
 
@@ -54,7 +55,8 @@ func pins(s *branch.Session, indexes []int) []branch.Decision {
 		item := &s.Items()[index]
 		pin := branch.Decision{Key: item.Key(), Action: branch.Pin, Cause: branch.ByUser, Reason: "restored"}
 		if output, replaced := s.Replaced(item); replaced {
-			pin.Action, pin.Tokens = branch.Expand, output.Tokens
+			pin.Action = branch.Expand
+			pin.Tokens = output.Tokens
 		}
 		if s.Decisions[pin.Key].Action != pin.Action {
 			changes = append(changes, pin)
@@ -67,7 +69,8 @@ func pins(s *branch.Session, indexes []int) []branch.Decision {
 func RestoreTo(earlier *branch.Session) Choice {
 	return func(s *branch.Session) ([]branch.Decision, string, error) {
 		if !SharesTexts(s, earlier) {
-			return nil, "", hint.With(fmt.Errorf("commit %s belongs to another session than %s", earlier.Head.Short(), s.Name), "name the branch with --branch")
+			err := fmt.Errorf("commit %s belongs to another session than %s", earlier.Head.Short(), s.Name)
+			return nil, "", hint.With(err, "name the branch with --branch")
 		}
 		var changes []branch.Decision
 		for key := range s.Decisions {
@@ -106,14 +109,15 @@ func Hide(prefixes []string) Choice {
 		}
 		texts, err := s.Texts(indexes...)
 		if err != nil {
-			return nil, "", err
+			return nil, "", fmt.Errorf("read the results to hide: %w", err)
 		}
 		var changes []branch.Decision
 		hidden := map[branch.Key]bool{}
 		for i, index := range indexes {
 			item := &s.Items()[index]
 			if item.Kind != transcript.Result {
-				return nil, "", hint.With(fmt.Errorf("%s is the assistant's own text or thinking", item.ID.Short()), "only tool results can be hidden by choice")
+				err := fmt.Errorf("%s is the assistant's own text or thinking", item.ID.Short())
+				return nil, "", hint.With(err, "only tool results can be hidden by choice")
 			}
 			hidden[item.Key()] = true
 			change := Shortened(s, item, texts[i], nil, branch.ByUser, "hidden by choice")
@@ -128,63 +132,42 @@ func Hide(prefixes []string) Choice {
 // withdrawPointers brings back the results that point at one of the hidden ones. See [planner.sweep].
 func withdrawPointers(s *branch.Session, hidden map[branch.Key]bool) []branch.Decision {
 	var changes []branch.Decision
+	isHidden := func(key branch.Key) bool { return hidden[key] }
 	for _, item := range s.Items() {
 		key := item.Key()
-		if !hidden[key] && slices.ContainsFunc(s.Decisions[key].Needs, func(target branch.Key) bool { return hidden[target] }) {
-			changes = append(changes, branch.Decision{Key: key, Action: branch.Clear, Cause: branch.ByUser, Reason: "it pointed at text that is now hidden"})
+		if !hidden[key] && slices.ContainsFunc(s.Decisions[key].Needs, isHidden) {
+			changes = append(changes, branch.Decision{
+				Key: key, Action: branch.Clear, Cause: branch.ByUser, Reason: "it pointed at text that is now hidden",
+			})
 		}
 	}
 	return changes
 }
 
-// findTexts returns the indexes of the live items whose text, or stored full output, has an id with one of the prefixes.
-// What is no id is taken for the name of a file.
-func findTexts(s *branch.Session, prefixes []string) ([]int, error) {
-	var indexes []int
-	for _, prefix := range prefixes {
-		matches, err := findText(s, prefix)
-		if err != nil {
-			return nil, err
+// mendMarkers returns the changes, and more if they take away a marker that names dropped items.
+// Those get their calls back, with markers of their own.
+func mendMarkers(s *branch.Session, changes []branch.Decision) ([]branch.Decision, error) {
+	after := render.DecidedView(s).With(changes)
+	for index, item := range s.Items() {
+		dropped := after.Decision(&item)
+		named := func(marker branch.Key) bool {
+			return strings.Contains(after.Decisions[marker].Shown, item.ID.Short())
 		}
-		indexes = append(indexes, matches...)
-	}
-	slices.Sort(indexes)
-	return slices.Compact(indexes), nil
-}
-
-// errNotInContext reports an id that names no text of a branch's live context.
-var errNotInContext = errors.New("not in the live context")
-
-func findText(s *branch.Session, prefix string) ([]int, error) {
-	var indexes []int
-	distinct := map[objects.ID]bool{}
-	digits := strings.ToLower(prefix)
-	for i, item := range s.Items() {
-		ids := []objects.ID{item.ID}
-		if item.Kind == transcript.Result {
-			ids = append(ids, s.Outputs[item.CallID].ID)
+		needsMarker := dropped.Action == branch.Drop && item.Kind != transcript.Thinking
+		if !needsMarker || slices.ContainsFunc(dropped.Needs, named) {
+			continue
 		}
-		for _, id := range ids {
-			if !id.IsZero() && len(digits) >= branch.ShortestPrefix && strings.HasPrefix(id.String(), digits) {
-				indexes, distinct[id] = append(indexes, i), true
+		mended := branch.Decision{
+			Key: item.Key(), Action: branch.Clear, Cause: dropped.Cause, Reason: "the marker that named it is gone",
+		}
+		if item.Kind == transcript.Result && item.Tokens >= SmallestCandidate {
+			text, err := s.Texts(index)
+			if err != nil {
+				return nil, fmt.Errorf("read the result %s: %w", item.ID.Short(), err)
 			}
+			mended = Shortened(s, &item, text[0], nil, dropped.Cause, mended.Reason)
 		}
+		changes = append(changes, mended)
 	}
-	if len(distinct) > 1 {
-		return nil, hint.With(fmt.Errorf("%d texts have an id that starts with %q", len(distinct), prefix), "give more digits")
-	}
-	if len(indexes) > 0 {
-		return indexes, nil
-	}
-	if indexes, err := findFile(s, prefix); len(indexes) > 0 || err != nil {
-		return indexes, err
-	}
-	if strings.Trim(digits, "0123456789abcdef") != "" {
-		return nil, hint.With(fmt.Errorf("no result in the live context of %s shows a file named %q", s.Name, prefix), "run 'jevctx diff --stat' to list hidden results")
-	}
-	if _, err := s.Repo().FindID(prefix); err != nil {
-		return nil, err
-	}
-	return nil, hint.With(fmt.Errorf("%s is %w of %s", prefix, errNotInContext, s.Name),
-		"name its branch with --branch, or read it with 'jevctx show "+prefix+"'")
+	return changes, nil
 }

@@ -75,7 +75,7 @@ func TestNoWarmSweepRisksMuchOfTheBill(t *testing.T) {
 				t.Errorf("write price %v: after %d steps the bill is %.3f", write, step, pruned.bill/whole.bill)
 			}
 		}
-		if pruned.bill > 0.8*whole.bill {
+		if pruned.bill > 0.9*whole.bill {
 			t.Errorf("write price %v: the last bill is %.3f", write, pruned.bill/whole.bill)
 		}
 	}

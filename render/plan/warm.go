@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render/display"
+)
+
+// These were chosen by replaying recorded sessions.
+const (
+	// A session is expected to make leastAhead more requests, and a share of those made so far, since a long session
+	// tends to go on.
+	leastAhead = 4.0
+	shareAhead = 0.2
+	turnsAhead = 1.0
+	// A sweep waits until reading the stale text has cost this share of the rewrite. If such text comes at a steady
+	// rate, a share of 1 gives the lowest bill.
+	patience = 1.0
+	// worstBill is the most, relative to no pruning, that a sweep may raise the bill to if the session ends at once.
+	worstBill = 1.09
+	// Only the judge can tell how much would go. So that a sweep which keeps failing to pay is not worked out for
+	// every request, it is tried once in so many within a turn.
+	triesEvery = 3
+)
+
+// sweepIfItPays decides about a warm cache. It asks the judge only if a guess at its cut would pay.
+func (p *planner) sweepIfItPays(unjudged int) (string, error) {
+	const waited = "waited: the cache is warm"
+	if !p.betweenTurns && p.Next()%triesEvery != 0 {
+		return waited, nil
+	}
+	p.narrowWindow(unjudged)
+	guess := p.guessSweep(unjudged)
+	if objection := p.objection(guess); objection != "" {
+		return waited + ", and " + objection, nil
+	}
+	c, err := p.sweep(guess.first, 0)
+	if err != nil {
+		return "", err
+	}
+	measured := p.measureSweep(c, guess)
+	if objection := cmp.Or(p.objection(measured), p.risk(measured)); objection != "" {
+		return waited + ", and " + objection, nil
+	}
+	reason := fmt.Sprintf("swept a warm cache: %s tokens go and %s are cached again, which pays for itself within %s",
+		roughly(measured.saving), roughly(measured.rewritten), p.payback(measured))
+	return reason, p.adopt(c)
+}
+
+// requestsAhead returns how many more requests the session is expected to make.
+func (p *planner) requestsAhead() float64 {
+	made := float64(p.Next())
+	ahead := leastAhead + shareAhead*made
+	if !p.betweenTurns {
+		return ahead
+	}
+	// A prompt also promises a whole turn, of about the length of the others.
+	turns := 0
+	for index := 1; index < len(p.items); index++ {
+		if p.items[index].Role == transcript.User && p.items[index-1].Role == transcript.Assistant {
+			turns++
+		}
+	}
+	return ahead + turnsAhead*made/float64(max(1, turns))
+}
+
+// objection says why a sweep of a warm cache should wait. It is empty if the sweep should be made.
+func (p *planner) objection(f forecast) string {
+	rewrite := p.rewriteCost(f.rewritten)
+	switch {
+	case f.saving <= 0:
+		return "all that is stale is likely to be needed"
+	case p.Read*f.saving*p.requestsAhead() < rewrite:
+		return fmt.Sprintf("a sweep would take %s to pay for itself", p.payback(f))
+	case p.Read*f.readInVain < patience*rewrite:
+		return "one larger sweep later should cost less than two"
+	}
+	return ""
+}
+
+// risk says why a sweep that should pay is still too great a bet. It is empty if the bet is small enough.
+// It turns on a few thousand tokens, so a guess cannot settle it.
+func (p *planner) risk(f forecast) string {
+	if p.isSmallBesideTheBill(p.rewriteCost(f.rewritten)) {
+		return ""
+	}
+	if bill := p.billIfLast(f); bill > worstBill {
+		return fmt.Sprintf("a sweep would raise the bill by %.0f%% if the session ended soon", 100*(bill-1))
+	}
+	return ""
+}
+
+// payback says after how many requests a sweep has saved what it cost.
+func (p *planner) payback(f forecast) string {
+	requests := math.Ceil(p.rewriteCost(f.rewritten) / (p.Read * f.saving))
+	return display.Counted(max(1, int(requests)), "request")
+}
+
+// rewriteCost returns the extra price of writing tokens that could have been read from the cache.
+func (p *planner) rewriteCost(tokens float64) float64 { return max(0, p.Write-p.Read) * tokens }
+
+// isSmallBesideTheBill reports whether a price is too small to be a risk. It spares adding up a long session's bill.
+func (p *planner) isSmallBesideTheBill(price float64) bool {
+	const small = 0.02
+	// Each token has been read by about half of the requests.
+	whole, _ := p.Session.Tokens()
+	roughBill := p.Read * p.Scaled(whole) * float64(p.Next()) / 2
+	return price < small*roughBill
+}
+
+// billIfLast returns the session's whole bill, relative to no pruning, if a sweep is made and one request follows.
+func (p *planner) billIfLast(f forecast) float64 {
+	if p.unswept == nil {
+		p.unswept = p.billsWithNextRequest()
+	}
+	return (p.unswept.with + p.rewriteCost(f.rewritten) - p.Read*f.saving) / p.unswept.without
+}
+
+// bills are a session's price in input tokens, without jevctx and with its decisions.
+type bills struct{ without, with float64 }
+
+func (p *planner) billsWithNextRequest() *bills {
+	var b bills
+	b.without, b.with, _ = p.Bills()
+	b.without += p.Read * p.Prefix
+	b.with += p.Read * p.Prefix
+	for index := range p.items {
+		price := p.Read
+		if index >= p.unseen {
+			price = p.Write
+		}
+		b.without += price * p.Tokens(index)
+		b.with += price * p.TokensUnder(index, p.standing(index))
+	}
+	return &b
+}
