@@ -5,6 +5,8 @@ package hooks
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 
@@ -17,16 +19,15 @@ import (
 )
 
 // ServeProxy runs the private proxy that Claude Code's plugin starts, until stdin ends.
-// The plugin puts the user's own base URL in the environment.
+// The plugin says in the environment where the host's requests go.
 func ServeProxy(ctx context.Context, store, folder string, stdin io.Reader, tell func(line string)) error {
 	// The screen is the host's, and status and doctor show the trouble.
 	config := proxy.Config{Store: store, Folder: folder, Warn: func(error) {}}
-	return proxy.ServePlugin(ctx, config, proxy.Plugin{
-		Upstream: os.Getenv("ANTHROPIC_BASE_URL"),
-		LastURL:  os.Getenv("JEVCTX_PROXY_URL"),
-		Stdin:    stdin,
-		Tell:     tell,
-	})
+	plugin := proxy.Plugin{LastURL: os.Getenv("JEVCTX_PROXY_URL"), Stdin: stdin, Tell: tell}
+	if err := json.Unmarshal([]byte(os.Getenv("JEVCTX_DESTINATION")), &plugin.Destination); err != nil {
+		return fmt.Errorf("read JEVCTX_DESTINATION: %w", err)
+	}
+	return proxy.ServePlugin(ctx, config, plugin)
 }
 
 // access returns how the session reaches its model. A caller that does not say has no proxy.

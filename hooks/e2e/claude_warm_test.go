@@ -25,6 +25,12 @@ func TestGainIsTheMeasuredSavingWithTheCacheKeptWarm(t *testing.T) {
 	t.Parallel()
 	const lifetime = 20 * time.Second
 	enable := func(w *world) {
+		// Ten earlier sessions let unused tools be deferred too. They are kept off this model's bill.
+		earlier := newWorld(t, "claude")
+		earlier.lastOfTurn("an earlier session")
+		for i := range 10 {
+			w.write(fmt.Sprintf("home/.claude/projects/elsewhere/%d.jsonl", i), earlier.transcript())
+		}
 		w.install()
 		w.jevctx("config", "keep-warm", "on")
 		w.jevctx("config", "cache-ttl", lifetime.String())
@@ -50,4 +56,5 @@ func TestGainIsTheMeasuredSavingWithTheCacheKeptWarm(t *testing.T) {
 		t.Errorf("there were %d renewals; want 5, a saving, and a claim within 3 points of it", made)
 	}
 	w.contains("gain", w.jevctx("gain"), "5 renewals")
+	w.contains("status", w.jevctx("status"), "deferred")
 }

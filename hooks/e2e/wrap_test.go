@@ -93,7 +93,10 @@ func TestWrappedCodexCostsAQuarterLess(t *testing.T) {
 func TestWrappedCodexSweepsRecallsAndRestores(t *testing.T) {
 	t.Parallel()
 	for login, setUp := range map[string]func(w *world){
-		"key":     func(*world) {},
+		"key on a company's network": func(w *world) {
+			w.write("home/.codex/config.toml", offlineCodex)
+			w.standInFor("api.openai.com", "ALL_PROXY", "CODEX_CA_CERTIFICATE")
+		},
 		"chatgpt": func(w *world) { w.logIn("NO_CONSTRAINT") },
 		"own provider and install": func(w *world) {
 			new(codex).configure(w)

@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -43,8 +42,7 @@ const pluginGrace = 30 * time.Second
 
 // A Plugin is Claude Code's plugin, for which a private proxy runs.
 type Plugin struct {
-	// Upstream is the user's own base URL. If it is empty, that is Anthropic's API.
-	Upstream string
+	Destination Destination
 	// LastURL is the base URL of the proxy that this one replaces, if any. The host may retry a request there.
 	LastURL string
 	// Stdin ends when the plugin has no more use for the proxy, or the host has ended in any way.
@@ -55,7 +53,7 @@ type Plugin struct {
 
 // ServePlugin runs a plugin's private proxy.
 func ServePlugin(ctx context.Context, config Config, plugin Plugin) error {
-	upstream, err := ParseUpstream("ANTHROPIC_BASE_URL", cmp.Or(plugin.Upstream, AnthropicAPI))
+	path, upstream, err := plugin.Destination.route()
 	if err != nil {
 		return err
 	}
@@ -66,10 +64,10 @@ func ServePlugin(ctx context.Context, config Config, plugin Plugin) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s.transport = &trialTransport{RoundTripper: s.transport, giveUp: func(cause error) {
-		plugin.Tell(fmt.Sprintf("unreachable: no answer from %s: %v", upstream.Host, cause))
+		plugin.Tell("unreachable: " + cause.Error())
 		<-ctx.Done()
 	}}
-	plugin.Tell(s.addRoute(secret, upstream.EscapedPath(), always(upstream)))
+	plugin.Tell(s.addRoute(secret, path, upstream))
 	// Nothing here can panic, and a read of stdin cannot be interrupted, so this is not waited for.
 	go func() {
 		defer stop()
@@ -110,7 +108,7 @@ func (t *trialTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	if clientLeft := r.Context().Err() != nil; clientLeft || t.answered.Load() {
 		return response, err
 	}
-	t.giveUp(err)
+	t.giveUp(fmt.Errorf("no answer from %s: %w", r.URL.Host, err))
 	// The host reads its base URL again after a broken connection, but not after an error status.
 	panic(http.ErrAbortHandler)
 }

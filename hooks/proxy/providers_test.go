@@ -44,6 +44,31 @@ func TestClaudeIsPrunedInEachCloud(t *testing.T) {
 	}
 }
 
+// No request is made: the test only asks where one would go.
+func TestThePluginsProxyGoesWhereClaudeCodeWouldHave(t *testing.T) {
+	for _, c := range []struct {
+		to         Destination
+		path, want string
+	}{
+		{Destination{Provider: "anthropic"}, "/v1/messages", AnthropicAPI},
+		{Destination{Provider: "vertex", URL: "http://127.0.0.1:1/own"}, "/projects/p/locations/eu/m", "http://127.0.0.1:1/own"},
+		{Destination{Provider: "vertex"}, "/projects/p/locations/us-east5/m", "https://us-east5-aiplatform.googleapis.com/v1"},
+		{Destination{Provider: "bedrock", Region: "eu-west-1"}, "/model/m/invoke", "https://bedrock-runtime.eu-west-1.amazonaws.com"},
+		{Destination{Provider: "bedrock", Region: "eu-west-1"}, "/inference-profiles", "https://bedrock.eu-west-1.amazonaws.com"},
+	} {
+		_, upstream, err := c.to.route()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := upstream(httptest.NewRequest(http.MethodPost, c.path, nil)); err != nil || got.String() != c.want {
+			t.Errorf("%s for %+v goes to %v, %v", c.path, c.to, got, err)
+		}
+	}
+	if _, _, err := (Destination{Provider: "foundry"}).route(); err == nil {
+		t.Error("a provider with no known address was given one")
+	}
+}
+
 func TestAPathNamesItsModel(t *testing.T) {
 	for path, want := range map[string]string{
 		"/v1beta/models/gemini-4-argon:streamGenerateContent":                                      "gemini-4-argon",

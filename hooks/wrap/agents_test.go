@@ -91,8 +91,10 @@ func TestARequestToVertexStaysInItsRegion(t *testing.T) {
 		{"eu", "/v1/publishers/google/models/m", "aiplatform.eu.rep.googleapis.com"},
 		{"", "/v1/locations/site.test/models/m", "aiplatform.googleapis.com"},
 	} {
-		if to, err := vertexUpstream(c.chosen)(httptest.NewRequest(http.MethodPost, c.path, nil)); err != nil || to.Host != c.host {
-			t.Errorf("%s goes to %v, %v", c.path, to, err)
+		gemini := setup{program: "gemini", env: pairs{"GOOGLE_CLOUD_LOCATION": c.chosen}}
+		routes := gemini.routes(t, httptest.NewRequest(http.MethodPost, c.path, nil))
+		if to := routes["GOOGLE_VERTEX_BASE_URL"]; to != "https://"+c.host {
+			t.Errorf("%s goes to %s", c.path, to)
 		}
 	}
 }

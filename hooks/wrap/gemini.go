@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+
+	"github.com/jevctx/jevctx/hooks/proxy"
 )
 
 const geminiAPI = "https://generativelanguage.googleapis.com"
@@ -71,7 +70,12 @@ func routeGemini(_ context.Context, l *launch) error {
 		return err
 	}
 	if known {
-		l.setenv("GOOGLE_VERTEX_BASE_URL", l.RouteFunc("", vertexUpstream(s.value("GOOGLE_CLOUD_LOCATION"))))
+		// With an API key, Gemini CLI keeps to these two locations and no others.
+		usual := s.value("GOOGLE_CLOUD_LOCATION")
+		if usual != "us" && usual != "eu" {
+			usual = "global"
+		}
+		l.setenv("GOOGLE_VERTEX_BASE_URL", l.RouteFunc("", proxy.VertexUpstream(usual, "")))
 	}
 	return nil
 }
@@ -88,25 +92,4 @@ func geminiLoginFromVariables(s geminiSettings) string {
 		return "compute-default-credentials"
 	}
 	return ""
-}
-
-// vertexUpstream keeps each request in the region that its path names. With an API key, the path names none.
-func vertexUpstream(chosenLocation string) func(*http.Request) (*url.URL, error) {
-	locationInPath := regexp.MustCompile(`/locations/([a-z0-9-]+)/`)
-	return func(r *http.Request) (*url.URL, error) {
-		location := "global"
-		if found := locationInPath.FindStringSubmatch(r.URL.Path); found != nil {
-			location = found[1]
-		} else if chosenLocation == "us" || chosenLocation == "eu" {
-			location = chosenLocation
-		}
-		switch location {
-		case "global":
-			return url.Parse("https://aiplatform.googleapis.com")
-		case "us", "eu":
-			return url.Parse("https://aiplatform." + location + ".rep.googleapis.com")
-		default:
-			return url.Parse("https://" + location + "-aiplatform.googleapis.com")
-		}
-	}
 }

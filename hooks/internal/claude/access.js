@@ -4,6 +4,8 @@
 // provoked compaction would start the real summarizer. It skips the user's classic hooks too, which is how it shows.
 /** @import { EngineInterface } from "claude-code" */
 /** @import { Access, Barrier } from "./protocol.js" */
+import { destinationOf } from "./destination.js";
+import { signsForBedrock } from "./providers.js";
 
 /** What every event tells jevctx. proxy.js keeps it up to date. @type {Access} */
 export const access = {};
@@ -45,8 +47,10 @@ export async function findBarrier($) {
 	heardStart ||= (await $.env.get("JEVCTX_CLAUDE_SESSION")) === (await $.session.id());
 	const isGuarded = !heardStart && !heardAnyPrompt;
 	if (isGuarded || (await hasPolicy($))) return "managed";
-	if (await usesCloud($)) return "cloud";
-	if (!(await usesKey($))) return "subscription";
+	const provider = (await destinationOf($))?.provider;
+	if (!provider) return "cloud";
+	if (provider === "bedrock" && (await signsForBedrock($))) return "signed";
+	if (provider === "anthropic" && !(await usesKey($))) return "subscription";
 	if (await hasOwnTransport($)) return "transport";
 	// Only the hook at a session's start can give the shell the user's own URL back.
 	return heardStart ? undefined : "late";
@@ -60,29 +64,6 @@ async function hasPolicy($) {
 	const policy = await $.settings.read({ source: "policy" }).catch(() => undefined);
 	const { dataRules = [] } = await $.session.info();
 	return !policy || Object.keys(policy).length > 0 || dataRules.length > 0;
-}
-
-/**
- * Reads a switch as the host does.
- * @param {string | undefined} value
- */
-function isOn(value) {
-	return /^(1|true|yes|on)$/i.test(value?.trim() ?? "");
-}
-
-/** @param {EngineInterface} $ */
-async function usesCloud($) {
-	const switches = await Promise.all([
-		$.env.get("CLAUDE_CODE_USE_BEDROCK"),
-		$.env.get("CLAUDE_CODE_USE_MANTLE"),
-		$.env.get("CLAUDE_CODE_USE_VERTEX"),
-		$.env.get("CLAUDE_CODE_USE_FOUNDRY"),
-		$.env.get("CLAUDE_CODE_USE_ANTHROPIC_AWS"),
-		$.env.get("CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD"),
-		$.env.get("CLAUDE_CODE_USE_GATEWAY"),
-		$.env.get("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST"),
-	]);
-	return switches.some(isOn);
 }
 
 /**

@@ -2,6 +2,8 @@
 //
 // The user's own values are kept in the environment too, so that they outlive a reload and reach a nested claude.
 /** @import { EngineInterface } from "claude-code" */
+/** @import { Provider } from "./providers.js" */
+import { baseURL, providers, setBaseURL } from "./providers.js";
 
 /** The host reads this as "on". A user would not spell it so, which tells our switches from theirs. */
 const switchedOnByUs = "yEs";
@@ -9,11 +11,20 @@ const switchedOnByUs = "yEs";
 /**
  * Returns the base URL that the user gave the host, if any.
  * @param {EngineInterface} $
+ * @param {Provider} provider
  */
-export async function ownURL($) {
-	const current = await $.env.get("ANTHROPIC_BASE_URL");
-	const isOurs = current === (await $.env.get("JEVCTX_PROXY_URL"));
+export async function ownURL($, provider) {
+	const current = await baseURL($, provider);
+	const isOurs = Boolean(current) && current === (await $.env.get("JEVCTX_PROXY_URL"));
 	return (isOurs ? await $.env.get("JEVCTX_OWN_URL") : current) || undefined;
+}
+
+/**
+ * Returns the name that stands for Foundry's base URL, if the user gave one.
+ * @param {EngineInterface} $
+ */
+export async function ownFoundryResource($) {
+	return (await $.env.get("ANTHROPIC_FOUNDRY_RESOURCE")) || (await $.env.get("JEVCTX_OWN_RESOURCE"));
 }
 
 /**
@@ -33,21 +44,40 @@ export async function networkProxy($) {
 /**
  * Sends the host's requests to the proxy at url.
  * @param {EngineInterface} $
+ * @param {Provider} provider
  * @param {string} url
  */
-export async function pointAt($, url) {
-	if ((await $.env.get("ANTHROPIC_BASE_URL")) === url) return;
-	const own = await ownURL($);
+export async function pointAt($, provider, url) {
+	// The host refuses a resource beside a base URL, and a reload of its settings may have put the resource back.
+	if (provider === "foundry" && (await $.env.get("ANTHROPIC_FOUNDRY_RESOURCE"))) {
+		await $.env.set("JEVCTX_OWN_RESOURCE", await ownFoundryResource($));
+		await $.env.set("ANTHROPIC_FOUNDRY_RESOURCE", undefined);
+	}
+	if ((await baseURL($, provider)) === url) return;
+	const own = await ownURL($, provider);
+	for (const other of providers) {
+		if (other !== provider) await restoreURL($, other);
+	}
 	await askForHints($);
 	await bypassNetworkProxy($, new URL(url).host);
 	// Any base URL turns this off, so a user who had none would lose it.
-	if (!own && !(await $.env.get("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING"))) {
+	const hadNone = provider === "anthropic" && !own;
+	if (hadNone && !(await $.env.get("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING"))) {
 		await $.env.set("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING", switchedOnByUs);
 	}
 	await $.env.set("JEVCTX_OWN_URL", own);
 	await $.env.set("JEVCTX_PROXY_URL", url);
-	const { deny } = await $.env.set("ANTHROPIC_BASE_URL", url);
+	const { deny } = await setBaseURL($, provider, url);
 	if (deny) throw new Error(deny);
+}
+
+/**
+ * @param {EngineInterface} $
+ * @param {Provider} provider
+ */
+async function restoreURL($, provider) {
+	const own = await ownURL($, provider);
+	if (own !== (await baseURL($, provider))) await setBaseURL($, provider, own);
 }
 
 /**
@@ -80,7 +110,11 @@ export async function askForHints($) {
  */
 export async function pointBack($) {
 	if (!(await $.env.get("JEVCTX_PROXY_URL"))) return;
-	await $.env.set("ANTHROPIC_BASE_URL", await ownURL($));
+	for (const provider of providers) await restoreURL($, provider);
+	if (await $.env.get("JEVCTX_OWN_RESOURCE")) {
+		await $.env.set("ANTHROPIC_FOUNDRY_RESOURCE", await ownFoundryResource($));
+		await $.env.set("JEVCTX_OWN_RESOURCE", undefined);
+	}
 	await $.env.set("JEVCTX_PROXY_URL", undefined);
 	await $.env.set("JEVCTX_OWN_URL", undefined);
 	if ((await $.env.get("CLAUDE_CODE_GATEWAY_HINT_HEADERS")) === switchedOnByUs) {

@@ -113,12 +113,15 @@ func LikelyAccess() protocol.Access {
 	helper, _ := lookUp(own, "apiKeyHelper")
 	key := variable("ANTHROPIC_AUTH_TOKEN") + variable("ANTHROPIC_API_KEY") + helper.Str
 	plan := variable("CLAUDE_CODE_SUBSCRIPTION_TYPE")
+	signs := variable("AWS_BEARER_TOKEN_BEDROCK") == "" && !isOn("CLAUDE_CODE_SKIP_BEDROCK_AUTH")
 	clouds := []string{"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"}
 	switch {
 	case len(managedSettings(config)) > 0, plan == "team", plan == "enterprise":
 		return protocol.Access{Barrier: protocol.Managed}
+	case isOn("CLAUDE_CODE_USE_BEDROCK") && signs:
+		return protocol.Access{Barrier: protocol.Signed}
 	case slices.ContainsFunc(clouds, isOn):
-		return protocol.Access{Barrier: protocol.Cloud}
+		return protocol.Access{}
 	case key == "", strings.Contains(key, "sk-ant-oat"):
 		return protocol.Access{Barrier: protocol.Subscription}
 	}

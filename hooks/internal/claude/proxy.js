@@ -2,12 +2,14 @@
 //
 // The proxy serves until its stdin closes, so it ends with the host, however that ends.
 /** @import { Child, EngineInterface } from "claude-code" */
+/** @import { Destination } from "./destination.js" */
 import { access, findBarrier } from "./access.js";
 import { ask } from "./ask.js";
-import { askForHints, networkProxy, ownURL, pointAt, pointBack } from "./environment.js";
+import { destinationOf } from "./destination.js";
+import { askForHints, networkProxy, pointAt, pointBack } from "./environment.js";
 import { command } from "./installed.js";
 
-/** @typedef {{ token: Child, url: string, upstream: string | undefined }} Proxy */
+/** @typedef {{ token: Child, url: string, upstream: string }} Proxy */
 
 /** How long the proxy may take to print its URL, in milliseconds. */
 const longestStart = 5000;
@@ -96,8 +98,8 @@ async function update($) {
 
 /** @param {EngineInterface} $ */
 async function choose($) {
-	const upstream = await ownURL($);
-	if (usersProxy.test(upstream ?? "")) {
+	const destination = await destinationOf($);
+	if (usersProxy.test(destination?.url ?? "")) {
 		await goDirect($);
 		await askForHints($);
 		access.barrier = undefined;
@@ -108,10 +110,10 @@ async function choose($) {
 	access.barrier = barrier;
 	// jevctx may not need a proxy.
 	if (!barrier) await tell($);
-	if (barrier || unneeded) return goDirect($);
-	if (running && running.upstream !== upstream) await stop($);
-	const { url } = running ?? (await start($, upstream));
-	await pointAt($, url);
+	if (barrier || unneeded || !destination) return goDirect($);
+	if (running && running.upstream !== JSON.stringify(destination)) await stop($);
+	const { url } = running ?? (await start($, destination));
+	await pointAt($, destination.provider, url);
 	access.proxied = true;
 }
 
@@ -152,13 +154,14 @@ async function stop($) {
 
 /**
  * @param {EngineInterface} $
- * @param {string | undefined} upstream
+ * @param {Destination} destination
  * @returns {Promise<Proxy>}
  */
-async function start($, upstream) {
+async function start($, destination) {
+	const upstream = JSON.stringify(destination);
 	// A URL may hold a password, so it stays off the command line.
 	const via = (await networkProxy($)) ?? "";
-	const env = { ANTHROPIC_BASE_URL: upstream ?? "", HTTPS_PROXY: via, HTTP_PROXY: via };
+	const env = { JEVCTX_DESTINATION: upstream, HTTPS_PROXY: via, HTTP_PROXY: via, ALL_PROXY: "", all_proxy: "" };
 	const { token } = await $.process.open({ argv: [...command, "--proxy"], env });
 	const timer = $.clock.after(longestStart, () => $.process.close({ token }).catch(() => {}));
 	const text = (await readFrom($, token)) ?? "";

@@ -39,7 +39,8 @@ const CheckpointCost = "after a restart, /rewind cannot restore code from before
 
 var barriers = map[protocol.Barrier]string{
 	protocol.Subscription: "a subscription login never goes through a proxy",
-	protocol.Cloud:        "a cloud provider's requests do not go through the proxy",
+	protocol.Cloud:        "the proxy cannot tell which of this cloud's addresses Claude Code would use",
+	protocol.Signed:       "requests to Bedrock are signed over their body, unless AWS_BEARER_TOKEN_BEDROCK is set",
 	protocol.Transport:    "the proxy cannot use Claude Code's client certificate or socket",
 	protocol.Late:         "the proxy starts when Claude Code is next started",
 }

@@ -68,7 +68,7 @@ export interface Event extends Session {
 }
 
 /** What keeps a session from using a proxy. */
-export type Barrier = "managed" | "subscription" | "cloud" | "transport" | "late" | "failed";
+export type Barrier = "managed" | "subscription" | "cloud" | "signed" | "transport" | "late" | "failed";
 
 /** How a session of Claude Code reaches its model. */
 export interface Access {

@@ -127,7 +127,9 @@ const (
 	// Managed is an organization's policy or guard. It rules out a sweep by compaction too.
 	Managed      Barrier = "managed"
 	Subscription Barrier = "subscription"
-	Cloud        Barrier = "cloud"
+	// Cloud is a provider whose address the proxy does not know, and Signed is Bedrock without a bearer token.
+	Cloud  Barrier = "cloud"
+	Signed Barrier = "signed"
 	// Transport is a client certificate or a socket.
 	Transport Barrier = "transport"
 	// Late says that the plugin was loaded after the session had started.
