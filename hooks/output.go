@@ -3,15 +3,13 @@ package hooks
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/output"
+	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/sessions"
 )
 
@@ -50,7 +48,7 @@ func (h *handler) output(ctx context.Context) (protocol.Answer, error) {
 	if err != nil {
 		return protocol.Answer{}, fmt.Errorf("shorten the output: %w", err)
 	}
-	if pruned.Text == "" || wasHiddenBefore(current.Session, h.event.CallID, pruned.ID) {
+	if pruned.Text == "" || plan.FetchedAgain(current.Session, h.event.CallID, pruned.ID) {
 		return protocol.Answer{}, nil
 	}
 	link := branch.CallOutput{
@@ -84,13 +82,6 @@ func (h *handler) firstImport(ctx context.Context) (*sessions.Outcome, error) {
 		}
 		time.Sleep(pause)
 	}
-}
-
-// wasHiddenBefore reports whether the agent has repeated a call for the very text that was hidden from it.
-func wasHiddenBefore(s *branch.Session, callID string, whole objects.ID) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.Outputs)), func(earlier branch.CallOutput) bool {
-		return earlier.ID == whole && earlier.CallID != callID
-	})
 }
 
 // task returns the session's latest prompts. They only guide the choice of lines, so a failure gives none.

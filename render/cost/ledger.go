@@ -74,16 +74,15 @@ func (m *Meter) Ledger(findRecalls RecallFinder) []Entry {
 }
 
 // Bills returns the session's whole bill so far, in input tokens, without jevctx and if every decision was sent.
-// Last is the size of the last request in that case. Its work grows with the session.
-func (m *Meter) Bills() (without, with, last float64) {
+// Its work grows with the session.
+func (m *Meter) Bills() (without, with float64) {
 	l := ledger{Meter: m, assumeSent: true}
 	for _, entry := range l.run() {
 		whole, pruned := entry.Bills()
 		without += whole
 		with += pruned
-		last = entry.With.Input
 	}
-	return without, with, last
+	return without, with
 }
 
 // ViewSent reports whether a host is known to have sent the session's history as it is now shown.

@@ -37,7 +37,7 @@ func pinOnArrival(reason string) branch.Decision {
 }
 
 func (p *planner) admitResult(index int) error {
-	fetched, inView, err := p.fetchedAgain(index)
+	fetched, inView, err := p.bringsHiddenText(index)
 	if err != nil {
 		return err
 	}

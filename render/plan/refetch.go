@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/judge"
+	"github.com/jevctx/jevctx/objects"
 )
 
 // An agent that repeats a call whose result was hidden wants that text. This file recognises such calls.
@@ -25,9 +26,33 @@ func (p *planner) repeatsHiddenCall(index int) (bool, error) {
 	return slices.ContainsFunc(calls, func(made int) bool { return p.call(made).Command == command }), nil
 }
 
-// fetchedAgain reports whether a result repeats a call whose last result was hidden, and brings that same text.
+// FetchedAgain reports whether a call brings the very text that was shortened as an earlier call's output arrived.
+// It goes by the stored outputs, so a hook can ask before the host's transcript has either call.
+func FetchedAgain(s *branch.Session, callID string, text objects.ID) bool {
+	for _, earlier := range s.Outputs {
+		if earlier.ID == text && earlier.CallID != callID {
+			return true
+		}
+	}
+	return false
+}
+
+// bringsHiddenText reports whether a new result is a text that was hidden, on arrival or by a sweep.
 // It also reports whether a pinned copy is in view already.
-func (p *planner) fetchedAgain(index int) (fetched, inView bool, err error) {
+func (p *planner) bringsHiddenText(index int) (brings, inView bool, err error) {
+	item := &p.items[index]
+	if !FetchedAgain(p.Session, item.CallID, item.ID) {
+		return p.repeatsHiddenResult(index)
+	}
+	for earlier := range index {
+		inView = inView || p.items[earlier].ID == item.ID && p.standing(earlier).Action == branch.Pin
+	}
+	return true, inView, nil
+}
+
+// repeatsHiddenResult is [planner.bringsHiddenText] for a result that the transcript holds whole: the call must be the
+// same, and the text nearly so.
+func (p *planner) repeatsHiddenResult(index int) (fetched, inView bool, err error) {
 	similar := p.similarResults(index)
 	identity := p.call(index).Identity
 	if identity == "" || !slices.ContainsFunc(similar, p.isHidden) {
@@ -46,7 +71,7 @@ func (p *planner) fetchedAgain(index int) (fetched, inView bool, err error) {
 		return false, false, fmt.Errorf("read earlier results of the same call: %w", err)
 	}
 	for _, earlier := range repeats {
-		if local.SameOutput(p.texts[index], p.texts[earlier]) {
+		if judge.SameOutput(p.texts[index], p.texts[earlier]) {
 			fetched = p.isHidden(earlier)
 			inView = inView || p.standing(earlier).Action == branch.Pin
 		}

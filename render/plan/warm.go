@@ -124,7 +124,7 @@ type bills struct{ without, with float64 }
 
 func (p *planner) billsWithNextRequest() *bills {
 	var b bills
-	b.without, b.with, _ = p.Bills()
+	b.without, b.with = p.Bills()
 	b.without += p.Read * p.Prefix
 	b.with += p.Read * p.Prefix
 	for index := range p.items {

@@ -1,4 +1,4 @@
-package local
+package judge
 
 import (
 	"strings"
@@ -14,20 +14,12 @@ func lineHash(line string) uint64 {
 	return xxh3.HashString(strings.TrimRight(line, "\r\n"))
 }
 
-func lineHashes(text string) []uint64 {
-	hashes := make([]uint64, 0, strings.Count(text, "\n")+1)
-	for line := range strings.Lines(text) {
-		hashes = append(hashes, lineHash(line))
-	}
-	return hashes
-}
-
 // SameOutput reports whether a text is an earlier one again, apart from a few short lines such as a timing or a run's id.
 func SameOutput(text, earlier string) bool {
 	const mostNovelLines, mostNovelShare = 3, 0.1
 	known := map[uint64]bool{}
-	for _, hash := range lineHashes(earlier) {
-		known[hash] = true
+	for line := range strings.Lines(earlier) {
+		known[lineHash(line)] = true
 	}
 	lines, bytes := 0, 0
 	for line := range strings.Lines(text) {
