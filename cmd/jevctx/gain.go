@@ -180,3 +180,16 @@ func gainRows(report *gain.Report) [][]string {
 	}
 	return rows
 }
+
+// gainPrimer returns what lets a bulk import spare the next gain its work.
+func (e *env) gainPrimer() (*gain.Primer, error) {
+	layers, err := e.layers(nil)
+	if err != nil {
+		return nil, err
+	}
+	config, err := layers.Resolve(nil)
+	if err != nil {
+		return nil, err
+	}
+	return gain.NewPrimer(e.repo.Store, config), nil
+}

@@ -205,6 +205,11 @@ func printLargest(e *env, outcome *sessions.Outcome) error {
 func (c *importCmd) importMany(ctx context.Context, e *env, manager *sessions.Manager, files []ingest.File) error {
 	var reports []importReport
 	var failed, skipped, changed, before, after int
+	primer, err := e.gainPrimer()
+	if err != nil {
+		return err
+	}
+	defer primer.Save()
 	bar := e.progress(len(files), "importing")
 	manager.ImportFiles(ctx, files, c.Branch, func(i int, outcome *sessions.Outcome, err error) {
 		switch file := files[i]; {
@@ -220,6 +225,7 @@ func (c *importCmd) importMany(ctx context.Context, e *env, manager *sessions.Ma
 			e.complain("error", err)
 		default:
 			e.warnAbout(file.Label, outcome)
+			primer.Add(outcome.Session, outcome.Settings)
 			report := reportOf(file, outcome)
 			reports = append(reports, report)
 			before += report.TokensBefore

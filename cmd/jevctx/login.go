@@ -10,10 +10,9 @@ import (
 	"strings"
 
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/jevctx/jevctx/judge/jev"
+	"github.com/jevctx/jevctx/objects/bom"
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -97,11 +96,11 @@ func readKey(e *env, inEnvironment bool) (string, error) {
 	}
 	const longest = 16 << 10
 	piped := io.LimitReader(e.stdin, longest+1)
-	key, err := io.ReadAll(transform.NewReader(piped, unicode.BOMOverride(transform.Nop)))
+	key, err := io.ReadAll(piped)
 	if len(key) > longest {
 		return "", errors.New("it is longer than 16 KiB")
 	}
-	return string(key), err
+	return string(bom.Decode(key)), err
 }
 
 func promptForKey(e *env, inEnvironment bool) (string, error) {

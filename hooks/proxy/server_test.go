@@ -261,6 +261,7 @@ func TestUsageIsReadFromEveryKindOfResponse(t *testing.T) {
 		"data: " + `{"usage":null}` + "\n\ndata: " + `{"usage":{"prompt_tokens":5}}` + "\n\ndata: [DONE]\n\n": `{"prompt_tokens":5}`,
 		"data: " + `{"usage":{"prompt_tokens":{"cut`:                                                          "",
 		"<html>": "",
+		`{"service_tier":"priority","usage":{"input_tokens":5}}`:                                                           `{"input_tokens":5,"service_tier":"priority"}`,
 		`[{"usageMetadata":{"promptTokenCount":5}},` + "\r\n" + `{"usageMetadata":{"candidatesTokenCount":9}}]`:            `{"candidatesTokenCount":9,"promptTokenCount":5}`,
 		frame(`{"delta":{"text":"a"}}`) + frame(`{"usage":{"inputTokens":5}}`) + frame(`{"usage":{"inputTokens":6}}`)[:20]: `{"inputTokens":5}`,
 		"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00":                                                                 "",

@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"github.com/jevctx/jevctx/objects/bom"
 )
 
 const (
@@ -188,7 +190,7 @@ func rowCells(text string, line Span, separator string) []Span {
 func cells(text string, line Span, separator string) []Span {
 	var row []Span
 	add := func(start, end int) {
-		cell := strings.TrimLeft(text[start:end], " \"`*\ufeff")
+		cell := strings.TrimLeft(text[start:end], " \"`*"+bom.Mark)
 		start = end - len(cell)
 		cell = strings.TrimRight(cell, " \"`\r")
 		if cell != "" || separator != spaces {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"sync"
+	"time"
 
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
@@ -24,6 +26,7 @@ type cache struct {
 	name    string
 	stamp   string
 	encoded map[objects.ID][]byte
+	changed bool
 }
 
 func openCache(store *objects.Store, name string, config settings.Settings) *cache {
@@ -41,13 +44,18 @@ func openCache(store *objects.Store, name string, config settings.Settings) *cac
 
 // stampOf identifies all that a summary depends on besides its commit: some settings, and the program with its prices.
 func stampOf(config settings.Settings) string {
-	stamp := fmt.Sprintln(config.Model, config.CacheTTL, config.CacheRead, config.CacheWrite)
-	path, _ := os.Executable()
-	if program, err := os.Stat(path); err == nil {
-		stamp += fmt.Sprintln(program.Size(), program.ModTime().UnixNano())
-	}
-	return stamp
+	return fmt.Sprintln(config.Model, config.CacheTTL, config.CacheRead, config.CacheWrite, programStamp())
 }
+
+var programStamp = sync.OnceValue(func() string {
+	path, _ := os.Executable()
+	program, err := os.Stat(path)
+	if err != nil {
+		// No other run can then be known to be of this program.
+		return time.Now().String()
+	}
+	return fmt.Sprint(program.Size(), program.ModTime().UnixNano())
+})
 
 // get returns the summary of a commit, or nil. It is safe for concurrent use.
 func (c *cache) get(head objects.ID) *summary {
@@ -59,26 +67,37 @@ func (c *cache) get(head objects.ID) *summary {
 	return d.summary()
 }
 
-// update makes the file hold the summaries of these branches, and no others.
+func (c *cache) put(head objects.ID, s *summary) {
+	var e encoder
+	e.summary(s)
+	c.encoded[head] = e
+	c.changed = true
+}
+
+// update makes the cache hold the summaries of these branches, and no others.
 func (c *cache) update(branches []summarized) {
-	current := make(map[objects.ID][]byte, len(branches))
-	hasNew := false
+	isCurrent := make(map[objects.ID]bool, len(branches))
 	for _, b := range branches {
-		if known, found := c.encoded[b.Head]; found {
-			current[b.Head] = known
-		} else if b.summary != nil {
-			var e encoder
-			e.summary(b.summary)
-			current[b.Head] = e
-			hasNew = true
+		isCurrent[b.Head] = true
+		if c.encoded[b.Head] == nil && b.summary != nil {
+			c.put(b.Head, b.summary)
 		}
 	}
-	if !hasNew && len(current) == len(c.encoded) {
+	for head := range c.encoded {
+		if !isCurrent[head] {
+			delete(c.encoded, head)
+			c.changed = true
+		}
+	}
+}
+
+func (c *cache) save() {
+	if !c.changed {
 		return
 	}
 	var e encoder
 	e.bytes([]byte(c.stamp))
-	for head, data := range current {
+	for head, data := range c.encoded {
 		e.bytes(head[:])
 		e.bytes(data)
 	}

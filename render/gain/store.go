@@ -14,7 +14,7 @@ import (
 // A summary is what can be learned about a branch only by loading it.
 type summary struct {
 	bill
-	// forkedAt is when the branch was forked from another, in Unix milliseconds, or zero.
+	// forkedAt is when a branch that an agent feeds was forked from another, in Unix milliseconds, or zero.
 	forkedAt int64
 	// title, rawTokens and tokens are the tip's. The first release kept none of them there.
 	title             string
@@ -84,6 +84,7 @@ func summarizeAll(
 		}
 	})
 	cache.update(branches)
+	cache.save()
 	slices.SortStableFunc(branches, func(a, b summarized) int { return cmp.Compare(a.forkOrder(), b.forkOrder()) })
 	return branches, nil
 }
@@ -120,11 +121,14 @@ func summarize(store *objects.Store, layers settings.Layers, tip *branch.Tip) (*
 	if err != nil {
 		return nil, err
 	}
+	made := &summary{bill: *b}
+	if !isFed(tip) {
+		return made, nil
+	}
 	log, err := repo.Log(s.Head, objects.ID{}, 0)
 	if err != nil {
 		return nil, fmt.Errorf("read the history of %s: %w", tip.Name, err)
 	}
-	made := &summary{bill: *b}
 	if at := slices.IndexFunc(log, func(commit branch.Logged) bool { return commit.Op == branch.OpFork }); at >= 0 {
 		made.forkedAt = log[at].Time.UnixMilli()
 	}
@@ -136,3 +140,27 @@ func summarize(store *objects.Store, layers settings.Layers, tip *branch.Tip) (*
 	}
 	return made, nil
 }
+
+// A Primer caches the bills of sessions while a bulk import has them in memory, so that no [Sum] has to load them.
+// It is not safe for concurrent use.
+type Primer struct{ cache *cache }
+
+// NewPrimer returns a primer for the settings that apply outside any branch.
+func NewPrimer(store *objects.Store, config settings.Settings) *Primer {
+	return &Primer{openCache(store, importedCache, config)}
+}
+
+// Add caches the bill of a session under its settings, if it was only imported.
+func (p *Primer) Add(s *branch.Session, config settings.Settings) {
+	// A branch's own settings, or an import's flags, may have changed the prices.
+	if s.Source.Host != "" || p.cache.encoded[s.Head] != nil || stampOf(config) != p.cache.stamp {
+		return
+	}
+	// A failure is left for the sum to meet and report.
+	if b, err := billOf(s, config); err == nil {
+		p.cache.put(s.Head, &summary{bill: *b})
+	}
+}
+
+// Save writes the cache.
+func (p *Primer) Save() { p.cache.save() }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
+	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
@@ -117,5 +119,37 @@ func TestASavingIsToldInMoneyFirst(t *testing.T) {
 		if got := (Savings{RawDollars: 10, NetDollars: net}).Brief(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
+	}
+}
+
+func TestAPrimedCacheGivesWhatLoadingGives(t *testing.T) {
+	var reports []*Report
+	for _, primes := range []bool{false, true} {
+		repo := &branch.Repo{Store: objects.Memory()}
+		config, _ := settings.Layers{}.Resolve(nil)
+		primer := NewPrimer(repo.Store, config)
+		for _, dialect := range transcripttest.Dialects {
+			input := branch.Input{Data: transcripttest.Generate(transcripttest.Options{Dialect: dialect, ResultLines: 2}, 20)}
+			s, _, err := repo.Import(t.Context(), string(dialect), input, branch.Setup{})
+			if err == nil {
+				s, err = repo.Save(t.Context(), s)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			primer.Add(s, config)
+		}
+		if primes {
+			primer.Save()
+			if cached := len(openCache(repo.Store, importedCache, config).encoded); cached != len(transcripttest.Dialects) {
+				t.Errorf("%d bills were cached", cached)
+			}
+		}
+		repo.Close()
+		reports = append(reports, storeReport(t, repo, Sum{By: ByAgent}))
+	}
+	if loaded, primed := reports[0].Total, reports[1].Total; primed.Recorded != loaded.Recorded || primed.Requests == 0 ||
+		math.Abs(primed.SpentDollars-loaded.SpentDollars) > 1e-9 {
+		t.Errorf("got %#v, want %#v", primed, loaded)
 	}
 }
