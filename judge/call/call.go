@@ -141,7 +141,8 @@ func (c *Call) finish() {
 		c.Action = precedence[i]
 	}
 	c.Files = slices.Compact(c.Files)
-	readsOneFile := c.reads == 1 && len(c.Files) == 1
+	// Some read tools take lines after the name, as in "a.go:10-20".
+	readsOneFile := c.reads == 1 && len(c.Files) == 1 && !strings.Contains(BaseName(c.Files[0]), ":")
 	if !readsOneFile || c.MayLog || c.Does(Search, Diff, List) {
 		c.FirstLine = 0
 	}

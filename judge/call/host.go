@@ -149,19 +149,26 @@ func reminders(text string) []Span {
 // cutNotices returns the notices that stand where a host cut the middle out of a result.
 func cutNotices(text string) []Span {
 	var spans []Span
-	for _, word := range []string{"truncated", "omitted"} {
-		for at := range occurrences(text, word) {
-			line := lineAround(text, at)
-			isWhole := line.End-line.Start <= outline.LongLine
-			// Codex cuts in the middle of a line.
-			isInline := strings.HasPrefix(text[at:], "truncated…")
-			switch {
-			case isWhole && (isInline || isHostLine(strings.TrimSuffix(text[line.Start:line.End], "\n"))):
-				spans = append(spans, line)
-			case isInline:
-				spans = append(spans, Span{at, at + len(word)})
-			}
+	start := 0
+	for line := range strings.Lines(text) {
+		mayBeNotice := strings.IndexByte(".[(", line[0]) >= 0 || strings.HasPrefix(line, "Warning")
+		saysCut := mayBeNotice && (strings.Contains(line, "truncated") || strings.Contains(line, "omitted"))
+		if saysCut && isHostLine(strings.TrimSuffix(line, "\n")) {
+			spans = append(spans, Span{start, start + len(line)})
 		}
+		start += len(line)
+	}
+	// Codex cuts in the middle of a line.
+	const word = "truncated"
+	for at := range occurrences(text, "…") {
+		if !strings.HasSuffix(text[:at], word) {
+			continue
+		}
+		notice := lineAround(text, at)
+		if notice.End-notice.Start > outline.LongLine {
+			notice = Span{at - len(word), at}
+		}
+		spans = append(spans, notice)
 	}
 	return spans
 }

@@ -71,6 +71,8 @@ func programAction(program string, arguments []string) Action {
 			return Diff
 		case has("--log", "--log-failed", "watch", "--watch"):
 			return Run
+		case has("list"):
+			return List
 		}
 		return Fetch
 	}

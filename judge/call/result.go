@@ -43,16 +43,14 @@ func (c *Call) Classify(text string, failed bool) Result {
 		r.Kinds = Brief
 		return r
 	}
-	if c.Does(Read, Diff) {
-		for _, file := range c.Files {
+	for _, file := range c.Files {
+		// "git show REVISION:FILE" shows a file too.
+		if c.Does(Read) || c.Does(Diff) && strings.Contains(file, ":") {
 			r.Kinds |= kindOfFile(file)
 		}
 	}
-	if hasHunk(text) && (c.Does(Diff) || !r.Kinds.Has(Source)) {
+	if (c.Does(Diff) || !r.Kinds.Has(Source)) && hasHunk(text) {
 		r.Kinds |= Patch
-		if !c.Does(Read) {
-			r.Kinds = Patch
-		}
 	}
 	if r.Kinds == 0 && !c.Does(List, Search, Check) {
 		r.Kinds = kindOfText(text)

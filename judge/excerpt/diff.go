@@ -9,13 +9,17 @@ import (
 )
 
 // fileFacts start the lines of a diff that say what became of a file.
-var fileFacts = []string{"new file mode", "deleted file mode", "rename from", "rename to", "Binary files", "Only in "}
+var fileFacts = []string{
+	"new file mode", "deleted file mode", "old mode", "new mode", "similarity index", "rename from", "rename to", "Binary files", "Only in ",
+}
+
+// fileDetails start the lines between those and the file's first hunk.
+var fileDetails = []string{"index ", "--- ", "+++ "}
 
 // keepFileHeaders keeps the name of each file of a diff, and makes one part of each hunk.
 // Half a hunk would show lines that did not change as the change, or a replacement as a deletion.
 func (d *draft) keepFileHeaders() {
 	var file int32 = outline.NoParent
-	named := false
 	for n := 0; n < len(d.lines); {
 		line := d.unnumbered(n)
 		end := n + 1
@@ -23,24 +27,18 @@ func (d *draft) keepFileHeaders() {
 		case d.marks[n].ofHost:
 		case strings.HasPrefix(line, "diff -"):
 			file = int32(n)
-			named = true
 			d.keepInDiff(n, end)
-		case d.startsFilePair(n):
+		case startsWithAny(line, fileFacts):
+			d.keepInDiff(n, end)
+		case d.startsFilePair(n) && !d.followsFileHeader(n):
+			file = int32(n)
 			end = n + 2
-			d.group(n, end, file)
-			d.claim(n, end)
-			if !named {
-				file = int32(n)
-				d.keepInDiff(n, end)
-			}
-			named = false
-		case slices.ContainsFunc(fileFacts, func(fact string) bool { return strings.HasPrefix(line, fact) }):
 			d.keepInDiff(n, end)
 		case strings.HasPrefix(line, "commit "):
 			// Its hash, and then its subject after the author, the date and a blank line.
 			d.marks[n].required = true
 			d.keepFrom(d.afterBlank(n), 1, outline.LongLine)
-		case strings.HasPrefix(line, "@@"), d.resumesHunk(n):
+		case strings.HasPrefix(line, "@@"), d.followsFileHeader(n), d.resumesHunk(n):
 			end = d.hunkEnd(n)
 			d.group(n, end, file)
 			d.claim(n, end)
@@ -53,6 +51,19 @@ func (d *draft) keepInDiff(first, end int) {
 	d.group(first, end, outline.NoParent)
 	d.claim(first, end)
 	d.marks[first].required = true
+}
+
+// followsFileHeader reports whether a line only repeats what the header before it said. Such lines go with the first hunk.
+func (d *draft) followsFileHeader(n int) bool {
+	if n == 0 || !startsWithAny(d.unnumbered(n), fileDetails) {
+		return false
+	}
+	before := d.unnumbered(n - 1)
+	return strings.HasPrefix(before, "diff -") || startsWithAny(before, fileFacts)
+}
+
+func startsWithAny(line string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) })
 }
 
 func (d *draft) afterBlank(n int) int {
@@ -77,7 +88,16 @@ func (d *draft) resumesHunk(n int) bool {
 	return followsCut && d.Kinds == call.Patch && inHunk(d.unnumbered(n))
 }
 
+// hunkEnd returns the end of the hunk that starts at a line, or after the file's details there.
 func (d *draft) hunkEnd(first int) int {
+	if d.followsFileHeader(first) {
+		for first+1 < len(d.lines) && startsWithAny(d.unnumbered(first+1), fileDetails) {
+			first++
+		}
+		if first+1 < len(d.lines) && strings.HasPrefix(d.unnumbered(first+1), "@@") {
+			first++
+		}
+	}
 	for n := first + 1; n < len(d.lines); n++ {
 		goesOn := d.lines[n].Role == outline.Continuation || inHunk(d.unnumbered(n))
 		if !goesOn || d.marks[n].ofHost || d.startsFilePair(n) {

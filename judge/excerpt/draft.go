@@ -84,7 +84,7 @@ func (d *draft) claim(first, end int) {
 
 // parts turns the marks into parts.
 func (d *draft) parts() Parts {
-	var parts Parts
+	parts := make(Parts, 0, d.countParts())
 	partOf := make([]int, len(d.lines))
 	for n, m := range d.marks {
 		line := &d.lines[n]
@@ -112,6 +112,17 @@ func (d *draft) parts() Parts {
 		}
 	}
 	return parts
+}
+
+// countParts returns the most parts that the marks can make.
+func (d *draft) countParts() int {
+	count := 1
+	for _, m := range d.marks {
+		if !m.joined {
+			count++
+		}
+	}
+	return count
 }
 
 // fillsPiece reports whether a piece of a long line should join the last part, which is too short to read alone.

@@ -33,7 +33,7 @@ var table = []struct {
 	{call.Source, (*draft).keepDefinitions},
 	{call.Document, (*draft).keepHeadings},
 	{call.Rows, (*draft).keepFirstRows},
-	{call.CommandOutput, (*draft).keepEnding},
+	{call.CommandOutput, (*draft).keepOutcome},
 }
 
 // A Part is a run of lines that is shown whole or not at all.

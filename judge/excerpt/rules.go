@@ -1,6 +1,7 @@
 package excerpt
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/judge/call"
@@ -27,8 +28,16 @@ func (d *draft) keepEnding() {
 		}
 	}
 	for _, n := range logs.Ending(lines, d.Failed) {
-		d.marks[n].required = true
+		d.keepVerdict(n)
 	}
+}
+
+// keepOutcome keeps a command's ending, and its first line, which is where "git commit" and a status report give theirs.
+func (d *draft) keepOutcome() {
+	if d.Kinds == call.CommandOutput {
+		d.keepFrom(0, 1, outline.LongLine)
+	}
+	d.keepEnding()
 }
 
 // keepFirstRows keeps the top of a list. A later row with nothing above it would read as the newest or the best.
@@ -42,6 +51,29 @@ func (d *draft) keepFirstRows() {
 		}
 	}
 	d.keepFrom(first, rows, bytes)
+	last := len(d.lines) - 1
+	for last > 0 && !d.isFree(last) {
+		last--
+	}
+	if d.isFree(last) && isTotal(d.body(last)) {
+		d.keepVerdict(last)
+	}
+}
+
+// keepVerdict keeps a line that sums up. Programs often set it in by one space, which does not put it under the line above.
+func (d *draft) keepVerdict(n int) {
+	d.marks[n].required = true
+	if d.lines[n].Indent == 1 && !d.lines[n].Piece {
+		d.marks[n].parent = outline.NoParent
+	}
+}
+
+// isTotal reports whether a line sums up a list, as "3 files changed" and "120 total" do.
+func isTotal(line string) bool {
+	count, rest, _ := strings.Cut(line, " ")
+	word, _, _ := strings.Cut(rest, " ")
+	isCount := strings.Trim(count, "0123456789") == ""
+	return isCount && slices.Contains([]string{"file", "files", "total", "directories,", "matches", "results"}, word)
 }
 
 // keepStartAndEnd is the rule for a result of which nothing is known. It may be a command's output, or a page.

@@ -12,7 +12,7 @@ import (
 // Half a body would read as all that a function does. Blocks are found by their indent, which serves every language.
 func (d *draft) keepDefinitions() {
 	// Where bodies are tiny the outline would be the file itself, so it ends in a gap.
-	const leastRoom, largestShare = 800, 4
+	const leastRoom, largestShare = 1200, 4
 	d.outlineRoom = max(leastRoom, len(d.Text)/largestShare)
 	d.divideStatements(0, len(d.lines), outline.NoParent)
 }
@@ -122,10 +122,34 @@ func (d *draft) statementEnd(head, limit int) int {
 		case line.Role == outline.Comment:
 			// It is inside only if more of the block follows.
 		default:
-			return end
+			closing := d.stringEnd(end, n, limit)
+			if closing < 0 {
+				return end
+			}
+			n = closing
+			end = n + 1
 		}
 	}
 	return end
+}
+
+// stringEnd returns the line that closes a string which the line before end has opened, or -1.
+// The lines of such a string, from first on, need have no indent.
+func (d *draft) stringEnd(end, first, limit int) int {
+	for _, quote := range []string{"`", `"""`} {
+		opening := d.body(end - 1)
+		// A quote that no call or assignment leads up to closes a string.
+		before, _, _ := strings.Cut(opening, quote)
+		if !strings.HasSuffix(before, " ") && !strings.HasSuffix(before, "(") || strings.Count(opening, quote)%2 == 0 {
+			continue
+		}
+		for n := first; n < limit && !d.marks[n].ofHost && !d.marks[n].inBlock; n++ {
+			if strings.Count(d.body(n), quote)%2 == 1 {
+				return n
+			}
+		}
+	}
+	return -1
 }
 
 // isDefinition reports whether the statement from head up to end is worth a line of the outline.

@@ -13,9 +13,9 @@ const DefaultThreshold = 0.15
 
 const (
 	// evenWorth is the worth, for each byte, at which a part scores one half.
-	evenWorth = 1.15e-4
+	evenWorth = 1.6e-4
 	// gapBytes is what a gap between kept parts costs: its marker, and more because scattered lines are hard to read.
-	gapBytes = 48
+	gapBytes = 24
 	// passes is how often the terms are given out. The second time, parts that stay anyway take them for free.
 	passes = 2
 )
@@ -60,7 +60,7 @@ type offer struct {
 }
 
 // assign gives each term's worth to one of the parts that hold it, since one copy is enough.
-// A part that stays already comes first. Otherwise a name goes to the densest part, and a quote to the newest.
+// A name goes to the densest part, and a quote to the newest, unless an older one stays already.
 func (s *Scores) assign(choices []choice) {
 	offers := make([]offer, len(s.terms))
 	for i := range s.entries {
@@ -88,18 +88,18 @@ func (s *Scores) makeOffers(item int, kept []bool, offers []offer) {
 				added[n] += added[part.Parent] / 2
 			}
 		}
+		if part.Required {
+			continue
+		}
 		ids := e.termsIn(part)
 		var worth float32
 		for _, id := range ids {
 			worth += s.worth[id]
 		}
 		own := offer{item: int32(item), part: int32(n), density: worth / (added[n] + 1), kept: kept[n]}
-		if part.Required {
-			own.density = math.MaxFloat32
-		}
 		for _, id := range ids {
 			best := &offers[id]
-			isNewerQuote := s.terms[id].quote && best.density < math.MaxFloat32 && (own.kept || !best.kept)
+			isNewerQuote := s.terms[id].quote && (own.kept || !best.kept)
 			if own.density >= best.density || isNewerQuote {
 				*best = own
 			}

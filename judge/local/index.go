@@ -25,13 +25,15 @@ type term struct {
 	length              uint16
 	// quote marks a whole line.
 	quote bool
-	usage usage
+	// required says that a part which every excerpt keeps holds it.
+	required bool
+	usage    usage
 	// heat and nearHeat are the highest of any line that holds it.
 	heat, nearHeat uint8
 }
 
-// inView reports whether text that is not open holds the term.
-func (t *term) inView() bool { return t.mentionAge != never || t.shownAge != never }
+// inView reports whether text that stays in any case holds the term.
+func (t *term) inView() bool { return t.mentionAge != never || t.shownAge != never || t.required }
 
 // atRisk reports whether cutting could take the term out of view.
 func (t *term) atRisk() bool { return t.alone|t.parts != 0 && !t.inView() }
@@ -91,6 +93,7 @@ func (j *Judge) index(items []Item) *index {
 			x.addClosed(&x.entries[i])
 		}
 	}
+	x.markRequired()
 	background.Wait()
 	x.followActivity()
 
@@ -137,7 +140,7 @@ func (j *Judge) entriesOf(items []Item) []entry {
 // outOfReach marks the open items that are not worth scoring, which bounds a sweep's work: those that are old, lie behind
 // a great deal of other output, and are about no file that is in use. In recorded sessions, leaving them out added no misses.
 func outOfReach(items []Item) []bool {
-	const reach = 500_000
+	const reach = 350_000
 	far := make([]bool, len(items))
 	inUse := map[string]bool{}
 	isInUse := func(file string) bool { return inUse[call.BaseName(file)] }
@@ -203,6 +206,24 @@ func (x *index) addOpen(item int32) {
 			t.alone = min(t.alone+1, most)
 		case inName:
 			t.parts = min(t.parts+1, most)
+		}
+	}
+}
+
+// markRequired notes the terms that stay in view because every excerpt of an open item keeps them.
+func (x *index) markRequired() {
+	for i := range x.entries {
+		e := &x.entries[i]
+		if len(e.terms) == 0 {
+			continue
+		}
+		for n := range e.parts {
+			if !e.parts[n].Required {
+				continue
+			}
+			for _, id := range e.termsIn(&e.parts[n]) {
+				x.terms[id].required = true
+			}
 		}
 	}
 }

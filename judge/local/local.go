@@ -15,8 +15,8 @@
 //  2. Trees trained on real sessions give each such term its chance of being needed (features.go, score.go).
 //     "return days * daily_rate" stands under a name that was just mentioned, so it might get 0.02, and banner_text 0.0002.
 //  3. It keeps the parts that are worth their bytes (choose.go). Package excerpt has said that both "def" lines stay,
-//     and that each body is one part. At the default threshold a byte costs 0.00002, so a body of 30 bytes and its
-//     gap cost 0.0016. The first body stays and the second goes, unless it is shorter than a marker.
+//     and that each body is one part. At the default threshold a byte costs 0.00003, so a body of 30 bytes and its
+//     gap cost 0.0016. The first body stays, and the second goes.
 package local
 
 import (

@@ -73,7 +73,7 @@ func (x *index) caution() float32 {
 	fetchedAgain := float32(x.pace.recalls) + float32(x.pace.refetches)/2
 	caution := min(most, 1+usualRequests*fetchedAgain/float32(x.pace.requests+usualRequests))
 	// Codex patches a file from a read of any age, and how often it does so varies most from one project to the next.
-	const forPatches = 3.2
+	const forPatches = 4.2
 	isFromCodex := func(e entry) bool { return e.Kind == Result && call.CodexHeader(e.Text) > 0 }
 	if x.pace.patches > 0 || slices.ContainsFunc(x.entries, isFromCodex) {
 		return forPatches * caution

@@ -47,8 +47,8 @@ func Ending(lines []string, failed bool) []int {
 			passing = appendUpTo(passing, i, mostTotals)
 		case t.has(failedExit):
 			exits = appendUpTo(exits, i, 1)
-		case slices.Contains(last, i) && strings.Count(line, " ") < 2:
-			// A closing "FAIL" stays anyway, and does not say what failed.
+		case slices.Contains(last, i):
+			// It stays anyway, and a closing "FAIL" does not say what failed.
 		case errors == nil && (t.has(errorLine) || hasField(line, failedStates)):
 			errors = []int{i}
 			errorIsLogged = t.has(logLevel|timestamped) && len(passing) > 0

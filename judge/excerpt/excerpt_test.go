@@ -1,0 +1,129 @@
+package excerpt
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/jevctx/jevctx/judge"
+	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/outline"
+)
+
+// In each example, the lines that start with "!" stay whatever the judge thinks. The judge keeps the line with "Here",
+// which must bring just the lines that start with "?". A line "~" stands for twelve that are of no interest.
+var examples = map[string]struct{ command, text string }{
+	"a piped run that failed": {"bun test | tail -30", "!bun test v1\n~\n!(fail) rounds the total\n~\n! 18 pass\n! 1 fail\n!Ran 19 tests."},
+	"a run that logs errors":  {"pytest", "!collecting\n~\nERROR the card was declined\n~\n!tests/a.py ..\n!2 passed in 1s"},
+	"a step that failed":      {"make; pytest", "!cc a.c\n~\n!a.c:3: error: no room\n~\n!tests/a.py ..\n!2 passed in 1s"},
+	"an early failing total":  {"cargo test", "!start\n~\n!test result: FAILED. 1 passed; 2 failed\n~\n!running\n!test result: ok. 3 passed; 0 failed"},
+	"a table of checks":       {"gh pr checks", "!a\tpass\n~\n!JOBS\n!b\tpass\t1m\nc\tpass\tafter a long while\n!lint\tfail\t1m\n!unit\tpending\t0\n~\n!y\tpass\n!z\tpass"},
+	"a running command":       {"make", "!Wall time: 9 seconds\n!Process running with session ID 7\n!Output:\n!cc a\n~\n!cc b\n!cc c"},
+	"a list":                  {"git tag", "!v9\n!v8\n!v7\n!v6\n!v5\n~\n?Here\n~"},
+	"a list with a total":     {"git diff --stat", "! a | 1\n! b | 1\n! c | 1\n! d | 1\n! e | 1\n~\n! 17 files changed"},
+	"functions":               {"cat a.go", "~\n!func first() {\n\tcallSomethingElse()\n}\n\n// Second does more.\n!func second() {\n?\tif a {\n?\t\tHere()\n?\t}\n?\treturn b\n?}\n~"},
+	"a class":                 {"cat a.py", "~\n!class A:\n!    def a(self):\n        return something_else\n\n    @cached\n!    def b(self):\n?        Here()\n?        return 1\n~"},
+	"a struct":                {"cat a.go", "~\n!type A struct {\n?\tB interface {\n?\t\tC()\n?\t}\n?\tHere int\n?}\n~"},
+	"a string with no indent": {"cat a.ts", "~\n!function a() {\n?  const b = `one\n?two\n?three`\n?  Here(b)\n?}\n~"},
+	"a read from the middle":  {"sed -n 40,90p a.go", "?\t\ta()\n?\t} else {\n?\t\tb()\n?\t}\n?\n?\tHere()\n?}\n~"},
+	"a diff": {"git diff", "!diff --git a/a b/a\nindex 1..2\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n?@@ -9,3 +9,3 @@\n? Here\n?-c\n?+d\n" +
+		"!diff --git a/b b/b\n!deleted file mode 100644\n--- a/b\n+++ /dev/null\n@@ -1 +0 @@\n-e\n~"},
+	"a diff without git": {"diff -u a b", "!--- a\n!+++ b\n@@ -1 +1 @@\n-something old\n+something new\n!--- c\n!+++ d\n@@ -1 +1 @@\n-a\n~"},
+	"a document":         {"cat a.md", "!# Guide\n\n~\n!## Use\n~\n!Never push to the main branch.\n~\n!### More\n~"},
+	"a rule's list":      {"cat a.md", "!# Guide\n\n~\n\n!**Do not:**\n!- push\n!- merge\n~"},
+	"a host's words": {"cat a.go", "!Exit code 1\n~\n!... [900 characters truncated] ...\n~\n![9 more lines in file. Use offset=40 to continue.]\n" +
+		"!<system-reminder>\n!Keep amounts in cents.\n!</system-reminder>"},
+	"anything else":    {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
+	"source and a run": {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
+}
+
+const filler = "some words of no interest to anybody\n"
+
+func TestWhatStaysOfEachKind(t *testing.T) {
+	for name, example := range examples {
+		var text, want strings.Builder
+		for line := range strings.SplitSeq(example.text, "\n") {
+			switch {
+			case line == "~":
+				text.WriteString(strings.Repeat(filler, 12))
+			case strings.HasPrefix(line, "!"), strings.HasPrefix(line, "?"):
+				text.WriteString(line[1:] + "\n")
+				want.WriteString(line[1:] + "\n")
+			default:
+				text.WriteString(line + "\n")
+			}
+		}
+		made := call.Shell(example.command)
+		result := made.Classify(text.String(), false)
+		parts := divide(result)
+		var chosen []judge.Span
+		if at := strings.Index(result.Text, "Here"); at >= 0 {
+			chosen = append(chosen, judge.Span{Start: at, End: at + 1})
+		}
+		if got := textOf(result.Text, parts.Complete(parts.Touching(chosen))); got != want.String() {
+			t.Errorf("%s: got\n%swant\n%s", name, got, want.String())
+		}
+	}
+}
+
+func divide(result call.Result) Parts {
+	return Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
+}
+
+func textOf(text string, spans []judge.Span) string {
+	var kept strings.Builder
+	for _, span := range spans {
+		kept.WriteString(text[span.Start:span.End])
+	}
+	return kept.String()
+}
+
+func TestAnOutlineIsASmallShareOfItsFile(t *testing.T) {
+	var text strings.Builder
+	for n := range 300 {
+		fmt.Fprintf(&text, "def handler_%d(request): return compute(request)\n", n)
+	}
+	made := call.Shell("cat a.py")
+	kept := textOf(text.String(), Least(made.Classify(text.String(), false)))
+	if kept == "" || len(kept) > text.Len()/4 || !strings.HasPrefix(text.String(), kept) {
+		t.Errorf("kept %d of %d bytes", len(kept), text.Len())
+	}
+}
+
+func TestChangesAreCountedInHunksAlone(t *testing.T) {
+	const diff = "- a list\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n+c\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n--- a comment\n d\ndone\n+ more\n"
+	if added, removed := Changes(diff); added != 2 || removed != 2 {
+		t.Errorf("got +%d -%d", added, removed)
+	}
+}
+
+func TestPartsCoverAnyTextAndDependOnlyOnEarlierOnes(t *testing.T) {
+	pieces := []string{
+		"\n", "\n", "\n", "\r\n", " ", "\t", "12→", "a.go:3:", "+", "-", "世界", "`", `"""`, `\n`, "\x1b[1m", "{", "}", "(", "@", "…",
+		"\nfunc a() {\n", "\nclass A:\n", "\n    def b():\n", "\n## ", "\n// ", "\n@@ -1\n", "\ndiff --git ", "\n--- a\n+++ b\n", "\nindex ",
+		"\ncommit ", "\nNever do:\n", "\n[3 lines truncated]\n", "\n<system-reminder>\n", "\n</system-reminder>\n", "truncated…",
+		"\nExit code 1\n", "1 failed", strings.Repeat("long ", 99),
+	}
+	commands := []string{"cat a.go", "cat a.md", "git diff", "ls", "make", "cat a", "cat a.go a.md; git diff; rg a; make"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for n := range 3000 {
+		var text strings.Builder
+		for range random.IntN(120) {
+			text.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		made := call.Parse("bash", `{"command":`+strconv.Quote(commands[n%len(commands)])+`}`)
+		result := made.Classify(text.String(), n%5 == 0)
+		at := 0
+		for i, part := range divide(result) {
+			if part.Start != at || part.End <= at || part.Parent >= i || part.Next <= i {
+				t.Fatalf("part %d of %q is %+v", i, result.Text, part)
+			}
+			at = part.End
+		}
+		if at != len(result.Text) {
+			t.Fatalf("the parts of %q end at %d", result.Text, at)
+		}
+	}
+}
