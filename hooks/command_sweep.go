@@ -37,12 +37,7 @@ func (h *handler) sweepNow(ctx context.Context) (protocol.Answer, error) {
 	if err != nil || len(changes) == 0 {
 		return protocol.Answer{Text: nothingToSweep}, err
 	}
-	before, after := 0, 0
-	for _, change := range changes {
-		before += change.TokensBefore
-		after += change.TokensAfter
-	}
-	text := fmt.Sprintf("Swept %s, %s. See /jev diff.", render.CountChanges(changes), display.SizeChange(before, after))
+	text := fmt.Sprintf("Swept %s, %s. See /jev diff.", render.CountChanges(changes), outcome.Size)
 	return protocol.Answer{Text: text, Status: statusLine(outcome)}, nil
 }
 
@@ -57,8 +52,11 @@ func (h *handler) askForRewrite(outcome *sessions.Outcome) (protocol.Answer, err
 	if err := h.saveNotes(notes); err != nil {
 		return protocol.Answer{}, fmt.Errorf("note the sweep: %w", err)
 	}
-	text := fmt.Sprintf("Your next prompt goes out with %s changed. Note that %s.",
-		display.Counted(len(pending.results), "result"), claude.CheckpointCost)
+	text := "Your next prompt goes out with " + display.Counted(len(pending.results), "result") + " changed"
+	if len(outcome.Plan.Changes) > 0 {
+		text += ", " + outcome.Size.String()
+	}
+	text += ". Note that " + claude.CheckpointCost + "."
 	return protocol.Answer{Text: text}, h.resumeSweeps()
 }
 
@@ -75,7 +73,7 @@ func (h *handler) rejudge(ctx context.Context) (protocol.Answer, error) {
 	}
 	changed := len(outcome.Plan.Changes)
 	text := fmt.Sprintf("Judged afresh: %s changed; the context is %s.",
-		display.Counted(changed, "decision"), display.SizeChange(outcome.Session.Size(nil), outcome.View().Tokens()))
+		display.Counted(changed, "decision"), outcome.View().Measure())
 	if h.host.Rewrites && changed > 0 {
 		text += " " + status.WhenApplied(outcome.Session)
 	}

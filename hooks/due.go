@@ -26,7 +26,7 @@ func (h *handler) due(ctx context.Context) (protocol.Answer, error) {
 		h.warn(h.resumeSweeps())
 	}
 	route := h.routeUnder(outcome.Settings)
-	answer := protocol.Answer{Bound: true, Status: statusLine(outcome)}
+	answer := protocol.Answer{Bound: true}
 	if !route.Compacts() || outcome.Session.Source.Requests || h.rewritesFail() {
 		return answer, nil
 	}

@@ -115,6 +115,7 @@ var methods = map[protocol.Kind]func(*handler, context.Context) (protocol.Answer
 	protocol.KindJudge:    (*handler).judge,
 	protocol.KindCompact:  (*handler).compact,
 	protocol.KindCommand:  (*handler).command,
+	protocol.KindStatus:   (*handler).showStatus,
 	protocol.KindTool:     (*handler).runTool,
 }
 

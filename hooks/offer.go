@@ -7,8 +7,8 @@ import (
 
 	"github.com/jevctx/jevctx/hooks/internal/claude"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
+	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
-	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
@@ -37,14 +37,12 @@ func (h *handler) offerSweep(outcome *sessions.Outcome) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("preview a sweep: %w", err)
 	}
-	before := viewSize(outcome.View())
-	cut := before - viewSize(swept)
-	if cut < max(leastTokens, leastShare*before) {
+	size := render.MeasureChange(outcome.View(), swept)
+	if cut := float64(size.Before - size.After); cut < max(leastTokens, leastShare*float64(size.Before)) {
 		return "", nil
 	}
 	notes.SweepOffered = true
-	line := fmt.Sprintf("the cache has expired, so /jev sweep could cut %s tokens for free; but %s",
-		display.Compact(int(cut)), claude.CheckpointCost)
+	line := fmt.Sprintf("the cache has expired, so /jev sweep could cut %s at no cost; but %s", size, claude.CheckpointCost)
 	return line, h.saveNotes(notes)
 }
 

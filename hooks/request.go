@@ -30,7 +30,7 @@ func (h *handler) request(ctx context.Context) (protocol.Answer, error) {
 		return protocol.Answer{}, fmt.Errorf("%s gave no readable transcript", h.host.Title)
 	}
 	view, err := viewOf(outcome.View())
-	return protocol.Answer{View: view, Status: statusLine(outcome)}, err
+	return protocol.Answer{View: view}, err
 }
 
 // viewOf keys a view's edits by what a plugin can find in a request.
@@ -84,13 +84,4 @@ func resultKeys(items []branch.Item) []string {
 		uses[id]++
 	}
 	return keys
-}
-
-// statusLine says how much smaller the request is than the host's history.
-func statusLine(outcome *sessions.Outcome) string {
-	before, after := outcome.Session.Size(nil), outcome.View().Tokens()
-	if after >= before {
-		return "jevctx " + outcome.Settings.Mode
-	}
-	return fmt.Sprintf("jevctx -%d%% context", 100*(before-after)/before)
 }

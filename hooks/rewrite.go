@@ -13,7 +13,6 @@ import (
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
-	"github.com/jevctx/jevctx/render/plan"
 	"github.com/jevctx/jevctx/render/sessions"
 )
 
@@ -113,7 +112,6 @@ func (h *handler) rewriteFor(outcome *sessions.Outcome) (protocol.Answer, error)
 	view := &protocol.View{Version: s.Views.Version, Results: map[string]string{}}
 	items := s.Items()
 	keys := resultKeys(items)
-	meter := cost.NewMeter(s, outcome.Settings)
 	var notice rewriteNotice
 	for i := range items {
 		held, holds := s.Held(&items[i])
@@ -122,30 +120,24 @@ func (h *handler) rewriteFor(outcome *sessions.Outcome) (protocol.Answer, error)
 		}
 		row := &s.Entries[held.Record]
 		isRowOfThinking := held.Kind == transcript.Thinking && len(row.Blocks) == 1
-		size := meter.BlockTokens(&held.Block, held.Tokens)
-		notice.before += size
 		if text, changes := pending.results[i]; changes {
 			view.Results[keys[i]] = text
-			notice.addResult(size, meter.Scaled(branch.EstimateTokens(text)))
+			notice.addResult(held.Tokens, branch.EstimateTokens(text))
 		} else if isRowOfThinking && (allThinkingGoes || slices.Contains(pending.thinking, i)) {
 			view.DropRows = append(view.DropRows, row.ID)
 			notice.dropsThinking = true
-		} else {
-			notice.after += size
 		}
 	}
-	return protocol.Answer{View: view, Text: notice.line(outcome.Plan), Status: statusLine(outcome)}, nil
+	return protocol.Answer{View: view, Text: notice.line(outcome)}, nil
 }
 
 // A rewriteNotice sums up a rewrite for the user.
 type rewriteNotice struct {
 	shortened, restored int
 	dropsThinking       bool
-	before, after       float64
 }
 
-func (n *rewriteNotice) addResult(oldSize, newSize float64) {
-	n.after += newSize
+func (n *rewriteNotice) addResult(oldSize, newSize int) {
 	if newSize < oldSize {
 		n.shortened++
 	} else {
@@ -153,7 +145,7 @@ func (n *rewriteNotice) addResult(oldSize, newSize float64) {
 	}
 }
 
-func (n *rewriteNotice) line(planned plan.Plan) string {
+func (n *rewriteNotice) line(outcome *sessions.Outcome) string {
 	var done []string
 	if n.shortened > 0 {
 		done = append(done, "shortened "+display.Counted(n.shortened, "old result"))
@@ -164,8 +156,13 @@ func (n *rewriteNotice) line(planned plan.Plan) string {
 	if n.dropsThinking {
 		done = append(done, "dropped earlier thinking")
 	}
-	line := strings.Join(done, " and ") + ", " + display.SizeChange(int(n.before), int(n.after))
-	if _, why, given := strings.Cut(planned.Reason, ": "); given && len(planned.Changes) > 0 {
+	line := strings.Join(done, " and ")
+	// What an earlier command decided has been told with its sizes then.
+	if len(outcome.Plan.Changes) == 0 {
+		return fmt.Sprintf("%s; the request is now %s tokens", line, display.Compact(outcome.View().Measure().After))
+	}
+	line += ", " + outcome.Size.String()
+	if _, why, given := strings.Cut(outcome.Plan.Reason, ": "); given {
 		line += ", because " + why + ". See /jev diff."
 	}
 	return line

@@ -65,7 +65,7 @@ func (h *handler) route(ctx context.Context) (protocol.Answer, error) {
 	// What is hidden must stay so, or the cache and the model's thinking are lost.
 	hasView := s.Source.Requests || len(s.Decisions) > 0
 	direct := !hasView && !claude.NeedsProxy(outcome.Settings)
-	return protocol.Answer{Direct: direct, Status: statusLine(outcome)}, nil
+	return protocol.Answer{Direct: direct}, nil
 }
 
 func (h *handler) noteAccess() error {

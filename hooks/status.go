@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -9,8 +10,10 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/claude"
 	"github.com/jevctx/jevctx/hooks/internal/deferral"
 	"github.com/jevctx/jevctx/hooks/internal/health"
+	"github.com/jevctx/jevctx/hooks/internal/protocol"
 	"github.com/jevctx/jevctx/hooks/status"
 	"github.com/jevctx/jevctx/render/display"
+	"github.com/jevctx/jevctx/render/sessions"
 )
 
 // AddHostState adds to a status what the hooks keep beside the store: the tools that the session has deferred,
@@ -40,4 +43,18 @@ func deferredIn(store string, source branch.Source) deferral.Sizes {
 		path = claude.TranscriptOf(source.Session)
 	}
 	return deferral.Unloaded(store, source.Session, path)
+}
+
+// showStatus answers with the status line alone.
+func (h *handler) showStatus(context.Context) (protocol.Answer, error) {
+	outcome, err := h.current()
+	if err != nil {
+		return protocol.Answer{}, err
+	}
+	return protocol.Answer{Status: statusLine(outcome)}, nil
+}
+
+// statusLine prices the whole session, so it is left out of the answers that a request waits for.
+func statusLine(outcome *sessions.Outcome) string {
+	return status.Line(outcome.Session, outcome.Settings)
 }

@@ -25,7 +25,11 @@ func (h *handler) turn(ctx context.Context) (protocol.Answer, error) {
 	if err := h.noteTurn(outcome.Session); err != nil {
 		return protocol.Answer{}, fmt.Errorf("note the turn for doctor: %w", err)
 	}
-	answer := protocol.Answer{Status: statusLine(outcome)}
+	var answer protocol.Answer
+	// A command hook has no status bar to answer for.
+	if h.host.Translate == nil {
+		answer.Status = statusLine(outcome)
+	}
 	// The proxy asks Jev and tidies the store itself.
 	if h.isProxied() {
 		return answer, nil

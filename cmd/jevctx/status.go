@@ -12,7 +12,7 @@ type statusCmd struct {
 }
 
 func (*statusCmd) Help() string {
-	return `Token counts are estimates.
+	return `Sizes are estimates of the whole request.
 
 Examples:
 
@@ -37,6 +37,6 @@ func (c *statusCmd) Run(e *env) error {
 	if c.JSON {
 		return e.printJSON(st.Fields)
 	}
-	printTable(e.stdout, []column{{paint: e.out.faint}, {wraps: true}}, st.Lines)
+	printTable(e.stdout, []column{{paint: e.out.faint}, {wraps: true}}, append(st.Lines, st.Details...))
 	return nil
 }

@@ -198,7 +198,7 @@ func TestClaudeCompactInATerminalClaimsNoCutBeforeItComes(t *testing.T) {
 			return
 		}
 		c.shows("will sweep with your next prompt")
-		w.lacks("the screen", c.screen(), "Compacted", "% context")
+		w.lacks("the screen", c.screen(), "Compacted", "jevctx saved")
 		w.shortened(c.take("later"))
 	})
 }

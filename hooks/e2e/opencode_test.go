@@ -193,7 +193,7 @@ func TestOpenCodeStatusLine(t *testing.T) {
 		w.writeBuild(5000)
 		w.model.Script(w.shell("build", "make build"))
 		screen := w.inTerminal("'" + opencodeProgram + "' --standalone --prompt build")
-		w.eventually("the status line shows the saving", func() bool { return bytes.Contains(screen(), []byte("% context")) })
+		w.eventually("the status line shows the saving", func() bool { return bytes.Contains(screen(), []byte("saved")) })
 	})
 }
 

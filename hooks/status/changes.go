@@ -55,8 +55,10 @@ func FoldThinking(changes []render.Change) []render.Change {
 			rows = append(rows, change)
 			continue
 		}
-		change.TokensBefore, change.TokensAfter = change.TokensBefore+sum.TokensBefore, change.TokensAfter+sum.TokensAfter
-		sum, blocks = change, blocks+1
+		change.TokensBefore += sum.TokensBefore
+		change.TokensAfter += sum.TokensAfter
+		sum = change
+		blocks++
 	}
 	if blocks > 1 {
 		sum.Subject = "(" + display.Counted(blocks, "block") + ")"
@@ -92,11 +94,13 @@ func OfChoice(op branch.Op, before, after *render.View) (string, error) {
 	}
 	// Thinking that the choice has cost is told apart from what was chosen.
 	changed := len(changes)
-	changes = slices.DeleteFunc(changes, func(change render.Change) bool { return change.Thinking && change.After.Hides() })
+	dropsThinking := func(change render.Change) bool { return change.Thinking && change.After.Hides() }
+	changes = slices.DeleteFunc(changes, dropsThinking)
 	size := render.MeasureChange(before, after)
 	text += fmt.Sprintf("%s: %s, %s", op, render.CountChanges(changes), size)
 	if dropped := len(after.DroppedThinking()); len(changes) < changed && cost.Binds(s) {
-		text += "\nThe model binds thinking to what precedes it, so the context now leaves out " + display.Counted(dropped, "thinking block") + "."
+		text += "\nThe model binds thinking to what precedes it, so the context now leaves out " +
+			display.Counted(dropped, "thinking block") + "."
 	}
 	if s.Source.NoSweeps {
 		text += "\nThis agent cannot change history that it has sent. Ask it to recall the text, or use 'jevctx show'."

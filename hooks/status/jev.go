@@ -20,7 +20,8 @@ func (st *Status) addJev(s *branch.Session, config settings.Settings, layers set
 		st.Add(label, text, nil)
 	}
 	client, err := layers.Jev(config)
-	switch login, _ := settings.ReadLogin(); {
+	login, _ := settings.ReadLogin()
+	switch {
 	case err != nil:
 		add("jev", "error", err.Error(), err.Error())
 	case client != nil:
@@ -38,9 +39,17 @@ func (st *Status) addJev(s *branch.Session, config settings.Settings, layers set
 	case strings.TrimSpace(os.Getenv(jev.KeyVariable)) != "":
 		add("jev", "unused_key", true, jev.KeyVariable+" is set but not in use; 'jevctx login' turns Jev on")
 	}
+	return st.addRounds(s, fields)
+}
+
+// addRounds sums up the session's questions to Jev.
+func (st *Status) addRounds(s *branch.Session, fields map[string]any) error {
 	rounds, err := s.Rounds(settings.JudgeJev)
-	if err != nil || len(rounds) == 0 {
-		return err
+	if err != nil {
+		return fmt.Errorf("read Jev's verdicts: %w", err)
+	}
+	if len(rounds) == 0 {
+		return nil
 	}
 	var total branch.Round
 	for _, verdict := range rounds {
@@ -49,9 +58,14 @@ func (st *Status) addJev(s *branch.Session, config settings.Settings, layers set
 		total.Fee += verdict.Round.Fee
 	}
 	latest := rounds[0]
-	fields["model"], fields["latency_ms"] = latest.Model, latest.Round.LatencyMillis
-	fields["requests"], fields["input_tokens"] = total.Requests, total.InputTokens
-	add("verdicts", "fee_usd", total.Fee, fmt.Sprintf("by %s: %s, %s tokens, fee %s; the last round took %s",
-		latest.Model, display.Counted(total.Requests, "request"), display.Compact(total.InputTokens), display.Dollars(total.Fee), display.Millis(latest.Round.LatencyMillis)))
+	fields["model"] = latest.Model
+	fields["latency_ms"] = latest.Round.LatencyMillis
+	fields["requests"] = total.Requests
+	fields["input_tokens"] = total.InputTokens
+	fields["fee_usd"] = total.Fee
+	text := fmt.Sprintf("by %s: %s, %s tokens, fee %s; the last round took %s",
+		latest.Model, display.Counted(total.Requests, "request"), display.Compact(total.InputTokens),
+		display.Dollars(total.Fee), display.Millis(latest.Round.LatencyMillis))
+	st.Add("verdicts", text, nil)
 	return nil
 }

@@ -4,7 +4,7 @@ package status
 import (
 	"cmp"
 	"fmt"
-	"slices"
+	"maps"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/render"
@@ -16,9 +16,12 @@ import (
 )
 
 // A Status says the same twice: as labelled lines for people, and as fields for JSON.
+// The lines hold what a user acts on, and the fields hold more.
 type Status struct {
 	Lines  [][]string
 	Fields map[string]any
+	// Details are further lines, which an agent's screen can do without.
+	Details [][]string
 }
 
 // Add adds a line, unless its text is empty, and some fields.
@@ -26,81 +29,125 @@ func (st *Status) Add(label, text string, fields map[string]any) {
 	if text != "" {
 		st.Lines = append(st.Lines, []string{label, text})
 	}
-	for name, value := range fields {
-		st.Fields[name] = value
-	}
+	maps.Copy(st.Fields, fields)
+}
+
+func (st *Status) addDetail(label, text string, fields map[string]any) {
+	st.Details = append(st.Details, []string{label, text})
+	maps.Copy(st.Fields, fields)
 }
 
 // Of returns the status of a session. The layers say which Jev is meant.
 func Of(s *branch.Session, config settings.Settings, layers settings.Layers) (*Status, error) {
 	st := &Status{Fields: map[string]any{}}
-	model := s.Context().Model
-	from, messages := cmp.Or(s.Source.Path, "a pipe"), len(s.Records)
-	if s.Source.Requests {
-		from, messages = "requests", len(s.Context().Records)
+	savings, err := gain.Of(s, config)
+	if err != nil {
+		return nil, fmt.Errorf("add up the savings: %w", err)
 	}
-	source := fmt.Sprintf("%s (%s, %s", from, s.Source.Format, display.Counted(messages, "message"))
-	if model != "" {
-		source += ", " + model
-	}
-	st.Add("branch", cmp.Or(s.Name, "none")+" at "+s.Head.Short(), map[string]any{"branch": s.Name, "commit": s.Head})
-	st.Add("source", source+")", map[string]any{"source": s.Source, "messages": messages, "model": model})
-	st.Add("mode", config.Mode+", judge "+config.Judge, map[string]any{"mode": config.Mode, "judge": config.Judge})
+	st.Add("saved", savings.String(), map[string]any{"savings": savings})
+	st.Add("keep-warm", savings.DescribeRenewals(), nil)
 
 	meter := cost.NewMeter(s, config)
 	if err := st.addContext(s, config, meter.ViewSent()); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("list what is hidden: %w", err)
 	}
-	savings, err := gain.Of(s, config)
-	if err != nil {
-		return nil, err
+	st.Add("mode", config.Mode+", judge "+config.Judge, map[string]any{"mode": config.Mode, "judge": config.Judge})
+	st.addSource(s)
+	if err := st.addFloor(s, config); err != nil {
+		return nil, fmt.Errorf("size what is protected: %w", err)
 	}
-	st.Add("saved", savings.String(), map[string]any{"savings": savings})
-	st.Add("recorded", savings.DescribeRecorded(), nil)
-	cache := meter.CacheTerms().String()
-	if meter.Input == 0 {
-		cache += "; jevctx has no prices for this model, so 'jevctx config model NAME' may save more"
-	}
-	st.Add("cache", cache, map[string]any{"cache": meter.CacheTerms()})
+	st.addCache(meter)
 	return st, st.addJev(s, config, layers)
 }
 
+// Line returns the text for an agent's status bar: what the session has saved or lost, or else the mode.
+func Line(s *branch.Session, config settings.Settings) string {
+	if config.Mode == settings.ModeOn {
+		if savings, err := gain.Of(s, config); err == nil && savings.Brief() != "" {
+			return "jevctx " + savings.Brief()
+		}
+	}
+	return "jevctx " + config.Mode
+}
+
+func (st *Status) addSource(s *branch.Session) {
+	from := cmp.Or(s.Source.Path, "a pipe")
+	messages := len(s.Records)
+	if s.Source.Requests {
+		from = "requests"
+		messages = len(s.Context().Records)
+	}
+	kind := string(s.Source.Format)
+	model := s.Context().Model
+	if model != "" {
+		kind += ", " + model
+	}
+	st.addDetail("branch", cmp.Or(s.Name, "none")+" at "+s.Head.Short(), map[string]any{"branch": s.Name, "commit": s.Head})
+	st.addDetail("source", from+" ("+kind+")", map[string]any{"source": s.Source, "messages": messages, "model": model})
+}
+
+// addContext gives the size of the next request without jevctx and with it, and what a sweep could take off.
 func (st *Status) addContext(s *branch.Session, config settings.Settings, sent bool) error {
-	changes, view, err := plan.Hidden(s, config)
+	changes, previewed, err := plan.Hidden(s, config)
 	if err != nil {
 		return err
 	}
+	hidden, possible := 0, 0
+	for _, change := range changes {
+		switch {
+		case change.Thinking:
+		case change.Possible:
+			possible++
+		default:
+			hidden++
+		}
+	}
+	applied := render.NewView(s, config)
+	size := applied.Measure()
+	text := size.String() + "; " + display.Counted(hidden, "result") + " shortened"
+	if size.Before != size.After && !sent {
+		text = "would be " + text + "; no agent has been sent this yet"
+	}
+	st.Add("context", text, map[string]any{
+		"tokens_before": size.Before,
+		"tokens_after":  size.After,
+		"hidden":        hidden,
+		"sent":          sent,
+	})
+	if dropped := len(applied.DroppedThinking()); dropped > 0 {
+		st.Fields["thinking_dropped"] = dropped
+	}
+	if possible > 0 {
+		further := render.MeasureChange(applied, previewed)
+		text := fmt.Sprintf("would be %s from %s; not applied, so not saved", further, display.Counted(possible, "result"))
+		st.Add("possible", text, map[string]any{"tokens_possible": further.After})
+	}
+	return nil
+}
+
+// addFloor is news only where the budget is out of reach.
+func (st *Status) addFloor(s *branch.Session, config settings.Settings) error {
 	floor, err := plan.Floor(s, config)
 	if err != nil {
 		return err
 	}
-	applied := render.NewView(s, config)
-	after := applied.WithDroppedThinking().Tokens()
-	before, hidden := after, 0
-	for _, change := range changes {
-		if !change.Possible {
-			before += change.TokensBefore - change.TokensAfter
-			if !change.Thinking {
-				hidden++
-			}
-		}
-	}
-	text := display.SizeChange(before, after) + ", estimated; " + display.Counted(hidden, "result") + " shortened"
-	if before != after && !sent {
-		text = "would be " + text + "; no agent has been sent this yet"
-	}
-	st.Add("context", text, map[string]any{"tokens_before": before, "tokens_after": after, "hidden": hidden, "sent": sent})
-	if possible := len(slices.DeleteFunc(changes, func(change render.Change) bool { return !change.Possible })); possible > 0 {
-		st.Add("possible", "would be "+display.SizeChange(after, view.WithDroppedThinking().Tokens())+" from "+display.Counted(possible, "result")+"; not applied, so not saved",
-			map[string]any{"tokens_possible": view.WithDroppedThinking().Tokens()})
-	}
-	if dropped := len(applied.DroppedThinking()); dropped > 0 {
-		st.Add("thinking", display.Counted(dropped, "signed block")+" of earlier turns left out", map[string]any{"thinking_dropped": dropped})
-	}
-	text = display.Compact(floor) + " tokens are protected or markers; only a summary goes lower"
+	text := display.Compact(floor) + " tokens of messages are protected or markers; only a summary goes lower"
+	fields := map[string]any{"tokens_floor": floor}
 	if config.Budget > 0 && floor > config.Budget {
-		text += ", and the budget of " + display.Compact(config.Budget) + " needs one"
+		st.Add("floor", text+", and the budget of "+display.Compact(config.Budget)+" needs one", fields)
+	} else {
+		st.addDetail("floor", text, fields)
 	}
-	st.Add("floor", text, map[string]any{"tokens_floor": floor})
 	return nil
+}
+
+// addCache is news only where the prices are unknown.
+func (st *Status) addCache(meter *cost.Meter) {
+	text := meter.CacheTerms().String()
+	fields := map[string]any{"cache": meter.CacheTerms()}
+	if meter.Input == 0 {
+		st.Add("cache", text+"; jevctx has no prices for this model, so 'jevctx config model NAME' may save more", fields)
+	} else {
+		st.addDetail("cache", text, fields)
+	}
 }

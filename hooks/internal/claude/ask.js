@@ -19,6 +19,14 @@ export function withStatus(line) {
 }
 
 /**
+ * Brings the status line up to date, with no wait.
+ * @param {EngineInterface} $
+ */
+export function refreshStatus($) {
+	if (access.interactive) ask($, { event: "status" }).catch(() => {});
+}
+
+/**
  * Returns jevctx's answer, which holds only an error on any failure.
  * @param {EngineInterface} $
  * @param {Omit<Event, keyof Session> & { agent?: string }} details

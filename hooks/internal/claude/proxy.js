@@ -65,14 +65,12 @@ export function retryProxy() {
 }
 
 /**
- * Takes a turn that went through the proxy as proof that it works, and brings the status line up to date.
+ * Takes a turn that went through the proxy as proof that it works.
  * @param {EngineInterface} $
  */
 export async function noteTurnEnded($) {
 	await route($);
-	if (!access.proxied) return;
-	failures = 0;
-	if (access.interactive) void ask($, { event: "route" });
+	if (access.proxied) failures = 0;
 }
 
 /**

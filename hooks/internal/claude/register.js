@@ -6,7 +6,7 @@
 /** @import { Register } from "claude-code" */
 /** @import { Toolset } from "./protocol.js" */
 import { access, notePromptHeard, notePromptSubmitted, noteStartHeard } from "./access.js";
-import { ask, withStatus } from "./ask.js";
+import { ask, refreshStatus, withStatus } from "./ask.js";
 import { commands, unreachable } from "./common.js";
 import { noteCalls, pruneLog } from "./logs.js";
 import { forgetMainLoop, loopOf } from "./loop.js";
@@ -41,6 +41,7 @@ export const register = (on) => {
 		for (const spec of commands) await $.command.register(spec);
 		const [started] = await Promise.all([ask($, { event: "start" }), reroute($), placeEarly($)]);
 		toolset = started.surface;
+		refreshStatus($);
 		offerSoon($);
 		return next(e);
 	});
@@ -57,8 +58,10 @@ export const register = (on) => {
 
 	on("session.load", async ($, e, next) => {
 		const result = await next(e);
-		if (result.id) noteLoad(e);
-		if (result.id && !e.messages) offerSoon($);
+		if (!result.id) return result;
+		noteLoad(e);
+		refreshStatus($);
+		if (!e.messages) offerSoon($);
 		return result;
 	});
 
@@ -144,6 +147,7 @@ export const register = (on) => {
 		await afterTurn($, loopOf(e.agentId));
 		if (!e.agentId) {
 			await noteTurnEnded($);
+			refreshStatus($);
 			await offerAfterBreak($);
 		}
 		return next(e);

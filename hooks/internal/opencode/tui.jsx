@@ -7,11 +7,12 @@ import { lastStatus } from "./bridge.js";
 export default {
 	id: "jevctx",
 	setup(ctx) {
-		const [steps, update] = ctx.storage.memory("steps", { initial: { ended: 0 } });
-		// Reading the count makes the line draw again after each step.
+		const [clock, update] = ctx.storage.memory("clock", { initial: { ticks: 0 } });
+		// A new line comes some time after a turn has ended. Reading the clock draws it again at each tick.
 		const statusOf = (/** @type {string | undefined} */ session) =>
-			(steps.ended >= 0 && session && lastStatus(session)) || "";
+			(clock.ticks >= 0 && session && lastStatus(session)) || "";
 		ctx.ui.slot({ append: "prompt.footer.status", render: (input) => <text>{statusOf(input.sessionID)}</text> });
-		return ctx.data.on("session.step.ended", () => update((draft) => void draft.ended++));
+		const timer = setInterval(() => update((draft) => void draft.ticks++), 2000);
+		return () => clearInterval(timer);
 	},
 };

@@ -55,6 +55,12 @@ function fullOutputs(messages) {
 	return outputs;
 }
 
+/** @param {ExtensionContext} ctx */
+async function endTurn(ctx) {
+	const { status } = await conversationOf(ctx).endTurn();
+	if (status) ctx.ui.setStatus("jevctx", status);
+}
+
 /** @param {ExtensionAPI} pi */
 export default function jevctx(pi) {
 	/** @type {Toolset} */
@@ -117,7 +123,8 @@ export default function jevctx(pi) {
 	});
 
 	pi.on("agent_end", (_event, ctx) => {
-		if (isSaved(ctx)) void conversationOf(ctx).endTurn();
+		// Pi may have left the session by the time of the answer, and its context then throws.
+		if (isSaved(ctx)) endTurn(ctx).catch(() => {});
 	});
 
 	pi.on("session_before_compact", async ({ preparation }, ctx) => {

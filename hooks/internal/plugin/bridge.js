@@ -116,8 +116,14 @@ export async function askToolset(cwd) {
 /** @param {string} session */
 const lastAnswerFile = (session) => `session-${session.replaceAll(/[^\w-]/g, "_")}.json`;
 
-/** Returns the status line of a session's latest request. @param {string} session */
-export const lastStatus = (session) => /** @type {LastAnswer | undefined} */ (read(lastAnswerFile(session)))?.status;
+/**
+ * Returns a session's status line. jevctx gives a new one after each turn and command.
+ * @param {LastAnswer | undefined} last
+ */
+const statusOf = (last) => (last?.fellBack ? "jevctx failed: see jevctx doctor" : last?.status);
+
+/** @param {string} session */
+export const lastStatus = (session) => statusOf(/** @type {LastAnswer | undefined} */ (read(lastAnswerFile(session))));
 
 /** One session's exchanges with jevctx. */
 export class Conversation {
@@ -141,9 +147,12 @@ export class Conversation {
 	}
 
 	/** @param {Omit<Event, keyof Session>} event */
-	ask(event) {
+	async ask(event) {
 		const { view, fellBack } = this.#last();
-		return ask({ ...this.#session, ...event, ...(fellBack && { fell_back_to: view.epoch }) }, this.#transcript);
+		const sent = { ...this.#session, ...event, ...(fellBack && { fell_back_to: view.epoch }) };
+		const answer = await ask(sent, this.#transcript);
+		if (answer.status) write(this.#file, JSON.stringify({ ...this.#last(), status: answer.status }));
+		return answer;
 	}
 
 	/**
@@ -151,15 +160,14 @@ export class Conversation {
 	 * @param {Pick<Event, "outputs" | "surface">} details
 	 */
 	async request(details) {
-		const { view, status } = await this.ask({ event: "request", ...details });
+		const { view } = await this.ask({ event: "request", ...details });
+		const earlier = this.#last();
 		/** @type {LastAnswer} */
-		const last = view
-			? { view, status }
-			: { view: this.#last().view, status: "jevctx failed: see jevctx doctor", fellBack: true };
+		const last = view ? { view, status: earlier.status } : { ...earlier, fellBack: true };
 		write(this.#file, JSON.stringify(last));
 		const editor = new Editor(last.view);
 		Conversation.#editors.set(this.#file, editor);
-		return { editor, status: last.status };
+		return { editor, status: statusOf(last) };
 	}
 
 	/** Returns the edits of the latest request, for a side question over the same history. */

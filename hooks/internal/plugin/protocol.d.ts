@@ -23,6 +23,7 @@ export type Kind =
 	| "turn"
 	| "compact"
 	| "command"
+	| "status"
 	| "tool";
 
 export interface Event extends Session {

@@ -38,6 +38,8 @@ const (
 	KindCompact Kind = "compact"
 	// KindCommand is the user's /jev or /rejev.
 	KindCommand Kind = "command"
+	// KindStatus asks for the status line.
+	KindStatus Kind = "status"
 	// KindTool is the model's call of one of the toolset's tools.
 	KindTool Kind = "tool"
 )
