@@ -122,7 +122,7 @@ func TestLongOutputArrivesPruned(t *testing.T) {
 		w.prompt(w, "finish")
 		// A proxy's branch holds what has been sent, which a reply is only with the next prompt.
 		if w.name == "claude" {
-			w.turn("thanks")
+			w.prompt(w, "thanks")
 		}
 		w.imported("The last word.")
 
