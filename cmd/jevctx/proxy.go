@@ -20,7 +20,7 @@ type proxyCmd struct {
 }
 
 func (*proxyCmd) Help() string {
-	return `The first line on stdout is the base URL to give the client in place of the upstream's. It speaks Anthropic Messages, OpenAI Responses and Chat Completions, and passes all else through. It serves until it is interrupted.
+	return `The first line on stdout is the base URL to give the client in place of the upstream's. It speaks Anthropic Messages, OpenAI Responses, Chat Completions and Gemini, also on Vertex, Bedrock and Azure, and passes all else through. It serves until it is interrupted.
 
 Examples:
 
