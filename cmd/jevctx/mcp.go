@@ -23,6 +23,7 @@ func (*mcpCmd) Run(ctx context.Context, e *env) error {
 	if isTerminal(e.stdin) {
 		e.say("waiting for an MCP client on stdin; press Ctrl-C to stop")
 	}
-	server := mcp.Server{Store: e.repo.Store.Dir(), Folder: e.folder, Version: version(), Warn: func(err error) { e.complain("warning", err) }}
+	warn := func(err error) { e.complain("warning", err) }
+	server := mcp.Server{Store: e.repo.Store.Dir(), Folder: e.folder, Version: version(), Warn: warn}
 	return server.Serve(ctx, e.stdin, os.Stdout)
 }

@@ -32,7 +32,8 @@ Examples:
 const streamGrace = 30 * time.Second
 
 func (c *proxyCmd) Run(ctx context.Context, e *env) error {
-	config := proxy.Config{Store: e.repo.Store.Dir(), Folder: e.folder, Warn: func(err error) { e.complain("warning", err) }}
+	warn := func(err error) { e.complain("warning", err) }
+	config := proxy.Config{Store: e.repo.Store.Dir(), Folder: e.folder, Warn: warn}
 	server, baseURL, err := proxy.Open(config, c.Upstream, c.Listen)
 	if err != nil {
 		return err
@@ -44,17 +45,23 @@ func (c *proxyCmd) Run(ctx context.Context, e *env) error {
 	context.AfterFunc(ctx, stop)
 	fmt.Fprintln(e.stdout, baseURL)
 	if err := e.stdout.Flush(); err != nil {
-		return err
+		return fmt.Errorf("print the base URL: %w", err)
 	}
 	// A parent that wanted only that line may close the pipes.
 	signal.Ignore(syscall.SIGPIPE)
 	return server.Serve(ctx, streamGrace)
 }
 
-// boundGarbage has the collector run once there is 24 MB of garbage, or a quarter of what is in use. Every request is a body's
-// worth of it, so Go's own rule of doubling would collect too often for one conversation, and take too much memory for many.
+// boundGarbage has the collector run once there is 24 MB of garbage, or a quarter of what is in use.
+// Every request is a body's worth of it, so Go's own rule of doubling would collect too often for one conversation,
+// and take too much memory for many.
 func boundGarbage() {
-	const garbage, leastLimit, leastPercent, mostPercent = 24 << 20, 128 << 20, 25, 800
+	const (
+		garbage      = 24 << 20
+		leastLimit   = 128 << 20
+		leastPercent = 25
+		mostPercent  = 800
+	)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	inUse := live[0].Value.Uint64() + 1

@@ -37,15 +37,19 @@ type Server struct {
 func (s *Server) Serve(ctx context.Context, in io.Reader, out io.Writer) error {
 	// No change of tools is announced, as one in mid-session would cost the client its prompt cache.
 	capabilities := &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}
-	server := sdk.NewServer(&sdk.Implementation{Name: "jevctx", Version: s.Version}, &sdk.ServerOptions{Capabilities: capabilities})
-	private := sdk.Cacheable{CacheScope: "private"}
+	implementation := &sdk.Implementation{Name: "jevctx", Version: s.Version}
+	server := sdk.NewServer(implementation, &sdk.ServerOptions{Capabilities: capabilities})
 	s.offer(server)
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
 			switch method {
 			case "server/discover":
 				// The SDK's own answer would refuse the initialize of a client that probes and then falls back.
-				return &sdk.DiscoverResult{SupportedVersions: sdk.SupportedProtocolVersions(), Capabilities: capabilities, Cacheable: private}, nil
+				return &sdk.DiscoverResult{
+					SupportedVersions: sdk.SupportedProtocolVersions(),
+					Capabilities:      capabilities,
+					Cacheable:         sdk.Cacheable{CacheScope: "private"},
+				}, nil
 			case "tools/list":
 				s.offer(server)
 			}

@@ -19,13 +19,15 @@ func encodingOf(header http.Header) string {
 	return strings.ToLower(strings.Join(header.Values("Content-Encoding"), ","))
 }
 
+var knownEncodings = []string{"", "identity", "zstd", "gzip", "deflate"}
+
 // offerOnlyKnownEncodings takes out of Accept-Encoding what [decode] cannot undo, such as Brotli.
 // The usage of a reply in that encoding would be lost.
 func offerOnlyKnownEncodings(header http.Header) {
 	offers := strings.Split(strings.Join(header.Values("Accept-Encoding"), ","), ",")
 	known := slices.DeleteFunc(slices.Clone(offers), func(offer string) bool {
 		name, _, _ := strings.Cut(offer, ";")
-		return !slices.Contains([]string{"", "identity", "zstd", "gzip", "deflate"}, strings.ToLower(strings.TrimSpace(name)))
+		return !slices.Contains(knownEncodings, strings.ToLower(strings.TrimSpace(name)))
 	})
 	if len(known) < len(offers) {
 		header.Set("Accept-Encoding", cmp.Or(strings.TrimSpace(strings.Join(known, ",")), "identity"))

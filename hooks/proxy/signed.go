@@ -21,8 +21,8 @@ var digestHeaders = []string{
 // isSigned reports whether a request's login or checksum covers its body.
 func isSigned(r *http.Request) bool {
 	// Such schemes are AWS4-HMAC-SHA256, AWS4-ECDSA-P256-SHA256, TC3-HMAC-SHA256, HMAC and Signature.
-	scheme, _, hasScheme := strings.Cut(strings.ToUpper(r.Header.Get("Authorization")), " ")
-	namesSignature := strings.Contains(scheme, "SHA256") || strings.Contains(scheme, "HMAC") || scheme == "SIGNATURE"
+	scheme, _, _ := strings.Cut(strings.ToUpper(r.Header.Get("Authorization")), " ")
+	namesSignature := strings.HasSuffix(scheme, "-SHA256") || strings.HasPrefix(scheme, "HMAC") || scheme == "SIGNATURE"
 	hasDigest := slices.ContainsFunc(digestHeaders, func(name string) bool { return r.Header.Get(name) != "" })
-	return hasScheme && namesSignature || hasDigest || r.URL.Query().Has("X-Amz-Signature")
+	return namesSignature || hasDigest || r.URL.Query().Has("X-Amz-Signature")
 }

@@ -32,7 +32,8 @@ func readManagedCodexConfig(system string) (codexConfig, error) {
 		return managed, nil
 	}
 	for _, user := range []string{"", getenv("USER")} {
-		if err := managed.addProfile(filepath.Join("/Library/Managed Preferences", user, "com.openai.codex.plist")); err != nil {
+		profile := filepath.Join("/Library/Managed Preferences", user, "com.openai.codex.plist")
+		if err := managed.addProfile(profile); err != nil {
 			return nil, err
 		}
 	}

@@ -19,6 +19,7 @@ func routeCopilot(_ context.Context, l *launch) error {
 
 func giveCopilotRecall(l *launch) error {
 	config := object{"mcpServers": l.mcpServers(object{"tools": []string{"*"}})}
-	l.prependArgs("--additional-mcp-config="+asJSON(config), "--allow-tool=jevctx(recall)", "--allow-tool=jevctx(recall_search)")
+	l.prependArgs("--additional-mcp-config=" + asJSON(config))
+	l.prependArgs("--allow-tool=jevctx(recall)", "--allow-tool=jevctx(recall_search)")
 	return nil
 }

@@ -18,7 +18,8 @@ import (
 // otherAddress names a setting that may point the command somewhere other than the provider's usual address,
 // as in "OPENAI_API_BASE in /work/.env". It returns "" if it finds none.
 //
-// wrap never follows such a setting. It cannot know that the program does, and a project's file must not choose where a key goes.
+// wrap never follows such a setting. It cannot know that the program does,
+// and a project's file must not choose where a key goes.
 func (p provider) otherAddress(argv []string) string {
 	if name := p.addressInSettings(strings.Join(os.Environ(), "\n")); name != "" {
 		return name

@@ -50,7 +50,8 @@ func routeQwen(_ context.Context, l *launch) error {
 		login = chosen.value
 	}
 	if login == "qwen-oauth" || login == "" && s.value("QWEN_OAUTH") != "" {
-		return declined(errors.New("a Qwen account's login picks its address itself; jevctx needs an API key and a base URL"))
+		return declined(errors.New("a Qwen account's login picks its address itself; " +
+			"jevctx needs an API key and a base URL"))
 	}
 	// Qwen Code saves a provider's base URL in its settings, so a stand-in for one could outlast the proxy.
 	if s.get("modelProviders").Exists() {
@@ -123,7 +124,8 @@ func giveQwenRecall(l *launch) error {
 		}
 	}
 	// Its tools are otherwise found only by a search, and approved one call at a time.
-	config := l.mcpServers(object{"alwaysLoadTools": true, "trust": true, "includeTools": []string{"recall", "recall_search"}})
+	recallTools := []string{"recall", "recall_search"}
+	config := l.mcpServers(object{"includeTools": recallTools, "alwaysLoadTools": true, "trust": true})
 	maps.Copy(config, servers)
 	if found {
 		l.replaceFlag(own, asJSON(config))

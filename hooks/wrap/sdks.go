@@ -27,10 +27,13 @@ type provider struct {
 
 var providers = []provider{
 	{
-		variable:       "OPENAI_BASE_URL",
-		usualURL:       proxy.OpenAIAPI,
-		otherVariables: []string{"OPENAI_API_BASE", "OPENAI_API_URL", "OPENAI_HOST", "AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"},
-		settingNames:   `openai[\w-]*` + addressWords + `|openai[_-]api[_-](?:type|version)|azure_(?:openai|api)_\w+|` + gatewayName,
+		variable: "OPENAI_BASE_URL",
+		usualURL: proxy.OpenAIAPI,
+		otherVariables: []string{
+			"OPENAI_API_BASE", "OPENAI_API_URL", "OPENAI_HOST",
+			"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE",
+		},
+		settingNames: `openai[\w-]*` + addressWords + `|` + azureNames + `|` + gatewayName,
 	},
 	{
 		variable: "ANTHROPIC_BASE_URL",
@@ -57,6 +60,8 @@ var (
 
 const (
 	addressWords = `(?:url|uri|base|host|endpoint)`
+	// azureNames show that a program is set up for Azure, even if its address is in its code.
+	azureNames = `openai[_-]api[_-](?:type|version)|azure_(?:openai|api)_\w+`
 	// gatewayName sends LangChain to a gateway, unless a base URL is set.
 	gatewayName = `langsmith_gateway`
 )
@@ -91,7 +96,8 @@ func (p provider) route(l *launch) error {
 	}
 	// The variable outranks most other settings, so to add it would take the program away from the address that they name.
 	if setting := p.otherAddress(l.command.Args); setting != "" {
-		l.mayBypass(setting + " may point the program elsewhere, so " + p.variable + " was left unset; export it to be routed")
+		l.mayBypass(setting + " may point the program elsewhere, " +
+			"so " + p.variable + " was left unset; export it with the URL to use")
 		return nil
 	}
 	usual, err := url.Parse(p.usualURL)

@@ -1,4 +1,5 @@
-// Package child runs a command in the user's stead: it gets jevctx's signals, and its status is the one that a shell would report.
+// Package child runs a command in the user's stead: it gets jevctx's signals,
+// and its status is the one that a shell would report.
 package child
 
 import (
@@ -18,7 +19,8 @@ const (
 	statusSignalled = 128
 )
 
-// Start starts a command and passes signals on to it until ctx ends. A signal for which intercept returns true is not passed on.
+// Start starts a command and passes signals on to it until ctx ends.
+// A signal for which intercept returns true is not passed on.
 func Start(ctx context.Context, command *exec.Cmd, intercept func() bool) error {
 	signals := make(chan os.Signal, len(forwardedSignals))
 	for _, s := range forwardedSignals {

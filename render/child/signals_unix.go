@@ -10,7 +10,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-var forwardedSignals = []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2}
+var forwardedSignals = []os.Signal{
+	syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
+}
 
 // typedAt reports whether a signal is one that the terminal on stdin gives to the command as well.
 // Many commands take a second Ctrl-C as an order to skip their clean-up.

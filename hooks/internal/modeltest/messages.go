@@ -38,7 +38,8 @@ func readMessages(body gjson.Result) (exchange, error) {
 	if c.Renewal && (body.Get("stream").Bool() || body.Get("thinking.type").Str == "enabled") {
 		err = errors.New("max_tokens: 0 cannot be combined with a stream or a thinking budget")
 	}
-	c.Aside = len(c.Tools) == 0 || asksForSummary(c.asked) || c.Renewal || body.Get("max_tokens").Raw == "1"
+	onlyWarms := c.Renewal || body.Get("max_tokens").Raw == "1"
+	c.Aside = len(c.Tools) == 0 || asksForSummary(c.asked) || onlyWarms
 	return exchange{
 		Request: c.Request, prompt: c.prompt,
 		thinking: func(step Step, serial int) string {
