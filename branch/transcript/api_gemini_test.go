@@ -30,17 +30,17 @@ func TestGeminiBodiesAreRead(t *testing.T) {
 	for _, body := range []string{geminiBody, snakeCase.Replace(geminiBody), wrapped} {
 		view := read(t, body)
 		wantLines(t, describe(view), []string{
-			"system:rules", "user:go", "image:", "thinking:hm", "call:f", "call:g", "call:3", "call:never",
+			"system:rules", "user:go", "image:", "thinking:hm", "call:made-up", "call:g", "call:h", "call:never",
 			`result!:{"rows":[1,2],"error":"partial"}`, "result:one", "result:three", "assistant:done",
 		})
-		if items := view.Context.Items; items[4].SignatureSize != 4 || items[9].Images != 1 || items[10].CallID != "3" {
+		if items := view.Context.Items; items[4].SignatureSize != 4 || items[9].Images != 1 || items[10].Tool != "h" {
 			t.Errorf("got %+v", items)
 		}
 		if spliced(t, view) != body {
 			t.Error("the body changed without an edit")
 		}
 		wantParts(t, transcript.AsAnthropic, view, `"text":"rules"`, `"data":"AA"`, `"input":{"a":1}`, `"data":"BB"`)
-		wantParts(t, transcript.AsOpenAI, view, "base64,AA", `"tool_call_id":"f","content":"one"`)
+		wantParts(t, transcript.AsOpenAI, view, "base64,AA", `"tool_call_id":"made-up","content":"one"`)
 		wantParts(t, transcript.AsNative, view, `"three"}}},{"functionResponse":{"name":"never","response":{"error":`)
 
 		cut, _, err := transcript.SplitBody([]byte(body), nil)
@@ -52,6 +52,13 @@ func TestGeminiBodiesAreRead(t *testing.T) {
 			stored = append(stored, string(transcript.CanonicalMessage(piece.Record)))
 		}
 		wantLines(t, describe(read(t, lines(stored...))), describe(view))
+	}
+}
+
+func TestAGeminiBodyWithoutAModelIsKnownAsGeminis(t *testing.T) {
+	view := read(t, geminiBody)
+	if view.Context.Model != "gemini" || strings.Contains(string(render(t, transcript.AsAnthropic, view)), "gemini") {
+		t.Errorf("got the model %q, or wrote it", view.Context.Model)
 	}
 }
 
@@ -100,10 +107,10 @@ func TestUsageOfGeminiAndConverse(t *testing.T) {
 func TestClaudeOnACloudHasNoModelInItsBody(t *testing.T) {
 	for _, version := range []string{"vertex-2023-10-16", "bedrock-2023-05-31"} {
 		view := read(t, `{"anthropic_version":"`+version+`","max_tokens":9,"messages":[{"role":"user","content":"go"}]}`)
-		if view.Context.Model != transcript.UnnamedClaude {
+		if view.Context.Model != "claude" {
 			t.Errorf("got the model %q", view.Context.Model)
 		}
-		for _, view.Context.Model = range []string{transcript.UnnamedClaude, "claude-opus-5-6"} {
+		for _, view.Context.Model = range []string{"claude", "claude-opus-5-6"} {
 			got := string(render(t, transcript.AsAnthropic, view))
 			if strings.Contains(got, "model") || !strings.Contains(got, version) {
 				t.Errorf("got %s", got)

@@ -53,24 +53,29 @@ func parseChatMember(record []byte) Entry {
 func parseChat(message value) Entry {
 	// SWE-agent logs the provider's whole response beside each reply.
 	response := message.get("extra").get("response")
-	billed := response
-	if message.get("usage").exists() {
-		billed = message
-	}
 	e := Entry{
-		Type:         apiOf(message),
-		Model:        cmp.Or(message.get("model").str(), response.get("model").str()),
-		Time:         asMillis(cmp.Or(message.get("timestamp").millis(), response.get("created").integer())),
-		Usage:        replyUsage(billed),
-		Request:      requestID(billed.get("id")),
-		Tier:         replyTier(billed),
-		SideRequests: anthropicSideRequests(billed.get("usage")),
+		Type:  apiOf(message),
+		Model: cmp.Or(message.get("model").str(), response.get("model").str()),
+		Time:  asMillis(cmp.Or(message.get("timestamp").millis(), response.get("created").integer())),
+	}
+	if message.get("usage").exists() {
+		addBilling(&e, message)
+	} else if response.exists() {
+		addBilling(&e, response)
 	}
 	addItem(&e, message)
-	if message.get("jevctx").isString() && len(e.Blocks) == 0 {
+	if len(e.Blocks) == 0 && message.get("jevctx").isString() {
 		parseNote(&e, message)
 	}
 	return e
+}
+
+// addBilling adds what a reply of any API says about the cost of its request.
+func addBilling(e *Entry, reply value) {
+	e.Usage = replyUsage(reply)
+	e.Request = requestID(reply.get("id"))
+	e.Tier = replyTier(reply)
+	e.SideRequests = anthropicSideRequests(reply.get("usage"))
 }
 
 // asMillis takes a Unix time in seconds or in milliseconds, since message lists use both.

@@ -30,8 +30,7 @@ func pair(rules *formatRules, entries []Entry, items []Item) []Item {
 		switch {
 		case item.Kind == Result:
 			if call, ok := open.answer(item); ok {
-				item.CallID = items[call].CallID
-				item.Tool = items[call].Tool
+				item.answer(&items[call].Block)
 				messageOf[i] = messageOf[call]
 			} else if running[item.CallID] {
 				item.becomeLaterResult()
@@ -52,6 +51,16 @@ func pair(rules *formatRules, entries []Entry, items []Item) []Item {
 		}
 	}
 	return orderByMessage(items, messageOf)
+}
+
+// answer gives a result and its call the same id and tool.
+// Decisions are kept under a result's id, so where the two differ, a result that has one keeps it.
+func (b *Block) answer(call *Block) {
+	if b.CallID == "" {
+		b.CallID = call.CallID
+	}
+	call.CallID = b.CallID
+	b.Tool = call.Tool
 }
 
 func (b *Block) becomeLaterResult() {

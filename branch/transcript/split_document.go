@@ -118,15 +118,25 @@ func describeDocument(root value, lists []value) Document {
 	return doc
 }
 
-// UnnamedClaude is the model of a body for Claude on Vertex AI or Bedrock, where only the URL names the model.
-const UnnamedClaude = "claude"
+// Gemini, Vertex AI and Bedrock name the model in the URL. Their bodies show only its family, which stands in for it.
+const (
+	someClaude = "claude"
+	someGemini = "gemini"
+)
+
+// IsOnlyFamily reports whether the model of a body stands in for one that the body does not name.
+func IsOnlyFamily(model string) bool { return model == someClaude || model == someGemini }
 
 func requestedModel(request value) string {
-	model := request.either("model", "modelId").str()
-	if model == "" && request.get("anthropic_version").exists() {
-		return UnnamedClaude
+	switch model := request.either("model", "modelId"); {
+	case model.hasText():
+		return model.str()
+	case request.get("anthropic_version").exists():
+		return someClaude
+	case request.get("contents").isArray():
+		return someGemini
 	}
-	return model
+	return ""
 }
 
 // isOneMessage reports whether one of the [messageLists] is a member that stands for a single message.

@@ -33,7 +33,7 @@ func (w *writer) anthropic() {
 
 	settings := w.anthropicSettings()
 	// Vertex AI and Bedrock want a version in the body, and refuse a model there.
-	hasModel := w.Context.Model != "" && w.Context.Model != UnnamedClaude
+	hasModel := w.Context.Model != "" && !IsOnlyFamily(w.Context.Model)
 	if hasModel && !settings.written["anthropic_version"] {
 		w.put(`,"model":%`, quote(w.Context.Model))
 	}

@@ -139,7 +139,8 @@ func (c loggedCommit) messagesAdded() int {
 func (c loggedCommit) onlyImports() bool {
 	decides := len(c.Changes) > 0 || c.judged != ""
 	configures := len(c.Settings) > 0 || c.Suspended != nil
-	return (c.Op == branch.OpImport || c.Op == branch.OpRequest) && !decides && !configures
+	imports := c.Op == branch.OpImport || c.Op == branch.OpRequest
+	return imports && !decides && !configures
 }
 
 // rows gives a row to each commit or run of imports, and below it one to each of its largest decisions.
@@ -157,8 +158,11 @@ func (c *logCmd) rows(e *env, commits []loggedCommit) ([][]string, error) {
 		commit := commits[0]
 		commits = commits[1:]
 		for !c.Full && commit.onlyImports() && startsWithImport(commits) {
-			// The newest reason says why the planner is waiting.
-			commit.Reason = cmp.Or(commit.Reason, commits[0].Reason)
+			// The row is that of the newest import, whose reason says why the planner is waiting.
+			if commit.Op == branch.OpRequest {
+				commit.Op = commits[0].Op
+				commit.Reason = commits[0].Reason
+			}
 			commits = commits[1:]
 		}
 		when := commit.Time.Local().Format("Jan _2 15:04")

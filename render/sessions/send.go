@@ -85,7 +85,7 @@ func (m *Manager) newSending(c Call) (_ *Sending, likely string, _ error) {
 	isRecall := func(tool string) bool { return call.ToolAction(tool) == call.Recall }
 	source := c.Source
 	source.Model = cmp.Or(body.Meta.Model, c.Model)
-	if body.Meta.Model == transcript.UnnamedClaude {
+	if transcript.IsOnlyFamily(body.Meta.Model) {
 		source.Model = cmp.Or(c.Model, body.Meta.Model)
 	}
 	source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, isRecall)
