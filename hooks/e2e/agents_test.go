@@ -51,6 +51,8 @@ func init() {
 			env: []string{
 				"COPILOT_PROVIDER_BASE_URL=URL", "COPILOT_PROVIDER_TYPE=anthropic", "COPILOT_PROVIDER_API_KEY=dummy",
 				"COPILOT_MODEL=" + modelName, "COPILOT_OFFLINE=true",
+				// It does not know this model's window, and would summarize long before the end.
+				"COPILOT_PROVIDER_MAX_PROMPT_TOKENS=1000000",
 			},
 			settingsFile: ".copilot/settings.json", settings: "{}",
 			args: []string{"-p"}, resume: []string{"--continue"},
@@ -175,7 +177,8 @@ func TestWrappedAgentsCostAQuarterLess(t *testing.T) {
 			}
 			w.branches(1)
 			recalled := w.lastOfTurn("fetch it", w.recall("file-0-0", "")).Results["recall"].Text
-			w.contains("the recalled text", recalled, "paragraph 50 of file-0-0.")
+			// Gemini CLI has itself cut so old a result to its first 2 KB.
+			w.contains("the recalled text", recalled, "paragraph 10 of file-0-0.")
 		})
 	}
 }

@@ -40,7 +40,7 @@ func TestGainIsTheMeasuredSavingWithTheCacheKeptWarm(t *testing.T) {
 		w.write("project/Makefile", "pause:\n\t@sleep $(SECONDS)\n")
 		var steps []step
 		for i, seconds := range []int{26, 44, 64} {
-			for read := range 10 {
+			for read := range 12 {
 				name := fmt.Sprintf("file-%d-%d", i, read)
 				w.write("project/"+name, chapter(name))
 				steps = append(steps, w.read(w, name, name))
