@@ -34,7 +34,7 @@ func (r *Repo) cached(name string) *Session {
 // It returns the session to go on with.
 func (r *Repo) cacheIfDue(s *Session) *Session {
 	limit := cacheEvery
-	if r.Pool != nil {
+	if r.Pool.get(s.Name) != nil {
 		// A process that keeps its sessions writes the cache only for others, and the less often the larger it is.
 		factor := 1 + len(s.Records)/200
 		limit = work{commits: factor * limit.commits, bytes: factor * limit.bytes}

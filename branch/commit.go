@@ -1,7 +1,6 @@
 package branch
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -174,11 +173,11 @@ func (r *Repo) ReadCommit(id objects.ID) (*Commit, error) {
 	if object.Type != objects.Commit {
 		return nil, hint.With(fmt.Errorf("%s is not a commit", id.Short()), "run 'jevctx log' to list commits")
 	}
-	var commit Commit
-	if err := json.Unmarshal(object.Data, &commit); err != nil {
+	commit, err := decodeCommit(object.Data)
+	if err != nil {
 		return nil, fmt.Errorf("commit %s: %w", id.Short(), err)
 	}
-	return &commit, nil
+	return commit, nil
 }
 
 // Parent returns the commit's first parent, or the zero id for a root.

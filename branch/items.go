@@ -136,11 +136,8 @@ func (s *Session) Replaced(item *Item) (CallOutput, bool) {
 // Departed returns what is no longer live because the host compacted or rewound it: results, and the other blocks
 // of whole records.
 func (s *Session) Departed() []Item {
-	seen := map[Key]bool{}
-	for _, item := range s.Items() {
-		seen[item.Key()] = true
-	}
-	context := s.Context()
+	l := s.resolve()
+	context := l.context
 	copies := map[int]bool{}
 	for _, rewrite := range context.Rewrites {
 		for _, record := range rewrite.Copies {
@@ -150,6 +147,7 @@ func (s *Session) Departed() []Item {
 
 	var departed []Item
 	tools := map[string]string{}
+	listed := map[Key]bool{}
 	for record := range s.Entries {
 		if copies[record] {
 			continue
@@ -160,12 +158,15 @@ func (s *Session) Departed() []Item {
 			if item.Kind == transcript.Call {
 				tools[item.CallID] = item.Tool
 			}
-			switch {
-			case item.Kind == transcript.Result && !seen[item.Key()]:
-				seen[item.Key()] = true
+			if item.Kind != transcript.Result {
+				if !isLive {
+					departed = append(departed, item)
+				}
+				continue
+			}
+			if _, found := l.find(item.Key()); !found && !listed[item.Key()] {
+				listed[item.Key()] = true
 				item.Tool = tools[item.CallID]
-				departed = append(departed, item)
-			case item.Kind != transcript.Result && !isLive:
 				departed = append(departed, item)
 			}
 		}

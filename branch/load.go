@@ -13,6 +13,15 @@ import (
 // work is an amount of history to replay.
 type work struct{ commits, bytes int }
 
+// decisionWork says what replaying the commit's decisions takes, as the bytes of messages that would take as long.
+func (c *Commit) decisionWork() (bytes int) {
+	const each = 2 << 10
+	for i := range c.Changes {
+		bytes += each + len(c.Changes[i].Shown)
+	}
+	return bytes
+}
+
 // load returns the session at head. It replays only the commits since known, if that is an ancestor.
 func (r *Repo) load(head objects.ID, known *Session) (*Session, error) {
 	log, err := r.Log(head, known.Head, 0)
@@ -40,7 +49,7 @@ func (r *Repo) load(head objects.ID, known *Session) (*Session, error) {
 	return s, nil
 }
 
-// outlineCommits reads and parses the messages that some commits append to a session. It also returns their size.
+// outlineCommits reads and parses the messages that some commits append to a session. It also returns the work in bytes.
 func (r *Repo) outlineCommits(s *Session, log []Logged) (changes []change, size int, err error) {
 	var ids []objects.ID
 	var formats []transcript.Format
@@ -67,6 +76,7 @@ func (r *Repo) outlineCommits(s *Session, log []Logged) (changes []change, size 
 		count := len(commit.Appended())
 		changes = append(changes, change{Commit: commit.Commit, added: outlines[:count]})
 		outlines = outlines[count:]
+		size += commit.decisionWork()
 	}
 	return changes, size, nil
 }

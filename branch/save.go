@@ -45,10 +45,10 @@ func (w *writes) clip() *writes {
 	return &same
 }
 
-// historyBytes is how much a load has to read of these writes.
-func (w *writes) historyBytes() (size int) {
+// messageBytes is the size of the messages among the writes.
+func (w *writes) messageBytes() (size int) {
 	for _, object := range w.objects {
-		if object.kind == objects.Message || object.kind == objects.Commit {
+		if object.kind == objects.Message {
 			size += len(object.data)
 		}
 	}

@@ -178,7 +178,7 @@ func (tx *Tx) Commit(end Conclusion) (*Session, error) {
 	next.Head = all.put(objects.Commit, data)
 	next.unsaved = append(slices.Clip(next.unsaved), all)
 	next.uncached.commits++
-	next.uncached.bytes += all.historyBytes()
+	next.uncached.bytes += all.messageBytes() + commit.decisionWork()
 	return next, nil
 }
 

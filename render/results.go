@@ -11,25 +11,33 @@ import (
 // Results describes the texts that decisions name, whether or not they are still live.
 type Results struct {
 	session *branch.Session
-	items   map[branch.Key]branch.Item
-	calls   map[string]branch.Item
+	items   map[branch.Key]*branch.Item
+	calls   map[string]*branch.Item
 }
 
 // ResultsOf indexes a session's texts.
 func ResultsOf(s *branch.Session) *Results {
-	r := &Results{session: s, items: map[branch.Key]branch.Item{}, calls: map[string]branch.Item{}}
-	for _, item := range append(s.Departed(), s.Items()...) {
-		if item.Kind == transcript.Call {
-			r.calls[item.CallID] = item
-		} else if !item.ID.IsZero() {
-			r.items[item.Key()] = item
+	count := len(s.Items()) / 2
+	r := &Results{session: s, items: make(map[branch.Key]*branch.Item, count), calls: make(map[string]*branch.Item, count)}
+	for _, items := range [][]branch.Item{s.Departed(), s.Items()} {
+		for i := range items {
+			if item := &items[i]; item.Kind == transcript.Call {
+				r.calls[item.CallID] = item
+			} else if !item.ID.IsZero() {
+				r.items[item.Key()] = item
+			}
 		}
 	}
 	return r
 }
 
 // Tokens estimates a text's whole size.
-func (r *Results) Tokens(key branch.Key) int { return r.items[key].Tokens }
+func (r *Results) Tokens(key branch.Key) int {
+	if item, known := r.items[key]; known {
+		return item.Tokens
+	}
+	return 0
+}
 
 // Subject says what a text is: a result's tool and what its call was about, or else the kind of message.
 func (r *Results) Subject(key branch.Key) (string, error) {
@@ -39,9 +47,9 @@ func (r *Results) Subject(key branch.Key) (string, error) {
 	case !known:
 		return "since rewritten", nil
 	case item.Kind != transcript.Result || !called:
-		return Author(&item), nil
+		return Author(item), nil
 	}
-	arguments, err := r.session.TextsOf([]branch.Item{made})
+	arguments, err := r.session.TextsOf([]branch.Item{*made})
 	if err != nil {
 		return "", err
 	}

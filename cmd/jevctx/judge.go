@@ -110,7 +110,7 @@ func printJudged(e *env, report judgeReport, outcome *sessions.Outcome) error {
 		if err != nil {
 			return err
 		}
-		judged, err := describeVerdicts(e, commit.Verdicts)
+		judged, err := describeVerdicts(e, commit)
 		if err != nil {
 			return err
 		}

@@ -95,7 +95,7 @@ func (c *logCmd) read(e *env) ([]loggedCommit, error) {
 	}
 	commits := make([]loggedCommit, len(log))
 	for i, commit := range log {
-		judged, err := describeVerdicts(e, commit.Verdicts)
+		judged, err := describeVerdicts(e, commit.Commit)
 		if err != nil {
 			return nil, err
 		}

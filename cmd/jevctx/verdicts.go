@@ -10,12 +10,24 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
+// mayHoldBill spares reading the hundreds of verdicts of a local sweep. Its decisions name them all, but none names a bill.
+func mayHoldBill(commit *branch.Commit) bool {
+	named := map[objects.ID]bool{}
+	for i := range commit.Changes {
+		named[commit.Changes[i].Verdict] = true
+	}
+	return slices.ContainsFunc(commit.Verdicts, func(id objects.ID) bool { return !named[id] })
+}
+
 // describeVerdicts says in a few words, for log, who gave a commit's verdicts and at what cost.
-func describeVerdicts(e *env, ids []objects.ID) (string, error) {
+func describeVerdicts(e *env, commit *branch.Commit) (string, error) {
+	if !mayHoldBill(commit) {
+		return "", nil
+	}
 	var billed branch.StoredVerdict
 	var scores []float64
 	subjects := 0
-	for _, id := range ids {
+	for _, id := range commit.Verdicts {
 		verdict, err := e.repo.ReadVerdict(id)
 		if err != nil {
 			return "", err

@@ -90,11 +90,7 @@ func (a *advance) asksJev() bool {
 	if a.Input != nil && a.Input.Bulk && a.layers.Flags["judge"] == "" {
 		return false
 	}
-	return a.trigger.asksJev && usesJev(a.outcome.Settings)
-}
-
-func usesJev(config settings.Settings) bool {
-	return config.Judge == settings.JudgeJev && config.Mode != settings.ModeOff
+	return a.trigger.asksJev && a.outcome.Settings.AsksJev()
 }
 
 // begin opens the branch, and starts a transaction with all that the update brings.

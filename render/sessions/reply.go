@@ -78,7 +78,7 @@ func (s *Sending) Save(ctx context.Context) error {
 		s.manager.saveLater(c)
 		return nil
 	}
-	asksJev := s.endedTurn && usesJev(s.Settings)
+	asksJev := s.endedTurn && s.Settings.AsksJev()
 	if asksJev || !s.canLeaveSaving() {
 		if err := s.manager.save(ctx, c); err != nil {
 			return err
