@@ -41,9 +41,9 @@ func (in *BodyInput) compareWith(s *Session) comparison {
 	return compare(historyOf(s), in.Body.history)
 }
 
-// Holds reports whether the body has the session's newest reply, and so may be shown under its view.
-func (in *BodyInput) Holds(s *Session) bool {
-	return s.Source.Requests && in.compareWith(s).relation >= variant
+// SharesReply reports whether the body is some state of the session's conversation, and so may be sent under its view.
+func (in *BodyInput) SharesReply(s *Session) bool {
+	return s.Source.Requests && in.compareWith(s).relation != unrelated
 }
 
 // readBody opens a branch, and works out what is new in a body.

@@ -5,6 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/zeebo/xxh3"
@@ -104,5 +108,60 @@ func TestPruneReplacesNoImportedSessionButItsOwn(t *testing.T) {
 	}
 	if _, err := prune(t, manager, "s", reading(t, 4)); err != nil {
 		t.Errorf("the session's own next request: %v", err)
+	}
+}
+
+func TestRunsThatStartAlikeAtOnceEndOnBranchesOfTheirOwn(t *testing.T) {
+	manager := New(objects.Memory(), Options{})
+	h := habit{callID: "call_0"}
+	last := make([]string, 8)
+	t.Run("runs", func(t *testing.T) {
+		for i := range last {
+			t.Run("run", func(t *testing.T) {
+				t.Parallel()
+				// The runs take their first steps from one seed, and so send the very same requests.
+				r := &run{prompt: "Fix it.", random: rand.New(rand.NewPCG(1, 1))}
+				for step := range 12 {
+					if step == 6 {
+						r.name = fmt.Sprint("run", i)
+						r.random = rand.New(rand.NewPCG(2, uint64(i)))
+					}
+					r.step(h)
+					last[i], _ = exchange(t, manager, Call{Body: r.body(h, 0)}, nil)
+				}
+			})
+		}
+	})
+	slices.Sort(last)
+	if len(slices.Compact(last)) != 8 {
+		t.Errorf("the runs ended on %v", last)
+	}
+}
+
+func TestAStoreThatCannotBeReadLeavesAConversationItsView(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "store")
+	manager := New(objects.Open(dir), Options{})
+	_, swept := exchange(t, manager, Call{Body: reading(t, 20)}, nil)
+	manager.store.Close()
+	if err := errors.Join(os.RemoveAll(dir), os.WriteFile(dir, nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	sending, err := manager.Send(t.Context(), Call{Body: reading(t, 21), Source: branch.Source{Host: "proxy"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	messages, _, _ := bytes.Cut(swept, []byte(`],"model"`))
+	if sending.Failure == nil || !bytes.HasPrefix(slices.Concat(sending.Start, sending.Rest), messages) {
+		t.Errorf("the view was lost, or the failure is %v", sending.Failure)
+	}
+}
+
+func TestASideCallThatLagsBehindGetsTheView(t *testing.T) {
+	manager := New(objects.Memory(), Options{})
+	exchange(t, manager, Call{Branch: "s", Body: reading(t, 20)}, nil)
+	_, lagging := exchange(t, manager, Call{Branch: "s", Side: true, Body: reading(t, 19)}, nil)
+	on, other := exchange(t, manager, Call{Branch: "s", Side: true, Body: ticket(1)}, nil)
+	if !bytes.Contains(lagging, []byte("[jevctx")) || on != "" || !bytes.Equal(other, ticket(1)) {
+		t.Error("a side call of the conversation got no view, or one of another did")
 	}
 }

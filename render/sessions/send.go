@@ -138,8 +138,11 @@ func (s *Sending) sendByContent(ctx context.Context, prefix, likely string) erro
 	const mostSearches = 16
 	for range mostSearches {
 		name, err := s.chooseBranch(prefix, likely)
-		if err != nil || name == "" {
-			s.Failure = err
+		if err != nil {
+			s.sendAfterFailure(ctx, likely, err)
+			return nil
+		}
+		if name == "" {
 			return nil
 		}
 		err = s.sendOn(ctx, name)
@@ -149,6 +152,14 @@ func (s *Sending) sendByContent(ctx context.Context, prefix, likely string) erro
 	}
 	s.Failure = fmt.Errorf("find the request's branch: %w", branch.ErrOtherConversation)
 	return nil
+}
+
+// sendAfterFailure gives a call whose branch cannot be looked up the last view of the likely one, if that fits.
+// Otherwise the body goes as it came.
+func (s *Sending) sendAfterFailure(ctx context.Context, likely string, failure error) {
+	if likely == "" || s.sendOn(ctx, likely) != nil {
+		s.Failure = failure
+	}
 }
 
 // chooseBranch returns no name for a side call of an unknown conversation.
@@ -242,7 +253,7 @@ func (s *Sending) lastView(c *conversation) (branch.Edits, error) {
 	}
 	repo.Pool.Put(session)
 	mayBeAnothers := s.side || s.input.Guessed && len(session.Records) > 0
-	if mayBeAnothers && !s.input.Holds(session) {
+	if mayBeAnothers && !s.input.SharesReply(session) {
 		return nil, branch.ErrOtherConversation
 	}
 	if c.replyNoted != nil {
