@@ -23,11 +23,15 @@ func (c *Call) IsMessage(text string) bool {
 
 // speaksForTheUser looks for a refusal or an answer, which hosts word in their own ways.
 func speaksForTheUser(text string) bool {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' && r != '_' })
+	text = strings.ToLower(text)
+	speakers := []string{"user", "hook", "action"}
+	if !slices.ContainsFunc(speakers, func(speaker string) bool { return strings.Contains(text, speaker) }) {
+		return false
+	}
+	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && r != '\'' && r != '_' })
 	for i, word := range words {
 		near := words[max(0, i-3):min(len(words), i+4)]
-		isSpeaker := word == "user" || word == "hook" || word == "action"
-		if isSpeaker && containsAny(near, verbsOfTheUser) {
+		if slices.Contains(speakers, word) && containsAny(near, verbsOfTheUser) {
 			return true
 		}
 	}
@@ -50,7 +54,7 @@ func (c *Call) Instructs(text string) bool {
 // A document is one to follow or carry out if its name is among instructionNames, or its name or folder has one of instructionWords.
 var (
 	instructionNames = strings.Fields("agents claude gemini skill contributing todo")
-	instructionWords = strings.Fields("rules instructions guidelines conventions constitution plan plans spec specs tasks")
+	instructionWords = strings.Fields("rules instructions guidelines conventions constitution plan plans spec specs tasks commands prompts steps workflows")
 )
 
 func isInstructionFile(file string) bool {
@@ -67,7 +71,7 @@ func isInstructionFile(file string) bool {
 
 // readsAsInstructions reports whether a text is mostly prose of which much gives orders, or is a list of open tasks.
 func readsAsInstructions(text string) bool {
-	const sample = 16 << 10
+	const sample = 8 << 10
 	text = text[:min(len(text), sample)]
 	var lines, proseLines, proseBytes, orders, rules, tasks, openTasks int
 	for line := range strings.Lines(text) {

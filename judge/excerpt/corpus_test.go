@@ -61,7 +61,7 @@ func has(pattern *regexp.Regexp) func(*sample) bool {
 // and those whose functions are so small that their outline is cut short.
 func isPlainGo(s *sample) bool {
 	functions := strings.Count(s.Text, "func ")
-	return has(goFunction)(s) && !strings.Contains(s.Text, "`") && 12*functions < len(s.lines)
+	return has(goFunction)(s) && !strings.Contains(s.Text, "`") && (len(s.lines) > 25*functions || functions < 10)
 }
 
 func both(a, b func(*sample) bool) func(*sample) bool {
@@ -73,7 +73,7 @@ var (
 	failingTotals = regexp.MustCompile(`^(test result: FAILED|=* ?[1-9]\d* failed| [1-9]\d* fail$)`)
 	goBody        = regexp.MustCompile(`^(\t|}?$)`)
 	hunkBody      = regexp.MustCompile(`^([ +]|-[^-])`)
-	blank         = regexp.MustCompile(`^\s*$|-\d+-$`)
+	blank         = regexp.MustCompile(`^[\s=-]*$|-\d+-$`)
 	notBlank      = regexp.MustCompile(`\S`)
 	lineNumber    = regexp.MustCompile(`^ *\d+(\t|→|: )`)
 	heading       = regexp.MustCompile(`^##+ \w`)
@@ -152,7 +152,7 @@ func (s *sample) split(head, body *regexp.Regexp, staying int) int {
 func TestEachRowOfTheTableHoldsForRecordedResults(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	applied := map[string]int{}
-	for _, path := range transcripttest.SharedFiles(t, "corpus/*sessions/*/*[02468].jsonl.gz") {
+	for _, path := range transcripttest.SharedFiles(t, "corpus/*sessions/*/*[0369].json*.gz") {
 		for _, result := range resultsIn(t, path) {
 			s := newSample(result, random)
 			for name, property := range properties {

@@ -99,7 +99,7 @@ func (d *draft) hunkEnd(first int) int {
 		}
 	}
 	for n := first + 1; n < len(d.lines); n++ {
-		goesOn := d.lines[n].Role == outline.Continuation || inHunk(d.unnumbered(n))
+		goesOn := d.continuesLine(n, first) || inHunk(d.unnumbered(n))
 		if !goesOn || d.marks[n].ofHost || d.startsFilePair(n) {
 			return n
 		}

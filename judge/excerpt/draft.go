@@ -56,6 +56,13 @@ func (d *draft) unnumbered(n int) string {
 	return line
 }
 
+// continuesLine reports whether a piece belongs to the line before it, in a block that starts at head.
+// An escaped newline starts a line of its own only if the whole block is in a string.
+func (d *draft) continuesLine(n, head int) bool {
+	startsLine := d.Text[d.lines[n].Start-1] == '\n'
+	return d.lines[n].Role == outline.Continuation || !startsLine && !d.lines[head].Piece
+}
+
 // isFree reports whether a line has text that no rule has claimed.
 func (d *draft) isFree(n int) bool {
 	// A line with terminal escapes is never split, and may be a progress bar of any length.

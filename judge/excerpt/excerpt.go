@@ -36,6 +36,9 @@ var table = []struct {
 	{call.CommandOutput, (*draft).keepOutcome},
 }
 
+// markerBytes is about what the marker of a gap takes.
+const markerBytes = 16
+
 // A Part is a run of lines that is shown whole or not at all.
 type Part struct {
 	judge.Span
@@ -89,7 +92,6 @@ func (parts Parts) Touching(spans []judge.Span) []bool {
 // Complete adds to a judge's choice the required parts, all that the chosen ones depend on,
 // and the gaps that are shorter than their markers would be. It returns what then stays.
 func (parts Parts) Complete(chosen []bool) []judge.Span {
-	const shortestGap = 16
 	for n := len(parts) - 1; n >= 0; n-- {
 		chosen[n] = chosen[n] || parts[n].Required
 		if chosen[n] && parts[n].Parent != outline.NoParent {
@@ -100,15 +102,15 @@ func (parts Parts) Complete(chosen []bool) []judge.Span {
 	for n, part := range parts {
 		switch last := len(kept) - 1; {
 		case !chosen[n]:
-		case last >= 0 && part.Start-kept[last].End < shortestGap:
+		case last >= 0 && part.Start-kept[last].End < markerBytes:
 			kept[last].End = part.End
-		case last < 0 && part.Start < shortestGap:
+		case last < 0 && part.Start < markerBytes:
 			kept = append(kept, judge.Span{End: part.End})
 		default:
 			kept = append(kept, part.Span)
 		}
 	}
-	if last := len(kept) - 1; last >= 0 && parts[len(parts)-1].End-kept[last].End < shortestGap {
+	if last := len(kept) - 1; last >= 0 && parts[len(parts)-1].End-kept[last].End < markerBytes {
 		kept[last].End = parts[len(parts)-1].End
 	}
 	return kept

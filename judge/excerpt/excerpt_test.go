@@ -18,6 +18,7 @@ var examples = map[string]struct{ command, text string }{
 	"a piped run that failed": {"bun test | tail -30", "!bun test v1\n~\n!(fail) rounds the total\n~\n! 18 pass\n! 1 fail\n!Ran 19 tests."},
 	"a run that logs errors":  {"pytest", "!collecting\n~\nERROR the card was declined\n~\n!tests/a.py ..\n!2 passed in 1s"},
 	"a step that failed":      {"make; pytest", "!cc a.c\n~\n!a.c:3: error: no room\n~\n!tests/a.py ..\n!2 passed in 1s"},
+	"several errors":          {"gh pr view", "!a: SUCCESS\n~\n!b: FAILURE\n~\nc: FAILURE\n~\n!d: FAILURE\n~\n!e: SUCCESS\n!f: SUCCESS"},
 	"an early failing total":  {"cargo test", "!start\n~\n!test result: FAILED. 1 passed; 2 failed\n~\n!running\n!test result: ok. 3 passed; 0 failed"},
 	"a table of checks":       {"gh pr checks", "!a\tpass\n~\n!JOBS\n!b\tpass\t1m\nc\tpass\tafter a long while\n!lint\tfail\t1m\n!unit\tpending\t0\n~\n!y\tpass\n!z\tpass"},
 	"a running command":       {"make", "!Wall time: 9 seconds\n!Process running with session ID 7\n!Output:\n!cc a\n~\n!cc b\n!cc c"},
@@ -87,7 +88,7 @@ func TestAnOutlineIsASmallShareOfItsFile(t *testing.T) {
 	}
 	made := call.Shell("cat a.py")
 	kept := textOf(text.String(), Least(made.Classify(text.String(), false)))
-	if kept == "" || len(kept) > text.Len()/4 || !strings.HasPrefix(text.String(), kept) {
+	if kept == "" || len(kept) > text.Len()/8 || !strings.HasPrefix(text.String(), kept) {
 		t.Errorf("kept %d of %d bytes", len(kept), text.Len())
 	}
 }

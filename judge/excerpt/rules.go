@@ -35,7 +35,7 @@ func (d *draft) keepEnding() {
 // keepOutcome keeps a command's ending, and its first line, which is where "git commit" and a status report give theirs.
 func (d *draft) keepOutcome() {
 	if d.Kinds == call.CommandOutput {
-		d.keepFrom(0, 1, outline.LongLine)
+		d.keepFirstLine()
 	}
 	d.keepEnding()
 }
@@ -84,6 +84,16 @@ func (d *draft) keepStartAndEnd() {
 	d.keepOrders()
 }
 
+// keepFirstLine keeps the first line that says something, which a rule of dashes does not.
+func (d *draft) keepFirstLine() {
+	for n := range d.lines {
+		if d.isFree(n) && strings.Trim(d.body(n), "-=") != "" {
+			d.marks[n].required = true
+			return
+		}
+	}
+}
+
 // keepFrom keeps lines from the first on, until it has so many lines or has passed so many bytes.
 func (d *draft) keepFrom(first, lines, bytes int) {
 	for n := first; n < len(d.lines) && lines > 0 && bytes > 0; n++ {
@@ -98,7 +108,7 @@ func (d *draft) keepFrom(first, lines, bytes int) {
 // keepHeadings keeps a document's title and headings, and any rule that it states.
 func (d *draft) keepHeadings() {
 	if d.Kinds == call.Document {
-		d.keepFrom(0, 1, outline.LongLine)
+		d.keepFirstLine()
 	}
 	for n := range d.lines {
 		if d.isFree(n) && d.isHeading(n) {

@@ -12,7 +12,7 @@ import (
 // Half a body would read as all that a function does. Blocks are found by their indent, which serves every language.
 func (d *draft) keepDefinitions() {
 	// Where bodies are tiny the outline would be the file itself, so it ends in a gap.
-	const leastRoom, largestShare = 1200, 4
+	const leastRoom, largestShare = 1500, 8
 	d.outlineRoom = max(leastRoom, len(d.Text)/largestShare)
 	d.divideStatements(0, len(d.lines), outline.NoParent)
 }
@@ -68,7 +68,7 @@ func (d *draft) extend(start, first, end int) {
 // addDefinition keeps a definition's head, which follows its comments from first on.
 // Its body is one part, unless it holds functions as a class does.
 func (d *draft) addDefinition(first, head, end int, parent int32) {
-	d.outlineRoom -= d.lines[head].Size()
+	d.outlineRoom -= d.lines[head].Size() + markerBytes
 	if d.outlineRoom < 0 {
 		d.group(first, end, parent)
 		return
@@ -117,7 +117,7 @@ func (d *draft) statementEnd(head, limit int) int {
 	for n := end; n < limit && !d.marks[n].ofHost && !d.marks[n].inBlock && d.follows(n); n++ {
 		switch line := &d.lines[n]; {
 		case d.body(n) == "":
-		case line.Indent > indent, line.Role == outline.Continuation, line.Indent == indent && line.Role == outline.Closer:
+		case line.Indent > indent, d.continuesLine(n, head), line.Indent == indent && line.Role == outline.Closer:
 			end = n + 1
 		case line.Role == outline.Comment:
 			// It is inside only if more of the block follows.
@@ -179,7 +179,7 @@ func (d *draft) isDefinition(head, end int, isMember bool) bool {
 
 var (
 	functionKeywords  = strings.Fields("func def defp fn fun function sub")
-	containerKeywords = strings.Fields("class impl trait mod module defmodule namespace object extension struct enum describe context")
+	containerKeywords = strings.Fields("class impl trait mod module defmodule namespace object actor extension struct enum describe context")
 	statementKeywords = strings.Fields(`if for foreach while do switch match select case when try with using return throw await
 		defer go loop import use from`)
 )

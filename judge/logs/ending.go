@@ -19,13 +19,14 @@ const (
 var generalLexicon = sync.OnceValue(func() *lexicon { return newLexicon("") })
 
 // Ending returns the indexes, in order, of the lines that say how a command ended: its last lines, its totals,
-// its exit status, its last error, and the last job that it lists as unfinished.
+// its exit status, its first and last error, and the last job that it lists as unfinished.
 //
 // A pipe hides the exit status, so the lines decide and failed only adds to them.
 func Ending(lines []string, failed bool) []int {
 	var last, passing, failing, exits, errors, unfinished []int
 	errorIsLogged := false
 	lastBytes := 0
+	var buffer []byte
 	for i, line := range slices.Backward(lines) {
 		if !strings.ContainsFunc(line, isWordy) {
 			continue
@@ -37,7 +38,8 @@ func Ending(lines []string, failed bool) []int {
 			last = appendUpTo(last, i, lastLines)
 			lastBytes += len(line)
 		}
-		t := generalLexicon().read([]byte(line))
+		buffer = append(buffer[:0], line...)
+		t := generalLexicon().read(buffer)
 		isTotals := t.has(totals) && len(line) <= longestTotals
 		switch {
 		case t.has(scriptLine):
@@ -49,9 +51,16 @@ func Ending(lines []string, failed bool) []int {
 			exits = appendUpTo(exits, i, 1)
 		case slices.Contains(last, i):
 			// It stays anyway, and a closing "FAIL" does not say what failed.
-		case errors == nil && (t.has(errorLine) || hasField(line, failedStates)):
-			errors = []int{i}
-			errorIsLogged = t.has(logLevel|timestamped) && len(passing) > 0
+		case t.has(errorLine) || hasField(line, failedStates):
+			isLogged := t.has(logLevel | timestamped)
+			if errors == nil {
+				errors = []int{i}
+				errorIsLogged = isLogged && len(passing) > 0
+			} else if !isLogged {
+				// The last error alone would read as the only one.
+				errors = []int{errors[0], i}
+				errorIsLogged = false
+			}
 		case unfinished == nil && hasField(line, unfinishedStates):
 			unfinished = []int{i}
 		}

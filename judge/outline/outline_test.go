@@ -41,7 +41,7 @@ var outlines = map[string]string{
 
 func TestAKeptLineBringsWhatItStandsUnder(t *testing.T) {
 	for name, marked := range outlines {
-		for _, format := range []string{"%[2]s\n", "%[2]s\r\n", "%6d\t%s\n", "%d→%s\n"} {
+		for _, format := range []string{"%[2]s\n", "%[2]s\r\n", "%6d\t%s\n", "%d→%s\n", "%d: %s\n"} {
 			// No file holds what a search or a host prints.
 			if format != "%[2]s\n" && (strings.Contains(name, "search") || strings.Contains(name, "hit") || strings.Contains(name, "Codex")) {
 				continue

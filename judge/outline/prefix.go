@@ -32,6 +32,10 @@ func CutNumber(line string) (rest string, found bool) {
 // cutPrefix returns a line as its file has it, without the line number, location or diff sign before it.
 func cutPrefix(line string) (string, Prefix) {
 	if rest, found := CutNumber(line); found {
+		// OpenCode puts a space after the colon.
+		if strings.HasSuffix(line[:len(line)-len(rest)], ":") {
+			rest = strings.TrimPrefix(rest, " ")
+		}
 		return rest, Numbered
 	}
 	switch {

@@ -96,12 +96,17 @@ type cutter struct {
 }
 
 // numberGaps lets markers give the numbers that recall takes, unless a reader could take them for a file's when they are not.
+// Lines that show their own numbers need none.
 func (c *cutter) numberGaps(made *call.Call) {
-	numbers := branch.LineNumbers(c.Text)
 	hasHeader := len(c.Host) > 0 && c.Host[0].Start == 0
+	_, afterFirstLine, _ := strings.Cut(c.Text, "\n")
+	_, showsNumbers := outline.CutNumber(afterFirstLine)
+	if hasHeader || showsNumbers {
+		return
+	}
+	numbers := branch.LineNumbers(c.Text)
 	showsFiles := made.Does(call.Read, call.Search, call.Diff) || c.Kinds.Has(call.Source|call.Patch)
 	switch {
-	case hasHeader:
 	case numbers == nil && (made.FirstLine == 1 || !showsFiles):
 		c.numberOf = func(line int) int { return line }
 	case numbers != nil && numbers[0] == made.FirstLine:
@@ -195,9 +200,7 @@ func (c *cutter) markerFor(hidden string, lines branch.LineRange) string {
 			return marker.Changes(added, removed)
 		}
 	}
-	// Lines that show their own numbers need none.
-	_, showsNumber := outline.CutNumber(hidden)
-	if c.numberOf == nil || showsNumber {
+	if c.numberOf == nil {
 		return marker.Gap
 	}
 	return marker.Lines(c.numberOf(lines.First), c.numberOf(lines.Last))
