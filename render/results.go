@@ -11,43 +11,56 @@ import (
 // Results describes the texts that decisions name, whether or not they are still live.
 type Results struct {
 	session *branch.Session
-	items   map[branch.Key]*branch.Item
-	calls   map[string]*branch.Item
+	texts   map[branch.Key]namedText
 }
+
+// A namedText is an item that a decision can name, with its call if it is a result that has one.
+type namedText struct{ item, call *branch.Item }
 
 // ResultsOf indexes a session's texts.
 func ResultsOf(s *branch.Session) *Results {
-	count := len(s.Items()) / 2
-	r := &Results{session: s, items: make(map[branch.Key]*branch.Item, count), calls: make(map[string]*branch.Item, count)}
-	for _, items := range [][]branch.Item{s.Departed(), s.Items()} {
-		for i := range items {
-			if item := &items[i]; item.Kind == transcript.Call {
-				r.calls[item.CallID] = item
-			} else if !item.ID.IsZero() {
-				r.items[item.Key()] = item
-			}
+	items := s.Items()
+	r := &Results{session: s, texts: make(map[branch.Key]namedText, len(items)/2)}
+	// Clients reuse call ids, so a departed result goes with the latest call before it that has its id.
+	departed := s.Departed()
+	latestCall := map[string]*branch.Item{}
+	for i := range departed {
+		if item := &departed[i]; item.Kind == transcript.Call {
+			latestCall[item.CallID] = item
+		} else if !item.ID.IsZero() {
+			r.texts[item.Key()] = namedText{item, latestCall[item.CallID]}
 		}
+	}
+	for i := range items {
+		if items[i].ID.IsZero() {
+			continue
+		}
+		text := namedText{item: &items[i]}
+		if made := s.CallOf(i); made >= 0 {
+			text.call = &items[made]
+		}
+		r.texts[items[i].Key()] = text
 	}
 	return r
 }
 
 // Tokens estimates a text's whole size.
 func (r *Results) Tokens(key branch.Key) int {
-	if item, known := r.items[key]; known {
-		return item.Tokens
+	if text, known := r.texts[key]; known {
+		return text.item.Tokens
 	}
 	return 0
 }
 
 // Subject says what a text is: a result's tool and what its call was about, or else the kind of message.
 func (r *Results) Subject(key branch.Key) (string, error) {
-	item, known := r.items[key]
-	made, called := r.calls[key.CallID]
+	text, known := r.texts[key]
+	made := text.call
 	switch {
 	case !known:
 		return "since rewritten", nil
-	case item.Kind != transcript.Result || !called:
-		return Author(item), nil
+	case text.item.Kind != transcript.Result || made == nil:
+		return Author(text.item), nil
 	}
 	arguments, err := r.session.TextsOf([]branch.Item{*made})
 	if err != nil {
