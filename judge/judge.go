@@ -16,8 +16,8 @@ import (
 
 // A Judge decides what is worth keeping.
 type Judge interface {
-	// Assess scores the open items of a context, whose items are in the order in which they are sent.
-	Assess(items []Item) (Assessment, error)
+	// Assess scores the open items of a context.
+	Assess(Context) (Assessment, error)
 	// Recorded returns what the judge's stored verdicts keep of each text at a threshold, by subject.
 	// A judge that scores every context afresh has none.
 	Recorded(threshold float64) (map[objects.ID]Selection, error)
@@ -42,6 +42,14 @@ type Selection struct {
 
 // A Span is a range of a text's bytes.
 type Span struct{ Start, End int }
+
+// A Context is what a model is about to be sent.
+type Context struct {
+	// Items are in the order in which they are sent.
+	Items []Item
+	// SweptBetweenTurns says that the model allows sweeps only then, so a turn keeps all that it reads.
+	SweptBetweenTurns bool
+}
 
 // An Item is one block of a context.
 type Item struct {

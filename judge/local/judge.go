@@ -14,7 +14,17 @@ import (
 const Name = "local"
 
 // Assess is [Judge.Score] for a [judge.Judge].
-func (j *Judge) Assess(items []Item) (judge.Assessment, error) { return j.Score(items), nil }
+func (j *Judge) Assess(context judge.Context) (judge.Assessment, error) {
+	scores := j.Score(context.Items)
+	// A patch may quote a read of its own turn. Where those are never swept, replays need far less caution for it.
+	const lessCaution = 3
+	if context.SweptBetweenTurns && scores.editsByPatch() {
+		for term := range scores.worth {
+			scores.worth[term] /= lessCaution
+		}
+	}
+	return scores, nil
+}
 
 // Recorded returns nothing. A score holds only for the context in which it was given, so none is read back.
 func (*Judge) Recorded(float64) (map[objects.ID]judge.Selection, error) { return nil, nil }

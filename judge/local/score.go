@@ -74,11 +74,15 @@ func (x *index) caution() float32 {
 	caution := min(most, 1+usualRequests*fetchedAgain/float32(x.pace.requests+usualRequests))
 	// Codex patches a file from a read of any age, and how often it does so varies most from one project to the next.
 	const forPatches = 4.2
-	isFromCodex := func(e entry) bool { return e.Kind == Result && call.CodexHeader(e.Text) > 0 }
-	if x.pace.patches > 0 || slices.ContainsFunc(x.entries, isFromCodex) {
+	if x.editsByPatch() {
 		return forPatches * caution
 	}
 	return caution
+}
+
+func (x *index) editsByPatch() bool {
+	isFromCodex := func(e entry) bool { return e.Kind == Result && call.CodexHeader(e.Text) > 0 }
+	return x.pace.patches > 0 || slices.ContainsFunc(x.entries, isFromCodex)
 }
 
 // joinQuotes averages the worth of neighbouring lines, since an edit quotes a run of them, the long with the short.

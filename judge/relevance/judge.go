@@ -23,12 +23,12 @@ type Judge struct {
 }
 
 // Assess scores a context with the local judge, and reads Jev's verdicts.
-func (j Judge) Assess(items []judge.Item) (judge.Assessment, error) {
+func (j Judge) Assess(context judge.Context) (judge.Assessment, error) {
 	verdicts, err := j.verdicts()
 	if err != nil {
 		return nil, err
 	}
-	return &assessment{items: items, verdicts: verdicts, local: j.Local.Score(items)}, nil
+	return &assessment{items: context.Items, verdicts: verdicts, local: j.Local.Score(context.Items)}, nil
 }
 
 // Recorded returns the chunks of each judged text that Jev scored above a threshold.

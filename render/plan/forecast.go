@@ -25,6 +25,8 @@ type forecast struct {
 	readInVain float64
 	// rewritten is what the sweep would take out of the cache, and the next request would write to it again.
 	rewritten float64
+	// largest is the largest result that would be cut. It is known only once the judge has been asked.
+	largest float64
 }
 
 // firstUnjudged returns the index after the last result that a sweep has cut.
@@ -120,6 +122,9 @@ func (p *planner) measureSweep(c *cut, guess forecast) forecast {
 			after = p.TokensUnder(index, decision)
 		}
 		measured.saving += before - after
+		if after < before && p.items[index].Kind == transcript.Result {
+			measured.largest = max(measured.largest, p.Tokens(index))
+		}
 		if index < cached {
 			measured.rewritten += after
 		}

@@ -181,7 +181,7 @@ func (p *planner) assess(open, relied []int) (judge.Assessment, error) {
 	for _, index := range shownWhole {
 		items[index-p.window].Text = p.texts[index]
 	}
-	return p.Judge.Assess(items)
+	return p.Judge.Assess(judge.Context{Items: items, SweptBetweenTurns: p.binds})
 }
 
 // savingOf counts the estimated tokens that a cut removes.

@@ -16,11 +16,15 @@ const (
 	leastAhead = 4.0
 	shareAhead = 0.2
 	turnsAhead = 1.0
-	// A sweep waits until reading the stale text has cost this share of the rewrite. If such text comes at a steady
-	// rate, a share of 1 gives the lowest bill.
-	patience = 1.0
+	// A sweep waits until reading the stale text has cost as much as the rewrite, which gives the lowest bill if such
+	// text comes at a steady rate. Where the provider keeps the history before an edit, it waits for this share of
+	// that, since most of such a rewrite would only be put off.
+	patienceWithPrefix = 0.5
 	// worstBill is the most, relative to no pruning, that a sweep may raise the bill to if the session ends at once.
 	worstBill = 1.09
+	// That must also hold after a recall of up to largeRecall tokens, and afterRecall more requests.
+	largeRecall = 10_000.0
+	afterRecall = 4.0
 	// Only the judge can tell how much would go. So that a sweep which keeps failing to pay is not worked out for
 	// every request, it is tried once in so many within a turn.
 	triesEvery = 3
@@ -70,6 +74,10 @@ func (p *planner) requestsAhead() float64 {
 // objection says why a sweep of a warm cache should wait. It is empty if the sweep should be made.
 func (p *planner) objection(f forecast) string {
 	rewrite := p.rewriteCost(f.rewritten)
+	patience := 1.0
+	if p.KeepsPrefix {
+		patience = patienceWithPrefix
+	}
 	switch {
 	case f.saving <= 0:
 		return "all that is stale is likely to be needed"
@@ -84,10 +92,10 @@ func (p *planner) objection(f forecast) string {
 // risk says why a sweep that should pay is still too great a bet. It is empty if the bet is small enough.
 // It turns on a few thousand tokens, so a guess cannot settle it.
 func (p *planner) risk(f forecast) string {
-	if p.isSmallBesideTheBill(p.rewriteCost(f.rewritten)) {
+	if p.isSmallBesideTheBill(p.rewriteCost(f.rewritten) + p.Write*largeRecall) {
 		return ""
 	}
-	if bill := p.billIfLast(f); bill > worstBill {
+	if bill := p.billAtRisk(f); bill > worstBill {
 		return fmt.Sprintf("a sweep would raise the bill by %.0f%% if the session ended soon", 100*(bill-1))
 	}
 	return ""
@@ -111,12 +119,20 @@ func (p *planner) isSmallBesideTheBill(price float64) bool {
 	return price < small*roughBill
 }
 
-// billIfLast returns the session's whole bill, relative to no pruning, if a sweep is made and one request follows.
-func (p *planner) billIfLast(f forecast) float64 {
+// billAtRisk returns the session's whole bill after a sweep, relative to no pruning, in the worse of two futures:
+// the next request is the last, or the largest cut is recalled and a few more requests follow.
+func (p *planner) billAtRisk(f forecast) float64 {
 	if p.unswept == nil {
 		p.unswept = p.billsWithNextRequest()
 	}
-	return (p.unswept.with + p.rewriteCost(f.rewritten) - p.Read*f.saving) / p.unswept.without
+	without := p.unswept.without
+	with := p.unswept.with + p.rewriteCost(f.rewritten) - p.Read*f.saving
+	ifLast := with / without
+
+	whole, shown := p.Session.Tokens()
+	without += afterRecall * p.Read * (p.Prefix + p.Scaled(whole))
+	with += afterRecall*p.Read*(p.Prefix+p.Scaled(shown)-f.saving) + p.Write*min(largeRecall, f.largest)
+	return max(ifLast, with/without)
 }
 
 // bills are a session's price in input tokens, without jevctx and with its decisions.
