@@ -70,5 +70,6 @@ func (s *spool) read(e *logfile.Entry) (Object, error) {
 }
 
 func temporaryError(err error) error {
-	return hint.With(fmt.Errorf("write a temporary file: %w", err), "check that "+os.TempDir()+" has room, or name another folder in TMPDIR")
+	return hint.With(fmt.Errorf("write a temporary file: %w", err),
+		"check that "+os.TempDir()+" has room, or name another folder in TMPDIR")
 }

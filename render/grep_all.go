@@ -43,16 +43,16 @@ func GrepAll(repo *branch.Repo, pattern *regexp.Regexp, found func(Match)) error
 			errs[i] = fmt.Errorf("search %s: %w", tips[i].Name, errs[i])
 		}
 	}
-	return errors.Join(append(errs, grepOutputs(repo, outputs, searched, pattern, found))...)
+	outputsErr := newMatcher(pattern).searchOutputs(repo, outputs, searched, found)
+	return errors.Join(append(errs, outputsErr)...)
 }
 
-// grepOutputs searches each output's command, and its text unless that was searched with a branch.
-func grepOutputs(repo *branch.Repo, outputs []branch.Output, searched map[objects.ID]bool, pattern *regexp.Regexp, found func(Match)) error {
+// searchOutputs searches each output's command, and its text unless that was searched with a branch.
+func (m *matcher) searchOutputs(repo *branch.Repo, outputs []branch.Output, searched map[objects.ID]bool, found func(Match)) error {
 	report := func(match Match) bool {
 		found(match)
 		return true
 	}
-	m := newMatcher(pattern)
 	var errs []error
 	for _, output := range outputs {
 		// A hook's output is of a call that its branch has too.

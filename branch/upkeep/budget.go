@@ -64,7 +64,9 @@ func newBudget(repo *branch.Repo, inventory *objects.Inventory, roots []Root, li
 }
 
 // compressionRatio returns what share of their size some objects take once compressed together.
-func compressionRatio(encoder *zstd.Encoder, store *objects.Snapshot, inventory *objects.Inventory, ids []objects.ID) (float64, error) {
+func compressionRatio(
+	encoder *zstd.Encoder, store *objects.Snapshot, inventory *objects.Inventory, ids []objects.ID,
+) (float64, error) {
 	var compressed, size byteCount
 	encoder.Reset(&compressed)
 	err := eachObject(store, inventory, ids, func(_ objects.ID, data io.Reader) error {

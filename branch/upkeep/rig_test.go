@@ -60,7 +60,7 @@ func (r *rig) take(name string, input branch.Input) {
 	r.Helper()
 	s, _, err := r.now().Import(r.Context(), name, input, branch.Setup{})
 	r.check(err)
-	s, err = r.repo.Save(r.Context(), s)
+	_, err = r.repo.Save(r.Context(), s)
 	r.check(err)
 }
 
