@@ -141,12 +141,12 @@ func TestAFileWithNoConversationReplacesNothing(t *testing.T) {
 
 func TestRacingWritersLoseNoCommit(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "store")
-	take(t, &Repo{Store: objects.Open(dir)}, "b", Input{Data: exchange(0)})
+	take(t, openRepo(t, dir), "b", Input{Data: exchange(0)})
 	const writers = 8
 	var group sync.WaitGroup
 	for writer := range writers {
 		group.Go(func() {
-			repo := &Repo{Store: objects.Open(dir)}
+			repo := openRepo(t, dir)
 			defer repo.Close()
 			setup := Setup{Settings: map[string]string{fmt.Sprint("key", writer): "set"}}
 			_, err := repo.Update(t.Context(), "b", setup, func(*Tx) (Conclusion, error) { return Conclusion{Op: OpConfig}, nil })
@@ -156,7 +156,7 @@ func TestRacingWritersLoseNoCommit(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if settings := open(t, &Repo{Store: objects.Open(dir)}, "b").Settings; len(settings) != writers {
+	if settings := open(t, openRepo(t, dir), "b").Settings; len(settings) != writers {
 		t.Errorf("settings %v", settings)
 	}
 }
@@ -233,7 +233,7 @@ func TestLimitsHoldHoweverAFileGrows(t *testing.T) {
 }
 
 func TestADamagedStoreRefusesFilesAsASoundOneDoes(t *testing.T) {
-	repo := &Repo{Store: objects.Open(t.TempDir())}
+	repo := openRepo(t, t.TempDir())
 	take(t, repo, "b", Input{Data: exchange(0)})
 	repo.Store.SetDamaged(true)
 	before := repo.Store.DiskUsage()

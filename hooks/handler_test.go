@@ -50,6 +50,7 @@ func (c caller) sendRaw(input string) gjson.Result {
 	c.Helper()
 	var out bytes.Buffer
 	repo := &branch.Repo{Store: objects.Open(c.setup.Store)}
+	defer repo.Store.Close()
 	defer repo.Close()
 	check(c.T, hooks.Serve(c.Context(), c.host.Name, repo, strings.NewReader(input), &out))
 	return gjson.ParseBytes(out.Bytes())

@@ -1,7 +1,6 @@
 package hooks_test
 
 import (
-	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -21,6 +20,7 @@ import (
 	"github.com/jevctx/jevctx/hooks/internal/install"
 	"github.com/jevctx/jevctx/hooks/internal/opencode"
 	"github.com/jevctx/jevctx/hooks/internal/pi"
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 const (
@@ -163,9 +163,7 @@ func TestInstallGoesWhereTheHostLooks(t *testing.T) {
 		home, err := filepath.EvalSymlinks(home)
 		check(t, err)
 		t.Setenv("HOME", home)
-		if err := os.Symlink("dotfiles", filepath.Join(home, "link")); err != nil {
-			t.Skip("needs links:", err)
-		}
+		testhome.Symlink(t, "dotfiles", filepath.Join(home, "link"))
 		t.Setenv(c.variable, strings.Replace(c.value, "HOME", home, 1))
 		changes, err := c.host.Install(setup, true)
 		check(t, err)
@@ -218,9 +216,10 @@ func TestAFileThatCannotBeWrittenLeavesAllAsTheyWere(t *testing.T) {
 				change = c.host.Uninstall
 			}
 			target := longestPath(t)
-			if err := errors.Join(os.Rename(filepath.Join(home, c.path), target), os.Symlink(target, filepath.Join(home, c.path))); err != nil {
-				t.Skip("needs links and long paths:", err)
+			if err := os.Rename(filepath.Join(home, c.path), target); err != nil {
+				t.Skip("needs long paths:", err)
 			}
+			testhome.Symlink(t, target, filepath.Join(home, c.path))
 			before := filesIn(t, home)
 			if _, err := change(setup, false); err == nil || !maps.Equal(filesIn(t, home), before) {
 				t.Errorf("%s, installed %v: got %v, and the files %q", c.path, installed, err, slices.Sorted(maps.Keys(filesIn(t, home))))

@@ -76,6 +76,13 @@ func (b *Batch) checkSizes() error {
 	return nil
 }
 
+// closeSpools frees the disk space of the long texts.
+func (b *Batch) closeSpools() {
+	for _, text := range b.long {
+		_ = text.spool.Close()
+	}
+}
+
 // entries counts the objects and links.
 func (b *Batch) entries() int { return len(b.objects) + len(b.long) + len(b.links) }
 

@@ -63,7 +63,7 @@ func TestAnyFlippedByteOfTheLogLeavesRefsRightAndHeals(t *testing.T) {
 	ids := []ID{keep(t, s, "head", texts[0]), keep(t, s, "head", texts[1])}
 	path := logPath(t, s)
 	original := readFile(t, path)
-	for at := range original {
+	for at := 0; at < len(original); at += stride() {
 		s.Close()
 		check(t, os.Truncate(path, int64(len(original))))
 		overwrite(t, path, 0, original)
@@ -97,7 +97,7 @@ func TestAnyFlippedByteOfAnIndexChangesNoAnswer(t *testing.T) {
 		if !strings.Contains(path, "index-") {
 			continue
 		}
-		for at := len(data) - 1; at >= 0; at -= 1 + (len(data)-at)/12 {
+		for at := len(data) - 1; at >= 0; at -= 1 + stride()*(len(data)-at)/12 {
 			s.Close()
 			check(t, os.MkdirAll(filepath.Dir(path), 0o700))
 			for path, data := range original {
@@ -129,7 +129,7 @@ func TestATornWriteIsWhollyAbsent(t *testing.T) {
 	before := readFile(t, path)
 	torn := keep(t, s, "head", prose(2, 50))
 	frame := readFile(t, path)[len(before):]
-	for at := range frame {
+	for at := 0; at < len(frame); at += stride() {
 		scrambled := bytes.Clone(frame)
 		scrambled[at] ^= 0x55
 		for _, left := range [][]byte{frame[:at], scrambled} {

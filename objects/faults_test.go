@@ -37,9 +37,10 @@ func failEachStep(t *testing.T, setUp func(*Store), job func(*Store) error, veri
 			t.Logf("step %d, broken %v: %v", n, broken, err)
 			afresh := Open(s.Dir())
 			verify(afresh, err)
-			afresh.Close()
+			closeAll(afresh)
 			verify(s, err)
 			wantRef(t, s, "later", keep(t, s, "later", []byte("later")))
+			closeAll(s)
 		}
 	}
 }
@@ -64,6 +65,7 @@ func TestAWriteThatFailsAtAnyStepDoesNotShow(t *testing.T) {
 				if _, err := writer.Finish(&batch); err != nil {
 					return err
 				}
+				defer batch.closeSpools()
 				batch.SetRef("head", id[:])
 				return s.Write(t.Context(), &batch)
 			}, func(s *Store, failure error) {

@@ -114,7 +114,7 @@ func failEachRead(t *testing.T, original *Store, job func(*Store) error, verify 
 		err := job(s)
 		if !system.Failed() {
 			check(t, err)
-			s.Close()
+			closeAll(s)
 			return
 		}
 		if err != nil && (!errors.Is(err, ErrRead) || errors.Is(err, ErrCorrupt) || hint.Of(err) == "") {
@@ -124,7 +124,7 @@ func failEachRead(t *testing.T, original *Store, job func(*Store) error, verify 
 			t.Errorf("read %d: the store is marked damaged", n)
 		}
 		verify(s)
-		s.Close()
+		closeAll(s)
 	}
 }
 

@@ -50,7 +50,12 @@ func (s *Store) Write(ctx context.Context, batch *Batch) error {
 	if err := batch.checkSizes(); err != nil {
 		return err
 	}
-	return s.backend.write(ctx, batch)
+	if err := s.backend.write(ctx, batch); err != nil {
+		return err
+	}
+	// After a failure they stay open, since the batch may be written again.
+	batch.closeSpools()
+	return nil
 }
 
 // ReadCache returns what [Store.WriteCache] last saved under name, or nil if that is gone or damaged.

@@ -38,6 +38,22 @@ func now(t testing.TB, s *Store) *Snapshot {
 
 var lastSnapshots sync.Map
 
+// closeAll closes a store and its last snapshot. Windows cannot remove a folder with an open file in it.
+func closeAll(s *Store) {
+	if last, ok := lastSnapshots.LoadAndDelete(s); ok {
+		last.(*Snapshot).Close()
+	}
+	s.Close()
+}
+
+// stride is the step of a test that tries every byte of a file. A short run tries only some.
+func stride() int {
+	if testing.Short() {
+		return 16
+	}
+	return 1
+}
+
 // prose returns compressible text that differs from seed to seed.
 func prose(seed uint64, size int) []byte {
 	random := rand.New(rand.NewPCG(seed, 0))

@@ -14,8 +14,9 @@ const longTextSize = 1 << 20
 
 // A longText is a compressed text that waits in a spool for its batch to be written.
 type longText struct {
-	id   ID
-	pack logfile.Pack
+	id    ID
+	pack  logfile.Pack
+	spool files.File
 }
 
 // A TextWriter stores a [Text] of any length in bounded memory. A long one goes piece by piece into a scratch file,
@@ -94,7 +95,7 @@ func (w *TextWriter) Finish(batch *Batch) (ID, error) {
 	id := ID(w.hash.Sum(nil))
 	pack := logfile.Pack{Stored: w.stored, Sum: w.sum.Sum64(), Count: 1, Size: w.size, Source: w.spool}
 	batch.markSeen(id)
-	batch.long = append(batch.long, &longText{id, pack})
+	batch.long = append(batch.long, &longText{id, pack, w.spool})
 	return id, nil
 }
 

@@ -16,6 +16,7 @@ func newHome(t *testing.T, files map[string]string) string {
 	home := realPath(t.TempDir())
 	t.Setenv("HOME", home)
 	t.Setenv("USERPROFILE", home)
+	t.Setenv("XDG_CONFIG_HOME", "")
 	for name, text := range files {
 		path := filepath.Join(home, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
@@ -54,6 +55,7 @@ func TestAVariableMovesEachHostsSettings(t *testing.T) {
 func TestNothingIsLookedForWithoutAHome(t *testing.T) {
 	t.Setenv("HOME", "")
 	t.Setenv("USERPROFILE", "")
+	t.Setenv("XDG_CONFIG_HOME", "")
 	for _, host := range All {
 		if dir, err := host.ConfigDir(); err == nil {
 			t.Errorf("%s: got %q", host.Name, dir)

@@ -17,6 +17,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 // hostsHome returns an empty home, and a function that writes a file in it, each newer than the last.
@@ -176,9 +177,7 @@ func TestSessionsAreFoundInLinkedFolders(t *testing.T) {
 	} {
 		write("synced/"+string(dialect)+"/s.jsonl", sessionIn(dialect, folder))
 		write(filepath.Dir(link)+"/note", nil)
-		if err := os.Symlink(filepath.Join(home, "synced", string(dialect)), filepath.Join(home, link)); err != nil {
-			t.Skip("needs symbolic links:", err)
-		}
+		testhome.Symlink(t, filepath.Join(home, "synced", string(dialect)), filepath.Join(home, link))
 	}
 	wantDiscovered(t, folder, "s", "s", "s")
 	if files, err := Find([]string{filepath.Join(home, ".claude")}, false, home, nil); err != nil || len(files) != 1 {

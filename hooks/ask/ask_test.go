@@ -188,6 +188,7 @@ func TestAnswersAreCached(t *testing.T) {
 		t.Helper()
 		before := len(server.Requests())
 		judge.Store = objects.Open(dir)
+		defer judge.Store.Close()
 		expect(t, judge, "rerank", passages, "status", status)
 		for _, request := range server.Requests()[before:] {
 			questions += len(request.Questions)

@@ -2,9 +2,10 @@ package skills
 
 import (
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 func TestLinks(t *testing.T) {
@@ -12,9 +13,7 @@ func TestLinks(t *testing.T) {
 		"elsewhere/SKILL.md": skillText("linked", "d"), "private.txt": "not for models", "skills/lower/skill.md": skillText("lower", "d"), "skills/thief/x": "",
 	})
 	for link, target := range map[string]string{"skills/linked": "elsewhere", "skills/loop": "skills", "skills/gone": "missing", "skills/thief/SKILL.md": "private.txt"} {
-		if err := os.Symlink(filepath.Join(root, target), filepath.Join(root, link)); err != nil {
-			t.Skip("no symbolic links:", err)
-		}
+		testhome.Symlink(t, filepath.Join(root, target), filepath.Join(root, link))
 	}
 	catalog, err := In(filepath.Join(root, "skills"))
 	if err != nil || joinNames(catalog.All(), " ") != "linked lower" || len(catalog.Problems) != 1 {

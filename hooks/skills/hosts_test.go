@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 // newMachine makes a home and a repository, with a skill in each of the folders, and returns their root.
@@ -148,9 +150,7 @@ func TestClaudesListAddsOnlyWhatIsAllowed(t *testing.T) {
 func TestCodexDisablesASkillByAnyPathToIt(t *testing.T) {
 	for _, named := range []string{"kept/s/SKILL.md", "kept/s", "home/.codex/skills/s/SKILL.md", "home/.codex/skills/s"} {
 		root := newMachine(t, "kept/s home/.codex/skills/open", map[string]string{"home/.codex/config.toml": "[[skills.config]]\nenabled = false\npath = 'ROOT/" + named + "'"})
-		if err := os.Symlink(filepath.Join(root, "kept/s"), filepath.Join(root, "home/.codex/skills/s")); err != nil {
-			t.Skip("links are not allowed here")
-		}
+		testhome.Symlink(t, filepath.Join(root, "kept/s"), filepath.Join(root, "home/.codex/skills/s"))
 		if got := joinNames(Find("codex", root).Offered(), " "); got != "open" {
 			t.Errorf("with %s disabled, got %q", named, got)
 		}
@@ -160,9 +160,7 @@ func TestCodexDisablesASkillByAnyPathToIt(t *testing.T) {
 func TestALinkedCommandIsNotQuoted(t *testing.T) {
 	root := newMachine(t, "", map[string]string{"private/notes.md": "not for models", "repo/.claude/commands/own.md": "Mine.", "other/.claude/x": ""})
 	for link, target := range map[string]string{"repo/.claude/commands/file.md": "private/notes.md", "repo/.claude/commands/folder": "private", "other/.claude/commands": "private"} {
-		if err := os.Symlink(filepath.Join(root, target), filepath.Join(root, link)); err != nil {
-			t.Skip("links are not allowed here")
-		}
+		testhome.Symlink(t, filepath.Join(root, target), filepath.Join(root, link))
 	}
 	for folder, want := range map[string]string{"repo": "own", "other": ""} {
 		if got := joinNames(Find("claude", filepath.Join(root, folder)).All(), " "); got != want {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/jevctx/jevctx/branch/internal/folders"
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 func TestLinksAreFollowedOnceAndNeverUpwards(t *testing.T) {
@@ -23,9 +24,7 @@ func TestLinksAreFollowedOnceAndNeverUpwards(t *testing.T) {
 		"root/linked": "../synced", "root/same": "../synced", "root/up": "..", "root/file": "../outside",
 		"synced/loop": "../root", "synced/deep/on": "../../far", "entrance": "root",
 	} {
-		if err := os.Symlink(target, link); err != nil {
-			t.Skip("needs symbolic links:", err)
-		}
+		testhome.Symlink(t, target, link)
 	}
 	want := func(enter func(string) bool, want ...string) {
 		t.Helper()

@@ -17,11 +17,12 @@ func TestAnOpenFileCanBeDeletedAndStillRead(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer file.Close()
 	got, removed := make([]byte, 4), os.Remove(path)
 	if _, err := file.ReadAt(got, 0); removed != nil || err != nil || string(got) != "text" || file.Name() != path {
 		t.Errorf("read %q from %s: %v, %v", got, file.Name(), removed, err)
 	}
+	// Older versions of Windows, and Wine, keep the name until the file is closed.
+	_ = file.Close()
 	if _, err := openDeletable(path, os.O_RDONLY, 0); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("opening it again = %v", err)
 	}
