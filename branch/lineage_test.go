@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 // fileOf writes a transcript into a folder of its own.
@@ -177,18 +179,38 @@ func TestOnlyMessagesMakeABranchTheLatest(t *testing.T) {
 func TestAFolderIsFoundThroughALink(t *testing.T) {
 	repo, link := &Repo{Store: objects.Memory()}, filepath.Join(t.TempDir(), "link")
 	folder, err := filepath.EvalSymlinks(t.TempDir())
-	if err != nil || os.Symlink(folder, link) != nil {
-		t.Skip("this system makes no links")
+	if err != nil {
+		t.Fatal(err)
 	}
+	testhome.Symlink(t, folder, link)
 	take(t, repo, "b", Input{Data: exchange(0), ImportedIn: folder})
 	if tip, err := repo.Latest(filepath.Join(link, "below")); tip.Name != "b" {
 		t.Errorf("got %q, %v", tip.Name, err)
 	}
 }
 
+func TestOnlyWindowsFindsAFolderUnderAnotherCaseOrSlash(t *testing.T) {
+	for _, recorded := range []string{`c:\Work\app`, `C:/Work/app`, `C:\work\APP`} {
+		repo := &Repo{Store: objects.Memory()}
+		take(t, repo, "b", Input{Data: exchange(0), ImportedIn: recorded})
+		_, err := repo.Latest(`C:\Work\app`)
+		if found := err == nil; found != (runtime.GOOS == "windows") {
+			t.Errorf("%s: Latest = %v", recorded, err)
+		}
+	}
+}
+
+// openRepo opens a store on disk until the test ends.
+func openRepo(t *testing.T, dir string) *Repo {
+	repo := &Repo{Store: objects.Open(dir)}
+	t.Cleanup(repo.Store.Close)
+	t.Cleanup(repo.Close)
+	return repo
+}
+
 func TestAForkOfALostCommitFailsAtOnce(t *testing.T) {
 	dir := t.TempDir()
-	repo := &Repo{Store: objects.Open(dir)}
+	repo := openRepo(t, dir)
 	// So long a result has the state cached.
 	result := strings.Repeat("a", cacheEvery.bytes)
 	parent, _ := take(t, repo, "", Input{Data: piSession("one", "", result)})

@@ -169,15 +169,16 @@ func tipsOfFolder(refs []objects.Ref, spellings []string) ([]Tip, error) {
 	var likely []objects.Ref
 	for _, spelling := range spellings {
 		quoted, _ := json.Marshal(spelling)
+		quoted = hosts.FoldPaths(quoted)
 		for _, ref := range refs {
-			if bytes.Contains(ref.Value, quoted) {
+			if bytes.Contains(hosts.FoldPaths(ref.Value), quoted) {
 				likely = append(likely, ref)
 			}
 		}
 	}
 	tips, err := decodeTips(likely)
 	return slices.DeleteFunc(tips, func(tip Tip) bool {
-		worked := tip.Source.Agent == "" && slices.Contains(spellings, tip.Source.Folder)
-		return !worked && !slices.Contains(spellings, tip.Source.ImportedIn)
+		worked := tip.Source.Agent == "" && hosts.InFolder(tip.Source.Folder, spellings)
+		return !worked && !hosts.InFolder(tip.Source.ImportedIn, spellings)
 	}), err
 }

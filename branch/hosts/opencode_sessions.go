@@ -39,7 +39,7 @@ func openCodeSessions(spellings []string) ([]Session, error) {
 	for _, session := range listed {
 		// An id that starts with a dash would be taken for an option.
 		isExportable := !strings.HasPrefix(session.ID, "-")
-		if !isExportable || !inFolder(cmp.Or(session.Directory, session.Location.Directory), spellings) {
+		if !isExportable || !InFolder(cmp.Or(session.Directory, session.Location.Directory), spellings) {
 			continue
 		}
 		found = append(found, Session{

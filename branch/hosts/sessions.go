@@ -7,6 +7,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -56,7 +57,7 @@ func (h *Host) sessionsInFiles(folder string, peek Peek) (found []Session) {
 	for _, root := range h.sessionFolders(h.configDir(), folder) {
 		for path, info := range sessionFiles(root, mayHold) {
 			meta, isSession := peek(path, h.Format)
-			isOfFolder := meta.Folder == "" && h.mayOmitFolder || inFolder(meta.Folder, spellings)
+			isOfFolder := meta.Folder == "" && h.mayOmitFolder || InFolder(meta.Folder, spellings)
 			if isSession && isOfFolder {
 				found = append(found, Session{Path: path, Host: h, Subagent: meta.Agent != "", modified: info.ModTime()})
 			}
@@ -141,8 +142,21 @@ func Spellings(folder string) []string {
 	return spellings
 }
 
-func inFolder(recorded string, spellings []string) bool {
-	return spellings == nil || slices.Contains(spellings, filepath.Clean(recorded))
+// InFolder reports whether the folder that a session recorded is one of some spellings. With none, any folder is.
+func InFolder(recorded string, spellings []string) bool {
+	recorded = FoldPaths(filepath.Clean(recorded))
+	same := func(spelling string) bool { return FoldPaths(spelling) == recorded }
+	return spellings == nil || slices.ContainsFunc(spellings, same)
+}
+
+// FoldPaths removes from a path, or from JSON that holds paths, the differences that the system ignores.
+// Windows takes c:/work for C:\Work, and editors and shells there do not agree on either.
+func FoldPaths[T string | []byte](text T) T {
+	if runtime.GOOS != "windows" {
+		return text
+	}
+	slashed := strings.ReplaceAll(strings.ReplaceAll(string(text), `\\`, "/"), `\`, "/")
+	return T(strings.ToLower(slashed))
 }
 
 // isNamedAfter reports whether a project's subfolder may be that of a working folder.
