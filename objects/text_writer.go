@@ -87,9 +87,7 @@ func (w *TextWriter) Finish(batch *Batch) (ID, error) {
 	w.spill()
 	w.compressing.Wait()
 	if w.err != nil {
-		if w.spool != nil {
-			_ = w.spool.Close()
-		}
+		w.Discard()
 		return ID{}, writeError(w.err)
 	}
 	id := ID(w.hash.Sum(nil))
@@ -97,6 +95,14 @@ func (w *TextWriter) Finish(batch *Batch) (ID, error) {
 	batch.markSeen(id)
 	batch.long = append(batch.long, &longText{id, pack, w.spool})
 	return id, nil
+}
+
+// Discard frees the disk space of a text that has not been written to the store, and never will be.
+func (w *TextWriter) Discard() {
+	w.compressing.Wait()
+	if w.spool != nil {
+		_ = w.spool.Close()
+	}
 }
 
 func (d *disk) newSpool() (files.File, error) {

@@ -76,7 +76,7 @@ func codexSkillSources(config string, project []string, settings *codexSettings)
 	if !isOff(settings.Skills.Bundled.Enabled) {
 		sources = append(sources, SkillSource{Path: under(config, "skills", ".system")})
 	}
-	system := forSystem("/etc/codex", "/etc/codex", under(os.Getenv("ProgramData"), "OpenAI", "Codex"))
+	system := forSystem("/etc/codex", "/etc/codex", inProgramData("OpenAI", "Codex"))
 	sources = append(sources, SkillSource{Path: under(system, "skills")})
 	for _, id := range slices.Sorted(maps.Keys(settings.Plugins)) {
 		if !isOff(settings.Features.Plugins) && !isOff(settings.Plugins[id].Enabled) {

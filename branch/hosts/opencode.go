@@ -63,7 +63,7 @@ func openCodeSettings(config string, project []string) (settings []gjson.Result)
 		add(folder, under(folder, ".opencode"))
 	}
 	settings = append(settings, gjson.ParseBytes(pretty.Spec([]byte(os.Getenv("OPENCODE_CONFIG_CONTENT")))))
-	add(forSystem("/etc/opencode", "/Library/Application Support/opencode", under(os.Getenv("ProgramData"), "opencode")))
+	add(forSystem("/etc/opencode", "/Library/Application Support/opencode", inProgramData("opencode")))
 	if rules := os.Getenv("OPENCODE_PERMISSION"); gjson.Valid(rules) {
 		settings = append(settings, gjson.Parse(`{"permission":`+rules+`}`))
 	}

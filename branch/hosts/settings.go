@@ -34,13 +34,18 @@ func texts(setting gjson.Result) (list []string) {
 	return list
 }
 
+// inProgramData returns a path in the folder that Windows has for all users' settings.
+func inProgramData(names ...string) string {
+	return under(cmp.Or(os.Getenv("ProgramData"), `C:\ProgramData`), names...)
+}
+
 // forSystem picks the folder in which an administrator keeps settings for every user.
 func forSystem(linux, mac, windows string) string {
 	switch runtime.GOOS {
 	case "darwin":
 		return mac
 	case "windows":
-		return cmp.Or(windows, linux)
+		return windows
 	}
 	return linux
 }

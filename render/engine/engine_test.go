@@ -39,6 +39,7 @@ func TestAFailureThatLeavesTheBodyUnprunedIsAnError(t *testing.T) {
 		if !errors.Is(err, engine.ErrNotPruned) || !bytes.Equal(body, longRequest()) {
 			t.Errorf("%s: got %d bytes and %v", cause, len(body), err)
 		}
+		_ = pruner.Close()
 	}
 }
 

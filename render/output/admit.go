@@ -126,6 +126,7 @@ func (p Pruner) Shorten(ctx context.Context, r Result) (Pruned, error) {
 		return Pruned{}, nil
 	}
 	whole := wholeOutput{head: headOf(a.Whole), text: p.Store.NewText(), folder: r.Folder}
+	defer whole.text.Discard()
 	_, _ = io.WriteString(whole.text, a.Whole) // Finish reports any failure.
 	pruned := p.store(ctx, &a.excerpt, whole, waits{jev: hookJevWait, store: hookStoreWait})
 	return pruned, pruned.StoreError

@@ -116,6 +116,7 @@ func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, spare *b
 	}
 	selector := logs.NewSelector(e.options(cmp.Or(command.Budget, logs.DefaultBudget)))
 	whole := wholeOutput{head: head, text: p.Store.NewText(), folder: command.Folder}
+	defer whole.text.Discard()
 	sink := io.MultiWriter(selector, whole.text)
 	_, _ = sink.Write(head) // Neither fails.
 	_, err := io.Copy(io.MultiWriter(sink, spare), rest)

@@ -60,6 +60,13 @@ func shellResult(command, text string) Result {
 	return Result{Tool: "Bash", Call: &made, Text: text, Host: "claude", Task: func() string { return "" }}
 }
 
+// openRepo opens the store afresh, as a later process would.
+func openRepo(t *testing.T, dir string) *branch.Repo {
+	repo := &branch.Repo{Store: testPruner(t, dir).Store}
+	t.Cleanup(repo.Close)
+	return repo
+}
+
 func TestOutputIsStoredBeforeItIsShown(t *testing.T) {
 	for _, log := range []string{failingLog(), strings.Repeat(failingLog(), 30)} {
 		dir := t.TempDir()
@@ -68,8 +75,8 @@ func TestOutputIsStoredBeforeItIsShown(t *testing.T) {
 		if err != nil || !strings.Contains(pruned.Text, logFailure) || !strings.HasSuffix(pruned.Text, footer) || strings.Count(pruned.Text, "\n") > 60 {
 			t.Fatalf("error %v, text:\n%s", err, pruned.Text)
 		}
-		later := testPruner(t, dir).Store
-		if text, err := (&branch.Repo{Store: later}).ReadText(pruned.ID); err != nil || text != log {
+		later := openRepo(t, dir)
+		if text, err := later.ReadText(pruned.ID); err != nil || text != log {
 			t.Errorf("read back %d of %d bytes: %v", len(text), len(log), err)
 		}
 		outputs, err := branch.Outputs(later.Snapshot())
@@ -91,7 +98,7 @@ func TestEveryRunOfOneOutputIsCounted(t *testing.T) {
 		})
 	}
 	runs.Wait()
-	outputs, err := branch.Outputs(testPruner(t, dir).Store.Snapshot())
+	outputs, err := branch.Outputs(openRepo(t, dir).Snapshot())
 	if err != nil || len(outputs) != 1 || outputs[0].Runs != 6 || outputs[0].Before.Bytes != int64(6*len(log)) {
 		t.Errorf("recorded %+v: %v", outputs, err)
 	}
@@ -162,7 +169,9 @@ func TestTheLocalResultStandsWhenJevFails(t *testing.T) {
 			server := jevtest.New(t)
 			server.Fail(fault)
 			config := server.Config()
-			config.Timeout = hookJevWait / 2
+			if fault == jevtest.Hang {
+				config.Timeout = hookJevWait / 2
+			}
 			pruner := testPruner(t, t.TempDir())
 			pruner.Jev, _ = jev.New(config)
 			pruned, err := pruner.prunes(t.Context(), log, Command{})
