@@ -42,7 +42,7 @@ func (h *handler) offerSweep(outcome *sessions.Outcome) (string, error) {
 		return "", nil
 	}
 	notes.SweepOffered = true
-	line := fmt.Sprintf("the cache has expired, so /jev sweep could cut %s at no cost; but %s", size, claude.CheckpointCost)
+	line := fmt.Sprintf("the cache has expired, so now is the time for /jev sweep: %s. But %s.", size, claude.CheckpointCost)
 	return line, h.saveNotes(notes)
 }
 

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +26,8 @@ func (w *world) openTerminal() *terminalClaude {
 	}
 	w.write("home/.claude.json", fmt.Sprintf(`{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["dummy"]},
 		"projects":{%q:{"hasTrustDialogAccepted":true}}}`, w.project))
+	// Otherwise the host offers auto mode in a dialog.
+	w.write("project/.claude/settings.local.json", `{"permissions":{"disableAutoMode":"disable"}}`)
 	w.env = append(w.env, "LANG=C.UTF-8", "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION=0")
 	c := &terminalClaude{w.driver.(*claude), w}
 	w.driver = c
@@ -56,14 +57,16 @@ func (c *terminalClaude) start() {
 	if paths := c.w.transcriptPaths(); len(paths) > 0 {
 		line += " --resume " + strings.TrimSuffix(filepath.Base(paths[0]), ".jsonl")
 	}
-	c.send(line + "; echo the host has $(echo ended)")
-	c.shows("accept edits on")
+	c.tmux("send-keys", line+"; echo the host has $(echo ended)", "Enter")
+	c.w.eventually("the host is ready", func() bool {
+		screen := c.screen()
+		return strings.Contains(screen, "accept edits on") && !strings.Contains(screen, "the host has ended")
+	})
 }
 
 func (c *terminalClaude) restart() {
 	c.send("/exit")
 	c.shows("the host has ended")
-	c.send("clear")
 	c.start()
 }
 
@@ -74,8 +77,25 @@ func (c *terminalClaude) press(key ...string) {
 }
 
 func (c *terminalClaude) send(text string) {
-	c.press("-l", text)
+	c.tmux("send-keys", "-l", text)
+	// What has been drawn has been read, so Enter will not come together with it.
+	typed := regexp.MustCompile(`(?m)^❯.` + regexp.QuoteMeta(text[:min(len(text), 40)]))
+	c.w.eventually("the screen shows what was typed", func() bool {
+		screen := c.screen()
+		c.w.write("screen", screen)
+		lastPrompt := max(strings.LastIndex(screen, "\n❯"), 0)
+		return typed.MatchString(screen[lastPrompt:])
+	})
 	c.press("Enter")
+}
+
+// awaitEnd waits for the line with which the host closes the turn of a reply.
+func (c *terminalClaude) awaitEnd(reply string) {
+	c.w.Helper()
+	c.w.eventually("the turn has ended", func() bool {
+		_, after, _ := strings.Cut(c.screen(), reply)
+		return strings.Contains(after, "· done")
+	})
 }
 
 // take has the model take the steps, and returns the turn's last request.
@@ -83,8 +103,7 @@ func (c *terminalClaude) take(prompt string, steps ...step) request {
 	c.w.Helper()
 	c.w.model.Script(append(steps, step{Text: "Finished " + prompt})...)
 	c.send(prompt)
-	c.shows("Finished " + prompt)
-	time.Sleep(500 * time.Millisecond)
+	c.awaitEnd("Finished " + prompt)
 	requests := c.w.requests(false)
 	return requests[len(requests)-1]
 }
@@ -115,7 +134,8 @@ func (c *terminalClaude) rewindTo(prompt string) {
 	c.shows("Restore code and conversation")
 	c.press("Enter")
 	c.w.eventually("the file is gone", func() bool { return !c.w.exists("made") })
-	time.Sleep(time.Second)
+	// The host puts the prompt back for editing.
+	c.shows("─\n❯\u00a0" + prompt)
 	c.press("C-u")
 }
 
@@ -147,7 +167,7 @@ func TestClaudeSweepsInATerminal(t *testing.T) {
 		}
 		_, redrawn, _ := strings.Cut(c.screen(), "sweeping")
 		w.contains("the screen after the first notice", redrawn, "Finished reading", "because")
-		w.contains("the screen", c.screen(), "a line of the diff")
+		w.lacks("the confirmation of an edit", swept.Results["edit"].Text, "[jevctx")
 
 		// The model refuses thinking that was signed over the whole results.
 		c.rewindTo("editing")
@@ -173,14 +193,12 @@ func TestClaudeTakesTypingDuringASweep(t *testing.T) {
 		c := w.openTerminal()
 		c.work()
 		w.overBudget()
+		w.model.Script(step{Text: "Finished both", When: func(r request) bool { return strings.Contains(r.Body, "and this too") }})
 		c.send("later")
 		w.eventually("the sweep starts", func() bool { return w.exists("sweeping") })
 		c.send("and this too")
 		w.write("project/typed", "")
-		w.eventually("the model has the second prompt", func() bool {
-			return slices.ContainsFunc(w.requests(false), func(r request) bool { return strings.Contains(r.Body, "and this too") })
-		})
-		time.Sleep(time.Second)
+		c.awaitEnd("Finished both")
 		c.send("/jev off")
 		c.shows("mode is off")
 		w.whole(c.take("with it off"))
@@ -205,7 +223,7 @@ func TestClaudeCompactInATerminalClaimsNoCutBeforeItComes(t *testing.T) {
 
 func TestClaudeOffersASweepOnceAfterABreak(t *testing.T) {
 	forEach(t, []string{"claude-pro"}, func(w *world) {
-		const offer = "/jev sweep could cut"
+		const offer = "now is the time for /jev sweep"
 		w.readEverything()
 		w.jevctx("config", "cache-ttl", "1s")
 		c := w.openTerminal()
