@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 15
+const cacheVersion = 16
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -93,6 +93,9 @@ func (c *codec) entry(e *transcript.Entry) {
 	codeSlice(c, &e.Refs, c.string)
 	billed := e.Usage != transcript.Usage{}
 	c.bools(&e.Broken, &e.Compaction, &e.CacheWarm, &e.Sent, &e.NewStart, &billed)
+	if e.Sent {
+		c.ints(&e.Sizes.Hidden, &e.Sizes.Fresh, &e.Sizes.HiddenFresh)
+	}
 	if e.Compaction {
 		c.ints(&e.Kept.First, &e.Kept.From, &e.Kept.Count)
 	}

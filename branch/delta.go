@@ -21,6 +21,7 @@ type delta struct {
 	// firstLine is the number of the line in which the first piece's gap starts.
 	firstLine     int
 	missingParent string
+	freshTokens   int
 	// lookUps are the look-up refs that should lead to the branch.
 	lookUps []string
 }
@@ -68,7 +69,7 @@ func (d *delta) store(s *Session, w *writes) (messages *Messages, fresh []int) {
 
 // reuse makes one of the parent's records the next one, at an index.
 func (m *Messages) reuse(from, index int) {
-	if from == index && from == m.Keep {
+	if isInPlace := from == index; isInPlace && index == m.Keep {
 		m.Keep++
 		return
 	}

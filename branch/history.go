@@ -95,6 +95,16 @@ func (h history) withSteps() history {
 	return h
 }
 
+// tokensFrom estimates the messages from one on.
+func (h history) tokensFrom(message int) (tokens int) {
+	for _, record := range h.messages[message:] {
+		for _, measure := range h.records[record].Measures {
+			tokens += measure.Tokens
+		}
+	}
+	return tokens
+}
+
 // stepsBefore counts the steps that start before a message.
 func (h history) stepsBefore(message int) int {
 	count, _ := slices.BinarySearchFunc(h.steps, message, func(s step, message int) int { return s.start - message })

@@ -33,6 +33,8 @@ type Imported struct {
 	// Op is OpImport, OpRewrite or OpFork.
 	Op    Op
 	Added int
+	// Fresh is, for a request body, the estimated tokens from its first message that the branch did not have in that place.
+	Fresh int
 	// BrokenLines are the numbers of the new lines that are not valid records. They are kept and passed over.
 	BrokenLines []int
 	// Unfinished says that the last line is half-written, and waits for the next import.
@@ -97,6 +99,7 @@ func (in *Incoming) Begin(setup Setup) (*Tx, Imported, error) {
 	imported := Imported{
 		Op:            d.op,
 		Added:         len(messages.Append),
+		Fresh:         d.freshTokens,
 		Unfinished:    d.source.Lines && len(bytes.TrimSpace(d.tail)) > 0,
 		MissingParent: d.missingParent,
 	}

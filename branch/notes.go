@@ -3,6 +3,7 @@ package branch
 import (
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -21,15 +22,38 @@ func (s *Session) Answered() bool {
 }
 
 // NoteRequest commits the fact that a session's messages were sent. Usage is the provider's object, or nil.
-func NoteRequest(s *Session, sent time.Time, usage []byte) (*Session, error) {
-	note, err := transcript.RequestNote(rand.Text(), sent, s.Source.Model, usage)
+// Fresh is the [Imported.Fresh] of the request.
+func NoteRequest(s *Session, sent time.Time, usage []byte, fresh int) (*Session, error) {
+	sizes := sizesOf(s, fresh)
+	note, err := transcript.RequestNote(rand.Text(), sent, s.Source.Model, usage, sizes)
 	if err == nil && usage != nil && isImplausible(note, s) {
-		note, err = transcript.RequestNote(rand.Text(), sent, s.Source.Model, nil)
+		note, err = transcript.RequestNote(rand.Text(), sent, s.Source.Model, nil, sizes)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("note a request's usage: %w", err)
 	}
 	return appendNote(s, note)
+}
+
+// sizesOf measures a request that ends in so many fresh tokens. If it hides nothing, no size is needed.
+func sizesOf(s *Session, fresh int) transcript.Sizes {
+	sizes := transcript.Sizes{Fresh: fresh}
+	items := s.Items()
+	tokensAfter := 0
+	for i, decision := range slices.Backward(s.ItemDecisions()) {
+		if decision != nil && items[i].Kind == transcript.Result {
+			hidden := items[i].Tokens - items[i].TokensUnder(*decision)
+			sizes.Hidden += hidden
+			if tokensAfter < fresh {
+				sizes.HiddenFresh += hidden
+			}
+		}
+		tokensAfter += items[i].Tokens
+	}
+	if s.Suspended || sizes.Hidden <= 0 {
+		return transcript.Sizes{}
+	}
+	return sizes
 }
 
 // isImplausible reports whether a note's usage is far too low for the session. A gateway may report a made-up count,

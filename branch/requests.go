@@ -81,6 +81,7 @@ func (r *Repo) readBody(name string, in *BodyInput) (*Incoming, error) {
 // deltaFrom works out how the body differs from a session.
 func (in *BodyInput) deltaFrom(s *Session, c comparison) (*delta, error) {
 	d := &delta{source: in.Source, first: len(s.Records), tail: newline, lookUps: in.refs(c)}
+	d.freshTokens = in.Body.history.tokensFrom(c.shared)
 	d.source.ModelSetting = s.Source.ModelSetting
 	d.source.Format = transcript.Chat
 	d.source.Lines = true

@@ -20,7 +20,7 @@ func send(t *testing.T, repo *Repo, messages []string) *Session {
 	}
 	s, _, err := repo.Import(t.Context(), "b", Input{Body: &BodyInput{Body: body, Time: time.Now()}}, Setup{})
 	if err == nil {
-		s, err = NoteRequest(s, time.Now(), nil)
+		s, err = NoteRequest(s, time.Now(), nil, 0)
 	}
 	if err != nil {
 		t.Fatal(err)

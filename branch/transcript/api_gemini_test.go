@@ -97,7 +97,7 @@ func TestUsageOfGeminiAndConverse(t *testing.T) {
 			Uncached: 3, CacheRead: 70, CacheWrite: 9, Output: 5,
 		},
 	} {
-		note, err := transcript.RequestNote("id", time.Time{}, "m", []byte(usage))
+		note, err := transcript.RequestNote("id", time.Time{}, "m", []byte(usage), transcript.Sizes{})
 		if got := transcript.Parse(transcript.Chat, note).Usage; err != nil || got != want {
 			t.Errorf("%s: got %+v, %v", usage, got, err)
 		}

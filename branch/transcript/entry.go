@@ -37,6 +37,7 @@ type Entry struct {
 	NewStart bool
 	// Sent marks a [RequestNote]. It stands before the reply, which may never follow.
 	Sent   bool
+	Sizes  Sizes
 	Blocks []Block
 }
 

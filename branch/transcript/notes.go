@@ -20,6 +20,7 @@ type note struct {
 	Model     string          `json:"model,omitempty"`
 	Usage     json.RawMessage `json:"usage,omitempty"`
 	Kept      Kept            `json:"kept,omitzero"`
+	Sizes     Sizes           `json:"sizes,omitzero"`
 }
 
 // Kept says which live messages outlast a [CompactionNote]: the First few, and Count more from index From on.
@@ -38,11 +39,21 @@ func (k Kept) of(messages []int) []int {
 	return append(messages[:first], messages[from:from+count]...)
 }
 
+// Sizes are estimated tokens of a request as it was sent. They still hold once the client has rewritten its messages.
+type Sizes struct {
+	// Hidden is what was cut from its results.
+	Hidden int `json:"hidden"`
+	// Fresh is its whole messages from the first that differs from the request before.
+	Fresh int `json:"fresh"`
+	// HiddenFresh is the part of Hidden that is in those messages.
+	HiddenFresh int `json:"hidden_fresh"`
+}
+
 func inMillis(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
 // RequestNote returns the line that says that the messages before it were sent. Usage is the provider's object, or nil.
-func RequestNote(id string, sent time.Time, model string, usage []byte) ([]byte, error) {
-	return json.Marshal(note{Kind: noteRequest, ID: id, Timestamp: inMillis(sent), Model: model, Usage: usage})
+func RequestNote(id string, sent time.Time, model string, usage []byte, sizes Sizes) ([]byte, error) {
+	return json.Marshal(note{Kind: noteRequest, ID: id, Timestamp: inMillis(sent), Model: model, Usage: usage, Sizes: sizes})
 }
 
 // RenewalNote is [RequestNote] for a request that jevctx sent again, only to keep the provider's cache.
@@ -73,5 +84,8 @@ func parseNote(e *Entry, line value) {
 		e.Kept.From = int(kept.get("from").integer())
 		e.Kept.Count = int(kept.get("count").integer())
 	}
+	e.Sizes.Hidden = int(line.get("sizes").get("hidden").integer())
+	e.Sizes.Fresh = int(line.get("sizes").get("fresh").integer())
+	e.Sizes.HiddenFresh = int(line.get("sizes").get("hidden_fresh").integer())
 	e.NewStart = kind.is(noteNewStart)
 }

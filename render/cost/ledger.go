@@ -181,6 +181,7 @@ func (l *ledger) addPart(p *part, requests []Entry) {
 		p.send(&entry)
 		l.noteMiss(p, &entry)
 		l.price(p, &entry)
+		l.addRewritten(p, &entry)
 		l.summarize(p, &entry)
 		l.addCatalog(&entry)
 		l.creditRenewals(&entry)
@@ -192,19 +193,42 @@ func (l *ledger) addPart(p *part, requests []Entry) {
 	}
 }
 
+// habitualMisses is how many requests in a row must miss the cache for the client to be the cause.
+const habitualMisses = 3
+
 // noteMiss keeps a sweep from being blamed for the lost cache of a client whose requests keep missing it anyway.
 func (l *ledger) noteMiss(p *part, entry *Entry) {
-	const habitual = 3
 	if !l.session.Source.Requests || entry.Usage.Billed() == 0 {
 		return
 	}
 	switch {
 	case p.view.Edited():
-		entry.Cold = entry.Cold || l.misses >= habitual
+		entry.Cold = entry.Cold || l.misses >= habitualMisses
 	case entry.With.Cached > 1.1*l.Prefix:
 		l.misses = 0
 	case !entry.Cold:
 		l.misses++
+	}
+}
+
+// addRewritten adds to a request without jevctx the hidden text that its client has since cut or cleared by itself,
+// as Gemini CLI does. The part holds only the latest form of each message, so this goes by the request's note.
+func (l *ledger) addRewritten(p *part, entry *Entry) {
+	hidden := l.Scaled(entry.noted.Hidden)
+	missing := hidden - (p.stored.total() - p.view.total())
+	if entry.Usage.Billed() == 0 || hidden == 0 || missing < hidden/20 {
+		return
+	}
+	if len(l.entries) > 0 && entry.noted.Hidden > l.entries[len(l.entries)-1].noted.Hidden {
+		entry.Swept = true
+	}
+	entry.Without.Input += missing
+	if entry.With.Cached > 1.1*l.Prefix {
+		entry.Without.Cached = entry.With.Cached + l.Scaled(entry.noted.Hidden-entry.noted.HiddenFresh)
+	}
+	if entry.Swept && !entry.Cold && l.misses < habitualMisses {
+		// Without the sweep, all that the client left as it was would have been cached.
+		entry.Without.Cached = max(entry.With.Cached, entry.Without.Input-l.Scaled(entry.noted.Fresh))
 	}
 }
 

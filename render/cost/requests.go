@@ -30,6 +30,8 @@ type RecordedRequest struct {
 	Renewal bool
 	// Compacted says that it is the first request since the host replaced the history.
 	Compacted bool
+	// noted is what the proxy measured when it sent the request.
+	noted transcript.Sizes
 	// newStart says that the client changed its first messages, as one does that puts the time in its prompt.
 	newStart bool
 
@@ -115,7 +117,9 @@ func (r *requestReader) read(record int) {
 		// A note of jevctx's own stands for the request, so the reply after it starts no other.
 		r.next.Time = entry.Time
 		r.next.Model = cmp.Or(entry.Model, r.next.Model)
-		r.addNext(record, entry.Request).Usage = entry.Usage
+		request := r.addNext(record, entry.Request)
+		request.Usage = entry.Usage
+		request.noted = entry.Sizes
 		r.replying = true
 		r.open = -1
 	case !isCopy:

@@ -23,7 +23,11 @@ import (
 type message = map[string]any
 
 // A sharedCache is a provider with a prefix cache that all runs share. It has an entry for the end of each request.
-type sharedCache map[uint64]bool
+type sharedCache struct {
+	entries map[uint64]bool
+	// anyPrefix gives it an entry for the end of each message instead.
+	anyPrefix bool
+}
 
 // bill returns a request's usage, and its price in input tokens.
 func (p sharedCache) bill(body []byte) (usage []byte, price float64) {
@@ -34,11 +38,12 @@ func (p sharedCache) bill(body []byte) (usage []byte, price float64) {
 	for _, m := range request.Messages {
 		hash = xxh3.HashSeed(m, hash)
 		total += len(m) / 4
-		if p[hash] {
+		if p.entries[hash] {
 			cached = total
 		}
+		p.entries[hash] = p.entries[hash] || p.anyPrefix
 	}
-	p[hash] = true
+	p.entries[hash] = true
 	const output = 40
 	usage = fmt.Appendf(nil, `{"input_tokens":0,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d,"output_tokens":%d}`,
 		cached, total-cached, output)
@@ -56,20 +61,27 @@ type habit struct {
 	clock string
 	// window is how many steps are sent, and summarizeAt how many there may be before the client sums them up.
 	window, summarizeAt int
+	// clearAfter is how many steps a result is sent for, before the client clears it.
+	clearAfter int
+	// anyPrefix says that the client's provider caches every prefix.
+	anyPrefix bool
 }
 
 var habits = map[string]habit{
-	"plain":                  {},
-	"reused ids":             {callID: "call_0"},
-	"missing ids":            {callID: "none"},
-	"retries":                {callID: "call_0", retries: 0.3},
-	"best of n":              {callID: "call_0", bestOf: 0.06},
-	"note on the last":       {callID: "call_0", note: true},
-	"clock in the system":    {callID: "call_0", clock: "system", retries: 0.1},
-	"clock in the prompt":    {clock: "user", note: true},
-	"sliding window":         {window: 12},
-	"window with reused ids": {callID: "call_0", window: 12, note: true},
-	"own summaries":          {callID: "call_0", summarizeAt: 30},
+	"plain":                      {},
+	"reused ids":                 {callID: "call_0"},
+	"missing ids":                {callID: "none"},
+	"retries":                    {callID: "call_0", retries: 0.3},
+	"best of n":                  {callID: "call_0", bestOf: 0.06},
+	"note on the last":           {callID: "call_0", note: true},
+	"clock in the system":        {callID: "call_0", clock: "system", retries: 0.1},
+	"clock in the prompt":        {clock: "user", note: true},
+	"sliding window":             {window: 12},
+	"window with reused ids":     {callID: "call_0", window: 12, note: true},
+	"note, any prefix cached":    {note: true, anyPrefix: true},
+	"old results cleared":        {clearAfter: 14},
+	"cleared, any prefix cached": {clearAfter: 20, anyPrefix: true},
+	"own summaries":              {callID: "call_0", summarizeAt: 30},
 }
 
 // A run is one conversation of a client.
@@ -109,6 +121,10 @@ func (r *run) step(h habit) {
 		result["tool_call_id"] = id
 	}
 	r.steps = append(r.steps, [2]message{{"role": "assistant", "tool_calls": []message{call}}, result})
+	if old := len(r.steps) - 1 - h.clearAfter; h.clearAfter > 0 && old >= 0 {
+		r.steps[old][1] = maps.Clone(r.steps[old][1])
+		r.steps[old][1]["content"] = "[cleared]"
+	}
 	if h.window > 0 && len(r.steps) > h.window {
 		r.steps = r.steps[1:]
 	}
@@ -187,7 +203,8 @@ func TestOrdinaryClientsCostNoMoreAndGainTellsTheTruth(t *testing.T) {
 			store := objects.Memory()
 			manager := New(store, Options{})
 			random := rand.New(rand.NewPCG(seed, 1))
-			without, with := sharedCache{}, sharedCache{}
+			without := sharedCache{map[uint64]bool{}, h.anyPrefix}
+			with := sharedCache{map[uint64]bool{}, h.anyPrefix}
 			var all []*run
 			start := func(from run) {
 				from.name = fmt.Sprint("run", len(all))

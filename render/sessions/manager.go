@@ -1,5 +1,13 @@
 // Package sessions moves branches: it imports what is new, has it judged, plans, and commits.
 // Commands, hooks, the proxy and replay all write sessions through a [Manager].
+//
+// A hook calls one of the triggers in triggers.go, each of which is a set of rules for the one path in advance.go.
+// A proxied request takes that path too, in three calls:
+//
+//	sending, _ := manager.Send(ctx, call) // find the branch, plan, and save if the view changes
+//	reply := post(sending.Start, sending.Rest)
+//	sending.Note(ctx, reply)              // commit the usage, in memory
+//	sending.Save(ctx)                     // write what is still unsaved
 package sessions
 
 import (

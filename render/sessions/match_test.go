@@ -99,14 +99,14 @@ func TestPruneReplacesNoImportedSessionButItsOwn(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, other := range [][]byte{ticket(1), reading(t, 2), []byte(`[{"role":"user","content":"Hello."}]`)} {
-		if _, err := prune(t, manager, "s", other); !errors.Is(err, branch.ErrImported) {
+		if _, err := prune(t, manager, other); !errors.Is(err, branch.ErrImported) {
 			t.Errorf("%.60s: got %v", other, err)
 		}
 	}
 	if now, err := manager.Current("s"); err != nil || now.Session.Head != imported.Session.Head {
 		t.Errorf("the branch moved; error %v", err)
 	}
-	if _, err := prune(t, manager, "s", reading(t, 4)); err != nil {
+	if _, err := prune(t, manager, reading(t, 4)); err != nil {
 		t.Errorf("the session's own next request: %v", err)
 	}
 }

@@ -44,7 +44,7 @@ func (s *Sending) Note(ctx context.Context, reply Reply) error {
 	// Each usage is a bill. Without one, the same messages again may be a rerun that reached no provider.
 	isBilled := reply.Usage != nil || !s.side && !session.Answered()
 	if reply.Answered && isBilled {
-		session, err = branch.NoteRequest(session, input.Time, reply.Usage)
+		session, err = branch.NoteRequest(session, input.Time, reply.Usage, s.fresh)
 		if err != nil {
 			return err
 		}

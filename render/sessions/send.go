@@ -56,6 +56,8 @@ type Sending struct {
 	input   *branch.BodyInput
 	side    bool
 	trigger trigger
+	// fresh is the estimated tokens that the body does not share with the request before.
+	fresh int
 	// conversation is nil if the call has nothing to prune, and so is not stored.
 	conversation *conversation
 	// replyNoted is closed by [Sending.Note], which also sets endedTurn.
@@ -237,6 +239,7 @@ func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits,
 		return nil, fmt.Errorf("apply the view of %s: %w", c.name, err)
 	}
 	c.version = outcome.Session.Views.Version
+	s.fresh = outcome.Imported.Fresh
 	s.Settings = outcome.Settings
 	s.Warnings = outcome.Warnings
 	return outcome.Session.EditsByKey(edits), nil

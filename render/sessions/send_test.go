@@ -34,7 +34,7 @@ func reading(t *testing.T, reads int) []byte {
 // markersAfter prunes the request that follows so many reads, and counts its markers.
 func markersAfter(t *testing.T, manager *Manager, reads int) int {
 	t.Helper()
-	pruned, err := prune(t, manager, "s", reading(t, reads))
+	pruned, err := prune(t, manager, reading(t, reads))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -119,7 +119,7 @@ func TestThinkingMadeAfterASweepStaysHoweverAlikeItsSignature(t *testing.T) {
 		for turn := range 3 {
 			block := strings.ReplaceAll(fmt.Sprintf(`{"type":"thinking","thinking":%q,"signature":%q}`, c.text, c.signature), "#", fmt.Sprint(turn))
 			history += `,{"role":"assistant","content":[` + block + `,{"type":"text","text":"Done."}]},{"role":"user","content":"Go on."}`
-			pruned, err := prune(t, manager, "s", []byte(history+`],"model":"claude-opus-5-6"}`))
+			pruned, err := prune(t, manager, []byte(history+`],"model":"claude-opus-5-6"}`))
 			if kept := bytes.Count(pruned, []byte(`"signature"`)); err != nil || kept != turn {
 				t.Errorf("%.20q: %d blocks are left in turn %d; error %v", c, kept, turn, err)
 			}
@@ -146,7 +146,7 @@ func TestAMadeUpUsageNeitherStopsSweepsNorHidesTheirSaving(t *testing.T) {
 	}
 }
 
-func prune(t *testing.T, manager *Manager, name string, body []byte) ([]byte, error) {
-	pruned, err := manager.Prune(t.Context(), Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}, Recall: true})
+func prune(t *testing.T, manager *Manager, body []byte) ([]byte, error) {
+	pruned, err := manager.Prune(t.Context(), Call{Body: body, Branch: "s", Source: branch.Source{Host: "api"}, Recall: true})
 	return pruned.Body, errors.Join(err, pruned.Failure)
 }
