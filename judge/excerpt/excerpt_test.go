@@ -18,6 +18,8 @@ var examples = map[string]struct{ command, text string }{
 	"a piped run that failed": {"bun test | tail -30", "!bun test v1\n~\n!(fail) rounds the total\n~\n! 18 pass\n! 1 fail\n!Ran 19 tests."},
 	"a run that logs errors":  {"pytest", "!collecting\n~\nERROR the card was declined\n~\n!tests/a.py ..\n!2 passed in 1s"},
 	"a step that failed":      {"make; pytest", "!cc a.c\n~\n!a.c:3: error: no room\n~\n!tests/a.py ..\n!2 passed in 1s"},
+	"labelled totals":         {"dotnet test", "!start\n~\n!Passed! - Failed: 0, Passed: 5, Total: 5\n~\n!Updates\n!are available"},
+	"a history with totals":   {"git log --stat", "!a\n!b\n!c\n!d\n!e\n~\n 2 files changed\n~\n 4 files changed"},
 	"several errors":          {"gh pr view", "!a: SUCCESS\n~\n!b: FAILURE\n~\nc: FAILURE\n~\n!d: FAILURE\n~\n!e: SUCCESS\n!f: SUCCESS"},
 	"an early failing total":  {"cargo test", "!start\n~\n!test result: FAILED. 1 passed; 2 failed\n~\n!running\n!test result: ok. 3 passed; 0 failed"},
 	"a table of checks":       {"gh pr checks", "!a\tpass\n~\n!JOBS\n!b\tpass\t1m\nc\tpass\tafter a long while\n!lint\tfail\t1m\n!unit\tpending\t0\n~\n!y\tpass\n!z\tpass"},

@@ -51,12 +51,16 @@ func (d *draft) keepFirstRows() {
 		}
 	}
 	d.keepFrom(first, rows, bytes)
-	last := len(d.lines) - 1
-	for last > 0 && !d.isFree(last) {
-		last--
+
+	// Of several totals, as in a history of commits, one would be taken for the whole list's.
+	var totals []int
+	for n := range d.lines {
+		if d.isFree(n) && isTotal(d.body(n)) {
+			totals = append(totals, n)
+		}
 	}
-	if d.isFree(last) && isTotal(d.body(last)) {
-		d.keepVerdict(last)
+	if len(totals) == 1 {
+		d.keepVerdict(totals[0])
 	}
 }
 
@@ -70,10 +74,12 @@ func (d *draft) keepVerdict(n int) {
 
 // isTotal reports whether a line sums up a list, as "3 files changed" and "120 total" do.
 func isTotal(line string) bool {
-	count, rest, _ := strings.Cut(line, " ")
-	word, _, _ := strings.Cut(rest, " ")
-	isCount := strings.Trim(count, "0123456789") == ""
-	return isCount && slices.Contains([]string{"file", "files", "total", "directories,", "matches", "results"}, word)
+	rest := strings.TrimLeft(line, "0123456789")
+	if rest == line || !strings.HasPrefix(rest, " ") {
+		return false
+	}
+	word, _, _ := strings.Cut(rest[1:], " ")
+	return slices.Contains([]string{"file", "files", "total", "directories,", "matches", "results"}, word)
 }
 
 // keepStartAndEnd is the rule for a result of which nothing is known. It may be a command's output, or a page.

@@ -40,7 +40,7 @@ func Ending(lines []string, failed bool) []int {
 		}
 		buffer = append(buffer[:0], line...)
 		t := generalLexicon().read(buffer)
-		isTotals := t.has(totals) && len(line) <= longestTotals
+		isTotals := len(line) <= longestTotals && (t.has(totals) || labelsTotals(line))
 		switch {
 		case t.has(scriptLine):
 		case isTotals && t.has(errorLine):
@@ -72,6 +72,11 @@ func Ending(lines []string, failed bool) []int {
 	ending := slices.Concat(last, passing, failing, exits, errors, unfinished)
 	slices.Sort(ending)
 	return slices.Compact(ending)
+}
+
+// labelsTotals finds the totals of .NET, Maven and Gradle, which put no number before a word.
+func labelsTotals(line string) bool {
+	return strings.Contains(line, ", Total:") || strings.Contains(line, "Tests run:") || strings.Contains(line, "BUILD SUCCESS")
 }
 
 func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

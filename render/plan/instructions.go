@@ -75,6 +75,9 @@ func (in *instructions) holds(index int, made *call.Call, result string) bool {
 		return true
 	case made.Does(call.Read) && slices.ContainsFunc(made.Files, in.followsFile):
 		return true
+	// A script may hold the skill's folder in a variable.
+	case made.Does(call.Read) && strings.Contains(made.Command, "/skills/") && slices.ContainsFunc(made.Files, call.IsDocument):
+		return true
 	}
 	return made.Instructs(result)
 }
