@@ -17,7 +17,8 @@ func Display(tool, arguments, folder string) string {
 		subject = strings.ReplaceAll(subject, folder+"/", "")
 	}
 	const longest = 300
-	words := strings.FieldsFunc(subject[:min(len(subject), longest)], func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	separates := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
+	words := strings.FieldsFunc(subject[:min(len(subject), longest)], separates)
 	return strings.ToValidUTF8(strings.Join(words, " "), "")
 }
 

@@ -47,14 +47,17 @@ func (c *Call) Instructs(text string) bool {
 	if c.Does(Read) && slices.ContainsFunc(c.Files, isInstructionFile) {
 		return true
 	}
-	onlySource := c.Does(Read) && len(c.Files) > 0 && !slices.ContainsFunc(c.Files, func(file string) bool { return kindOfFile(file) != Source })
+	notSource := func(file string) bool { return kindOfFile(file) != Source }
+	onlySource := c.Does(Read) && len(c.Files) > 0 && !slices.ContainsFunc(c.Files, notSource)
 	return !onlySource && readsAsInstructions(text)
 }
 
-// A document is one to follow or carry out if its name is among instructionNames, or its name or folder has one of instructionWords.
+// A document is one to follow or carry out if its name is among instructionNames,
+// or its name or folder has one of instructionWords.
 var (
 	instructionNames = strings.Fields("agents claude gemini skill contributing todo")
-	instructionWords = strings.Fields("rules instructions guidelines conventions constitution plan plans spec specs tasks commands prompts steps workflows")
+	instructionWords = strings.Fields(`rules instructions guidelines conventions constitution
+		plan plans spec specs tasks commands prompts steps workflows`)
 )
 
 func isInstructionFile(file string) bool {
@@ -100,14 +103,17 @@ func readsAsInstructions(text string) bool {
 	}
 	listsTasks := openTasks > 0 && 10*tasks >= lines
 	isMostlyProse := 5*proseBytes >= 2*len(text)
-	givesOrders := orders >= 3 && 4*orders >= proseLines && (rules > 0 || 2*orders >= proseLines)
+	// A tutorial gives orders too, so without a single rule it takes more of them.
+	isDense := 2*orders >= proseLines || rules > 0 && 4*orders >= proseLines
+	givesOrders := orders >= 3 && isDense
 	return listsTasks || isMostlyProse && givesOrders
 }
 
 // IsOrder reports whether a line of a document states a rule, or lists an open task.
 func IsOrder(line string) bool {
 	line = withoutMarkup(line)
-	return isOpenTask(line) || statesRule(line) && (isProse(line) || strings.HasSuffix(line, ":"))
+	isSentence := isProse(line) || strings.HasSuffix(line, ":")
+	return isOpenTask(line) || isSentence && statesRule(line)
 }
 
 func isOpenTask(line string) bool { return strings.HasPrefix(line, "[ ] ") }

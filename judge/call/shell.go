@@ -198,13 +198,14 @@ func (c *Call) addPipeline(stages []stage) {
 	c.add(action)
 	showsFiles := action == Read || action == Search || action == Diff
 	runs := action == Run || action == Check
-	c.runs = c.runs || action == Fetch || runs && !isSilent(program)
+	prints := runs && !isSilent(program)
+	c.runs = c.runs || prints || action == Fetch
 	switch {
 	case output.redirected:
 	case output.picked, showsFiles, program == "jevctx":
 		c.Shows = true
 		c.picks = c.picks || runs
-	case runs && !isSilent(program):
+	case prints:
 		c.MayLog = true
 	}
 	if action == Read {

@@ -33,13 +33,17 @@ func unwrap(words []string) (program string, arguments []string) {
 }
 
 var (
-	wrappers = []string{"sudo", "env", "time", "timeout", "gtimeout", "nice", "nohup", "stdbuf", "xargs", "command", "exec", "rtk", "npx", "bunx", "uvx"}
-	runners  = []string{"uv run", "poetry run", "pipenv run", "bundle exec", "pnpm exec", "mise exec", "rtk proxy"}
+	wrappers = []string{
+		"sudo", "env", "time", "timeout", "gtimeout", "nice", "nohup", "stdbuf",
+		"xargs", "command", "exec", "rtk", "npx", "bunx", "uvx",
+	}
+	runners = []string{"uv run", "poetry run", "pipenv run", "bundle exec", "pnpm exec", "mise exec", "rtk proxy"}
 )
 
 func takesValue(wrapper, option string) bool {
 	switch wrapper + " " + option {
-	case "sudo -u", "sudo -g", "env -u", "env -C", "timeout -s", "timeout -k", "xargs -I", "uv --with", "uv --project", "uv --python", "uv --extra":
+	case "sudo -u", "sudo -g", "env -u", "env -C", "timeout -s", "timeout -k",
+		"xargs -I", "uv --with", "uv --project", "uv --python", "uv --extra":
 		return true
 	}
 	return false

@@ -10,7 +10,8 @@ import (
 
 // fileFacts start the lines of a diff that say what became of a file.
 var fileFacts = []string{
-	"new file mode", "deleted file mode", "old mode", "new mode", "similarity index", "rename from", "rename to", "Binary files", "Only in ",
+	"new file mode", "deleted file mode", "old mode", "new mode", "similarity index",
+	"rename from", "rename to", "Binary files", "Only in ",
 }
 
 // fileDetails start the lines between those and the file's first hunk.

@@ -67,9 +67,10 @@ func (d *draft) continuesLine(n, head int) bool {
 func (d *draft) isFree(n int) bool {
 	// A line with terminal escapes is never split, and may be a progress bar of any length.
 	const longest = 4 * outline.LongLine
-	isClaimed := d.marks[n].ofHost || d.marks[n].inBlock
-	return !isClaimed && d.body(n) != "" && d.lines[n].Size() <= longest
+	return !d.isClaimed(n) && d.body(n) != "" && d.lines[n].Size() <= longest
 }
+
+func (d *draft) isClaimed(n int) bool { return d.marks[n].ofHost || d.marks[n].inBlock }
 
 // group makes one part of the lines from first up to end, under a parent.
 func (d *draft) group(first, end int, parent int32) {

@@ -31,7 +31,7 @@ func (d *draft) divideStatements(first, end int, parent int32) {
 			next = d.statementEnd(head, end)
 		}
 		switch line := &d.lines[head]; {
-		case d.marks[head].ofHost || d.marks[head].inBlock:
+		case d.isClaimed(head):
 			fragment = -1
 		case d.isFree(head) && d.isDefinition(head, next, parent != outline.NoParent):
 			d.addDefinition(first, head, next, parent)
@@ -98,7 +98,8 @@ func (d *draft) holdsFunction(first, end int) bool {
 func (d *draft) introducesNext(n int) bool {
 	body := d.body(n)
 	isRemark := d.lines[n].Role == outline.Comment || strings.ContainsAny(body[:1], "@*")
-	return isRemark && !opensBlock(body) && d.isFree(n+1) && d.follows(n+1)
+	hasNext := d.isFree(n+1) && d.follows(n+1)
+	return isRemark && hasNext && !opensBlock(body)
 }
 
 // follows reports whether a line comes next in its file, as far as the numbers show.
@@ -114,7 +115,7 @@ func (d *draft) follows(n int) bool {
 func (d *draft) statementEnd(head, limit int) int {
 	indent := d.lines[head].Indent
 	end := head + 1
-	for n := end; n < limit && !d.marks[n].ofHost && !d.marks[n].inBlock && d.follows(n); n++ {
+	for n := end; n < limit && !d.isClaimed(n) && d.follows(n); n++ {
 		switch line := &d.lines[n]; {
 		case d.body(n) == "":
 		case line.Indent > indent, d.continuesLine(n, head), line.Indent == indent && line.Role == outline.Closer:
@@ -143,7 +144,7 @@ func (d *draft) stringEnd(end, first, limit int) int {
 		if !strings.HasSuffix(before, " ") && !strings.HasSuffix(before, "(") || strings.Count(opening, quote)%2 == 0 {
 			continue
 		}
-		for n := first; n < limit && !d.marks[n].ofHost && !d.marks[n].inBlock; n++ {
+		for n := first; n < limit && !d.isClaimed(n); n++ {
 			if strings.Count(d.body(n), quote)%2 == 1 {
 				return n
 			}
@@ -179,7 +180,8 @@ func (d *draft) isDefinition(head, end int, isMember bool) bool {
 
 var (
 	functionKeywords  = strings.Fields("func def defp fn fun function sub")
-	containerKeywords = strings.Fields("class impl trait mod module defmodule namespace object actor extension struct enum describe context")
+	containerKeywords = strings.Fields(`class impl trait mod module defmodule namespace object actor extension
+		struct enum describe context`)
 	statementKeywords = strings.Fields(`if for foreach while do switch match select case when try with using return throw await
 		defer go loop import use from`)
 )

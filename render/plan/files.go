@@ -49,7 +49,8 @@ func findFile(s *branch.Session, name string) ([]int, error) {
 	case len(files) == 1:
 		return byFile[files[0]], nil
 	case len(files) > 1:
-		return nil, hint.With(fmt.Errorf("%d files are named %s: %s", len(files), name, strings.Join(files[:min(len(files), 5)], ", ")), "give more of the path")
+		examples := strings.Join(files[:min(len(files), 5)], ", ")
+		return nil, hint.With(fmt.Errorf("%d files are named %s: %s", len(files), name, examples), "give more of the path")
 	}
 	return nil, nil
 }

@@ -55,8 +55,12 @@ func (p *planner) candidates(first int) []candidate {
 	var found []candidate
 	// results holds the later ones, newest first. A marker that names dropped calls must stay as it is.
 	var results []int
-	markers, keepsThinking := map[branch.Key]bool{}, p.keepsBoundThinking()
-	for index := len(p.items) - 1; index >= first && (!keepsThinking || p.items[index].Signature == ""); index-- {
+	markers := map[branch.Key]bool{}
+	keepsThinking := p.keepsBoundThinking()
+	for index := len(p.items) - 1; index >= first; index-- {
+		if keepsThinking && p.items[index].Signature != "" {
+			break
+		}
 		if decision := p.before[index]; decision != nil && decision.Action == branch.Drop && len(decision.Needs) > 0 {
 			markers[decision.Needs[0]] = true
 		}
@@ -64,7 +68,9 @@ func (p *planner) candidates(first int) []candidate {
 			continue
 		}
 		results = append(results, index)
-		if pushedOutBy := len(results) - 1 - p.Settings.Buffer; pushedOutBy >= 0 && index < p.unseen && !p.protected(index) && !markers[p.items[index].Key()] {
+		pushedOutBy := len(results) - 1 - p.Settings.Buffer
+		hasLeftBuffer := pushedOutBy >= 0 && index < p.unseen
+		if hasLeftBuffer && !p.protected(index) && !markers[p.items[index].Key()] {
 			found = append(found, candidate{index, max(p.SentBy(index)+1, p.SentBy(results[pushedOutBy]))})
 		}
 	}

@@ -45,7 +45,8 @@ func (p *planner) cutTo(index int, kept []judge.Span, reason string) branch.Deci
 	c := cutter{Result: p.call(index).Classify(p.texts[index], item.Failed)}
 	id := item.ID
 	whole, saved := p.Session.Outputs[item.CallID]
-	if saved && whole.ID != id && (whole.Replaced || standing.Hides()) {
+	wasShortened := whole.Replaced || standing.Hides()
+	if saved && whole.ID != id && wasShortened {
 		// The marker names the full output, whose lines have other numbers.
 		id = whole.ID
 	} else {
