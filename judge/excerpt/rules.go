@@ -23,7 +23,8 @@ func (d *draft) keepEnding() {
 	for n := range d.lines {
 		line := &d.lines[n]
 		isQuoted := line.Prefix == outline.Numbered || line.Indent > 1 && line.Parent != outline.NoParent
-		if d.isFree(n) && !(isMixed && isQuoted) {
+		mayBePrinted := !isMixed || !isQuoted
+		if d.isFree(n) && mayBePrinted {
 			lines[n] = d.unnumbered(n)
 		}
 	}

@@ -30,9 +30,10 @@ import (
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
-// These names of package judge are used throughout this one.
 type (
+	// Item is one block of a context.
 	Item = judge.Item
+	// Span is a range of a text's bytes.
 	Span = judge.Span
 )
 
