@@ -147,12 +147,13 @@ func (c *Call) finish() {
 		c.FirstLine = 0
 	}
 	c.runs = c.runs || c.MayLog
-	isLog := func(file string) bool {
-		return slices.Contains([]string{".log", ".out", ".txt", ".tap"}, path.Ext(file))
-	}
 	if c.Does(Recall) || c.picks || slices.ContainsFunc(c.Files, isLog) {
 		c.MayLog = false
 	}
+}
+
+func isLog(file string) bool {
+	return slices.Contains([]string{".log", ".out", ".txt", ".tap"}, path.Ext(file))
 }
 
 // Does reports whether any part of the call does one of the actions.

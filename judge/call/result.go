@@ -2,6 +2,7 @@ package call
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/jevctx/jevctx/judge/outline"
@@ -58,7 +59,9 @@ func (c *Call) Classify(text string, failed bool) Result {
 	if c.Does(List, Search) {
 		r.Kinds |= Rows
 	}
-	if c.runs || failed {
+	// The first matches in a log may all be of tests that passed.
+	searchesLog := c.Does(Search) && slices.ContainsFunc(c.Files, isLog)
+	if c.runs || failed || searchesLog {
 		r.Kinds |= CommandOutput
 	}
 	return r

@@ -19,6 +19,7 @@ func TestAResultIsKnownByItsCallAndItsText(t *testing.T) {
 		{"go test | grep FAIL", "", CommandOutput},
 		{"make > out; tail out", "", CommandOutput},
 		{"cat build.log", "", CommandOutput},
+		{"grep result out.txt", "", Rows | CommandOutput},
 		{"git log", "", Rows},
 		{"gh run list", "", Rows},
 		{"rg x a.go", code, Rows},
