@@ -24,7 +24,21 @@ func (h *handler) branchName() string {
 }
 
 // current returns the event's branch as it stands, which may be empty, with its settings.
-func (h *handler) current() (*sessions.Outcome, error) { return h.sessions.Current(h.branchName()) }
+func (h *handler) current() (*sessions.Outcome, error) {
+	outcome, err := h.sessions.Current(h.branchName())
+	if err == nil {
+		h.closeLater(outcome.Session)
+	}
+	return outcome, err
+}
+
+func (h *handler) closeLater(s *branch.Session) { h.opened = append(h.opened, s.Repo()) }
+
+func (h *handler) closeOpened() {
+	for _, repo := range h.opened {
+		repo.Close()
+	}
+}
 
 // record brings the event's branch up to date, and decides nothing.
 func (h *handler) record(ctx context.Context) (*sessions.Outcome, error) {
@@ -56,6 +70,7 @@ func (h *handler) advance(ctx context.Context, run trigger) (*sessions.Outcome, 
 	if err != nil {
 		return nil, err
 	}
+	h.closeLater(outcome.Session)
 	h.warn(outcome.Warnings...)
 	return outcome, nil
 }

@@ -181,6 +181,7 @@ func (h *handler) restore(ctx context.Context, args []string) (protocol.Answer, 
 		if err != nil {
 			return "", err
 		}
+		h.closeLater(after.Session)
 		outcome.Session = after.Session
 		return status.OfChoice(branch.OpRestore, before, after)
 	})

@@ -40,6 +40,8 @@ type handler struct {
 	sessions *sessions.Manager
 	// repo is for the model's tools, which only read.
 	repo *branch.Repo
+	// opened are the repos of the sessions that the event has loaded. They are closed once it is answered.
+	opened []*branch.Repo
 }
 
 // Serve reads one of a host's events and writes its answer.
@@ -126,6 +128,7 @@ func (h *handler) answer(ctx context.Context) (_ protocol.Answer, err error) {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
+	defer h.closeOpened()
 	method, known := methods[h.event.Kind]
 	if !known {
 		return protocol.Answer{}, errors.New("no such event")

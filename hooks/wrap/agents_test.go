@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -154,6 +155,9 @@ func TestCodexsSystemAndManagedSettingsCount(t *testing.T) {
 		{pairs{"requirements.toml": "model_provider = 'company'\n" + provider}, "organization"},
 		{pairs{"requirements.toml": "= broken"}, "requirements.toml"},
 	} {
+		if runtime.GOOS == "windows" && c.system["managed_config.toml"] != "" {
+			continue // On Windows it is not in the system's folder.
+		}
 		system := t.TempDir()
 		for name, text := range c.system {
 			must(t, os.WriteFile(filepath.Join(system, name), []byte(text), 0o600))

@@ -3,6 +3,7 @@ package wrap
 import (
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"slices"
 	"testing"
 
@@ -51,6 +52,9 @@ func TestNoVariableIsAddedOverAnotherAddress(t *testing.T) {
 		"a shell default":   {setup{args: []string{"-c", `curl ${OPENAI_BASE_URL:-` + gateway + `}`}}, openAI},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if runtime.GOOS == "windows" && name == "an SDK's profile" {
+				t.Skip("Windows keeps the profiles in APPDATA")
+			}
 			if to, added := c.routes(t, plainRequest())[c.unset]; added {
 				t.Errorf("%s was added, and leads to %s", c.unset, to)
 			}
