@@ -159,7 +159,8 @@ func TestTheCorpusStaysWithinItsTargets(t *testing.T) {
 	if err != nil || len(report.Skipped) > 0 {
 		t.Fatal(err, report)
 	}
-	if own := report.Total[len(baselines)]; own.Bill > 0.87 || own.MissPercent > 2 || own.Worst > 1.10 {
+	// These sessions cost 0.838 of no pruning, with a miss in 1.1% of their requests.
+	if own := report.Total[report.Own()]; own.Bill > 0.858 || own.MissPercent > 1.5 || own.Worst > 1.10 {
 		t.Errorf("%+v", own)
 	}
 }
