@@ -19,7 +19,7 @@ type Body struct {
 	history history
 }
 
-// An Outline is what is worth keeping of a body until the next. It holds no text.
+// An Outline is a parsed body without its text. It is kept so that the next request parses only its new messages.
 type Outline struct {
 	transcript.Layout
 	// records and entries are parallel to the layout. A record has the id of its [transcript.CanonicalMessage].
@@ -27,7 +27,7 @@ type Outline struct {
 	entries []transcript.Entry
 }
 
-// ReadBody outlines a body. It takes over the outlines of the leading messages that an earlier body has too.
+// ReadBody parses a body. Leading messages that an earlier body has too are not parsed again.
 func ReadBody(data []byte, earlier Outline) (*Body, error) {
 	split, same, err := transcript.SplitBody(data, earlier.Layout)
 	if err != nil {
@@ -46,16 +46,7 @@ func ReadBody(data []byte, earlier Outline) (*Body, error) {
 		entries[same+i] = o.entry
 	})
 
-	h := history{records: records, entries: entries, messages: make([]int, 0, count)}
-	// A system prompt that is a member of the request comes first, wherever it stands.
-	for _, wantMember := range []bool{true, false} {
-		for i, piece := range split.Pieces {
-			isMember := piece.Record[0] == '"'
-			if isMember == wantMember && len(entries[i].Blocks) > 0 {
-				h.messages = append(h.messages, i)
-			}
-		}
-	}
+	h := history{records: records, entries: entries, messages: readingOrder(split.Pieces, entries)}
 	if len(h.messages) == 0 {
 		return nil, transcript.ErrNoConversation
 	}
@@ -64,6 +55,25 @@ func ReadBody(data []byte, earlier Outline) (*Body, error) {
 		Outline: Outline{Layout: split.Layout, records: records, entries: entries},
 		history: h.withSteps(),
 	}, nil
+}
+
+// readingOrder returns the indexes of the pieces that say something, in the order in which the model reads them.
+// A system prompt in a field of its own, as in `"system": "..."`, comes first wherever it stands in the JSON.
+func readingOrder(pieces []transcript.Piece, entries []transcript.Entry) []int {
+	var system []int
+	messages := make([]int, 0, len(pieces))
+	for i, piece := range pieces {
+		if len(entries[i].Blocks) == 0 {
+			continue
+		}
+		startsWithFieldName := piece.Record[0] == '"'
+		if startsWithFieldName {
+			system = append(system, i)
+		} else {
+			messages = append(messages, i)
+		}
+	}
+	return slices.Insert(messages, 0, system...)
 }
 
 // UsesTools reports whether the body offers a tool or holds a result. Without either there is nothing to prune.
@@ -77,7 +87,7 @@ func (b *Body) UsesTools() bool {
 // They go by content, so they apply to any body that holds the same texts.
 type Edits map[Key]transcript.Edit
 
-// EditsByKey takes edits that are keyed by index into the session's items.
+// EditsByKey converts edits that are keyed by index into the session's items, so that they can be made in a body.
 func (s *Session) EditsByKey(edits map[int]transcript.Edit) Edits {
 	keyed := make(Edits, len(edits))
 	items := s.Items()
@@ -87,6 +97,7 @@ func (s *Session) EditsByKey(edits map[int]transcript.Edit) Edits {
 	return keyed
 }
 
+// editKey is the item's key or, for an item that has no text to hash, its signature.
 func editKey(item *Item) Key {
 	if item.ID.IsZero() {
 		return Key{CallID: item.Signature}
@@ -94,12 +105,13 @@ func editKey(item *Item) Key {
 	return item.Key()
 }
 
-// An Edited is a body with edits made in it: Start, and then the body as it came from offset Rest on.
+// An Edited is a body with edits made in it. Its bytes are Start, followed by the original body from RestOffset on.
 type Edited struct {
-	Edits Edits
-	Start []byte
-	Rest  int
+	Edits      Edits
+	Start      []byte
+	RestOffset int
 
+	// layout is that of the original body.
 	layout transcript.Layout
 }
 
@@ -109,20 +121,16 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 	if len(edits) == 0 {
 		return Edited{}, nil
 	}
-	same := 0
-	for same < min(len(b.Layout), len(earlier.layout)) && b.Layout[same] == earlier.layout[same] {
-		same++
-	}
-	if b.Layout.End(same) >= earlier.Rest && maps.Equal(edits, earlier.Edits) && !b.mayNeed(edits, same) {
-		return Edited{Edits: edits, Start: earlier.Start, Rest: earlier.Rest, layout: b.Layout}, nil
+	if b.canReuse(earlier, edits) {
+		return Edited{Edits: edits, Start: earlier.Start, RestOffset: earlier.RestOffset, layout: b.Layout}, nil
 	}
 
-	l := b.resolve()
+	resolved := b.resolve()
 	view := transcript.View{
 		Format: transcript.Chat, Lines: b.Lines, Entries: b.Outline.entries, Pieces: b.Pieces, Tail: b.Tail,
-		Context: l.context, Edits: map[int]transcript.Edit{},
+		Context: resolved.context, Edits: map[int]transcript.Edit{},
 	}
-	items := l.items
+	items := resolved.items
 	for i := range items {
 		if edit, found := edits[editKey(&items[i])]; found {
 			view.Edits[i] = edit
@@ -139,7 +147,17 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 		start = start[:len(start)-1]
 		rest--
 	}
-	return Edited{Edits: edits, Start: bytes.Clone(start), Rest: rest, layout: b.Layout}, nil
+	return Edited{Edits: edits, Start: bytes.Clone(start), RestOffset: rest, layout: b.Layout}, nil
+}
+
+// canReuse reports whether making the edits in this body would give the same start as in an earlier one.
+func (b *Body) canReuse(earlier Edited, edits Edits) bool {
+	same := 0
+	for same < min(len(b.Layout), len(earlier.layout)) && b.Layout[same] == earlier.layout[same] {
+		same++
+	}
+	sharesEditedPart := b.Layout.End(same) >= earlier.RestOffset
+	return sharesEditedPart && maps.Equal(edits, earlier.Edits) && !b.mayEditFrom(same, edits)
 }
 
 // resolve gives the body's items their keys.
@@ -148,8 +166,8 @@ func (b *Body) resolve() *live {
 	return newLive(&State{Source: source, Records: b.Outline.records, Entries: b.Outline.entries})
 }
 
-// mayNeed reports whether an edit may name something in the pieces from index first on.
-func (b *Body) mayNeed(edits Edits, first int) bool {
+// mayEditFrom reports whether an edit may name something in the pieces from index first on.
+func (b *Body) mayEditFrom(first int, edits Edits) bool {
 	held := map[Key]bool{}
 	for i := first; i < len(b.Pieces); i++ {
 		for n, block := range b.Outline.entries[i].Blocks {
@@ -158,6 +176,7 @@ func (b *Body) mayNeed(edits Edits, first int) bool {
 		}
 	}
 	for key := range edits {
+		// Repeats of a text were not numbered above, so any of them counts.
 		key.Nth = 0
 		if held[key] {
 			return true

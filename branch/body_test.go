@@ -51,7 +51,8 @@ func TestABodyReadsAndEditsTheSameAfterAnyOther(t *testing.T) {
 			}
 			want, freshErr := fresh.Edit(edits, Edited{})
 			edited, err = body.Edit(edits, edited)
-			if got := slices.Concat(edited.Start, data[edited.Rest:]); err != nil || freshErr != nil || !bytes.Equal(got, slices.Concat(want.Start, data[want.Rest:])) {
+			got := slices.Concat(edited.Start, data[edited.RestOffset:])
+			if err != nil || freshErr != nil || !bytes.Equal(got, slices.Concat(want.Start, data[want.RestOffset:])) {
 				t.Fatalf("seed %d, step %d: the body is edited differently: %v, %v\n%s", seed, step, err, freshErr, got)
 			}
 			// The proxy uses a body's memory again.

@@ -45,13 +45,13 @@ type Imported struct {
 	Proxied bool
 }
 
-// Incoming is an input that has been matched with its branch.
+// Incoming is an input that has been compared with its branch. [Incoming.Begin] takes it in.
 type Incoming struct {
 	// Session is the branch without the input. For a new fork, it has its parent's state.
 	Session *Session
 
 	input Input
-	// delta is nil if a proxy keeps the branch.
+	// delta is how the input differs from the branch. It is nil for a transcript whose branch a proxy keeps.
 	delta *delta
 }
 
@@ -90,7 +90,8 @@ func (r *Repo) Import(ctx context.Context, name string, input Input, setup Setup
 
 // Begin starts a transaction that takes in the new messages.
 func (in *Incoming) Begin(setup Setup) (*Tx, Imported, error) {
-	s, d := in.Session, in.delta
+	s := in.Session
+	d := in.delta
 	if d == nil {
 		return s.Begin(setup), Imported{Op: OpImport, Proxied: true}, nil
 	}
@@ -121,7 +122,8 @@ func (in *Incoming) Begin(setup Setup) (*Tx, Imported, error) {
 	tx.session = s.after(change{Commit: &tx.commit, added: added})
 
 	next := tx.session
-	if d.first == 0 && len(next.Items()) == 0 {
+	isWholeInput := d.first == 0
+	if isWholeInput && len(next.Items()) == 0 {
 		return nil, imported, transcript.ErrNoConversation
 	}
 	if err := transcript.CheckTotals(next.Entries[next.Source.Inherited:]); err != nil {

@@ -183,7 +183,7 @@ func (r *Repo) importParent(ctx context.Context, path, name, fork string, f *who
 	if err != nil {
 		return nil, fmt.Errorf("import %s, which this session was forked from: %w", path, err)
 	}
-	return parent.readBy(r), nil
+	return parent.withRepo(r), nil
 }
 
 // recordsWithin counts a session's records up to an offset in its file, inherited ones included.

@@ -16,7 +16,9 @@ import (
 // This file finds a body's branch by its content, at a cost that does not grow with the store. Each request leaves
 // three look-up refs: a hash of all its messages, one of its newest reply, and one of that reply with the step before.
 // The first finds the longest exact prefix. The others find a conversation whose client edits or drops old messages.
-// A ref only suggests a branch, which is then compared with the body.
+// A ref only suggests a branch, which is then compared with the body. history.go says how.
+//
+// A family is the branches whose names start alike: one name, and that name with the suffixes of [Repo.NewName].
 
 // A Match is where in the store a body belongs. Either name may be empty.
 type Match struct {
@@ -37,14 +39,16 @@ func (r *Repo) Match(in *BodyInput, family, likely string) (Match, error) {
 				continue
 			}
 			tried = append(tried, name)
-			if other := r.weigh(name, in, family); other.isCloserThan(best) {
+			if other := r.candidateFor(name, in, family); other.isCloserThan(best) {
 				best = other
 			}
 		}
 	}
 
 	try(likely)
-	if isNextRequest := best.relation == extends && best.replies >= len(in.Body.history.steps)-1; isNextRequest {
+	// Usually the body is the likely branch and one more reply, so nothing need be looked up.
+	isNextRequest := best.relation == extends && best.replies >= len(in.Body.history.steps)-1
+	if isNextRequest {
 		return Match{Branch: best.name}, nil
 	}
 	try(r.Pool.endingIn(in.Body.history.endings())...)
@@ -72,8 +76,8 @@ type candidate struct {
 	comparison
 }
 
-// weigh compares a body with a branch. It returns the zero candidate if the two have nothing to do with each other.
-func (r *Repo) weigh(name string, in *BodyInput, family string) candidate {
+// candidateFor compares a body with a branch. It returns the zero candidate if the two are unrelated.
+func (r *Repo) candidateFor(name string, in *BodyInput, family string) candidate {
 	// A branch that cannot be read only costs the body its earlier decisions.
 	s, err := r.Open(name)
 	if err != nil || !s.Source.Requests || s.Source.Host != in.Source.Host {
@@ -84,7 +88,7 @@ func (r *Repo) weigh(name string, in *BodyInput, family string) candidate {
 		c.relation = diverges
 	}
 	if !c.continues() {
-		// A fork relies on the very same history.
+		// The branch can only be a parent. A fork needs an exact prefix, so only the replies in that count.
 		_, c.replies = forkPoint(s, in.Body.history)
 		if c.replies == 0 {
 			return candidate{}
@@ -93,16 +97,23 @@ func (r *Repo) weigh(name string, in *BodyInput, family string) candidate {
 	return candidate{name, c}
 }
 
-// isCloserThan ranks candidates by the replies that they share with the body. A branch that the body carries on counts
-// for one more, since it has yet to hear of the newest. So a rerun keeps to its own branch, beside the first run's.
+// isCloserThan ranks candidates by the replies that they share with the body, then by relation, then by messages.
 func (c candidate) isCloserThan(other candidate) bool {
-	reach := func(c candidate) int {
-		if c.continues() {
-			return c.replies + 1
-		}
-		return c.replies
+	order := cmp.Or(
+		cmp.Compare(c.creditedReplies(), other.creditedReplies()),
+		cmp.Compare(c.relation, other.relation),
+		cmp.Compare(c.shared, other.shared),
+	)
+	return order > 0
+}
+
+// creditedReplies counts one more for a branch that the body carries on, since it has yet to store the newest reply.
+// Otherwise a rerun would leave its own branch for the first run's, which has that reply already.
+func (c candidate) creditedReplies() int {
+	if c.continues() {
+		return c.replies + 1
 	}
-	return cmp.Or(reach(c)-reach(other), int(c.relation-other.relation), c.shared-other.shared) > 0
+	return c.replies
 }
 
 // newSteps is how many replies a body may have that its branch has not seen, and still be found after an edit.
@@ -120,27 +131,30 @@ func (h history) endings() (hashes []uint64) {
 }
 
 // indexedFor returns the branches that the look-up refs suggest for a body.
+// A name is empty where a ref is not set.
 func (r *Repo) indexedFor(in *BodyInput) (names []string, failure error) {
-	lookUp := func(hash uint64) bool {
+	lookUp := func(hash uint64) string {
 		name, err := r.lookUp(in.ref(hash))
 		failure = cmp.Or(failure, err)
-		names = append(names, name)
-		return name != ""
+		return name
 	}
 	h := in.Body.history
 	for index := max(0, len(h.steps)-newSteps-1); index < len(h.steps); index++ {
-		lookUp(h.steps[index].reply)
+		names = append(names, lookUp(h.steps[index].reply))
 		if index > 0 {
-			lookUp(h.pairHash(index))
+			names = append(names, lookUp(h.pairHash(index)))
 		}
 	}
 
-	// Whatever starts an indexed prefix is indexed too, so halving finds the longest.
+	// Every prefix of an indexed prefix is indexed too, so the last hit of a binary search is the longest.
 	prefixes := h.prefixHashes()
-	byReplies := len(names)
-	sort.Search(len(prefixes), func(i int) bool { return !lookUp(prefixes[i]) })
-	found := slices.DeleteFunc(names[byReplies:], func(name string) bool { return name == "" })
-	return append(names[:byReplies], found[max(0, len(found)-1):]...), failure
+	longest := ""
+	sort.Search(len(prefixes), func(i int) bool {
+		name := lookUp(prefixes[i])
+		longest = cmp.Or(name, longest)
+		return name == ""
+	})
+	return append(names, longest), failure
 }
 
 // prefixHashes returns a hash of each request that led to the history: of all that precedes each reply, and of the whole.
@@ -177,7 +191,7 @@ func (in *BodyInput) refs(c comparison) (refs []string) {
 	return refs
 }
 
-// ref keeps each host's conversations apart from the others'.
+// ref names the look-up ref of a hash. The host is part of it, so that no host finds another's conversations.
 func (in *BodyInput) ref(hash uint64) string {
 	return originRef(xxh3.HashStringSeed(in.Source.Host, hash))
 }
@@ -238,6 +252,7 @@ func (r *Repo) NewName(family string) (string, error) {
 	return family + "." + strings.ToLower(rand.Text()[:6]), nil
 }
 
+// inFamily also accepts a dash, with which older stores numbered a family's branches.
 func inFamily(name, family string) bool {
 	return name == family || strings.HasPrefix(name, family+".") || strings.HasPrefix(name, family+"-")
 }

@@ -14,7 +14,8 @@ import (
 // Answered reports whether the session's messages are known to have been sent as they stand.
 func (s *Session) Answered() bool {
 	for i := len(s.Entries) - 1; i >= 0; i-- {
-		if !s.Entries[i].CacheWarm {
+		isRenewal := s.Entries[i].CacheWarm
+		if !isRenewal {
 			return s.Entries[i].Sent
 		}
 	}
@@ -35,7 +36,8 @@ func NoteRequest(s *Session, sent time.Time, usage []byte, fresh int) (*Session,
 	return appendNote(s, note)
 }
 
-// sizesOf measures a request that ends in so many fresh tokens. If it hides nothing, no size is needed.
+// sizesOf counts the tokens that the view hides, in all and among the last fresh ones, which no cache held.
+// They let the request be priced as if it had not been pruned. If nothing is hidden, they are zero.
 func sizesOf(s *Session, fresh int) transcript.Sizes {
 	sizes := transcript.Sizes{Fresh: fresh}
 	items := s.Items()

@@ -17,7 +17,7 @@ type Pool struct {
 // Put keeps a session in place of any other of its branch. If it is unsaved, the branch's next save stores it.
 func (p *Pool) Put(s *Session) {
 	const mostSessions, mostRecords = 64, 200_000
-	kept := s.readBy(nil)
+	kept := s.withRepo(nil)
 	if !s.Unsaved() {
 		// Texts are most of a session's memory, and few are read again.
 		kept.texts = newTextCache()

@@ -53,7 +53,7 @@ func (r *Repo) Open(name string) (*Session, error) {
 	}
 	known := r.Pool.get(name)
 	if known != nil && bytes.Equal(known.stored.ref, ref) {
-		return known.readBy(r), nil
+		return known.withRepo(r), nil
 	}
 	if ref == nil {
 		return r.emptySession(name), CheckName(name)

@@ -23,7 +23,8 @@ type BodyInput struct {
 	Source Source
 	// Parent is the branch that a new one may be a fork of.
 	Parent string
-	// Guessed says that the branch may be another conversation's, which gives [ErrOtherConversation].
+	// Guessed says that the branch was found by content, and not named by the client.
+	// A body that does not carry it on then gives [ErrOtherConversation].
 	Guessed bool
 	// ReplacesTranscript says that the sender is the agent whose transcript the branch may hold.
 	// Any other body must carry such a transcript on, or it gives [ErrImported].
@@ -64,7 +65,8 @@ func (r *Repo) readBody(name string, in *BodyInput) (*Incoming, error) {
 	op := OpImport
 	if len(s.Records) == 0 && in.Parent != "" {
 		// A parent that cannot be read only costs the fork its decisions.
-		if fork, err := r.forkFor(s, in); err == nil && fork != nil {
+		fork, err := r.forkFor(s, in)
+		if err == nil && fork != nil {
 			op = OpFork
 			s = fork
 			c = in.compareWith(s)
@@ -145,7 +147,9 @@ func (in *BodyInput) amend(d *delta, s *Session, old history, c comparison) erro
 	}
 	d.first = old.messages[c.shared]
 	d.addMessages(in.Body, c.shared, notes)
-	if c.relation != amends || c.shared >= in.Body.history.steps[0].start {
+	// A change ahead of the first reply probably costs the provider's whole cache, which the bill must show.
+	changesStart := c.relation == amends && c.shared < in.Body.history.steps[0].start
+	if !changesStart {
 		return nil
 	}
 	note, err := transcript.NewStartNote(in.Time)

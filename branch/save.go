@@ -16,8 +16,10 @@ type writes struct {
 	links   []textLink
 	// lookUps are the look-up refs to point at the branch.
 	lookUps []string
-	// imported says that messages were taken in. bulk dates them by the last of them, not by the time of import.
-	imported, bulk bool
+	// imported says that messages were taken in.
+	imported bool
+	// bulk says that they are an old session's, so the branch is dated by its last message and not by the import.
+	bulk bool
 }
 
 type newObject struct {
@@ -76,6 +78,7 @@ func (r *Repo) Save(ctx context.Context, s *Session) (*Session, error) {
 	return r.moveBranch(ctx, s)
 }
 
+// moveBranch writes all that is unsaved and the branch's ref in one batch, unless the ref has changed since it was read.
 func (r *Repo) moveBranch(ctx context.Context, s *Session) (*Session, error) {
 	ref, err := encodeTip(s)
 	if err != nil {
@@ -86,6 +89,7 @@ func (r *Repo) moveBranch(ctx context.Context, s *Session) (*Session, error) {
 		w.addTo(&batch, s.Name)
 	}
 	if s.stored.forked && !s.stored.head.IsZero() {
+		// The new branch has no ref yet, so nothing keeps gc from taking the commit that it starts at.
 		batch.Need(s.stored.head)
 	}
 	batch.Expect(TipRefs+s.Name, s.stored.ref)
@@ -93,7 +97,7 @@ func (r *Repo) moveBranch(ctx context.Context, s *Session) (*Session, error) {
 	if err := r.Write(ctx, &batch); err != nil {
 		return nil, err
 	}
-	saved := s.readBy(r)
+	saved := s.withRepo(r)
 	saved.stored = storedTip{head: s.Head, ref: ref}
 	saved.unsaved = nil
 	return r.cacheIfDue(saved), nil
@@ -124,14 +128,14 @@ func (r *Repo) forkAs(name string, parent *Session) (*Session, error) {
 			return nil, fmt.Errorf("fork from commit %s: %w", head.Short(), err)
 		}
 	}
-	fork := parent.readBy(r)
+	fork := parent.withRepo(r)
 	fork.Name = name
 	fork.stored = storedTip{head: parent.stored.head, forked: true}
 	fork.unsaved = nil
 	for _, w := range parent.unsaved {
 		fork.unsaved = append(fork.unsaved, &writes{objects: w.objects, links: w.links})
 	}
-	// The new branch has no cached state yet.
+	// The new branch has no cached state, so this makes one due at its first save.
 	fork.uncached.commits = cacheEvery.commits
 	return fork, nil
 }

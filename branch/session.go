@@ -79,8 +79,8 @@ func (s *Session) Repo() *Repo { return s.repo }
 // Unsaved reports whether the session holds commits that the store does not.
 func (s *Session) Unsaved() bool { return len(s.unsaved) > 0 }
 
-// readBy returns the same session, reading its texts through another Repo.
-func (s *Session) readBy(r *Repo) *Session {
+// withRepo returns the same session, reading its texts through another Repo.
+func (s *Session) withRepo(r *Repo) *Session {
 	same := *s
 	same.repo = r
 	return &same

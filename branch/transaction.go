@@ -20,15 +20,15 @@ type Tx struct {
 	session *Session
 	commit  Commit
 	writes  writes
-	// essential says that commit holds more than an import would find again.
-	essential bool
+	// moreThanMessages says that commit holds something that a later import would not find again, such as a setting.
+	moreThanMessages bool
 }
 
 // A Setup is what takes effect together with a transaction's messages. What would change nothing is left out.
 type Setup struct {
 	// Settings change the branch's settings. An empty value removes one.
 	Settings map[string]string
-	// Suspended, if set, says whether decisions go unapplied.
+	// Suspended, if set, says whether the mode keeps the branch's decisions from being applied.
 	Suspended *bool
 	// FellBack, if set, says that the requests since the last commit may have carried a view as old as this version.
 	FellBack *int
@@ -79,18 +79,19 @@ func newTx(s *Session, setup Setup) *Tx {
 	if setup.Toolset != s.Views.Toolset {
 		c.Toolset = setup.Toolset
 	}
-	return &Tx{session: s, commit: c, essential: !c.isEmpty()}
+	return &Tx{session: s, commit: c, moreThanMessages: !c.isEmpty()}
 }
 
 // Session returns the state so far. Later calls on the transaction do not change it.
 func (tx *Tx) Session() *Session { return tx.session }
 
 // OnlyMessages reports whether the transaction holds nothing that a later import would not find again.
-func (tx *Tx) OnlyMessages() bool { return !tx.essential }
+func (tx *Tx) OnlyMessages() bool { return !tx.moreThanMessages }
 
+// apply brings the session up to date with a part that the caller has just added to the commit.
 func (tx *Tx) apply(part *Commit) {
 	tx.session = tx.session.after(change{Commit: part})
-	tx.essential = true
+	tx.moreThanMessages = true
 }
 
 // SetSource changes what is known of where the messages come from.
@@ -169,17 +170,23 @@ func (tx *Tx) Commit(end Conclusion) (*Session, error) {
 	}
 
 	all := tx.writes.clip()
-	for _, decision := range commit.Changes {
-		index, isLive := before.resolve().find(decision.Key)
-		if isLive && decision.Hides() {
-			all.link(decision.ID, before.Records[before.Items()[index].Record].ID)
-		}
-	}
+	all.linkHidden(before, commit.Changes)
 	next.Head = all.put(objects.Commit, data)
 	next.unsaved = append(slices.Clip(next.unsaved), all)
 	next.uncached.commits++
 	next.uncached.bytes += all.messageBytes() + commit.decisionWork()
 	return next, nil
+}
+
+// linkHidden lets each text that the changes hide be found by its id, which is all that its marker gives.
+func (w *writes) linkHidden(s *Session, changes []Decision) {
+	for _, decision := range changes {
+		index, isLive := s.resolve().find(decision.Key)
+		if isLive && decision.Hides() {
+			record := s.Items()[index].Record
+			w.link(decision.ID, s.Records[record].ID)
+		}
+	}
 }
 
 // withValidText replaces invalid UTF-8 as encoding the commit would, since a render must not differ after a restart.

@@ -11,7 +11,7 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// An advance is one update on its way to a branch.
+// An advance is one run of [Manager.advance]: the update, the rules of its trigger, and the outcome so far.
 type advance struct {
 	Update
 	trigger trigger
@@ -22,6 +22,14 @@ type advance struct {
 	// outcome is filled in step by step, and starts afresh when a race for the branch is lost.
 	outcome *Outcome
 }
+
+// An urgency says whether a commit may stay in memory until after the request.
+type urgency int
+
+const (
+	saveWhenNeeded urgency = iota
+	saveNow
+)
 
 // advance imports what is new, has it judged, plans and commits. Whatever it decided is durable when it returns.
 func (m *Manager) advance(ctx context.Context, u Update, t trigger) (*Outcome, error) {
@@ -60,7 +68,7 @@ func (a *advance) run(ctx context.Context) error {
 		op := a.outcome.Imported.Op
 		asksJev = a.asksJev()
 		if asksJev {
-			return a.commit(ctx, tx, branch.Conclusion{Op: op}, true)
+			return a.commit(ctx, tx, branch.Conclusion{Op: op}, saveNow)
 		}
 		return a.planAndCommit(ctx, tx, op)
 	})
@@ -155,7 +163,8 @@ func (a *advance) setUp(s *branch.Session) (branch.Setup, error) {
 		FellBack:  a.Host.FellBack,
 		Toolset:   a.Host.Toolset,
 	}
-	if a.Host.Catalog != nil && (len(s.Views.Catalogs) == 0 || a.Host.Recount) {
+	needsCount := len(s.Views.Catalogs) == 0 || a.Host.Recount
+	if a.Host.Catalog != nil && needsCount {
 		setup.Catalog = new(a.Host.Catalog())
 	}
 	return setup, nil
@@ -163,21 +172,21 @@ func (a *advance) setUp(s *branch.Session) (branch.Setup, error) {
 
 // planAndCommit runs the planner if that is due, and ends the transaction with what it decided.
 func (a *advance) planAndCommit(ctx context.Context, tx *branch.Tx, op branch.Op) error {
-	s, o := tx.Session(), a.outcome
+	s := tx.Session()
+	o := a.outcome
 	o.Session = s
 	o.Plan = plan.Plan{}
 	o.undo = nil
 	end := branch.Conclusion{Op: op}
 	if !a.planningDue(s) {
-		return a.commit(ctx, tx, end, false)
+		return a.commit(ctx, tx, end, saveWhenNeeded)
 	}
 	planned, err := a.plan(ctx, s)
 	if err != nil {
 		return err
 	}
-	accept := a.trigger.next.Accept
-	if accept != nil && !accept(planned.Reason, o.View(), o.View().With(planned.Changes)) {
-		return a.commit(ctx, tx, end, false)
+	if !a.callerAccepts(planned) {
+		return a.commit(ctx, tx, end, saveWhenNeeded)
 	}
 
 	o.Plan = planned
@@ -190,9 +199,22 @@ func (a *advance) planAndCommit(ctx context.Context, tx *branch.Tx, op branch.Op
 	decided := len(planned.Changes) > 0
 	end.Reason = planned.Reason
 	end.Changes = planned.Changes
+	// Repeating that the session is planned would make a commit of nothing.
 	end.Planned = decided || !s.Planned
 	// A first plan must be stored even if it hides nothing, or every request would count as the first.
-	return a.commit(ctx, tx, end, decided || !s.EverPlanned)
+	if decided || !s.EverPlanned {
+		return a.commit(ctx, tx, end, saveNow)
+	}
+	return a.commit(ctx, tx, end, saveWhenNeeded)
+}
+
+func (a *advance) callerAccepts(planned plan.Plan) bool {
+	accept := a.trigger.next.Accept
+	if accept == nil {
+		return true
+	}
+	before := a.outcome.View()
+	return accept(planned.Reason, before, before.With(planned.Changes))
 }
 
 func (a *advance) planningDue(s *branch.Session) bool {
@@ -237,14 +259,14 @@ func undoOf(changes []branch.Decision, before map[branch.Key]branch.Decision) []
 }
 
 // commit ends the transaction and saves it. Before a request the agent is waiting, so there a commit that holds
-// only messages stays in memory, unless mustSave is set. A later import finds those messages again.
-func (a *advance) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusion, mustSave bool) error {
+// only messages stays in memory, unless the caller asks for saveNow. A later import finds those messages again.
+func (a *advance) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusion, when urgency) error {
 	o := a.outcome
-	saves := mustSave || !a.trigger.precedesRequest || !a.canWait(tx)
-	if !saves {
+	staysInMemory := when == saveWhenNeeded && a.trigger.precedesRequest && a.canWait(tx)
+	if staysInMemory {
 		end.Reason = ""
 	}
-	end.Op = a.nameOf(end)
+	end.Op = a.opOf(end)
 	importAwaitsRequest := a.trigger.mayPrecedeRequest && o.Imported.Added > 0 && tx.Session().Awaiting()
 	end.Sent = a.trigger.precedesRequest || importAwaitsRequest
 	end.Measure = o.measure
@@ -253,7 +275,7 @@ func (a *advance) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusi
 		return err
 	}
 	o.Session = next
-	if !saves || !next.Unsaved() {
+	if staysInMemory || !next.Unsaved() {
 		return nil
 	}
 
@@ -272,15 +294,17 @@ func (a *advance) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusi
 func (a *advance) canWait(tx *branch.Tx) bool {
 	s := tx.Session()
 	isNewBranch := s.Head.IsZero() || a.outcome.Imported.Op == branch.OpFork
+	// A caller that sends only what was appended will not send it again.
 	comesOnlyOnce := a.Input != nil && a.Input.Appended
 	if isNewBranch || comesOnlyOnce {
 		return false
 	}
-	return tx.OnlyMessages() && s.Views.Sent == s.Views.Version
+	viewIsUnchanged := s.Views.Sent == s.Views.Version
+	return tx.OnlyMessages() && viewIsUnchanged
 }
 
-// nameOf names a commit for the most telling thing that it holds.
-func (a *advance) nameOf(end branch.Conclusion) branch.Op {
+// opOf chooses the operation that the log shows for a commit, which may hold messages, decisions and settings at once.
+func (a *advance) opOf(end branch.Conclusion) branch.Op {
 	decided := len(end.Changes) > 0
 	switch {
 	case decided && a.trigger.force == plan.BeforeSummary:

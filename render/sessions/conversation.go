@@ -13,9 +13,10 @@ type conversation struct {
 	name string
 	// mu lets one of the requests through at a time.
 	mu sync.Mutex
-	// lastSent is the latest body as it was sent, under this version of the view.
+	// lastSent is the latest body as it was sent.
 	lastSent branch.Edited
-	version  int
+	// version is that of the view under which it was sent.
+	version int
 	// fellBack says that a failure made that body go out under an older view than the branch may have.
 	fellBack bool
 	// replyNoted is closed once the latest request's reply is noted. It is nil before the first request.
@@ -23,7 +24,7 @@ type conversation struct {
 	// unsaved counts the requests since the branch was last saved.
 	unsaved int
 
-	// outline is the latest body's. It changes under both mu and the lock of the list.
+	// outline is the latest body's. Writers hold both mu and the lock of [recentConversations], so readers need only one.
 	outline branch.Outline
 }
 
@@ -79,7 +80,7 @@ func (r *recentConversations) closest(name string, data []byte) (branchName stri
 	return branchName, outline
 }
 
-// get makes a conversation the latest, and forgets the oldest.
+// get returns a branch's conversation, or a new one, and makes it the latest. A full list forgets its oldest.
 func (r *recentConversations) get(name string) *conversation {
 	const most = 64
 	r.mu.Lock()

@@ -41,8 +41,10 @@ func (s *Sending) Note(ctx context.Context, reply Reply) error {
 	if err != nil {
 		return unlessOvertaken(err)
 	}
-	// Each usage is a bill. Without one, the same messages again may be a rerun that reached no provider.
-	isBilled := reply.Usage != nil || !s.side && !session.Answered()
+	// A reply with usage was billed. One without counts only the first time that its messages are sent,
+	// since the same messages again may be a rerun that reached no provider.
+	isFirstSending := !s.side && !session.Answered()
+	isBilled := reply.Usage != nil || isFirstSending
 	if reply.Answered && isBilled {
 		session, err = branch.NoteRequest(session, input.Time, reply.Usage, s.fresh)
 		if err != nil {
@@ -59,7 +61,8 @@ func (s *Sending) sessionAsSent(ctx context.Context, repo *branch.Repo, input *b
 	if s.side || !s.isLatest() {
 		return repo.Open(c.name)
 	}
-	// The messages are still unsaved, and gone if another process has moved the branch since.
+	// Send may have kept the messages only in memory, where they are lost if another process has moved the branch.
+	// Importing them again restores them then, and otherwise changes nothing.
 	session, _, err := repo.Import(ctx, c.name, branch.Input{Body: input}, branch.Setup{FellBack: c.oldView()})
 	return session, err
 }

@@ -20,11 +20,13 @@ import (
 type Call struct {
 	// Body must not change until its reply is noted.
 	Body []byte
-	// Branch names the conversation.
-	// If it is empty the content does, among the branches named after Prefix, if that is set.
-	Branch, Prefix string
-	// Parent is the branch that a new one may be a fork of. FindParent says to look for one by the content.
-	Parent     string
+	// Branch names the conversation. If it is empty, the branch is found by the body's content.
+	Branch string
+	// Prefix, if set, limits that search to the branches that are named after it, and names a new one.
+	Prefix string
+	// Parent is the branch that a new one may be a fork of.
+	Parent string
+	// FindParent says to look for a parent by the body's content, if none is named.
 	FindParent bool
 	// Source says who sends the request.
 	Source branch.Source
@@ -34,7 +36,8 @@ type Call struct {
 	FullOutputs map[string][]byte
 	// Recall says that the client has the recall tool, whether or not the request shows it.
 	Recall bool
-	// Side marks a request that gets the standing view and decides nothing, such as one to count tokens or to summarize.
+	// Side marks a request beside the conversation, such as one to count tokens or to summarize.
+	// It is sent under the last view, and nothing is planned for it.
 	Side bool
 }
 
@@ -43,7 +46,7 @@ type Sending struct {
 	// Start and then Rest are the body to send, which is in two parts to spare a copy. Neither may be changed.
 	// If nothing is edited, Start is empty and Rest is the call's own body.
 	Start, Rest []byte
-	// Changed says that the view hides something, and differs in size from the last one that this manager sent.
+	// Changed says that the body has edits, and not as many as the last one that this manager sent on the branch.
 	Changed bool
 	// Settings are those of the branch. They are zero for a side call, and after a failure.
 	Settings settings.Settings
@@ -60,9 +63,10 @@ type Sending struct {
 	fresh int
 	// conversation is nil if the call has nothing to prune, and so is not stored.
 	conversation *conversation
-	// replyNoted is closed by [Sending.Note], which also sets endedTurn.
+	// replyNoted is closed by [Sending.Note].
 	replyNoted chan struct{}
-	endedTurn  bool
+	// endedTurn is the [Reply.EndsTurn] that Note was given.
+	endedTurn bool
 }
 
 // Send prunes a call, and writes to the store only if the view changes. The caller sends it, and then calls
@@ -72,7 +76,7 @@ func (m *Manager) Send(ctx context.Context, c Call) (*Sending, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A caller that sees the agent's own requests has named the branch for that agent's session.
+	// These are the agent's own requests, so they may take the place of a transcript imported from the same session.
 	s.input.ReplacesTranscript = true
 	return s, s.send(ctx, c, likely)
 }
@@ -84,25 +88,33 @@ func (m *Manager) newSending(c Call) (_ *Sending, likely string, _ error) {
 	if err != nil {
 		return nil, "", err
 	}
-	isRecall := func(tool string) bool { return call.ToolAction(tool) == call.Recall }
-	source := c.Source
-	source.Model = cmp.Or(body.Meta.Model, c.Model)
-	if transcript.IsOnlyFamily(body.Meta.Model) {
-		source.Model = cmp.Or(c.Model, body.Meta.Model)
-	}
-	source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, isRecall)
 	now := time.Now()
+	input := &branch.BodyInput{Body: body, Time: now, Source: sourceOf(c, body), Parent: c.Parent, Guessed: c.Branch == ""}
 	return &Sending{
 		Rest:       c.Body,
 		manager:    m,
-		input:      &branch.BodyInput{Body: body, Time: now, Source: source, Parent: c.Parent, Guessed: c.Branch == ""},
+		input:      input,
 		side:       c.Side,
 		trigger:    beforeRequest(Upcoming{Conditions: plan.Conditions{Now: now}, FullOutputs: c.FullOutputs}),
 		replyNoted: make(chan struct{}),
 	}, likely, nil
 }
 
+// sourceOf completes a call's source with what its body shows.
+func sourceOf(c Call, body *branch.Body) branch.Source {
+	source := c.Source
+	source.Model = cmp.Or(body.Meta.Model, c.Model)
+	if transcript.IsOnlyFamily(body.Meta.Model) {
+		// The URL may name the very model.
+		source.Model = cmp.Or(c.Model, body.Meta.Model)
+	}
+	isRecall := func(tool string) bool { return call.ToolAction(tool) == call.Recall }
+	source.NoRecall = !c.Recall && !slices.ContainsFunc(body.Tools, isRecall)
+	return source
+}
+
 // send finds the call's branch, and makes the body that its view gives.
+// Where it, or a step of it, returns nil without calling sendOn, the body goes as it came and is not stored.
 func (s *Sending) send(ctx context.Context, c Call, likely string) error {
 	if c.Branch == "" {
 		if !s.input.Body.UsesTools() {
@@ -123,11 +135,13 @@ func (s *Sending) send(ctx context.Context, c Call, likely string) error {
 	return err
 }
 
-// findParent returns the branch that shares most with the first body of another. Without one, that merely starts afresh.
+// findParent returns the branch that shares most with the body, if this is the named branch's first request.
+// A failure gives no name, which only costs the new branch its parent's decisions.
 func (s *Sending) findParent(name string) string {
 	repo := s.manager.newRepo()
 	defer repo.Close()
-	if own, err := repo.Open(name); err != nil || len(own.Records) > 0 {
+	own, err := repo.Open(name)
+	if err != nil || len(own.Records) > 0 {
 		return ""
 	}
 	match, _ := repo.Match(s.input, name, "")
@@ -159,12 +173,17 @@ func (s *Sending) sendByContent(ctx context.Context, prefix, likely string) erro
 // sendAfterFailure gives a call whose branch cannot be looked up the last view of the likely one, if that fits.
 // Otherwise the body goes as it came.
 func (s *Sending) sendAfterFailure(ctx context.Context, likely string, failure error) {
-	if likely == "" || s.sendOn(ctx, likely) != nil {
+	if likely == "" {
+		s.Failure = failure
+		return
+	}
+	if err := s.sendOn(ctx, likely); err != nil {
 		s.Failure = failure
 	}
 }
 
-// chooseBranch returns no name for a side call of an unknown conversation.
+// chooseBranch returns the branch that the body carries on, or else a new name.
+// A side call starts no branch, so it may get no name.
 func (s *Sending) chooseBranch(prefix, likely string) (string, error) {
 	repo := s.manager.newRepo()
 	defer repo.Close()
@@ -196,7 +215,7 @@ func (s *Sending) sendOn(ctx context.Context, name string) error {
 	}
 	s.Changed = len(edits) > 0 && len(edits) != len(c.lastSent.Edits)
 	s.Start = edited.Start
-	s.Rest = s.Rest[edited.Rest:]
+	s.Rest = s.Rest[edited.RestOffset:]
 	s.conversation = c
 	c.lastSent = edited
 	c.replyNoted = s.replyNoted
@@ -255,11 +274,13 @@ func (s *Sending) lastView(c *conversation) (branch.Edits, error) {
 		return c.lastSent.Edits, nil //nolint:nilerr // The last view needs no store.
 	}
 	repo.Pool.Put(session)
-	mayBeAnothers := s.side || s.input.Guessed && len(session.Records) > 0
-	if mayBeAnothers && !s.input.SharesReply(session) {
+	isGuess := s.input.Guessed && len(session.Records) > 0
+	mayBeOtherConversation := s.side || isGuess
+	if mayBeOtherConversation && !s.input.SharesReply(session) {
 		return nil, branch.ErrOtherConversation
 	}
-	if c.replyNoted != nil {
+	hasSentBefore := c.replyNoted != nil
+	if hasSentBefore {
 		return c.lastSent.Edits, nil
 	}
 	stored := render.View{Session: session, Decisions: session.Applied()}

@@ -60,11 +60,13 @@ type trigger struct {
 	reach   relevance.Reach
 	// plans says whether the planner is due. Nil means never.
 	plans func(*branch.Session, settings.Settings) bool
+	// force and next are passed on to the planner.
 	force plan.Force
 	next  Upcoming
 	// precedesRequest says that the resulting view is about to be sent.
-	// mayPrecedeRequest says so only if new messages await a reply.
-	precedesRequest, mayPrecedeRequest bool
+	precedesRequest bool
+	// mayPrecedeRequest says the same, but only if the update adds messages that await a reply.
+	mayPrecedeRequest bool
 	// outputs and verdicts are committed with the update.
 	outputs  []branch.CallOutput
 	verdicts [][]byte
