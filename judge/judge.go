@@ -16,7 +16,7 @@ import (
 
 // A Judge decides what is worth keeping.
 type Judge interface {
-	// Assess scores the open items of a context.
+	// Assess scores the items of a context that may be cut, which are marked Open.
 	Assess(Context) (Assessment, error)
 	// Recorded returns what the judge's stored verdicts keep of each text at a threshold, by subject.
 	// A judge that scores every context afresh has none.
@@ -47,7 +47,7 @@ type Span struct{ Start, End int }
 type Context struct {
 	// Items are in the order in which they are sent.
 	Items []Item
-	// SweptBetweenTurns says that the model allows sweeps only then, so a turn keeps all that it reads.
+	// SweptBetweenTurns says that the model allows no sweep within a turn, so a turn keeps all that it reads.
 	SweptBetweenTurns bool
 }
 
@@ -61,7 +61,8 @@ type Item struct {
 	// Text is the original text if the item is open, and otherwise what stays in view.
 	Text string
 	// Age counts the requests made since the item arrived.
-	Age    int
+	Age int
+	// Failed marks the result of a call that failed.
 	Failed bool
 	// Open marks an item that may be cut.
 	Open bool
@@ -78,8 +79,9 @@ const (
 	Result
 )
 
-// KindOf returns the kind of a transcript's block. Thinking, images and blocks of unknown type have none.
-func KindOf(block transcript.Block) (Kind, bool) {
+// KindOf returns the kind of a transcript's block, and whether it has text for a judge to read.
+// Thinking, images and blocks of unknown type have none.
+func KindOf(block transcript.Block) (kind Kind, hasText bool) {
 	isText := block.Kind == transcript.Text || block.Kind == transcript.Summary
 	switch {
 	case block.Kind == transcript.Call:
@@ -105,7 +107,13 @@ func SubjectOf(item *branch.Item) objects.ID {
 
 // Deepen raises a threshold by some steps, each of which triples its odds. A few steps reach 1, at which nothing stays.
 func Deepen(threshold float64, steps int) float64 {
-	const factor, lowest, highest = 3, 0.01, 0.95
+	const (
+		factor = 3
+		// lowest lets a threshold of 0 rise.
+		lowest = 0.01
+		// Tripling the odds never gives 1, so a threshold above highest jumps there.
+		highest = 0.95
+	)
 	for range steps {
 		if threshold > highest {
 			return 1

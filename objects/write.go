@@ -10,6 +10,7 @@ import (
 // smallBatch is the size up to which storing an object again costs less than asking the indexes for it.
 const smallBatch = 32 << 10
 
+// write appends a batch to the log as one frame, if all that it expects still holds under the write lock.
 func (d *disk) write(ctx context.Context, batch *Batch) error {
 	if batch.empty() {
 		now, err := d.current()
@@ -47,7 +48,9 @@ func (d *disk) write(ctx context.Context, batch *Batch) error {
 		return err
 	}
 	// gc may have dropped what the frame left out as already stored.
-	if now.reader != before.reader && len(f.Entries) < batch.entries() {
+	logWasReplaced := now.reader != before.reader
+	leftSomethingOut := len(f.Entries) < batch.entries()
+	if logWasReplaced && leftSomethingOut {
 		f, err = now.newFrame(batch)
 		if err != nil {
 			return err
@@ -114,7 +117,8 @@ func (s *diskSnapshot) newFrame(batch *Batch) (*logfile.Frame, error) {
 	}
 	var missing []logfile.Object
 	for _, object := range batch.objects {
-		// Nearly every branch has the same few gaps. Each gets its own copy, so that one flipped byte cannot touch them all.
+		// A gap is the bytes between two records, and nearly every branch has the same few.
+		// Each branch gets its own copy, so that one flipped byte cannot touch them all.
 		isSmallGap := Type(object.Kind) == Gap && len(object.Data) <= logfile.EntryCost
 		ownCopy := isSmallGap && len(batch.refs) > 0
 		if ownCopy || !store.hasSoundCopy(object.ID) {

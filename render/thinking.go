@@ -29,12 +29,15 @@ func (v *View) DroppedThinking() []int {
 	for i := range items {
 		item := &items[i]
 		canGo := item.Signature != "" && !item.Pinned
-		if item.ID.IsZero() || !binds && !canGo {
+		// An item that stays matters only to a model that binds its thinking to all that precedes it.
+		matters := canGo || binds
+		if item.ID.IsZero() || !matters {
 			continue
 		}
 		decision := v.Decision(item)
 		switch {
 		case !canGo:
+			// It stays, but a change to it may void the thinking after it.
 		case decision.Hides(), binds && isVoid(item):
 			// Thinking may be removed from the start without harm to what follows.
 			dropped = append(dropped, kept...)
@@ -51,12 +54,16 @@ func (v *View) DroppedThinking() []int {
 
 // markDiffering marks the versions in which an occurrence did not have the wanted hash.
 func markDiffering(differs []bool, history []branch.ViewChange, wanted uint64) {
-	var since branch.ViewChange
-	for _, next := range append(slices.Clip(history), branch.ViewChange{Version: len(differs)}) {
-		for version := since.Version; since.Hash != wanted && version < next.Version; version++ {
-			differs[version] = true
+	// Each change holds until the next. Before the first, the hash is that of the original text, which is zero.
+	var current branch.ViewChange
+	end := branch.ViewChange{Version: len(differs)}
+	for _, next := range append(slices.Clip(history), end) {
+		if current.Hash != wanted {
+			for version := current.Version; version < next.Version; version++ {
+				differs[version] = true
+			}
 		}
-		since = next
+		current = next
 	}
 }
 
@@ -65,7 +72,8 @@ func (v *View) WithDroppedThinking() *View {
 	var changes []branch.Decision
 	for _, index := range v.DroppedThinking() {
 		if item := &v.Session.Items()[index]; !v.Decision(item).Hides() {
-			changes = append(changes, branch.Decision{Key: item.Key(), Action: branch.Drop, Reason: "the model would refuse it, since what precedes it has changed"})
+			const reason = "the model would refuse it, since what precedes it has changed"
+			changes = append(changes, branch.Decision{Key: item.Key(), Action: branch.Drop, Reason: reason})
 		}
 	}
 	if changes == nil {

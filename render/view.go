@@ -16,7 +16,8 @@ import (
 type View struct {
 	Session   *branch.Session
 	Decisions map[branch.Key]branch.Decision
-	raw       bool
+	// raw also restores the outputs that a hook shortened before the host stored them.
+	raw bool
 }
 
 // NewView returns what the model is sent: the branch's decisions in mode on, and none otherwise.
@@ -64,6 +65,7 @@ func (v *View) Edits() (map[int]transcript.Edit, error) {
 		case decision.Action == branch.Shorten:
 			edits[i] = transcript.Edit{Text: decision.Shown}
 		case decision.Action == branch.Drop && items[i].Kind != transcript.Thinking:
+			// Thinking is left to DroppedThinking, since one block can take others with it.
 			edits[i] = transcript.Edit{Drop: true}
 		case replaced && (v.raw || decision.Action == branch.Expand):
 			whole, err := s.Repo().ReadText(output.ID)

@@ -18,20 +18,23 @@ func (s *Server) forward(w http.ResponseWriter, r *http.Request, to *url.URL) {
 		refuse(w, http.StatusBadRequest, err)
 		return
 	}
-	markForNextProxy(r, to, exchange != nil && exchange.edited)
+	isEdited := exchange != nil && exchange.edited
+	markForNextProxy(r, to, isEdited)
 	if exchange == nil {
 		s.relay(w, r, to, nil)
 		return
 	}
 	offerOnlyKnownEncodings(r.Header)
 	s.beginPause(exchange)
-	// The client must not wait for the store. A stream that is cut ends relay with a panic, hence the defer.
+	// The client must not wait for the store, so another goroutine records the exchange once it is relayed.
+	// The close is deferred because ReverseProxy panics, with http.ErrAbortHandler, when a stream is cut.
 	relayed := make(chan struct{})
 	defer close(relayed)
 	s.recording.Go(func() {
 		<-relayed
-		defer s.survive(exchange)
+		defer s.logPanic(exchange)
 		reply := exchange.response.reply()
+		// The renewal copies the body, so it must come before record, which frees that.
 		renewal := renewalOf(exchange, r, to, reply)
 		s.record(exchange, reply)
 		if renewal != nil {
@@ -60,7 +63,8 @@ func (s *Server) relay(w http.ResponseWriter, r *http.Request, to *url.URL, copi
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			if clientLeft := r.Context().Err() != nil; clientLeft {
+			clientLeft := r.Context().Err() != nil
+			if clientLeft {
 				return
 			}
 			err = fmt.Errorf("no answer from %s: %w", to.Host, err)
@@ -76,7 +80,7 @@ func readdress(request *httputil.ProxyRequest, to *url.URL) {
 	out := request.Out
 	out.URL = to
 	out.Host = ""
-	// Go has taken these out.
+	// ReverseProxy has removed these headers, but the upstream should get what the client sent.
 	for name, values := range request.In.Header {
 		if name == "Forwarded" || strings.HasPrefix(name, "X-Forwarded-") {
 			out.Header[name] = values

@@ -21,6 +21,7 @@ type exchange struct {
 	call     sessions.Call
 	body     *requestBody
 	sending  *sessions.Sending
+	// edited says that the upstream gets another body than the client sent.
 	edited   bool
 	sent     time.Time
 	response responseCopy
@@ -29,7 +30,8 @@ type exchange struct {
 }
 
 // prune gives a request the body that is to be sent. It returns nil for a request that only passes through.
-// It fails only if the body cannot be read: the proxy is the agent's only way to its model.
+// It fails only if the body cannot be read. After any other trouble the request still goes, since the proxy is the
+// agent's only way to its model.
 func (s *Server) prune(r *http.Request) (*exchange, error) {
 	endpoint, carriesHistory := endpointOf(r)
 	call, inConversation := identify(r.Header)
@@ -52,7 +54,7 @@ func (s *Server) prune(r *http.Request) (*exchange, error) {
 	call.Model = endpoint.modelIn(r.URL.Path)
 	call.Recall = s.config.Recall
 	call.Source.Folder = s.config.Folder
-	sending, err := s.send(call, body)
+	sending, err := s.prepare(call, body)
 	if err != nil {
 		// What is not understood goes as it came, for the upstream to judge.
 		if !errors.Is(err, errNoHistory) {
@@ -70,8 +72,8 @@ func (s *Server) prune(r *http.Request) (*exchange, error) {
 	return &exchange{endpoint: endpoint, call: call, body: body, sending: sending, edited: edited, sent: time.Now()}, nil
 }
 
-// send decides what the upstream is to see of a body. What it decides is stored even if the client hangs up.
-func (s *Server) send(call sessions.Call, body *requestBody) (_ *sessions.Sending, err error) {
+// prepare decides what the upstream is to see of a body. What it decides is stored even if the client hangs up.
+func (s *Server) prepare(call sessions.Call, body *requestBody) (_ *sessions.Sending, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)

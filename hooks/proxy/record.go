@@ -15,7 +15,8 @@ const saveDelay = 10 * time.Millisecond
 // record stores a request's new messages, and what came of it.
 func (s *Server) record(x *exchange, reply sessions.Reply) {
 	host := x.call.Source.Host
-	s.log.answered(host, x.sending.Branch(), x.response.status, reply.Answered && x.sending.Changed)
+	newlyPruned := reply.Answered && x.sending.Changed
+	s.log.answered(host, x.sending.Branch(), x.response.status, newlyPruned)
 
 	ctx := context.Background()
 	noteErr := x.sending.Note(ctx, reply)
@@ -23,13 +24,14 @@ func (s *Server) record(x *exchange, reply sessions.Reply) {
 	time.Sleep(saveDelay)
 	saveErr := x.sending.Save(ctx)
 	// A store that failed before the request has been reported already.
-	if err := errors.Join(noteErr, saveErr); err != nil && x.sending.Failure == nil {
+	err := errors.Join(noteErr, saveErr)
+	if err != nil && x.sending.Failure == nil {
 		s.log.failed(host, fmt.Errorf("store the request: %w", err))
 	}
 }
 
-// survive logs a panic in the work that follows a response. It must be deferred.
-func (s *Server) survive(x *exchange) {
+// logPanic keeps a panic in the work that follows a response from ending the proxy. It must be deferred.
+func (s *Server) logPanic(x *exchange) {
 	if cause := recover(); cause != nil {
 		s.log.failed(x.call.Source.Host, fmt.Errorf("internal error: %v", cause))
 	}

@@ -16,7 +16,8 @@ const Name = "local"
 // Assess is [Judge.Score] for a [judge.Judge].
 func (j *Judge) Assess(context judge.Context) (judge.Assessment, error) {
 	scores := j.Score(context.Items)
-	// A patch may quote a read of its own turn. Where those are never swept, replays need far less caution for it.
+	// An agent that edits by patch gets extra caution (score.go), since a patch quotes what was read.
+	// Most of that is taken back where a turn's own reads are never swept, as replays show that it is not needed.
 	const lessCaution = 3
 	if context.SweptBetweenTurns && scores.editsByPatch() {
 		for term := range scores.worth {
@@ -55,7 +56,8 @@ func (s *Scores) Complete(item int, spans []Span) []Span {
 }
 
 // scoreRuns gives each run of kept parts, and each gap, the score of its best part, from 0 to 1.
-// A part's neighbours and the table decide with it, so a score is moved to the side of the threshold that its part is on.
+// A part may stay or go against its own score, for its neighbours' sake or by a rule of package excerpt. Its score is
+// then moved across the threshold, so that the stored verdict agrees with what was kept.
 func scoreRuns(parts excerpt.Parts, value []float32, kept []Span, threshold float64) (runs []branch.Scored, bestHidden float64) {
 	const precision = 1000
 	stays := parts.Touching(kept)

@@ -16,14 +16,18 @@ type Scores struct {
 	worth []float32
 }
 
+// score predicts each term's chance of being needed, and then turns those chances into worth.
 func (x *index) score(model trees.Model) *Scores {
-	s := &Scores{x, make([]float32, len(x.terms))}
-	const job = 256
-	parallel.For((len(x.terms)+job-1)/job, func(n int) {
-		from, to := n*job, min(len(x.terms), (n+1)*job)
-		s.predict(model.Names, false, from, to)
-		s.predict(model.Quotes, true, from, to)
+	s := &Scores{index: x, worth: make([]float32, len(x.terms))}
+	const termsPerJob = 256
+	jobs := (len(x.terms) + termsPerJob - 1) / termsPerJob
+	parallel.For(jobs, func(job int) {
+		from := job * termsPerJob
+		to := min(len(x.terms), from+termsPerJob)
+		s.predict(model.Names, isNameTerm, from, to)
+		s.predict(model.Quotes, isQuoteTerm, from, to)
 	})
+	// expected is how many of each item's terms are likely to be needed.
 	expected := make([]float32, len(x.entries))
 	for id, chance := range s.worth {
 		expected[x.terms[id].item] += chance
@@ -44,14 +48,17 @@ func (x *index) score(model trees.Model) *Scores {
 	return s
 }
 
-// predict sets the chances of either the names or the quotes in a range of terms.
-func (s *Scores) predict(forest trees.Forest, quote bool, from, to int) {
+func isNameTerm(t *term) bool  { return !t.quote }
+func isQuoteTerm(t *term) bool { return t.quote }
+
+// predict sets the chances of the terms in a range that are of the forest's kind.
+func (s *Scores) predict(forest trees.Forest, isOfKind func(*term) bool, from, to int) {
 	var ids [trees.BatchSize]int
 	var batch trees.Batch
 	for from < to {
 		n := 0
 		for ; from < to && n < len(ids); from++ {
-			if t := &s.terms[from]; t.quote == quote && t.atRisk() {
+			if t := &s.terms[from]; isOfKind(t) && t.atRisk() {
 				features := s.describe(t)
 				batch.Set(n, &features)
 				ids[n] = from

@@ -78,6 +78,7 @@ func Make(in Input) (Plan, error) {
 }
 
 // makeFrom plans as if the session had the given decisions, or with nil its own.
+// The planner deals with tool results. A wider scope then hides other messages too, if the cache is lost anyway.
 func makeFrom(in Input, standing map[branch.Key]branch.Decision) (Plan, error) {
 	s := in.Session
 	start := standing
@@ -93,12 +94,14 @@ func makeFrom(in Input, standing map[branch.Key]branch.Decision) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	hidesMore := in.Settings.Scope != settings.ScopeResults && p.rewritesHistory() && !p.keepsBoundThinking()
+	hasWiderScope := in.Settings.Scope != settings.ScopeResults
+	hidesMore := hasWiderScope && p.rewritesHistory() && !p.keepsBoundThinking()
 	if !hidesMore && in.Force != OnRequest {
 		return planned, nil
 	}
 
-	after := (&render.View{Session: s, Decisions: p.decisions}).With(planned.Changes)
+	before := render.View{Session: s, Decisions: p.decisions}
+	after := before.With(planned.Changes)
 	if hidesMore {
 		sizeBefore := after.Tokens()
 		if err := applyScope(after, in.Settings, in.Judge, p.cause()); err != nil {
@@ -131,16 +134,16 @@ func changesBetween(s *branch.Session, from, to map[branch.Key]branch.Decision) 
 	var changes []branch.Decision
 	for _, item := range s.Items() {
 		key := item.Key()
-		was, is := from[key], to[key]
-		switch {
-		case was.Action == is.Action && was.Shown == is.Shown && was.Verdict == is.Verdict:
-		case is.Action == "":
-			changes = append(changes, branch.Decision{
-				Key: key, Action: branch.Clear, Cause: branch.Sweep, Reason: "likely to be needed",
-			})
-		default:
-			changes = append(changes, is)
+		old := from[key]
+		next := to[key]
+		isSame := old.Action == next.Action && old.Shown == next.Shown && old.Verdict == next.Verdict
+		if isSame {
+			continue
 		}
+		if next.Action == "" {
+			next = branch.Decision{Key: key, Action: branch.Clear, Cause: branch.Sweep, Reason: "likely to be needed"}
+		}
+		changes = append(changes, next)
 	}
 	return changes
 }

@@ -12,12 +12,13 @@ import (
 )
 
 const (
-	// An automatic sweep judges the newest rejudged tokens afresh. Older cuts stand, which bounds its work.
-	rejudged = 150_000.0
-	// It judges those too once what they still show is this share of the context.
-	oldShare = 0.05
-	// A result of more than judgedOnce tokens is not judged again once it is cut.
-	judgedOnce = 300_000
+	// windowTokens is how much of the newest history an automatic sweep judges afresh.
+	// Older cuts stand, which bounds its work.
+	windowTokens = 150_000.0
+	// Those older cuts are judged again too, once their excerpts make up oldExcerptShare of the context.
+	oldExcerptShare = 0.05
+	// hugeResultTokens is the size above which a result is not judged again once it is cut.
+	hugeResultTokens = 300_000
 	// A sweep for the budget also removes this share of the budget, so that the next is far off.
 	budgetSlack = 0.3
 )
@@ -27,10 +28,13 @@ type cut struct {
 	// decisions and the verdicts behind them are keyed by item.
 	decisions map[int]branch.Decision
 	verdicts  map[int]branch.StoredVerdict
-	// saving is the estimated tokens that it removes, and stillOver by how many it misses the budget.
-	saving, stillOver float64
+	// saving is the estimated tokens that it removes.
+	saving float64
+	// stillOver is by how many the context then still passes the budget.
+	stillOver float64
 }
 
+// These decisions show a result whole again.
 var (
 	reliedOn = branch.Decision{
 		Action: branch.Clear, Cause: branch.Sweep, Reason: "it is protected, or a later result refers to it",
@@ -38,7 +42,8 @@ var (
 	withoutPointers = branch.Decision{Action: branch.Clear, Cause: branch.Sweep, Reason: "it pointed at other results"}
 )
 
-// sweep works out a cut of the items from first on, which removes more than excess tokens if it can.
+// sweep works out a cut of the items from first on. Excess is by how many tokens the context passes the budget, or 0.
+// The cut removes more than that if it can.
 //
 // Stores of format 1 may hold pointers, which show a result's repeated lines by naming their copy in another result.
 // A sweep could hide that copy, so it starts from a view without them.
@@ -68,8 +73,9 @@ func (p *planner) sweep(first int, excess float64) (*cut, error) {
 	return c, nil
 }
 
-// cutResults judges the open results by their original texts, since the rewrite is paid for anyway: an earlier cut can
-// go deeper, or give back what matters now. With an excess, it raises the threshold until enough goes.
+// cutResults judges the open results, which are those that no guard protects. It goes by their original texts, since
+// the rewrite is paid for anyway: an earlier cut can go deeper, or give back what matters now.
+// With an excess, it raises the threshold until enough goes.
 func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 	open, relied, err := p.sweepable(max(first, p.window))
 	if err != nil {
@@ -77,7 +83,8 @@ func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 	}
 	open = slices.DeleteFunc(open, func(index int) bool {
 		tokens := p.items[index].Tokens
-		return tokens < SmallestCandidate || tokens > judgedOnce && p.standing(index).Hides()
+		isHugeAndCut := tokens > hugeResultTokens && p.standing(index).Hides()
+		return tokens < SmallestCandidate || isHugeAndCut
 	})
 	assessment, err := p.assess(open, relied)
 	if err != nil {
@@ -124,21 +131,23 @@ func (p *planner) newCut(first int, relied []int) *cut {
 // narrowWindow bounds an automatic sweep's work to the results that no sweep has judged, and the newest others.
 func (p *planner) narrowWindow(unjudged int) {
 	first := len(p.items)
-	for tokens := 0; first > 0 && (float64(tokens) < rejudged || first > unjudged); first-- {
-		tokens += p.items[first-1].Tokens
+	tokens := 0
+	for first > 0 && (float64(tokens) < windowTokens || first > unjudged) {
+		first--
+		tokens += p.items[first].Tokens
 	}
 	// The window starts at a reply, so that every result in it has its call.
 	for first > 0 && !p.startsReply(first) {
 		first--
 	}
-	// A session that pruning keeps from its summary carries its old excerpts for ever, unless they are judged again.
+	// A pruned session may never be summarized, so old excerpts pile up. Once they are many, the window stays wide.
 	shownBefore := 0
 	for index := range first {
 		if p.wasSwept(index) {
 			shownBefore += p.removable(index)
 		}
 	}
-	if float64(shownBefore) < oldShare*float64(p.contextSize()) {
+	if float64(shownBefore) < oldExcerptShare*float64(p.contextSize()) {
 		p.window = first
 	}
 }

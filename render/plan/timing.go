@@ -24,6 +24,7 @@ func (p *planner) sweepIfDue() (string, error) {
 	}
 	unjudged := p.firstUnjudged()
 	hasStale := p.hasStale(unjudged)
+	isWarm := whyCold == ""
 	switch {
 	case !hasStale && p.mayRefuseEdits:
 		return "waited: an unknown model may refuse a change before its thinking; name it with 'jevctx config model NAME'", nil
@@ -31,11 +32,13 @@ func (p *planner) sweepIfDue() (string, error) {
 		return "", nil
 	case p.thinkingBound():
 		return "waited: the model binds this turn's thinking to the history", nil
-	case whyCold == "" && excess > 0:
+	case isWarm && excess > 0:
 		return p.sweepForBudget(excess)
-	case whyCold == "":
+	case isWarm:
 		return p.sweepIfItPays(unjudged)
-	case excess == 0:
+	}
+	// The cache is cold, so a sweep costs nothing. Only one for the budget needs to look at the whole history.
+	if excess == 0 {
 		p.narrowWindow(unjudged)
 	}
 	return p.sweepAll(whyCold, excess)
@@ -69,7 +72,9 @@ func (p *planner) overBudget() float64 {
 	if p.Settings.Budget == 0 {
 		return 0
 	}
-	return max(0, float64(p.contextSize())-float64(p.Settings.Budget)/p.Scaled(1))
+	// The budget is in the provider's tokens, and the size in estimated ones.
+	budget := float64(p.Settings.Budget) / p.Scaled(1)
+	return max(0, float64(p.contextSize())-budget)
 }
 
 // sweepAll sweeps without regard to the cache.
@@ -81,6 +86,7 @@ func (p *planner) sweepAll(why string, excess float64) (string, error) {
 	return p.adoptFor(why, c)
 }
 
+// adoptFor adopts a cut, and returns the plan's reason.
 func (p *planner) adoptFor(why string, c *cut) (string, error) {
 	if err := p.adopt(c); err != nil {
 		return "", err

@@ -15,6 +15,7 @@ const (
 	// tends to go on.
 	leastAhead = 4.0
 	shareAhead = 0.2
+	// A new prompt is expected to add turnsAhead turns to that.
 	turnsAhead = 1.0
 	// A sweep waits until reading the stale text has cost as much as the rewrite, which gives the lowest bill if such
 	// text comes at a steady rate. Where the provider keeps the history before an edit, it waits for this share of
@@ -33,7 +34,8 @@ const (
 // sweepIfItPays decides about a warm cache. It asks the judge only if a guess at its cut would pay.
 func (p *planner) sweepIfItPays(unjudged int) (string, error) {
 	const waited = "waited: the cache is warm"
-	if !p.betweenTurns && p.Next()%triesEvery != 0 {
+	isTimeToTry := p.betweenTurns || p.Next()%triesEvery == 0
+	if !isTimeToTry {
 		return waited, nil
 	}
 	p.narrowWindow(unjudged)
@@ -78,12 +80,14 @@ func (p *planner) objection(f forecast) string {
 	if p.KeepsPrefix {
 		patience = patienceWithPrefix
 	}
+	expectedGain := p.Read * f.saving * p.requestsAhead()
+	spentOnStaleText := p.Read * f.readInVain
 	switch {
 	case f.saving <= 0:
 		return "all that is stale is likely to be needed"
-	case p.Read*f.saving*p.requestsAhead() < rewrite:
+	case expectedGain < rewrite:
 		return fmt.Sprintf("a sweep would take %s to pay for itself", p.payback(f))
-	case p.Read*f.readInVain < patience*rewrite:
+	case spentOnStaleText < patience*rewrite:
 		return "one larger sweep later should cost less than two"
 	}
 	return ""
