@@ -11,9 +11,16 @@ import (
 // keepDefinitions keeps the first line of each function, type and class, and makes one part of each body.
 // Half a body would read as all that a function does. Blocks are found by their indent, which serves every language.
 func (d *draft) keepDefinitions() {
-	// Where bodies are tiny the outline would be the file itself, so it ends in a gap.
-	const leastRoom, largestShare = 1500, 8
+	const leastRoom, largestShare, sampleRoom = 1500, 8, 500
+	unmarked := slices.Clone(d.marks)
 	d.outlineRoom = max(leastRoom, len(d.Text)/largestShare)
+	d.divideStatements(0, len(d.lines), outline.NoParent)
+	if d.outlineRoom >= 0 {
+		return
+	}
+	// Where bodies are tiny, the outline would be the file itself. Half of one is no index, so a few lines will do.
+	d.marks = unmarked
+	d.outlineRoom = sampleRoom
 	d.divideStatements(0, len(d.lines), outline.NoParent)
 }
 
