@@ -133,7 +133,8 @@ func TestDocsLinkToWhatExists(t *testing.T) {
 	link := regexp.MustCompile(`\]\(([^):#]+)[#)]`)
 	eachPage(t, func(t *testing.T, path, text string) {
 		for _, match := range link.FindAllStringSubmatch(text, -1) {
-			if _, err := fs.Stat(os.DirFS("../.."), filepath.ToSlash(filepath.Join(filepath.Dir(strings.TrimPrefix(path, "../../")), match[1]))); err != nil {
+			target := filepath.ToSlash(filepath.Join(filepath.Dir(path), match[1]))
+			if _, err := fs.Stat(os.DirFS("../.."), strings.TrimPrefix(target, "../../")); err != nil {
 				t.Error(err)
 			}
 		}
