@@ -70,19 +70,20 @@ func (s *Sending) sessionAsSent(ctx context.Context, repo *branch.Repo, input *b
 // isLatest reports whether no later call has begun on the conversation, whose lock the caller holds.
 func (s *Sending) isLatest() bool { return s.conversation.replyNoted == s.replyNoted }
 
-// Save stores the call's new messages and what [Sending.Note] was told, or leaves that to a later call if one has begun.
+// Save stores the call's new messages and what [Sending.Note] was told, or leaves that to a later call that is under way.
 // If the store is busy, the manager tries again by itself.
 func (s *Sending) Save(ctx context.Context) error {
 	c := s.conversation
 	if c == nil {
 		return nil
 	}
+	laterCallSaves := s.beginSave()
 	if errors.Is(s.Failure, objects.ErrBusy) {
 		s.manager.saveLater(c)
 		return nil
 	}
 	asksJev := s.endedTurn && s.Settings.AsksJev()
-	if asksJev || !s.canLeaveSaving() {
+	if asksJev || !laterCallSaves {
 		if err := s.manager.save(ctx, c); err != nil {
 			return err
 		}
@@ -98,14 +99,18 @@ func (s *Sending) Save(ctx context.Context) error {
 	return errors.Join(outcome.Warnings...)
 }
 
-// canLeaveSaving reports whether a later call will save this one's commits.
-func (s *Sending) canLeaveSaving() bool {
+// beginSave records that the call has reached Save, and reports whether a later call will save its commits.
+// Replies end in any order, so the latest call may have saved already.
+func (s *Sending) beginSave() (laterCallSaves bool) {
 	// A loop that never pauses still has its requests stored this often.
 	const mostUnsaved = 32
 	c := s.conversation
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return !s.isLatest() && c.unsaved < mostUnsaved
+	if s.isLatest() {
+		c.latestWillSave = false
+	}
+	return c.latestWillSave && c.unsaved < mostUnsaved
 }
 
 // NoteRenewal stores the fact that the call was sent again at some time, only to keep the provider's cache.

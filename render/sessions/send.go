@@ -219,6 +219,7 @@ func (s *Sending) sendOn(ctx context.Context, name string) error {
 	s.conversation = c
 	c.lastSent = edited
 	c.replyNoted = s.replyNoted
+	c.latestWillSave = true
 	s.manager.recent.setOutline(c, s.input.Body.Outline)
 	return nil
 }
