@@ -37,7 +37,7 @@ func NoteRequest(s *Session, sent time.Time, usage []byte, fresh int) (*Session,
 }
 
 // sizesOf counts the tokens that the view hides, in all and among the last fresh ones, which no cache held.
-// They let the request be priced as if it had not been pruned. If nothing is hidden, they are zero.
+// They let the request be priced as if it had not been pruned.
 func sizesOf(s *Session, fresh int) transcript.Sizes {
 	sizes := transcript.Sizes{Fresh: fresh}
 	items := s.Items()
@@ -53,7 +53,7 @@ func sizesOf(s *Session, fresh int) transcript.Sizes {
 		tokensAfter += items[i].Tokens
 	}
 	if s.Suspended || sizes.Hidden <= 0 {
-		return transcript.Sizes{}
+		return transcript.Sizes{Fresh: fresh}
 	}
 	return sizes
 }

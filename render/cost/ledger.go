@@ -230,6 +230,7 @@ func (l *ledger) addRewritten(p *part, entry *Entry) {
 		// Without the sweep, all that the client left as it was would have been cached.
 		entry.Without.Cached = max(entry.With.Cached, entry.Without.Input-l.Scaled(entry.noted.Fresh))
 	}
+	entry.Without.Cached = min(entry.Without.Cached, entry.Without.Input)
 }
 
 // maySendView reports whether the session's requests can have held the decisions, and not just what the transcript holds.

@@ -75,11 +75,13 @@ func (m *Meter) scaleBetween(before, after *RecordedRequest) (scaleSample, bool)
 		return scaleSample{}, false
 	}
 	var reply, text, other float64
+	stored := 0
 	for record := before.Record; record < after.Record; record++ {
 		for i := range s.Entries[record].Blocks {
 			block := &s.Entries[record].Blocks[i]
 			measure := &s.Records[record].Measures[i]
 			key := branch.Key{ID: measure.ID, CallID: block.CallID}
+			stored += measure.Tokens
 			switch {
 			case block.Role == transcript.Assistant:
 				reply += m.count(block, measure.Tokens, m.usualScale())
@@ -93,6 +95,11 @@ func (m *Meter) scaleBetween(before, after *RecordedRequest) (scaleSample, bool)
 				other = other + framing + m.count(block, 0, m.usualScale())
 			}
 		}
+	}
+	// Much more was fresh than is stored if the client cuts its own old results, as Gemini CLI does.
+	// After a change to the first messages, such as a clock's, everything is fresh and that shows nothing.
+	if !after.newStart && after.noted.Fresh > stored+stored/4 {
+		return scaleSample{}, false
 	}
 	reply = max(reply, float64(before.Usage.Output))
 	growth := float64(after.Usage.Input()-before.Usage.Input()) - reply - other

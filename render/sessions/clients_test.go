@@ -61,8 +61,8 @@ type habit struct {
 	clock string
 	// window is how many steps are sent, and summarizeAt how many there may be before the client sums them up.
 	window, summarizeAt int
-	// clearAfter is how many steps a result is sent for, before the client clears it.
-	clearAfter int
+	// clearAfter is how many steps a result is sent for, before the client clears all but its first keep bytes.
+	clearAfter, keep int
 	// anyPrefix says that the client's provider caches every prefix.
 	anyPrefix bool
 }
@@ -81,6 +81,7 @@ var habits = map[string]habit{
 	"note, any prefix cached":    {note: true, anyPrefix: true},
 	"old results cleared":        {clearAfter: 14},
 	"cleared, any prefix cached": {clearAfter: 20, anyPrefix: true},
+	"old results cut to a third": {clearAfter: 20, keep: 1300, anyPrefix: true},
 	"own summaries":              {callID: "call_0", summarizeAt: 30},
 }
 
@@ -123,7 +124,8 @@ func (r *run) step(h habit) {
 	r.steps = append(r.steps, [2]message{{"role": "assistant", "tool_calls": []message{call}}, result})
 	if old := len(r.steps) - 1 - h.clearAfter; h.clearAfter > 0 && old >= 0 {
 		r.steps[old][1] = maps.Clone(r.steps[old][1])
-		r.steps[old][1]["content"] = "[cleared]"
+		whole := r.steps[old][1]["content"].(string)
+		r.steps[old][1]["content"] = whole[:min(h.keep, len(whole))] + "[cleared]"
 	}
 	if h.window > 0 && len(r.steps) > h.window {
 		r.steps = r.steps[1:]
