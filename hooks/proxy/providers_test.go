@@ -224,3 +224,19 @@ func TestTheNetworksProxyIsChosenAsClientsChooseIt(t *testing.T) {
 		})
 	}
 }
+
+func TestATurnEndsUnlessTheClientHasACallToAnswer(t *testing.T) {
+	for response, ends := range map[string]bool{
+		`{"stop_reason":"tool_use"}`:                                 false,
+		`{"choices":[{"finish_reason":"tool_calls"}]}`:               false,
+		`{"output":[{"type":"custom_tool_call"}]}`:                   false,
+		`[{"candidates":[{"content":{"parts":[{"functionCall":{}}]`:  false,
+		`{"output":[{"type":"web_search_call"},{"type":"message"}]}`: true,
+		`{"content":[{"type":"server_tool_use"}]}`:                   true,
+	} {
+		copied := responseCopy{status: http.StatusOK, data: []byte(response)}
+		if copied.reply().EndsTurn != ends {
+			t.Errorf("%s ends the turn: %v", response, !ends)
+		}
+	}
+}

@@ -44,7 +44,9 @@ func (c *responseCopy) Read(data []byte) (int, error) {
 
 // toolCall matches the type of a call, or the reason for stopping at one, in any of the APIs.
 var toolCall = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`": ?"(tool_use|tool_calls|\w+_call)"|"functionCall": ?\{`)
+	// The calls that OpenAI runs itself, such as web_search_call, leave the client nothing to answer.
+	const clientCalls = `(function|custom_tool|shell|local_shell|apply_patch|computer|tool_search)_call`
+	return regexp.MustCompile(`": ?"(tool_use|tool_calls|` + clientCalls + `)"|"functionCall": ?\{`)
 })
 
 // reply says what came of the request.
