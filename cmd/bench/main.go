@@ -1,8 +1,8 @@
 // Command bench times every jevctx command and hook as a whole process, beside git and Node
 // where they do the same work, and prints a Markdown table. Run it from a clone:
 //
-//	go run ./cmd/bench
-//	go run ./cmd/bench --only 'render|hook' --session real.jsonl --corpus sessions/
+//	go run -C cmd/bench .
+//	go run -C cmd/bench . --only 'render|hook' --session ~/real.jsonl --corpus ~/sessions
 package main
 
 import (
@@ -49,7 +49,7 @@ func main() {
 		b.Binary = b.path("jevctx.exe")
 		// As in a release. Linking the C library would add half a millisecond to every call.
 		b.check(os.Setenv("CGO_ENABLED", "0"))
-		b.output("go", "build", "-trimpath", "-o", b.Binary, "github.com/jevctx/jevctx/cmd/jevctx")
+		b.output("go", "build", "-C", "../jevctx", "-trimpath", "-o", b.Binary)
 	}
 	fmt.Printf("%s/%s, %d cores, %s, Node %s\n\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), b.output("git", "--version"), b.output("node", "--version"))
 	fmt.Println("| Measure | jevctx | Peak memory | Beside | Ratio | Target |\n|---|--:|--:|---|--:|---|")

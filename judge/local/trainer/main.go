@@ -1,8 +1,9 @@
-// Command trainer fits the local judge's weights to a corpus of recorded sessions. Run it in the module's root.
+// Command trainer fits the local judge's weights to a corpus of recorded sessions.
 //
-//	go run ./judge/local/trainer CORPUS
-//	go run ./judge/local/trainer -folds DIR CORPUS
+//	go run -C judge/local/trainer . CORPUS
+//	go run -C judge/local/trainer . -folds DIR CORPUS
 //
+// It runs in its own folder, so give absolute paths.
 // CORPUS/MANIFEST.tsv lists the files, with the columns "file" and "repository". Those in a folder whose name ends in "sessions" are read.
 //
 // With -folds, the repositories' owners are divided into three groups, and the shipped weights stay as they are.
@@ -28,7 +29,7 @@ import (
 	"github.com/jevctx/jevctx/judge/local/internal/train"
 )
 
-const weightsFile = "judge/local/weights.bin"
+const weightsFile = "../weights.bin"
 
 // A source is one labelled session.
 type source struct {
