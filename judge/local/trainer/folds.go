@@ -17,6 +17,10 @@ const folds = 3
 
 // writeFolds writes, for each group of owners, the weights that the others teach, an overlay for go build, and a list of its sessions.
 func writeFolds(sources []*source, dir string) error {
+	shipped, err := filepath.Abs(weightsFile)
+	if err != nil {
+		return fmt.Errorf("find the weights: %w", err)
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
@@ -32,7 +36,7 @@ func writeFolds(sources []*source, dir string) error {
 			}
 		}
 		name := filepath.Join(dir, fmt.Sprint(fold+1))
-		overlay, err := json.Marshal(map[string]map[string]string{"Replace": {weightsFile: name + ".bin"}})
+		overlay, err := json.Marshal(map[string]map[string]string{"Replace": {shipped: name + ".bin"}})
 		if err != nil {
 			return fmt.Errorf("encode the overlay: %w", err)
 		}
