@@ -72,7 +72,7 @@ func (c *codec) state(s *State) {
 	codeSlice(c, &s.Entries, c.entry)
 	c.id(&s.Tail)
 	codeNumber(c, &s.Seen.Size)
-	codeNumber(c, &s.Seen.XXH3)
+	codeNumber(c, &s.Seen.Hash)
 	codeSlice(c, &s.Verdicts, c.id)
 	codeMap(c, &s.Decisions, c.key, c.decision)
 	c.views(&s.Views)
@@ -113,7 +113,7 @@ func (c *codec) entry(e *transcript.Entry) {
 		codeNumber(c, &b.Kind)
 		codeNumber(c, &b.Role)
 		c.strings(&b.CallID, &b.Tool, &b.Signature)
-		c.bools(&b.Failed, &b.Media, &b.Injected, &b.Anthropic, &b.Running, &b.Pinned)
+		c.bools(&b.Failed, &b.Media, &b.Injected, &b.Anthropic, &b.Running, &b.Required)
 		c.ints(&b.Images, &b.SignatureSize, &b.Whole.Start, &b.Whole.End, &b.Value.Start, &b.Value.End)
 	})
 }

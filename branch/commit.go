@@ -149,9 +149,10 @@ func (m *Messages) Count() int {
 }
 
 // A Fingerprint covers a file up to the end of its last record. It tells an append from a rewrite.
+// A branch of requests has no file. There Hash is that of its last reply, by which the next request finds it.
 type Fingerprint struct {
 	Size int64  `json:"size"`
-	XXH3 uint64 `json:"xxh3,string"`
+	Hash uint64 `json:"xxh3,string"`
 }
 
 // A CallOutput ties a stored command output to the call that produced it.

@@ -95,7 +95,7 @@ func readAppended(tip Tip, input Input) (*delta, error) {
 	var lines lineCounter
 	old := io.LimitReader(file, tip.Seen.Size)
 	size, err := io.CopyBuffer(io.MultiWriter(hash, &lines), old, make([]byte, 128<<10))
-	if err != nil || tip.Seen != (Fingerprint{Size: size, XXH3: hash.Sum64()}) {
+	if err != nil || tip.Seen != (Fingerprint{Size: size, Hash: hash.Sum64()}) {
 		return nil, err
 	}
 	rest, err := io.ReadAll(io.LimitReader(file, longestAppend))
@@ -112,7 +112,7 @@ func readAppended(tip Tip, input Input) (*delta, error) {
 	}
 	records := rest[:len(rest)-len(d.tail)]
 	_, _ = hash.Write(records)
-	d.seen = Fingerprint{Size: size + int64(len(records)), XXH3: hash.Sum64()}
+	d.seen = Fingerprint{Size: size + int64(len(records)), Hash: hash.Sum64()}
 	d.firstLine = int(lines) + 1
 	return d, nil
 }
@@ -160,7 +160,7 @@ func splitWhole(input Input) (*wholeFile, error) {
 		pieces:    doc.Pieces,
 		tail:      doc.Tail,
 		firstLine: 1,
-		seen:      Fingerprint{Size: int64(len(records)), XXH3: xxh3.Hash(records)},
+		seen:      Fingerprint{Size: int64(len(records)), Hash: xxh3.Hash(records)},
 	}
 	d.hashPieces()
 	return &wholeFile{Document: doc, input: input, delta: d}, nil

@@ -216,7 +216,7 @@ func (r *Repo) unindexedFor(b *Body, family string) (names []string, err error) 
 		}
 	}
 	for _, tip := range tips {
-		if results[tip.Seen.XXH3] {
+		if results[tip.Seen.Hash] {
 			names = append(names, tip.Name)
 		}
 	}

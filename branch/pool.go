@@ -81,7 +81,7 @@ func (p *Pool) unsavedLookUp(ref string) string {
 // endingIn returns the branches that end in one of these hashes. A look-up ref can name only one of them.
 func (p *Pool) endingIn(hashes []uint64) (names []string) {
 	for s := range p.all() {
-		if s.Source.Requests && slices.Contains(hashes, s.Seen.XXH3) {
+		if s.Source.Requests && slices.Contains(hashes, s.Seen.Hash) {
 			names = append(names, s.Name)
 		}
 	}

@@ -90,7 +90,7 @@ func (in *BodyInput) deltaFrom(s *Session, c comparison) (*delta, error) {
 	d.source.Requests = true
 	// A body has no file to fingerprint, so that field says what the branch ends in.
 	endings := in.Body.history.endings()
-	d.seen.XXH3 = endings[len(endings)-1]
+	d.seen.Hash = endings[len(endings)-1]
 
 	var err error
 	switch {

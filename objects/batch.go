@@ -93,7 +93,7 @@ func (b *Batch) checkExpected(store contents) error {
 		return fmt.Errorf("the store was repacked: %w", ErrConflict)
 	}
 	for _, want := range b.expected {
-		values, err := store.refs(want.Name, true)
+		values, err := store.refs(want.Name, wholeName)
 		if err != nil {
 			return err
 		}

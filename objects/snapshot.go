@@ -136,15 +136,21 @@ func (s *Snapshot) entries(prefix []byte) ([]logfile.Entry, error) {
 	return read(s, func(c contents) ([]logfile.Entry, error) { return c.entries(prefix) })
 }
 
+// The two ways in which a name can match a ref's.
+const (
+	wholeName   = true
+	startOfName = false
+)
+
 // Ref returns a ref's value, or nil if there is no such ref.
 func (s *Snapshot) Ref(name string) ([]byte, error) {
-	values, err := s.refs(name, true)
+	values, err := s.refs(name, wholeName)
 	return values[name], err
 }
 
 // Refs returns the refs whose names start with prefix, sorted by name.
 func (s *Snapshot) Refs(prefix string) ([]Ref, error) {
-	values, err := s.refs(prefix, false)
+	values, err := s.refs(prefix, startOfName)
 	return liveRefs(values), err
 }
 

@@ -40,7 +40,7 @@ func (v *View) billedTokens(meter *cost.Meter) (total float64) {
 		switch {
 		case isReplaced && v.raw:
 			sizes[i] = meter.BlockTokens(&item.Block, output.Tokens)
-		case decision.Action != branch.Drop || item.Pinned:
+		case decision.Action != branch.Drop || item.Required:
 			sizes[i] = meter.BlockTokens(&item.Block, item.TokensUnder(decision))
 		case s.CallOf(i) >= 0:
 			// A dropped result takes its call with it.

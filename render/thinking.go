@@ -28,7 +28,7 @@ func (v *View) DroppedThinking() []int {
 	items := s.Items()
 	for i := range items {
 		item := &items[i]
-		canGo := item.Signature != "" && !item.Pinned
+		canGo := item.Signature != "" && !item.Required
 		// An item that stays matters only to a model that binds its thinking to all that precedes it.
 		matters := canGo || binds
 		if item.ID.IsZero() || !matters {

@@ -75,7 +75,7 @@ func geminiBlock(role Role, part value) Block {
 	if call := part.either(geminiCallKeys...); call.isObject() {
 		block := callBlock(part, call.get("id"), call.get("name").str(), call.get("args"))
 		block.CallID = geminiCallID(call)
-		block.Pinned = true
+		block.Required = true
 		return block
 	}
 	if result := part.either(geminiResultKeys...); result.isObject() {
@@ -86,7 +86,7 @@ func geminiBlock(role Role, part value) Block {
 	case !text.isString():
 		return mediaBlock(role, part)
 	case role == Assistant && part.get("thought").isTrue():
-		return Block{Kind: Thinking, Role: Assistant, Pinned: true, Whole: part.span(), Value: text.span()}
+		return Block{Kind: Thinking, Role: Assistant, Required: true, Whole: part.span(), Value: text.span()}
 	}
 	return textBlock(role, part, text)
 }
@@ -99,13 +99,13 @@ func geminiResultBlock(part, result value) Block {
 	response := result.get("response")
 	failure := response.get("error")
 	block := Block{
-		Kind:   Result,
-		Role:   Tool,
-		CallID: geminiCallID(result),
-		Tool:   result.get("name").str(),
-		Failed: failure.hasText() || failure.hasMembers(),
-		Pinned: true,
-		Whole:  part.span(),
+		Kind:     Result,
+		Role:     Tool,
+		CallID:   geminiCallID(result),
+		Tool:     result.get("name").str(),
+		Failed:   failure.hasText() || failure.hasMembers(),
+		Required: true,
+		Whole:    part.span(),
 	}
 	// A response is any object. Most hold just one string, which is then the text. Otherwise the text is the JSON.
 	if only := response.onlyMember(); only.isString() {

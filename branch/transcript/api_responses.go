@@ -41,7 +41,7 @@ func appendResponsesItem(blocks []Block, item value) []Block {
 		return append(blocks, compaction)
 	}
 	hosted := mediaBlock(Assistant, item)
-	hosted.Pinned = needsItsID(item)
+	hosted.Required = needsItsID(item)
 	return append(blocks, hosted)
 }
 
@@ -60,7 +60,7 @@ func responsesCallBlock(item value) Block {
 		tool = namespace.str() + "__" + tool
 	}
 	call := callBlock(item, item.get("call_id"), tool, item.either("arguments", "input", "action", "operation"))
-	call.Pinned = needsItsID(item)
+	call.Required = needsItsID(item)
 	return call
 }
 

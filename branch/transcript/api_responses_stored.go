@@ -31,7 +31,7 @@ func referenceBlock(item value) Block {
 	if id.startsWith("rs_") {
 		return thinkingBlock(item, value{})
 	}
-	block := Block{Kind: Opaque, Role: Assistant, Pinned: true, Whole: item.span()}
+	block := Block{Kind: Opaque, Role: Assistant, Required: true, Whole: item.span()}
 	if id.startsWith("msg_") {
 		block.Kind = Text
 	}
@@ -60,15 +60,15 @@ func storedReasoningID(reasoning value) string {
 // pinReasoning pins the thinking that leads to a pinned item of its reply.
 func pinReasoning(items []Item) {
 	for i := range items {
-		if !items[i].Pinned || items[i].Kind == Thinking {
+		if !items[i].Required || items[i].Kind == Thinking {
 			continue
 		}
 		for earlier := i - 1; earlier >= 0 && items[earlier].Role == Assistant; earlier-- {
-			if items[earlier].Pinned {
+			if items[earlier].Required {
 				break
 			}
 			if items[earlier].Kind == Thinking {
-				items[earlier].Pinned = true
+				items[earlier].Required = true
 				break
 			}
 		}

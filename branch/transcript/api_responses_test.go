@@ -58,7 +58,7 @@ func TestNoItemKeepsItsIDWithoutItsReasoning(t *testing.T) {
 			if item.Kind == transcript.Thinking {
 				view.Edits[i] = transcript.Edit{Drop: true}
 			}
-			if item.Kind == transcript.Thinking && !item.Pinned {
+			if item.Kind == transcript.Thinking && !item.Required {
 				wantItems--
 			}
 		}

@@ -97,8 +97,8 @@ type Block struct {
 	Media bool
 	// Injected marks user text that the host added, which nobody typed.
 	Injected bool
-	// Pinned marks a block that the request is not valid without, so that [Edit.Drop] leaves it in place.
-	Pinned bool
+	// Required marks a block that the request is not valid without, so that [Edit.Drop] leaves it in place.
+	Required bool
 	// Anthropic marks thinking whose signature is one that a Messages request takes as it stands.
 	Anthropic bool
 	// Images counts the images in a result, and is 1 for an image.

@@ -113,7 +113,7 @@ func substance(view transcript.View) []string {
 	dropped := map[string][]bool{}
 	for i, item := range view.Context.Items {
 		edit := view.Edits[i]
-		edit.Drop = edit.Drop && !item.Pinned
+		edit.Drop = edit.Drop && !item.Required
 		switch id := item.CallID; item.Kind {
 		case transcript.Call:
 			if i > 0 && view.Context.Items[i-1].Role != transcript.Assistant {

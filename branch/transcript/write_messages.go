@@ -21,7 +21,7 @@ func (w *writer) arrange() {
 	for i := range items {
 		item := &items[i]
 		w.resultOf[i] = noResult
-		w.dropped[i] = w.Edits[i].Drop && !item.Pinned
+		w.dropped[i] = w.Edits[i].Drop && !item.Required
 		switch {
 		case item.Kind == Result:
 			call, ok := open.answer(item)
@@ -48,7 +48,7 @@ func (w *writer) arrange() {
 func (w *writer) link(call, result int) {
 	items := w.Context.Items
 	// The later results of a running call need the call.
-	mustStay := items[result].Running || items[call].Pinned
+	mustStay := items[result].Running || items[call].Required
 	isDropped := (w.dropped[call] || w.dropped[result]) && !mustStay
 	w.resultOf[call] = result
 	w.dropped[call] = isDropped

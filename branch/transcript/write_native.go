@@ -83,7 +83,7 @@ func (w *writer) editSplices() splices {
 	lostReasoning := false
 	for i := range w.Context.Items {
 		item := &w.Context.Items[i]
-		if item.Role != Assistant || item.Kind == Thinking && item.Pinned {
+		if item.Role != Assistant || item.Kind == Thinking && item.Required {
 			lostReasoning = false
 		}
 		if w.dropped[i] {
@@ -96,7 +96,7 @@ func (w *writer) editSplices() splices {
 		if text, ok := w.replacement(i); ok {
 			changes.of(item.Record).replaceText(w.Pieces[item.Record].Record, item.Value, text)
 		}
-		if lostReasoning && item.Kind != Thinking && !item.Pinned {
+		if lostReasoning && item.Kind != Thinking && !item.Required {
 			w.changeMember(changes, item.Record, nil, "id")
 		}
 	}

@@ -50,7 +50,7 @@ func whyNotInFile(path string, seen branch.Fingerprint) string {
 	defer file.Close()
 	hash := xxh3.New()
 	size, err := io.Copy(hash, io.LimitReader(file, seen.Size))
-	if err != nil || seen != (branch.Fingerprint{Size: size, XXH3: hash.Sum64()}) {
+	if err != nil || seen != (branch.Fingerprint{Size: size, Hash: hash.Sum64()}) {
 		return "its file has changed"
 	}
 	return ""

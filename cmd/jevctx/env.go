@@ -60,7 +60,7 @@ func (f settingFlags) values() map[string]string {
 type planningFlags struct {
 	Buffer   string `group:"Settings" placeholder:"N" help:"Newest exchanges that sweeps leave alone."`
 	Budget   string `group:"Settings" placeholder:"TOKENS" help:"Context size that forces a sweep."`
-	Protect  string `group:"Settings" placeholder:"TOOLS" help:"Tools whose results stay whole."`
+	Protect  string `group:"Settings" placeholder:"PATTERNS" help:"Tools and files whose results stay whole."`
 	Scope    string `group:"Settings" placeholder:"SCOPE" help:"results, exchanges or all."`
 	CacheTTL string `group:"Settings" placeholder:"DURATION" name:"cache-ttl" help:"Lifetime of the provider's prompt cache."`
 }

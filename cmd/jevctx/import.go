@@ -34,7 +34,7 @@ type importCmd struct {
 }
 
 func (*importCmd) Help() string {
-	return `Reads Pi, Claude Code, Codex and OpenCode sessions, and OpenAI or Anthropic message lists, plain or as .gz or .zst, and what 'jevctx bundle' writes. An unchanged file changes nothing.
+	return `Reads Pi, Claude Code, Codex and OpenCode sessions, and OpenAI, Anthropic, Gemini or Bedrock Converse requests, plain or as .gz or .zst, and what 'jevctx bundle' writes. An unchanged file changes nothing.
 
 Examples:
 

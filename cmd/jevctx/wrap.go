@@ -17,7 +17,9 @@ type wrapCmd struct {
 }
 
 func (*wrapCmd) Help() string {
-	return `The agent's requests pass through a private proxy that ends with it. Codex, Gemini CLI, Copilot CLI and Qwen Code also get the recall tools; any other program is pointed at the proxy by OPENAI_BASE_URL, ANTHROPIC_BASE_URL and their like. Each request still ends up where it would have. The agent gets the terminal and signals, and jevctx exits with its status, after one line on what was saved. No setting is changed.
+	return `The agent's requests pass through a private proxy that ends with it. Codex, Gemini CLI, Copilot CLI and Qwen Code also get the recall tools; any other program is pointed at the proxy by OPENAI_BASE_URL, ANTHROPIC_BASE_URL and their like. Each request still ends up where it would have. The agent gets the terminal and signals, and jevctx exits with its status, after one line on what was saved. No setting is changed, but Gemini CLI has an extension for the run.
+
+Claude Code gets the plugin of 'jevctx install claude' for this run, which chooses its own route.
 
 Examples:
 

@@ -17,7 +17,7 @@ const searchSchema = `{"type":"object","required":["question","results"],"proper
 	"id":{"type":"string"},"title":{"type":"string"},"url":{"type":"string"},"snippet":{"type":"string"}}}},
 "queries_tried":{"type":"array","maxItems":20,"items":{"type":"string"}},
 "candidate_queries":{"type":"array","maxItems":5,"items":{"type":"string","minLength":1}},
-"round_index":{"type":"integer","minimum":0,"description":"From 1"},
+"round_index":{"type":"integer","minimum":0,"description":"From 1; 0 counts as 1"},
 "max_rounds":{"type":"integer","minimum":1,"description":"Default 3"},
 "top_k":{"type":"integer","minimum":1,"description":"Default 6"},
 "reading_failed":{"type":"boolean","description":"Pages would not open"}}}`

@@ -36,6 +36,7 @@ func (x *index) score(model trees.Model) *Scores {
 	caution := x.caution()
 	for id := range s.worth {
 		t := &x.terms[id]
+		// These two factors were tuned by replay.
 		overlap := float32(3)
 		if t.quote {
 			overlap = 1

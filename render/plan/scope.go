@@ -157,7 +157,7 @@ func (w *stepDropper) droppable(reply step) bool {
 	unanswered := 0
 	for i := reply.start; i < reply.end; i++ {
 		item := &w.items[i]
-		if item.Pinned {
+		if item.Required {
 			return false
 		}
 		switch item.Kind {

@@ -27,7 +27,7 @@ func (p *planner) finishedThinking(first int) []candidate {
 	since := p.Next()
 	for index := min(p.turnStart, len(p.items)-1); index >= first; index-- {
 		item := &p.items[index]
-		canGo := item.Signature != "" && !item.Pinned && p.before[index] == nil
+		canGo := item.Signature != "" && !item.Required && p.before[index] == nil
 		if item.Role == transcript.User {
 			since = p.SentBy(index)
 		} else if canGo && index < p.turnStart {

@@ -11,8 +11,8 @@ import (
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// An advance is one run of [Manager.advance]: the update, the rules of its trigger, and the outcome so far.
-type advance struct {
+// An updateRun is one run of [Manager.advance]: the update, the rules of its trigger, and the outcome so far.
+type updateRun struct {
 	Update
 	trigger trigger
 
@@ -33,7 +33,7 @@ const (
 
 // advance imports what is new, has it judged, plans and commits. Whatever it decided is durable when it returns.
 func (m *Manager) advance(ctx context.Context, u Update, t trigger) (*Outcome, error) {
-	a, err := m.newAdvance(u, t)
+	a, err := m.newUpdateRun(u, t)
 	if err != nil {
 		return nil, err
 	}
@@ -44,7 +44,7 @@ func (m *Manager) advance(ctx context.Context, u Update, t trigger) (*Outcome, e
 	return a.outcome, nil
 }
 
-func (m *Manager) newAdvance(u Update, t trigger) (*advance, error) {
+func (m *Manager) newUpdateRun(u Update, t trigger) (*updateRun, error) {
 	layers, err := m.layers(u.Flags)
 	if err != nil {
 		return nil, err
@@ -53,12 +53,12 @@ func (m *Manager) newAdvance(u Update, t trigger) (*advance, error) {
 		layers = layers.With("scope", settings.ScopeResults)
 		t.next.NoAdmission = true
 	}
-	return &advance{Update: u, trigger: t, manager: m, repo: m.newRepo(), layers: layers}, nil
+	return &updateRun{Update: u, trigger: t, manager: m, repo: m.newRepo(), layers: layers}, nil
 }
 
 // run takes one transaction, or two if Jev is asked. Then the first stores the messages, so that Jev's failure can
 // lose nothing, and the second plans with its verdicts.
-func (a *advance) run(ctx context.Context) error {
+func (a *updateRun) run(ctx context.Context) error {
 	var asksJev bool
 	err := a.repo.Retry(func() error {
 		tx, err := a.begin(ctx)
@@ -93,7 +93,7 @@ func (a *advance) run(ctx context.Context) error {
 	})
 }
 
-func (a *advance) asksJev() bool {
+func (a *updateRun) asksJev() bool {
 	// Old sessions imported in bulk go to Jev only if a flag asks for that.
 	if a.Input != nil && a.Input.Bulk && a.layers.Flags["judge"] == "" {
 		return false
@@ -102,7 +102,7 @@ func (a *advance) asksJev() bool {
 }
 
 // begin opens the branch, and starts a transaction with all that the update brings.
-func (a *advance) begin(ctx context.Context) (*branch.Tx, error) {
+func (a *updateRun) begin(ctx context.Context) (*branch.Tx, error) {
 	a.outcome = &Outcome{Imported: branch.Imported{Op: branch.OpImport}}
 	tx, err := a.takeInput(ctx)
 	if err != nil {
@@ -122,7 +122,7 @@ func (a *advance) begin(ctx context.Context) (*branch.Tx, error) {
 	return tx, nil
 }
 
-func (a *advance) takeInput(ctx context.Context) (*branch.Tx, error) {
+func (a *updateRun) takeInput(ctx context.Context) (*branch.Tx, error) {
 	if a.Input == nil {
 		s, err := a.repo.Open(a.Branch)
 		if err != nil {
@@ -149,7 +149,7 @@ func (a *advance) takeInput(ctx context.Context) (*branch.Tx, error) {
 }
 
 // setUp resolves the session's settings, and returns what takes effect together with the new messages.
-func (a *advance) setUp(s *branch.Session) (branch.Setup, error) {
+func (a *updateRun) setUp(s *branch.Session) (branch.Setup, error) {
 	own := maps.Clone(s.Settings)
 	maps.Copy(own, a.Set)
 	config, err := a.layers.Resolve(own)
@@ -171,7 +171,7 @@ func (a *advance) setUp(s *branch.Session) (branch.Setup, error) {
 }
 
 // planAndCommit runs the planner if that is due, and ends the transaction with what it decided.
-func (a *advance) planAndCommit(ctx context.Context, tx *branch.Tx, op branch.Op) error {
+func (a *updateRun) planAndCommit(ctx context.Context, tx *branch.Tx, op branch.Op) error {
 	s := tx.Session()
 	o := a.outcome
 	o.Session = s
@@ -208,7 +208,7 @@ func (a *advance) planAndCommit(ctx context.Context, tx *branch.Tx, op branch.Op
 	return a.commit(ctx, tx, end, saveWhenNeeded)
 }
 
-func (a *advance) callerAccepts(planned plan.Plan) bool {
+func (a *updateRun) callerAccepts(planned plan.Plan) bool {
 	accept := a.trigger.next.Accept
 	if accept == nil {
 		return true
@@ -217,7 +217,7 @@ func (a *advance) callerAccepts(planned plan.Plan) bool {
 	return accept(planned.Reason, before, before.With(planned.Changes))
 }
 
-func (a *advance) planningDue(s *branch.Session) bool {
+func (a *updateRun) planningDue(s *branch.Session) bool {
 	config := a.outcome.Settings
 	if config.Mode != settings.ModeOn || config.Judge == settings.JudgeNone || len(s.Items()) == 0 {
 		return false
@@ -225,7 +225,7 @@ func (a *advance) planningDue(s *branch.Session) bool {
 	return a.trigger.plans != nil && a.trigger.plans(s, config)
 }
 
-func (a *advance) plan(ctx context.Context, s *branch.Session) (plan.Plan, error) {
+func (a *updateRun) plan(ctx context.Context, s *branch.Session) (plan.Plan, error) {
 	done, err := a.manager.waitToPlan(ctx)
 	if err != nil {
 		return plan.Plan{}, err
@@ -260,7 +260,7 @@ func undoOf(changes []branch.Decision, before map[branch.Key]branch.Decision) []
 
 // commit ends the transaction and saves it. Before a request the agent is waiting, so there a commit that holds
 // only messages stays in memory, unless the caller asks for saveNow. A later import finds those messages again.
-func (a *advance) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusion, when urgency) error {
+func (a *updateRun) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusion, when urgency) error {
 	o := a.outcome
 	staysInMemory := when == saveWhenNeeded && a.trigger.precedesRequest && a.canWait(tx)
 	if staysInMemory {
@@ -291,7 +291,7 @@ func (a *advance) commit(ctx context.Context, tx *branch.Tx, end branch.Conclusi
 }
 
 // canWait reports whether nothing would be lost if the transaction were never saved.
-func (a *advance) canWait(tx *branch.Tx) bool {
+func (a *updateRun) canWait(tx *branch.Tx) bool {
 	s := tx.Session()
 	isNewBranch := s.Head.IsZero() || a.outcome.Imported.Op == branch.OpFork
 	// A caller that sends only what was appended will not send it again.
@@ -304,7 +304,7 @@ func (a *advance) canWait(tx *branch.Tx) bool {
 }
 
 // opOf chooses the operation that the log shows for a commit, which may hold messages, decisions and settings at once.
-func (a *advance) opOf(end branch.Conclusion) branch.Op {
+func (a *updateRun) opOf(end branch.Conclusion) branch.Op {
 	decided := len(end.Changes) > 0
 	switch {
 	case decided && a.trigger.force == plan.BeforeSummary:

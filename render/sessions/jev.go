@@ -13,7 +13,7 @@ import (
 )
 
 // askJev returns encoded verdicts on the eligible texts that have none. Verdicts that come with an error are sound.
-func (a *advance) askJev(ctx context.Context) ([][]byte, error) {
+func (a *updateRun) askJev(ctx context.Context) ([][]byte, error) {
 	config := a.outcome.Settings
 	client, err := a.layers.Jev(config)
 	if err != nil {

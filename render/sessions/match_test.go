@@ -60,7 +60,7 @@ func TestABranchFromBeforeTheIndexIsCarriedOn(t *testing.T) {
 		refs, listErr := repo.Snapshot().Refs("")
 		tip, findErr := repo.FindBranch(name, "")
 		result := objects.Sum(objects.Text, []byte(prose(19, 1000)))
-		tip.Seen.XXH3 = xxh3.HashSeed(result[:], xxh3.HashString("call_19"))
+		tip.Seen.Hash = xxh3.HashSeed(result[:], xxh3.HashString("call_19"))
 		value, _ := json.Marshal(tip)
 		var batch objects.Batch
 		for _, ref := range refs {

@@ -37,7 +37,7 @@ func (m *Manager) Reimport(ctx context.Context, name, folder string) (*Outcome, 
 
 // withoutPlanning returns a branch with an update's messages under the standing decisions. It saves nothing.
 func (m *Manager) withoutPlanning(ctx context.Context, u Update) (*Outcome, error) {
-	a, err := m.newAdvance(u, trigger{})
+	a, err := m.newUpdateRun(u, trigger{})
 	if err != nil {
 		return nil, err
 	}

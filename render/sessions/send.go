@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -46,7 +47,7 @@ type Sending struct {
 	// Start and then Rest are the body to send, which is in two parts to spare a copy. Neither may be changed.
 	// If nothing is edited, Start is empty and Rest is the call's own body.
 	Start, Rest []byte
-	// Changed says that the body has edits, and not as many as the last one that this manager sent on the branch.
+	// Changed says that the body has edits, and not those of the last one that this manager sent on the branch.
 	Changed bool
 	// Settings are those of the branch. They are zero for a side call, and after a failure.
 	Settings settings.Settings
@@ -213,7 +214,7 @@ func (s *Sending) sendOn(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	s.Changed = len(edits) > 0 && len(edits) != len(c.lastSent.Edits)
+	s.Changed = len(edits) > 0 && !maps.Equal(edits, c.lastSent.Edits)
 	s.Start = edited.Start
 	s.Rest = s.Rest[edited.RestOffset:]
 	s.conversation = c
@@ -229,7 +230,7 @@ func (s *Sending) editsFor(ctx context.Context, c *conversation) (branch.Edits, 
 	if s.side {
 		return s.lastView(c)
 	}
-	edits, err := s.advance(ctx, c)
+	edits, err := s.takeInAndPlan(ctx, c)
 	if errors.Is(err, branch.ErrOtherConversation) || errors.Is(err, branch.ErrImported) {
 		return nil, err
 	}
@@ -241,8 +242,8 @@ func (s *Sending) editsFor(ctx context.Context, c *conversation) (branch.Edits, 
 	return edits, nil
 }
 
-// advance takes in the body and plans.
-func (s *Sending) advance(ctx context.Context, c *conversation) (_ branch.Edits, err error) {
+// takeInAndPlan adds the body to its branch, and returns the edits of the view that follows.
+func (s *Sending) takeInAndPlan(ctx context.Context, c *conversation) (_ branch.Edits, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
