@@ -52,7 +52,7 @@ func (h *handler) sweepForSummary(ctx context.Context, standing *sessions.Outcom
 	warm := h.event.SharesCache && meter.Cold(time.Now()) == ""
 	if warm {
 		accept = func(_ string, before, after *render.View) bool {
-			return meter.Write*float64(after.Tokens()) < meter.Read*float64(before.Tokens())
+			return meter.WritePrice*float64(after.Tokens()) < meter.ReadPrice*float64(before.Tokens())
 		}
 	}
 	outcome, err := h.sweepDeeply(sweepCtx, accept)

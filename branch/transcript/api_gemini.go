@@ -7,7 +7,7 @@ import "cmp"
 // The API takes each key in camelCase or in snake_case.
 //
 // Any part of a reply may carry a thought signature, and Gemini refuses a tool loop that has lost one. It also refuses
-// a call that follows neither a prompt nor a result. So thoughts, calls and results are all pinned.
+// a call that follows neither a prompt nor a result. So thoughts, calls and results are all required.
 
 var (
 	geminiSystemKeys = []string{"systemInstruction", "system_instruction"}

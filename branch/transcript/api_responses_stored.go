@@ -57,8 +57,8 @@ func storedReasoningID(reasoning value) string {
 	return ""
 }
 
-// pinReasoning pins the thinking that leads to a pinned item of its reply.
-func pinReasoning(items []Item) {
+// requireReasoning marks as required the thinking that leads to a required item of its reply.
+func requireReasoning(items []Item) {
 	for i := range items {
 		if !items[i].Required || items[i].Kind == Thinking {
 			continue

@@ -37,7 +37,7 @@ func Resolve(format Format, entries []Entry) Context {
 		Rewrites:  h.rewrites.inForce,
 		Rewritten: h.rewrites.boundaries,
 	}
-	pinReasoning(context.Items)
+	requireReasoning(context.Items)
 	for _, record := range slices.Backward(context.Records) {
 		context.Model = cmp.Or(context.Model, entries[record].Model)
 		context.Provider = cmp.Or(context.Provider, entries[record].Provider)

@@ -61,8 +61,8 @@ func renewalOf(x *exchange, r *http.Request, to *url.URL, reply sessions.Reply) 
 	body := slices.Concat(x.sending.Start, x.sending.Rest)
 	config := x.sending.Settings
 	model := cost.Lookup(cmp.Or(config.Model, gjson.GetBytes(body, "model").Str, x.call.Model), "")
-	model.Read = cmp.Or(config.CacheRead, model.Read)
-	model.Write = cmp.Or(config.CacheWrite, model.Write)
+	model.ReadPrice = cmp.Or(config.CacheRead, model.ReadPrice)
+	model.WritePrice = cmp.Or(config.CacheWrite, model.WritePrice)
 	cached := cacheRead(reply) + gjson.GetBytes(reply.Usage, "cache_creation_input_tokens").Float()
 	if !model.WorthRenewing(cached) || demandsOutput(body) {
 		return nil

@@ -104,7 +104,7 @@ func (st *Status) addContext(s *branch.Session, config settings.Settings, sent b
 	}
 	applied := render.NewView(s, config)
 	size := applied.Measure()
-	text := size.String() + "; " + display.Counted(hidden, "result") + " shortened"
+	text := size.String() + ", estimated; " + display.Counted(hidden, "result") + " shortened"
 	if size.Before != size.After && !sent {
 		text = "would be " + text + "; no agent has been sent this yet"
 	}

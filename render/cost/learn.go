@@ -30,8 +30,8 @@ func (m *Meter) modelOf(name, route string, requests []RecordedRequest) Model {
 	}
 	model.learnLifetime(own)
 	model.Lifetime = cmp.Or(m.config.CacheTTL, model.Lifetime)
-	model.Read = cmp.Or(m.config.CacheRead, model.Read)
-	model.Write = cmp.Or(m.config.CacheWrite, model.Write)
+	model.ReadPrice = cmp.Or(m.config.CacheRead, model.ReadPrice)
+	model.WritePrice = cmp.Or(m.config.CacheWrite, model.WritePrice)
 	return model
 }
 
@@ -72,8 +72,8 @@ func (m *Model) learnPrices(requests []*RecordedRequest) {
 	}
 	if price := input.each(); price > 0 {
 		m.Input = ratio(price, 1e-6)
-		m.Read = cmp.Or(ratio(read.each(), price), m.Read)
-		m.Write = max(1, cmp.Or(ratio(write.each(), price), m.Write))
+		m.ReadPrice = cmp.Or(ratio(read.each(), price), m.ReadPrice)
+		m.WritePrice = max(1, cmp.Or(ratio(write.each(), price), m.WritePrice))
 		m.Output = cmp.Or(ratio(output.each(), price), m.Output)
 	}
 	if cacheable < 2 || write.tokens > 0 {
@@ -82,11 +82,11 @@ func (m *Model) learnPrices(requests []*RecordedRequest) {
 	switch {
 	case m.family == claudeFamily && read.tokens == 0:
 		// The client marks nothing for the cache, so it pays the input price for everything.
-		m.Read = 1
-		m.Write = 1
+		m.ReadPrice = 1
+		m.WritePrice = 1
 	case m.Input == 0 && read.tokens > 0 && !m.KeepsPrefix:
 		// An unknown provider that fills its cache without reporting writes does not charge for them.
-		m.Write = 1
+		m.WritePrice = 1
 	}
 }
 
@@ -100,7 +100,7 @@ func (m *Meter) learnClaudeCache(model *Model, requests []*RecordedRequest) {
 	setShorter := m.config.CacheTTL > 0 && m.config.CacheTTL < time.Hour
 	if hourWrites > shortWrites && !setShorter {
 		model.Lifetime = time.Hour
-		model.Write = hourWrite
+		model.WritePrice = hourWrite
 	}
 	// A transcript leaves out what its host puts into the first messages, so that passes for part of the prefix.
 	// This is its median share, over 137 recorded losses of the cache. A request body holds those messages.

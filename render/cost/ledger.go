@@ -39,7 +39,7 @@ func (e *Entry) RenewalBills() (spent, saved float64) {
 	if e.IsOwnRenewal() {
 		spent = e.Model.Price(e.With)
 	}
-	return spent, (e.Model.Write - e.Model.Read) * e.KeptWarm
+	return spent, (e.Model.WritePrice - e.Model.ReadPrice) * e.KeptWarm
 }
 
 // Bills returns the price of the request without jevctx and with it, in input tokens.

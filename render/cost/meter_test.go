@@ -62,14 +62,14 @@ func TestRecordedPricesOutrankTheTableAndSettingsOutrankBoth(t *testing.T) {
 		s.reply(`"input":%d,"cacheRead":%d,"output":%d,"cost":{"input":%g,"cacheRead":%g,"output":%g}`,
 			input, read, output, float64(input)*8e-6, float64(read)*0.32e-6, float64(output)*24e-6)
 	}
-	if m := s.meter(t, settings.Settings{}); m.Input != 8 || m.Read != 0.04 || m.Output != 3 {
+	if m := s.meter(t, settings.Settings{}); m.Input != 8 || m.ReadPrice != 0.04 || m.Output != 3 {
 		t.Errorf("got %+v", m.Model)
 	}
 	want := cost.Cache{Seconds: 60, Read: 0.5, Write: 3}
 	if got := s.meter(t, settings.Settings{CacheTTL: time.Minute, CacheRead: 0.5, CacheWrite: 3}).CacheTerms(); got != want {
 		t.Errorf("despite the settings, the cache %v", got)
 	}
-	if m := s.meter(t, settings.Settings{Model: "claude-opus-5-6"}); m.Read != 0.05 || m.KeepsPrefix {
+	if m := s.meter(t, settings.Settings{Model: "claude-opus-5-6"}); m.ReadPrice != 0.05 || m.KeepsPrefix {
 		t.Errorf("as another model: %+v", m.Model)
 	}
 }
@@ -143,7 +143,7 @@ func TestAClientThatMarksNothingHasNoCache(t *testing.T) {
 		s.prompt(time.Second, 1000)
 		s.reply(`"input":%d`, 9000+1000*n)
 	}
-	if m := s.meter(t, settings.Settings{}); m.Read != 1 || m.Write != 1 {
+	if m := s.meter(t, settings.Settings{}); m.ReadPrice != 1 || m.WritePrice != 1 {
 		t.Errorf("the cache %v", m.CacheTerms())
 	}
 }

@@ -22,8 +22,8 @@ type Model struct {
 	Name string
 	// Input is the price in US dollars of a million uncached input tokens, or zero if it is not known.
 	Input float64
-	// Read and Write, which are the cache's prices, and Output are multiples of the input price.
-	Read, Write, Output float64
+	// ReadPrice and WritePrice, which are those of the cache, and Output are multiples of the input price.
+	ReadPrice, WritePrice, Output float64
 	// Lifetime is how long the cache lasts without a request.
 	Lifetime time.Duration
 	// KeepsPrefix says that the history before an edit stays cached.
@@ -78,7 +78,7 @@ const (
 // long-lived and lost by any edit, and reasoning that is bound.
 func Lookup(name, route string) Model {
 	m := Model{
-		Name: name, Read: 0.02, Write: 1.25, Output: 5, Lifetime: 24 * time.Hour,
+		Name: name, ReadPrice: 0.02, WritePrice: 1.25, Output: 5, Lifetime: 24 * time.Hour,
 		BindsReasoning: true, CarriesThinking: true, perCharacter: 0.25, perSignatureCharacter: 0.15,
 	}
 	words := catalog.Words(name)
@@ -111,10 +111,10 @@ func Lookup(name, route string) Model {
 	switch {
 	case m.family == claudeFamily:
 		// Some gateways list no price for the writes that Anthropic charges them.
-		m.Write = max(m.Write, shortWrite)
+		m.WritePrice = max(m.WritePrice, shortWrite)
 	case has("deepseek"):
 		// DeepSeek itself answers to older names, which only resellers still list, at their dearer reads.
-		m.Read = min(m.Read, dearestDeepSeekRead)
+		m.ReadPrice = min(m.ReadPrice, dearestDeepSeekRead)
 	}
 	return m
 }
@@ -142,9 +142,9 @@ func (m *Model) useClaudeRules(version int, line claudeLine) {
 	m.Lifetime = 5 * time.Minute
 	m.BindsReasoning = version >= line.bindsFrom
 	m.CarriesThinking = version >= line.carriesFrom
-	m.Read = 0.1
+	m.ReadPrice = 0.1
 	if m.BindsReasoning {
-		m.Read = line.laterRead
+		m.ReadPrice = line.laterRead
 	}
 	m.perCharacter = 0.32
 	m.perSignatureCharacter = 0.21
@@ -161,12 +161,12 @@ func (m *Model) useGPTRules(version int) {
 	m.KeepsPrefix = true
 	m.BindsReasoning = version >= 62
 	m.CarriesThinking = version >= 56
-	m.Read = 0.1
+	m.ReadPrice = 0.1
 	if version >= 61 {
-		m.Read = 0.05
+		m.ReadPrice = 0.05
 	}
 	if version < 56 {
-		m.Write = 1
+		m.WritePrice = 1
 	}
 	m.Output = 6
 	m.perCharacter = 0.27
@@ -174,7 +174,7 @@ func (m *Model) useGPTRules(version int) {
 
 func (m *Model) useOtherRules() {
 	m.family = otherFamily
-	m.Write = 1
+	m.WritePrice = 1
 	m.KeepsPrefix = true
 	m.BindsReasoning = false
 	m.perCharacter = 0.27
@@ -185,18 +185,18 @@ func (m *Model) useGeminiRules(version int) {
 	m.useOtherRules()
 	switch {
 	case version >= 40:
-		m.Read = 0.05
+		m.ReadPrice = 0.05
 	case version >= 25:
-		m.Read = 0.1
+		m.ReadPrice = 0.1
 	default:
-		m.Read = 0.25
+		m.ReadPrice = 0.25
 	}
 }
 
 func (m *Model) useListing(entry catalog.Entry) {
 	m.Input = entry.Input
-	m.Read = ratio(entry.Read, entry.Input)
-	m.Write = ratio(entry.Write, entry.Input)
+	m.ReadPrice = ratio(entry.Read, entry.Input)
+	m.WritePrice = ratio(entry.Write, entry.Input)
 	m.Output = ratio(entry.Output, entry.Input)
 	m.window = entry.Window
 	m.surchargeFrom = entry.LongFrom
@@ -231,17 +231,17 @@ type Tokens struct{ Input, Cached, Output float64 }
 
 // Price returns the bill of a request, in input tokens. What the cache does not hold is written to it.
 func (m *Model) Price(t Tokens) float64 {
-	return m.Read*t.Cached + m.Write*(t.Input-t.Cached) + m.Output*t.Output
+	return m.ReadPrice*t.Cached + m.WritePrice*(t.Input-t.Cached) + m.Output*t.Output
 }
 
 // PriceOfUsage returns the bill of a request that was made, in input tokens.
 // Only Anthropic always reports what was written to the cache, and for how long.
 func (m *Model) PriceOfUsage(u transcript.Usage) float64 {
-	written := m.Write * float64(u.Uncached+u.CacheWrite+u.CacheWriteHour)
-	if hasListWrites := m.Write == shortWrite || m.Write == hourWrite; m.family == claudeFamily && hasListWrites {
+	written := m.WritePrice * float64(u.Uncached+u.CacheWrite+u.CacheWriteHour)
+	if hasListWrites := m.WritePrice == shortWrite || m.WritePrice == hourWrite; m.family == claudeFamily && hasListWrites {
 		written = float64(u.Uncached) + shortWrite*float64(u.CacheWrite) + hourWrite*float64(u.CacheWriteHour)
 	}
-	return written + m.Read*float64(u.CacheRead) + m.Output*float64(u.Output)
+	return written + m.ReadPrice*float64(u.CacheRead) + m.Output*float64(u.Output)
 }
 
 func (m *Model) hasSurcharge(input float64) bool {
@@ -259,7 +259,9 @@ type Cache struct {
 }
 
 // CacheTerms returns how long the cache lasts and what it costs.
-func (m *Model) CacheTerms() Cache { return Cache{int(m.Lifetime / time.Second), m.Read, m.Write} }
+func (m *Model) CacheTerms() Cache {
+	return Cache{int(m.Lifetime / time.Second), m.ReadPrice, m.WritePrice}
+}
 
 func (c Cache) String() string {
 	lifetime := formatDuration(time.Duration(c.Seconds) * time.Second)

@@ -61,7 +61,7 @@ func TestProvidersCacheDifferently(t *testing.T) {
 			t.Errorf("%s: got %+v, want %v", name, m, want)
 		}
 	}
-	if m := Lookup("other", ""); m.Read > 0.02 || m.Write < 1.25 || m.Expired(12*time.Hour) || m.KeepsPrefix {
+	if m := Lookup("other", ""); m.ReadPrice > 0.02 || m.WritePrice < 1.25 || m.Expired(12*time.Hour) || m.KeepsPrefix {
 		t.Errorf("an unknown model invites sweeps: %+v", m)
 	}
 }

@@ -22,7 +22,7 @@ func RenewalInterval(lifetime time.Duration) time.Duration {
 
 // CanRenew reports whether renewals can pay with this model. Only Claude documents a request that puts nothing out.
 func (m *Model) CanRenew() bool {
-	return m.family == claudeFamily && MostRenewals*m.Read < m.Write-m.Read
+	return m.family == claudeFamily && MostRenewals*m.ReadPrice < m.WritePrice-m.ReadPrice
 }
 
 // WorthRenewing reports whether the cache of a request with so many input tokens should be renewed in a pause.

@@ -73,7 +73,7 @@ func (p *planner) guessSweep(unjudged int) forecast {
 		if index < cached {
 			fromHere.rewritten += p.TokensUnder(index, p.standing(index)) - guess.saving
 		}
-		gain := ahead*p.Read*fromHere.saving - p.rewriteCost(fromHere.rewritten)
+		gain := ahead*p.ReadPrice*fromHere.saving - p.rewriteCost(fromHere.rewritten)
 		if guess.saving > 0 && index <= latestStart && gain > bestGain {
 			best = fromHere
 			bestGain = gain

@@ -80,8 +80,8 @@ func (p *planner) objection(f forecast) string {
 	if p.KeepsPrefix {
 		patience = patienceWithPrefix
 	}
-	expectedGain := p.Read * f.saving * p.requestsAhead()
-	spentOnStaleText := p.Read * f.readInVain
+	expectedGain := p.ReadPrice * f.saving * p.requestsAhead()
+	spentOnStaleText := p.ReadPrice * f.readInVain
 	switch {
 	case f.saving <= 0:
 		return "all that is stale is likely to be needed"
@@ -96,7 +96,7 @@ func (p *planner) objection(f forecast) string {
 // risk says why a sweep that should pay is still too great a bet. It is empty if the bet is small enough.
 // It turns on a few thousand tokens, so a guess cannot settle it.
 func (p *planner) risk(f forecast) string {
-	if p.isSmallBesideTheBill(p.rewriteCost(f.rewritten) + p.Write*largeRecall) {
+	if p.isSmallBesideTheBill(p.rewriteCost(f.rewritten) + p.WritePrice*largeRecall) {
 		return ""
 	}
 	if bill := p.billAtRisk(f); bill > worstBill {
@@ -107,19 +107,21 @@ func (p *planner) risk(f forecast) string {
 
 // payback says after how many requests a sweep has saved what it cost.
 func (p *planner) payback(f forecast) string {
-	requests := math.Ceil(p.rewriteCost(f.rewritten) / (p.Read * f.saving))
+	requests := math.Ceil(p.rewriteCost(f.rewritten) / (p.ReadPrice * f.saving))
 	return display.Counted(max(1, int(requests)), "request")
 }
 
 // rewriteCost returns the extra price of writing tokens that could have been read from the cache.
-func (p *planner) rewriteCost(tokens float64) float64 { return max(0, p.Write-p.Read) * tokens }
+func (p *planner) rewriteCost(tokens float64) float64 {
+	return max(0, p.WritePrice-p.ReadPrice) * tokens
+}
 
 // isSmallBesideTheBill reports whether a price is too small to be a risk. It spares adding up a long session's bill.
 func (p *planner) isSmallBesideTheBill(price float64) bool {
 	const small = 0.02
 	// Each token has been read by about half of the requests.
 	whole, _ := p.Session.Tokens()
-	roughBill := p.Read * p.Scaled(whole) * float64(p.Next()) / 2
+	roughBill := p.ReadPrice * p.Scaled(whole) * float64(p.Next()) / 2
 	return price < small*roughBill
 }
 
@@ -130,12 +132,12 @@ func (p *planner) billAtRisk(f forecast) float64 {
 		p.unswept = p.billsWithNextRequest()
 	}
 	without := p.unswept.without
-	with := p.unswept.with + p.rewriteCost(f.rewritten) - p.Read*f.saving
+	with := p.unswept.with + p.rewriteCost(f.rewritten) - p.ReadPrice*f.saving
 	ifLast := with / without
 
 	whole, shown := p.Session.Tokens()
-	without += afterRecall * p.Read * (p.Prefix + p.Scaled(whole))
-	with += afterRecall*p.Read*(p.Prefix+p.Scaled(shown)-f.saving) + p.Write*min(largeRecall, f.largest)
+	without += afterRecall * p.ReadPrice * (p.Prefix + p.Scaled(whole))
+	with += afterRecall*p.ReadPrice*(p.Prefix+p.Scaled(shown)-f.saving) + p.WritePrice*min(largeRecall, f.largest)
 	return max(ifLast, with/without)
 }
 
@@ -145,12 +147,12 @@ type bills struct{ without, with float64 }
 func (p *planner) billsWithNextRequest() *bills {
 	var b bills
 	b.without, b.with = p.Bills()
-	b.without += p.Read * p.Prefix
-	b.with += p.Read * p.Prefix
+	b.without += p.ReadPrice * p.Prefix
+	b.with += p.ReadPrice * p.Prefix
 	for index := range p.items {
-		price := p.Read
+		price := p.ReadPrice
 		if index >= p.unseen {
-			price = p.Write
+			price = p.WritePrice
 		}
 		b.without += price * p.Tokens(index)
 		b.with += price * p.TokensUnder(index, p.standing(index))
