@@ -70,6 +70,8 @@ type Call struct {
 	picks bool
 	// mayWrite says that the call can do more than its action and command show.
 	mayWrite bool
+	// labels are the lines that the script prints itself.
+	labels []label
 }
 
 // Parse classifies a call. The arguments are JSON or, for a free-form tool, plain text.

@@ -100,7 +100,7 @@ var hostPhrases = []string{
 
 // noticeWords mark a line in brackets as a host's notice.
 var noticeWords = []string{
-	"jevctx", "truncated", "omitted", "showing ", "more lines", "more entries", "offset", "limit reached", "end of file",
+	"jevctx", "truncated", "omitted", "elided", "showing ", "more lines", "more entries", "offset", "limit reached", "end of file",
 	"full output", "still running", "exit code", "exited with", "interrupted",
 }
 

@@ -35,6 +35,10 @@ type Result struct {
 	Kinds  Kinds
 	// Host is the parts of the text that the host put there.
 	Host []Span
+	// Labels are the lines that divide the text into the outputs of several commands.
+	Labels []Span
+	// Searched are the files that a search names.
+	Searched []string
 }
 
 // Classify says what the call's result is. It goes by the call where that tells, and otherwise by the text.
@@ -64,6 +68,10 @@ func (c *Call) Classify(text string, failed bool) Result {
 	if c.runs || failed || searchesLog {
 		r.Kinds |= CommandOutput
 	}
+	if c.Does(Search) {
+		r.Searched = c.Files
+	}
+	r.Labels = c.labelsIn(text, r.Kinds)
 	return r
 }
 

@@ -179,6 +179,9 @@ func (f *filtering) add(later stage) {
 func (c *Call) addPipeline(stages []stage) {
 	program, arguments := unwrap(stages[0].words)
 	if isSilent(program) && len(stages) == 1 {
+		if !stages[0].redirected {
+			c.addLabels(program, arguments)
+		}
 		return
 	}
 	output := filtering{redirected: stages[0].redirected, firstLine: firstLine(program, arguments)}

@@ -1,6 +1,9 @@
 package excerpt
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/outline"
@@ -23,14 +26,18 @@ type mark struct {
 	// joined says that the line is of one part with the line before it.
 	joined   bool
 	required bool
-	// ofHost marks the host's own words, and inBlock the lines of a definition or a hunk. Later rules leave both alone.
+	// ofHost marks the host's own words and a script's labels, and inBlock the lines of a definition or a hunk.
+	// Later rules leave both alone.
 	ofHost, inBlock bool
 }
 
-// newDraft starts from the outline, in which a line depends on what it stands under, and keeps the host's words.
+// newDraft starts from the outline, in which a line depends on what it stands under,
+// and keeps the host's words and a script's labels.
 func newDraft(result call.Result, lines []outline.Line) *draft {
 	d := &draft{Result: result, lines: lines, marks: make([]mark, len(lines))}
-	host := result.Host
+	// Without the next label, one command's output would read as another's, and an empty one as hidden.
+	host := slices.Concat(result.Host, result.Labels)
+	slices.SortFunc(host, func(a, b call.Span) int { return cmp.Compare(a.Start, b.Start) })
 	for n := range lines {
 		for len(host) > 0 && host[0].End <= int(lines[n].Start) {
 			host = host[1:]

@@ -38,8 +38,15 @@ var examples = map[string]struct{ command, text string }{
 	"a rule's list":      {"cat a.md", "!# Guide\n\n~\n\n!**Do not:**\n!- push\n!- merge\n~"},
 	"a host's words": {"cat a.go", "!Exit code 1\n~\n!... [900 characters truncated] ...\n~\n![9 more lines in file. Use offset=40 to continue.]\n" +
 		"!<system-reminder>\n!Keep amounts in cents.\n!</system-reminder>"},
-	"anything else":    {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
-	"source and a run": {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
+	"a host's count of what it left out": {"cat a.go", "~\n![…526ln elided; re-read needed ranges]"},
+	"a script's labels":                  {`ls; echo "Stale:"; ls a; printf '\nLog\n'; git log`, "!a\n!b\n!c\n!d\n!e\n~\n!Stale:\n!Log\n~"},
+	"labels in a loop":                   {`for f in *; do echo "File $f"; cat $f; done`, "!File a\n!a\n!b\n!c\n~\n!File b\n~\n!y\n!z"},
+	"an earlier call's labels":           {"", "!a\n~\n!== vet ==\n!== log ==\n~\n!y\n!z"},
+	"a label after a body":               {"cat a.py; echo '  next'; cat b.py", "!def a():\n    return something_else\n!  next\n~"},
+	"a label after a hunk":               {`git diff; echo "--- $b ---"`, "!diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n--- a\n!--- b ---\n~"},
+	"a search of named files":            {"grep -n x b.go a.go", strings.Repeat("!a.go:1:x\n", 5) + "~\n!b.go:1:x\nb.go:2:x\n~"},
+	"anything else":                      {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
+	"source and a run":                   {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 
 const filler = "some words of no interest to anybody\n"

@@ -52,6 +52,7 @@ func (d *draft) keepFirstRows() {
 		}
 	}
 	d.keepFrom(first, rows, bytes)
+	d.keepFirstMatches()
 
 	// Of several totals, as in a history of commits, one would be taken for the whole list's.
 	var totals []int
@@ -62,6 +63,19 @@ func (d *draft) keepFirstRows() {
 	}
 	if len(totals) == 1 {
 		d.keepVerdict(totals[0])
+	}
+}
+
+// keepFirstMatches keeps a match in each file that a search names. A file with none shown would seem to have none.
+func (d *draft) keepFirstMatches() {
+	for _, file := range d.Searched {
+		prefix := file + ":"
+		for n, line := range d.lines {
+			if strings.HasPrefix(d.Text[line.Start:line.End], prefix) && d.isFree(n) {
+				d.marks[n].required = true
+				break
+			}
+		}
 	}
 }
 

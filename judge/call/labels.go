@@ -1,0 +1,73 @@
+package call
+
+import (
+	"slices"
+	"strings"
+)
+
+// A label is a line that a script prints itself, to say which command the output below it comes from.
+type label struct {
+	text string
+	// isStart says that the shell fills in the rest of the line.
+	isStart bool
+}
+
+// addLabels notes the lines that a program such as echo prints.
+func (c *Call) addLabels(program string, arguments []string) {
+	const leastBytes = 3
+	switch program {
+	case "echo", "write-host", "write-output":
+		if len(arguments) > 0 && arguments[0] == "-e" {
+			arguments = arguments[1:]
+		}
+		arguments = []string{strings.Join(arguments, " ")}
+	case "printf":
+	default:
+		return
+	}
+	printed := strings.ReplaceAll(strings.Join(arguments, "\n"), `\n`, "\n")
+	for line := range strings.SplitSeq(printed, "\n") {
+		end := strings.IndexAny(line, "$%")
+		if end >= 0 {
+			line = line[:end]
+		}
+		if len(strings.TrimSpace(line)) >= leastBytes {
+			c.labels = append(c.labels, label{text: line, isStart: end >= 0})
+		}
+	}
+}
+
+// labelsIn returns the lines that divide a result into the outputs of several commands.
+func (c *Call) labelsIn(text string, kinds Kinds) []Span {
+	// An earlier call may have started the script, and head and tail name each of several files.
+	mayHaveBanners := c.runs || len(c.labels) > 0 || len(c.Files) > 1
+	if !mayHaveBanners {
+		return nil
+	}
+	var spans []Span
+	start := 0
+	for line := range strings.Lines(text) {
+		body := strings.TrimRight(line, "\r\n")
+		mayBeChange := kinds.Has(Patch) && strings.IndexByte("+- ", line[0]) >= 0
+		matches := func(l label) bool {
+			return body == l.text || l.isStart && !mayBeChange && strings.HasPrefix(body, l.text)
+		}
+		if len(body) <= longestLabel && (isBanner(body) || slices.ContainsFunc(c.labels, matches)) {
+			spans = append(spans, Span{start, start + len(line)})
+		}
+		start += len(line)
+	}
+	return spans
+}
+
+const longestLabel = 200
+
+// isBanner reports whether a line looks like "== status ==". Test runners draw longer rules around their own headings.
+func isBanner(line string) bool {
+	for _, ends := range [][2]string{{"== ", " =="}, {"=== ", " ==="}, {"--- ", " ---"}, {"==> ", " <=="}} {
+		if strings.HasPrefix(line, ends[0]) && strings.HasSuffix(line, ends[1]) {
+			return true
+		}
+	}
+	return false
+}
