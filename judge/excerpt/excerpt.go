@@ -68,6 +68,7 @@ func Divide(result call.Result, lines []outline.Line) Parts {
 	if result.Kinds == 0 {
 		d.keepStartAndEnd()
 	}
+	d.tieToRecords()
 	return d.parts()
 }
 

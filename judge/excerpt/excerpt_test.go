@@ -114,7 +114,7 @@ func TestPartsCoverAnyTextAndDependOnlyOnEarlierOnes(t *testing.T) {
 		"\n", "\n", "\n", "\r\n", " ", "\t", "12→", "a.go:3:", "+", "-", "世界", "`", `"""`, `\n`, "\x1b[1m", "{", "}", "(", "@", "…",
 		"\nfunc a() {\n", "\nclass A:\n", "\n    def b():\n", "\n## ", "\n// ", "\n@@ -1\n", "\ndiff --git ", "\n--- a\n+++ b\n", "\nindex ",
 		"\ncommit ", "\nNever do:\n", "\n[3 lines truncated]\n", "\n<system-reminder>\n", "\n</system-reminder>\n", "truncated…",
-		"\nExit code 1\n", "1 failed", strings.Repeat("long ", 99),
+		"\n[{\"a\":", "\n{\"a\":", `"},{"`, "\n== a ==\n", "\nExit code 1\n", "1 failed", strings.Repeat("long ", 99),
 	}
 	commands := []string{"cat a.go", "cat a.md", "git diff", "ls", "make", "cat a", "cat a.go a.md; git diff; rg a; make"}
 	random := rand.New(rand.NewPCG(1, 2))
