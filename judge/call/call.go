@@ -72,6 +72,8 @@ type Call struct {
 	mayWrite bool
 	// labels are the lines that the script prints itself.
 	labels []label
+	// globs are the patterns by which a search may name its files.
+	globs []string
 }
 
 // Parse classifies a call. The arguments are JSON or, for a free-form tool, plain text.

@@ -101,7 +101,7 @@ var hostPhrases = []string{
 // noticeWords mark a line in brackets as a host's notice.
 var noticeWords = []string{
 	"jevctx", "truncated", "omitted", "elided", "showing ", "more lines", "more entries", "offset", "limit reached", "end of file",
-	"full output", "still running", "exit code", "exited with", "interrupted",
+	"full output", "still running", "exit code", "exited with", "interrupted", "previously read",
 }
 
 func isHostLine(line string) bool {

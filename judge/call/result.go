@@ -37,7 +37,7 @@ type Result struct {
 	Host []Span
 	// Labels are the lines that divide the text into the outputs of several commands.
 	Labels []Span
-	// Searched are the files that a search names.
+	// Searched are the files that a search names, and its patterns for files.
 	Searched []string
 }
 
@@ -69,7 +69,7 @@ func (c *Call) Classify(text string, failed bool) Result {
 		r.Kinds |= CommandOutput
 	}
 	if c.Does(Search) {
-		r.Searched = c.Files
+		r.Searched = slices.Concat(c.Files, c.globs)
 	}
 	r.Labels = c.labelsIn(text, r.Kinds)
 	return r

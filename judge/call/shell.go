@@ -216,6 +216,10 @@ func (c *Call) addPipeline(stages []stage) {
 		isWhole := showsWholeFile(program, arguments) && !output.picked && !output.cut
 		c.Partial = c.Partial || !isWhole
 	}
+	if action == Search {
+		isPlain := func(argument string) bool { return !strings.Contains(argument, "*") }
+		c.globs = append(c.globs, slices.DeleteFunc(slices.Clone(arguments), isPlain)...)
+	}
 	if showsFiles {
 		c.Files = append(c.Files, filesOf(program, arguments, stages[0].input)...)
 	}

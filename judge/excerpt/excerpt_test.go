@@ -45,6 +45,8 @@ var examples = map[string]struct{ command, text string }{
 	"a label after a body":               {"cat a.py; echo '  next'; cat b.py", "!def a():\n    return something_else\n!  next\n~"},
 	"a label after a hunk":               {`git diff; echo "--- $b ---"`, "!diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n--- a\n!--- b ---\n~"},
 	"a search of named files":            {"grep -n x b.go a.go", strings.Repeat("!a.go:1:x\n", 5) + "~\n!b.go:1:x\nb.go:2:x\n~"},
+	"a search by pattern":                {"grep -n x b*.go a.go", strings.Repeat("!a.go:1:x\n", 5) + "~\n!b1.go:1:x\nb2.go:2:x\n~"},
+	"a note after the end":               {"make", "!cc a\n~\n!cc b\n!Finished\n![This command modified 1 file you've previously read: a.c. Call Read before editing.]"},
 	"anything else":                      {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
 	"source and a run":                   {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }

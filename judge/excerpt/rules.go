@@ -1,6 +1,7 @@
 package excerpt
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -69,14 +70,24 @@ func (d *draft) keepFirstRows() {
 // keepFirstMatches keeps a match in each file that a search names. A file with none shown would seem to have none.
 func (d *draft) keepFirstMatches() {
 	for _, file := range d.Searched {
-		prefix := file + ":"
 		for n, line := range d.lines {
-			if strings.HasPrefix(d.Text[line.Start:line.End], prefix) && d.isFree(n) {
+			if isMatchIn(d.Text[line.Start:line.End], file) && d.isFree(n) {
 				d.marks[n].required = true
 				break
 			}
 		}
 	}
+}
+
+// isMatchIn reports whether a row of a search comes from a file, which may be given as a pattern.
+func isMatchIn(row, file string) bool {
+	if !strings.Contains(file, "*") {
+		rest, found := strings.CutPrefix(row, file)
+		return found && strings.HasPrefix(rest, ":")
+	}
+	name, _, found := strings.Cut(row, ":")
+	matches, _ := path.Match(file, name)
+	return found && matches
 }
 
 // keepVerdict keeps a line that sums up. Programs often set it in by one space, which does not put it under the line above.
