@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -67,6 +68,13 @@ func newWarmWorld(t *testing.T) *warmWorld {
 	return w
 }
 
+// seen returns the renewals so far. A response that was cut off does not order the upstream's write before this read.
+func (w *warmWorld) seen() []renewalSeen {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	return slices.Clone(w.renewals)
+}
+
 func (w *warmWorld) ask(path, body string, headers ...string) {
 	w.send("POST", w.base+path, []byte(body), append(headers, "X-Api-Key", "dummy")...)
 }
@@ -108,8 +116,8 @@ func TestAPauseGetsTwoRenewalsOfItsLastRequest(t *testing.T) {
 		w.ask("/messages/count_tokens", last)
 		w.idle()
 		want := renewalSeen{"/v1" + renewedAt, "dummy", strings.Replace(with(last, "max_tokens", 0), `"stream":true,`, "", 1)}
-		if len(w.renewals) != 2 || w.renewals[0] != want || w.renewals[1] != want {
-			t.Errorf("the renewals are %+v\nwant two of %+v", w.renewals, want)
+		if len(w.seen()) != 2 || w.seen()[0] != want || w.seen()[1] != want {
+			t.Errorf("the renewals are %+v\nwant two of %+v", w.seen(), want)
 		}
 		stored := 0
 		for _, entry := range w.sessions()[0].Entries {
@@ -164,8 +172,8 @@ func TestWhatMustNotBeRenewedIsNot(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWarmWorld(t)
 			request(w)
-			if w.idle(); len(w.renewals) > 0 {
-				t.Errorf("there were %d renewals", len(w.renewals))
+			if w.idle(); len(w.seen()) > 0 {
+				t.Errorf("there were %d renewals", len(w.seen()))
 			}
 		})
 	}
@@ -182,8 +190,8 @@ func TestRenewalsEndAtOnceAfterAFailureOrAMiss(t *testing.T) {
 		w := newWarmWorld(t)
 		w.answerRenewal = answer
 		w.ask("/messages", warmBody)
-		if w.idle(); len(w.renewals) != 1 || !strings.Contains(w.warned(), cause) {
-			t.Errorf("after %q there were %d renewals, and the warnings %q", cause, len(w.renewals), w.warned())
+		if w.idle(); len(w.seen()) != 1 || !strings.Contains(w.warned(), cause) {
+			t.Errorf("after %q there were %d renewals, and the warnings %q", cause, len(w.seen()), w.warned())
 		}
 	}
 }
@@ -200,8 +208,8 @@ func TestARenewalHoldsUpNeitherARequestNorTheProxysEnd(t *testing.T) {
 	<-w.due
 	<-arrived
 	w.ask("/messages", warmBody)
-	if w.stop(); len(w.renewals) != 1 || w.warned() != "" {
-		t.Errorf("there were %d renewals, and the warnings %q", len(w.renewals), w.warned())
+	if w.stop(); len(w.seen()) != 1 || w.warned() != "" {
+		t.Errorf("there were %d renewals, and the warnings %q", len(w.seen()), w.warned())
 	}
 }
 
