@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -160,11 +161,11 @@ func TestClaudeProxyFollowsAChangeOfEndpoint(t *testing.T) {
 		defer first.Close()
 		w.model = modeltest.Start()
 		w.write("home/.claude/settings.json", fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q}}`, w.model.URL))
-		w.eventually("the new endpoint is used", func() bool {
-			w.prompt(w, "once more")
-			return w.model.Bill().Requests > 0
+		// A reload in the moment between the plugin's hook and the request would send that one request direct.
+		w.eventually("the host has reloaded its settings", func() bool {
+			log, err := os.ReadFile(filepath.Join(w.root, "claude.log"))
+			return err == nil && strings.Contains(string(log), "Settings changed from userSettings")
 		})
-		w.requests(false)
 		w.shortened(w.lastOfTurn("at the new endpoint"))
 	})
 }

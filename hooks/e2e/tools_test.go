@@ -20,7 +20,7 @@ func TestCodexIsGivenOnlyItsOwnSkills(t *testing.T) {
 		w.contains("skill_search", results["search"].Text, "- origami (")
 		w.lacks("skill_search", results["search"].Text, "kirigami")
 		w.contains("skill_load", results["load"].Text, "Crease the diagonal first.")
-		w.contains("a malformed call", results["malformed"].Text, "names[0]")
+		w.contains("a malformed call", results["malformed"].Text, "names[]")
 	})
 }
 
