@@ -29,6 +29,18 @@ func HostText(text string) []Span {
 	return merged
 }
 
+// OnlyDescribesResult reports whether some of the host's text is all status lines, notices and tags.
+// Those mean nothing without their result, unlike a reminder or a folder's rules.
+func OnlyDescribesResult(hostText string) bool {
+	for line := range strings.Lines(hostText) {
+		line = strings.TrimSpace(line)
+		if line != "" && !isHostLine(line) {
+			return false
+		}
+	}
+	return true
+}
+
 // CodexHeader returns the length of the timings and counts that Codex puts before a command's output, or 0.
 func CodexHeader(text string) int {
 	const end, longest = "\nOutput:\n", 400

@@ -67,3 +67,15 @@ func TestTheHostsWordsAreToldFromTheResultsOwn(t *testing.T) {
 		}
 	}
 }
+
+func TestAReminderDoesMoreThanDescribeItsResult(t *testing.T) {
+	for text, want := range map[string]bool{
+		"\n(End of file - total 400 lines)\n</content>": true,
+		"Exit code 1\n": true,
+		"</content>\n<system-reminder>\nUse tabs.\n</system-reminder>\n": false,
+	} {
+		if got := OnlyDescribesResult(text); got != want {
+			t.Errorf("OnlyDescribesResult(%q) = %v", text, got)
+		}
+	}
+}

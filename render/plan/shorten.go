@@ -65,7 +65,7 @@ func (p *planner) cutTo(index int, kept []judge.Span, reason string) branch.Deci
 }
 
 // showsNothingChosen reports whether a shortened result is down to what every excerpt of it keeps,
-// and that holds nothing which the host appended.
+// and that holds no reminder or rule which the host appended.
 func showsNothingChosen(s *branch.Session, index int, decision branch.Decision) bool {
 	item := &s.Items()[index]
 	texts, err := s.Texts(index, s.CallOf(index))
@@ -75,7 +75,10 @@ func showsNothingChosen(s *branch.Session, index int, decision branch.Decision) 
 	}
 	made := call.Parse(item.Tool, texts[1])
 	c := cutter{Result: made.Classify(texts[0], item.Failed)}
-	if slices.ContainsFunc(c.Host, func(span call.Span) bool { return span.Start > 0 }) {
+	mustStay := func(span call.Span) bool {
+		return span.Start > 0 && !call.OnlyDescribesResult(texts[0][span.Start:span.End])
+	}
+	if slices.ContainsFunc(c.Host, mustStay) {
 		return false
 	}
 	least := c.shorten(item.Key(), excerpt.Least(c.Result), "")
