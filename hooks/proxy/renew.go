@@ -61,8 +61,7 @@ func renewalOf(x *exchange, r *http.Request, to *url.URL, reply sessions.Reply) 
 	body := slices.Concat(x.sending.Start, x.sending.Rest)
 	config := x.sending.Settings
 	model := cost.Lookup(cmp.Or(config.Model, gjson.GetBytes(body, "model").Str, x.call.Model), "")
-	model.ReadPrice = cmp.Or(config.CacheRead, model.ReadPrice)
-	model.WritePrice = cmp.Or(config.CacheWrite, model.WritePrice)
+	model.UsePricesOf(config)
 	cached := cacheRead(reply) + gjson.GetBytes(reply.Usage, "cache_creation_input_tokens").Float()
 	if !model.WorthRenewing(cached) || demandsOutput(body) {
 		return nil

@@ -50,7 +50,8 @@ func (c *Call) labelsIn(text string, kinds Kinds) []Span {
 		body := strings.TrimRight(line, "\r\n")
 		mayBeChange := kinds.Has(Patch) && strings.IndexByte("+- ", line[0]) >= 0
 		matches := func(l label) bool {
-			return body == l.text || l.isStart && !mayBeChange && strings.HasPrefix(body, l.text)
+			startsWithLabel := l.isStart && !mayBeChange && strings.HasPrefix(body, l.text)
+			return body == l.text || startsWithLabel
 		}
 		if len(body) <= longestLabel && (isBanner(body) || slices.ContainsFunc(c.labels, matches)) {
 			spans = append(spans, Span{start, start + len(line)})

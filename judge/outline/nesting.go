@@ -295,5 +295,6 @@ func (n *nesting) sharesParagraph(last, l *Line, body string) bool {
 	case l.Role == Comment:
 		return last.Role == Comment && len(body) > len("///")
 	}
-	return n.inParagraphs() && isText(l.Role) && (isText(last.Role) || last.Role == ListItem)
+	followsProse := isText(last.Role) || last.Role == ListItem
+	return n.inParagraphs() && isText(l.Role) && followsProse
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/render/settings"
 )
 
 // modelOf returns a model as its recorded requests show it to be, unless the settings say otherwise.
@@ -30,8 +31,7 @@ func (m *Meter) modelOf(name, route string, requests []RecordedRequest) Model {
 	}
 	model.learnLifetime(own)
 	model.Lifetime = cmp.Or(m.config.CacheTTL, model.Lifetime)
-	model.ReadPrice = cmp.Or(m.config.CacheRead, model.ReadPrice)
-	model.WritePrice = cmp.Or(m.config.CacheWrite, model.WritePrice)
+	model.UsePricesOf(m.config)
 	return model
 }
 
@@ -121,4 +121,10 @@ func (m *Model) learnLifetime(requests []*RecordedRequest) {
 			m.Lifetime = max(m.Lifetime, min(outlasted, time.Hour))
 		}
 	}
+}
+
+// UsePricesOf puts the cache prices that the user has set in place of the model's own.
+func (m *Model) UsePricesOf(config settings.Settings) {
+	m.ReadPrice = cmp.Or(config.CacheRead, m.ReadPrice)
+	m.WritePrice = cmp.Or(config.CacheWrite, m.WritePrice)
 }

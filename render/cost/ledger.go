@@ -114,10 +114,11 @@ func (m *Meter) Requests() []Entry {
 		}
 		model := models[key]
 		startsAfresh := r == 0 || request.Compacted || request.Model != requests[r-1].Model
+		lostItsStart := request.newStart && startsMiss
 		entries[r] = Entry{
 			RecordedRequest: request, Model: model, Side: m.sideRequestsOf(&request, model),
 			With: request.recorded(), Without: request.recorded(),
-			Cold: startsAfresh || request.newStart && startsMiss || model.Expired(request.Pause),
+			Cold: startsAfresh || lostItsStart || model.Expired(request.Pause),
 		}
 	}
 	return entries
