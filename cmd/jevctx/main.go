@@ -60,6 +60,17 @@ func parserFor(root *cli, name string) *kong.Kong {
 	return newParser(root)
 }
 
+// commandIn returns the argument that should name the command: the first, or the one after the store.
+func commandIn(args []string) string {
+	switch {
+	case len(args) > 2 && args[0] == "--store":
+		return args[2]
+	case len(args) > 1 && strings.HasPrefix(args[0], "--store="):
+		return args[1]
+	}
+	return args[0]
+}
+
 func run(e *env, args []string) error {
 	if len(args) == 0 {
 		args = []string{"--help"}
@@ -72,7 +83,7 @@ func run(e *env, args []string) error {
 		complete(e, newParser(&root).Model, args[1:])
 		return e.stdout.Flush()
 	}
-	command, err := parserFor(&root, args[0]).Parse(args)
+	command, err := parserFor(&root, commandIn(args)).Parse(args)
 	if err != nil {
 		return usageError{err}
 	}
