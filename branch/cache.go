@@ -8,7 +8,7 @@ import (
 )
 
 // cacheVersion must rise whenever [State], or what parsing and measuring put into it, changes.
-const cacheVersion = 16
+const cacheVersion = 17
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
 var cacheEvery = work{commits: 16, bytes: 256 << 10}
@@ -43,7 +43,7 @@ func (r *Repo) cacheIfDue(s *Session) *Session {
 	if !due || s.Unsaved() {
 		return s
 	}
-	c := &codec{out: make([]byte, 0, 256*len(s.Records))}
+	c := &codec{out: make([]byte, 0, s.likelyCacheSize())}
 	c.cache(&s.Head, &s.State)
 	// Without the cache the next load is merely slower.
 	_ = r.Store.WriteCache(TipRefs+s.Name, c.out)
@@ -51,6 +51,9 @@ func (r *Repo) cacheIfDue(s *Session) *Session {
 	cached.uncached = work{}
 	return &cached
 }
+
+// likelyCacheSize errs high, since room that is never written costs nothing.
+func (s *State) likelyCacheSize() int { return 512*len(s.Records) + 2048*len(s.Decisions) }
 
 func (c *codec) cache(head *objects.ID, state *State) {
 	version := cacheVersion
@@ -85,6 +88,7 @@ func (c *codec) record(r *Record) {
 		c.id(&m.ID)
 		c.ints(&m.Tokens, &m.Lines)
 		codeNumber(c, &m.Arguments)
+		c.bools(&m.MayRecall)
 	})
 }
 

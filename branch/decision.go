@@ -1,6 +1,8 @@
 package branch
 
 import (
+	"encoding/binary"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/jevctx/jevctx/objects"
@@ -13,6 +15,11 @@ type Key struct {
 	CallID string `json:"call_id,omitempty"`
 	// Nth counts earlier live items with the same text and call id.
 	Nth int `json:"nth,omitempty"`
+}
+
+// hash is a short form of the key, which a map handles several times faster.
+func (k Key) hash() uint64 {
+	return xxh3.HashStringSeed(k.CallID, binary.LittleEndian.Uint64(k.ID[:])+uint64(k.Nth))
 }
 
 // An Action is what a decision does to its occurrence.

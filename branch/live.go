@@ -24,10 +24,10 @@ type live struct {
 	spare *spareRoom
 }
 
-// An itemIndex finds items by their keys. It is shared with successors, so it may hold items past the end of a [live].
+// An itemIndex finds items by the hashes of their keys. It is shared with successors, so it may hold items past the end of a [live].
 type itemIndex struct {
 	mu     sync.RWMutex
-	places map[Key]place
+	places map[uint64]place
 }
 
 // A place is the index of the item with a key. For the first of several with one text and call id, count is their number.
@@ -45,7 +45,7 @@ func newLive(s *State) *live {
 	if len(s.Entries) > 0 {
 		l.context = transcript.Resolve(s.Source.Format, s.Entries)
 	}
-	l.index = &itemIndex{places: make(map[Key]place, len(l.context.Items))}
+	l.index = &itemIndex{places: make(map[uint64]place, len(l.context.Items))}
 	l.addItems(s)
 	return l
 }
@@ -86,8 +86,8 @@ func (l *live) follow(s *State, changes []change) *live {
 func (l *live) find(key Key) (index int, found bool) {
 	l.index.mu.RLock()
 	defer l.index.mu.RUnlock()
-	at, found := l.index.places[key]
-	return at.index, found && at.index < len(l.items)
+	at, found := l.index.places[key.hash()]
+	return at.index, found && at.index < len(l.items) && l.items[at.index].ID == key.ID
 }
 
 // addItems measures and indexes the items that the context has gained.
@@ -125,11 +125,13 @@ func (x *itemIndex) add(items []Item, first int) {
 		if item.ID.IsZero() {
 			continue
 		}
-		if earliest, repeats := x.places[item.Key()]; repeats {
-			x.places[item.Key()] = place{index: earliest.index, count: earliest.count + 1}
+		hash := item.Key().hash()
+		if earliest, repeats := x.places[hash]; repeats {
+			x.places[hash] = place{index: earliest.index, count: earliest.count + 1}
 			item.Nth = earliest.count
+			hash = item.Key().hash()
 		}
-		x.places[item.Key()] = place{index: index, count: 1}
+		x.places[hash] = place{index: index, count: 1}
 	}
 }
 

@@ -18,6 +18,8 @@ type Measure struct {
 	Lines  int
 	// Arguments is a hash of a call's arguments.
 	Arguments uint64
+	// MayRecall says that a call's arguments name jevctx or its recall tool. No other script can fetch hidden text.
+	MayRecall bool
 }
 
 // imageTokens is about what providers charge for a screenshot.
@@ -53,6 +55,7 @@ func measure(block transcript.Block, record []byte) Measure {
 	m := Measure{Tokens: EstimateTokens(text), Lines: CountLines(text)}
 	if block.Kind == transcript.Call {
 		m.Arguments = xxh3.HashString(text)
+		m.MayRecall = strings.Contains(text, "jevctx") || strings.Contains(text, "recall")
 	}
 	isModelText := block.Kind == transcript.Text && block.Role == transcript.Assistant
 	if block.Kind == transcript.Result || isModelText || block.Signature != "" {

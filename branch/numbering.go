@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/jevctx/jevctx/branch/linenumber"
 )
@@ -13,6 +14,9 @@ import (
 // A read from an offset shows the file's numbers, so markers, searches and recall must all go by those.
 // A line that has no number, such as a header, takes that of a neighbour.
 func LineNumbers(text string) []int {
+	if !hasNumbers(text) {
+		return nil
+	}
 	numbers := make([]int, 0, CountLines(text))
 	numbered, rising, previous := 0, 0, 0
 	for line := range strings.Lines(text) {
@@ -44,6 +48,16 @@ func LineNumbers(text string) []int {
 	return numbers
 }
 
+// hasNumbers is a quick test that most texts fail.
+func hasNumbers(text string) bool {
+	for line := range strings.Lines(text) {
+		if leadingNumber(line) > 0 {
+			return true
+		}
+	}
+	return strings.HasSuffix(text, piNoticeEnd)
+}
+
 // leadingNumber returns a line's number, which may be written L12, or 0 for none.
 func leadingNumber(line string) int {
 	const mostDigits = 7
@@ -54,14 +68,19 @@ func leadingNumber(line string) int {
 	return prefix.Number
 }
 
+const piNoticeEnd = " to continue.]"
+
+var piNotice = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\n\n\[[^\n]* Use offset=(\d{1,9}) to continue\.\]$`)
+})
+
 // piExcerpt returns which lines of a file a read by Pi holds.
 // Pi numbers none, but ends by saying where the next read starts.
 func piExcerpt(text string, lines int) (first, count int) {
-	if !strings.HasSuffix(text, " to continue.]") {
+	if !strings.HasSuffix(text, piNoticeEnd) {
 		return 0, 0
 	}
-	notice := regexp.MustCompile(`\n\n\[[^\n]* Use offset=(\d{1,9}) to continue\.\]$`)
-	found := notice.FindStringSubmatch(text[max(0, len(text)-200):])
+	found := piNotice().FindStringSubmatch(text[max(0, len(text)-200):])
 	if found == nil {
 		return 0, 0
 	}

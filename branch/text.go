@@ -12,27 +12,27 @@ import (
 
 // TextsOf returns the original texts of items.
 func (s *Session) TextsOf(items []Item) ([]string, error) {
-	ids := make([]objects.ID, len(items))
-	for i := range items {
-		ids[i] = s.Records[items[i].Record].ID
+	return s.textsOf(len(items), func(i int) *Item { return &items[i] })
+}
+
+func (s *Session) textsOf(count int, itemAt func(int) *Item) ([]string, error) {
+	ids := make([]objects.ID, count)
+	for i := range ids {
+		ids[i] = s.Records[itemAt(i).Record].ID
 	}
 	records, err := s.texts.read(s.repo, ids)
 	if err != nil {
 		return nil, err
 	}
-	texts := make([]string, len(items))
-	parallel.For(len(items), func(i int) { texts[i] = items[i].Text(records[i]) })
+	texts := make([]string, count)
+	parallel.For(count, func(i int) { texts[i] = itemAt(i).Text(records[i]) })
 	return texts, nil
 }
 
 // Texts returns the original texts of the live items at the given indexes.
 func (s *Session) Texts(indexes ...int) ([]string, error) {
 	live := s.Items()
-	items := make([]Item, len(indexes))
-	for i, index := range indexes {
-		items[i] = live[index]
-	}
-	return s.TextsOf(items)
+	return s.textsOf(len(indexes), func(i int) *Item { return &live[indexes[i]] })
 }
 
 // AllTexts returns the original text of every live item.

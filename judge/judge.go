@@ -32,6 +32,8 @@ type Assessment interface {
 
 // A Selection is what stays of one text.
 type Selection struct {
+	// Result says what the text is. Only [Assessment.Select] sets it.
+	Result call.Result
 	// Kept is in order, and its spans do not overlap.
 	Kept []Span
 	// Reason says why the rest may go.

@@ -126,7 +126,11 @@ func (s *diskSnapshot) newFrame(batch *Batch) (*logfile.Frame, error) {
 		}
 	}
 	f := &logfile.Frame{Refs: batch.refs}
-	packObjects(f, missing, logfile.Quick)
+	packing := logfile.Quick
+	if batch.size <= logfile.SmallWrite {
+		packing = logfile.Small
+	}
+	packObjects(f, missing, packing)
 	for _, text := range batch.long {
 		if !store.hasSoundCopy(text.id) {
 			f.AddCompressed(text.id, byte(Text), text.pack)

@@ -7,6 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
@@ -114,9 +115,9 @@ func nameSubjects(s *branch.Session, changes []Change) error {
 	if err != nil {
 		return fmt.Errorf("read the calls of the changed results: %w", err)
 	}
-	for i, text := range arguments {
-		changes[named[i]].Subject = call.Display(s.Items()[calls[i]].Tool, text, s.Source.Folder)
-	}
+	parallel.For(len(calls), func(i int) {
+		changes[named[i]].Subject = call.Display(s.Items()[calls[i]].Tool, arguments[i], s.Source.Folder)
+	})
 	return nil
 }
 

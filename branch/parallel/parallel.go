@@ -20,6 +20,13 @@ func For(count int, do func(i int)) {
 	ForWorkers(count, func() func(int) { return do })
 }
 
+// Map returns what do makes of each input, in order.
+func Map[In, Out any](inputs []In, do func(In) Out) []Out {
+	outputs := make([]Out, len(inputs))
+	For(len(inputs), func(i int) { outputs[i] = do(inputs[i]) })
+	return outputs
+}
+
 // ForWorkers is [For] for jobs that need scratch space: each worker gets a function of its own from newWorker.
 func ForWorkers(count int, newWorker func() func(i int)) {
 	var taken atomic.Int64

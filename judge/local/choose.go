@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/judge/outline"
 )
@@ -39,15 +40,16 @@ func (s *Scores) choose(threshold float64) []choice {
 		}
 	}
 	price := evenWorth * float32(threshold/(1-threshold))
-	var packer packer
+	offers := make([]offer, len(s.terms))
 	for range passes {
-		s.assign(choices)
+		s.assign(choices, offers)
 		if threshold == 0 || threshold == 1 {
 			break
 		}
-		for i := range choices {
-			packer.packItem(&s.entries[i], choices[i], price)
-		}
+		parallel.ForWorkers(len(choices), func() func(int) {
+			var packer packer
+			return func(i int) { packer.packItem(&s.entries[i], choices[i], price) }
+		})
 	}
 	return choices
 }
@@ -61,8 +63,9 @@ type offer struct {
 
 // assign gives each term's worth to one of the parts that hold it, since one copy is enough.
 // A name goes to the densest part, and a quote to the newest, unless an older one stays already.
-func (s *Scores) assign(choices []choice) {
-	offers := make([]offer, len(s.terms))
+// The offers are scratch space, parallel to the terms.
+func (s *Scores) assign(choices []choice, offers []offer) {
+	clear(offers)
 	for i := range s.entries {
 		clear(choices[i].value)
 		if s.entries[i].around != nil {

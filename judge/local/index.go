@@ -42,7 +42,9 @@ func (t *term) atRisk() bool { return t.alone|t.parts != 0 && !t.inView() }
 type entry struct {
 	Item
 	*parsed
-	// parts are what the judge chooses from. Only open items have them, and the fields below.
+	// result says what the text is. Only open items have it, and the fields below.
+	result call.Result
+	// parts are what the judge chooses from.
 	parts excerpt.Parts
 	// terms is parallel to the uses.
 	terms []int32
@@ -82,7 +84,7 @@ func (j *Judge) index(items []Item) *index {
 		uses += len(x.entries[i].uses)
 	}
 	x.slots = make([]int32, 1<<bits.Len(uint(uses+uses/4)))
-	x.terms = make([]term, 0, uses/2)
+	x.terms = make([]term, 0, uses)
 
 	var background task.Group
 	background.Go(func() { x.topics = newTopics(x.entries) })
@@ -131,7 +133,8 @@ func (j *Judge) entriesOf(items []Item) []entry {
 			lines = e.lines
 		}
 		if e.Open {
-			e.parts = excerpt.Divide(e.Call.Classify(e.Text, e.Failed), lines)
+			e.result = e.Call.Classify(e.Text, e.Failed)
+			e.parts = excerpt.Divide(e.result, lines)
 		}
 	})
 	return entries

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/objects"
@@ -34,18 +35,21 @@ func (*Judge) Recorded(float64) (map[objects.ID]judge.Selection, error) { return
 func (s *Scores) Select(threshold float64, depth int) []judge.Selection {
 	threshold = judge.Deepen(threshold, depth)
 	model := Version()
+	choices := s.choose(threshold)
 	selections := make([]judge.Selection, len(s.entries))
-	for i, chosen := range s.choose(threshold) {
+	parallel.For(len(s.entries), func(i int) {
 		e := &s.entries[i]
 		if !e.Open {
-			continue
+			return
 		}
+		chosen := choices[i]
 		selection := &selections[i]
+		selection.Result = e.result
 		selection.Kept = e.parts.Complete(chosen.kept)
 		scores, bestHidden := scoreRuns(e.parts, chosen.value, selection.Kept, threshold)
 		selection.Reason = fmt.Sprintf("%s; what is hidden scores %.2f or less", s.Reason(i), bestHidden)
 		selection.Verdict.Verdict = branch.Verdict{Subject: e.Subject, Judge: Name, Model: model, Scores: scores}
-	}
+	})
 	return selections
 }
 

@@ -43,8 +43,10 @@ func (x *index) score(model trees.Model) *Scores {
 		}
 		s.worth[id] *= caution / (1 + overlap*expected[t.item])
 	}
+	var quotes []quote
 	for i := range x.entries {
-		s.joinQuotes(&x.entries[i])
+		quotes = s.appendQuotes(quotes[:0], &x.entries[i])
+		s.joinQuotes(quotes)
 	}
 	return s
 }
@@ -93,15 +95,14 @@ func (x *index) editsByPatch() bool {
 	return x.pace.patches > 0 || slices.ContainsFunc(x.entries, isFromCodex)
 }
 
-// joinQuotes averages the worth of neighbouring lines, since an edit quotes a run of them, the long with the short.
-func (s *Scores) joinQuotes(e *entry) {
-	const reach, usualLine = 4, 40
-	type quote struct {
-		id    int32
-		line  int
-		worth float32
-	}
-	var quotes []quote
+// A quote is a line of an item that only an edit would need, with its term and its worth by itself.
+type quote struct {
+	id    int32
+	line  int
+	worth float32
+}
+
+func (s *Scores) appendQuotes(quotes []quote, e *entry) []quote {
 	for line := range e.around {
 		ids := e.termsOf(line)
 		if len(ids) == 0 {
@@ -112,6 +113,12 @@ func (s *Scores) joinQuotes(e *entry) {
 			quotes = append(quotes, quote{ids[0], line, s.worth[ids[0]]})
 		}
 	}
+	return quotes
+}
+
+// joinQuotes averages the worth of neighbouring lines, since an edit quotes a run of them, the long with the short.
+func (s *Scores) joinQuotes(quotes []quote) {
+	const reach, usualLine = 4, 40
 	for i, q := range quotes {
 		var sum, lines float32
 		for _, near := range quotes[max(0, i-reach):min(len(quotes), i+reach+1)] {

@@ -67,6 +67,7 @@ func (a *assessment) Select(threshold float64, depth int) []judge.Selection {
 			continue
 		}
 		selection := selectChunks(verdict, judge.Deepen(threshold, depth))
+		selection.Result = selections[i].Result
 		selection.Kept = a.local.Complete(i, slices.Concat(guarded[i].Kept, selection.Kept))
 		selections[i] = selection
 	}

@@ -74,18 +74,34 @@ func shortID(id objects.ID) uint64 { return xxh3.Hash(id[:]) }
 func Ledger(s *branch.Session, config settings.Settings) ([]cost.Entry, error) {
 	var failure error
 	entries := cost.NewMeter(s, config).Ledger(func(part *branch.Session, calls []int) []bool {
-		arguments, err := part.Texts(calls...)
+		recalls, err := findRecalls(part, calls)
 		failure = cmp.Or(failure, err)
-		recalls := make([]bool, len(calls))
-		for i, text := range arguments {
-			recalls[i] = call.Parse(part.Items()[calls[i]].Tool, text).Action == call.Recall
-		}
 		return recalls
 	})
 	if failure != nil {
 		return nil, fmt.Errorf("read the calls of %s: %w", s.Name, failure)
 	}
 	return entries, nil
+}
+
+// findRecalls says which calls fetch hidden text. It reads only the few whose arguments could.
+func findRecalls(s *branch.Session, calls []int) ([]bool, error) {
+	recalls := make([]bool, len(calls))
+	var unsure []branch.Item
+	var places []int
+	for i, index := range calls {
+		item := &s.Items()[index]
+		recalls[i] = call.ToolAction(item.Tool) == call.Recall
+		if item.MayRecall {
+			unsure = append(unsure, *item)
+			places = append(places, i)
+		}
+	}
+	arguments, err := s.TextsOf(unsure)
+	for n, text := range arguments {
+		recalls[places[n]] = call.Parse(unsure[n].Tool, text).Action == call.Recall
+	}
+	return recalls, err
 }
 
 func billOf(s *branch.Session, config settings.Settings) (*bill, error) {

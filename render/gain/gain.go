@@ -111,7 +111,7 @@ func (s *Savings) addRequest(r *request, price float64) {
 
 func dollars(tokens, pricePerMillion float64) float64 { return tokens * pricePerMillion / 1e6 }
 
-// Of returns the savings of one session. It reads the text of the session's calls, if a host feeds it.
+// Of returns the savings of one session.
 func Of(s *branch.Session, config settings.Settings) (Savings, error) {
 	var sum Sum
 	err := sum.Add(s, config)

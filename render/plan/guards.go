@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/render/settings"
@@ -99,11 +101,14 @@ func (p *planner) sweepable(first int) (open, relied []int, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, index := range candidates {
+	mayCut := parallel.Map(candidates, func(index int) bool {
+		return p.mayHide(index) && !p.isNotice(index) && !instructions.holds(index, p.call(index), p.texts[index])
+	})
+	for n, index := range candidates {
 		switch {
 		case referredTo[index]:
 			relied = append(relied, index)
-		case p.mayHide(index) && !p.isNotice(index) && !instructions.holds(index, p.call(index), p.texts[index]):
+		case mayCut[n]:
 			open = append(open, index)
 		case p.wasSwept(index):
 			relied = append(relied, index)
@@ -117,14 +122,21 @@ func Floor(s *branch.Session, config settings.Settings) (int, error) {
 	p := newPlanner(Input{Session: s, Settings: config}, nil)
 	open, _, err := p.sweepable(0)
 	floor := s.Size(s.Decisions)
-	for _, index := range open {
-		least := excerpt.Least(p.call(index).Classify(p.texts[index], p.items[index].Failed))
-		floor -= max(0, p.items[index].TokensUnder(p.standing(index))-p.items[index].TokensUnder(p.cutTo(index, least, "")))
+	for _, saving := range parallel.Map(open, p.deepestSaving) {
+		floor -= saving
 	}
 	for _, block := range p.finishedThinking(0) {
 		floor -= p.items[block.index].Tokens
 	}
 	return floor, err
+}
+
+// deepestSaving returns the tokens that go if an open result is cut to what every excerpt of it keeps.
+func (p *planner) deepestSaving(index int) int {
+	item := &p.items[index]
+	result := p.call(index).Classify(p.texts[index], item.Failed)
+	deepest := p.cutTo(index, judge.Selection{Result: result, Kept: excerpt.Least(result)})
+	return max(0, item.TokensUnder(p.standing(index))-item.TokensUnder(deepest))
 }
 
 // removable returns the most tokens that a sweep could still take from an open result.

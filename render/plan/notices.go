@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/transcript"
@@ -32,15 +33,18 @@ func (p *planner) readCalls(first int) error {
 	if p.readBehind != nil && p.callsFrom <= first {
 		return nil
 	}
-	var wanted []int
+	var calls, notices []int
 	for index := first; index < len(p.items); index++ {
-		if p.items[index].Kind == transcript.Call || p.mayBeNotice(index) {
-			wanted = append(wanted, index)
+		if p.items[index].Kind == transcript.Call {
+			calls = append(calls, index)
+		} else if p.mayBeNotice(index) {
+			notices = append(notices, index)
 		}
 	}
-	if err := p.read(wanted...); err != nil {
+	if err := p.read(slices.Concat(calls, notices)...); err != nil {
 		return fmt.Errorf("read the calls: %w", err)
 	}
+	p.parseCalls(calls)
 	p.readBehind = map[int]int{}
 	p.callsFrom = first
 	byCall := map[string]int{}

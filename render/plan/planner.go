@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render/cost"
 )
@@ -95,6 +96,7 @@ func (p *planner) run() (Plan, error) {
 			return Plan{}, fmt.Errorf("admit new results: %w", err)
 		}
 	}
+	p.plan.Changes = slices.Grow(p.plan.Changes, len(p.changes))
 	for _, index := range slices.Sorted(maps.Keys(p.changes)) {
 		p.plan.Changes = append(p.plan.Changes, p.changes[index])
 	}
@@ -157,7 +159,17 @@ func (p *planner) read(indexes ...int) error {
 	return err
 }
 
+// parseCalls does the work of [planner.call] for many calls at once. They must have been read.
+func (p *planner) parseCalls(indexes []int) {
+	indexes = slices.DeleteFunc(indexes, func(index int) bool { return p.calls[index] != nil })
+	parsed := parallel.Map(indexes, func(index int) call.Call { return call.Parse(p.items[index].Tool, p.texts[index]) })
+	for n, index := range indexes {
+		p.calls[index] = &parsed[n]
+	}
+}
+
 // call returns the call at an index, or the one that the result there answers. It must have been read.
+// Several goroutines may ask at once for calls that have been parsed.
 func (p *planner) call(index int) *call.Call {
 	if p.Session.CallOf(index) >= 0 {
 		index = p.Session.CallOf(index)

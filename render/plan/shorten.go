@@ -38,11 +38,11 @@ func Shortened(s *branch.Session, item *branch.Item, text string, kept []judge.S
 	return decision
 }
 
-// cutTo returns the decision to keep some spans of a result, or to show it whole if the cut would save too little.
-func (p *planner) cutTo(index int, kept []judge.Span, reason string) branch.Decision {
+// cutTo returns the decision to keep what a judge selected of a result, or to show it whole if the cut would save too little.
+func (p *planner) cutTo(index int, selection judge.Selection) branch.Decision {
 	item := &p.items[index]
 	standing := p.standing(index)
-	c := cutter{Result: p.call(index).Classify(p.texts[index], item.Failed)}
+	c := cutter{Result: selection.Result}
 	id := item.ID
 	whole, saved := p.Session.Outputs[item.CallID]
 	wasShortened := whole.Replaced || standing.Hides()
@@ -52,7 +52,7 @@ func (p *planner) cutTo(index int, kept []judge.Span, reason string) branch.Deci
 	} else {
 		c.numberGaps(p.call(index))
 	}
-	decision := c.shorten(item.Key(), kept, p.advice(id))
+	decision := c.shorten(item.Key(), selection.Kept, p.advice(id))
 	switch {
 	case standing.Cause == branch.Admission && decision.Tokens >= standing.Tokens:
 		return standing
@@ -60,7 +60,7 @@ func (p *planner) cutTo(index int, kept []judge.Span, reason string) branch.Deci
 		return branch.Decision{Action: branch.Clear, Cause: p.cause(), Reason: "likely to be needed"}
 	}
 	decision.Cause = p.cause()
-	decision.Reason = reason
+	decision.Reason = selection.Reason
 	return decision
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/objects"
@@ -98,10 +99,10 @@ func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 	for depth := 0; ; depth++ {
 		c := p.newCut(first, relied)
 		selections := assessment.Select(threshold, depth)
-		for _, index := range open {
-			selection := selections[index-p.window]
-			c.decisions[index] = p.cutTo(index, selection.Kept, selection.Reason)
-			c.verdicts[index] = selection.Verdict
+		decisions := parallel.Map(open, func(index int) branch.Decision { return p.cutTo(index, selections[index-p.window]) })
+		for n, index := range open {
+			c.decisions[index] = decisions[n]
+			c.verdicts[index] = selections[index-p.window].Verdict
 		}
 		p.correctNotices(c, first)
 		c.saving = p.savingOf(c)

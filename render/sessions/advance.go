@@ -248,7 +248,7 @@ func (a *updateRun) plan(ctx context.Context, s *branch.Session) (plan.Plan, err
 
 // undoOf returns the changes that would take some changes back.
 func undoOf(changes []branch.Decision, before map[branch.Key]branch.Decision) []branch.Decision {
-	var undo []branch.Decision
+	undo := make([]branch.Decision, 0, len(changes))
 	for _, change := range changes {
 		earlier := before[change.Key]
 		earlier.Key = change.Key

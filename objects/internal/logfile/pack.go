@@ -34,27 +34,34 @@ type Object struct {
 // A Packing trades time for size.
 type Packing struct {
 	// Size is how many bytes of objects share a pack.
-	Size    int
+	Size int
+	// workers is how many packs are compressed at once.
+	workers int
 	encoder func() *zstd.Encoder
 }
 
 var (
 	// Quick is for writes.
-	Quick = newPacking(1<<20, zstd.SpeedFastest)
+	Quick = newPacking(1<<20, Workers(), zstd.SpeedFastest)
+	// Small is for writes of up to [SmallWrite] bytes, which take less time than setting up a second worker's tables.
+	Small = newPacking(1<<20, 1, zstd.SpeedFastest)
 	// Tight is for gc.
-	Tight = newPacking(4<<20, zstd.SpeedBestCompression)
+	Tight = newPacking(4<<20, Workers(), zstd.SpeedBestCompression)
 	// Loose is for small objects by themselves, where building entropy tables would take most of the time.
-	Loose = newPacking(1<<20, zstd.SpeedFastest, zstd.WithNoEntropyCompression(true))
+	Loose = newPacking(1<<20, Workers(), zstd.SpeedFastest, zstd.WithNoEntropyCompression(true))
 )
+
+// SmallWrite is the most bytes for which [Small] is quicker than [Quick].
+const SmallWrite = 128 << 10
 
 // Workers is how many packs to work on at once. It is capped because each worker holds a pack and zstd's tables.
 func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
 
-func newPacking(size int, level zstd.EncoderLevel, more ...zstd.EOption) Packing {
-	return Packing{size, sync.OnceValue(func() *zstd.Encoder {
+func newPacking(size, workers int, level zstd.EncoderLevel, more ...zstd.EOption) Packing {
+	return Packing{size, workers, sync.OnceValue(func() *zstd.Encoder {
 		options := []zstd.EOption{
 			zstd.WithEncoderLevel(level), zstd.WithWindowSize(size), zstd.WithEncoderCRC(false),
-			zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(Workers()), zstd.WithZeroFrames(true),
+			zstd.WithLowerEncoderMem(true), zstd.WithEncoderConcurrency(workers), zstd.WithZeroFrames(true),
 		}
 		// Only an invalid option can fail.
 		encoder, _ := zstd.NewWriter(nil, append(options, more...)...)
@@ -73,7 +80,7 @@ var inflater = sync.OnceValue(func() *zstd.Decoder {
 // AddPacks compresses each group of objects into a pack at the end of the frame.
 func (f *Frame) AddPacks(groups [][]Object, how Packing) {
 	var packers task.Group
-	packers.SetLimit(Workers())
+	packers.SetLimit(how.workers)
 	for _, members := range groups {
 		p := &Pack{Count: int64(len(members))}
 		f.Packs = append(f.Packs, p)
