@@ -90,8 +90,8 @@ func (c *renderCmd) piped(ctx context.Context, e *env) error {
 		return err
 	}
 	manager := sessions.New(e.repo.Store, sessions.Options{ReloadSettings: true, LockTimeout: sessions.HookLockTimeout})
-	call := sessions.Call{Body: body, Branch: c.Branch, Source: branch.Source{Host: "api", Folder: e.folder}}
-	pruned, err := manager.Prune(ctx, call)
+	request := sessions.Request{Body: body, Branch: c.Branch, Source: branch.Source{Host: "api", Folder: e.folder}}
+	pruned, err := manager.Prune(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -17,24 +17,24 @@ import (
 	"github.com/jevctx/jevctx/render/sessions"
 )
 
-// claudeCall names a conversation's branch as an import of its transcript would, so that the session is one branch.
-func claudeCall(session string, header http.Header) sessions.Call {
+// claudeRequest names a conversation's branch as an import of its transcript would, so that the session is one branch.
+func claudeRequest(session string, header http.Header) sessions.Request {
 	agent := header.Get("X-Claude-Code-Agent-Id")
-	call := sessions.Call{Source: branch.Source{Host: hosts.Claude.Name, Session: session, Agent: agent}}
+	request := sessions.Request{Source: branch.Source{Host: hosts.Claude.Name, Session: session, Agent: agent}}
 	// A forked session names no parent.
-	call.FindParent = true
+	request.FindParent = true
 	name := branch.NameFor(transcript.Claude, session, agent)
 	switch header.Get("X-Claude-Code-Request-Class") {
 	case "main", "subagent":
-		call.Branch = name
+		request.Branch = name
 	case "":
 		// Side requests carry the session's id too, so only the content can tell them apart.
-		call.Prefix = name
+		request.Prefix = name
 	default:
-		call.Branch = name
-		call.Side = true
+		request.Branch = name
+		request.Side = true
 	}
-	return call
+	return request
 }
 
 // pluginGrace is how long replies may go on after the plugin has turned to another route.

@@ -17,23 +17,23 @@ const genericHost = "proxy"
 
 // identify reads what an agent's headers say of a request. Without them, its content decides which branch it is on.
 // It returns false for a request that belongs to no conversation, such as one for a title.
-func identify(header http.Header) (_ sessions.Call, inConversation bool) {
+func identify(header http.Header) (_ sessions.Request, inConversation bool) {
 	if thread := header.Get("Thread-Id"); thread != "" {
-		return codexCall(thread, header)
+		return codexRequest(thread, header)
 	}
 	if session := header.Get("X-Claude-Code-Session-Id"); session != "" {
-		return claudeCall(session, header), true
+		return claudeRequest(session, header), true
 	}
-	return sessions.Call{Source: branch.Source{Host: genericHost}}, true
+	return sessions.Request{Source: branch.Source{Host: genericHost}}, true
 }
 
 func hostOf(header http.Header) string {
-	call, _ := identify(header)
-	return call.Source.Host
+	request, _ := identify(header)
+	return request.Source.Host
 }
 
-// codexCall names a thread's branch as an import of its rollout file would.
-func codexCall(thread string, header http.Header) (_ sessions.Call, inConversation bool) {
+// codexRequest names a thread's branch as an import of its rollout file would.
+func codexRequest(thread string, header http.Header) (_ sessions.Request, inConversation bool) {
 	turn := gjson.Parse(header.Get("X-Codex-Turn-Metadata"))
 	session := cmp.Or(turn.Get("session_id").Str, header.Get("Session-Id"), thread)
 	name := func(thread string) string {
@@ -42,15 +42,15 @@ func codexCall(thread string, header http.Header) (_ sessions.Call, inConversati
 		}
 		return branch.NameFor(transcript.Codex, session, thread)
 	}
-	call := sessions.Call{Branch: name(thread), Source: branch.Source{Host: hosts.Codex.Name, Session: session}}
+	request := sessions.Request{Branch: name(thread), Source: branch.Source{Host: hosts.Codex.Name, Session: session}}
 	if thread != session {
-		call.Source.Agent = thread
+		request.Source.Agent = thread
 	}
 	if parent := turn.Get("parent_thread_id").Str; parent != "" {
-		call.Parent = name(parent)
+		request.Parent = name(parent)
 	} else if original := turn.Get("forked_from_thread_id").Str; original != "" {
-		call.Parent = branch.NameFor(transcript.Codex, original, "")
+		request.Parent = branch.NameFor(transcript.Codex, original, "")
 	}
-	call.Side = cmp.Or(turn.Get("request_kind").Str, "turn") != "turn"
-	return call, turn.Get("thread_source").Str != "thread_title"
+	request.Side = cmp.Or(turn.Get("request_kind").Str, "turn") != "turn"
+	return request, turn.Get("thread_source").Str != "thread_title"
 }

@@ -18,9 +18,9 @@ import (
 // An exchange is a request of a conversation, and the response to it.
 type exchange struct {
 	endpoint endpoint
-	call     sessions.Call
+	request  sessions.Request
 	body     *requestBody
-	sending  *sessions.Sending
+	prepared *sessions.Prepared
 	// edited says that the upstream gets another body than the client sent.
 	edited   bool
 	sent     time.Time
@@ -34,7 +34,7 @@ type exchange struct {
 // agent's only way to its model.
 func (s *Server) prune(r *http.Request) (*exchange, error) {
 	endpoint, carriesHistory := endpointOf(r)
-	call, inConversation := identify(r.Header)
+	request, inConversation := identify(r.Header)
 	if !carriesHistory || !inConversation {
 		return nil, nil
 	}
@@ -43,54 +43,54 @@ func (s *Server) prune(r *http.Request) (*exchange, error) {
 		return nil, nil
 	}
 	if isSigned(r) {
-		s.log.passedUnpruned(call.Source.Host, errSigned)
+		s.log.passedUnpruned(request.Source.Host, errSigned)
 		return nil, nil
 	}
 	body, err := readBody(r)
 	if err != nil {
 		return nil, fmt.Errorf("read the request: %w", err)
 	}
-	call.Side = call.Side || endpoint.side
-	call.Model = endpoint.modelIn(r.URL.Path)
-	call.Recall = s.config.Recall
-	call.Source.Folder = s.config.Folder
-	sending, err := s.prepare(call, body)
+	request.Side = request.Side || endpoint.side
+	request.Model = endpoint.modelIn(r.URL.Path)
+	request.Recall = s.config.Recall
+	request.Source.Folder = s.config.Folder
+	prepared, err := s.prepare(request, body)
 	if err != nil {
 		// What is not understood goes as it came, for the upstream to judge.
 		if !errors.Is(err, errNoHistory) {
-			s.log.passedUnpruned(call.Source.Host, err)
+			s.log.passedUnpruned(request.Source.Host, err)
 		}
 		return nil, nil
 	}
-	if sending.Failure != nil {
-		s.log.failed(call.Source.Host, fmt.Errorf("nothing new is hidden: %w", sending.Failure))
+	if prepared.Failure != nil {
+		s.log.failed(request.Source.Host, fmt.Errorf("nothing new is hidden: %w", prepared.Failure))
 	}
-	edited := len(sending.Start) > 0
+	edited := len(prepared.Start) > 0
 	if edited {
-		body.replace(r, sending.Start, sending.Rest)
+		body.replace(r, prepared.Start, prepared.Rest)
 	}
-	return &exchange{endpoint: endpoint, call: call, body: body, sending: sending, edited: edited, sent: time.Now()}, nil
+	return &exchange{endpoint: endpoint, request: request, body: body, prepared: prepared, edited: edited, sent: time.Now()}, nil
 }
 
 // prepare decides what the upstream is to see of a body. What it decides is stored even if the client hangs up.
-func (s *Server) prepare(call sessions.Call, body *requestBody) (_ *sessions.Sending, err error) {
+func (s *Server) prepare(request sessions.Request, body *requestBody) (_ *sessions.Prepared, err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("internal error: %v", cause)
 		}
 	}()
-	call.Body, err = body.decoded()
+	request.Body, err = body.decoded()
 	if err != nil {
 		return nil, fmt.Errorf("decode its body: %w", err)
 	}
-	if call.Source.Host == hosts.Claude.Name && !call.Side {
-		call.FullOutputs = claude.SavedOutputs(call.Source.Session, call.Body)
+	if request.Source.Host == hosts.Claude.Name && !request.Side {
+		request.FullOutputs = claude.SavedOutputs(request.Source.Session, request.Body)
 	}
-	sending, err := s.sessions.Send(context.Background(), call)
-	if err != nil && lacksHistory(call.Body) {
+	prepared, err := s.sessions.Prepare(context.Background(), request)
+	if err != nil && lacksHistory(request.Body) {
 		return nil, errNoHistory
 	}
-	return sending, err
+	return prepared, err
 }
 
 // errNoHistory is no failure: there is nothing to prune in a lone prompt, or in another API's call on the same path.

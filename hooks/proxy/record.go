@@ -14,18 +14,18 @@ const saveDelay = 10 * time.Millisecond
 
 // record stores a request's new messages, and what came of it.
 func (s *Server) record(x *exchange, reply sessions.Reply) {
-	host := x.call.Source.Host
-	newlyPruned := reply.Answered && x.sending.Changed
-	s.log.answered(host, x.sending.Branch(), x.response.status, newlyPruned)
+	host := x.request.Source.Host
+	newlyPruned := reply.Answered && x.prepared.Changed
+	s.log.answered(host, x.prepared.Branch(), x.response.status, newlyPruned)
 
 	ctx := context.Background()
-	noteErr := x.sending.Note(ctx, reply)
+	noteErr := x.prepared.Note(ctx, reply)
 	x.body.release()
 	time.Sleep(saveDelay)
-	saveErr := x.sending.Save(ctx)
+	saveErr := x.prepared.Save(ctx)
 	// A store that failed before the request has been reported already.
 	err := errors.Join(noteErr, saveErr)
-	if err != nil && x.sending.Failure == nil {
+	if err != nil && x.prepared.Failure == nil {
 		s.log.failed(host, fmt.Errorf("store the request: %w", err))
 	}
 }
@@ -33,6 +33,6 @@ func (s *Server) record(x *exchange, reply sessions.Reply) {
 // logPanic keeps a panic in the work that follows a response from ending the proxy. It must be deferred.
 func (s *Server) logPanic(x *exchange) {
 	if cause := recover(); cause != nil {
-		s.log.failed(x.call.Source.Host, fmt.Errorf("internal error: %v", cause))
+		s.log.failed(x.request.Source.Host, fmt.Errorf("internal error: %v", cause))
 	}
 }

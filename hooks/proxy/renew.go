@@ -41,12 +41,12 @@ func wantsRenewals(config settings.Settings) bool {
 
 // beginPause ends the renewals of the conversation's last request, and allows this one's if the user wants them.
 func (s *Server) beginPause(x *exchange) {
-	branch := x.sending.Branch()
-	if x.call.Side || branch == "" {
+	branch := x.prepared.Branch()
+	if x.request.Side || branch == "" {
 		return
 	}
 	s.pauses.end(branch)
-	if wantsRenewals(x.sending.Settings) && x.endpoint.renewAt != "" {
+	if wantsRenewals(x.prepared.Settings) && x.endpoint.renewAt != "" {
 		x.pause = s.pauses.begin(branch)
 	}
 }
@@ -54,13 +54,13 @@ func (s *Server) beginPause(x *exchange) {
 // renewalOf returns nil for a request whose cache cannot be renewed, or is not worth it.
 func renewalOf(x *exchange, r *http.Request, to *url.URL, reply sessions.Reply) *renewal {
 	// A subagent that has made its report is seldom asked again.
-	isOver := x.call.Source.Agent != "" && reply.EndsTurn
+	isOver := x.request.Source.Agent != "" && reply.EndsTurn
 	if x.pause == nil || !reply.Answered || isOver {
 		return nil
 	}
-	body := slices.Concat(x.sending.Start, x.sending.Rest)
-	config := x.sending.Settings
-	model := cost.Lookup(cmp.Or(config.Model, gjson.GetBytes(body, "model").Str, x.call.Model), "")
+	body := slices.Concat(x.prepared.Start, x.prepared.Rest)
+	config := x.prepared.Settings
+	model := cost.Lookup(cmp.Or(config.Model, gjson.GetBytes(body, "model").Str, x.request.Model), "")
 	model.UsePricesOf(config)
 	cached := cacheRead(reply) + gjson.GetBytes(reply.Usage, "cache_creation_input_tokens").Float()
 	if !model.WorthRenewing(cached) || demandsOutput(body) {
@@ -110,12 +110,12 @@ func (s *Server) keepWarm(x *exchange, r *renewal) {
 	lastUsed := x.sent
 	for range cost.MostRenewals {
 		due := lastUsed.Add(cost.RenewalInterval(r.lifetime))
-		if !s.pauses.wait(x.pause, due, lastUsed.Add(r.lifetime)) || !s.stillWantsRenewals(x.sending.Branch()) {
+		if !s.pauses.wait(x.pause, due, lastUsed.Add(r.lifetime)) || !s.stillWantsRenewals(x.prepared.Branch()) {
 			return
 		}
 		lastUsed = time.Now()
 		if err := s.renew(x, r, lastUsed); err != nil {
-			s.log.failed(x.call.Source.Host, fmt.Errorf("keep the cache warm: %w", err))
+			s.log.failed(x.request.Source.Host, fmt.Errorf("keep the cache warm: %w", err))
 			return
 		}
 	}
@@ -144,7 +144,7 @@ func (s *Server) renew(x *exchange, r *renewal, now time.Time) error {
 
 	reply := response.reply()
 	if reply.Usage != nil {
-		if err := x.sending.NoteRenewal(context.Background(), now, reply.Usage); err != nil {
+		if err := x.prepared.NoteRenewal(context.Background(), now, reply.Usage); err != nil {
 			return fmt.Errorf("store the renewal: %w", err)
 		}
 	}

@@ -77,8 +77,8 @@ func (e *Engine) Prune(ctx context.Context, name string, body []byte) ([]byte, e
 			return body, fmt.Errorf("%w: %w", ErrNotPruned, err)
 		}
 	}
-	call := sessions.Call{Body: body, Branch: name, Source: branch.Source{Host: "api"}, Recall: true}
-	pruned, err := e.sessions.Prune(ctx, call)
+	request := sessions.Request{Body: body, Branch: name, Source: branch.Source{Host: "api"}, Recall: true}
+	pruned, err := e.sessions.Prune(ctx, request)
 	if err != nil {
 		return body, fmt.Errorf("%w: %w", ErrNotPruned, err)
 	}

@@ -152,24 +152,24 @@ func (r *run) body(h habit, clock int) []byte {
 }
 
 // exchange sends a body as the proxy does, and returns its branch and what the provider got.
-func exchange(t *testing.T, m *Manager, call Call, usageOf func(sent []byte) []byte) (branchName string, sent []byte) {
+func exchange(t *testing.T, m *Manager, request Request, usageOf func(sent []byte) []byte) (branchName string, sent []byte) {
 	t.Helper()
-	call.Source.Host = "proxy"
-	call.Recall = true
-	sending, err := m.Send(t.Context(), call)
+	request.Source.Host = "proxy"
+	request.Recall = true
+	prepared, err := m.Prepare(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	sent = slices.Concat(sending.Start, sending.Rest)
+	sent = slices.Concat(prepared.Start, prepared.Rest)
 	reply := Reply{Answered: true}
 	if usageOf != nil {
 		reply.Usage = usageOf(sent)
 	}
-	noteErr := sending.Note(t.Context(), reply)
-	if err := errors.Join(sending.Failure, noteErr, sending.Save(t.Context())); err != nil {
+	noteErr := prepared.Note(t.Context(), reply)
+	if err := errors.Join(prepared.Failure, noteErr, prepared.Save(t.Context())); err != nil {
 		t.Fatal(err)
 	}
-	return sending.Branch(), sent
+	return prepared.Branch(), sent
 }
 
 // claimedShare returns the share of the bill that gain says was saved, and how many branches there are.
@@ -233,7 +233,7 @@ func TestOrdinaryClientsCostNoMoreAndGainTellsTheTruth(t *testing.T) {
 				_, price := without.bill(body)
 				r.whole += price
 				whole += price
-				on, _ := exchange(t, manager, Call{Body: body}, func(sent []byte) []byte {
+				on, _ := exchange(t, manager, Request{Body: body}, func(sent []byte) []byte {
 					usage, price := with.bill(sent)
 					r.pruned += price
 					pruned += price
@@ -265,20 +265,20 @@ func TestOrdinaryClientsCostNoMoreAndGainTellsTheTruth(t *testing.T) {
 }
 
 func TestAForkInheritsOnlyTheViewOfTheSharedPart(t *testing.T) {
-	for _, call := range []Call{{}, {Branch: "fork", FindParent: true}, {Branch: "fork", Parent: "first"}} {
+	for _, request := range []Request{{}, {Branch: "fork", FindParent: true}, {Branch: "fork", Parent: "first"}} {
 		manager := New(objects.Memory(), Options{})
 		var sent [][]byte
 		for reads := range 40 {
-			_, body := exchange(t, manager, Call{Branch: "first", Body: reading(t, reads)}, nil)
+			_, body := exchange(t, manager, Request{Branch: "first", Body: reading(t, reads)}, nil)
 			sent = append(sent, body)
 		}
 		swept := slices.IndexFunc(sent, func(body []byte) bool { return bytes.Contains(body, []byte("[jevctx")) })
 		for _, reads := range []int{swept - 1, swept, 38} {
-			call.Body = reading(t, reads)
-			if call.Branch != "" {
-				call.Branch += "+"
+			request.Body = reading(t, reads)
+			if request.Branch != "" {
+				request.Branch += "+"
 			}
-			if on, body := exchange(t, manager, call, nil); on == "first" || !bytes.Equal(body, sent[reads]) {
+			if on, body := exchange(t, manager, request, nil); on == "first" || !bytes.Equal(body, sent[reads]) {
 				t.Errorf("after %d reads, %q is not sent what its parent was; the sweep came after %d", reads, on, swept)
 			}
 		}

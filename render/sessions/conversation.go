@@ -23,7 +23,7 @@ type conversation struct {
 	replyNoted chan struct{}
 	// unsaved counts the requests since the branch was last saved.
 	unsaved int
-	// latestWillSave says that the latest request has yet to reach [Sending.Save], so earlier ones may leave that to it.
+	// latestWillSave says that the latest request has yet to reach [Prepared.Save], so earlier ones may leave that to it.
 	latestWillSave bool
 
 	// outline is the latest body's. Writers hold both mu and the lock of [recentConversations], so readers need only one.

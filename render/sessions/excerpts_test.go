@@ -35,12 +35,12 @@ func sentWithoutRecall(t *testing.T, m *Manager, exchanges []toolUse) []string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	sending, err := m.Send(t.Context(), Call{Body: body, Branch: "s"})
-	if err != nil || sending.Failure != nil {
-		t.Fatal(err, sending)
+	prepared, err := m.Prepare(t.Context(), Request{Body: body, Branch: "s"})
+	if err != nil || prepared.Failure != nil {
+		t.Fatal(err, prepared)
 	}
 	var results []string
-	for _, result := range gjson.GetBytes(slices.Concat(sending.Start, sending.Rest), "messages.#.content.0.content").Array() {
+	for _, result := range gjson.GetBytes(slices.Concat(prepared.Start, prepared.Rest), "messages.#.content.0.content").Array() {
 		results = append(results, result.String())
 	}
 	return results

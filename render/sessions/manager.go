@@ -4,10 +4,10 @@
 // A hook calls one of the triggers in triggers.go, each of which is a set of rules for the one path in advance.go.
 // A proxied request takes that path too, in three calls:
 //
-//	sending, _ := manager.Send(ctx, call) // find the branch, plan, and save if the view changes
-//	reply := post(sending.Start, sending.Rest)
-//	sending.Note(ctx, reply)              // commit the usage, in memory
-//	sending.Save(ctx)                     // write what is still unsaved
+//	prepared, _ := manager.Prepare(ctx, request) // find the branch, plan, and save if the view changes
+//	reply := post(prepared.Start, prepared.Rest)
+//	prepared.Note(ctx, reply)                    // commit the usage, in memory
+//	prepared.Save(ctx)                           // write what is still unsaved
 package sessions
 
 import (

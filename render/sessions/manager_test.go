@@ -44,7 +44,7 @@ func TestWaitingForJevTakesNoTurnToPlan(t *testing.T) {
 	var pruning sync.WaitGroup
 	pruning.Go(func() {
 		defer arrived()
-		if pruned, _ := manager.Prune(t.Context(), Call{Branch: "s", Body: reading(t, 20), Recall: true}); len(pruned.Warnings) == 0 {
+		if pruned, _ := manager.Prune(t.Context(), Request{Branch: "s", Body: reading(t, 20), Recall: true}); len(pruned.Warnings) == 0 {
 			t.Error("Jev was not asked")
 		}
 	})
@@ -63,7 +63,7 @@ func TestAWaitForATurnToPlanEndsWithItsContext(t *testing.T) {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	pruned, err := manager.Prune(ctx, Call{Branch: "s", Body: reading(t, 20)})
+	pruned, err := manager.Prune(ctx, Request{Branch: "s", Body: reading(t, 20)})
 	if err != nil || !errors.Is(pruned.Failure, context.Canceled) {
 		t.Errorf("got %v and %v", err, pruned.Failure)
 	}

@@ -29,7 +29,7 @@ func TestANewRunCostsTheSameHoweverManyShareItsPrompt(t *testing.T) {
 	manager := New(objects.Memory(), Options{})
 	names := map[string]bool{}
 	start := func() {
-		name, _ := exchange(t, manager, Call{Body: ticket(len(names))}, nil)
+		name, _ := exchange(t, manager, Request{Body: ticket(len(names))}, nil)
 		if names[name] {
 			t.Fatalf("two runs share %s", name)
 		}
@@ -55,7 +55,7 @@ func TestABranchFromBeforeTheIndexIsCarriedOn(t *testing.T) {
 	}
 	for _, name := range []string{body.Family(), body.Family() + "-7"} {
 		store := objects.Memory()
-		_, swept := exchange(t, New(store, Options{}), Call{Branch: name, Body: reading(t, 20)}, nil)
+		_, swept := exchange(t, New(store, Options{}), Request{Branch: name, Body: reading(t, 20)}, nil)
 		repo := &branch.Repo{Store: store}
 		refs, listErr := repo.Snapshot().Refs("")
 		tip, findErr := repo.FindBranch(name, "")
@@ -71,7 +71,7 @@ func TestABranchFromBeforeTheIndexIsCarriedOn(t *testing.T) {
 			t.Fatal(err)
 		}
 
-		on, sent := exchange(t, New(store, Options{}), Call{Body: reading(t, 21)}, nil)
+		on, sent := exchange(t, New(store, Options{}), Request{Body: reading(t, 21)}, nil)
 		messages, _, _ := bytes.Cut(swept, []byte(`],"model"`))
 		if on != name || !bytes.HasPrefix(sent, messages) {
 			t.Errorf("%s went on as %s, or under another view", name, on)
@@ -81,11 +81,11 @@ func TestABranchFromBeforeTheIndexIsCarriedOn(t *testing.T) {
 
 func TestAForkKeepsTheSettingsThatItsBranchAlreadyHad(t *testing.T) {
 	manager := New(objects.Memory(), Options{})
-	_, parents := exchange(t, manager, Call{Branch: "first", Body: reading(t, 20)}, nil)
+	_, parents := exchange(t, manager, Request{Branch: "first", Body: reading(t, 20)}, nil)
 	if _, err := manager.Record(t.Context(), Update{Branch: "fork", Set: map[string]string{"buffer": "50"}}); err != nil {
 		t.Fatal(err)
 	}
-	_, forks := exchange(t, manager, Call{Branch: "fork", FindParent: true, Body: reading(t, 20)}, nil)
+	_, forks := exchange(t, manager, Request{Branch: "fork", FindParent: true, Body: reading(t, 20)}, nil)
 	outcome, err := manager.Current("fork")
 	if err != nil || outcome.Settings.Buffer != 50 || !bytes.Equal(forks, parents) {
 		t.Errorf("the fork lost its setting or its parent's view; error %v", err)
@@ -127,7 +127,7 @@ func TestRunsThatStartAlikeAtOnceEndOnBranchesOfTheirOwn(t *testing.T) {
 						r.random = rand.New(rand.NewPCG(2, uint64(i)))
 					}
 					r.step(h)
-					last[i], _ = exchange(t, manager, Call{Body: r.body(h, 0)}, nil)
+					last[i], _ = exchange(t, manager, Request{Body: r.body(h, 0)}, nil)
 				}
 			})
 		}
@@ -141,26 +141,26 @@ func TestRunsThatStartAlikeAtOnceEndOnBranchesOfTheirOwn(t *testing.T) {
 func TestAStoreThatCannotBeReadLeavesAConversationItsView(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "store")
 	manager := New(objects.Open(dir), Options{})
-	_, swept := exchange(t, manager, Call{Body: reading(t, 20)}, nil)
+	_, swept := exchange(t, manager, Request{Body: reading(t, 20)}, nil)
 	manager.store.Close()
 	if err := errors.Join(os.RemoveAll(dir), os.WriteFile(dir, nil, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	sending, err := manager.Send(t.Context(), Call{Body: reading(t, 21), Source: branch.Source{Host: "proxy"}})
+	prepared, err := manager.Prepare(t.Context(), Request{Body: reading(t, 21), Source: branch.Source{Host: "proxy"}})
 	if err != nil {
 		t.Fatal(err)
 	}
 	messages, _, _ := bytes.Cut(swept, []byte(`],"model"`))
-	if sending.Failure == nil || !bytes.HasPrefix(slices.Concat(sending.Start, sending.Rest), messages) {
-		t.Errorf("the view was lost, or the failure is %v", sending.Failure)
+	if prepared.Failure == nil || !bytes.HasPrefix(slices.Concat(prepared.Start, prepared.Rest), messages) {
+		t.Errorf("the view was lost, or the failure is %v", prepared.Failure)
 	}
 }
 
 func TestASideCallThatLagsBehindGetsTheView(t *testing.T) {
 	manager := New(objects.Memory(), Options{})
-	exchange(t, manager, Call{Branch: "s", Body: reading(t, 20)}, nil)
-	_, lagging := exchange(t, manager, Call{Branch: "s", Side: true, Body: reading(t, 19)}, nil)
-	on, other := exchange(t, manager, Call{Branch: "s", Side: true, Body: ticket(1)}, nil)
+	exchange(t, manager, Request{Branch: "s", Body: reading(t, 20)}, nil)
+	_, lagging := exchange(t, manager, Request{Branch: "s", Side: true, Body: reading(t, 19)}, nil)
+	on, other := exchange(t, manager, Request{Branch: "s", Side: true, Body: ticket(1)}, nil)
 	if !bytes.Contains(lagging, []byte("[jevctx")) || on != "" || !bytes.Equal(other, ticket(1)) {
 		t.Error("a side call of the conversation got no view, or one of another did")
 	}

@@ -35,17 +35,17 @@ func TestRenewalsKeepThePlannerWaitingAndCountInTheLedger(t *testing.T) {
 			usage := func(cached, written int) []byte {
 				return fmt.Appendf(nil, `{"input_tokens":0,"cache_read_input_tokens":%d,"cache_creation_input_tokens":%d}`, cached, written)
 			}
-			send := func(reads int, usage []byte) (sending *Sending, swept bool) {
-				call := Call{Body: reading(t, reads), Branch: "s", Source: branch.Source{Host: "api"}, Recall: true}
-				sending, err := manager.Send(t.Context(), call)
+			send := func(reads int, usage []byte) (prepared *Prepared, swept bool) {
+				request := Request{Body: reading(t, reads), Branch: "s", Source: branch.Source{Host: "api"}, Recall: true}
+				prepared, err := manager.Prepare(t.Context(), request)
 				if err != nil {
 					t.Fatal(err)
 				}
-				swept = bytes.Contains(slices.Concat(sending.Start, sending.Rest), []byte("[jevctx hid"))
-				if err := errors.Join(sending.Note(t.Context(), Reply{Answered: true, Usage: usage}), sending.Save(t.Context())); err != nil {
+				swept = bytes.Contains(slices.Concat(prepared.Start, prepared.Rest), []byte("[jevctx hid"))
+				if err := errors.Join(prepared.Note(t.Context(), Reply{Answered: true, Usage: usage}), prepared.Save(t.Context())); err != nil {
 					t.Fatal(err)
 				}
-				return sending, swept
+				return prepared, swept
 			}
 			last, _ := send(5, usage(0, size))
 			for range c.renewals {

@@ -7,28 +7,28 @@ import (
 )
 
 func TestOverlappingCallsAreBothStoredInWhateverOrderTheyEnd(t *testing.T) {
-	laterCalls := map[string]Call{
+	laterRequests := map[string]Request{
 		"a retry":          {Branch: "s", Body: reading(t, 2)},
 		"the next request": {Branch: "s", Body: reading(t, 3)},
 		"a side call":      {Branch: "s", Body: reading(t, 2), Side: true},
 	}
 	reply := Reply{Answered: true, Usage: []byte(`{"input_tokens":9000,"output_tokens":10}`)}
-	for name, later := range laterCalls {
+	for name, later := range laterRequests {
 		// A letter stands for a call. It is noted at its first letter, and saved at its second.
 		for _, order := range []string{"aabb", "abab", "abba", "baab", "baba", "bbaa"} {
 			store := objects.Memory()
 			manager := New(store, Options{})
-			calls := map[rune]*Sending{}
-			calls['a'] = mustSend(t, manager, Call{Branch: "s", Body: reading(t, 2)})
-			calls['b'] = mustSend(t, manager, later)
+			requests := map[rune]*Prepared{}
+			requests['a'] = mustPrepare(t, manager, Request{Branch: "s", Body: reading(t, 2)})
+			requests['b'] = mustPrepare(t, manager, later)
 
 			noted := map[rune]bool{}
 			for _, letter := range order {
 				var err error
 				if noted[letter] {
-					err = calls[letter].Save(t.Context())
+					err = requests[letter].Save(t.Context())
 				} else {
-					err = calls[letter].Note(t.Context(), reply)
+					err = requests[letter].Note(t.Context(), reply)
 				}
 				if err != nil {
 					t.Fatalf("%s, in the order %s: %v", name, order, err)
@@ -44,11 +44,11 @@ func TestOverlappingCallsAreBothStoredInWhateverOrderTheyEnd(t *testing.T) {
 	}
 }
 
-func mustSend(t *testing.T, manager *Manager, call Call) *Sending {
+func mustPrepare(t *testing.T, manager *Manager, request Request) *Prepared {
 	t.Helper()
-	sending, err := manager.Send(t.Context(), call)
+	prepared, err := manager.Prepare(t.Context(), request)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return sending
+	return prepared
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // overdueSaves are the conversations whose commits a busy store did not take. Each may have had its last request,
-// so no later call can be relied on to save them.
+// so no later request can be relied on to save them.
 type overdueSaves struct {
 	mu sync.Mutex
 	// conversations are keyed by name.

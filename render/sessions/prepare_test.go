@@ -131,12 +131,12 @@ func TestAMadeUpUsageNeitherStopsSweepsNorHidesTheirSaving(t *testing.T) {
 	for _, input := range []int{10, 1000} {
 		manager := New(objects.Memory(), Options{})
 		for reads := range 50 {
-			sending, err := manager.Send(t.Context(), Call{Body: reading(t, reads), Branch: "s", Source: branch.Source{Host: "proxy"}})
+			prepared, err := manager.Prepare(t.Context(), Request{Body: reading(t, reads), Branch: "s", Source: branch.Source{Host: "proxy"}})
 			if err != nil {
 				t.Fatal(err)
 			}
 			usage := fmt.Appendf(nil, `{"input_tokens":%d,"output_tokens":5}`, input)
-			if err := errors.Join(sending.Note(t.Context(), Reply{Answered: true, Usage: usage}), sending.Save(t.Context())); err != nil {
+			if err := errors.Join(prepared.Note(t.Context(), Reply{Answered: true, Usage: usage}), prepared.Save(t.Context())); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -147,6 +147,6 @@ func TestAMadeUpUsageNeitherStopsSweepsNorHidesTheirSaving(t *testing.T) {
 }
 
 func prune(t *testing.T, manager *Manager, body []byte) ([]byte, error) {
-	pruned, err := manager.Prune(t.Context(), Call{Body: body, Branch: "s", Source: branch.Source{Host: "api"}, Recall: true})
+	pruned, err := manager.Prune(t.Context(), Request{Body: body, Branch: "s", Source: branch.Source{Host: "api"}, Recall: true})
 	return pruned.Body, errors.Join(err, pruned.Failure)
 }
