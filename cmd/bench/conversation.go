@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -62,17 +63,19 @@ var apis = []api{
 	},
 }
 
-// A conversation starts at 1 MB, and grows by a call and its short result with each request.
+// A conversation grows by a call and its short result with each request.
 type conversation struct {
 	api
+	// seed sets its calls apart from those of other conversations.
+	seed     uint64
 	messages [][]byte
 	// tool is that of the last call.
 	tool string
 }
 
-func newConversation(format api, seed uint64) *conversation {
-	c := &conversation{api: format}
-	for _, message := range sample.Messages(seed, 1e6) {
+func newConversation(format api, seed uint64, size int) *conversation {
+	c := &conversation{api: format, seed: seed}
+	for _, message := range sample.Messages(seed, size) {
 		c.add(gjson.GetBytes(message, "content.0"))
 	}
 	return c
@@ -99,9 +102,18 @@ func fill(template string, namesAndValues ...string) string {
 	return strings.NewReplacer(namesAndValues...).Replace(template)
 }
 
+func (c *conversation) addPrompt(text string) {
+	c.messages = append(c.messages, []byte(fill(c.prompt, "$TEXT", strconv.Quote(text))))
+}
+
+// next adds a step, and returns the request that follows it.
 func (c *conversation) next() []byte {
-	id := fmt.Sprint("next_", len(c.messages))
+	id := fmt.Sprint("next_", c.seed, "_", len(c.messages))
 	c.add(gjson.Parse(`{"type":"tool_use","id":"` + id + `","name":"bash","input":{"command":"true"}}`))
 	c.add(gjson.Parse(`{"type":"tool_result","tool_use_id":"` + id + `","content":"ok"}`))
+	return c.body()
+}
+
+func (c *conversation) body() []byte {
 	return bytes.Replace([]byte(c.request), []byte("$MESSAGES"), bytes.Join(c.messages, []byte(",")), 1)
 }

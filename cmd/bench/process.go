@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -100,12 +101,12 @@ func (b *bench) measure(jobs ...job) []cost {
 	}
 	costs := make([]cost, len(jobs))
 	for i := range jobs {
-		slices.Sort(times[i])
-		slices.Sort(memories[i])
-		costs[i] = cost{times[i][len(times[i])/2], memories[i][len(memories[i])/2]}
+		costs[i] = cost{median(times[i]), median(memories[i])}
 	}
 	return costs
 }
+
+func median[T cmp.Ordered](values []T) T { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // launcherFlag makes this program time one command. A child's peak memory starts at its
 // parent's on Linux, so the parent must be a new process that holds nothing.
