@@ -5,9 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"regexp"
 	"slices"
-	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -42,12 +40,31 @@ func (c *responseCopy) Read(data []byte) (int, error) {
 	return n, err
 }
 
-// toolCall matches the type of a call, or the reason for stopping at one, in any of the APIs.
-var toolCall = sync.OnceValue(func() *regexp.Regexp {
-	// The calls that OpenAI runs itself, such as web_search_call, leave the client nothing to answer.
-	const clientCalls = `(function|custom_tool|shell|local_shell|apply_patch|computer|tool_search)_call`
-	return regexp.MustCompile(`": ?"(tool_use|tool_calls|` + clientCalls + `)"|"functionCall": ?\{`)
-})
+// toolCallTypes are the types of a call, and the reasons for stopping at one, in any of the APIs.
+// The calls that OpenAI runs itself, such as web_search_call, leave the client nothing to answer.
+var toolCallTypes = []string{
+	"tool_use", "tool_calls", "function_call", "custom_tool_call", "shell_call", "local_shell_call",
+	"apply_patch_call", "computer_call", "tool_search_call",
+}
+
+// hasToolCall reports whether a member of an event has such a value, or is Gemini's call.
+func hasToolCall(event []byte) bool {
+	for {
+		upToKey, rest, found := bytes.Cut(event, []byte(`":`))
+		if !found {
+			return false
+		}
+		event = bytes.TrimPrefix(rest, []byte(" "))
+		if bytes.HasSuffix(upToKey, []byte(`"functionCall`)) && bytes.HasPrefix(event, []byte("{")) {
+			return true
+		}
+		text, isString := bytes.CutPrefix(event, []byte(`"`))
+		text, _, _ = bytes.Cut(text, []byte(`"`))
+		if isString && slices.Contains(toolCallTypes, string(text)) {
+			return true
+		}
+	}
+}
 
 // reply says what came of the request.
 func (c *responseCopy) reply() sessions.Reply {
@@ -55,7 +72,7 @@ func (c *responseCopy) reply() sessions.Reply {
 	text, _ := decode(c.encoding, c.data)
 	events := eventsIn(text)
 	answered := c.status/100 == 2
-	callsTool := slices.ContainsFunc(events, toolCall().Match)
+	callsTool := slices.ContainsFunc(events, hasToolCall)
 	return sessions.Reply{Answered: answered, Usage: usageIn(events), EndsTurn: answered && !callsTool}
 }
 
