@@ -2,15 +2,19 @@ package proxy
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/asn1"
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
+	"sync"
 
 	"golang.org/x/net/http/httpproxy"
 )
@@ -21,9 +25,32 @@ func newTransport(warn func(error)) *http.Transport {
 	// Otherwise Go would ask for gzip on the client's behalf, and unpack the answer.
 	transport.DisableCompression = true
 	transport.MaxIdleConnsPerHost = transport.MaxIdleConns
+	dial := transport.DialContext
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return largeWrites{conn}, nil
+	}
 	transport.Proxy = networkProxy()
 	transport.TLSClientConfig = &tls.Config{RootCAs: trustedRoots(warn)}
 	return transport
+}
+
+// largeWrites is a connection that takes a body in few system calls, where Go would make one for each 32 KB.
+// That helps with an upstream that has no TLS, such as a local gateway.
+type largeWrites struct{ net.Conn }
+
+type writeBuffer [256 << 10]byte
+
+var writeBuffers = sync.Pool{New: func() any { return new(writeBuffer) }}
+
+func (c largeWrites) ReadFrom(r io.Reader) (int64, error) {
+	buffer := writeBuffers.Get().(*writeBuffer)
+	defer writeBuffers.Put(buffer)
+	// Hiding the connection's own ReadFrom makes the copy use this buffer.
+	return io.CopyBuffer(struct{ io.Writer }{c.Conn}, r, buffer[:])
 }
 
 // networkProxy is [http.ProxyFromEnvironment], which knows nothing of ALL_PROXY, with that as the fallback.
