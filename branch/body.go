@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/objects"
@@ -22,55 +24,92 @@ type Body struct {
 // An Outline is a parsed body without its text. It is kept so that the next request parses only its new messages.
 type Outline struct {
 	transcript.Layout
-	// records and entries are parallel to the layout. A record has the id of its [transcript.CanonicalMessage].
-	records []Record
-	entries []transcript.Entry
+	// parsed is parallel to the layout. Later outlines share its elements.
+	parsed []*parsedPiece
 }
 
-// ReadBody parses a body. Leading messages that an earlier body has too are not parsed again.
-func ReadBody(data []byte, earlier Outline) (*Body, error) {
-	split, same, err := transcript.SplitBody(data, earlier.Layout)
+// A parsedPiece is what a body's record says.
+type parsedPiece struct {
+	// Record has the id of the [transcript.CanonicalMessage].
+	Record
+	entry transcript.Entry
+	// isCanonical says that the record is that message, byte for byte.
+	isCanonical bool
+}
+
+func parsePiece(record []byte) *parsedPiece {
+	o := outlineOf(transcript.Chat, record)
+	canonical := transcript.CanonicalMessage(record)
+	return &parsedPiece{
+		Record:      Record{ID: objects.Sum(objects.Message, canonical), Measures: o.measures},
+		entry:       o.entry,
+		isCanonical: bytes.Equal(canonical, record),
+	}
+}
+
+// ReadBody parses a body. It takes what it can from the earlier outline that starts most like it, or else from the
+// first. Closest is that outline's index, or -1 if none starts like the body.
+func ReadBody(data []byte, earlier ...Outline) (_ *Body, closest int, _ error) {
+	closest = -1
+	var known transcript.Layout
+	for i, outline := range earlier {
+		if shared := outline.Shared(data, known); shared > len(known) {
+			closest = i
+			known = outline.Layout[:shared]
+		}
+	}
+	split, err := transcript.SplitBody(data, known)
 	if err != nil {
-		return nil, err
+		return nil, closest, err
 	}
-	count := len(split.Pieces)
-	records := make([]Record, count)
-	entries := make([]transcript.Entry, count)
-	copy(records, earlier.records[:same])
-	copy(entries, earlier.entries[:same])
-	parallel.For(count-same, func(i int) {
-		record := split.Pieces[same+i].Record
-		o := outlineOf(transcript.Chat, record)
-		id := objects.Sum(objects.Message, transcript.CanonicalMessage(record))
-		records[same+i] = Record{ID: id, Measures: o.measures}
-		entries[same+i] = o.entry
-	})
 
-	h := history{records: records, entries: entries, messages: readingOrder(split.Pieces, entries)}
-	if len(h.messages) == 0 {
-		return nil, transcript.ErrNoConversation
+	var source Outline
+	if len(earlier) > 0 {
+		source = earlier[max(closest, 0)]
 	}
-	return &Body{
-		Body:    split,
-		Outline: Outline{Layout: split.Layout, records: records, entries: entries},
-		history: h.withSteps(),
-	}, nil
+	parsed := source.parse(split)
+	h := history{messages: readingOrder(split.Pieces, parsed)}
+	if len(h.messages) == 0 {
+		return nil, closest, transcript.ErrNoConversation
+	}
+	return &Body{Body: split, Outline: Outline{split.Layout, parsed}, history: h.withSteps()}, closest, nil
 }
 
-// readingOrder returns the indexes of the pieces that say something, in the order in which the model reads them.
+// parse returns what each of a later body's records says. It parses only those that the outline lacks.
+func (o Outline) parse(next transcript.Body) []*parsedPiece {
+	parsed := make([]*parsedPiece, len(next.Pieces))
+	same := copy(parsed, o.parsed[:o.SharedWith(next.Layout)])
+	// Records move when one before them changes, as a prompt does that holds the time.
+	moved := make(map[xxh3.Uint128]*parsedPiece, len(o.parsed)-same)
+	for i := same; i < len(o.parsed); i++ {
+		moved[o.Hash(i)] = o.parsed[i]
+	}
+	var unknown []int
+	for i := same; i < len(parsed); i++ {
+		parsed[i] = moved[next.Layout.Hash(i)]
+		if parsed[i] == nil {
+			unknown = append(unknown, i)
+		}
+	}
+	parallel.For(len(unknown), func(n int) { parsed[unknown[n]] = parsePiece(next.Pieces[unknown[n]].Record) })
+	return parsed
+}
+
+// readingOrder returns the pieces that say something, in the order in which the model reads them.
 // A system prompt in a field of its own, as in `"system": "..."`, comes first wherever it stands in the JSON.
-func readingOrder(pieces []transcript.Piece, entries []transcript.Entry) []int {
-	var system []int
-	messages := make([]int, 0, len(pieces))
-	for i, piece := range pieces {
-		if len(entries[i].Blocks) == 0 {
+func readingOrder(pieces []transcript.Piece, parsed []*parsedPiece) []historyMessage {
+	var system []historyMessage
+	messages := make([]historyMessage, 0, len(pieces))
+	for i, p := range parsed {
+		if len(p.entry.Blocks) == 0 {
 			continue
 		}
-		startsWithFieldName := piece.Record[0] == '"'
+		m := historyMessage{index: i, Record: &p.Record, entry: &p.entry}
+		startsWithFieldName := pieces[i].Record[0] == '"'
 		if startsWithFieldName {
-			system = append(system, i)
+			system = append(system, m)
 		} else {
-			messages = append(messages, i)
+			messages = append(messages, m)
 		}
 	}
 	return slices.Insert(messages, 0, system...)
@@ -79,8 +118,8 @@ func readingOrder(pieces []transcript.Piece, entries []transcript.Entry) []int {
 // UsesTools reports whether the body offers a tool or holds a result. Without either there is nothing to prune.
 func (b *Body) UsesTools() bool {
 	isResult := func(block transcript.Block) bool { return block.Kind == transcript.Result }
-	holdsResult := func(entry transcript.Entry) bool { return slices.ContainsFunc(entry.Blocks, isResult) }
-	return len(b.Tools) > 0 || slices.ContainsFunc(b.Outline.entries, holdsResult)
+	holdsResult := func(p *parsedPiece) bool { return slices.ContainsFunc(p.entry.Blocks, isResult) }
+	return len(b.Tools) > 0 || slices.ContainsFunc(b.Outline.parsed, holdsResult)
 }
 
 // Edits say how a view differs from its history.
@@ -125,9 +164,10 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 		return Edited{Edits: edits, Start: earlier.Start, RestOffset: earlier.RestOffset, layout: b.Layout}, nil
 	}
 
-	resolved := b.resolve()
+	state := b.asState()
+	resolved := newLive(state)
 	view := transcript.View{
-		Format: transcript.Chat, Lines: b.Lines, Entries: b.Outline.entries, Pieces: b.Pieces, Tail: b.Tail,
+		Format: transcript.Chat, Lines: b.Lines, Entries: state.Entries, Pieces: b.Pieces, Tail: b.Tail,
 		Context: resolved.context, Edits: map[int]transcript.Edit{},
 	}
 	items := resolved.items
@@ -152,26 +192,32 @@ func (b *Body) Edit(edits Edits, earlier Edited) (Edited, error) {
 
 // canReuse reports whether making the edits in this body would give the same start as in an earlier one.
 func (b *Body) canReuse(earlier Edited, edits Edits) bool {
-	same := 0
-	for same < min(len(b.Layout), len(earlier.layout)) && b.Layout[same] == earlier.layout[same] {
-		same++
-	}
+	same := b.Layout.SharedWith(earlier.layout)
 	sharesEditedPart := b.Layout.End(same) >= earlier.RestOffset
 	return sharesEditedPart && maps.Equal(edits, earlier.Edits) && !b.mayEditFrom(same, edits)
 }
 
-// resolve gives the body's items their keys.
-func (b *Body) resolve() *live {
-	source := Source{Format: transcript.Chat}
-	return newLive(&State{Source: source, Records: b.Outline.records, Entries: b.Outline.entries})
+// asState returns the body as a session would hold it, from which its items get their keys.
+func (b *Body) asState() *State {
+	count := len(b.Outline.parsed)
+	s := &State{
+		Source:  Source{Format: transcript.Chat},
+		Records: make([]Record, count),
+		Entries: make([]transcript.Entry, count),
+	}
+	for i, p := range b.Outline.parsed {
+		s.Records[i] = p.Record
+		s.Entries[i] = p.entry
+	}
+	return s
 }
 
 // mayEditFrom reports whether an edit may name something in the pieces from index first on.
 func (b *Body) mayEditFrom(first int, edits Edits) bool {
 	held := map[Key]bool{}
-	for i := first; i < len(b.Pieces); i++ {
-		for n, block := range b.Outline.entries[i].Blocks {
-			item := Item{Item: transcript.Item{Block: block}, Measure: b.Outline.records[i].Measures[n]}
+	for _, p := range b.Outline.parsed[first:] {
+		for n, block := range p.entry.Blocks {
+			item := Item{Item: transcript.Item{Block: block}, Measure: p.Measures[n]}
 			held[editKey(&item)] = true
 		}
 	}

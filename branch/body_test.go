@@ -23,7 +23,7 @@ func TestABodyReadsAndEditsTheSameAfterAnyOther(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		envelope, separator := envelopes[seed%4], []string{",", ", ", ",\n\t"}[seed%3]
 		messages, edits := []string{`{"role":"user","content":"go"}`}, Edits{}
-		var outline Outline
+		var outlines []Outline
 		var edited Edited
 		for step := range 30 {
 			switch at := random.IntN(len(messages)); random.IntN(6) {
@@ -38,12 +38,12 @@ func TestABodyReadsAndEditsTheSameAfterAnyOther(t *testing.T) {
 					fmt.Sprintf(`{"role":"user","content":[{"type":"tool_result","tool_use_id":"%d","content":"text %[1]d"}]}`, id))
 			}
 			data := []byte(strings.NewReplacer("LIST", strings.Join(messages, separator), "COUNT", fmt.Sprint(step/3)).Replace(envelope))
-			body, err := ReadBody(data, outline)
-			fresh, freshErr := ReadBody(data, Outline{})
+			body, _, err := ReadBody(data, outlines...)
+			fresh, _, freshErr := ReadBody(data)
 			if err != nil || freshErr != nil || !reflect.DeepEqual(body, fresh) {
 				t.Fatalf("seed %d, step %d: the body reads differently: %v, %v\n%s", seed, step, err, freshErr, data)
 			}
-			if items := body.resolve().items; random.IntN(4) == 0 {
+			if items := newLive(body.asState()).items; random.IntN(4) == 0 {
 				if item := &items[random.IntN(len(items))]; item.Kind == transcript.Result || item.Kind == transcript.Thinking {
 					edits = maps.Clone(edits)
 					edits[editKey(item)] = transcript.Edit{Text: "short", Drop: item.Kind == transcript.Thinking}
@@ -56,7 +56,7 @@ func TestABodyReadsAndEditsTheSameAfterAnyOther(t *testing.T) {
 				t.Fatalf("seed %d, step %d: the body is edited differently: %v, %v\n%s", seed, step, err, freshErr, got)
 			}
 			// The proxy uses a body's memory again.
-			outline = body.Outline
+			outlines = append(outlines, body.Outline)
 			clear(data)
 		}
 	}

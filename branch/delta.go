@@ -16,6 +16,8 @@ type delta struct {
 	first  int
 	pieces []transcript.Piece
 	ids    []objects.ID
+	// parsed holds, by index, the pieces that a request body has hashed and outlined already.
+	parsed map[int]*parsedPiece
 	tail   []byte
 	seen   Fingerprint
 	// firstLine is the number of the line in which the first piece's gap starts.
@@ -28,7 +30,20 @@ type delta struct {
 
 func (d *delta) hashPieces() {
 	d.ids = make([]objects.ID, len(d.pieces))
-	parallel.For(len(d.ids), func(i int) { d.ids[i] = objects.Sum(objects.Message, d.pieces[i].Record) })
+	parallel.For(len(d.ids), func(i int) {
+		if known := d.parsed[i]; known != nil {
+			d.ids[i] = known.ID
+		} else {
+			d.ids[i] = objects.Sum(objects.Message, d.pieces[i].Record)
+		}
+	})
+}
+
+func (d *delta) outline(piece int) outline {
+	if known := d.parsed[piece]; known != nil {
+		return outline{known.entry, known.Measures}
+	}
+	return outlineOf(d.source.Format, d.pieces[piece].Record)
 }
 
 // store adds the records and gaps that the session lacks to w.

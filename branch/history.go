@@ -21,12 +21,17 @@ import (
 
 // A history is the messages of a body, or the live ones of a session.
 type history struct {
-	records []Record
-	entries []transcript.Entry
-	// messages are indexes into both.
-	messages []int
+	messages []historyMessage
 	// steps is filled in by withSteps.
 	steps []step
+}
+
+// A historyMessage is a record that says something.
+type historyMessage struct {
+	// index is its place among the records of its session or body.
+	index int
+	*Record
+	entry *transcript.Entry
 }
 
 // A step is a reply of the model's, and what the client sent after it.
@@ -38,30 +43,31 @@ type step struct {
 }
 
 func historyOf(s *Session) history {
-	h := history{records: s.Records, entries: s.Entries}
-	for _, record := range s.resolve().context.Records {
-		if len(s.Entries[record].Blocks) > 0 {
-			h.messages = append(h.messages, record)
+	live := s.resolve().context.Records
+	h := history{messages: make([]historyMessage, 0, len(live))}
+	for _, index := range live {
+		if entry := &s.Entries[index]; len(entry.Blocks) > 0 {
+			h.messages = append(h.messages, historyMessage{index, &s.Records[index], entry})
 		}
 	}
 	return h
 }
 
 func (h history) role(message int) transcript.Role {
-	return h.entries[h.messages[message]].Blocks[0].Role
+	return h.messages[message].entry.Blocks[0].Role
 }
 
 // hash adds a message to a hash of others.
 func (h history) hash(seed uint64, message int) uint64 {
-	return xxh3.HashSeed(h.records[h.messages[message]].ID[:], seed)
+	return xxh3.HashSeed(h.messages[message].ID[:], seed)
 }
 
 // hashReply is hash for a message of the model's.
 // It leaves out thinking, which clients strip, and the JSON around the rest.
 func (h history) hashReply(seed uint64, message int) uint64 {
-	record := h.messages[message]
-	for i := range h.entries[record].Blocks {
-		block, measure := &h.entries[record].Blocks[i], &h.records[record].Measures[i]
+	m := h.messages[message]
+	for i := range m.entry.Blocks {
+		block, measure := &m.entry.Blocks[i], &m.Measures[i]
 		switch block.Kind {
 		case transcript.Text:
 			seed = xxh3.HashSeed(measure.ID[:], seed)
@@ -97,8 +103,8 @@ func (h history) withSteps() history {
 
 // tokensFrom estimates the messages from one on.
 func (h history) tokensFrom(message int) (tokens int) {
-	for _, record := range h.messages[message:] {
-		for _, measure := range h.records[record].Measures {
+	for _, m := range h.messages[message:] {
+		for _, measure := range m.Measures {
 			tokens += measure.Tokens
 		}
 	}
@@ -114,7 +120,7 @@ func (h history) stepsBefore(message int) int {
 // sharedFrom counts the messages that two histories have in common, from one message of each on.
 func sharedFrom(a history, aFirst int, b history, bFirst int) (count int) {
 	for aFirst+count < len(a.messages) && bFirst+count < len(b.messages) {
-		if a.records[a.messages[aFirst+count]].ID != b.records[b.messages[bFirst+count]].ID {
+		if a.messages[aFirst+count].ID != b.messages[bFirst+count].ID {
 			break
 		}
 		count++

@@ -115,8 +115,7 @@ func (in *Incoming) Begin(setup Setup) (*Tx, Imported, error) {
 		return tx, imported, nil
 	}
 
-	added := make([]outline, len(fresh))
-	parallel.For(len(added), func(i int) { added[i] = outlineOf(d.source.Format, d.pieces[fresh[i]].Record) })
+	added := parallel.Map(fresh, d.outline)
 	in.noteSource(tx, d.source)
 	tx.commit.Messages = messages
 	tx.session = s.after(change{Commit: &tx.commit, added: added})

@@ -39,18 +39,18 @@ func (r *Repo) Match(in *BodyInput, family, likely string) (Match, error) {
 				continue
 			}
 			tried = append(tried, name)
-			if other := r.candidateFor(name, in, family); other.isCloserThan(best) {
+			// A branch that cannot be read only costs the body its earlier decisions.
+			s, err := r.Open(name)
+			if err != nil {
+				continue
+			}
+			if other := in.candidateOf(s, family); other.isCloserThan(best) {
 				best = other
 			}
 		}
 	}
 
 	try(likely)
-	// Usually the body is the likely branch and one more reply, so nothing need be looked up.
-	isNextRequest := best.relation == extends && best.replies >= len(in.Body.history.steps)-1
-	if isNextRequest {
-		return Match{Branch: best.name}, nil
-	}
 	try(r.Pool.endingIn(in.Body.history.endings())...)
 	indexed, err := r.indexedFor(in)
 	if err != nil {
@@ -70,21 +70,30 @@ func (r *Repo) Match(in *BodyInput, family, likely string) (Match, error) {
 	return Match{Parent: best.name}, nil
 }
 
+// IsNextRequest reports whether a body is a pooled branch and one more reply, as most are. Then it needs no [Repo.Match].
+// The store is not read, so the import may yet find that another process has moved the branch.
+func (p *Pool) IsNextRequest(in *BodyInput, family, name string) bool {
+	s := p.get(name)
+	if s == nil {
+		return false
+	}
+	c := in.candidateOf(s, family)
+	return c.relation == extends && c.replies >= len(in.Body.history.steps)-1
+}
+
 // A candidate is a branch that a body may belong to.
 type candidate struct {
 	name string
 	comparison
 }
 
-// candidateFor compares a body with a branch. It returns the zero candidate if the two are unrelated.
-func (r *Repo) candidateFor(name string, in *BodyInput, family string) candidate {
-	// A branch that cannot be read only costs the body its earlier decisions.
-	s, err := r.Open(name)
-	if err != nil || !s.Source.Requests || s.Source.Host != in.Source.Host {
+// candidateOf compares a body with a branch. It returns the zero candidate if the two are unrelated.
+func (in *BodyInput) candidateOf(s *Session, family string) candidate {
+	if !s.Source.Requests || s.Source.Host != in.Source.Host {
 		return candidate{}
 	}
 	c := in.compareWith(s)
-	if c.continues() && family != "" && !inFamily(name, family) {
+	if c.continues() && family != "" && !inFamily(s.Name, family) {
 		c.relation = diverges
 	}
 	if !c.continues() {
@@ -94,7 +103,7 @@ func (r *Repo) candidateFor(name string, in *BodyInput, family string) candidate
 			return candidate{}
 		}
 	}
-	return candidate{name, c}
+	return candidate{s.Name, c}
 }
 
 // isCloserThan ranks candidates by the replies that they share with the body, then by relation, then by messages.
@@ -207,10 +216,10 @@ func (r *Repo) unindexedFor(b *Body, family string) (names []string, err error) 
 		return []string{family}, err
 	}
 	results := map[uint64]bool{}
-	for record, entry := range b.Outline.entries {
-		for i, block := range entry.Blocks {
+	for _, m := range b.history.messages {
+		for i, block := range m.entry.Blocks {
 			if block.Kind == transcript.Result {
-				id := b.Outline.records[record].Measures[i].ID
+				id := m.Measures[i].ID
 				results[xxh3.HashSeed(id[:], xxh3.HashString(block.CallID))] = true
 			}
 		}
@@ -227,12 +236,12 @@ func (r *Repo) unindexedFor(b *Body, family string) (names []string, err error) 
 func (b *Body) Family() string {
 	hash := xxh3.New()
 	h := b.history
-	for message, record := range h.messages {
+	for message := range h.messages {
 		if h.role(message) == transcript.Assistant {
 			break
 		}
 		if h.role(message) != transcript.System {
-			_, _ = hash.Write(h.records[record].ID[:])
+			_, _ = hash.Write(h.messages[message].ID[:])
 		}
 	}
 	return NameFor(transcript.Chat, fmt.Sprintf("%08x", hash.Sum64()>>32), "")

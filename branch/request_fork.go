@@ -20,7 +20,7 @@ func forkPoint(s *Session, next history) (records, replies int) {
 	if end == len(old.messages) {
 		return len(s.Records), replies
 	}
-	records = old.messages[end]
+	records = old.messages[end].index
 	if !slices.ContainsFunc(s.Entries[:records], func(entry transcript.Entry) bool { return entry.Sent }) {
 		return 0, 0
 	}

@@ -83,6 +83,7 @@ func (r *Repo) readBody(name string, in *BodyInput) (*Incoming, error) {
 // deltaFrom works out how the body differs from a session.
 func (in *BodyInput) deltaFrom(s *Session, c comparison) (*delta, error) {
 	d := &delta{source: in.Source, first: len(s.Records), tail: newline, lookUps: in.refs(c)}
+	d.parsed = map[int]*parsedPiece{}
 	d.freshTokens = in.Body.history.tokensFrom(c.shared)
 	d.source.ModelSetting = s.Source.ModelSetting
 	d.source.Format = transcript.Chat
@@ -103,9 +104,9 @@ func (in *BodyInput) deltaFrom(s *Session, c comparison) (*delta, error) {
 		old := historyOf(s).withSteps()
 		replacesAll := c.relation == unrelated && len(old.steps) > 0
 		// A compaction counts the messages before it, so those cannot be changed in place.
-		editsKept := slices.ContainsFunc(s.Entries[old.messages[c.shared]:], isCompaction)
+		editsKept := slices.ContainsFunc(s.Entries[old.messages[c.shared].index:], isCompaction)
 		if c.relation == trims || replacesAll || editsKept {
-			err = in.compact(d, old, c)
+			err = in.compact(d, s, old, c)
 		} else {
 			err = in.amend(d, s, old, c)
 		}
@@ -117,7 +118,7 @@ func (in *BodyInput) deltaFrom(s *Session, c comparison) (*delta, error) {
 func isCompaction(entry transcript.Entry) bool { return entry.Compaction }
 
 // compact leaves the old messages where they are, so that they can still be searched and their requests still count.
-func (in *BodyInput) compact(d *delta, old history, c comparison) error {
+func (in *BodyInput) compact(d *delta, s *Session, old history, c comparison) error {
 	var kept transcript.Kept
 	for from := c.shared; from < len(old.messages); from++ {
 		if count := sharedFrom(old, from, in.Body.history, c.shared); count > kept.Count {
@@ -127,7 +128,7 @@ func (in *BodyInput) compact(d *delta, old history, c comparison) error {
 	// A client that rewrites its summary for each request adds all its messages each time. To keep requests quick,
 	// the oldest are then left to earlier commits.
 	const mostRecords = 20_000
-	if kept.Count == 0 && len(old.records) > mostRecords {
+	if kept.Count == 0 && len(s.Records) > mostRecords {
 		d.first = 0
 	}
 	note, err := transcript.CompactionNote(in.Time, kept)
@@ -145,7 +146,7 @@ func (in *BodyInput) amend(d *delta, s *Session, old history, c comparison) erro
 	if err != nil {
 		return err
 	}
-	d.first = old.messages[c.shared]
+	d.first = old.messages[c.shared].index
 	d.addMessages(in.Body, c.shared, notes)
 	// A change ahead of the first reply probably costs the provider's whole cache, which the bill must show.
 	changesStart := c.relation == amends && c.shared < in.Body.history.steps[0].start
@@ -169,11 +170,21 @@ func (d *delta) addMessages(b *Body, from int, notes map[int][][]byte) {
 			d.addLines(notes[reply]...)
 			reply++
 		}
-		// A slice of the body would keep all of it in memory.
-		record := b.Pieces[h.messages[message]].Record
-		d.addLines(bytes.Clone(transcript.CanonicalMessage(record)))
+		d.addMessage(b, h.messages[message].index)
 	}
 	d.addLines(notes[reply]...)
+}
+
+// addMessage adds one of a body's records, in its canonical form.
+func (d *delta) addMessage(b *Body, index int) {
+	record := b.Pieces[index].Record
+	if parsed := b.Outline.parsed[index]; parsed.isCanonical {
+		d.parsed[len(d.pieces)] = parsed
+	} else {
+		record = transcript.CanonicalMessage(record)
+	}
+	// A slice of the body would keep all of it in memory.
+	d.addLines(bytes.Clone(record))
 }
 
 func (d *delta) addLines(records ...[]byte) {
@@ -195,7 +206,7 @@ func notesFrom(s *Session, old history, c comparison) (map[int][][]byte, error) 
 	}
 	var indexes, replies []int
 	message := c.shared
-	for index := old.messages[c.shared]; index < len(s.Records); index++ {
+	for index := old.messages[c.shared].index; index < len(s.Records); index++ {
 		if len(s.Entries[index].Blocks) > 0 {
 			message++
 			continue

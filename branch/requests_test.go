@@ -14,7 +14,7 @@ import (
 // send imports a list of messages to a branch, notes it as answered and saves it.
 func send(t *testing.T, repo *Repo, messages []string) *Session {
 	t.Helper()
-	body, err := ReadBody([]byte("["+strings.Join(messages, ",")+"]"), Outline{})
+	body, _, err := ReadBody([]byte("[" + strings.Join(messages, ",") + "]"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,7 @@ func TestConverseRequestsAreRead(t *testing.T) {
 }
 
 func TestConverseCachePointsAreNoPartOfAMessage(t *testing.T) {
-	body, _, err := transcript.SplitBody([]byte(converseBody), nil)
+	body, err := transcript.SplitBody([]byte(converseBody), nil)
 	if err != nil || !slices.Equal(body.Tools, []string{"recall"}) {
 		t.Fatalf("got %v, %v", body.Tools, err)
 	}

@@ -43,7 +43,7 @@ func TestGeminiBodiesAreRead(t *testing.T) {
 		wantParts(t, transcript.AsOpenAI, view, "base64,AA", `"tool_call_id":"made-up","content":"one"`)
 		wantParts(t, transcript.AsNative, view, `"three"}}},{"functionResponse":{"name":"never","response":{"error":`)
 
-		cut, _, err := transcript.SplitBody([]byte(body), nil)
+		cut, err := transcript.SplitBody([]byte(body), nil)
 		if err != nil || !slices.Equal(cut.Tools, []string{"f", "recall"}) {
 			t.Fatalf("got the tools %q, %v", cut.Tools, err)
 		}

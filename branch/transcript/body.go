@@ -36,15 +36,26 @@ type place struct {
 	followsSibling bool
 }
 
-// Shared counts the leading records that data has in the same places.
-func (l Layout) Shared(data []byte) (records int) {
-	for i, p := range l {
-		if p.end > len(data) || xxh3.Hash128(data[l.End(i):p.end]) != p.hash {
+// Shared counts the leading records that data has in the same places. It is known to have those of another layout.
+func (l Layout) Shared(data []byte, known Layout) (records int) {
+	for i := l.SharedWith(known); i < len(l); i++ {
+		if l[i].end > len(data) || xxh3.Hash128(data[l.End(i):l[i].end]) != l[i].hash {
 			return i
 		}
 	}
 	return len(l)
 }
+
+// SharedWith counts the leading records that another layout has in the same places.
+func (l Layout) SharedWith(other Layout) (records int) {
+	for records < min(len(l), len(other)) && l[records] == other[records] {
+		records++
+	}
+	return records
+}
+
+// Hash identifies a record and its gap, wherever they stand.
+func (l Layout) Hash(record int) xxh3.Uint128 { return l[record].hash }
 
 // End returns the offset at which the first records end.
 func (l Layout) End(records int) int {
@@ -84,16 +95,15 @@ func (l Layout) extend(data []byte, piece Piece) Layout {
 func isComma(gap []byte) bool { return string(bytes.TrimSpace(gap)) == "," }
 
 // SplitBody cuts a request body. Each request of a conversation repeats the one before, so it does not scan again
-// the leading records that an earlier one has too. It returns their number.
-func SplitBody(data []byte, earlier Layout) (body Body, same int, err error) {
-	same = earlier.Shared(data)
-	body, skipped, err := splitWithout(data, earlier[:same])
+// the leading records that the data is known to have. [Layout.Shared] finds those.
+func SplitBody(data []byte, known Layout) (Body, error) {
+	body, skipped, err := splitWithout(data, known)
 	if err != nil {
-		return Body{}, 0, err
+		return Body{}, err
 	}
 	count := skipped + len(body.Pieces)
-	same = min(same, count)
-	layout := append(make(Layout, 0, count), earlier[:same]...)
+	same := min(len(known), count)
+	layout := append(make(Layout, 0, count), known[:same]...)
 	for i := same; i < count; i++ {
 		layout = layout.extend(data, body.Pieces[i-skipped])
 	}
@@ -105,7 +115,7 @@ func SplitBody(data []byte, earlier Layout) (body Body, same int, err error) {
 		body.Pieces[i] = Piece{Gap: data[layout.End(i):p.start], Record: data[p.start:p.end]}
 	}
 	body.Tail = data[layout.End(count):]
-	return body, same, nil
+	return body, nil
 }
 
 // splitWithout cuts data less a run of the records that are known, if it can, and returns how many it left out.

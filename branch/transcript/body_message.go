@@ -19,7 +19,7 @@ func CanonicalMessage(record []byte) []byte {
 		changes.removeCacheMarkers(t.root())
 		record = changes.apply(record)
 	}
-	if bytes.ContainsAny(record, "\r\n") {
+	if bytes.ContainsRune(record, '\n') || bytes.ContainsRune(record, '\r') {
 		return pretty.Ugly(record)
 	}
 	return record

@@ -40,6 +40,10 @@ func (s splice) empties(e *Entry) bool {
 
 // replaceText gives the string or the list of parts at a place in a record new text.
 func (s splice) replaceText(record []byte, span byteRange, text string) {
+	if isString := span.length() > 0 && record[span.Start] == '"'; isString {
+		s[span.Start] = quote(text)
+		return
+	}
 	t := scan(span.in(record), 2)
 	defer t.release()
 	for start, replacement := range textReplacement(t.root(), quote(text)) {
@@ -47,14 +51,10 @@ func (s splice) replaceText(record []byte, span byteRange, text string) {
 	}
 }
 
-// textReplacement returns the changes that give content new text. Parts that are not text stay.
+// textReplacement returns the changes that give an object or a list of parts new text. Parts that are not text stay.
 // The first text part takes the place of all, and takes over their last cache marker.
 func textReplacement(content value, quoted []byte) splice {
 	changes := splice{}
-	if content.isString() {
-		changes.replace(content, quoted)
-		return changes
-	}
 	if content.isObject() {
 		changes.replace(content, geminiResponse(content, quoted))
 		return changes

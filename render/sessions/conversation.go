@@ -61,25 +61,17 @@ type recentConversations struct {
 	list []*conversation
 }
 
-// closest returns the last outline of a branch or, with no name, of the branch whose last body starts most like data.
-func (r *recentConversations) closest(name string, data []byte) (branchName string, outline branch.Outline) {
+// outlines returns the last outline of a branch or, with no name, of every branch, the latest first.
+func (r *recentConversations) outlines(name string) (names []string, outlines []branch.Outline) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	most := 0
 	for _, c := range slices.Backward(r.list) {
-		if c.name == name {
-			return name, c.outline
-		}
-		if name != "" {
-			continue
-		}
-		if shared := c.outline.Shared(data); shared > most {
-			branchName = c.name
-			outline = c.outline
-			most = shared
+		if name == "" || c.name == name {
+			names = append(names, c.name)
+			outlines = append(outlines, c.outline)
 		}
 	}
-	return branchName, outline
+	return names, outlines
 }
 
 // get returns a branch's conversation, or a new one, and makes it the latest. A full list forgets its oldest.

@@ -49,7 +49,7 @@ func TestANewRunCostsTheSameHoweverManyShareItsPrompt(t *testing.T) {
 
 // A store of format 2 may have no look-up refs for requests. Its runs are numbered, and each tip names its newest result.
 func TestABranchFromBeforeTheIndexIsCarriedOn(t *testing.T) {
-	body, err := branch.ReadBody(reading(t, 20), branch.Outline{})
+	body, _, err := branch.ReadBody(reading(t, 20))
 	if err != nil {
 		t.Fatal(err)
 	}

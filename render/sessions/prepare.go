@@ -84,10 +84,13 @@ func (m *Manager) Prepare(ctx context.Context, r Request) (*Prepared, error) {
 
 // readRequest reads a request's body. It also returns the branch whose last body was most like it.
 func (m *Manager) readRequest(r Request) (_ *Prepared, likely string, _ error) {
-	likely, earlier := m.recent.closest(r.Branch, r.Body)
-	body, err := branch.ReadBody(r.Body, earlier)
+	names, earlier := m.recent.outlines(r.Branch)
+	body, closest, err := branch.ReadBody(r.Body, earlier...)
 	if err != nil {
 		return nil, "", err
+	}
+	if closest >= 0 {
+		likely = names[closest]
 	}
 	now := time.Now()
 	input := &branch.BodyInput{Body: body, Time: now, Source: sourceOf(r, body), Parent: r.Parent, Guessed: r.Branch == ""}
@@ -151,6 +154,11 @@ func (p *Prepared) findParent(name string) string {
 
 // prepareByContent uses the branch that the request carries on, or else a new one.
 func (p *Prepared) prepareByContent(ctx context.Context, prefix, likely string) error {
+	if p.manager.pool.IsNextRequest(p.input, prefix, likely) {
+		if err := p.prepareOn(ctx, likely); !errors.Is(err, branch.ErrOtherConversation) {
+			return err
+		}
+	}
 	// Another request may move or take the branch before this one has its lock. Then the search is made again.
 	const mostSearches = 16
 	for range mostSearches {
