@@ -26,3 +26,21 @@ func TestAPanicOnAnyWorkerReachesTheCaller(t *testing.T) {
 	}()
 	For(1000, func(int) { panic("a bug") })
 }
+
+func TestMapKeepsTheOrder(t *testing.T) {
+	for _, count := range []int{0, 1, 15, 16, 17, 1000} {
+		inputs := make([]int, count)
+		for i := range inputs {
+			inputs[i] = i
+		}
+		outputs := Map(inputs, func(n int) int { return 2 * n })
+		if len(outputs) != count {
+			t.Fatalf("%d inputs gave %d outputs", count, len(outputs))
+		}
+		for i, output := range outputs {
+			if output != 2*i {
+				t.Fatalf("output %d of %d is %d", i, count, output)
+			}
+		}
+	}
+}

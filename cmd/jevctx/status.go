@@ -35,6 +35,9 @@ func (c *statusCmd) Run(e *env) error {
 	}
 	hooks.AddHostState(st, e.repo.Store.Dir(), session.Source)
 	if c.JSON {
+		if err := st.AddFloor(session, config); err != nil {
+			return err
+		}
 		return e.printJSON(st.Fields)
 	}
 	printTable(e.stdout, []column{{paint: e.out.faint}, {wraps: true}}, append(st.Lines, st.Details...))

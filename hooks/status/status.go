@@ -53,8 +53,10 @@ func Of(s *branch.Session, config settings.Settings, layers settings.Layers) (*S
 	}
 	st.Add("mode", config.Mode+", judge "+config.Judge, map[string]any{"mode": config.Mode, "judge": config.Judge})
 	st.addSource(s)
-	if err := st.addFloor(s, config); err != nil {
-		return nil, fmt.Errorf("size what is protected: %w", err)
+	if config.Budget > 0 && s.Size(s.Decisions) > config.Budget {
+		if err := st.AddFloor(s, config); err != nil {
+			return nil, err
+		}
 	}
 	st.addCache(meter)
 	return st, st.addJev(s, config, layers)
@@ -125,19 +127,19 @@ func (st *Status) addContext(s *branch.Session, config settings.Settings, sent b
 	return nil
 }
 
-// addFloor is news only where the budget is out of reach.
-func (st *Status) addFloor(s *branch.Session, config settings.Settings) error {
+// AddFloor adds the least that sweeps could leave, with a line if the budget is below that.
+// It reads every result, so [Of] calls it only for a session that is over its budget.
+func (st *Status) AddFloor(s *branch.Session, config settings.Settings) error {
 	floor, err := plan.Floor(s, config)
 	if err != nil {
-		return err
+		return fmt.Errorf("size what is protected: %w", err)
 	}
-	text := display.Compact(floor) + " tokens of messages are protected or markers; only a summary goes lower"
-	fields := map[string]any{"tokens_floor": floor}
+	var text string
 	if config.Budget > 0 && floor > config.Budget {
-		st.Add("floor", text+", and the budget of "+display.Compact(config.Budget)+" needs one", fields)
-	} else {
-		st.addDetail("floor", text, fields)
+		text = fmt.Sprintf("%s tokens of messages are protected or markers, so the budget of %s needs a summary",
+			display.Compact(floor), display.Compact(config.Budget))
 	}
+	st.Add("floor", text, map[string]any{"tokens_floor": floor})
 	return nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/task"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -105,25 +106,35 @@ func findRecalls(s *branch.Session, calls []int) ([]bool, error) {
 }
 
 func billOf(s *branch.Session, config settings.Settings) (*bill, error) {
+	// Finding the fees means reading every verdict, which takes as long as the ledger.
+	var fees []fee
+	var feesErr error
+	var background task.Group
+	background.Go(func() { fees, feesErr = feesOf(s) })
 	entries, err := Ledger(s, config)
-	if err != nil {
+	background.Wait()
+	if err := cmp.Or(err, feesErr); err != nil {
 		return nil, err
 	}
-	rounds, err := s.Rounds(settings.JudgeJev)
-	if err != nil {
-		return nil, fmt.Errorf("read Jev's fees in %s: %w", s.Name, err)
-	}
-	b := &bill{requests: make([]request, 0, len(entries))}
+	b := &bill{requests: make([]request, 0, len(entries)), fees: fees}
 	for i := range entries {
 		b.add(&entries[i], entries[i].KeyIn(s).Hash())
-	}
-	for _, round := range rounds {
-		b.fees = append(b.fees, fee{shortID(round.ID), round.Round.Fee})
 	}
 	for _, output := range s.Outputs {
 		b.outputs = append(b.outputs, shortID(output.ID))
 	}
 	return b, nil
+}
+
+func feesOf(s *branch.Session) (fees []fee, err error) {
+	rounds, err := s.Rounds(settings.JudgeJev)
+	if err != nil {
+		return nil, fmt.Errorf("read Jev's fees in %s: %w", s.Name, err)
+	}
+	for _, round := range rounds {
+		fees = append(fees, fee{shortID(round.ID), round.Round.Fee})
+	}
+	return fees, nil
 }
 
 func (b *bill) add(entry *cost.Entry, key uint64) {
