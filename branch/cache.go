@@ -11,7 +11,7 @@ import (
 const cacheVersion = 17
 
 // cacheEvery is how much history a load may have to replay before the state is cached again.
-var cacheEvery = work{commits: 16, bytes: 256 << 10}
+var cacheEvery = work{commits: 8, bytes: 256 << 10}
 
 // cached returns a branch's cached state, or an empty one. The cache only saves work: commits are the truth.
 func (r *Repo) cached(name string) *Session {

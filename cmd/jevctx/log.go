@@ -10,6 +10,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/objects"
+	"github.com/jevctx/jevctx/objects/task"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/display"
 )
@@ -62,18 +63,29 @@ type loggedCommit struct {
 }
 
 func (c *logCmd) Run(e *env) error {
-	commits, err := c.read(e)
+	head, _, err := e.repo.Locate(c.Rev, e.folder)
 	if err != nil {
 		return err
 	}
 	if c.JSON {
-		entries := make([]logEntry, len(commits))
-		for i, commit := range commits {
-			entries[i] = commit.entry()
-		}
-		return e.printJSON(entries)
+		return c.printJSON(e, head)
 	}
-	rows, err := c.rows(e, commits)
+	// Loading the session takes as long as reading the commits, so the two overlap.
+	var results *render.Results
+	var loadErr error
+	var background task.Group
+	background.Go(func() { results, loadErr = c.loadResults(e) })
+	commits, err := c.read(e, head)
+	background.Wait()
+	if err != nil {
+		return err
+	}
+	// Only decisions need the session, so the log of one that does not load may still be shown.
+	decides := func(commit loggedCommit) bool { return len(commit.Changes) > 0 }
+	if loadErr != nil && slices.ContainsFunc(commits, decides) {
+		return loadErr
+	}
+	rows, err := c.rows(commits, results)
 	if err != nil {
 		return err
 	}
@@ -84,11 +96,27 @@ func (c *logCmd) Run(e *env) error {
 	})
 }
 
-func (c *logCmd) read(e *env) ([]loggedCommit, error) {
-	head, _, err := e.repo.Locate(c.Rev, e.folder)
+func (c *logCmd) loadResults(e *env) (*render.Results, error) {
+	session, err := e.repo.Resolve(c.Rev, e.folder)
 	if err != nil {
 		return nil, err
 	}
+	return render.ResultsOf(session), nil
+}
+
+func (c *logCmd) printJSON(e *env, head objects.ID) error {
+	commits, err := c.read(e, head)
+	if err != nil {
+		return err
+	}
+	entries := make([]logEntry, len(commits))
+	for i, commit := range commits {
+		entries[i] = commit.entry()
+	}
+	return e.printJSON(entries)
+}
+
+func (c *logCmd) read(e *env, head objects.ID) ([]loggedCommit, error) {
 	log, err := e.repo.Log(head, objects.ID{}, c.Limit)
 	if err != nil {
 		return nil, err
@@ -144,15 +172,7 @@ func (c loggedCommit) onlyImports() bool {
 }
 
 // rows gives a row to each commit or run of imports, and below it one to each of its largest decisions.
-func (c *logCmd) rows(e *env, commits []loggedCommit) ([][]string, error) {
-	var results *render.Results
-	if slices.ContainsFunc(commits, func(commit loggedCommit) bool { return len(commit.Changes) > 0 }) {
-		session, err := e.repo.Resolve(c.Rev, e.folder)
-		if err != nil {
-			return nil, err
-		}
-		results = render.ResultsOf(session)
-	}
+func (c *logCmd) rows(commits []loggedCommit, results *render.Results) ([][]string, error) {
 	var rows [][]string
 	for len(commits) > 0 {
 		commit := commits[0]

@@ -276,3 +276,34 @@ func TestTheSizeOfARequestIsWhatTheProviderThenCounts(t *testing.T) {
 		}
 	}
 }
+
+func TestARecallIsKnownHoweverItIsMade(t *testing.T) {
+	for _, c := range []struct {
+		tool, arguments string
+		recalls         int
+	}{
+		{"recall", `{"id":"0123abcd"}`, 1},
+		{"mcp__jevctx__recall_search", `{"query":"port"}`, 1},
+		{"bash", `{"command":"cd web && /opt/jevctx show 0123abcd"}`, 1},
+		{"bash", `{"command":"grep -r recall jevctx/"}`, 0},
+		{"read", `{"path":"main.go"}`, 0},
+	} {
+		a := newAgent(t, "claude-opus-4-5", nil)
+		a.use(c.tool, c.arguments, "some text")
+		a.use("read", `{"path":"a.go"}`, "package a")
+		a.ask(`{"type":"text","text":"Done."}`)
+		entries, err := Ledger(a.Session, a.Settings)
+		if err != nil {
+			t.Fatal(err)
+		}
+		recalls := 0
+		for _, entry := range entries {
+			if entry.Recall {
+				recalls++
+			}
+		}
+		if recalls != c.recalls {
+			t.Errorf("%s %s: %d requests count as recalls, want %d", c.tool, c.arguments, recalls, c.recalls)
+		}
+	}
+}
