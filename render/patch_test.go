@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/judge/local"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render"
 	"github.com/jevctx/jevctx/render/plan"
@@ -69,7 +69,7 @@ func TestAPatchShowsExactlyTheWordsThatWereKept(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {
 		var text, want string
-		var kept []local.Span
+		var kept []judge.Span
 		for word, keeping := 0, false; word < 60; word++ {
 			start := len(text)
 			text += fmt.Sprint("wörd", word, []string{"; ", "; ", "; ", ";\n", ";\r\n", ";\n\n"}[random.IntN(6)])
@@ -80,7 +80,7 @@ func TestAPatchShowsExactlyTheWordsThatWereKept(t *testing.T) {
 			if last := len(kept) - 1; last >= 0 && kept[last].End == start {
 				kept[last].End = len(text)
 			} else {
-				kept = append(kept, local.Span{Start: start, End: len(text)})
+				kept = append(kept, judge.Span{Start: start, End: len(text)})
 			}
 		}
 		s := sessionWith(t, text, "")

@@ -5,6 +5,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 )
 
@@ -59,9 +60,9 @@ func (x *index) followActivity() {
 		e := &x.entries[i]
 		x.pace.requests = max(x.pace.requests, e.Age)
 		switch e.Kind {
-		case Prompt:
+		case judge.Prompt:
 			x.pace.promptAge = e.Age
-		case Invocation:
+		case judge.Invocation:
 			for _, file := range e.Call.Files {
 				touches[call.BaseName(file)] = append(touches[call.BaseName(file)], i)
 			}
@@ -95,10 +96,10 @@ func (x *index) fillHistories(touches map[string][]int) {
 			}
 			x.followFiles(i, touches)
 		}
-		prompts += count(e.Kind == Prompt)
-		results += count(e.Kind == Result)
-		edits += count(e.Kind == Invocation && e.Call.Action == call.Edit)
-		if e.Kind == Result && e.Call.Identity != "" {
+		prompts += count(e.Kind == judge.Prompt)
+		results += count(e.Kind == judge.Result)
+		edits += count(e.Kind == judge.Invocation && e.Call.Action == call.Edit)
+		if e.Kind == judge.Result && e.Call.Identity != "" {
 			later[e.Call.Identity]++
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/sample"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
 )
@@ -17,9 +18,9 @@ func BenchmarkSweep(b *testing.B) {
 		b.Fatal(err)
 	}
 	session := hindsight.Read(document)
-	var items []local.Item
+	var items []judge.Item
 	for _, block := range session.Blocks {
-		block.Age, block.Open = len(session.Requests)-block.Request, block.Kind == local.Result
+		block.Age, block.Open = len(session.Requests)-block.SentBy, block.Kind == judge.Result
 		items = append(items, block.Item)
 	}
 	b.Run("first", func(b *testing.B) {
@@ -28,9 +29,9 @@ func BenchmarkSweep(b *testing.B) {
 		}
 	})
 	b.Run("again", func(b *testing.B) {
-		var judge local.Judge
+		var scorer local.Judge
 		for b.Loop() {
-			judge.Score(items).Select(local.DefaultThreshold, 0)
+			scorer.Score(items).Select(local.DefaultThreshold, 0)
 		}
 	})
 }

@@ -11,17 +11,18 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/outline"
 )
 
-func result(tool, arguments, text string, age int) []Item {
+func result(tool, arguments, text string, age int) []judge.Item {
 	made := call.Parse(tool, arguments)
-	return []Item{{Kind: Invocation, Call: &made, Text: made.Text, Age: age}, {Kind: Result, Call: &made, Text: text, Age: age, Open: true}}
+	return []judge.Item{{Kind: judge.Invocation, Call: &made, Text: made.Text, Age: age}, {Kind: judge.Result, Call: &made, Text: text, Age: age, Open: true}}
 }
 
 // added returns the text that the judge keeps beyond what every excerpt must.
-func added(items []Item, threshold float64) string {
+func added(items []judge.Item, threshold float64) string {
 	var text strings.Builder
 	scores := new(Judge).Score(items)
 	for i, selection := range scores.Select(threshold, 0) {
@@ -48,14 +49,14 @@ func TestOneCopyOfATermIsEnough(t *testing.T) {
 		t.Errorf("kept %q", kept)
 	}
 	for _, mention := range []string{"I will call parse_header", "in pkg.parse_header.", "/src/parse_header/x"} {
-		if kept := added(append(items, Item{Kind: Prose, Text: mention}), tiny); kept != "" {
+		if kept := added(append(items, judge.Item{Kind: judge.Prose, Text: mention}), tiny); kept != "" {
 			t.Errorf("kept %q although %q is in view", kept, mention)
 		}
 	}
 }
 
 func TestAReasonNamesItsCause(t *testing.T) {
-	for want, later := range map[string][]Item{
+	for want, later := range map[string][]judge.Item{
 		"its file was edited since": result("edit", `{"path":"/w/a.go"}`, "", 2),
 		"its file was read again":   result("bash", `{"command":"cat a.go"}`, "", 2),
 		"9 requests old":            result("edit", `{"path":"b.go"}`, "", 2),
@@ -81,7 +82,7 @@ func randomText(random *rand.Rand) string {
 func TestAVerdictCoversItsTextAndAgreesWithWhatStays(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		var items []Item
+		var items []judge.Item
 		for age, file := range []string{"a.go", "a.md", "a"} {
 			items = append(items, result("read", `{"path":"`+file+`"}`, randomText(random), 9-age)...)
 		}
@@ -89,13 +90,13 @@ func TestAVerdictCoversItsTextAndAgreesWithWhatStays(t *testing.T) {
 		threshold := random.Float64() / 4
 		for i, selection := range scores.Select(threshold, 0) {
 			at := 0
-			var above []Span
+			var above []judge.Span
 			for _, run := range selection.Verdict.Scores {
 				if run.Start != at || !utf8.ValidString(items[i].Text[run.Start:run.End]) {
 					t.Fatalf("%v of %q does not follow %d, or splits a character", run, items[i].Text, at)
 				}
 				if run.Score > threshold {
-					above = append(above, Span{Start: run.Start, End: run.End})
+					above = append(above, judge.Span{Start: run.Start, End: run.End})
 				}
 				at = run.End
 			}
@@ -104,7 +105,7 @@ func TestAVerdictCoversItsTextAndAgreesWithWhatStays(t *testing.T) {
 			}
 		}
 		for i, selection := range scores.Select(0, 0) {
-			if text := items[i].Text; items[i].Open && text != "" && selection.Kept[0] != (Span{End: len(text)}) {
+			if text := items[i].Text; items[i].Open && text != "" && selection.Kept[0] != (judge.Span{End: len(text)}) {
 				t.Fatalf("threshold 0 keeps %v of %q", selection.Kept, text)
 			}
 		}
@@ -138,14 +139,14 @@ func TestAKeptPartHasAllThatItDependsOn(t *testing.T) {
 
 func TestWhatAJudgeRemembersChangesNoScore(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
-	var judge Judge
-	var items []Item
+	var shared Judge
+	var items []judge.Item
 	var sweeps sync.WaitGroup
 	for age := range 30 {
 		items = append(slices.Clone(items), result("read", `{"path":"a.go"}`, randomText(random), 40-age)...)
 		own := items
 		sweeps.Go(func() {
-			if !reflect.DeepEqual(judge.Score(own).Select(DefaultThreshold, 0), new(Judge).Score(own).Select(DefaultThreshold, 0)) {
+			if !reflect.DeepEqual(shared.Score(own).Select(DefaultThreshold, 0), new(Judge).Score(own).Select(DefaultThreshold, 0)) {
 				t.Errorf("the scores of %d items differ", len(own))
 			}
 		})
@@ -183,7 +184,7 @@ func TestAnotherJudgesSpansAreCompleted(t *testing.T) {
 	text := padding + "\nGone for good:\n" + filler + "- drop it\n" + filler + padding
 	at := strings.Index(text, "drop")
 	got := ""
-	for _, span := range new(Judge).Score(result("read", "{}", text, 9)).Complete(1, []Span{{Start: at, End: at + 4}}) {
+	for _, span := range new(Judge).Score(result("read", "{}", text, 9)).Complete(1, []judge.Span{{Start: at, End: at + 4}}) {
 		got += text[span.Start:span.End]
 	}
 	if got = strings.ReplaceAll(got, "and so on\n", ""); got != "Gone for good:\n- drop it\n" {

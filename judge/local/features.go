@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"strings"
 
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 	"github.com/jevctx/jevctx/judge/outline"
@@ -44,7 +45,7 @@ type Term struct {
 }
 
 // Terms yields the terms that cutting could take out of view.
-func (j *Judge) Terms(items []Item) iter.Seq[Term] {
+func (j *Judge) Terms(items []judge.Item) iter.Seq[Term] {
 	x := j.index(items)
 	return func(yield func(Term) bool) {
 		for i := range x.terms {

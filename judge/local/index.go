@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/parallel"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/judge/outline"
@@ -40,7 +41,7 @@ func (t *term) atRisk() bool { return t.alone|t.parts != 0 && !t.inView() }
 
 // An entry is an item with what the judge has found out about it.
 type entry struct {
-	Item
+	judge.Item
 	*parsed
 	// result says what the text is. Only open items have it, and the fields below.
 	result call.Result
@@ -77,7 +78,7 @@ type index struct {
 	pace   pace
 }
 
-func (j *Judge) index(items []Item) *index {
+func (j *Judge) index(items []judge.Item) *index {
 	x := &index{entries: j.entriesOf(items)}
 	uses := 0
 	for i := range x.entries {
@@ -115,7 +116,7 @@ func (j *Judge) index(items []Item) *index {
 	return x
 }
 
-func (j *Judge) entriesOf(items []Item) []entry {
+func (j *Judge) entriesOf(items []judge.Item) []entry {
 	entries := make([]entry, len(items))
 	far := outOfReach(items)
 	parallel.For(len(items), func(i int) {
@@ -142,7 +143,7 @@ func (j *Judge) entriesOf(items []Item) []entry {
 
 // outOfReach marks the open items that are not worth scoring, which bounds a sweep's work: those that are old, lie behind
 // a great deal of other output, and are about no file that is in use. In recorded sessions, leaving them out added no misses.
-func outOfReach(items []Item) []bool {
+func outOfReach(items []judge.Item) []bool {
 	const reach = 350_000
 	far := make([]bool, len(items))
 	inUse := map[string]bool{}
@@ -150,12 +151,12 @@ func outOfReach(items []Item) []bool {
 	behind := 0
 	for i := range slices.Backward(items) {
 		switch item := &items[i]; {
-		case item.Kind == Invocation && item.Age <= lately:
+		case item.Kind == judge.Invocation && item.Age <= lately:
 			for _, file := range item.Call.Files {
 				inUse[call.BaseName(file)] = true
 			}
 		case item.Open:
-			isOldResult := item.Kind == Result && item.Age > lately
+			isOldResult := item.Kind == judge.Result && item.Age > lately
 			far[i] = isOldResult && behind > reach && !slices.ContainsFunc(item.Call.Files, isInUse)
 			behind += len(item.Text)
 		}
@@ -237,7 +238,7 @@ func (x *index) addClosed(e *entry) {
 	for i := range e.uses {
 		u := &e.uses[i]
 		t := &x.terms[x.intern(u, e.age())]
-		if e.Kind != Result && e.Kind != Prompt && t.mentionAge == never {
+		if e.Kind != judge.Result && e.Kind != judge.Prompt && t.mentionAge == never {
 			if t.quote && e.Call.Action == call.Edit {
 				quotes = max(quotes, t.lastAge-e.age())
 			} else if u.form == asName {
@@ -248,7 +249,7 @@ func (x *index) addClosed(e *entry) {
 			}
 		}
 		t.lastAge = e.age()
-		if e.Kind == Result {
+		if e.Kind == judge.Result {
 			t.shownAge = e.age()
 		} else {
 			t.mentionAge = e.age()
@@ -256,7 +257,7 @@ func (x *index) addClosed(e *entry) {
 	}
 	x.pace.farNames += count(names >= farBack)
 	x.pace.farEdits += count(quotes >= farBack)
-	x.pace.nearEdits += count(quotes < farBack && e.Kind == Invocation && e.Call.Action == call.Edit)
+	x.pace.nearEdits += count(quotes < farBack && e.Kind == judge.Invocation && e.Call.Action == call.Edit)
 }
 
 func (x *index) text(t *term) string {

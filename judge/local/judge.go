@@ -54,7 +54,7 @@ func (s *Scores) Select(threshold float64, depth int) []judge.Selection {
 }
 
 // Complete returns what stays of an open item if another judge keeps some spans of it.
-func (s *Scores) Complete(item int, spans []Span) []Span {
+func (s *Scores) Complete(item int, spans []judge.Span) []judge.Span {
 	parts := s.entries[item].parts
 	return parts.Complete(parts.Touching(spans))
 }
@@ -62,7 +62,7 @@ func (s *Scores) Complete(item int, spans []Span) []Span {
 // scoreRuns gives each run of kept parts, and each gap, the score of its best part, from 0 to 1.
 // A part may stay or go against its own score, for its neighbours' sake or by a rule of package excerpt. Its score is
 // then moved across the threshold, so that the stored verdict agrees with what was kept.
-func scoreRuns(parts excerpt.Parts, value []float32, kept []Span, threshold float64) (runs []branch.Scored, bestHidden float64) {
+func scoreRuns(parts excerpt.Parts, value []float32, kept []judge.Span, threshold float64) (runs []branch.Scored, bestHidden float64) {
 	const precision = 1000
 	stays := parts.Touching(kept)
 	for n, part := range parts {

@@ -30,21 +30,6 @@ import (
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
-type (
-	// Item is one block of a context.
-	Item = judge.Item
-	// Span is a range of a text's bytes.
-	Span = judge.Span
-)
-
-// The kinds of items.
-const (
-	Prompt     = judge.Prompt
-	Prose      = judge.Prose
-	Invocation = judge.Invocation
-	Result     = judge.Result
-)
-
 //go:embed weights.bin
 var weights []byte
 
@@ -94,6 +79,6 @@ func (j *Judge) remembered(key xxh3.Uint128, size int) *parsed {
 }
 
 // Score judges a context, whose items are in the order in which they are sent. Calls and results must have their Call.
-func (j *Judge) Score(items []Item) *Scores {
+func (j *Judge) Score(items []judge.Item) *Scores {
 	return j.index(items).score(embedded())
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/outline"
 )
@@ -109,12 +110,12 @@ func (c *collector) addLine(text string, l *outline.Line) {
 
 // addNames adds the uses of names in a stretch of the text that begins at start.
 func (c *collector) addNames(start int, body string) {
-	EachName(body, func(span Span) {
+	EachName(body, func(span judge.Span) {
 		name := body[span.Start:span.End]
 		if len(name) > outline.LongLine {
 			return
 		}
-		add := func(part Span, form form, how usage) {
+		add := func(part judge.Span, form form, how usage) {
 			c.uses = append(c.uses, use{
 				hash:   xxh3.HashString(name[part.Start:part.End]),
 				start:  int32(start + span.Start + part.Start),
@@ -124,12 +125,12 @@ func (c *collector) addNames(start int, body string) {
 			})
 		}
 		how := usageOf(body, span)
-		add(Span{End: len(name)}, asName, how)
-		eachPart(name, func(part Span, form form) { add(part, form, how&(called|quoted)) })
+		add(judge.Span{End: len(name)}, asName, how)
+		eachPart(name, func(part judge.Span, form form) { add(part, form, how&(called|quoted)) })
 	})
 }
 
-func usageOf(body string, name Span) usage {
+func usageOf(body string, name judge.Span) usage {
 	var how usage
 	before := strings.TrimRight(body[max(0, name.Start-outline.LongLine):name.Start], " ")
 	switch last := before[strings.LastIndexByte(before, ' ')+1:]; {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch/parallel"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
@@ -91,7 +92,7 @@ func (x *index) caution() float32 {
 }
 
 func (x *index) editsByPatch() bool {
-	isFromCodex := func(e entry) bool { return e.Kind == Result && call.CodexHeader(e.Text) > 0 }
+	isFromCodex := func(e entry) bool { return e.Kind == judge.Result && call.CodexHeader(e.Text) > 0 }
 	return x.pace.patches > 0 || slices.ContainsFunc(x.entries, isFromCodex)
 }
 

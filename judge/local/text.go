@@ -1,5 +1,7 @@
 package local
 
+import "github.com/jevctx/jevctx/judge"
+
 // leastName and leastQuote are the lengths below which a name or a line is too common to be worth looking up.
 const leastName, leastQuote = 8, 20
 
@@ -32,7 +34,7 @@ func isDigit(c byte) bool  { return classes[c]&digitByte != 0 }
 func isLetter(c byte) bool { return classes[c]&letterByte != 0 }
 
 // EachName visits the code-shaped names in a text: identifiers, paths and ids that nobody could spell without having seen them.
-func EachName(text string, visit func(name Span)) {
+func EachName(text string, visit func(name judge.Span)) {
 	for i := 0; i < len(text); i++ {
 		if classes[text[i]]&(letterByte|underscoreByte) == 0 {
 			continue
@@ -46,7 +48,7 @@ func EachName(text string, visit func(name Span)) {
 			end--
 		}
 		if isName(text[start:end]) {
-			visit(Span{Start: start, End: end})
+			visit(judge.Span{Start: start, End: end})
 		}
 	}
 }
@@ -67,28 +69,28 @@ func isName(word string) bool {
 }
 
 // eachPart visits the names within a name: what stands between dots and slashes, a path's file, and the paths that it ends with.
-func eachPart(name string, visit func(part Span, form form)) {
+func eachPart(name string, visit func(part judge.Span, form form)) {
 	start, slash := 0, -1
 	for i := range len(name) {
 		if classes[name[i]] != separatorByte {
 			continue
 		}
 		if isName(name[start:i]) {
-			visit(Span{Start: start, End: i}, inName)
+			visit(judge.Span{Start: start, End: i}, inName)
 		}
 		start = i + 1
 		if name[i] == '/' {
 			if slash >= 0 {
-				visit(Span{Start: slash + 1, End: len(name)}, endOfPath)
+				visit(judge.Span{Start: slash + 1, End: len(name)}, endOfPath)
 			}
 			slash = i
 		}
 	}
 	if start > 0 && isName(name[start:]) {
-		visit(Span{Start: start, End: len(name)}, inName)
+		visit(judge.Span{Start: start, End: len(name)}, inName)
 	}
 	if slash >= 0 && slash+1 < start && isName(name[slash+1:]) {
-		visit(Span{Start: slash + 1, End: len(name)}, inName)
+		visit(judge.Span{Start: slash + 1, End: len(name)}, inName)
 	}
 }
 

@@ -1,6 +1,10 @@
 package local
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/jevctx/jevctx/judge"
+)
 
 // topics says how recently, and how often, the user and the agent wrote each word.
 type topics [1 << wordBits]struct {
@@ -18,7 +22,7 @@ func newTopics(entries []entry) *topics {
 	t := new(topics)
 	for i := range entries {
 		e := &entries[i]
-		if e.Kind == Result {
+		if e.Kind == judge.Result {
 			for _, w := range e.words {
 				t[w].spread = min(t[w].spread, 1<<15) + 1
 			}
@@ -30,9 +34,9 @@ func newTopics(entries []entry) *topics {
 			slot.fresh = fresh
 			slot.uses = min(slot.uses, 254) + 1
 			switch e.Kind {
-			case Prompt:
+			case judge.Prompt:
 				slot.asked = fresh
-			case Prose:
+			case judge.Prose:
 				slot.said = fresh
 			}
 		}

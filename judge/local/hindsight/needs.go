@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/local"
 )
 
@@ -20,20 +21,20 @@ type Session struct {
 	Entries  []transcript.Entry
 	Blocks   []Block
 	Places   map[Place]int
-	Requests []Request
+	Requests []AnsweredRequest
 }
 
 // A Block is a prompt, a stretch of prose, a call or a result. Its age is not set.
 type Block struct {
-	local.Item
+	judge.Item
 	// Arguments are a call's, as JSON.
 	Arguments string
-	// Request is the first request that sent the block.
-	Request int
+	// SentBy is the index of the first request that sent the block.
+	SentBy int
 }
 
-// A Request is one call of the model.
-type Request struct {
+// An AnsweredRequest is one call of the model, with its real reply and what that reply took from the history.
+type AnsweredRequest struct {
 	// Records is how many of the transcript's records came before the reply.
 	Records int
 	// Time is in Unix milliseconds, or zero.
@@ -104,8 +105,8 @@ func (s *Session) used(reply []int) []Need {
 	}
 	for _, index := range reply {
 		block := &s.Blocks[index]
-		local.EachName(block.Text, func(name local.Span) { add(block.Text[name.Start:name.End], false) })
-		if block.Kind != local.Invocation {
+		local.EachName(block.Text, func(name judge.Span) { add(block.Text[name.Start:name.End], false) })
+		if block.Kind != judge.Invocation {
 			continue
 		}
 		arguments := gjson.Result{Type: gjson.String, Str: block.Arguments}

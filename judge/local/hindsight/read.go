@@ -6,7 +6,6 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
-	"github.com/jevctx/jevctx/judge/local"
 )
 
 // A Place names a block by where its transcript has it.
@@ -117,7 +116,7 @@ func (r *reader) request(reply reply, before []transcript.Item) {
 	if len(r.history) == 0 || items[len(items)-1].Role == transcript.Assistant {
 		return
 	}
-	request := Request{Records: reply.records[0], Time: reply.time, History: r.history}
+	request := AnsweredRequest{Records: reply.records[0], Time: reply.time, History: r.history}
 	if len(r.Requests) > 0 {
 		previous := &r.Requests[len(r.Requests)-1]
 		request.Version = previous.Version
@@ -156,16 +155,16 @@ func (r *reader) block(item transcript.Item) (int, bool) {
 	if index, known := r.Places[PlaceOf(item)]; known {
 		return index, true
 	}
-	block := Block{Request: len(r.Requests)}
-	block.Item = local.Item{Kind: kind, Text: item.Text(r.document.Pieces[item.Record].Record), Failed: item.Failed}
+	block := Block{SentBy: len(r.Requests)}
+	block.Item = judge.Item{Kind: kind, Text: item.Text(r.document.Pieces[item.Record].Record), Failed: item.Failed}
 	switch kind {
-	case local.Invocation:
+	case judge.Invocation:
 		made := call.Parse(item.Tool, block.Text)
 		block.Arguments = block.Text
 		block.Text = made.Text
 		block.Call = &made
 		r.calls[item.CallID] = &made
-	case local.Result:
+	case judge.Result:
 		block.Call = r.calls[item.CallID]
 		if block.Call == nil {
 			block.Call = new(call.Call)

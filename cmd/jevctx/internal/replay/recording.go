@@ -91,7 +91,7 @@ func newRecording(document transcript.Document, whole *branch.Session, config se
 // stepAfter finds the history that a request sent. That is nil if no request has sent any yet.
 func (r *recording) stepAfter(last *step, entry cost.Entry, whole *branch.Session) step {
 	now := step{Entry: entry, key: entry.KeyIn(whole), history: last.history, items: last.items, request: -1, billed: true}
-	byRecord := func(request hindsight.Request, record int) int { return request.Records - record }
+	byRecord := func(request hindsight.AnsweredRequest, record int) int { return request.Records - record }
 	request, found := slices.BinarySearchFunc(r.Requests, entry.Record, byRecord)
 	if !found {
 		return now
@@ -143,7 +143,7 @@ func (r *recording) leaveOut(known map[cost.RequestKey]bool) error {
 
 // newHistory returns the history of the last request that has a version.
 func (r *recording) newHistory(whole *branch.Session, version int) *history {
-	byVersion := func(request hindsight.Request, version int) int { return cmp.Compare(request.Version, version) }
+	byVersion := func(request hindsight.AnsweredRequest, version int) int { return cmp.Compare(request.Version, version) }
 	end, _ := slices.BinarySearchFunc(r.Requests, version+1, byVersion)
 	items := whole.Prefix(r.Requests[end-1].Records).Items()
 	h := &history{

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/local"
 	"github.com/jevctx/jevctx/judge/local/hindsight"
@@ -46,11 +47,11 @@ func Fit(sessions []Examples) trees.Model {
 // Label returns the examples that a session teaches.
 func Label(session *hindsight.Session) Examples {
 	var examples Examples
-	var judge local.Judge
+	var scorer local.Judge
 	random := rand.New(rand.NewPCG(1, uint64(len(session.Blocks))))
 	for at := stride; at < len(session.Requests); at += stride {
 		items, open := sweepAt(session, at)
-		terms := slices.Collect(judge.Terms(items))
+		terms := slices.Collect(scorer.Terms(items))
 		credit := creditTerms(terms, laterNeeds(session, at, open))
 		for i, term := range terms {
 			example := trees.Example{Needed: float32(min(credit[i], 1)), Weight: 1}
@@ -72,16 +73,16 @@ func Label(session *hindsight.Session) Examples {
 }
 
 // sweepAt returns the context of a request as a sweep would see it, and the blocks that it could cut.
-func sweepAt(session *hindsight.Session, at int) ([]local.Item, map[int]bool) {
+func sweepAt(session *hindsight.Session, at int) ([]judge.Item, map[int]bool) {
 	history := session.Requests[at].History
-	items := make([]local.Item, len(history))
+	items := make([]judge.Item, len(history))
 	open := map[int]bool{}
 	newer := 0
 	for i := len(history) - 1; i >= 0; i-- {
 		block := &session.Blocks[history[i]]
 		items[i] = block.Item
-		items[i].Age = at - block.Request
-		if block.Kind == local.Result {
+		items[i].Age = at - block.SentBy
+		if block.Kind == judge.Result {
 			newer++
 			isProtected := block.Call.Action.Instructs() || block.Call.Action == call.Recall
 			items[i].Open = newer > buffer && items[i].Age > 0 && !isProtected
