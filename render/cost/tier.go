@@ -22,6 +22,9 @@ func (m Model) atTier(tier transcript.Tier) Model {
 }
 
 // usualFastFactor is how many times its standard price a model costs at the fast tier, where that is not listed.
+//
+// Opus 4.6 and 4.7 cost six times as much: https://openrouter.ai/anthropic/claude-opus-4.7-fast, and the same for 4.6.
+// Later Claude models cost double in the catalog, as do GPT-5 and 5.1 at https://openai.com/api-priority-processing/.
 func (m *Model) usualFastFactor() float64 {
 	if m.family == claudeFamily && versionIn(catalog.Words(m.Name)) < 48 {
 		return 6
