@@ -31,7 +31,7 @@ type replayCmd struct {
 
 	Planning planningFlags `embed:""`
 
-	Login    string `group:"Settings" placeholder:"LOGIN" enum:",key,subscription,managed" default:"" help:"Replay Claude Code as on this login: key, subscription or managed. Left out: your own."`
+	Login    string `group:"Settings" placeholder:"LOGIN" enum:",key,subscription,managed" default:"" help:"Replay Claude Code as on this login: key, which has a five-minute cache, subscription or managed. Left out: your own."`
 	Sweeps   string `group:"Settings" placeholder:"WHEN" help:"auto, on, cold or off."`
 	KeepWarm bool   `group:"Settings" help:"Renew Claude's cache in pauses, as the proxy can on an API key."`
 
@@ -50,7 +50,7 @@ Examples:
   jevctx replay
   jevctx replay sessions/ --threshold 0.1,0.15,0.3 --html replay.html
   jevctx replay --model flagship
-  jevctx replay --cache-ttl 5m --keep-warm
+  jevctx replay --login key --keep-warm
   jevctx replay session.jsonl --judge jev --json`
 }
 
@@ -117,13 +117,18 @@ func (c *replayCmd) options(e *env) (replay.Options, error) {
 	if err != nil {
 		return replay.Options{}, err
 	}
-	user, err := c.user(e, layers)
+	config, err := layers.Resolve(nil)
+	if err != nil {
+		return replay.Options{}, err
+	}
+	user, err := c.user(e, config)
 	if err != nil {
 		return replay.Options{}, err
 	}
 	// Old sessions go to Jev only on the word of the flag.
 	layers = layers.With("judge", cmp.Or(c.Judge, settings.JudgeLocal))
 	options := replay.Options{Layers: layers, User: user, Model: c.Model, Own: len(c.Paths) == 0}
+	options.ShortCache = replay.Login(c.Login) == replay.APIKey && config.CacheTTL == 0
 	for threshold := range strings.SplitSeq(c.Threshold, ",") {
 		if _, err := layers.With("threshold", threshold).Resolve(nil); err != nil {
 			return options, err
@@ -134,11 +139,7 @@ func (c *replayCmd) options(e *env) (replay.Options, error) {
 }
 
 // user finds out what the user has set up.
-func (c *replayCmd) user(e *env, layers settings.Layers) (replay.User, error) {
-	config, err := layers.Resolve(nil)
-	if err != nil {
-		return replay.User{}, err
-	}
+func (c *replayCmd) user(e *env, config settings.Settings) (replay.User, error) {
 	user := replay.User{Login: replay.Login(c.Login)}
 	// Only an API key has the short cache, or renewals.
 	shortCache := c.Planning.CacheTTL != "" && config.CacheTTL > 0 && config.CacheTTL < time.Hour
@@ -148,10 +149,11 @@ func (c *replayCmd) user(e *env, layers settings.Layers) (replay.User, error) {
 	store := e.repo.Store.Dir()
 	user.Login = cmp.Or(user.Login, replay.Login(hooks.ClaudeLogin(store)))
 	user.DeferredTokens = hooks.DeferredToolTokens(store, config)
-	user.Installed, err = hooks.Installed(store)
+	installed, err := hooks.Installed(store)
 	if err != nil {
 		return replay.User{}, fmt.Errorf("find the agents that have jevctx: %w", err)
 	}
+	user.Installed = installed
 	switch {
 	case config.Mode != settings.ModeOn:
 		user.Resume = "jevctx config mode on"

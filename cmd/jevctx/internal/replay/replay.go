@@ -33,11 +33,21 @@ type Options struct {
 	Thresholds []string
 	// Model, if set, is the model to run and price every session as, or [Flagship].
 	Model string
+	// ShortCache gives Claude Code's sessions the five-minute cache of an API key, whatever they recorded.
+	ShortCache bool
 	// Own says that these are the user's own sessions. Their usage then tells of the user's login,
 	// and a request that several of them hold, as a fork does its parent's, counts once.
 	Own bool
 	// Done, if set, is called as each transcript is finished, from any goroutine.
 	Done func()
+}
+
+// layersFor returns the settings under which to replay a transcript of some format.
+func (o *Options) layersFor(format transcript.Format) settings.Layers {
+	if o.ShortCache && format == transcript.Claude {
+		return o.Layers.With("cache-ttl", "5m")
+	}
+	return o.Layers
 }
 
 // Run replays transcripts. One that fails is listed as skipped.
@@ -107,7 +117,7 @@ func readFile(ctx context.Context, file ingest.File, options Options) (*recordin
 	}
 	// The scorer knows the whole session.
 	update := sessions.Update{Branch: branchName, Input: &branch.Input{Data: input.Data}}
-	whole, err := newManager(options.Layers).Record(ctx, update)
+	whole, err := newManager(options.layersFor(document.Format)).Record(ctx, update)
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +187,7 @@ func (r *recording) addOwnRows(ctx context.Context, session *Session, options Op
 	if len(thresholds) == 0 {
 		thresholds = []string{""}
 	}
-	runs := newRunner(r, options.Layers)
+	runs := newRunner(r, options.layersFor(r.document.Format))
 	for _, threshold := range thresholds {
 		row, err := runs.run(ctx, threshold, own)
 		if err != nil {

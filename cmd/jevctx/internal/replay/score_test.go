@@ -142,11 +142,13 @@ func TestAShortCacheIsPricedAsAnAPIKeyPaysForIt(t *testing.T) {
 		s.read(2)
 		sessions[i] = s.bytes()
 	}
-	asIf := run(t, withFlags(map[string]string{"cache-ttl": "5m"}), sessions[0])
 	onKey := run(t, Options{}, sessions[1])
-	for i, want := range onKey.Total {
-		if got := asIf.Total[i]; math.Abs(got.Dollars/want.Dollars-1) > 0.001 {
-			t.Errorf("%s: $%.4f, and on an API key $%.4f", want.Policy, got.Dollars, want.Dollars)
+	for _, options := range []Options{withFlags(map[string]string{"cache-ttl": "5m"}), {ShortCache: true}} {
+		asIf := run(t, options, sessions[0])
+		for i, want := range onKey.Total {
+			if got := asIf.Total[i]; math.Abs(got.Dollars/want.Dollars-1) > 0.001 {
+				t.Errorf("%s: $%.4f, and on an API key $%.4f", want.Policy, got.Dollars, want.Dollars)
+			}
 		}
 	}
 }
