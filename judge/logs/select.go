@@ -96,6 +96,9 @@ func Select(text string, o Options) Selection {
 func (s *Selector) Write(p []byte) (int, error) {
 	s.pending = append(s.pending, p...)
 	if len(s.pending) >= 2*lookahead {
+		if isLong := s.pieces > 0; isLong {
+			s.makeRoom(windowPieces, windowBytes)
+		}
 		rest := s.consume(s.pending, lookahead)
 		s.pending = append(s.pending[:0], rest...)
 	}
@@ -128,8 +131,13 @@ func (s *Selector) Finish() Selection {
 
 // consume cuts pieces from raw until no more than reserve bytes are left, and returns those.
 func (s *Selector) consume(raw []byte, reserve int) []byte {
+	if s.pieces == 0 {
+		s.makeRoom(count(raw, "\n")+1, len(raw))
+	}
 	for len(raw) > reserve {
-		s.makeRoom()
+		if len(s.window) >= windowPieces || len(s.text) >= windowBytes {
+			s.slide()
+		}
 		start := len(s.text)
 		var size int
 		s.text, size = appendPiece(s.text, raw)
@@ -139,19 +147,11 @@ func (s *Selector) consume(raw []byte, reserve int) []byte {
 	return raw
 }
 
-// makeRoom readies the window for one more piece.
-func (s *Selector) makeRoom() {
-	if len(s.window) >= windowPieces || len(s.text) >= windowBytes {
-		s.slide()
-		return
-	}
-	// A log that is not small gets a whole window at once, which leaves no outgrown ones to collect.
-	manyPieces := len(s.window) == windowPieces/16
-	muchText := len(s.text) > windowBytes/16 && cap(s.text) < windowBytes
-	if manyPieces || muchText {
-		s.window = slices.Grow(s.window, windowPieces-len(s.window))
-		s.text = slices.Grow(s.text, windowBytes+lookahead-len(s.text))
-	}
+// makeRoom lets the window take so many pieces and bytes in all, within its limits, without growing.
+// Growing piece by piece would copy it many times.
+func (s *Selector) makeRoom(pieces, bytes int) {
+	s.window = slices.Grow(s.window, max(0, min(pieces, windowPieces)-len(s.window)))
+	s.text = slices.Grow(s.text, max(0, min(bytes, windowBytes)+lookahead-len(s.text)))
 }
 
 // add appends a piece to the window. With its terminal escapes, it took size bytes of the log.
