@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/jevctx/jevctx/objects/faultfs"
@@ -43,6 +45,29 @@ func failEachStep(t *testing.T, setUp func(*Store), job func(*Store) error, veri
 			closeAll(s)
 		}
 	}
+}
+
+func TestATextCanBeReplayedAfterAnyFailure(t *testing.T) {
+	text := prose(1, 7*longTextSize/2)
+	failEachStep(t, func(*Store) {}, func(s *Store) error {
+		var batch Batch
+		writer := s.NewText()
+		defer writer.Discard()
+		for part := range slices.Chunk(text, 300_000) {
+			_, _ = writer.Write(part)
+		}
+		_, failure := writer.Finish(&batch)
+		if failure == nil {
+			failure = s.Write(t.Context(), &batch)
+		}
+		if failure == nil {
+			return nil
+		}
+		if replayed, err := io.ReadAll(writer.Replay()); err != nil || !bytes.Equal(replayed, text) {
+			t.Errorf("after %v: replayed %d of %d bytes: %v", failure, len(replayed), len(text), err)
+		}
+		return failure
+	}, func(*Store, error) {})
 }
 
 func TestAWriteThatFailsAtAnyStepDoesNotShow(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/jev"
 	"github.com/jevctx/jevctx/judge/logs"
@@ -89,14 +90,14 @@ func (p Pruner) Copy(ctx context.Context, w io.Writer, r io.Reader, command Comm
 		return Pruned{Reason: reason}, pass(w, bytes.NewReader(head), r)
 	}
 
-	spare := newBackup(head)
-	defer spare.close()
-	pruned, err := p.prune(ctx, head, r, spare, command)
+	whole := wholeOutput{head: head, text: p.Store.NewText(), folder: command.Folder}
+	defer whole.text.Discard()
+	pruned, err := p.prune(ctx, whole, r, command)
 	switch {
 	case err != nil:
 		return pruned, err
 	case pruned.Text == "":
-		return pruned, pass(w, spare.replay(), r)
+		return pruned, pass(w, whole.text.Replay(), r)
 	}
 	return pruned, pass(w, strings.NewReader(pruned.Text))
 }
@@ -108,23 +109,27 @@ func pass(w io.Writer, parts ...io.Reader) error {
 	return nil
 }
 
-// prune stores the output and picks its lines. If it returns no text, spare holds all that it has read.
-func (p Pruner) prune(ctx context.Context, head []byte, rest io.Reader, spare *backup, command Command) (Pruned, error) {
+var errTooLong = errors.New("no room to hold the output: the limit is 4 GiB")
+
+// prune stores the output and picks its lines. If it returns no text, it may have left some of the rest unread.
+func (p Pruner) prune(ctx context.Context, whole wholeOutput, rest io.Reader, command Command) (Pruned, error) {
 	e := &excerpt{command: command.Line}
 	if command.Task != nil {
 		e.task = command.Task()
 	}
 	selector := logs.NewSelector(e.options(cmp.Or(command.Budget, logs.DefaultBudget)))
-	whole := wholeOutput{head: head, text: p.Store.NewText(), folder: command.Folder}
-	defer whole.text.Discard()
 	sink := io.MultiWriter(selector, whole.text)
-	_, _ = sink.Write(head) // Neither fails.
-	_, err := io.Copy(io.MultiWriter(sink, spare), rest)
-	if errors.Is(err, errBackupFull) {
-		return Pruned{StoreError: err}, nil
+	_, _ = sink.Write(whole.head) // It is too short to reach the disk.
+	room := stream.MaxSize - int64(len(whole.head))
+	size, err := io.Copy(sink, io.LimitReader(rest, room+1))
+	if failure := whole.text.Err(); failure != nil {
+		return Pruned{StoreError: failure}, nil //nolint:nilerr // The output can still be passed on.
 	}
 	if err != nil {
 		return Pruned{}, fmt.Errorf("read the output: %w", err)
+	}
+	if size > room {
+		return Pruned{StoreError: errTooLong}, nil
 	}
 	command.await()
 

@@ -134,21 +134,24 @@ func TestOutputPassesThroughWhenItCannotBeStored(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	var dense strings.Builder
-	for dense.Len() < 4*backupMemory {
+	for dense.Len() < 4<<20 {
 		fmt.Fprintf(&dense, "INFO %x%x%x%x\n", random.Uint64(), random.Uint64(), random.Uint64(), random.Uint64())
 	}
-	for _, test := range []struct{ name, log, store, temp string }{
-		{"small", failingLog(), blocked, t.TempDir()},
-		{"past memory", dense.String(), blocked, t.TempDir()},
-		{"no temporary folder", dense.String(), t.TempDir(), blocked},
-	} {
-		t.Setenv("TMPDIR", test.temp)
-		t.Setenv("TMP", test.temp)
+	for _, log := range []string{failingLog(), dense.String()} {
 		var out bytes.Buffer
-		pruned, err := testPruner(t, test.store).Copy(t.Context(), &out, strings.NewReader(test.log), Command{})
-		if err != nil || pruned.StoreError == nil || out.String() != test.log {
-			t.Errorf("%s: wrote %d of %d bytes, errors %v and %v", test.name, out.Len(), len(test.log), err, pruned.StoreError)
+		pruned, err := testPruner(t, blocked).Copy(t.Context(), &out, strings.NewReader(log), Command{})
+		if err != nil || pruned.StoreError == nil || out.String() != log {
+			t.Errorf("wrote %d of %d bytes, errors %v and %v", out.Len(), len(log), err, pruned.StoreError)
 		}
+	}
+}
+
+func TestALongLogWithNothingToHidePassesThrough(t *testing.T) {
+	log := logLines("INFO step %d of the job\n", 100_000)
+	var out bytes.Buffer
+	pruned, err := testPruner(t, t.TempDir()).Copy(t.Context(), &out, strings.NewReader(log), Command{Budget: 2 * len(log)})
+	if err != nil || pruned.Reason != "little of it is noise" || out.String() != log {
+		t.Errorf("wrote %d of %d bytes, as %q: %v", out.Len(), len(log), pruned.Reason, err)
 	}
 }
 
