@@ -36,10 +36,23 @@ type Selection struct {
 	Result call.Result
 	// Kept is in order, and its spans do not overlap.
 	Kept []Span
+	// Tallies are what the text holds several of. Only [Assessment.Select] sets them.
+	Tallies []Tally
 	// Reason says why the rest may go.
 	Reason string
 	// Verdict holds the scores behind the selection. Its ID is zero if it has yet to be stored.
 	Verdict branch.StoredVerdict
+}
+
+// A Tally lists the things of one kind in a text, such as its errors or its records.
+// Unless an excerpt says how many it hides, those that it shows read as all.
+type Tally struct {
+	// Noun names the things, in the plural.
+	Noun string
+	// Starts are their offsets, in order. Nothing of a thing is shown without its start.
+	Starts []int
+	// Cut says that the text itself breaks off among them.
+	Cut bool
 }
 
 // A Span is a range of a text's bytes.

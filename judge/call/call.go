@@ -68,6 +68,10 @@ type Call struct {
 	runs bool
 	// picks says that the caller chose which lines of a log to see.
 	picks bool
+	// addsLines says that the script prints lines of its own, which shift those of a file.
+	addsLines bool
+	// isJavaScript says that Codex runs a script, which prints what its tools return as it likes.
+	isJavaScript bool
 	// mayWrite says that the call can do more than its action and command show.
 	mayWrite bool
 	// labels are the lines that the script prints itself.
@@ -88,6 +92,7 @@ func Parse(tool, rawArguments string) Call {
 	switch script := strings.Join(args.script, "\n"); {
 	case action == Run && isCodeMode(tool, script):
 		c.mayWrite = true
+		c.isJavaScript = true
 		c.addJavaScript(script)
 	case action == Run && args.scriptIsList:
 		c.addArgv(args.script)
@@ -147,7 +152,7 @@ func (c *Call) finish() {
 	c.Files = slices.Compact(c.Files)
 	// Some read tools take lines after the name, as in "a.go:10-20".
 	readsOneFile := c.reads == 1 && len(c.Files) == 1 && !strings.Contains(BaseName(c.Files[0]), ":")
-	if !readsOneFile || c.MayLog || c.Does(Search, Diff, List) {
+	if !readsOneFile || c.MayLog || c.addsLines || c.Does(Search, Diff, List) {
 		c.FirstLine = 0
 	}
 	c.runs = c.runs || c.MayLog

@@ -41,6 +41,24 @@ func OnlyDescribesResult(hostText string) bool {
 	return true
 }
 
+// SaysCut reports whether a line may say that a tool has left something out, as "Showing 30 of 112" and "… and 9 more" do.
+func SaysCut(line string) bool {
+	lower := strings.ToLower(line)
+	countsRest := strings.ContainsAny(line, "123456789") && (strings.Contains(lower, " more") || strings.Contains(lower, "showing "))
+	return countsRest || strings.Contains(lower, "truncated") || strings.Contains(lower, "omitted")
+}
+
+// isUnbroken reports whether the host has cut nothing from the start or the middle of a result, as far as its notices show.
+func (r *Result) isUnbroken() bool {
+	return !slices.ContainsFunc(r.Host, func(span Span) bool {
+		if span.End == len(r.Text) {
+			// Pi keeps the end of a long output, and says where the whole is.
+			return strings.Contains(r.Text[span.Start:], "Full output")
+		}
+		return span.End != CodexHeader(r.Text)
+	})
+}
+
 // CodexHeader returns the length of the timings and counts that Codex puts before a command's output, or 0.
 func CodexHeader(text string) int {
 	const end, longest = "\nOutput:\n", 400

@@ -8,10 +8,16 @@ import (
 // isSilent reports whether a program prints nothing, or only a line or so that the caller wrote.
 func isSilent(program string) bool {
 	switch program {
-	case "", "cd", "pushd", "popd", "pwd", "echo", "printf", "set", "unset", "source", ".",
-		"true", "false", ":", "[", "test", "read", "exit", "break", "continue",
-		"sleep", "wait", "date", "which", "mkdir", "touch", "rm", "cp", "mv", "chmod", "trap",
-		"write-host", "write-output", "set-location":
+	case "", "cd", "set", "unset", "source", ".", "true", "false", ":", "[", "test", "read", "exit", "break", "continue",
+		"sleep", "wait", "mkdir", "touch", "rm", "cp", "mv", "chmod", "trap", "set-location":
+		return true
+	}
+	return printsLine(program)
+}
+
+func printsLine(program string) bool {
+	switch program {
+	case "echo", "printf", "pwd", "pushd", "popd", "date", "which", "write-host", "write-output":
 		return true
 	}
 	return false

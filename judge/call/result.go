@@ -39,11 +39,16 @@ type Result struct {
 	Labels []Span
 	// Searched are the files that a search names, and its patterns for files.
 	Searched []string
+	// FirstLine is the line of a file that follows the host's header, if the text is an unbroken stretch of that file, or else 0.
+	FirstLine int
 }
 
 // Classify says what the call's result is. It goes by the call where that tells, and otherwise by the text.
 func (c *Call) Classify(text string, failed bool) Result {
 	r := Result{Text: text, Failed: failed, Host: HostText(text)}
+	if !c.isJavaScript && r.isUnbroken() {
+		r.FirstLine = c.FirstLine
+	}
 	if len(text) < BriefBytes || c.OnlyEdits() {
 		r.Kinds = Brief
 		return r

@@ -181,6 +181,7 @@ func (c *Call) addPipeline(stages []stage) {
 	if isSilent(program) && len(stages) == 1 {
 		if !stages[0].redirected {
 			c.addLabels(program, arguments)
+			c.addsLines = c.addsLines || printsLine(program)
 		}
 		return
 	}

@@ -95,8 +95,11 @@ func (s *sample) lastHidden(pattern *regexp.Regexp) int {
 	return -1
 }
 
-// endHidden looks at the last line, unless that is only a number or a bracket.
+// endHidden looks at the last line, unless that is only a number or a bracket, or may be in a formatter's hunk.
 func (s *sample) endHidden() int {
+	if strings.Contains(s.Text, "Diff in ") {
+		return -1
+	}
 	if n := s.lastHidden(notBlank); n >= 0 && anyWord.MatchString(s.lines[n]) {
 		return n
 	}
@@ -174,7 +177,7 @@ func TestEachRowOfTheTableHoldsForRecordedResults(t *testing.T) {
 }
 
 func newSample(result call.Result, random *rand.Rand) *sample {
-	parts := excerpt.Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
+	parts, _ := excerpt.Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
 	chosen := make([]bool, len(parts))
 	for n := range chosen {
 		chosen[n] = random.IntN(5) == 0

@@ -3,6 +3,7 @@ package excerpt
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
@@ -17,6 +18,7 @@ type draft struct {
 	marks []mark
 	// outlineRoom is how many more bytes the outline of source may take.
 	outlineRoom int
+	tallies     []judge.Tally
 }
 
 // A mark is what the rules have decided about one line.
@@ -66,8 +68,20 @@ func (d *draft) unnumbered(n int) string {
 // continuesLine reports whether a piece belongs to the line before it, in a block that starts at head.
 // An escaped newline starts a line of its own only if the whole block is in a string.
 func (d *draft) continuesLine(n, head int) bool {
-	startsLine := d.Text[d.lines[n].Start-1] == '\n'
-	return d.lines[n].Role == outline.Continuation || !startsLine && !d.lines[head].Piece
+	return d.lines[n].Role == outline.Continuation || !d.startsLine(n) && !d.lines[head].Piece
+}
+
+// startsLine is false for the later pieces of a long line.
+func (d *draft) startsLine(n int) bool { return n == 0 || d.Text[d.lines[n].Start-1] == '\n' }
+
+// firstFree returns the first free line that says something, which a rule of dashes does not, or -1.
+func (d *draft) firstFree() int {
+	for n := range d.lines {
+		if d.isFree(n) && strings.Trim(d.body(n), "-=") != "" {
+			return n
+		}
+	}
+	return -1
 }
 
 // isFree reports whether a line has text that no rule has claimed.
@@ -95,6 +109,18 @@ func (d *draft) claim(first, end int) {
 	for n := first; n < end; n++ {
 		d.marks[n].inBlock = true
 	}
+}
+
+// tally notes that some lines are each a thing of one kind.
+func (d *draft) tally(noun string, lines []int) {
+	if len(lines) < 2 {
+		return
+	}
+	starts := make([]int, len(lines))
+	for i, n := range lines {
+		starts[i] = int(d.lines[n].Start)
+	}
+	d.tallies = append(d.tallies, judge.Tally{Noun: noun, Starts: starts})
 }
 
 // parts turns the marks into parts.

@@ -57,8 +57,8 @@ func (p *Part) Size() int { return p.End - p.Start }
 // Parts cover a result from its start to its end.
 type Parts []Part
 
-// Divide applies the table to a result, given its lines.
-func Divide(result call.Result, lines []outline.Line) Parts {
+// Divide applies the table to a result, given its lines. It also counts what the result holds several of.
+func Divide(result call.Result, lines []outline.Line) (Parts, []judge.Tally) {
 	d := newDraft(result, lines)
 	for _, row := range table {
 		if result.Kinds.Has(row.kind) {
@@ -68,14 +68,16 @@ func Divide(result call.Result, lines []outline.Line) Parts {
 	if result.Kinds == 0 {
 		d.keepStartAndEnd()
 	}
-	d.tieToRecords()
-	return d.parts()
+	d.tieToEntries()
+	d.keepShortfalls()
+	d.divideJSON()
+	return d.parts(), d.tallies
 }
 
 // Least returns what stays of a result if no judge adds anything.
-func Least(result call.Result) []judge.Span {
-	parts := Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
-	return parts.Complete(make([]bool, len(parts)))
+func Least(result call.Result) judge.Selection {
+	parts, tallies := Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
+	return judge.Selection{Result: result, Kept: parts.Complete(make([]bool, len(parts))), Tallies: tallies}
 }
 
 // Touching marks the parts that overlap any of some spans.

@@ -15,22 +15,23 @@ import (
 // In each example, the lines that start with "!" stay whatever the judge thinks. The judge keeps the line with "Here",
 // which must bring just the lines that start with "?". A line "~" stands for twelve that are of no interest.
 var examples = map[string]struct{ command, text string }{
-	"a piped run that failed": {"bun test | tail -30", "!bun test v1\n~\n!(fail) rounds the total\n~\n! 18 pass\n! 1 fail\n!Ran 19 tests."},
-	"a run that logs errors":  {"pytest", "!collecting\n~\nERROR the card was declined\n~\n!tests/a.py ..\n!2 passed in 1s"},
-	"a step that failed":      {"make; pytest", "!cc a.c\n~\n!a.c:3: error: no room\n~\n!tests/a.py ..\n!2 passed in 1s"},
-	"labelled totals":         {"dotnet test", "!start\n~\n!Passed! - Failed: 0, Passed: 5, Total: 5\n~\n!Updates\n!are available"},
-	"a history with totals":   {"git log --stat", "!a\n!b\n!c\n!d\n!e\n~\n 2 files changed\n~\n 4 files changed"},
-	"several errors":          {"gh pr view", "!a: SUCCESS\n~\n!b: FAILURE\n~\nc: FAILURE\n~\n!d: FAILURE\n~\n!e: SUCCESS\n!f: SUCCESS"},
-	"an early failing total":  {"cargo test", "!start\n~\n!test result: FAILED. 1 passed; 2 failed\n~\n!running\n!test result: ok. 3 passed; 0 failed"},
-	"a table of checks":       {"gh pr checks", "!a\tpass\n~\n!JOBS\n!b\tpass\t1m\nc\tpass\tafter a long while\n!lint\tfail\t1m\n!unit\tpending\t0\n~\n!y\tpass\n!z\tpass"},
-	"a running command":       {"make", "!Wall time: 9 seconds\n!Process running with session ID 7\n!Output:\n!cc a\n~\n!cc b\n!cc c"},
-	"a list":                  {"git tag", "!v9\n!v8\n!v7\n!v6\n!v5\n~\n?Here\n~"},
-	"a list with a total":     {"git diff --stat", "! a | 1\n! b | 1\n! c | 1\n! d | 1\n! e | 1\n~\n! 17 files changed"},
-	"functions":               {"cat a.go", "~\n!func first() {\n\tcallSomethingElse()\n}\n\n// Second does more.\n!func second() {\n?\tif a {\n?\t\tHere()\n?\t}\n?\treturn b\n?}\n~"},
-	"a class":                 {"cat a.py", "~\n!class A:\n!    def a(self):\n        return something_else\n\n    @cached\n!    def b(self):\n?        Here()\n?        return 1\n~"},
-	"a struct":                {"cat a.go", "~\n!type A struct {\n?\tB interface {\n?\t\tC()\n?\t}\n?\tHere int\n?}\n~"},
-	"a string with no indent": {"cat a.ts", "~\n!function a() {\n?  const b = `one\n?two\n?three`\n?  Here(b)\n?}\n~"},
-	"a read from the middle":  {"sed -n 40,90p a.go", "?\t\ta()\n?\t} else {\n?\t\tb()\n?\t}\n?\n?\tHere()\n?}\n~"},
+	"a piped run that failed":    {"bun test | tail -30", "!bun test v1\n~\n!(fail) rounds the total\n~\n! 18 pass\n! 1 fail\n!Ran 19 tests."},
+	"a run that logs errors":     {"pytest", "!collecting\n~\nERROR the card was declined\n~\n!tests/a.py ..\n!2 passed in 1s"},
+	"a step that failed":         {"make; pytest", "!cc a.c\n~\n!a.c:3: error: no room\n~\n!tests/a.py ..\n!2 passed in 1s"},
+	"labelled totals":            {"dotnet test", "!start\n~\n!Passed! - Failed: 0, Passed: 5, Total: 5\n~\n!Updates\n!are available"},
+	"a history with totals":      {"git log --stat", "!a\n!b\n!c\n!d\n!e\n~\n 2 files changed\n~\n 4 files changed"},
+	"several errors":             {"gh pr view", "!a: SUCCESS\n~\n!b: FAILURE\n~\nc: FAILURE\n~\n!d: FAILURE\n~\n!e: SUCCESS\n!f: SUCCESS"},
+	"an early failing total":     {"cargo test", "!start\n~\n!test result: FAILED. 1 passed; 2 failed\n~\n!running\n!test result: ok. 3 passed; 0 failed"},
+	"a verdict for each package": {"go test -v ./...", "!start\n~\n--- PASS: TestA\nPASS\n!ok  \ta\n~\n!y\n!z"},
+	"a table of checks":          {"gh pr checks", "!a\tpass\n~\n!JOBS\n!b\tpass\t1m\nc\tpass\tafter a long while\n!lint\tfail\t1m\n!unit\tpending\t0\n~\n!y\tpass\n!z\tpass"},
+	"a running command":          {"make", "!Wall time: 9 seconds\n!Process running with session ID 7\n!Output:\n!cc a\n~\n!cc b\n!cc c"},
+	"a list":                     {"git tag", "!v9\n!v8\n!v7\n!v6\n!v5\n~\n?Here\n~"},
+	"a list with a total":        {"git diff --stat", "! a | 1\n! b | 1\n! c | 1\n! d | 1\n! e | 1\n~\n! 17 files changed"},
+	"functions":                  {"cat a.go", "~\n!func first() {\n\tcallSomethingElse()\n}\n\n// Second does more.\n!func second() {\n?\tif a {\n?\t\tHere()\n?\t}\n?\treturn b\n?}\n~"},
+	"a class":                    {"cat a.py", "~\n!class A:\n!    def a(self):\n        return something_else\n\n    @cached\n!    def b(self):\n?        Here()\n?        return 1\n~"},
+	"a struct":                   {"cat a.go", "~\n!type A struct {\n?\tB interface {\n?\t\tC()\n?\t}\n?\tHere int\n?}\n~"},
+	"a string with no indent":    {"cat a.ts", "~\n!function a() {\n?  const b = `one\n?two\n?three`\n?  Here(b)\n?}\n~"},
+	"a read from the middle":     {"sed -n 40,90p a.go", "?\t\ta()\n?\t} else {\n?\t\tb()\n?\t}\n?\n?\tHere()\n?}\n~"},
 	"a diff": {"git diff", "!diff --git a/a b/a\nindex 1..2\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n?@@ -9,3 +9,3 @@\n? Here\n?-c\n?+d\n" +
 		"!diff --git a/b b/b\n!deleted file mode 100644\n--- a/b\n+++ /dev/null\n@@ -1 +0 @@\n-e\n~"},
 	"a diff without git": {"diff -u a b", "!--- a\n!+++ b\n@@ -1 +1 @@\n-something old\n+something new\n!--- c\n!+++ d\n@@ -1 +1 @@\n-a\n~"},
@@ -47,6 +48,9 @@ var examples = map[string]struct{ command, text string }{
 	"a search of named files":            {"grep -n x b.go a.go", strings.Repeat("!a.go:1:x\n", 5) + "~\n!b.go:1:x\nb.go:2:x\n~"},
 	"a search by pattern":                {"grep -n x b*.go a.go", strings.Repeat("!a.go:1:x\n", 5) + "~\n!b1.go:1:x\nb2.go:2:x\n~"},
 	"a note after the end":               {"make", "!cc a\n~\n!cc b\n!Finished\n![This command modified 1 file you've previously read: a.c. Call Read before editing.]"},
+	"a tool's own notice":                {"rg a", "!a\n!b\n!c\n!d\n!e\n~\n!Showing 20 of 39 files"},
+	"an entry of a web search":           {"search a", "!Title: a\n## Heading\n~\n?Title: b\n~\n?Here\n~\n!Title: c\n~\n!y\n!z"},
+	"a group with no name":               {"cat a.go", "~\nconst (\n\tsomething = iota\n)\n// func example() {\n//   more()\n~\n!func a() {}\n~"},
 	"anything else":                      {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
 	"source and a run":                   {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
@@ -81,7 +85,8 @@ func TestWhatStaysOfEachKind(t *testing.T) {
 }
 
 func divide(result call.Result) Parts {
-	return Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
+	parts, _ := Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
+	return parts
 }
 
 func textOf(text string, spans []judge.Span) string {
@@ -98,7 +103,7 @@ func TestAnOutlineIsASmallShareOfItsFile(t *testing.T) {
 		fmt.Fprintf(&text, "def handler_%d(request): return compute(request)\n", n)
 	}
 	made := call.Shell("cat a.py")
-	kept := textOf(text.String(), Least(made.Classify(text.String(), false)))
+	kept := textOf(text.String(), Least(made.Classify(text.String(), false)).Kept)
 	if kept == "" || len(kept) > text.Len()/8 || !strings.HasPrefix(text.String(), kept) {
 		t.Errorf("kept %d of %d bytes", len(kept), text.Len())
 	}
@@ -116,7 +121,8 @@ func TestPartsCoverAnyTextAndDependOnlyOnEarlierOnes(t *testing.T) {
 		"\n", "\n", "\n", "\r\n", " ", "\t", "12→", "a.go:3:", "+", "-", "世界", "`", `"""`, `\n`, "\x1b[1m", "{", "}", "(", "@", "…",
 		"\nfunc a() {\n", "\nclass A:\n", "\n    def b():\n", "\n## ", "\n// ", "\n@@ -1\n", "\ndiff --git ", "\n--- a\n+++ b\n", "\nindex ",
 		"\ncommit ", "\nNever do:\n", "\n[3 lines truncated]\n", "\n<system-reminder>\n", "\n</system-reminder>\n", "truncated…",
-		"\n[{\"a\":", "\n{\"a\":", `"},{"`, "\n== a ==\n", "\nExit code 1\n", "1 failed", strings.Repeat("long ", 99),
+		"\n[{\"a\":", "\n{\"a\":", `"},{"`, "\n== a ==\n", "\nExit code 1\n", "\n{\n", "[", "]", `"`, ":", "\nDiff in a:1:\n", "│ - ", "\nTitle: ", "A  STATUS",
+		"1 failed", strings.Repeat("long ", 99),
 	}
 	commands := []string{"cat a.go", "cat a.md", "git diff", "ls", "make", "cat a", "cat a.go a.md; git diff; rg a; make"}
 	random := rand.New(rand.NewPCG(1, 2))

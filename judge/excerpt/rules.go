@@ -29,9 +29,15 @@ func (d *draft) keepEnding() {
 			lines[n] = d.unnumbered(n)
 		}
 	}
-	for _, n := range logs.Ending(lines, d.Failed) {
+	ending := logs.FindEnding(lines, d.Failed)
+	for _, n := range ending.Lines {
 		d.keepVerdict(n)
 	}
+	for _, n := range ending.Totals {
+		d.freeFromLastTest(n)
+	}
+	d.tally("error lines", ending.Errors)
+	d.tally("summary lines", ending.Totals)
 }
 
 // keepOutcome keeps a command's ending, and its first line, which is where "git commit" and a status report give theirs.
@@ -39,6 +45,8 @@ func (d *draft) keepOutcome() {
 	if d.Kinds == call.CommandOutput {
 		d.keepFirstLine()
 	}
+	d.groupChanges()
+	d.keepEachState()
 	d.keepEnding()
 }
 
@@ -54,6 +62,7 @@ func (d *draft) keepFirstRows() {
 	}
 	d.keepFrom(first, rows, bytes)
 	d.keepFirstMatches()
+	d.keepEachState()
 
 	// Of several totals, as in a history of commits, one would be taken for the whole list's.
 	var totals []int
@@ -98,6 +107,17 @@ func (d *draft) keepVerdict(n int) {
 	}
 }
 
+// freeFromLastTest keeps totals from bringing the test runner's last heading, such as "--- PASS: TestFee", which is not theirs.
+func (d *draft) freeFromLastTest(n int) {
+	parent := int(d.marks[n].parent)
+	if parent == outline.NoParent || d.lines[n].Indent > 0 || d.lines[n].Piece {
+		return
+	}
+	if heading := d.unnumbered(parent); startsWithAny(heading, []string{"--- ", "=== ", "PASS\n", "FAIL\n"}) {
+		d.marks[n].parent = outline.NoParent
+	}
+}
+
 // isTotal reports whether a line sums up a list, as "3 files changed" and "120 total" do.
 func isTotal(line string) bool {
 	rest := strings.TrimLeft(line, "0123456789")
@@ -111,18 +131,15 @@ func isTotal(line string) bool {
 // keepStartAndEnd is the rule for a result of which nothing is known. It may be a command's output, or a page.
 func (d *draft) keepStartAndEnd() {
 	const lines, bytes = 3, 120
+	d.groupChanges()
 	d.keepFrom(0, lines, bytes)
 	d.keepEnding()
 	d.keepOrders()
 }
 
-// keepFirstLine keeps the first line that says something, which a rule of dashes does not.
 func (d *draft) keepFirstLine() {
-	for n := range d.lines {
-		if d.isFree(n) && strings.Trim(d.body(n), "-=") != "" {
-			d.marks[n].required = true
-			return
-		}
+	if n := d.firstFree(); n >= 0 {
+		d.marks[n].required = true
 	}
 }
 

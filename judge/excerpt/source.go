@@ -83,7 +83,7 @@ func (d *draft) addDefinition(first, head, end int, parent int32) {
 	d.group(first, head, parent)
 	d.group(head, head+1, parent)
 	d.marks[head].required = true
-	if hasKeyword(d.body(head), containerKeywords) && d.holdsFunction(head+1, end) {
+	if keywordsOf(d.body(head)).container && d.holdsFunction(head+1, end) {
 		d.divideStatements(head+1, end, int32(head))
 	} else {
 		d.group(head+1, end, int32(head))
@@ -94,7 +94,7 @@ func (d *draft) holdsFunction(first, end int) bool {
 	for n := first; n < end; n++ {
 		body := d.body(n)
 		isMethod := strings.Contains(body, "(") && strings.HasSuffix(body, "{") || body == "{"
-		if d.lines[n].Role != outline.Comment && (isMethod || hasKeyword(body, functionKeywords)) {
+		if d.lines[n].Role != outline.Comment && (isMethod || keywordsOf(body).function) {
 			return true
 		}
 	}
@@ -164,17 +164,17 @@ func (d *draft) stringEnd(end, first, limit int) int {
 func (d *draft) isDefinition(head, end int, isMember bool) bool {
 	body := d.body(head)
 	line := &d.lines[head]
-	first, _, _ := strings.Cut(body, " ")
-	first, _, _ = strings.Cut(first, "(")
-	if line.Role == outline.Closer || line.Prefix == outline.Located || slices.Contains(statementKeywords, first) {
+	if line.Role == outline.Closer || line.Role == outline.Comment || line.Prefix == outline.Located {
 		return false
 	}
 	if end == head+1 {
-		return hasKeyword(body, functionKeywords) && strings.Contains(body, "(")
+		return strings.Contains(body, "(") && keywordsOf(body).function && !namesNothing(body)
 	}
 	hasBlock := opensBlock(body) || d.body(head+1) == "{"
 	switch {
-	case hasKeyword(body, functionKeywords), hasKeyword(body, containerKeywords):
+	case namesNothing(body):
+		return false
+	case keywordsOf(body) != keywords{}:
 		return true
 	case line.Indent == 0 || isMember:
 		return hasBlock
@@ -185,30 +185,53 @@ func (d *draft) isDefinition(head, end int, isMember bool) bool {
 	return isMethod || hasBlock && line.Role == outline.Declaration
 }
 
-var (
-	functionKeywords  = strings.Fields("func def defp fn fun function sub")
-	containerKeywords = strings.Fields(`class impl trait mod module defmodule namespace object actor extension
-		struct enum describe context`)
-	statementKeywords = strings.Fields(`if for foreach while do switch match select case when try with using return throw await
-		defer go loop import use from`)
-)
+// namesNothing reports whether a line starts a statement, an import, or a group whose names come later.
+func namesNothing(body string) bool {
+	first, _, _ := strings.Cut(body, " ")
+	first, _, _ = strings.Cut(first, "(")
+	switch first {
+	case "if", "for", "foreach", "while", "do", "switch", "match", "select", "case", "when", "try", "with", "using",
+		"return", "throw", "await", "defer", "go", "loop", "import", "use", "from":
+		return true
+	}
+	switch body {
+	case "const (", "var (", "const {", "export {", "export type {":
+		return true
+	}
+	return strings.HasPrefix(body, "pub use ")
+}
 
-// hasKeyword reports whether one of the first words of a line, before any bracket, is a keyword.
-func hasKeyword(body string, keywords []string) bool {
+// keywords say what the first words of a line, before any bracket, declare.
+type keywords struct{ function, container bool }
+
+func keywordsOf(body string) keywords {
 	const mostWords = 5
 	body = strings.TrimPrefix(body, "pub(crate) ")
-	if end := strings.IndexAny(body, "(<{\"'`"); end >= 0 {
-		body = body[:end]
-	}
-	seen := 0
-	for word := range strings.FieldsSeq(body) {
-		seen++
-		if seen > mostWords {
+	var found keywords
+	for range mostWords {
+		end := 0
+		for end < len(body) && !endsKeyword(body[end]) {
+			end++
+		}
+		switch body[:end] {
+		case "func", "def", "defp", "fn", "fun", "function", "sub":
+			found.function = true
+		case "class", "impl", "trait", "mod", "module", "defmodule", "namespace", "object", "actor", "extension",
+			"struct", "enum", "describe", "context":
+			found.container = true
+		}
+		if end == len(body) || body[end] > ' ' {
 			break
 		}
-		if slices.Contains(keywords, word) {
-			return true
-		}
+		body = body[end+1:]
+	}
+	return found
+}
+
+func endsKeyword(c byte) bool {
+	switch c {
+	case ' ', '\t', '(', '<', '{', '"', '\'', '`':
+		return true
 	}
 	return false
 }

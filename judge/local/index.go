@@ -46,7 +46,8 @@ type entry struct {
 	// result says what the text is. Only open items have it, and the fields below.
 	result call.Result
 	// parts are what the judge chooses from.
-	parts excerpt.Parts
+	parts   excerpt.Parts
+	tallies []judge.Tally
 	// terms is parallel to the uses.
 	terms []int32
 	// firstLine counts the lines of the open items before this one.
@@ -135,7 +136,7 @@ func (j *Judge) entriesOf(items []judge.Item) []entry {
 		}
 		if e.Open {
 			e.result = e.Call.Classify(e.Text, e.Failed)
-			e.parts = excerpt.Divide(e.result, lines)
+			e.parts, e.tallies = excerpt.Divide(e.result, lines)
 		}
 	})
 	return entries

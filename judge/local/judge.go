@@ -45,6 +45,7 @@ func (s *Scores) Select(threshold float64, depth int) []judge.Selection {
 		chosen := choices[i]
 		selection := &selections[i]
 		selection.Result = e.result
+		selection.Tallies = e.tallies
 		selection.Kept = e.parts.Complete(chosen.kept)
 		scores, bestHidden := scoreRuns(e.parts, chosen.value, selection.Kept, threshold)
 		selection.Reason = fmt.Sprintf("%s; what is hidden scores %.2f or less", s.Reason(i), bestHidden)

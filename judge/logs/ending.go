@@ -8,103 +8,125 @@ import (
 )
 
 const (
-	// lastLines and mostTotals bound what is kept of a log's end, and of its passing and its failing totals each.
-	lastLines, mostTotals = 2, 3
-	// enoughOfEnd is the bytes of a last line that spare the one before it.
-	enoughOfEnd = 80
-	// longestTotals is the most bytes of a line that counts as totals. A longer one only mentions a count.
-	longestTotals = 200
+	// lastLines bounds what is kept of a log's end, and enoughOfEnd is the bytes of a last line that spare the one before it.
+	lastLines, enoughOfEnd = 2, 80
+	// mostTotals bounds the passing and the failing totals each, and mostAlike those of one tool, so that they leave room for another's.
+	mostTotals, mostAlike = 5, 2
 )
 
 var generalLexicon = sync.OnceValue(func() *lexicon { return newLexicon("") })
 
-// Ending returns the indexes, in order, of the lines that say how a command ended: its last lines, its totals,
-// its exit status, its first and last error, and the last job that it lists as unfinished.
-//
-// A pipe hides the exit status, so the lines decide and failed only adds to them.
-func Ending(lines []string, failed bool) []int {
-	var last, passing, failing, exits, errors, unfinished []int
-	errorIsLogged := false
-	lastBytes := 0
-	var buffer []byte
+// An Ending says how a command ended. Its lists hold indexes of lines, in order.
+type Ending struct {
+	// Lines are those that must stay: the last ones, the totals, the exit status, the first and the last error,
+	// the last word of success after those, and the last job that is listed as unfinished.
+	Lines []int
+	// Errors and Totals are all the lines of their kinds. Without their number, the few that stay would read as the only ones.
+	Errors, Totals []int
+}
+
+// FindEnding reads a command's output. A pipe hides the exit status, so the lines decide and failed only adds to them.
+func FindEnding(lines []string, failed bool) Ending {
+	var r endingReader
 	for i, line := range slices.Backward(lines) {
-		if !strings.ContainsFunc(line, isWordy) {
-			continue
-		}
-		if strings.Contains(line, "\x1b") {
-			line = WithoutEscapes(line)
-		}
-		if lastBytes < enoughOfEnd {
-			last = appendUpTo(last, i, lastLines)
-			lastBytes += len(line)
-		}
-		buffer = append(buffer[:0], line...)
-		t := generalLexicon().read(buffer)
-		isTotals := len(line) <= longestTotals && (t.has(totals) || labelsTotals(line))
-		switch {
-		case t.has(scriptLine):
-		case isTotals && t.has(errorLine):
-			failing = appendUpTo(failing, i, mostTotals)
-		case isTotals && !strings.Contains(line, " 0 passed") && !t.has(routine|testStart):
-			passing = appendUpTo(passing, i, mostTotals)
-		case t.has(failedExit):
-			exits = appendUpTo(exits, i, 1)
-		case slices.Contains(last, i):
-			// It stays anyway, and a closing "FAIL" does not say what failed.
-		case t.has(errorLine) || hasField(line, failedStates):
-			isLogged := t.has(logLevel | timestamped)
-			if errors == nil {
-				errors = []int{i}
-				errorIsLogged = isLogged && len(passing) > 0
-			} else if !isLogged {
-				// The last error alone would read as the only one.
-				errors = []int{errors[0], i}
-				errorIsLogged = false
-			}
-		case unfinished == nil && hasField(line, unfinishedStates):
-			unfinished = []int{i}
+		if strings.ContainsFunc(line, isWordy) {
+			r.read(i, line)
 		}
 	}
 	// Tests that pass often log the errors that they provoke.
-	if errorIsLogged && !failed && len(failing)+len(exits) == 0 {
-		errors = nil
+	passed := !failed && len(r.failing)+len(r.exit) == 0
+	if passed && r.errorsAreLogged {
+		r.errors = nil
+		r.outerErrors = nil
 	}
-	ending := slices.Concat(last, passing, failing, exits, errors, unfinished)
-	slices.Sort(ending)
-	return slices.Compact(ending)
+	kept := slices.Concat(r.last, r.exit, r.outerErrors, r.success, r.unfinished, fewOf(r.passing), fewOf(r.failing))
+	slices.Sort(kept)
+	slices.Reverse(r.errors)
+	slices.Reverse(r.totals)
+	return Ending{Lines: slices.Compact(kept), Errors: r.errors, Totals: r.totals}
 }
 
-// labelsTotals finds the totals of .NET, Maven and Gradle, which put no number before a word.
-func labelsTotals(line string) bool {
-	return strings.Contains(line, ", Total:") || strings.Contains(line, "Tests run:") || strings.Contains(line, "BUILD SUCCESS")
+// An endingReader sorts a log's lines, from the last to the first.
+type endingReader struct {
+	last, exit, success, unfinished []int
+	errors, totals                  []int
+	passing, failing                []totalsLine
+	// outerErrors are the last error and the first.
+	outerErrors []int
+	// errorsAreLogged says that a logger wrote every error, and that passing totals follow them.
+	errorsAreLogged bool
+	lastBytes       int
+	buffer          []byte
+}
+
+type totalsLine struct {
+	index int
+	// prefix is the same for the lines that one tool prints.
+	prefix uint64
+}
+
+func (r *endingReader) read(i int, line string) {
+	if strings.Contains(line, "\x1b") {
+		line = WithoutEscapes(line)
+	}
+	isLast := r.lastBytes < enoughOfEnd && len(r.last) < lastLines
+	if isLast {
+		r.last = append(r.last, i)
+		r.lastBytes += len(line)
+	}
+	r.buffer = append(r.buffer[:0], line...)
+	t := generalLexicon().read(r.buffer)
+	switch isTotals := sumsUp(line, &t); {
+	case t.has(scriptLine):
+	case isTotals && t.has(errorLine|saysFailed):
+		r.failing = append(r.failing, totalsLine{i, t.prefix})
+		r.totals = append(r.totals, i)
+	case isTotals && reportsRun(line, &t):
+		r.passing = append(r.passing, totalsLine{i, t.prefix})
+		r.totals = append(r.totals, i)
+	case t.has(failedExit):
+		r.exit = firstOnly(r.exit, i)
+	case reportsError(line, &t):
+		r.addError(i, isLast, t.has(logLevel|timestamped))
+	case r.outerErrors == nil && r.totals == nil && reportsSuccess(line, &t):
+		r.success = firstOnly(r.success, i)
+	case r.unfinished == nil && isUnfinished(line):
+		r.unfinished = []int{i}
+	}
+}
+
+func (r *endingReader) addError(i int, isLast, isLogged bool) {
+	r.errors = append(r.errors, i)
+	switch {
+	case isLast:
+		// It stays anyway, and a closing "FAIL" does not say what failed.
+	case r.outerErrors == nil:
+		r.outerErrors = []int{i}
+		r.errorsAreLogged = isLogged && len(r.passing) > 0
+	case !isLogged:
+		r.outerErrors = []int{r.outerErrors[0], i}
+		r.errorsAreLogged = false
+	}
+}
+
+// fewOf returns the indexes of the first few totals.
+func fewOf(totals []totalsLine) []int {
+	var few []int
+	alike := map[uint64]int{}
+	for _, line := range totals {
+		alike[line.prefix]++
+		if alike[line.prefix] <= mostAlike && len(few) < mostTotals {
+			few = append(few, line.index)
+		}
+	}
+	return few
+}
+
+func firstOnly(indexes []int, index int) []int {
+	if indexes != nil {
+		return indexes
+	}
+	return []int{index}
 }
 
 func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
-
-func appendUpTo(indexes []int, index, most int) []int {
-	if len(indexes) >= most {
-		return indexes
-	}
-	return append(indexes, index)
-}
-
-// The states in which a table or a JSON value lists a job.
-var (
-	failedStates     = []string{"fail", "failed", "failure", "cancelled", "timed_out"}
-	unfinishedStates = []string{"pending", "queued", "in_progress", "running"}
-)
-
-// hasField reports whether one of some words is a whole cell of a table with tabs, or a whole string value in JSON.
-func hasField(line string, words []string) bool {
-	for _, separator := range []string{"\t", `"`} {
-		before, rest, found := strings.Cut(line, separator)
-		for found {
-			isValue := separator == "\t" || strings.HasSuffix(strings.TrimSpace(before), ":")
-			before, rest, found = strings.Cut(rest, separator)
-			if isValue && slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(before, word) }) {
-				return true
-			}
-		}
-	}
-	return false
-}

@@ -44,7 +44,7 @@ func keepEnding(window []piece) {
 	for i, p := range picked {
 		lines[i] = string(p.Text)
 	}
-	for _, i := range Ending(lines, false) {
+	for _, i := range FindEnding(lines, false).Lines {
 		picked[i].raise(endingScore)
 	}
 }

@@ -43,7 +43,7 @@ var vocabulary = [...]struct {
 	{trouble, `cannot unable denied refused missing undefined unresolved invalid unexpected unexpectedly
 		mismatch mismatched timeout timed conflict conflicts conflicting expected received actual want wanted
 		differs illegal unknown unsupported unrecognized problem assert abort caused broken corrupt corrupted
-		forbidden unauthorized unreachable unavailable exceeded exhausted overflow rejected incompatible violation
+		forbidden unauthorized unreachable unavailable exceeded exhausted overflow rejected incompatible violation violations
 		terminated dumped couldn nothing bad wrong leak race oom insufficient enoent eacces eperm econnrefused
 		econnreset etimedout eaddrinuse enospc enomem enotfound eresolve epipe emfile`},
 	{caution, `warning warnings warn deprecated deprecation`},

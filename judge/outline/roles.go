@@ -28,7 +28,11 @@ func roleOf(body string) Role {
 	switch first {
 	case "-", "*", "+", "•":
 		return ListItem
-	case "{", "else", "else:", "elif", "elsif", "except", "except:", "catch", "finally:", "end", "fi", "done", "where":
+	case "{":
+		if rest == "" {
+			return Closer
+		}
+	case "else", "else:", "elif", "elsif", "except", "except:", "catch", "finally:", "end", "fi", "done", "where":
 		return Closer
 	case "import", "use", "from", "package", "using", "#include", "mod":
 		return Import

@@ -68,6 +68,7 @@ func (a *assessment) Select(threshold float64, depth int) []judge.Selection {
 		}
 		selection := selectChunks(verdict, judge.Deepen(threshold, depth))
 		selection.Result = selections[i].Result
+		selection.Tallies = selections[i].Tallies
 		selection.Kept = a.local.Complete(i, slices.Concat(guarded[i].Kept, selection.Kept))
 		selections[i] = selection
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/jevctx/jevctx/branch"
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
-	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/render/settings"
@@ -135,7 +134,7 @@ func Floor(s *branch.Session, config settings.Settings) (int, error) {
 func (p *planner) deepestSaving(index int) int {
 	item := &p.items[index]
 	result := p.call(index).Classify(p.texts[index], item.Failed)
-	deepest := p.cutTo(index, judge.Selection{Result: result, Kept: excerpt.Least(result)})
+	deepest := p.cutTo(index, excerpt.Least(result))
 	return max(0, item.TokensUnder(p.standing(index))-item.TokensUnder(deepest))
 }
 

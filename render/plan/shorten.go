@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"sort"
+	"strconv"
 	"strings"
 
 	"github.com/jevctx/jevctx/branch"
@@ -42,7 +44,7 @@ func Shortened(s *branch.Session, item *branch.Item, text string, kept []judge.S
 func (p *planner) cutTo(index int, selection judge.Selection) branch.Decision {
 	item := &p.items[index]
 	standing := p.standing(index)
-	c := cutter{Result: selection.Result}
+	c := cutter{Result: selection.Result, tallies: selection.Tallies}
 	id := item.ID
 	whole, saved := p.Session.Outputs[item.CallID]
 	wasShortened := whole.Replaced || standing.Hides()
@@ -81,15 +83,16 @@ func showsNothingChosen(s *branch.Session, index int, decision branch.Decision) 
 	if slices.ContainsFunc(c.Host, mustStay) {
 		return false
 	}
-	least := c.shorten(item.Key(), excerpt.Least(c.Result), "")
+	least := c.shorten(item.Key(), excerpt.Least(c.Result).Kept, "")
 	return countKept(decision.Kept) <= countKept(least.Kept)
 }
 
 // A cutter goes through a result, keeping some spans and putting a marker for each gap.
 type cutter struct {
 	call.Result
-	// numberOf gives the number by which a line is recalled. It is nil where markers give none.
-	numberOf func(line int) int
+	tallies []judge.Tally
+	// numbered writes the marker for whole lines. It is nil where markers give no numbers.
+	numbered func(lines branch.LineRange) string
 	// at is the next byte, and newlines counts those before it.
 	at, newlines int
 	out          strings.Builder
@@ -100,21 +103,34 @@ type cutter struct {
 }
 
 // numberGaps lets markers give the numbers that recall takes, unless a reader could take them for a file's when they are not.
-// Lines that show their own numbers need none.
+// They then give the file's own, in another form, if those are known. Lines that show their own numbers need none.
 func (c *cutter) numberGaps(made *call.Call) {
-	hasHeader := len(c.Host) > 0 && c.Host[0].Start == 0
-	_, afterFirstLine, _ := strings.Cut(c.Text, "\n")
-	_, showsNumbers := outline.CutNumber(afterFirstLine)
-	if hasHeader || showsNumbers {
+	header := 0
+	if len(c.Host) > 0 && c.Host[0].Start == 0 {
+		header = c.Host[0].End
+	}
+	_, afterFirstLine, _ := strings.Cut(c.Text[header:], "\n")
+	if _, showsNumbers := outline.CutNumber(afterFirstLine); showsNumbers {
 		return
 	}
 	numbers := branch.LineNumbers(c.Text)
 	showsFiles := made.Does(call.Read, call.Search, call.Diff) || c.Kinds.Has(call.Source|call.Patch)
+	countsFromOne := !showsFiles || c.FirstLine == 1
 	switch {
-	case numbers == nil && (made.FirstLine == 1 || !showsFiles):
-		c.numberOf = func(line int) int { return line }
-	case numbers != nil && numbers[0] == made.FirstLine:
-		c.numberOf = func(line int) int { return numbers[line-1] }
+	case header == 0 && numbers == nil && countsFromOne:
+		c.numbered = func(lines branch.LineRange) string { return marker.Lines(lines.First, lines.Last) }
+	case header == 0 && numbers != nil && numbers[0] == c.FirstLine:
+		c.numbered = func(lines branch.LineRange) string {
+			return marker.Lines(numbers[lines.First-1], numbers[lines.Last-1])
+		}
+	case numbers == nil && c.FirstLine > 0 && c.Kinds == call.Source:
+		firstLine := c.FirstLine - strings.Count(c.Text[:header], "\n")
+		c.numbered = func(lines branch.LineRange) string {
+			if c.at == len(c.Text) {
+				return marker.Gap
+			}
+			return marker.Before(firstLine + lines.Last)
+		}
 	}
 }
 
@@ -126,7 +142,7 @@ func (c *cutter) shorten(key branch.Key, kept []judge.Span, advice string) branc
 		c.keep(span.End)
 	}
 	c.hide(len(c.Text))
-	shown := marker.Hid(c.describeHidden(), advice)
+	shown := marker.Hid(c.describeHidden()+describeTallies(c.tallies, kept), advice)
 	if len(kept) > 0 {
 		shown += "\n" + strings.TrimSuffix(c.out.String(), "\n")
 	}
@@ -147,6 +163,29 @@ func (c *cutter) describeHidden() string {
 		what += " of a failure"
 	}
 	return what
+}
+
+// describeTallies says how many things of each kind are gone, as in ", with 6 of 8 error lines".
+func describeTallies(tallies []judge.Tally, kept []judge.Span) string {
+	const most = 4
+	var counts []string
+	for _, tally := range tallies {
+		hidden := len(tally.Starts)
+		for _, span := range kept {
+			hidden -= sort.SearchInts(tally.Starts, span.End) - sort.SearchInts(tally.Starts, span.Start)
+		}
+		total := strconv.Itoa(len(tally.Starts))
+		if tally.Cut {
+			total += "+"
+		}
+		if hidden > 0 && len(counts) < most {
+			counts = append(counts, fmt.Sprintf("%d of %s %s", hidden, total, tally.Noun))
+		}
+	}
+	if counts == nil {
+		return ""
+	}
+	return ", with " + strings.Join(counts, " and ")
 }
 
 func (c *cutter) atLineStart(at int) bool {
@@ -204,10 +243,10 @@ func (c *cutter) markerFor(hidden string, lines branch.LineRange) string {
 			return marker.Changes(added, removed)
 		}
 	}
-	if c.numberOf == nil {
+	if c.numbered == nil {
 		return marker.Gap
 	}
-	return marker.Lines(c.numberOf(lines.First), c.numberOf(lines.Last))
+	return c.numbered(lines)
 }
 
 func countKept(kept []branch.LineRange) int {

@@ -14,7 +14,10 @@ func TestMarkersShowEveryGap(t *testing.T) {
 		letters = "a\nb\nc\nd\ne\nf\ng\nh\ni\n"
 		header  = "Wall time: 1 seconds\nOutput:\n"
 		notice  = "\n[5 more lines in file. Use offset=30 to continue.]"
+		cut     = "... [9 lines truncated] ...\n"
+		head    = "func a() {\n"
 	)
+	code := strings.Repeat("// some words of a comment\n", 30) + head + "}\n"
 	hunk := "@@ -1 +1,2 @@\n-a\n+b\n+" + strings.Repeat("c", call.BriefBytes) + "\n"
 	for _, c := range []struct {
 		tool, arguments, text string
@@ -28,6 +31,11 @@ func TestMarkersShowEveryGap(t *testing.T) {
 		{"bash", `{"command":"sed -n 21,29p a.txt"}`, letters, []string{"a\n"}, "8 of 9 lines: ID]\na\n[jevctx…]"},
 		{"read", `{"path":"a","offset":21}`, letters + notice, []string{"a\n", "i\n" + notice}, "7 of 10 lines: ID]\na\n[jevctx 22-28]\ni\n" + notice},
 		{"read", `{"path":"a"}`, "1\ta\n2\tb\n3\tc\n4\td\n", []string{"1\ta\n", "4\td\n"}, "2 of 4 lines: ID]\n1\ta\n[jevctx…]\n4\td"},
+		{"bash", `{"command":"cat a.go"}`, header + code, []string{header, head}, "31 of 32 lines: ID]\n" + header + "[jevctx…L31]\n" + head + "[jevctx…]"},
+		{"bash", `{"command":"sed -n 21,52p a.go"}`, code, []string{head}, "31 of 32 lines: ID]\n[jevctx…L51]\n" + head + "[jevctx…]"},
+		{"read", `{"path":"a.go","offset":21}`, code, []string{head}, "31 of 32 lines: ID]\n[jevctx…L51]\n" + head + "[jevctx…]"},
+		{"bash", `{"command":"pwd; cat a.go"}`, code, []string{head}, "31 of 32 lines: ID]\n[jevctx…]\n" + head + "[jevctx…]"},
+		{"bash", `{"command":"cat a.go"}`, "a\n" + cut + code, []string{"a\n" + cut, head}, "31 of 33 lines: ID]\na\n" + cut + "[jevctx…]\n" + head + "[jevctx…]"},
 		{"bash", `{"command":"git diff"}`, "diff --git a b\n" + hunk, []string{"diff --git a b\n"}, "4 of 5 lines: ID]\ndiff --git a b\n[jevctx +2 -1]"},
 		{"bash", `{"command":"make"}`, "abcdef\n", []string{"cd"}, "5 of 7 bytes: ID]\n[jevctx…]\ncd\n[jevctx…]"},
 	} {
@@ -42,5 +50,17 @@ func TestMarkersShowEveryGap(t *testing.T) {
 		if got := cutter.shorten(branch.Key{}, kept, "ID").Shown; got != "[jevctx hid "+c.want {
 			t.Errorf("%s, %q: got %q", c.arguments, c.text, got)
 		}
+	}
+}
+
+func TestTheFirstLineCountsWhatIsHidden(t *testing.T) {
+	c := cutter{Result: call.Result{Text: "a\nb\nc\nd\n"}, tallies: []judge.Tally{
+		{Noun: "error lines", Starts: []int{0, 2, 6}},
+		{Noun: "hunks", Starts: []int{0, 6}},
+		{Noun: "records", Starts: []int{2, 4, 6}, Cut: true},
+	}}
+	shown := c.shorten(branch.Key{}, []judge.Span{{End: 2}, {Start: 6, End: 8}}, "ID").Shown
+	if !strings.HasPrefix(shown, "[jevctx hid 2 of 4 lines, with 1 of 3 error lines and 2 of 3+ records: ID]\n") {
+		t.Errorf("got %q", shown)
 	}
 }

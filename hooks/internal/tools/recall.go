@@ -22,7 +22,7 @@ const recallDescription = "Get the text behind a [jevctx] marker, as it was then
 
 const recallSchema = `{"type":"object","required":["id"],"properties":{
 "id":{"type":"string"},
-"lines":{"type":"string","description":"Such as 40-80, as the text or its markers number them; default all"},
+"lines":{"type":"string","description":"Such as 40-80, as the text or its markers number them (L40 is the file's line, not this); default all"},
 "offset":{"type":"integer","minimum":0,"description":"Only as a page's last line says"}}}`
 
 const (

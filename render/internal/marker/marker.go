@@ -19,6 +19,9 @@ func Lines(first, last int) string {
 	return fmt.Sprintf("[jevctx %d-%d]", first, last)
 }
 
+// Before stands for hidden lines of a file, where recall would count them otherwise. It gives the file's number for the next line.
+func Before(line int) string { return fmt.Sprintf("[jevctx…L%d]", line) }
+
 // Changes stands for hidden hunks of a diff, with the lines that they add and remove.
 func Changes(added, removed int) string { return fmt.Sprintf("[jevctx +%d -%d]", added, removed) }
 

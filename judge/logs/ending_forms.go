@@ -1,0 +1,125 @@
+package logs
+
+import (
+	"slices"
+	"strings"
+)
+
+// This file knows how tools word their totals, their errors and the state of a job.
+
+// longestVerdict is the most bytes of a line that says how a step went. A longer one is more likely prose.
+const longestVerdict = 120
+
+// sumsUp reports whether a line gives the totals or the verdict of a run.
+func sumsUp(line string, t *traits) bool {
+	// A longer line only mentions a count.
+	const longest = 200
+	switch {
+	case len(line) > longest:
+		return false
+	case t.has(totals), strings.Contains(line, "BUILD SUCCESS"):
+		return true
+	case t.numbers != 0 && (labelsTotals(line) || listsCounts(line)):
+		return true
+	}
+	// Go gives no totals, but a verdict for each package.
+	return strings.HasPrefix(line, "ok  \t") || strings.HasPrefix(line, "FAIL\t")
+}
+
+// labelsTotals finds the totals of tools such as .NET, Maven and TAP, which put no number before a word, and those of linters.
+func labelsTotals(line string) bool {
+	label := strings.TrimRight(line, " \r\n"+digits)
+	isTAP := strings.Count(label, " ") == 1 && strings.HasSuffix(label, " pass")
+	holds := func(words string) bool { return strings.Contains(line, words) }
+	return isTAP || slices.ContainsFunc([]string{", Total:", "Tests run:", " Summary: ", " issues:", " issues found"}, holds)
+}
+
+// reportsRun is false for totals that only announce tests, or that say that none ran.
+func reportsRun(line string, t *traits) bool {
+	announces := t.has(testStart) || t.has(routine) && !t.has(logLevel)
+	return !announces && !strings.Contains(line, " 0 passed")
+}
+
+// listsCounts reports whether a line is little but counts, as "Plan: 2 to add, 0 to change" and "3/4 steps succeeded; 9 tests" are.
+func listsCounts(line string) bool {
+	const leastCounts, wordsOfCount, wordsOfLabel = 2, 3, 3
+	if !strings.Contains(line, ", ") && !strings.Contains(line, "; ") {
+		return false
+	}
+	counts, words := 0, 0
+	followsNumber := false
+	for word := range strings.FieldsSeq(line) {
+		words++
+		countIf(&counts, followsNumber && isLower(word[0]))
+		followsNumber = isDigit(word[len(word)-1]) && strings.Trim(word, "(/"+digits) == ""
+	}
+	return counts >= leastCounts && words <= wordsOfLabel+counts*wordsOfCount
+}
+
+// errorOpenings start the errors of git, make and gh.
+var errorOpenings = []string{"CONFLICT (", " ! [", "make: *** ", "X "}
+
+// reportsError also finds the errors that have no word for it.
+func reportsError(line string, t *traits) bool {
+	opens := func(opening string) bool { return strings.HasPrefix(line, opening) }
+	switch {
+	case t.has(errorLine), hasField(line, failedStates), slices.ContainsFunc(errorOpenings, opens):
+		return true
+	case t.has(warning | indented), !t.has(hasLocation | complaint | saysFailed):
+		return false
+	case opens("# "), opens("//"):
+		return false
+	case t.has(saysFailed) && len(line) <= longestVerdict:
+		return true
+	}
+	source, message, _ := strings.Cut(line, ": ")
+	switch {
+	case strings.Contains(source, " "), isRemark(source), isRemark(message):
+		return false
+	case t.has(hasLocation) && strings.Count(source, ":") > 1:
+		return true // "cart.go:12:3: declared and not used: total"
+	}
+	// "cp: cannot stat a.txt", but not "timeout: 30".
+	return t.has(complaint) && isLower(line[0]) && strings.Count(message, " ") > 1
+}
+
+// isRemark reports whether a text starts with a word by which compilers add to an error.
+func isRemark(text string) bool {
+	word, _, _ := strings.Cut(text, ":")
+	return word == "note" || word == "help" || word == "hint" || word == "info"
+}
+
+// reportsSuccess finds lines such as "Build succeeded" and "All checks passed". After an error, they may say that it did no harm.
+func reportsSuccess(line string, t *traits) bool {
+	if len(line) > longestVerdict || t.has(passingTest) {
+		return false
+	}
+	line = strings.TrimSpace(line)
+	return line == "OK" || strings.HasPrefix(line, "Finished `") || strings.Contains(line, "ucce") || strings.Contains(line, " passed")
+}
+
+// isUnfinished reports whether a line lists a job that has not ended. gh marks one with a star.
+func isUnfinished(line string) bool {
+	return hasField(line, unfinishedStates) || strings.HasPrefix(line, "* ") && strings.Contains(line, " (ID ")
+}
+
+// The states in which a table or a JSON value lists a job.
+var (
+	failedStates     = []string{"fail", "failed", "failure", "cancelled", "timed_out"}
+	unfinishedStates = []string{"pending", "queued", "in_progress", "running"}
+)
+
+// hasField reports whether one of some words is a whole cell of a table with tabs, or a whole string value in JSON.
+func hasField(line string, words []string) bool {
+	for _, separator := range []string{"\t", `"`} {
+		before, rest, found := strings.Cut(line, separator)
+		for found {
+			isValue := separator == "\t" || strings.HasSuffix(strings.TrimSpace(before), ":")
+			before, rest, found = strings.Cut(rest, separator)
+			if isValue && slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(before, word) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
