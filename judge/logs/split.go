@@ -23,7 +23,10 @@ const (
 func appendPiece(dst, raw []byte) (out []byte, taken int) {
 	// Nearly every line is short and plain.
 	if end := bytes.IndexByte(raw[:min(len(raw), pieceText)], '\n'); end >= 0 {
-		body := bytes.TrimSuffix(raw[:end], []byte{'\r'})
+		body := raw[:end]
+		if lastByte(body) == '\r' {
+			body = body[:end-1]
+		}
 		if bytes.IndexByte(body, escape) < 0 && bytes.IndexByte(body, '\r') < 0 {
 			return append(dst, raw[:end+1]...), end + 1
 		}

@@ -11,7 +11,9 @@ import (
 func withoutTimestamp(line []byte) []byte {
 	rest := line
 	for range 3 {
-		rest = bytes.TrimPrefix(rest, []byte(bom.Mark))
+		if startsWithAny(rest, bom.Mark) {
+			rest = rest[len(bom.Mark):]
+		}
 		if size := timestampSize(rest); size > 0 {
 			return rest[size:]
 		}
