@@ -107,12 +107,12 @@ func forking() client {
 		talk := newConversation(apis[0], 1, 1e6)
 		shared := slices.Clip(talk.messages)
 		return func() []byte {
+			isFirst := talk.seed == 1
 			talk.seed++
-			talk.messages = shared
-			isFirst := talk.seed == 2
 			if isFirst {
 				return talk.body()
 			}
+			talk.messages = shared
 			talk.next()
 			return talk.next()
 		}

@@ -39,7 +39,7 @@ func (b *bench) outputs() {
 	b.compare("run, 3,000 lines", limits{}, func() (job, rival) {
 		return b.pruning("run", "--", "cat", b.logFile(3000, 1)), nodeStart()
 	})
-	b.compare("output hook, 3,000 lines", limits{}, func() (job, rival) {
+	b.compare("output hook, 3,000 lines", limits{maxRatio: 0.5}, func() (job, rival) {
 		log, err := os.ReadFile(b.logFile(3000, 1))
 		b.check(err)
 		event := map[string]any{
@@ -67,7 +67,7 @@ func (b *bench) outputs() {
 			ours = b.run(j)
 		}
 		size := b.folderSize(log)
-		r := versus(c.name, ours, "100 MB/s", cost{time: time.Duration(size) * time.Second / 100e6}, c.target)
+		r := versus(c.name, ours, "166 MB/s", cost{time: time.Duration(size) * time.Second / 166e6}, c.target)
 		r.figure += fmt.Sprintf(", %.0f MB/s", float64(size)/1e6/ours.time.Seconds())
 		r.print()
 		b.check(os.Remove(log))

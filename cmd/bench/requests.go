@@ -28,6 +28,7 @@ func (b *bench) enginePrune(name string, size int) {
 		return
 	}
 	talk := newConversation(apis[0], 1, size)
+	// The engine reads the user's settings, which may choose Jev.
 	e := engine.Open(b.path("store"), engine.WithSetting("judge", "local"), engine.WithWarnings(b.check))
 	var times []time.Duration
 	for range 51 {
