@@ -3,6 +3,7 @@ package excerpt
 import (
 	"strings"
 
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/judge/outline"
 )
@@ -102,4 +103,19 @@ func (d *draft) signOf(n int) (sign byte, column int) {
 		return 0, column
 	}
 	return line[column], column
+}
+
+// keepConflicts keeps the marks of a merge conflict. Without them, a file with both sides in it would read as sound.
+// A diff shows them in its hunks.
+func (d *draft) keepConflicts() {
+	if d.Kinds.Has(call.Patch) || !strings.Contains(d.Text, "<<<<<<< ") {
+		return
+	}
+	for n := range d.lines {
+		body := d.body(n)
+		isMark := body == "=======" || startsWithAny(body, []string{"<<<<<<< ", ">>>>>>> "})
+		if isMark && d.lines[n].Indent == 0 {
+			d.marks[n].required = true
+		}
+	}
 }

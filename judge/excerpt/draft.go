@@ -16,8 +16,9 @@ type draft struct {
 	lines []outline.Line
 	// marks is parallel to the lines.
 	marks []mark
-	// outlineRoom is how many more bytes the outline of source may take.
+	// outlineRoom is how many more bytes the outline of source may take, and definitions are the lines that it could hold.
 	outlineRoom int
+	definitions []int
 	tallies     []judge.Tally
 }
 

@@ -70,6 +70,7 @@ func Divide(result call.Result, lines []outline.Line) (Parts, []judge.Tally) {
 	}
 	d.tieToEntries()
 	d.keepShortfalls()
+	d.keepConflicts()
 	d.divideJSON()
 	return d.parts(), d.tallies
 }

@@ -22,7 +22,7 @@ var examples = map[string]struct{ command, text string }{
 	"a history with totals":      {"git log --stat", "!a\n!b\n!c\n!d\n!e\n~\n 2 files changed\n~\n 4 files changed"},
 	"several errors":             {"gh pr view", "!a: SUCCESS\n~\n!b: FAILURE\n~\nc: FAILURE\n~\n!d: FAILURE\n~\n!e: SUCCESS\n!f: SUCCESS"},
 	"an early failing total":     {"cargo test", "!start\n~\n!test result: FAILED. 1 passed; 2 failed\n~\n!running\n!test result: ok. 3 passed; 0 failed"},
-	"a verdict for each package": {"go test -v ./...", "!start\n~\n--- PASS: TestA\nPASS\n!ok  \ta\n~\n!y\n!z"},
+	"a verdict for each package": {"go test -v ./...", "!start\n~\n--- PASS: TestA\nPASS\n!ok  \ta\n~\n--- PASS: TestB\n!PASS\n!ok  \tb"},
 	"a table of checks":          {"gh pr checks", "!a\tpass\n~\n!JOBS\n!b\tpass\t1m\nc\tpass\tafter a long while\n!lint\tfail\t1m\n!unit\tpending\t0\n~\n!y\tpass\n!z\tpass"},
 	"a running command":          {"make", "!Wall time: 9 seconds\n!Process running with session ID 7\n!Output:\n!cc a\n~\n!cc b\n!cc c"},
 	"a list":                     {"git tag", "!v9\n!v8\n!v7\n!v6\n!v5\n~\n?Here\n~"},
@@ -51,6 +51,7 @@ var examples = map[string]struct{ command, text string }{
 	"a tool's own notice":                {"rg a", "!a\n!b\n!c\n!d\n!e\n~\n!Showing 20 of 39 files"},
 	"an entry of a web search":           {"search a", "!Title: a\n## Heading\n~\n?Title: b\n~\n?Here\n~\n!Title: c\n~\n!y\n!z"},
 	"a group with no name":               {"cat a.go", "~\nconst (\n\tsomething = iota\n)\n// func example() {\n//   more()\n~\n!func a() {}\n~"},
+	"a merge conflict":                   {"cat -n a.go", "~\n!1\t<<<<<<< HEAD\n~\n!3\t=======\n~\n!5\t>>>>>>> topic\n~"},
 	"anything else":                      {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
 	"source and a run":                   {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }

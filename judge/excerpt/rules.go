@@ -32,9 +32,9 @@ func (d *draft) keepEnding() {
 	ending := logs.FindEnding(lines, d.Failed)
 	for _, n := range ending.Lines {
 		d.keepVerdict(n)
-	}
-	for _, n := range ending.Totals {
-		d.freeFromLastTest(n)
+		if !slices.Contains(ending.Errors, n) {
+			d.freeFromLastTest(n)
+		}
 	}
 	d.tally("error lines", ending.Errors)
 	d.tally("summary lines", ending.Totals)
@@ -59,6 +59,9 @@ func (d *draft) keepFirstRows() {
 		for first < len(d.lines) && d.lines[first].Prefix != outline.Located {
 			first++
 		}
+	}
+	if strings.Contains(d.Text, " @@ -") {
+		d.groupChanges()
 	}
 	d.keepFrom(first, rows, bytes)
 	d.keepFirstMatches()
@@ -107,7 +110,7 @@ func (d *draft) keepVerdict(n int) {
 	}
 }
 
-// freeFromLastTest keeps totals from bringing the test runner's last heading, such as "--- PASS: TestFee", which is not theirs.
+// freeFromLastTest keeps a verdict from bringing the test runner's last heading, such as "--- PASS: TestFee".
 func (d *draft) freeFromLastTest(n int) {
 	parent := int(d.marks[n].parent)
 	if parent == outline.NoParent || d.lines[n].Indent > 0 || d.lines[n].Piece {

@@ -21,7 +21,9 @@ func (d *draft) keepDefinitions() {
 	// Where bodies are tiny, the outline would be the file itself. Half of one is no index, so a few lines will do.
 	d.marks = unmarked
 	d.outlineRoom = sampleRoom
+	d.definitions = nil
 	d.divideStatements(0, len(d.lines), outline.NoParent)
+	d.tally("definitions", d.definitions)
 }
 
 // divideStatements divides the lines from first up to end, which stand under a parent.
@@ -75,18 +77,19 @@ func (d *draft) extend(start, first, end int) {
 // addDefinition keeps a definition's head, which follows its comments from first on.
 // Its body is one part, unless it holds functions as a class does.
 func (d *draft) addDefinition(first, head, end int, parent int32) {
+	d.definitions = append(d.definitions, head)
 	d.outlineRoom -= d.lines[head].Size() + markerBytes
-	if d.outlineRoom < 0 {
-		d.group(first, end, parent)
-		return
-	}
+	fits := d.outlineRoom >= 0
 	d.group(first, head, parent)
 	d.group(head, head+1, parent)
-	d.marks[head].required = true
+	d.marks[head].required = fits
 	if keywordsOf(d.body(head)).container && d.holdsFunction(head+1, end) {
 		d.divideStatements(head+1, end, int32(head))
 	} else {
 		d.group(head+1, end, int32(head))
+	}
+	if !fits {
+		d.group(first, end, parent)
 	}
 }
 

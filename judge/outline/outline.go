@@ -148,6 +148,9 @@ func (p *parser) addContinuation(piece Line, content string, first int) {
 
 // pieceLength finds a place to cut a text: after a record or a sentence if it can, and never within a character.
 func pieceLength(text string) int {
+	if at := strings.Index(text[LeastPiece:], "},{"); at >= 0 {
+		return LeastPiece + at + len("},")
+	}
 	for _, separator := range []string{"},", ". ", `",`, ",", " "} {
 		if at := strings.Index(text[LeastPiece:], separator); at >= 0 {
 			return LeastPiece + at + len(separator)
