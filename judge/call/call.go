@@ -152,7 +152,8 @@ func (c *Call) finish() {
 	c.Files = slices.Compact(c.Files)
 	// Some read tools take lines after the name, as in "a.go:10-20".
 	readsOneFile := c.reads == 1 && len(c.Files) == 1 && !strings.Contains(BaseName(c.Files[0]), ":")
-	if !readsOneFile || c.MayLog || c.addsLines || c.Does(Search, Diff, List) {
+	printsMore := c.MayLog || c.addsLines || c.Does(Search, Diff, List)
+	if !readsOneFile || printsMore {
 		c.FirstLine = 0
 	}
 	c.runs = c.runs || c.MayLog

@@ -43,9 +43,8 @@ func OnlyDescribesResult(hostText string) bool {
 
 // SaysCut reports whether a line may say that a tool has left something out, as "Showing 30 of 112" and "… and 9 more" do.
 func SaysCut(line string) bool {
-	lower := strings.ToLower(line)
-	countsRest := strings.ContainsAny(line, "123456789") && (strings.Contains(lower, " more") || strings.Contains(lower, "showing "))
-	return countsRest || strings.Contains(lower, "truncated") || strings.Contains(lower, "omitted")
+	countsRest := holdsAny(line, []string{" more", "Showing ", "showing "}) && strings.ContainsAny(line, "123456789")
+	return countsRest || holdsAny(line, []string{"truncated", "Truncated", "TRUNCATED", "omitted"})
 }
 
 // isUnbroken reports whether the host has cut nothing from the start or the middle of a result, as far as its notices show.

@@ -146,16 +146,14 @@ var (
 	ruleOpenings = []string{
 		"Never", "Always", "Do not", "Don't", "Avoid", "Make sure", "You must", "You should", "Must", "Ask before", "Important:",
 	}
-	ruleWords = []string{
-		" must ", "MUST", " shall ", "NEVER", "ALWAYS", "DO NOT", " should never ", " should always ",
-		"必须", "禁止", "不要", "不得", "してください", "ないでください",
-	}
-	commandingVerbs = strings.Fields(`Add Ask Call Check Commit Confirm Create Ensure Follow Include Keep Leave Make Name Only
+	ruleWords        = []string{" must ", "MUST", " shall ", "NEVER", "ALWAYS", "DO NOT", " should never ", " should always "}
+	foreignRuleWords = []string{"必须", "禁止", "不要", "不得", "してください", "ないでください"}
+	commandingVerbs  = strings.Fields(`Add Ask Call Check Commit Confirm Create Ensure Follow Include Keep Leave Make Name Only
 		Prefer Put Read Remove Report Run Stop Tell Treat Update Use Verify Wait Write`)
 )
 
 func statesRule(line string) bool {
-	if slices.ContainsFunc(ruleWords, func(word string) bool { return strings.Contains(line, word) }) {
+	if holdsAny(line, ruleWords) || utf8.RuneCountInString(line) < len(line) && holdsAny(line, foreignRuleWords) {
 		return true
 	}
 	for sentence := range strings.SplitSeq(line, ". ") {
@@ -164,6 +162,13 @@ func statesRule(line string) bool {
 		}
 	}
 	return false
+}
+
+// holdsAny looks first for each phrase's first letter, which is much rarer in a line than the space before it.
+func holdsAny(line string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool {
+		return strings.Contains(line, strings.TrimPrefix(phrase, " ")) && strings.Contains(line, phrase)
+	})
 }
 
 // startsWithAny reports whether a text starts with one of some phrases, as whole words in any case.

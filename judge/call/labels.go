@@ -39,8 +39,9 @@ func (c *Call) addLabels(program string, arguments []string) {
 
 // labelsIn returns the lines that divide a result into the outputs of several commands.
 func (c *Call) labelsIn(text string, kinds Kinds) []Span {
-	// An earlier call may have started the script, and head and tail name each of several files.
-	mayHaveBanners := c.runs || len(c.labels) > 0 || len(c.Files) > 1
+	// An earlier call may have started the script, and head and tail name each of several files, which a list may give them.
+	mayShowSeveral := len(c.Files) > 1 || c.Does(List)
+	mayHaveBanners := c.runs || len(c.labels) > 0 || mayShowSeveral
 	if !mayHaveBanners {
 		return nil
 	}

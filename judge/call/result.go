@@ -39,6 +39,8 @@ type Result struct {
 	Labels []Span
 	// Searched are the files that a search names, and its patterns for files.
 	Searched []string
+	// OnlySearchesFiles says that each line with a file's name and number is a match, and no error of a program or of a log.
+	OnlySearchesFiles bool
 	// FirstLine is the line of a file that follows the host's header, if the text is an unbroken stretch of that file, or else 0.
 	FirstLine int
 }
@@ -46,7 +48,8 @@ type Result struct {
 // Classify says what the call's result is. It goes by the call where that tells, and otherwise by the text.
 func (c *Call) Classify(text string, failed bool) Result {
 	r := Result{Text: text, Failed: failed, Host: HostText(text)}
-	if !c.isJavaScript && r.isUnbroken() {
+	isFileAlone := c.FirstLine > 0 && !c.isJavaScript && !opensWithComplaint(text)
+	if isFileAlone && r.isUnbroken() {
 		r.FirstLine = c.FirstLine
 	}
 	if len(text) < BriefBytes || c.OnlyEdits() {
@@ -75,9 +78,16 @@ func (c *Call) Classify(text string, failed bool) Result {
 	}
 	if c.Does(Search) {
 		r.Searched = slices.Concat(c.Files, c.globs)
+		r.OnlySearchesFiles = !c.runs && !searchesLog
 	}
 	r.Labels = c.labelsIn(text, r.Kinds)
 	return r
+}
+
+// opensWithComplaint reports whether the shell or a program may have printed a line ahead of the file that it shows.
+func opensWithComplaint(text string) bool {
+	first, _, _ := strings.Cut(text[CodexHeader(text):], "\n")
+	return holdsAny(first, []string{"WARN", "arning: ", "ERROR", ": line ", "not found", "No such file", "not permitted", "denied"})
 }
 
 func kindOfFile(file string) Kinds {
@@ -103,7 +113,7 @@ func IsDocument(file string) bool { return kindOfFile(file) == Document }
 
 // hasHunk reports whether a text holds a diff's header at the start of a line, which may be numbered or escaped.
 func hasHunk(text string) bool {
-	for _, header := range []string{"diff --git ", "@@ -"} {
+	for _, header := range []string{"diff --git ", "diff --cc ", "@@ -"} {
 		for at := range occurrences(text, header) {
 			before, _ := outline.CutNumber(text[lineAround(text, at).Start:at])
 			if before == "" || strings.HasSuffix(before, `\n`) {

@@ -123,7 +123,8 @@ func Changes(text string) (added, removed int) {
 		next, _ := outline.CutNumber(text)
 		switch {
 		case strings.HasPrefix(line, "@@"):
-			counting = true
+			// A merge's hunk has a column of signs for each parent, so no one count would be true.
+			counting = !strings.HasPrefix(line, "@@@")
 		case !counting || !inHunk(line) || isFilePair(line, next):
 			counting = false
 		case strings.HasPrefix(line, "+"):

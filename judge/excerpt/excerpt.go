@@ -68,10 +68,13 @@ func Divide(result call.Result, lines []outline.Line) (Parts, []judge.Tally) {
 	if result.Kinds == 0 {
 		d.keepStartAndEnd()
 	}
-	d.tieToEntries()
-	d.keepShortfalls()
-	d.keepConflicts()
-	d.divideJSON()
+	// These go by the text alone, since a result of any kind may hold what they look for.
+	if result.Kinds != call.Brief {
+		d.tieToEntries()
+		d.keepShortfalls()
+		d.keepConflicts()
+		d.divideJSON()
+	}
 	return d.parts(), d.tallies
 }
 

@@ -52,6 +52,11 @@ var examples = map[string]struct{ command, text string }{
 	"an entry of a web search":           {"search a", "!Title: a\n## Heading\n~\n?Title: b\n~\n?Here\n~\n!Title: c\n~\n!y\n!z"},
 	"a group with no name":               {"cat a.go", "~\nconst (\n\tsomething = iota\n)\n// func example() {\n//   more()\n~\n!func a() {}\n~"},
 	"a merge conflict":                   {"cat -n a.go", "~\n!1\t<<<<<<< HEAD\n~\n!3\t=======\n~\n!5\t>>>>>>> topic\n~"},
+	"a merge's diff":                     {"git diff", "!diff --cc a\n?@@@ -1,2 -1,2 +1,3 @@@\n?  a\n? +Here\n?+ c\n~"},
+	"a status":                           {"git status", "!On branch a\n!Changes:\n  (use \"git add <file>...\" to update what will be committed)\n!\ta\n!\tb\n!\tc\n~"},
+	"an issue":                           {"gh issue view 1", "!title: a\n~\n!## Steps\n~\n!## Logs\n~\n!y\n!z"},
+	"a brace of code":                    {"ls | xargs head", "!a\n!b\n!c\n!d\n!e\n~\n!==> A.cs <==\n~\n?record A\n?{\n?    Here;\n~"},
+	"JSON under a heading":               {"./report", "!a\n~\n\n?After:\n?{\"Here\":1}\n\n~\n!y\n!z"},
 	"anything else":                      {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
 	"source and a run":                   {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }

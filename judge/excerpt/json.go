@@ -16,7 +16,7 @@ import (
 //
 // A parser would not do, since the lines may be numbered, cut short, or stand among other output.
 func (d *draft) divideJSON() {
-	s := jsonScanner{draft: d}
+	s := jsonScanner{draft: d, heading: outline.NoParent}
 	for n := range d.lines {
 		switch {
 		case d.marks[n].ofHost:
@@ -30,6 +30,9 @@ func (d *draft) divideJSON() {
 			s.breakOff()
 			if s.isFragment {
 				s.endValues(false)
+			}
+			if s.values == nil {
+				s.heading = d.marks[n].parent
 			}
 			s.scan(n)
 		case d.lines[n].Role == outline.Continuation && strings.HasPrefix(d.body(n), `{"`):
@@ -48,11 +51,18 @@ func (d *draft) divideJSON() {
 // startsJSON leaves out what may be a literal in a program or an example in a document.
 func (d *draft) startsJSON(n int) bool {
 	line, body := &d.lines[n], d.body(n)
-	if body[0] != '{' && body[0] != '[' || line.Indent > 0 || line.Prefix > outline.Numbered || !d.startsLine(n) {
+	if body[0] != '{' && body[0] != '[' {
+		return false
+	}
+	if line.Indent > 0 || line.Prefix > outline.Numbered || !d.startsLine(n) {
 		return false
 	}
 	mayBeQuoted := d.Kinds.Has(call.Source|call.Patch) && !line.Piece
-	return !mayBeQuoted && (len(body) == 1 || startsWithAny(body, []string{`{"`, `[{`, `["`, `{ "`}))
+	// A lone brace may open a block of code.
+	if len(body) == 1 && n+1 < len(d.lines) {
+		body += d.body(n + 1)
+	}
+	return !mayBeQuoted && startsWithAny(body, []string{`{"`, `[{`, `["`, `{ "`})
 }
 
 func continuesJSON(body string) bool {
@@ -72,6 +82,8 @@ type jsonScanner struct {
 	key string
 	// values are the offsets of the whole values in a row, as in JSON Lines.
 	values []int
+	// heading is the line that they stand under.
+	heading int32
 	// isFragment says that they may be parts of a value whose start is cut off.
 	isFragment bool
 	// lists and summaries are the tallies and the lines that those values give if they turn out to be only one.
@@ -131,7 +143,7 @@ func (s *jsonScanner) enclosing(n int) int32 {
 	case len(s.open) > 0:
 		return int32(s.open[len(s.open)-1].line)
 	}
-	return outline.NoParent
+	return s.heading
 }
 
 func (s *jsonScanner) readQuote(n, at int) {
@@ -226,6 +238,7 @@ func (s *jsonScanner) endValues(isCut bool) {
 			s.marks[n].required = true
 		}
 	}
+	s.heading = outline.NoParent
 	s.isFragment = false
 	s.values = nil
 	s.lists = nil

@@ -98,8 +98,11 @@ func TestWhatComesSeveralTimesIsCounted(t *testing.T) {
 		{"cat a.py", strings.Repeat("def handler(request): return compute(request)\n", 90), "90 definitions"},
 		{"cat a.py", strings.Repeat("def handler(request): return compute(request)\n", 9), ""},
 		{"cat a.py", strings.Repeat("class A:\n    def b(self): return compute(self)\n", 50), "100 definitions"},
-		{"tsc", strings.Repeat("a.ts(1,2): error TS1: no\n"+filler, 9), "9 error lines"},
-		{"go vet", strings.Repeat("a.go:1:2: undefined: b\n"+filler, 9), "9 error lines"},
+		{"gh pr checks", strings.Repeat("unit\tpending\t0\n"+filler, 9), "9 lines about pending jobs"},
+		{"git log", strings.Repeat("commit 1a2b3c\n\n    "+filler, 9), "9 entries"},
+		{"gh run list", strings.Repeat("completed\tfailure\t"+filler, 9), "9 lines about failures"},
+		{"tsc", strings.Repeat("a.ts(1,2): error TS1: no\n"+filler, 9), "9 lines about errors"},
+		{"go vet", strings.Repeat("a.go:1:2: undefined: b\n"+filler, 9), "9 lines about errors"},
 		{"cargo test", strings.Repeat("test result: ok. 3 passed; 0 failed\n"+filler, 9), "9 summary lines"},
 		{"pytest", strings.Repeat("ERROR the card was declined\n"+filler, 9) + "2 passed in 1s", ""},
 		{"cargo fmt --check", strings.Repeat("Diff in a.rs:1:\n-"+filler+"+b\n", 9), "9 hunks"},
@@ -122,4 +125,12 @@ func describe(tallies []judge.Tally) string {
 		counts = append(counts, count+" "+tally.Noun)
 	}
 	return strings.Join(counts, ", ")
+}
+
+func TestTheMatchesOfAFailedSearchAreNoErrors(t *testing.T) {
+	made := call.Shell("rg error src missing")
+	text := strings.Repeat("src/a.go:12:\treturn fmt.Errorf(\"error: no room\")\n", 20)
+	if got := describe(Least(made.Classify(text, true)).Tallies); got != "" {
+		t.Errorf("counted %s", got)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/judge/outline"
 )
 
@@ -11,6 +12,9 @@ import (
 // Five pods that run would otherwise speak for a sixth that has crashed.
 func (d *draft) keepEachState() {
 	const mostStates = 8
+	if !strings.Contains(d.Text, "STAT") {
+		return
+	}
 	column := -1
 	var states []string
 	for n := range d.lines {
@@ -27,6 +31,22 @@ func (d *draft) keepEachState() {
 				d.marks[n].required = true
 			}
 		}
+	}
+}
+
+// keepFirstFailure keeps the first row that lists a failed job or an unmerged file, for the same reason.
+func (d *draft) keepFirstFailure() {
+	var failures []int
+	for n := range d.lines {
+		body := d.body(n)
+		isUnmerged := strings.HasPrefix(body, "UU ") || strings.HasPrefix(body, "both modified:")
+		if d.isFree(n) && (isUnmerged || logs.ListsFailure(body)) {
+			failures = append(failures, n)
+		}
+	}
+	if failures != nil {
+		d.marks[failures[0]].required = true
+		d.tally("lines about failures", failures)
 	}
 }
 
@@ -51,18 +71,22 @@ func cells(row string) []string {
 	return all
 }
 
-// tieToEntries finds a list whose entries each open with a field such as "Title:", as a web search's do.
+// entryFields open each entry of a web search, a history and the like.
+var entryFields = []string{"Title:", "Name:", "URL:", "author:", "commit "}
+
+// tieToEntries finds a list whose entries each open with one field.
 // It makes each line depend on its entry's first, or it would seem to be of the last entry in view.
 func (d *draft) tieToEntries() {
 	first := d.firstFree()
 	if first < 0 {
 		return
 	}
-	field, _, _ := strings.Cut(d.body(first), ":")
-	if !slices.Contains([]string{"Title", "Name", "URL", "author"}, field) {
+	opens := func(field string) bool { return strings.HasPrefix(d.body(first), field) }
+	known := slices.IndexFunc(entryFields, opens)
+	if known < 0 {
 		return
 	}
-	field += ":"
+	field := entryFields[known]
 	var heads []int
 	for n := range d.lines {
 		if d.isFree(n) && d.lines[n].Indent == 0 && strings.HasPrefix(d.body(n), field) {

@@ -25,7 +25,8 @@ func (d *draft) keepEnding() {
 		line := &d.lines[n]
 		isQuoted := line.Prefix == outline.Numbered || line.Indent > 1 && line.Parent != outline.NoParent
 		mayBePrinted := !isMixed || !isQuoted
-		if d.isFree(n) && mayBePrinted {
+		isMatch := d.OnlySearchesFiles && line.Prefix == outline.Located
+		if d.isFree(n) && mayBePrinted && !isMatch {
 			lines[n] = d.unnumbered(n)
 		}
 	}
@@ -36,7 +37,8 @@ func (d *draft) keepEnding() {
 			d.freeFromLastTest(n)
 		}
 	}
-	d.tally("error lines", ending.Errors)
+	d.tally("lines about errors", ending.Errors)
+	d.tally("lines about pending jobs", ending.Unfinished)
 	d.tally("summary lines", ending.Totals)
 }
 
@@ -66,6 +68,10 @@ func (d *draft) keepFirstRows() {
 	d.keepFrom(first, rows, bytes)
 	d.keepFirstMatches()
 	d.keepEachState()
+	// A match may quote any state, and a command's ending has its failures already.
+	if d.Kinds == call.Rows && !d.OnlySearchesFiles {
+		d.keepFirstFailure()
+	}
 
 	// Of several totals, as in a history of commits, one would be taken for the whole list's.
 	var totals []int
@@ -149,7 +155,7 @@ func (d *draft) keepFirstLine() {
 // keepFrom keeps lines from the first on, until it has so many lines or has passed so many bytes.
 func (d *draft) keepFrom(first, lines, bytes int) {
 	for n := first; n < len(d.lines) && lines > 0 && bytes > 0; n++ {
-		if d.isFree(n) {
+		if d.isFree(n) && d.lines[n].Role != outline.Blank {
 			d.marks[n].required = true
 			lines--
 			bytes -= d.lines[n].Size()
@@ -159,7 +165,7 @@ func (d *draft) keepFrom(first, lines, bytes int) {
 
 // keepHeadings keeps a document's title and headings, and any rule that it states.
 func (d *draft) keepHeadings() {
-	if d.Kinds == call.Document {
+	if !d.Kinds.Has(call.Source | call.Patch | call.Rows) {
 		d.keepFirstLine()
 	}
 	for n := range d.lines {

@@ -21,8 +21,8 @@ type Ending struct {
 	// Lines are those that must stay: the last ones, the totals, the exit status, the first and the last error,
 	// the last word of success after those, and the last job that is listed as unfinished.
 	Lines []int
-	// Errors and Totals are all the lines of their kinds. Without their number, the few that stay would read as the only ones.
-	Errors, Totals []int
+	// These are all the lines of their kinds. Without their number, the few that stay would read as the only ones.
+	Errors, Totals, Unfinished []int
 }
 
 // FindEnding reads a command's output. A pipe hides the exit status, so the lines decide and failed only adds to them.
@@ -34,23 +34,24 @@ func FindEnding(lines []string, failed bool) Ending {
 		}
 	}
 	// Tests that pass often log the errors that they provoke.
-	passed := !failed && len(r.failing)+len(r.exit) == 0
+	passed := !failed && len(r.failing)+len(r.exits) == 0
 	if passed && r.errorsAreLogged {
 		r.errors = nil
 		r.outerErrors = nil
 	}
-	kept := slices.Concat(r.last, r.exit, r.outerErrors, r.success, r.unfinished, fewOf(r.passing), fewOf(r.failing))
+	kept := slices.Concat(r.last, firstOf(r.exits), r.outerErrors, r.success, firstOf(r.unfinished), fewOf(r.passing), fewOf(r.failing))
 	slices.Sort(kept)
 	slices.Reverse(r.errors)
 	slices.Reverse(r.totals)
-	return Ending{Lines: slices.Compact(kept), Errors: r.errors, Totals: r.totals}
+	slices.Reverse(r.unfinished)
+	return Ending{Lines: slices.Compact(kept), Errors: r.errors, Totals: r.totals, Unfinished: r.unfinished}
 }
 
 // An endingReader sorts a log's lines, from the last to the first.
 type endingReader struct {
-	last, exit, success, unfinished []int
-	errors, totals                  []int
-	passing, failing                []totalsLine
+	last, exits, success, unfinished []int
+	errors, totals                   []int
+	passing, failing                 []totalsLine
 	// outerErrors are the last error and the first.
 	outerErrors []int
 	// errorsAreLogged says that a logger wrote every error, and that passing totals follow them.
@@ -85,14 +86,19 @@ func (r *endingReader) read(i int, line string) {
 		r.passing = append(r.passing, totalsLine{i, t.prefix})
 		r.totals = append(r.totals, i)
 	case t.has(failedExit):
-		r.exit = firstOnly(r.exit, i)
+		r.exits = append(r.exits, i)
 	case reportsError(line, &t):
 		r.addError(i, isLast, t.has(logLevel|timestamped))
-	case r.outerErrors == nil && r.totals == nil && reportsSuccess(line, &t):
-		r.success = firstOnly(r.success, i)
-	case r.unfinished == nil && isUnfinished(line):
-		r.unfinished = []int{i}
+	case r.lacksVerdict() && reportsSuccess(line, &t):
+		r.success = []int{i}
+	case isUnfinished(line):
+		r.unfinished = append(r.unfinished, i)
 	}
+}
+
+// lacksVerdict reports whether no line so far says how the command went.
+func (r *endingReader) lacksVerdict() bool {
+	return r.success == nil && r.outerErrors == nil && r.totals == nil
 }
 
 func (r *endingReader) addError(i int, isLast, isLogged bool) {
@@ -122,11 +128,6 @@ func fewOf(totals []totalsLine) []int {
 	return few
 }
 
-func firstOnly(indexes []int, index int) []int {
-	if indexes != nil {
-		return indexes
-	}
-	return []int{index}
-}
+func firstOf(indexes []int) []int { return indexes[:min(len(indexes), 1)] }
 
 func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

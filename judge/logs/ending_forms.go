@@ -28,10 +28,15 @@ func sumsUp(line string, t *traits) bool {
 
 // labelsTotals finds the totals of tools such as .NET, Maven and TAP, which put no number before a word, and those of linters.
 func labelsTotals(line string) bool {
-	label := strings.TrimRight(line, " \r\n"+digits)
-	isTAP := strings.Count(label, " ") == 1 && strings.HasSuffix(label, " pass")
-	holds := func(words string) bool { return strings.Contains(line, words) }
-	return isTAP || slices.ContainsFunc([]string{", Total:", "Tests run:", " Summary: ", " issues:", " issues found"}, holds)
+	if strings.HasSuffix(strings.TrimRight(line, " \r\n"+digits), " pass") {
+		return strings.Count(line, " ") == 2
+	}
+	mayHaveLabel := strings.Contains(line, ":") || strings.Contains(line, "issues found")
+	return mayHaveLabel && holdsAny(line, ", Total:", "Tests run:", "Build Summary: ", " issues:", "issues found")
+}
+
+func holdsAny(line string, phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(line, phrase) })
 }
 
 // reportsRun is false for totals that only announce tests, or that say that none ran.
@@ -63,13 +68,13 @@ var errorOpenings = []string{"CONFLICT (", " ! [", "make: *** ", "X "}
 func reportsError(line string, t *traits) bool {
 	opens := func(opening string) bool { return strings.HasPrefix(line, opening) }
 	switch {
-	case t.has(errorLine), hasField(line, failedStates), slices.ContainsFunc(errorOpenings, opens):
+	case t.has(errorLine), ListsFailure(line), slices.ContainsFunc(errorOpenings, opens):
 		return true
 	case t.has(warning | indented), !t.has(hasLocation | complaint | saysFailed):
 		return false
 	case opens("# "), opens("//"):
 		return false
-	case t.has(saysFailed) && len(line) <= longestVerdict:
+	case len(line) <= longestVerdict && (t.has(saysFailed) || strings.Contains(line, " not met")):
 		return true
 	}
 	source, message, _ := strings.Cut(line, ": ")
@@ -86,7 +91,7 @@ func reportsError(line string, t *traits) bool {
 // isRemark reports whether a text starts with a word by which compilers add to an error.
 func isRemark(text string) bool {
 	word, _, _ := strings.Cut(text, ":")
-	return word == "note" || word == "help" || word == "hint" || word == "info"
+	return slices.Contains([]string{"note", "help", "hint", "info"}, word)
 }
 
 // reportsSuccess finds lines such as "Build succeeded" and "All checks passed". After an error, they may say that it did no harm.
@@ -94,13 +99,19 @@ func reportsSuccess(line string, t *traits) bool {
 	if len(line) > longestVerdict || t.has(passingTest) {
 		return false
 	}
-	line = strings.TrimSpace(line)
-	return line == "OK" || strings.HasPrefix(line, "Finished `") || strings.Contains(line, "ucce") || strings.Contains(line, " passed")
+	return strings.TrimSpace(line) == "OK" || holdsAny(line, "ucce", "passed", "complete!", "Finished `")
 }
 
 // isUnfinished reports whether a line lists a job that has not ended. gh marks one with a star.
 func isUnfinished(line string) bool {
-	return hasField(line, unfinishedStates) || strings.HasPrefix(line, "* ") && strings.Contains(line, " (ID ")
+	hasStar := strings.HasPrefix(line, "* ") && strings.Contains(line, " (ID ")
+	return hasStar || hasField(line, unfinishedStates) || strings.Contains(line, "IN_PROGRESS")
+}
+
+// ListsFailure reports whether a row of a table, or a field of JSON or YAML, gives a state of failure.
+func ListsFailure(line string) bool {
+	line = strings.TrimRight(line, "\r\n")
+	return hasField(line, failedStates) || strings.HasSuffix(line, ": Failed")
 }
 
 // The states in which a table or a JSON value lists a job.

@@ -53,7 +53,7 @@ var vocabulary = [...]struct {
 		specs vulnerabilities pass fail`},
 	{negation, `no not without`},
 	{negated, `found such match matching exist find space module defined installed permitted allowed supported
-		satisfied open load resolve connect equal recognized declared ok`},
+		satisfied open load resolve connect equal recognized declared met ok`},
 	{exiting, `exit exited exiting`},
 	{status, `code status with`},
 	{level, `info debug trace warn warning error notice`},

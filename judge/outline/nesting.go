@@ -72,7 +72,7 @@ func (n *nesting) place(before []Line, l *Line, content, unprefixed string) {
 	case isHeader:
 		l.Role = Heading
 		n.leaveMarkdown()
-	case body == "" || body == "…" || body == "...":
+	case saysNothing(body):
 		n.placeBlank(before, l)
 		return
 	case l.Prefix == Located:

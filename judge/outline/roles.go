@@ -53,6 +53,12 @@ func roleOf(body string) Role {
 	return Plain
 }
 
+// saysNothing is also true of the advice that git puts above the files in a status.
+func saysNothing(body string) bool {
+	isEllipsis := body == "…" || body == "..."
+	return body == "" || isEllipsis || strings.HasPrefix(body, `(use "git `)
+}
+
 // isOrdinal reports whether a word numbers an item of a list, as "2." and "2)" do.
 func isOrdinal(word string) bool {
 	if word == "" || !isDigit(word[0]) {

@@ -114,7 +114,7 @@ func (c *cutter) numberGaps(made *call.Call) {
 		return
 	}
 	numbers := branch.LineNumbers(c.Text)
-	showsFiles := made.Does(call.Read, call.Search, call.Diff) || c.Kinds.Has(call.Source|call.Patch)
+	showsFiles := made.Does(call.Read, call.Search, call.Diff) || len(made.Files) > 0 || c.Kinds.Has(call.Source|call.Patch)
 	countsFromOne := !showsFiles || c.FirstLine == 1
 	switch {
 	case header == 0 && numbers == nil && countsFromOne:
@@ -165,7 +165,7 @@ func (c *cutter) describeHidden() string {
 	return what
 }
 
-// describeTallies says how many things of each kind are gone, as in ", with 6 of 8 error lines".
+// describeTallies says how many things of each kind are gone, as in ", with 6 of 8 records".
 func describeTallies(tallies []judge.Tally, kept []judge.Span) string {
 	const most = 4
 	var counts []string

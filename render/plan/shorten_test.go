@@ -36,6 +36,8 @@ func TestMarkersShowEveryGap(t *testing.T) {
 		{"read", `{"path":"a.go","offset":21}`, code, []string{head}, "31 of 32 lines: ID]\n[jevctx…L51]\n" + head + "[jevctx…]"},
 		{"bash", `{"command":"pwd; cat a.go"}`, code, []string{head}, "31 of 32 lines: ID]\n[jevctx…]\n" + head + "[jevctx…]"},
 		{"bash", `{"command":"cat a.go"}`, "a\n" + cut + code, []string{"a\n" + cut, head}, "31 of 33 lines: ID]\na\n" + cut + "[jevctx…]\n" + head + "[jevctx…]"},
+		{"bash", `{"command":"cat a.go"}`, "WARN a\n" + code, []string{head}, "32 of 33 lines: ID]\n[jevctx…]\n" + head + "[jevctx…]"},
+		{"unfold", `{"path":"a.go"}`, letters, []string{"a\n"}, "8 of 9 lines: ID]\na\n[jevctx…]"},
 		{"bash", `{"command":"git diff"}`, "diff --git a b\n" + hunk, []string{"diff --git a b\n"}, "4 of 5 lines: ID]\ndiff --git a b\n[jevctx +2 -1]"},
 		{"bash", `{"command":"make"}`, "abcdef\n", []string{"cd"}, "5 of 7 bytes: ID]\n[jevctx…]\ncd\n[jevctx…]"},
 	} {
@@ -55,12 +57,12 @@ func TestMarkersShowEveryGap(t *testing.T) {
 
 func TestTheFirstLineCountsWhatIsHidden(t *testing.T) {
 	c := cutter{Result: call.Result{Text: "a\nb\nc\nd\n"}, tallies: []judge.Tally{
-		{Noun: "error lines", Starts: []int{0, 2, 6}},
+		{Noun: "errors", Starts: []int{0, 2, 6}},
 		{Noun: "hunks", Starts: []int{0, 6}},
 		{Noun: "records", Starts: []int{2, 4, 6}, Cut: true},
 	}}
 	shown := c.shorten(branch.Key{}, []judge.Span{{End: 2}, {Start: 6, End: 8}}, "ID").Shown
-	if !strings.HasPrefix(shown, "[jevctx hid 2 of 4 lines, with 1 of 3 error lines and 2 of 3+ records: ID]\n") {
+	if !strings.HasPrefix(shown, "[jevctx hid 2 of 4 lines, with 1 of 3 errors and 2 of 3+ records: ID]\n") {
 		t.Errorf("got %q", shown)
 	}
 }
