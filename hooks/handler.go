@@ -78,9 +78,8 @@ func readEvent(host *install.Host, in io.Reader) (event protocol.Event, reply fu
 	if err != nil {
 		return event, reply, fmt.Errorf("read the event: %w", err)
 	}
-	var payload json.RawMessage
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if err := decoder.Decode(&payload); err != nil {
+	payload, rest, err := cutJSON(data)
+	if err != nil {
 		return event, reply, fmt.Errorf("stdin holds no JSON event: %w", err)
 	}
 	if host.Translate != nil && gjson.GetBytes(payload, "hook_event_name").Exists() {
@@ -96,8 +95,19 @@ func readEvent(host *install.Host, in io.Reader) (event protocol.Event, reply fu
 	if event.Kind == "" {
 		return event, reply, errors.New(`the event has no "event" field`)
 	}
-	event.Transcript = bytes.TrimSpace(data[decoder.InputOffset():])
+	event.Transcript = bytes.TrimSpace(rest)
 	return event, reply, nil
+}
+
+// cutJSON splits data after its first value.
+func cutJSON(data []byte) (value json.RawMessage, rest []byte, err error) {
+	// Usually nothing follows, and a decoder would copy a long output and read it twice.
+	if json.Valid(data) {
+		return data, nil, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	err = decoder.Decode(&value)
+	return value, data[decoder.InputOffset():], err
 }
 
 // methods holds the method that answers each kind of event.
