@@ -44,7 +44,7 @@ func OnlyDescribesResult(hostText string) bool {
 // SaysCut reports whether a line may say that a tool has left something out, as "Showing 30 of 112" and "… and 9 more" do.
 func SaysCut(line string) bool {
 	countsRest := holdsAny(line, []string{" more", "Showing ", "showing "}) && strings.ContainsAny(line, "123456789")
-	return countsRest || holdsAny(line, []string{"truncated", "Truncated", "TRUNCATED", "omitted"})
+	return countsRest || holdsAny(line, []string{"truncated", "Truncated", "TRUNCATED", "omitted", "Skipped "})
 }
 
 // isUnbroken reports whether the host has cut nothing from the start or the middle of a result, as far as its notices show.

@@ -85,8 +85,14 @@ func isFilePair(line, next string) bool {
 
 // resumesHunk reports whether a line is the rest of a hunk whose start the host or a filter has cut off.
 func (d *draft) resumesHunk(n int) bool {
+	const contextLines = 4
 	followsCut := n == 0 || d.marks[n-1].ofHost
-	return followsCut && d.Kinds == call.Patch && inHunk(d.unnumbered(n))
+	if !followsCut || !inHunk(d.unnumbered(n)) {
+		return false
+	}
+	// Among other kinds, only a sign tells a hunk from indented text.
+	hasSign := func(line outline.Line) bool { return line.Prefix == outline.Added || line.Prefix == outline.Removed }
+	return d.Kinds == call.Patch || slices.ContainsFunc(d.lines[n:min(n+contextLines, len(d.lines))], hasSign)
 }
 
 // hunkEnd returns the end of the hunk that starts at a line, or after the file's details there.
@@ -113,9 +119,10 @@ func inHunk(line string) bool {
 	return line == "" || strings.IndexByte(" +-\\\r\n", line[0]) >= 0
 }
 
-// Changes counts the added and removed lines of the hunks that start in a stretch of a diff.
+// Changes counts the added and removed lines in a stretch of a diff.
+// It counts none if the stretch opens in the middle of a hunk, whose lines cannot be told from other text.
 func Changes(text string) (added, removed int) {
-	counting := false
+	counting, sawHunk := false, false
 	for text != "" {
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
@@ -123,8 +130,11 @@ func Changes(text string) (added, removed int) {
 		next, _ := outline.CutNumber(text)
 		switch {
 		case strings.HasPrefix(line, "@@"):
+			sawHunk = true
 			// A merge's hunk has a column of signs for each parent, so no one count would be true.
 			counting = !strings.HasPrefix(line, "@@@")
+		case !sawHunk && isChange(line):
+			return 0, 0
 		case !counting || !inHunk(line) || isFilePair(line, next):
 			counting = false
 		case strings.HasPrefix(line, "+"):
@@ -134,4 +144,9 @@ func Changes(text string) (added, removed int) {
 		}
 	}
 	return added, removed
+}
+
+// isChange is false for the names of a diff's files, and for an item of a list.
+func isChange(line string) bool {
+	return startsWithAny(line, []string{"+", "-"}) && !startsWithAny(line, []string{"+++ ", "---", "- "})
 }

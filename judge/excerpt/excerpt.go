@@ -72,6 +72,7 @@ func Divide(result call.Result, lines []outline.Line) (Parts, []judge.Tally) {
 	if result.Kinds != call.Brief {
 		d.tieToEntries()
 		d.keepShortfalls()
+		d.keepPostscript()
 		d.keepConflicts()
 		d.divideJSON()
 	}

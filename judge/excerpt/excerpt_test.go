@@ -51,12 +51,18 @@ var examples = map[string]struct{ command, text string }{
 	"a tool's own notice":                {"rg a", "!a\n!b\n!c\n!d\n!e\n~\n!Showing 20 of 39 files"},
 	"an entry of a web search":           {"search a", "!Title: a\n## Heading\n~\n?Title: b\n~\n?Here\n~\n!Title: c\n~\n!y\n!z"},
 	"a group with no name":               {"cat a.go", "~\nconst (\n\tsomething = iota\n)\n// func example() {\n//   more()\n~\n!func a() {}\n~"},
-	"a merge conflict":                   {"cat -n a.go", "~\n!1\t<<<<<<< HEAD\n~\n!3\t=======\n~\n!5\t>>>>>>> topic\n~"},
+	"a merge conflict":                   {"cat -n a.go", "~\n!1\t<<<<<<< HEAD\n~\n!3\t=======\n~\n!5\t>>>>>>> topic\n~\n9\tend"},
 	"a merge's diff":                     {"git diff", "!diff --cc a\n?@@@ -1,2 -1,2 +1,3 @@@\n?  a\n? +Here\n?+ c\n~"},
 	"a status":                           {"git status", "!On branch a\n!Changes:\n  (use \"git add <file>...\" to update what will be committed)\n!\ta\n!\tb\n!\tc\n~"},
 	"an issue":                           {"gh issue view 1", "!title: a\n~\n!## Steps\n~\n!## Logs\n~\n!y\n!z"},
 	"a brace of code":                    {"ls | xargs head", "!a\n!b\n!c\n!d\n!e\n~\n!==> A.cs <==\n~\n?record A\n?{\n?    Here;\n~"},
 	"JSON under a heading":               {"./report", "!a\n~\n\n?After:\n?{\"Here\":1}\n\n~\n!y\n!z"},
+	"a note after a numbered file":       {"cat -n a.go", "~\n13\tconst last = something\n!A hook has checked this file."},
+	"a style":                            {"cat a.css", "~\n!#banner {\n  color: something-else;\n}\n~"},
+	"packages without such tests":        {"go test -run A ./...", "!start\n~\n!ok  \ta\n" + strings.Repeat("ok  \tb [no tests to run]\n", 3) + "~\n!y\n!z"},
+	"a struct with a hook":               {"cat a.go", "~\n!type A struct {\n?\thook func(a int) bool\n?\tHere int\n?}\n~"},
+	"what follows a match":               {"grep -rn -A2 x", "!a\n!b\n!c\n!d\n!e\n~\n?a.go:8:x\na.go-9-something else\n?a.go-10-Here\n~"},
+	"a hunk after a cut":                 {"cat a.go; git diff", "~\n!... [9 lines truncated] ...\n? a\n?-Here\n?+c\n?\n? d\n!diff --git a/b b/b\n~"},
 	"anything else":                      {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
 	"source and a run":                   {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
@@ -119,6 +125,9 @@ func TestChangesAreCountedInHunksAlone(t *testing.T) {
 	const diff = "- a list\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n+c\n--- a/b\n+++ b/b\n@@ -1 +1 @@\n--- a comment\n d\ndone\n+ more\n"
 	if added, removed := Changes(diff); added != 2 || removed != 2 {
 		t.Errorf("got +%d -%d", added, removed)
+	}
+	if added, removed := Changes(" a\n+b\n" + diff); added+removed != 0 {
+		t.Errorf("from the middle of a hunk, got +%d -%d", added, removed)
 	}
 }
 

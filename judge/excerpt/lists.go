@@ -71,6 +71,23 @@ func cells(row string) []string {
 	return all
 }
 
+// tieToMatches makes the lines that a search shows after a match depend on it, or they would seem to follow an earlier one.
+func (d *draft) tieToMatches() {
+	var match int32 = outline.NoParent
+	for n, line := range d.lines {
+		location := strings.TrimRight(d.Text[line.Start:line.BodyStart], " \t")
+		switch {
+		case line.Role == outline.Continuation:
+		case line.Prefix != outline.Located || d.isClaimed(n):
+			match = outline.NoParent
+		case strings.HasSuffix(location, ":"):
+			match = int32(n)
+		default:
+			d.marks[n].parent = max(d.marks[n].parent, match)
+		}
+	}
+}
+
 // entryFields open each entry of a web search, a history and the like.
 var entryFields = []string{"Title:", "Name:", "URL:", "author:", "commit "}
 

@@ -67,6 +67,7 @@ func (d *draft) keepFirstRows() {
 	}
 	d.keepFrom(first, rows, bytes)
 	d.keepFirstMatches()
+	d.tieToMatches()
 	d.keepEachState()
 	// A match may quote any state, and a command's ending has its failures already.
 	if d.Kinds == call.Rows && !d.OnlySearchesFiles {

@@ -29,6 +29,25 @@ func (d *draft) keepShortfalls() {
 	}
 }
 
+// keepPostscript keeps a few lines that follow a numbered file. They have no numbers, so a host or a hook put them there.
+func (d *draft) keepPostscript() {
+	const longest = 600
+	if d.Kinds.Has(call.CommandOutput | call.Rows | call.Patch) {
+		return
+	}
+	for n := len(d.lines) - 1; n >= 0 && len(d.Text)-int(d.lines[n].End) <= longest; n-- {
+		if d.lines[n].Prefix != outline.Numbered {
+			continue
+		}
+		for after := n + 1; after < len(d.lines); after++ {
+			if d.isFree(after) && d.startsLine(after) {
+				d.keepAlone(after)
+			}
+		}
+		return
+	}
+}
+
 // keepAlone keeps a line that is no part of the text around it.
 func (d *draft) keepAlone(n int) {
 	d.marks[n].required = true

@@ -97,7 +97,9 @@ func (d *draft) holdsFunction(first, end int) bool {
 	for n := first; n < end; n++ {
 		body := d.body(n)
 		isMethod := strings.Contains(body, "(") && strings.HasSuffix(body, "{") || body == "{"
-		if d.lines[n].Role != outline.Comment && (isMethod || keywordsOf(body).function) {
+		// A field of a Go struct may have a function's type.
+		isFunction := keywordsOf(body).function && !strings.Contains(body, " func(")
+		if !d.isComment(n) && (isMethod || isFunction) {
 			return true
 		}
 	}
@@ -110,6 +112,15 @@ func (d *draft) introducesNext(n int) bool {
 	isRemark := d.lines[n].Role == outline.Comment || strings.ContainsAny(body[:1], "@*")
 	hasNext := d.isFree(n+1) && d.follows(n+1)
 	return isRemark && hasNext && !opensBlock(body)
+}
+
+// isComment leaves out a style's selector and a private method, which start with "#" too.
+func (d *draft) isComment(n int) bool {
+	body := d.body(n)
+	if d.lines[n].Role != outline.Comment {
+		return false
+	}
+	return body[0] != '#' || strings.HasPrefix(body, "# ") || !strings.HasSuffix(body, "{")
 }
 
 // follows reports whether a line comes next in its file, as far as the numbers show.
@@ -130,7 +141,7 @@ func (d *draft) statementEnd(head, limit int) int {
 		case d.body(n) == "":
 		case line.Indent > indent, d.continuesLine(n, head), line.Indent == indent && line.Role == outline.Closer:
 			end = n + 1
-		case line.Role == outline.Comment:
+		case d.isComment(n):
 			// It is inside only if more of the block follows.
 		default:
 			closing := d.stringEnd(end, n, limit)
@@ -167,7 +178,7 @@ func (d *draft) stringEnd(end, first, limit int) int {
 func (d *draft) isDefinition(head, end int, isMember bool) bool {
 	body := d.body(head)
 	line := &d.lines[head]
-	if line.Role == outline.Closer || line.Role == outline.Comment || line.Prefix == outline.Located {
+	if line.Role == outline.Closer || d.isComment(head) || line.Prefix == outline.Located {
 		return false
 	}
 	if end == head+1 {

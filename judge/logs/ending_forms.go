@@ -42,7 +42,7 @@ func holdsAny(line string, phrases ...string) bool {
 // reportsRun is false for totals that only announce tests, or that say that none ran.
 func reportsRun(line string, t *traits) bool {
 	announces := t.has(testStart) || t.has(routine) && !t.has(logLevel)
-	return !announces && !strings.Contains(line, " 0 passed")
+	return !announces && !holdsAny(line, " 0 passed", "[no tests to run]")
 }
 
 // listsCounts reports whether a line is little but counts, as "Plan: 2 to add, 0 to change" and "3/4 steps succeeded; 9 tests" are.

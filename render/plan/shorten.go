@@ -125,13 +125,23 @@ func (c *cutter) numberGaps(made *call.Call) {
 		}
 	case numbers == nil && c.FirstLine > 0 && c.Kinds == call.Source:
 		firstLine := c.FirstLine - strings.Count(c.Text[:header], "\n")
+		fileEnd := c.fileEnd()
 		c.numbered = func(lines branch.LineRange) string {
-			if c.at == len(c.Text) {
+			if c.at >= fileEnd {
 				return marker.Gap
 			}
 			return marker.Before(firstLine + lines.Last)
 		}
 	}
+}
+
+// fileEnd returns where the text ends, without the host's closing notice and the blank lines before that.
+func (c *cutter) fileEnd() int {
+	text := c.Text
+	if last := len(c.Host) - 1; last >= 0 && c.Host[last].End == len(text) {
+		text = text[:c.Host[last].Start]
+	}
+	return len(strings.TrimRight(text, "\r\n"))
 }
 
 // shorten returns the decision to show only some spans, which are in order and do not overlap.
