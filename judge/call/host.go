@@ -51,8 +51,8 @@ func SaysCut(line string) bool {
 func (r *Result) isUnbroken() bool {
 	return !slices.ContainsFunc(r.Host, func(span Span) bool {
 		if span.End == len(r.Text) {
-			// Pi keeps the end of a long output, and says where the whole is.
-			return strings.Contains(r.Text[span.Start:], "Full output")
+			// Pi keeps the end of a long output and says where the whole is. Some read tools leave out the bodies of functions.
+			return holdsAny(r.Text[span.Start:], []string{"Full output", "elided"})
 		}
 		return span.End != CodexHeader(r.Text)
 	})

@@ -48,7 +48,8 @@ func (c *Call) labelsIn(text string, kinds Kinds) []Span {
 	var spans []Span
 	start := 0
 	for line := range strings.Lines(text) {
-		body := strings.TrimRight(line, "\r\n")
+		// A page that was converted to text ends in a form feed, which then starts the next line.
+		body := strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\f")
 		mayBeChange := kinds.Has(Patch) && strings.IndexByte("+- ", line[0]) >= 0
 		matches := func(l label) bool {
 			startsWithLabel := l.isStart && !mayBeChange && strings.HasPrefix(body, l.text)

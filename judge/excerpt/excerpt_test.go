@@ -63,8 +63,11 @@ var examples = map[string]struct{ command, text string }{
 	"a struct with a hook":               {"cat a.go", "~\n!type A struct {\n?\thook func(a int) bool\n?\tHere int\n?}\n~"},
 	"what follows a match":               {"grep -rn -A2 x", "!a\n!b\n!c\n!d\n!e\n~\n?a.go:8:x\na.go-9-something else\n?a.go-10-Here\n~"},
 	"a hunk after a cut":                 {"cat a.go; git diff", "~\n!... [9 lines truncated] ...\n? a\n?-Here\n?+c\n?\n? d\n!diff --git a/b b/b\n~"},
-	"anything else":                      {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
-	"source and a run":                   {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
+	"braces on their own lines": {"cat A.cs", "~\n!class A\n!{\n!    void B()\n    {\n        SomethingElse();\n    }\n!    void C()\n?    {\n?        Here();\n?    }\n" +
+		"    int somethingElse;\n}\n~"},
+	"a label after a page": {"pdftotext a.pdf -; echo Next; make", "!a\n~\n!\fNext\n~\n!y\n!z"},
+	"anything else":        {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
+	"source and a run":     {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 
 const filler = "some words of no interest to anybody\n"

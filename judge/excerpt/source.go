@@ -83,8 +83,14 @@ func (d *draft) addDefinition(first, head, end int, parent int32) {
 	d.group(first, head, parent)
 	d.group(head, head+1, parent)
 	d.marks[head].required = fits
-	if keywordsOf(d.body(head)).container && d.holdsFunction(head+1, end) {
-		d.divideStatements(head+1, end, int32(head))
+	members := head + 1
+	// In C# and the like, the brace has a line of its own.
+	if members < end && d.body(members) == "{" {
+		members++
+	}
+	if keywordsOf(d.body(head)).container && d.holdsFunction(members, end) {
+		d.group(head, members, parent)
+		d.divideStatements(members, end, int32(head))
 	} else {
 		d.group(head+1, end, int32(head))
 	}

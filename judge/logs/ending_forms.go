@@ -61,8 +61,11 @@ func listsCounts(line string) bool {
 	return counts >= leastCounts && words <= wordsOfLabel+counts*wordsOfCount
 }
 
-// errorOpenings start the errors of git, make and gh.
-var errorOpenings = []string{"CONFLICT (", " ! [", "make: *** ", "X "}
+// errorOpenings start the errors of git, make and gh, and complaintOpenings those of programs that do not name themselves.
+var (
+	errorOpenings     = []string{"CONFLICT (", " ! [", "make: *** ", "X "}
+	complaintOpenings = []string{"unknown ", "Unknown ", "invalid ", "Invalid ", "Cannot ", "Unable to "}
+)
 
 // reportsError also finds the errors that have no word for it.
 func reportsError(line string, t *traits) bool {
@@ -74,7 +77,8 @@ func reportsError(line string, t *traits) bool {
 		return false
 	case opens("# "), opens("//"):
 		return false
-	case len(line) <= longestVerdict && (t.has(saysFailed) || strings.Contains(line, " not met")):
+	case len(line) > longestVerdict:
+	case t.has(saysFailed), strings.Contains(line, " not met"), slices.ContainsFunc(complaintOpenings, opens):
 		return true
 	}
 	source, message, _ := strings.Cut(line, ": ")
