@@ -65,9 +65,10 @@ var examples = map[string]struct{ command, text string }{
 	"a hunk after a cut":                 {"cat a.go; git diff", "~\n!... [9 lines truncated] ...\n? a\n?-Here\n?+c\n?\n? d\n!diff --git a/b b/b\n~"},
 	"braces on their own lines": {"cat A.cs", "~\n!class A\n!{\n!    void B()\n    {\n        SomethingElse();\n    }\n!    void C()\n?    {\n?        Here();\n?    }\n" +
 		"    int somethingElse;\n}\n~"},
-	"a label after a page": {"pdftotext a.pdf -; echo Next; make", "!a\n~\n!\fNext\n~\n!y\n!z"},
-	"anything else":        {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
-	"source and a run":     {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
+	"a label after a page":     {"pdftotext a.pdf -; echo Next; make", "!a\n~\n!\fNext\n~\n!y\n!z"},
+	"an error under a heading": {"./check", "!== first\n~\n!== second\n! FAIL: a\n== the third and last\n~\n!== end\n!z"},
+	"anything else":            {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
+	"source and a run":         {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 
 const filler = "some words of no interest to anybody\n"

@@ -97,6 +97,8 @@ type container struct {
 	// key names an array, and items are the offsets of its objects, arrays and strings.
 	key   string
 	items []int
+	// listsBefore is how many lists had been found when it opened.
+	listsBefore int
 }
 
 // scan reads one line, or one piece of a long one.
@@ -179,9 +181,9 @@ func speaksOfWhole(key string) bool {
 	return isCount || slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(key, part) })
 }
 
-// addItem notes a value that starts at an offset, if it is an item of an outermost array.
+// addItem notes a value that starts at an offset, if it is an item of an array.
 func (s *jsonScanner) addItem(at int) {
-	if last := len(s.open) - 1; s.arrays == 1 && s.open[last].isArray {
+	if last := len(s.open) - 1; last >= 0 && s.open[last].isArray {
 		s.open[last].items = append(s.open[last].items, at)
 	}
 }
@@ -192,7 +194,7 @@ func (s *jsonScanner) push(n, at int) {
 		s.key = ""
 	}
 	s.addItem(at)
-	opened := container{line: n, isArray: s.Text[at] == '[', key: s.key}
+	opened := container{line: n, isArray: s.Text[at] == '[', key: s.key, listsBefore: len(s.lists)}
 	if opened.isArray {
 		s.arrays++
 	}
@@ -213,7 +215,8 @@ func (s *jsonScanner) pop(isCut bool) {
 	if closed.key != "" {
 		list.Noun = `"` + closed.key + `"`
 	}
-	s.lists = append(s.lists, list)
+	// It takes the place of the lists in its items, since none of those would speak for the rest.
+	s.lists = append(s.lists[:closed.listsBefore], list)
 }
 
 // breakOff ends a value that is cut short.

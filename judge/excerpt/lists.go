@@ -34,13 +34,14 @@ func (d *draft) keepEachState() {
 	}
 }
 
-// keepFirstFailure keeps the first row that lists a failed job or an unmerged file, for the same reason.
+// keepFirstFailure keeps the first row that lists a failed job, an unmerged file or an error, for the same reason.
 func (d *draft) keepFirstFailure() {
 	var failures []int
 	for n := range d.lines {
 		body := d.body(n)
 		isUnmerged := strings.HasPrefix(body, "UU ") || strings.HasPrefix(body, "both modified:")
-		if d.isFree(n) && (isUnmerged || logs.ListsFailure(body)) {
+		isError := d.lines[n].Prefix == outline.Bare && strings.HasPrefix(body, "error: ")
+		if d.isFree(n) && (isUnmerged || isError || logs.ListsFailure(body)) {
 			failures = append(failures, n)
 		}
 	}

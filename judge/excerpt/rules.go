@@ -112,7 +112,9 @@ func isMatchIn(row, file string) bool {
 // keepVerdict keeps a line that sums up. Programs often set it in by one space, which does not put it under the line above.
 func (d *draft) keepVerdict(n int) {
 	d.marks[n].required = true
-	if d.lines[n].Indent == 1 && !d.lines[n].Piece {
+	parent := d.marks[n].parent
+	hasHeading := parent != outline.NoParent && d.lines[parent].Role == outline.Heading
+	if d.lines[n].Indent == 1 && !d.lines[n].Piece && !hasHeading {
 		d.marks[n].parent = outline.NoParent
 	}
 }

@@ -27,7 +27,7 @@ type Ending struct {
 
 // FindEnding reads a command's output. A pipe hides the exit status, so the lines decide and failed only adds to them.
 func FindEnding(lines []string, failed bool) Ending {
-	var r endingReader
+	r := endingReader{jobs: map[string]bool{}}
 	for i, line := range slices.Backward(lines) {
 		if strings.ContainsFunc(line, isWordy) {
 			r.read(i, line)
@@ -56,8 +56,10 @@ type endingReader struct {
 	outerErrors []int
 	// errorsAreLogged says that a logger wrote every error, and that passing totals follow them.
 	errorsAreLogged bool
-	lastBytes       int
-	buffer          []byte
+	// jobs are those that a later line has listed.
+	jobs      map[string]bool
+	lastBytes int
+	buffer    []byte
 }
 
 type totalsLine struct {
@@ -77,6 +79,7 @@ func (r *endingReader) read(i int, line string) {
 	}
 	r.buffer = append(r.buffer[:0], line...)
 	t := generalLexicon().read(r.buffer)
+	isOutdated := r.noteJob(line)
 	switch isTotals := sumsUp(line, &t); {
 	case t.has(scriptLine):
 	case isTotals && t.has(errorLine|saysFailed):
@@ -91,9 +94,20 @@ func (r *endingReader) read(i int, line string) {
 		r.addError(i, isLast, t.has(logLevel|timestamped))
 	case r.lacksVerdict() && reportsSuccess(line, &t):
 		r.success = []int{i}
-	case isUnfinished(line):
+	case !isOutdated && isUnfinished(line):
 		r.unfinished = append(r.unfinished, i)
 	}
+}
+
+// noteJob reports whether a later line lists the same job, as each refresh of a watched run does.
+func (r *endingReader) noteJob(line string) bool {
+	job := jobOf(line)
+	if job == "" {
+		return false
+	}
+	isListed := r.jobs[job]
+	r.jobs[job] = true
+	return isListed
 }
 
 // lacksVerdict reports whether no line so far says how the command went.

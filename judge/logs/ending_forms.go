@@ -112,6 +112,19 @@ func isUnfinished(line string) bool {
 	return hasStar || hasField(line, unfinishedStates) || strings.Contains(line, "IN_PROGRESS")
 }
 
+// jobOf returns the id or the name of the job whose state a line of gh gives, if any.
+func jobOf(line string) string {
+	if _, id, found := strings.Cut(line, "(ID "); found {
+		id, _, _ = strings.Cut(id, ")")
+		return id
+	}
+	name, rest, _ := strings.Cut(line, "\t")
+	if state, _, _ := strings.Cut(rest, "\t"); state == "pass" || state == "fail" || state == "pending" {
+		return name
+	}
+	return ""
+}
+
 // ListsFailure reports whether a row of a table, or a field of JSON or YAML, gives a state of failure.
 func ListsFailure(line string) bool {
 	line = strings.TrimRight(line, "\r\n")

@@ -109,8 +109,7 @@ func (c *cutter) numberGaps(made *call.Call) {
 	if len(c.Host) > 0 && c.Host[0].Start == 0 {
 		header = c.Host[0].End
 	}
-	_, afterFirstLine, _ := strings.Cut(c.Text[header:], "\n")
-	if _, showsNumbers := outline.CutNumber(afterFirstLine); showsNumbers {
+	if showsNumbers(c.Text[header:]) {
 		return
 	}
 	numbers := branch.LineNumbers(c.Text)
@@ -133,6 +132,16 @@ func (c *cutter) numberGaps(made *call.Call) {
 			return marker.Before(firstLine + lines.Last)
 		}
 	}
+}
+
+// showsNumbers looks at a text's second line, and for numbers in a margin such as "12 | " at its middle one.
+func showsNumbers(text string) bool {
+	_, second, _ := strings.Cut(text, "\n")
+	_, isNumbered := outline.CutNumber(second)
+	_, middle, _ := strings.Cut(text[len(text)/2:], "\n")
+	margin, _, hasBar := strings.Cut(middle, " |")
+	_, err := strconv.Atoi(strings.TrimSpace(margin))
+	return isNumbered || hasBar && err == nil
 }
 
 // fileEnd returns where the text ends, without the host's closing notice and the blank lines before that.

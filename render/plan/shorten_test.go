@@ -39,6 +39,7 @@ func TestMarkersShowEveryGap(t *testing.T) {
 		{"bash", `{"command":"cat a.go"}`, "WARN a\n" + code, []string{head}, "32 of 33 lines: ID]\n[jevctx…]\n" + head + "[jevctx…]"},
 		{"read", `{"path":"a.go","offset":21}`, code + "\n[5 more lines]", []string{"\n[5 more lines]"}, "32 of 33 lines: ID]\n[jevctx…]\n\n[5 more lines]"},
 		{"read", `{"path":"a"}`, letters + "[9 lines elided]", []string{"a\n", "[9 lines elided]"}, "8 of 9 lines: ID]\na\n[jevctx…]\n[9 lines elided]"},
+		{"note", `{}`, "A\n\n1 | a\n2 | b\n3 | c\n4 | d\n", []string{"A\n"}, "5 of 6 lines: ID]\nA\n[jevctx…]"},
 		{"unfold", `{"path":"a.go"}`, letters, []string{"a\n"}, "8 of 9 lines: ID]\na\n[jevctx…]"},
 		{"bash", `{"command":"git diff"}`, "diff --git a b\n" + hunk, []string{"diff --git a b\n"}, "4 of 5 lines: ID]\ndiff --git a b\n[jevctx +2 -1]"},
 		{"bash", `{"command":"make"}`, "abcdef\n", []string{"cd"}, "5 of 7 bytes: ID]\n[jevctx…]\ncd\n[jevctx…]"},
