@@ -99,12 +99,10 @@ func (d *draft) tieToEntries() {
 	if first < 0 {
 		return
 	}
-	opens := func(field string) bool { return strings.HasPrefix(d.body(first), field) }
-	known := slices.IndexFunc(entryFields, opens)
-	if known < 0 {
+	field := d.entryField(first)
+	if field == "" {
 		return
 	}
-	field := entryFields[known]
 	var heads []int
 	for n := range d.lines {
 		if d.isFree(n) && d.lines[n].Indent == 0 && strings.HasPrefix(d.body(n), field) {
@@ -114,5 +112,47 @@ func (d *draft) tieToEntries() {
 			d.marks[n].parent = max(d.marks[n].parent, int32(heads[len(heads)-1]))
 		}
 	}
-	d.tally("entries", heads)
+	// A label may be a log's level, and a count of those says nothing.
+	if slices.Contains(entryFields, field) {
+		d.tally("entries", heads)
+	}
+}
+
+// entryField returns the words that open each entry, or "" if the text is no such list.
+// A script's own label, such as "THREAD ", counts if it is in capitals and comes again, each time with lines under it.
+func (d *draft) entryField(first int) string {
+	opening := d.body(first)
+	if known := slices.IndexFunc(entryFields, func(field string) bool { return strings.HasPrefix(opening, field) }); known >= 0 {
+		return entryFields[known]
+	}
+	const shortest = 3
+	capitals := len(opening) - len(strings.TrimLeft(opening, "ABCDEFGHIJKLMNOPQRSTUVWXYZ"))
+	if capitals < shortest || !startsWithAny(opening[capitals:], []string{" ", ":", "="}) {
+		return ""
+	}
+	label, last := opening[:capitals+1], first
+	for n := first + 1; n < len(d.lines); n++ {
+		if d.lines[n].Indent == 0 && strings.HasPrefix(d.body(n), label) {
+			if n == last+1 {
+				return ""
+			}
+			last = n
+		}
+	}
+	if last == first {
+		return ""
+	}
+	return label
+}
+
+// keepStatusSections keeps the headings of "git status". With only the first in view, every change would seem to be staged.
+func (d *draft) keepStatusSections() {
+	for n := range d.lines {
+		switch d.body(n) {
+		case "Changes to be committed:", "Changes not staged for commit:", "Untracked files:", "Unmerged paths:":
+			if d.isFree(n) {
+				d.keepAlone(n)
+			}
+		}
+	}
 }

@@ -68,6 +68,7 @@ func (d *draft) keepFirstRows() {
 	d.keepFrom(first, rows, bytes)
 	d.keepFirstMatches()
 	d.tieToMatches()
+	d.keepStatusSections()
 	d.keepEachState()
 	// A match may quote any state, and a command's ending has its failures already.
 	if d.Kinds == call.Rows && !d.OnlySearchesFiles {
@@ -132,6 +133,9 @@ func (d *draft) freeFromLastTest(n int) {
 
 // isTotal reports whether a line sums up a list, as "3 files changed" and "120 total" do.
 func isTotal(line string) bool {
+	if strings.HasPrefix(line, "Found ") && strings.Contains(line, " total ") {
+		return true
+	}
 	rest := strings.TrimLeft(line, "0123456789")
 	if rest == line || !strings.HasPrefix(rest, " ") {
 		return false

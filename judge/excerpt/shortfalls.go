@@ -11,7 +11,7 @@ import (
 // Without them, what a tool left out or could not read would seem to be in a gap.
 func (d *draft) keepShortfalls() {
 	const edgeLines, mostRefusals = 3, 3
-	refusals := 0
+	refusals, warned := 0, false
 	for n := range d.lines {
 		line := &d.lines[n]
 		isToolsOwn := line.Prefix == outline.Bare && line.Indent == 0 && !line.Piece
@@ -25,6 +25,9 @@ func (d *draft) keepShortfalls() {
 		case refusals < mostRefusals && isRefusal(d.body(n)):
 			d.keepAlone(n)
 			refusals++
+		case !warned && warnsOfFailure(d.body(n)):
+			d.keepAlone(n)
+			warned = true
 		}
 	}
 }
@@ -64,4 +67,14 @@ func isRefusal(line string) bool {
 		return true
 	}
 	return strings.HasPrefix(line, "zsh:") || strings.HasPrefix(line, "(eval):") || strings.HasPrefix(line, "fatal: ")
+}
+
+// warnsOfFailure reports whether a line is a warning that a step was not done, which a good ending would hide.
+func warnsOfFailure(line string) bool {
+	const longestLabel = 32
+	at := strings.Index(line[:min(len(line), longestLabel)], "arning: ")
+	if at < 0 {
+		return false
+	}
+	return startsWithAny(strings.ToLower(line[at+len("arning: "):]), []string{"couldn't ", "could not ", "failed ", "unable to "})
 }
