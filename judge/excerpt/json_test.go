@@ -107,6 +107,7 @@ func TestWhatComesSeveralTimesIsCounted(t *testing.T) {
 		{"gh run watch", strings.Repeat("* unit (ID 1)\n* lint (ID 2)\n* docs (ID 3)\n"+filler, 9) + "✓ unit in 9s (ID 1)\n", "2 lines about pending jobs"},
 		{"tsc", strings.Repeat("a.ts(1,2): error TS1: no\n"+filler, 9), "9 lines about errors"},
 		{"go vet", strings.Repeat("a.go:1:2: undefined: b\n"+filler, 9), "9 lines about errors"},
+		{"go vet", strings.Repeat("vet: a.go:1:2: not enough arguments in call to b\n"+filler, 9), "9 lines about errors"},
 		{"cargo test", strings.Repeat("test result: ok. 3 passed; 0 failed\n"+filler, 9), "9 summary lines"},
 		{"pytest", strings.Repeat("ERROR the card was declined\n"+filler, 9) + "2 passed in 1s", ""},
 		{"cargo fmt --check", strings.Repeat("Diff in a.rs:1:\n-"+filler+"+b\n", 9), "9 hunks"},
@@ -136,5 +137,18 @@ func TestTheMatchesOfAFailedSearchAreNoErrors(t *testing.T) {
 	text := strings.Repeat("src/a.go:12:\treturn fmt.Errorf(\"error: no room\")\n", 20)
 	if got := describe(Least(made.Classify(text, true)).Tallies); got != "" {
 		t.Errorf("counted %s", got)
+	}
+}
+
+func TestTheEndOfAnEscapedStringBringsItsDivider(t *testing.T) {
+	rows := strings.Repeat(`a row that says nothing much\n`, 20)
+	text := `"page one\n` + rows + `---\npage two\n` + rows + `found at 17\ndone"`
+	made := call.Shell("./pages")
+	var kept strings.Builder
+	for _, span := range Least(made.Classify(text, false)).Kept {
+		kept.WriteString(text[span.Start:span.End])
+	}
+	if got := kept.String(); !strings.Contains(got, "---") || len(got) > len(text)/2 {
+		t.Errorf("kept %q", got)
 	}
 }

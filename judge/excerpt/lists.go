@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/logs"
 	"github.com/jevctx/jevctx/judge/outline"
 )
@@ -153,6 +154,24 @@ func (d *draft) keepStatusSections() {
 			if d.isFree(n) {
 				d.keepAlone(n)
 			}
+		}
+	}
+}
+
+// tieToDividers makes what follows "---" in an escaped string depend on it, or it would seem to be of the section before.
+func (d *draft) tieToDividers() {
+	if d.Kinds.Has(call.Source | call.Document | call.Patch) {
+		return
+	}
+	var divider int32 = outline.NoParent
+	for n := range d.lines {
+		if !d.lines[n].Piece || !d.isFree(n) {
+			divider = outline.NoParent
+			continue
+		}
+		d.marks[n].parent = max(d.marks[n].parent, divider)
+		if d.Text[d.lines[n].Start:d.lines[n].End] == `---\n` {
+			divider = int32(n)
 		}
 	}
 }

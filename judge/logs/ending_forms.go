@@ -82,6 +82,10 @@ func reportsError(line string, t *traits) bool {
 		return true
 	}
 	source, message, _ := strings.Cut(line, ": ")
+	// A program may put its name before the place, as in "vet: cart.go:12:3: undefined: total".
+	if place, rest, found := strings.Cut(message, ": "); found && isPlace(place) && !strings.Contains(source, " ") && !isRemark(source) {
+		source, message = place, rest
+	}
 	switch {
 	case strings.Contains(source, " "), isRemark(source), isRemark(message):
 		return false
@@ -90,6 +94,11 @@ func reportsError(line string, t *traits) bool {
 	}
 	// "cp: cannot stat a.txt", but not "timeout: 30".
 	return t.has(complaint) && isLower(line[0]) && strings.Count(message, " ") > 1
+}
+
+// isPlace reports whether a word gives a file, a line and a column.
+func isPlace(word string) bool {
+	return strings.Count(word, ":") == 2 && isDigit(word[len(word)-1]) && !strings.Contains(word, " ") && strings.Contains(word, ".")
 }
 
 // isRemark reports whether a text starts with a word by which compilers add to an error.
