@@ -53,12 +53,13 @@ func TestAppliedViewOutlastsEveryFault(t *testing.T) {
 		for _, fault := range faults {
 			mend := fault.inflict(w)
 			requests := w.turn("while it is "+fault.name, w.shell(fault.name, "make build | tail -n 900"))
-			mend()
 			w.extends(last, requests...)
 			last = requests[1]
 			w.lacks("output that could not be stored", last.Results[fault.name].Text, "[jevctx")
 			w.contains("doctor", w.diagnosis().Get("last_failure.cause").Str, fault.cause)
 			w.contains("status", gjson.Get(w.jevctx("status", "--json"), "last_error.cause").Str, fault.cause)
+			// OpenCode's turn hook may still be starting, and would fail in another way if its script changed under it.
+			mend()
 		}
 		w.restart()
 		w.shortened(w.lastOfTurn("once it is mended"))

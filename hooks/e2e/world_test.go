@@ -113,6 +113,8 @@ func newWorld(t *testing.T, name string) *world {
 	node, err := exec.LookPath("node")
 	w.must(err)
 	w.env = []string{"HOME=" + w.home, "TMPDIR=" + filepath.Join(root, "tmp"), "PATH=" + filepath.Dir(w.binary) + ":" + filepath.Dir(node) + ":/usr/bin:/bin"}
+	// Claude Code and OpenCode run for seconds, too briefly for Bun's optimizing compiler to pay.
+	w.env = append(w.env, "BUN_JSC_useDFGJIT=0")
 	w.run("git", "init", "--quiet")
 	w.configure(w)
 	return w
