@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/rogpeppe/go-internal/robustio"
+
 	"github.com/jevctx/jevctx/objects/atomicfile"
 	"github.com/jevctx/jevctx/objects/hint"
 	"github.com/jevctx/jevctx/objects/internal/logfile"
@@ -20,7 +22,8 @@ const formatText = "jevctx store format %d\n"
 
 // checkFormat returns the store's format, or 0 if there is no store. It refuses one that this release cannot read.
 func (d *disk) checkFormat() (version int, _ error) {
-	text, err := os.ReadFile(d.path(formatFile))
+	// Windows refuses to open a file while another process is renaming it, as the store's first writer may be.
+	text, err := robustio.ReadFile(d.path(formatFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	}

@@ -19,8 +19,9 @@ func indexNow(t testing.TB, s *Store) {
 	t.Helper()
 	present, err := s.disk.current()
 	check(t, err)
-	defer present.close()
-	check(t, s.disk.indexTail(present))
+	err = s.disk.indexTail(present)
+	present.close()
+	check(t, errors.Join(err, s.disk.removeStale()))
 }
 
 // idsInRefs is the reachability of these tests: a ref's value is a list of ids.
@@ -165,6 +166,7 @@ func TestTidyKeepsTheTailShortAndTheIndexesFew(t *testing.T) {
 		for i := range maxTailEntries + 1 {
 			batch.Put(Gap, fmt.Append(nil, round, i))
 		}
+		closeAll(s)
 		check(t, s.Write(t.Context(), &batch))
 		check(t, s.Tidy())
 		wantRef(t, s, "first", first)

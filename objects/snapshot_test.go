@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 	"testing"
@@ -46,14 +47,18 @@ func TestANewSnapshotSeesWhatOthersDid(t *testing.T) {
 	s := newStore(t)
 	other := Open(s.Dir())
 	defer other.Close()
-	for i, meanwhile := range []func(){
+	steps := []func(){
 		func() {},
 		func() {},
 		func() { indexNow(t, other) },
 		func() { check(t, other.Repack(t.Context(), idsInRefs)) },
-		func() { check(t, os.RemoveAll(s.Dir())) },
-		func() { check(t, os.RemoveAll(s.Dir())) },
-	} {
+	}
+	// Windows lets nobody remove a store that is open.
+	if runtime.GOOS != "windows" {
+		remove := func() { check(t, os.RemoveAll(s.Dir())) }
+		steps = append(steps, remove, remove)
+	}
+	for i, meanwhile := range steps {
 		meanwhile()
 		wantRef(t, s, "head", keep(t, other, "head", prose(uint64(i), 50)))
 	}

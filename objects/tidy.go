@@ -42,15 +42,20 @@ func (s *Store) Tidy() error {
 	if err != nil {
 		return err
 	}
-	defer now.close()
-	if !now.hasLongTail() {
-		return nil
+	if now.hasLongTail() {
+		err = d.indexTail(now)
 	}
-	err = d.indexTail(now)
+	// Windows cannot remove an index that is open, so this does not wait for the return.
+	now.close()
 	if errors.Is(err, index.ErrNoRoom) {
 		return nil
 	}
-	return writeError(err)
+	if err != nil {
+		return writeError(err)
+	}
+	// A file that cannot be removed now goes next time.
+	_ = d.removeStale()
+	return nil
 }
 
 func (d *disk) sawLongTail() bool {
@@ -86,7 +91,7 @@ func (r *reader) nextIndex() (from, tail, to int64) {
 	return from, r.tailStart(), to
 }
 
-// indexTail replaces the smaller indexes with one that covers the tail too. The caller holds the upkeep lock.
+// indexTail writes an index that covers the tail and the smaller indexes. The caller holds the upkeep lock.
 func (d *disk) indexTail(now *diskSnapshot) error {
 	from, tail, to := now.nextIndex()
 	if to == tail {
@@ -112,8 +117,6 @@ func (d *disk) indexTail(now *diskSnapshot) error {
 		return err
 	}
 	d.close()
-	// A file that cannot be removed now goes next time.
-	_ = d.removeStale()
 	return nil
 }
 
@@ -130,11 +133,13 @@ func (d *disk) removeStale() error {
 		x := index.Named(d.root, name)
 		isOldLog := logGeneration(name) > 0 && logGeneration(name) < listed.generation
 		isForNextLog := x != nil && x.Generation > listed.generation
+		isOldIndex := x != nil && !slices.Contains(inUse, path)
 		switch {
-		case isOldLog || isForNextLog || d.isAbandoned(name):
+		case isOldLog || isForNextLog:
 			err = errors.Join(err, files.RemoveWhole(path))
-		case x != nil && !slices.Contains(inUse, path):
-			// Windows keeps an index that another process has mapped. No log will use this one, so it can go next time.
+		case isOldIndex || d.isAbandoned(name):
+			// Windows keeps an index that another process has mapped, even one that has been renamed to scratch.
+			// No log will use it, so it can go next time.
 			_ = files.RemoveWhole(path)
 		}
 	}
