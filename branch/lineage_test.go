@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/testhome"
@@ -162,7 +163,14 @@ func TestOnlyMessagesMakeABranchTheLatest(t *testing.T) {
 		tx := open(t, repo, name).Begin(Setup{Settings: map[string]string{"buffer": "2"}})
 		save(t, commit(t, tx, Conclusion{Op: OpConfig}))
 	}
+	// A store in memory can save twice within one tick of Windows' clock.
+	waitForTheClock := func() {
+		for start := time.Now().Round(0); time.Now().Equal(start); {
+			time.Sleep(time.Millisecond)
+		}
+	}
 	take(t, repo, "old", Input{Data: piSession("old", "", "a")})
+	waitForTheClock()
 	live, _ := take(t, repo, "live", Input{Data: piSession("live", "", "b")})
 	if err := repo.Fork(t.Context(), "fork", live); err != nil {
 		t.Fatal(err)
@@ -172,6 +180,7 @@ func TestOnlyMessagesMakeABranchTheLatest(t *testing.T) {
 		configure(name)
 	}
 	wantLatest("live")
+	waitForTheClock()
 	take(t, repo, "old", Input{Data: piSession("old", "", "a", "c")})
 	wantLatest("old")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 // A workspace runs jevctx as a user would, with a home of its own and one branch, "s".
@@ -27,7 +28,7 @@ func (w workspace) try(args ...string) (stdout []byte, stderr string, err error)
 	cmd := exec.Command("jevctx", args...)
 	cmd.Dir, cmd.Stderr = w.home, &complaints
 	// By default a race build waits a second before it exits.
-	cmd.Env = []string{"HOME=" + w.home, "USERPROFILE=" + w.home, "JEVCTX_STORE=" + filepath.Join(w.home, "store"), "GORACE=atexit_sleep_ms=0"}
+	cmd.Env = testhome.Env(w.home, "JEVCTX_STORE="+filepath.Join(w.home, "store"), "GORACE=atexit_sleep_ms=0")
 	stdout, err = cmd.Output()
 	return stdout, complaints.String(), err
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -27,8 +29,38 @@ type conversation struct {
 	restored atomic.Pointer[string]
 }
 
+// A sharedEngine counts the times that it gave up waiting for the store, as it may on a slow machine.
+type sharedEngine struct {
+	*engine.Engine
+	timeouts atomic.Int64
+}
+
+func openShared(r *rig) *sharedEngine {
+	e := new(sharedEngine)
+	warn := func(err error) {
+		if errors.Is(err, objects.ErrBusy) {
+			e.timeouts.Add(1)
+		} else {
+			r.Log(err)
+		}
+	}
+	e.Engine = engine.Open(r.store, engine.WithSetting("budget", "1k"), engine.WithSetting("buffer", "1"), engine.WithWarnings(warn))
+	return e
+}
+
+// pruneAfresh asks again if the store was busy, since the answer is then the last view.
+func (e *sharedEngine) pruneAfresh(ctx context.Context, name string, body []byte) ([]byte, error) {
+	for {
+		before := e.timeouts.Load()
+		sent, err := e.Prune(ctx, name, body)
+		if e.timeouts.Load() == before && !errors.Is(err, objects.ErrBusy) {
+			return sent, err
+		}
+	}
+}
+
 // talk reads a file at each request, and checks what comes back.
-func (c *conversation) talk(r *rig, pruner *engine.Engine, requests int) {
+func (c *conversation) talk(r *rig, pruner *sharedEngine, requests int) {
 	made := transcripttest.New(transcripttest.Options{Dialect: transcripttest.Anthropic, Model: "claude-sonnet-4-5"})
 	made.Prompt("Look into it.")
 	for step := range requests {
@@ -36,7 +68,7 @@ func (c *conversation) talk(r *rig, pruner *engine.Engine, requests int) {
 		made.Reply("", transcripttest.Call{Tool: "read", Arguments: map[string]any{"path": fmt.Sprint(step)}, Result: text})
 		c.results = append(c.results, text)
 		restored := c.restored.Load()
-		sent, err := pruner.Prune(r.Context(), c.name, made.Bytes())
+		sent, err := pruner.pruneAfresh(r.Context(), c.name, made.Bytes())
 		if err != nil {
 			r.Errorf("%s, step %d: %v", c.name, step, err)
 			return
@@ -64,7 +96,7 @@ func (c *conversation) talk(r *rig, pruner *engine.Engine, requests int) {
 
 func TestOneEngineServesSixteenGoroutinesBesideAnotherProcess(t *testing.T) {
 	r := newRig(t)
-	pruner := engine.Open(r.store, engine.WithSetting("budget", "1k"), engine.WithSetting("buffer", "1"))
+	pruner := openShared(r)
 	var group sync.WaitGroup
 	conversations := make([]conversation, 16)
 	for i := range conversations {
@@ -116,7 +148,7 @@ func TestAProgramOutsideTheModuleUsesTheEngine(t *testing.T) {
 		t.Fatalf("%v: %s", err, out)
 	}
 	agent := exec.Command(filepath.Join(r.dir, "agent.exe"))
-	agent.Env = []string{"HOME=" + r.dir}
+	agent.Env = testhome.Env(r.dir)
 	if out, err := agent.CombinedOutput(); err != nil || string(out) != "true\n" {
 		t.Errorf("%v: %s", err, out)
 	}

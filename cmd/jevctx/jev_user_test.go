@@ -13,6 +13,7 @@ import (
 
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 // A jevUser runs the binary in a home of its own, with an environment that points at a test server.
@@ -28,7 +29,7 @@ type jevUser struct {
 func newJevUser(t *testing.T) *jevUser {
 	t.Parallel()
 	u := &jevUser{T: t, server: jevtest.New(t), home: t.TempDir()}
-	u.env = append(u.server.Env(), "HOME="+u.home, "USERPROFILE="+u.home, "LOCALAPPDATA="+u.home)
+	u.env = testhome.Env(u.home, u.server.Env()...)
 	u.session = transcripttest.New(transcripttest.Options{Dialect: transcripttest.Claude})
 	return u
 }

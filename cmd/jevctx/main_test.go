@@ -2,7 +2,6 @@ package main
 
 import (
 	"path/filepath"
-	"runtime"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -20,15 +19,7 @@ func scriptParams(t *testing.T, dir string) testscript.Params {
 		t.Fatal(err)
 	}
 	return testscript.Params{Dir: dir, RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
-		home := filepath.Join(env.WorkDir, "home")
-		env.Setenv("HOME", home)
-		if runtime.GOOS == "windows" {
-			// Windows ignores HOME, and would give every script the user's own store and settings.
-			env.Setenv("USERPROFILE", home)
-			env.Setenv("XDG_CONFIG_HOME", filepath.Join(home, ".config"))
-			env.Setenv("XDG_DATA_HOME", filepath.Join(home, ".local", "share"))
-			env.Setenv("XDG_STATE_HOME", filepath.Join(home, ".local", "state"))
-		}
+		env.Vars = append(env.Vars, testhome.Env(filepath.Join(env.WorkDir, "home"))...)
 		env.Setenv("TESTDATA", testdata)
 		return nil
 	}}

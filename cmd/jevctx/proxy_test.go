@@ -18,12 +18,14 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 // startProxy returns the base URL of a new proxy, and a function that kills it.
 func (r *rig) startProxy(upstream string) (base string, kill func()) {
 	command := exec.Command("jevctx", "proxy", "--upstream", upstream)
-	command.Dir, command.Env = r.folder, []string{"HOME=" + r.dir, "JEVCTX_STORE=" + r.store, "JEVCTX_BUDGET=3000", "JEVCTX_BUFFER=1"}
+	command.Dir, command.Env = r.folder, testhome.Env(r.dir, "JEVCTX_STORE="+r.store, "JEVCTX_BUDGET=3000", "JEVCTX_BUFFER=1")
 	stdout, err := command.StdoutPipe()
 	r.check(err)
 	r.check(command.Start())
@@ -107,7 +109,7 @@ func TestOneWrappersEndLeavesAnothersProxyAlone(t *testing.T) {
 	// Each command prints its base URL, and lasts as long as its input.
 	wrap := func() (answers func() bool, end func()) {
 		command := exec.Command("jevctx", "wrap", "sh", "-c", "echo $OPENAI_BASE_URL; read line; true")
-		command.Env = []string{"HOME=" + r.dir, "PATH=" + os.Getenv("PATH"), "OPENAI_BASE_URL=" + upstream.URL, "ANTHROPIC_BASE_URL=" + upstream.URL}
+		command.Env = testhome.Env(r.dir, "PATH="+os.Getenv("PATH"), "OPENAI_BASE_URL="+upstream.URL, "ANTHROPIC_BASE_URL="+upstream.URL)
 		stdin, inErr := command.StdinPipe()
 		stdout, outErr := command.StdoutPipe()
 		r.check(errors.Join(inErr, outErr, command.Start()))

@@ -19,6 +19,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch/transcript/sample"
+	"github.com/jevctx/jevctx/objects/testhome"
 )
 
 var killCount = flag.Int("kills", 24, "how many processes TestKills kills")
@@ -53,7 +54,7 @@ func (r *rig) start(stdin string, args ...string) (*exec.Cmd, func() finished) {
 	var stdout, stderr strings.Builder
 	command := exec.Command("jevctx", args...)
 	command.Dir, command.Stdin, command.Stdout, command.Stderr = r.folder, strings.NewReader(stdin), &stdout, &stderr
-	command.Env = []string{"HOME=" + r.dir, "JEVCTX_STORE=" + r.store, "GORACE=atexit_sleep_ms=0", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}
+	command.Env = testhome.Env(r.dir, "JEVCTX_STORE="+r.store, "GORACE=atexit_sleep_ms=0", "GOCOVERDIR="+os.Getenv("GOCOVERDIR"))
 	r.check(command.Start())
 	return command, func() finished {
 		err := command.Wait()

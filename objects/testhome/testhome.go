@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -61,16 +62,23 @@ func (i isolated) Run() int {
 	return i.tests.Run()
 }
 
-func moveTo(home string) error {
-	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !isKept(entry) })
-	names := []string{homeVariable, "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"}
+// Env returns the environment for a process that has its home in a folder, with some more variables.
+func Env(home string, more ...string) []string {
+	environment := []string{"HOME=" + home, "USERPROFILE=" + home, "APPDATA=" + home, "LOCALAPPDATA=" + home}
 	if runtime.GOOS == "windows" {
 		// Without these, the xdg package asks the system for the user's folders.
-		names = append(names, "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME")
+		environment = append(environment,
+			"XDG_CONFIG_HOME="+filepath.Join(home, ".config"),
+			"XDG_DATA_HOME="+filepath.Join(home, ".local", "share"),
+			"XDG_STATE_HOME="+filepath.Join(home, ".local", "state"),
+			"XDG_CACHE_HOME="+filepath.Join(home, ".cache"))
 	}
-	for _, name := range names {
-		environment = append(environment, name+"="+home)
-	}
+	return append(environment, more...)
+}
+
+func moveTo(home string) error {
+	environment := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !isKept(entry) })
+	environment = append(environment, Env(home, homeVariable+"="+home)...)
 	os.Clearenv()
 	for _, entry := range environment {
 		name, value, _ := strings.Cut(entry, "=")
