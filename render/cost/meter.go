@@ -61,6 +61,17 @@ func (m *Meter) SentBy(item int) int { return int(m.sentBy[item]) }
 // Age counts the requests that have sent an item.
 func (m *Meter) Age(item int) int { return m.next - m.SentBy(item) }
 
+// Window returns the most tokens that a request may hold, or zero if that is not known.
+// Some routes and settings give a model a larger window than the listed one, which a larger request then shows.
+func (m *Meter) Window() float64 {
+	for r := range m.recent {
+		if usage := &m.recent[r].Usage; !usage.Summed && float64(usage.Input()) > m.window {
+			return 0
+		}
+	}
+	return m.window
+}
+
 // Cold says why a request at the given time will find none of the history in the cache, or is empty if it will.
 // The zero time stands for that of the newest message.
 func (m *Meter) Cold(now time.Time) string {

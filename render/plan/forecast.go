@@ -8,12 +8,8 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
-const (
-	// usualCut is the share of a result that its first sweep usually removes.
-	usualCut = 0.8
-	// usualRecut is the share of what is left that a later sweep does.
-	usualRecut = 0.3
-)
+// usualRecut is the share of what an earlier sweep left of a result that a later one removes.
+const usualRecut = 0.08
 
 // A forecast is what a sweep before the next request would save and cost, in the provider's tokens.
 type forecast struct {
@@ -25,7 +21,7 @@ type forecast struct {
 	readInVain float64
 	// rewritten is what the sweep would take out of the cache, and the next request would write to it again.
 	rewritten float64
-	// largest is the largest result that would be cut. It is known only once the judge has been asked.
+	// largest is the largest result that would be cut.
 	largest float64
 }
 
@@ -57,24 +53,64 @@ func (p *planner) hasStale(unjudged int) bool {
 	return slices.ContainsFunc(p.candidates(unjudged), canShrink) || slices.ContainsFunc(p.finishedThinking(0), isBilled)
 }
 
-// guessSweep forecasts a sweep from the sizes of the items alone.
+// A staleItem is one that a sweep may change.
+type staleItem struct {
+	// saving is the provider's tokens that would go of it.
+	saving float64
+	// reads counts the requests that have sent those tokens since a sweep could first have taken them.
+	reads float64
+}
+
+// guessItems forecasts from their sizes alone what a sweep would do to the items that it may change.
+func (p *planner) guessItems(unjudged int) map[int]staleItem {
+	firstCut := p.stance().firstCut
+	readsOf := func(item candidate) float64 { return float64(p.Next() - item.since + 1) }
+	stale := map[int]staleItem{}
+	for _, result := range p.candidates(p.window) {
+		removable := p.Scaled(p.removable(result.index))
+		if result.index >= unjudged {
+			stale[result.index] = staleItem{saving: firstCut * removable, reads: readsOf(result)}
+		} else {
+			stale[result.index] = staleItem{saving: usualRecut * removable}
+		}
+	}
+	for _, block := range p.finishedThinking(0) {
+		stale[block.index] = staleItem{saving: p.Tokens(block.index), reads: readsOf(block)}
+	}
+	return stale
+}
+
+// measureItems replaces the guessed savings by those of the cut that the judge has made.
+func (p *planner) measureItems(c *cut, guessed map[int]staleItem) map[int]staleItem {
+	stale := map[int]staleItem{}
+	for index, decision := range c.decisions {
+		saving := p.TokensUnder(index, p.standing(index)) - p.TokensUnder(index, decision)
+		stale[index] = staleItem{saving: saving, reads: guessed[index].reads}
+	}
+	return stale
+}
+
+// bestSweep adds up what a sweep of the stale items would save and cost.
 // Where the provider keeps the history before an edit, the sweep starts at the item from which it gains most.
-func (p *planner) guessSweep(unjudged int) forecast {
-	guesses, latestStart := p.guessItems(unjudged)
+func (p *planner) bestSweep(stale map[int]staleItem) forecast {
 	cached := p.cachedItems()
 	ahead := p.requestsAhead()
+	latestStart := p.latestStart()
 	var fromHere, best forecast
 	bestGain := math.Inf(-1)
 	for index := len(p.items) - 1; index >= 0; index-- {
-		guess := guesses[index]
+		item := stale[index]
 		fromHere.first = index
-		fromHere.saving += guess.saving
-		fromHere.readInVain += guess.readInVain
+		fromHere.saving += item.saving
+		fromHere.readInVain += item.saving * item.reads
 		if index < cached {
-			fromHere.rewritten += p.TokensUnder(index, p.standing(index)) - guess.saving
+			fromHere.rewritten += p.TokensUnder(index, p.standing(index)) - item.saving
+		}
+		if item.saving > 0 && p.items[index].Kind == transcript.Result {
+			fromHere.largest = max(fromHere.largest, p.Tokens(index))
 		}
 		gain := ahead*p.ReadPrice*fromHere.saving - p.rewriteCost(fromHere.rewritten)
-		if guess.saving > 0 && index <= latestStart && gain > bestGain {
+		if item.saving > 0 && index <= latestStart && gain > bestGain {
 			best = fromHere
 			bestGain = gain
 		}
@@ -86,51 +122,15 @@ func (p *planner) guessSweep(unjudged int) forecast {
 	return best
 }
 
-// guessItems forecasts what a sweep would do to each item that it may change.
-// It also returns the last index at which the sweep may start, since bound thinking can go only from the first block on.
-func (p *planner) guessItems(unjudged int) (guesses map[int]forecast, latestStart int) {
-	guesses = map[int]forecast{}
-	stale := func(item candidate, saving float64) forecast {
-		return forecast{saving: saving, readInVain: saving * float64(p.Next()-item.since+1)}
+// latestStart returns the last index at which a sweep may start, since bound thinking can go only from the first block on.
+func (p *planner) latestStart() int {
+	if !p.binds {
+		return len(p.items)
 	}
-	for _, result := range p.candidates(p.window) {
-		saving := usualCut * p.Scaled(p.removable(result.index))
-		if result.index >= unjudged {
-			guesses[result.index] = stale(result, saving)
-		} else {
-			guesses[result.index] = forecast{saving: usualRecut * saving}
-		}
+	if thinking := p.finishedThinking(0); len(thinking) > 0 {
+		return thinking[0].index
 	}
-	thinking := p.finishedThinking(0)
-	for _, block := range thinking {
-		guesses[block.index] = stale(block, p.Tokens(block.index))
-	}
-	if p.binds && len(thinking) > 0 {
-		return guesses, thinking[0].index
-	}
-	return guesses, len(p.items)
-}
-
-// measureSweep corrects a guess by the cut that the judge has made.
-func (p *planner) measureSweep(c *cut, guess forecast) forecast {
-	measured := forecast{first: guess.first, rewritten: p.PrefixLost(p.Prefix)}
-	cached := p.cachedItems()
-	for index := guess.first; index < len(p.items); index++ {
-		before := p.TokensUnder(index, p.standing(index))
-		after := before
-		if decision, isCut := c.decisions[index]; isCut {
-			after = p.TokensUnder(index, decision)
-		}
-		measured.saving += before - after
-		if after < before && p.items[index].Kind == transcript.Result {
-			measured.largest = max(measured.largest, p.Tokens(index))
-		}
-		if index < cached {
-			measured.rewritten += after
-		}
-	}
-	measured.readInVain = guess.readInVain * min(1, measured.saving/guess.saving)
-	return measured
+	return len(p.items)
 }
 
 // cachedItems returns how many leading items the warm cache holds. A change to the later ones costs nothing.

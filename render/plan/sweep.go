@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge"
@@ -191,7 +192,9 @@ func (p *planner) assess(open, relied []int) (judge.Assessment, error) {
 	for _, index := range shownWhole {
 		items[index-p.window].Text = p.texts[index]
 	}
-	return p.Judge.Assess(judge.Context{Items: items, SweptBetweenTurns: p.binds})
+	source := &p.Session.Source
+	inClaudeCode := source.Host == hosts.Claude.Name || source.Format == hosts.Claude.Format
+	return p.Judge.Assess(judge.Context{Items: items, SweptBetweenTurns: p.binds, InClaudeCode: inClaudeCode})
 }
 
 // savingOf counts the estimated tokens that a cut removes.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 
@@ -11,21 +10,14 @@ import (
 
 // These were chosen by replaying recorded sessions.
 const (
-	// A session is expected to make leastAhead more requests, and a share of those made so far, since a long session
-	// tends to go on.
-	leastAhead = 4.0
-	shareAhead = 0.2
-	// A new prompt is expected to add turnsAhead turns to that.
-	turnsAhead = 1.0
-	// A sweep waits until reading the stale text has cost as much as the rewrite, which gives the lowest bill if such
-	// text comes at a steady rate. Where the provider keeps the history before an edit, it waits for this share of
-	// that, since most of such a rewrite would only be put off.
-	patienceWithPrefix = 0.5
 	// worstBill is the most, relative to no pruning, that a sweep may raise the bill to if the session ends at once.
 	worstBill = 1.09
 	// That must also hold after a recall of up to largeRecall tokens, and afterRecall more requests.
 	largeRecall = 10_000.0
 	afterRecall = 4.0
+	// A sweep within a turn must leave at most this share of the model's window. Otherwise it would only put off the
+	// host's summary, which cuts deeper, and the session would pay for a nearly full context for longer.
+	mostOfWindow = 0.47
 	// Only the judge can tell how much would go. So that a sweep which keeps failing to pay is not worked out for
 	// every request, it is tried once in so many within a turn.
 	triesEvery = 3
@@ -39,7 +31,8 @@ func (p *planner) sweepIfItPays(unjudged int) (string, error) {
 		return waited, nil
 	}
 	p.narrowWindow(unjudged)
-	guess := p.guessSweep(unjudged)
+	guessed := p.guessItems(unjudged)
+	guess := p.bestSweep(guessed)
 	if objection := p.objection(guess); objection != "" {
 		return waited + ", and " + objection, nil
 	}
@@ -47,9 +40,20 @@ func (p *planner) sweepIfItPays(unjudged int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	measured := p.measureSweep(c, guess)
-	if objection := cmp.Or(p.objection(measured), p.risk(measured)); objection != "" {
+	measured := p.bestSweep(p.measureItems(c, guessed))
+	objection := p.objection(measured)
+	if objection == "" {
+		objection = p.risk(measured)
+	}
+	if objection != "" {
 		return waited + ", and " + objection, nil
+	}
+	if measured.first > guess.first {
+		// What stays of one result depends on what stays of the others, so the cut cannot simply be trimmed.
+		c, err = p.sweep(measured.first, 0)
+		if err != nil {
+			return "", err
+		}
 	}
 	reason := fmt.Sprintf("swept a warm cache: %s tokens go and %s are cached again, which pays for itself within %s",
 		roughly(measured.saving), roughly(measured.rewritten), p.payback(measured))
@@ -59,7 +63,8 @@ func (p *planner) sweepIfItPays(unjudged int) (string, error) {
 // requestsAhead returns how many more requests the session is expected to make.
 func (p *planner) requestsAhead() float64 {
 	made := float64(p.Next())
-	ahead := leastAhead + shareAhead*made
+	stance := p.stance()
+	ahead := stance.leastAhead + stance.shareAhead*made
 	if !p.betweenTurns {
 		return ahead
 	}
@@ -70,16 +75,12 @@ func (p *planner) requestsAhead() float64 {
 			turns++
 		}
 	}
-	return ahead + turnsAhead*made/float64(max(1, turns))
+	return ahead + made/float64(max(1, turns))
 }
 
 // objection says why a sweep of a warm cache should wait. It is empty if the sweep should be made.
 func (p *planner) objection(f forecast) string {
 	rewrite := p.rewriteCost(f.rewritten)
-	patience := 1.0
-	if p.KeepsPrefix {
-		patience = patienceWithPrefix
-	}
 	expectedGain := p.ReadPrice * f.saving * p.requestsAhead()
 	spentOnStaleText := p.ReadPrice * f.readInVain
 	switch {
@@ -87,10 +88,19 @@ func (p *planner) objection(f forecast) string {
 		return "all that is stale is likely to be needed"
 	case expectedGain < rewrite:
 		return fmt.Sprintf("a sweep would take %s to pay for itself", p.payback(f))
-	case spentOnStaleText < patience*rewrite:
+	case spentOnStaleText < p.stance().patience*rewrite:
 		return "one larger sweep later should cost less than two"
+	case p.onlyPutsOffSummary(f):
+		return "a sweep would only put off the host's summary"
 	}
 	return ""
+}
+
+// onlyPutsOffSummary reports whether a sweep would leave the context too near to the model's window.
+func (p *planner) onlyPutsOffSummary(f forecast) bool {
+	window := p.Window()
+	size := p.Prefix + p.Scaled(p.contextSize())
+	return !p.betweenTurns && size < window && size-f.saving > mostOfWindow*window
 }
 
 // risk says why a sweep that should pay is still too great a bet. It is empty if the bet is small enough.

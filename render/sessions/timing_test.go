@@ -216,13 +216,51 @@ func TestASessionThatOnlyReadsIsSweptEarly(t *testing.T) {
 }
 
 func TestASweepSparesWhatTheProviderKeepsCached(t *testing.T) {
-	p := newPlanned(t, transcripttest.Options{Dialect: transcripttest.Codex, Model: "gpt-5.5"}, map[string]string{"buffer": "1"})
-	p.say("Look into it.")
+	p := startCodex(t, "gpt-5.5")
 	p.readNew(1, 300)
 	p.turn(prose(0, 30_000))
-	p.readNew(12, 3000)
+	p.readNew(24, 3000)
 	if p.hidden(0) || !p.hidden(1) {
 		t.Errorf("hidden is %v before the long prompt and %v after it: %q", p.hidden(0), p.hidden(1), p.breaks)
+	}
+}
+
+func startCodex(t *testing.T, model string) *planned {
+	p := newPlanned(t, transcripttest.Options{Dialect: transcripttest.Codex, Model: model}, map[string]string{"buffer": "1"})
+	p.say("Look into it.")
+	return p
+}
+
+func TestASweepStartsAfterALargeResultThatMustStay(t *testing.T) {
+	p := startCodex(t, "gpt-5.5")
+	p.readNew(1, 300)
+	p.use("read", "path", "AGENTS.md", prose(0, 30_000))
+	p.readNew(24, 2000)
+	if p.hidden(0) || p.hidden(1) || !p.hidden(2) {
+		t.Errorf("hidden is %v before the instructions and %v after them: %s", p.hidden(0), p.hidden(2), p.Plan.Reason)
+	}
+}
+
+func TestAPromptBringsASweepThatTheTurnPutOff(t *testing.T) {
+	p := startCodex(t, "gpt-5.6-sol")
+	p.turn(prose(0, 20_000))
+	p.readNew(10, 2000)
+	inTurn := p.hidden(0)
+	p.turn("Go on.")
+	if inTurn || !p.hidden(0) {
+		t.Errorf("hidden is %v in the turn and %v at the prompt: %s", inTurn, p.hidden(0), p.Plan.Reason)
+	}
+}
+
+func TestATurnIsNotSweptOnlyToPutOffASummary(t *testing.T) {
+	// The model's window is 272k tokens. A context that has passed it shows that this one is larger.
+	for promptTokens, want := range map[int]bool{60_000: true, 150_000: false, 300_000: true} {
+		p := startCodex(t, "gpt-5.5")
+		p.turn(prose(0, promptTokens))
+		p.readNew(24, 2000)
+		if p.hidden(0) != want {
+			t.Errorf("after a prompt of %d tokens, hidden is %v: %s", promptTokens, !want, p.Plan.Reason)
+		}
 	}
 }
 
