@@ -64,6 +64,8 @@ type Context struct {
 	Items []Item
 	// SweptBetweenTurns says that the model allows no sweep within a turn, so a turn keeps all that it reads.
 	SweptBetweenTurns bool
+	// InClaudeCode says that the host is Claude Code.
+	InClaudeCode bool
 }
 
 // An Item is one block of a context.

@@ -171,6 +171,21 @@ func TestFetchingTextAgainMakesTheJudgeKeepMore(t *testing.T) {
 	}
 }
 
+func TestTheJudgeKeepsLessWhereItSeldomMisses(t *testing.T) {
+	items := result("read", `{"path":"a.yml"}`, padding+"parse_header\n"+padding, 9)
+	patching := slices.Concat(items, result("apply_patch", "*** Begin Patch\n*** Update File: b.go\n", "Done.", 1))
+	worth := func(context judge.Context) float32 {
+		assessment, _ := new(Judge).Assess(context)
+		return slices.Max(assessment.(*Scores).worth)
+	}
+	if worth(judge.Context{Items: items, InClaudeCode: true}) >= worth(judge.Context{Items: items}) {
+		t.Error("a term is worth as much in Claude Code")
+	}
+	if worth(judge.Context{Items: patching, SweptBetweenTurns: true}) >= worth(judge.Context{Items: patching}) {
+		t.Error("a term is worth as much to a patch where no turn is swept")
+	}
+}
+
 func TestOutputFarBackStaysOnlyWhileItsFileIsInUse(t *testing.T) {
 	items := append(result("read", `{"path":"a.yml"}`, padding+"parse_header\n"+padding, 90), result("read", `{"path":"b.yml"}`, padding+"parse_footer\n"+padding, 90)...)
 	items = append(items, result("bash", `{"command":"make"}`, strings.Repeat("and so on\n", 60_000), 50)...)

@@ -17,15 +17,24 @@ const Name = "local"
 // Assess is [Judge.Score] for a [judge.Judge].
 func (j *Judge) Assess(context judge.Context) (judge.Assessment, error) {
 	scores := j.Score(context.Items)
-	// An agent that edits by patch gets extra caution (score.go), since a patch quotes what was read.
-	// Most of that is taken back where a turn's own reads are never swept, as replays show that it is not needed.
-	const lessCaution = 3
-	if context.SweptBetweenTurns && scores.editsByPatch() {
-		for term := range scores.worth {
-			scores.worth[term] /= lessCaution
-		}
+	factor := scores.hostFactor(context)
+	for term := range scores.worth {
+		scores.worth[term] *= factor
 	}
 	return scores, nil
+}
+
+// hostFactor lowers the worth of every term where replays show that the judge would miss well under its usual share.
+func (s *Scores) hostFactor(context judge.Context) float32 {
+	const inClaudeCode = 0.5
+	switch {
+	case context.InClaudeCode:
+		return inClaudeCode
+	case context.SweptBetweenTurns && s.editsByPatch():
+		// A patch quotes what was read, mostly in the same turn. Here a turn's own reads are never swept.
+		return 1 / patchCaution
+	}
+	return 1
 }
 
 // Recorded returns nothing. A score holds only for the context in which it was given, so none is read back.

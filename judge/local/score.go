@@ -10,6 +10,17 @@ import (
 	"github.com/jevctx/jevctx/judge/local/internal/trees"
 )
 
+// These were chosen by replaying recorded sessions.
+const (
+	// One recall meets all the needs in a result, so many chances in one result are worth less than their sum.
+	// The greater the overlap, the less.
+	overlap = 3.5
+	// quoteWeight favours lines over names, since an edit needs every line that it quotes.
+	quoteWeight = 1.85
+	// Codex patches a file from a read of any age, and how often it does so varies most from one project to the next.
+	patchCaution = 3.5
+)
+
 // Scores hold the worth of each term of one context, which is about the chance that hiding it causes a miss.
 type Scores struct {
 	*index
@@ -33,16 +44,13 @@ func (x *index) score(model trees.Model) *Scores {
 	for id, chance := range s.worth {
 		expected[x.terms[id].item] += chance
 	}
-	// One recall meets all the needs in a result, so many chances in one result are worth less than their sum.
 	caution := x.caution()
 	for id := range s.worth {
 		t := &x.terms[id]
-		// These two factors were tuned by replay.
-		overlap := float32(3)
-		if t.quote {
-			overlap = 1
-		}
 		s.worth[id] *= caution / (1 + overlap*expected[t.item])
+		if t.quote {
+			s.worth[id] *= quoteWeight
+		}
 	}
 	var quotes []quote
 	for i := range x.entries {
@@ -83,10 +91,8 @@ func (x *index) caution() float32 {
 	const usualRequests, most = 50, 3
 	fetchedAgain := float32(x.pace.recalls) + float32(x.pace.refetches)/2
 	caution := min(most, 1+usualRequests*fetchedAgain/float32(x.pace.requests+usualRequests))
-	// Codex patches a file from a read of any age, and how often it does so varies most from one project to the next.
-	const forPatches = 4.2
 	if x.editsByPatch() {
-		return forPatches * caution
+		return patchCaution * caution
 	}
 	return caution
 }

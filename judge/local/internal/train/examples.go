@@ -18,7 +18,7 @@ const (
 	// A sweep is imagined at every stride-th request, and labelled by the horizon requests that follow.
 	stride, horizon = 3, 80
 	// A need counts half when it is halfLife requests away, since a later sweep may then give its line back.
-	halfLife = 20.0
+	halfLife = 45.0
 	// buffer is how many of the newest results a sweep leaves alone.
 	buffer = 5
 	// Nearly all terms go unused, so only one in sampleEvery of those becomes an example.
@@ -26,7 +26,7 @@ const (
 	// reshown is the credit for a term that was used, but only after something newer had shown it again.
 	reshown = 0.05
 	// The n needs of one reply make at most one miss, so each gets a credit of n to the power of -sharing.
-	sharing = 0.7
+	sharing = 0.9
 
 	nameTrees, quoteTrees = 140, 180
 )
