@@ -5,11 +5,18 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/transcript"
 )
 
-// usualRecut is the share of what an earlier sweep left of a result that a later one removes.
-const usualRecut = 0.08
+const (
+	// usualCut is the share of a result that its first sweep usually removes.
+	usualCut = 0.8
+	// codexCut is that share within a turn of Codex, for whose patches the judge keeps much more.
+	codexCut = 0.6
+	// usualRecut is the share of what is left that a later sweep removes.
+	usualRecut = 0.08
+)
 
 // A forecast is what a sweep before the next request would save and cost, in the provider's tokens.
 type forecast struct {
@@ -63,7 +70,10 @@ type staleItem struct {
 
 // guessItems forecasts from their sizes alone what a sweep would do to the items that it may change.
 func (p *planner) guessItems(unjudged int) map[int]staleItem {
-	firstCut := p.stance().firstCut
+	firstCut := usualCut
+	if p.runsIn(hosts.Codex) && !p.betweenTurns {
+		firstCut = codexCut
+	}
 	readsOf := func(item candidate) float64 { return float64(p.Next() - item.since + 1) }
 	stale := map[int]staleItem{}
 	for _, result := range p.candidates(p.window) {

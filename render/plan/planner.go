@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/render/cost"
@@ -81,6 +82,12 @@ func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 		}
 	}
 	return p
+}
+
+// runsIn reports whether the session is a host's. Other clients send requests in a host's format, but write no such transcript.
+func (p *planner) runsIn(host *hosts.Host) bool {
+	source := &p.Session.Source
+	return source.Host == host.Name || source.Format == host.Format && !source.Requests
 }
 
 // run sweeps old results if that is due, and then admits new ones.

@@ -192,9 +192,7 @@ func (p *planner) assess(open, relied []int) (judge.Assessment, error) {
 	for _, index := range shownWhole {
 		items[index-p.window].Text = p.texts[index]
 	}
-	source := &p.Session.Source
-	inClaudeCode := source.Host == hosts.Claude.Name || source.Format == hosts.Claude.Format
-	return p.Judge.Assess(judge.Context{Items: items, SweptBetweenTurns: p.binds, InClaudeCode: inClaudeCode})
+	return p.Judge.Assess(judge.Context{Items: items, SweptBetweenTurns: p.binds, InClaudeCode: p.runsIn(hosts.Claude)})
 }
 
 // savingOf counts the estimated tokens that a cut removes.
