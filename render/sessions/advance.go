@@ -269,7 +269,9 @@ func (a *updateRun) commit(ctx context.Context, tx *branch.Tx, end branch.Conclu
 	end.Op = a.opOf(end)
 	importAwaitsRequest := a.trigger.mayPrecedeRequest && o.Imported.Added > 0 && tx.Session().Awaiting()
 	end.Sent = a.trigger.precedesRequest || importAwaitsRequest
-	end.Measure = o.measure
+	if !a.manager.options.Unmeasured {
+		end.Measure = o.measure
+	}
 	next, err := tx.Commit(end)
 	if err != nil {
 		return err

@@ -42,6 +42,8 @@ type Options struct {
 	ReloadSettings bool
 	// LockTimeout, if set, is the longest that a write waits for other writers.
 	LockTimeout time.Duration
+	// Unmeasured leaves the sizes of requests out of commits and outcomes, for a caller that never shows them.
+	Unmeasured bool
 }
 
 // HookLockTimeout is how long a call that holds up an agent waits for a busy store.

@@ -17,10 +17,15 @@ type growingFile struct {
 
 func newGrowingFile(document transcript.Document) *growingFile {
 	g := &growingFile{Document: document}
+	size := 0
+	for _, piece := range document.Pieces {
+		size += len(piece.Gap) + len(piece.Record)
+		g.ends = append(g.ends, size)
+	}
+	g.data = make([]byte, 0, size)
 	for _, piece := range document.Pieces {
 		g.data = append(g.data, piece.Gap...)
 		g.data = append(g.data, piece.Record...)
-		g.ends = append(g.ends, len(g.data))
 	}
 	return g
 }

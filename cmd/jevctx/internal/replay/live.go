@@ -86,7 +86,7 @@ func (r *runner) newHost(threshold string, under setup) *host {
 }
 
 func newManager(layers settings.Layers) *sessions.Manager {
-	return sessions.New(objects.Memory(), sessions.Options{Layers: layers})
+	return sessions.New(objects.Memory(), sessions.Options{Layers: layers, Unmeasured: true})
 }
 
 // beforeRequest is jevctx's policy.

@@ -53,10 +53,10 @@ type step struct {
 	keptWarm bool
 }
 
-func newRecording(document transcript.Document, whole *branch.Session, config settings.Settings) *recording {
+func newRecording(document transcript.Document, needs *hindsight.Session, whole *branch.Session, config settings.Settings) *recording {
 	priced := cost.NewMeter(whole, config)
 	r := &recording{
-		Session: hindsight.Read(document), document: document, config: config,
+		Session: needs, document: document, config: config,
 		meter: cost.NewMeter(whole, settings.Settings{}), model: priced.Model,
 	}
 	entries := priced.Requests()

@@ -16,6 +16,7 @@ import (
 	"github.com/jevctx/jevctx/branch/ingest"
 	"github.com/jevctx/jevctx/branch/ingest/stream"
 	"github.com/jevctx/jevctx/branch/transcript"
+	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/objects/task"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/sessions"
@@ -117,7 +118,11 @@ func readFile(ctx context.Context, file ingest.File, options Options) (*recordin
 	}
 	// The scorer knows the whole session.
 	update := sessions.Update{Branch: branchName, Input: &branch.Input{Data: input.Data}}
+	var needs *hindsight.Session
+	var background task.Group
+	background.Go(func() { needs = hindsight.Read(document) })
 	whole, err := newManager(options.layersFor(document.Format)).Record(ctx, update)
+	background.Wait()
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +131,7 @@ func readFile(ctx context.Context, file ingest.File, options Options) (*recordin
 	if config.Model == Flagship {
 		config.Model = cost.Flagship(whole.Session.Context().Model)
 	}
-	return newRecording(document, whole.Session, config), nil
+	return newRecording(document, needs, whole.Session, config), nil
 }
 
 var errNoRequests = errors.New("the model never replied, so there is nothing to replay")

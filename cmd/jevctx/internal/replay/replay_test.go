@@ -14,6 +14,7 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/branch/transcript/transcripttest"
 	"github.com/jevctx/jevctx/judge/jev/jevtest"
+	"github.com/jevctx/jevctx/judge/local/hindsight"
 	"github.com/jevctx/jevctx/render/sessions"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -72,7 +73,7 @@ func record(t *testing.T, data []byte) *recording {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return newRecording(document, whole.Session, whole.Settings)
+	return newRecording(document, hindsight.Read(document), whole.Session, whole.Settings)
 }
 
 func TestEveryFormatReplays(t *testing.T) {
