@@ -37,7 +37,7 @@ func (r *Repo) cacheIfDue(s *Session) *Session {
 	if r.Pool.get(s.Name) != nil {
 		// A process that keeps its sessions writes the cache only for others, and the less often the larger it is.
 		factor := 1 + len(s.Records)/200
-		limit = work{commits: factor * limit.commits, bytes: factor * limit.bytes}
+		limit = work{commits: 2 * factor * limit.commits, bytes: factor * limit.bytes}
 	}
 	due := s.uncached.commits >= limit.commits || s.uncached.bytes >= limit.bytes
 	if !due || s.Unsaved() {

@@ -154,6 +154,17 @@ func TestWhatAJudgeRemembersChangesNoScore(t *testing.T) {
 	sweeps.Wait()
 }
 
+func TestARememberedTextIsDividedForEachKindOfCall(t *testing.T) {
+	text := padding + "def fee(total):\n    return total\n# Fees\n" + padding + "1 failed, 3 passed\n" + padding
+	var shared Judge
+	for _, arguments := range []string{`{"command":"cat a.py"}`, `{"command":"pytest"}`, `{"command":"cat a.md"}`, `{"command":"ls"}`} {
+		items := result("bash", arguments, text, 9)
+		if !reflect.DeepEqual(shared.Score(items).Select(1, 0), new(Judge).Score(items).Select(1, 0)) {
+			t.Errorf("the result of %s was cut as the one before", arguments)
+		}
+	}
+}
+
 func TestFetchingTextAgainMakesTheJudgeKeepMore(t *testing.T) {
 	caution := func(tool, arguments string) float32 {
 		items := result("read", `{"path":"a.go"}`, "text", 30)

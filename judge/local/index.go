@@ -126,17 +126,17 @@ func (j *Judge) entriesOf(items []judge.Item) []entry {
 		if e.Call == nil {
 			e.Call = &call.Call{Action: call.Report}
 		}
-		var lines []outline.Line
-		if far[i] {
-			e.parsed = new(parsed)
-			lines = outline.Parse(e.Text, call.CodexHeader(e.Text))
-		} else {
-			e.parsed = j.parse(e.Text)
-			lines = e.lines
-		}
 		if e.Open {
 			e.result = e.Call.Classify(e.Text, e.Failed)
-			e.parts, e.tallies = excerpt.Divide(e.result, lines)
+		}
+		if far[i] {
+			e.parsed = new(parsed)
+			e.parts, e.tallies = excerpt.Divide(e.result, outline.Parse(e.Text, call.CodexHeader(e.Text)))
+			return
+		}
+		e.parsed = j.parse(e.Text)
+		if e.Open {
+			e.parts, e.tallies = e.divide(e.result)
 		}
 	})
 	return entries

@@ -47,7 +47,7 @@ type Judge struct {
 	newerBytes   int
 }
 
-// cachedBytes is about the text of a full context. Parsed, it takes three times as much.
+// cachedBytes is about the text of a full context. Parsed, it takes four times as much.
 const cachedBytes = 4 << 20
 
 func (j *Judge) parse(text string) *parsed {

@@ -1,14 +1,17 @@
 package local
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
+	"github.com/jevctx/jevctx/judge/excerpt"
 	"github.com/jevctx/jevctx/judge/outline"
 )
 
@@ -20,6 +23,28 @@ type parsed struct {
 	words []word
 	// ends is parallel to the lines.
 	ends []lineEnds
+	// division is the latest, which the next sweep is likely to need again.
+	division atomic.Pointer[division]
+}
+
+// A division is what package excerpt made of a text, given what kind of result it was.
+type division struct {
+	of      call.Result
+	parts   excerpt.Parts
+	tallies []judge.Tally
+}
+
+// divide is [excerpt.Divide] for a result that has this text.
+func (p *parsed) divide(result call.Result) (excerpt.Parts, []judge.Tally) {
+	withoutText := result
+	withoutText.Text = ""
+	d := p.division.Load()
+	if d == nil || !reflect.DeepEqual(d.of, withoutText) {
+		d = &division{of: withoutText}
+		d.parts, d.tallies = excerpt.Divide(result, p.lines)
+		p.division.Store(d)
+	}
+	return d.parts, d.tallies
 }
 
 // lineEnds say where a line's uses and words end in those of its text.
