@@ -124,11 +124,11 @@ func TestGeneratedSessionsCostLessOnEveryKindOfCache(t *testing.T) {
 		flags map[string]string
 		most  float64
 	}{
-		"as recorded":       {"", nil, 0.63},
-		"cheap reads":       {"deepseek-flash", nil, 0.82},
-		"no cache":          {"", map[string]string{"cache-read": "1", "cache-write": "1"}, 0.38},
-		"dear writes, warm": {"claude-opus-5-6", map[string]string{"cache-ttl": "1000h", "cache-write": "2"}, 0.77},
-		"an unknown model":  {"other", nil, 0.85},
+		"as recorded":       {"", nil, 0.623},
+		"cheap reads":       {"deepseek-flash", nil, 0.773},
+		"no cache":          {"", map[string]string{"cache-read": "1", "cache-write": "1"}, 0.338},
+		"dear writes, warm": {"claude-opus-5-6", map[string]string{"cache-ttl": "1000h", "cache-write": "2"}, 0.727},
+		"an unknown model":  {"other", nil, 0.804},
 	} {
 		report := run(t, Options{Model: c.model, Layers: settings.Layers{Flags: c.flags}}, transcripts...)
 		if own := report.Total[report.Own()]; len(report.Skipped) > 0 || own.Bill > c.most || own.Worst > 1.10 || own.MissPercent > 2 {
@@ -160,8 +160,8 @@ func TestTheCorpusStaysWithinItsTargets(t *testing.T) {
 	if err != nil || len(report.Skipped) > 0 {
 		t.Fatal(err, report)
 	}
-	// These sessions cost 0.838 of no pruning, with a miss in 1.1% of their requests.
-	if own := report.Total[report.Own()]; own.Bill > 0.858 || own.MissPercent > 1.5 || own.Worst > 1.10 {
+	// These sessions cost 0.833 of no pruning, with a miss in 1.3% of their requests.
+	if own := report.Total[report.Own()]; own.Bill > 0.853 || own.MissPercent > 1.5 || own.Worst > 1.10 {
 		t.Errorf("%+v", own)
 	}
 }
