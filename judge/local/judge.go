@@ -26,7 +26,7 @@ func (j *Judge) Assess(context judge.Context) (judge.Assessment, error) {
 
 // hostFactor lowers the worth of every term where replays show that the judge would miss well under its usual share.
 func (s *Scores) hostFactor(context judge.Context) float32 {
-	const inClaudeCode = 0.5
+	const inClaudeCode = 0.65
 	switch {
 	case context.InClaudeCode:
 		return inClaudeCode
