@@ -50,6 +50,9 @@ func TestCallsAreKnownByWhatTheyDo(t *testing.T) {
 		{"Bash", `{"command":"git commit -m 'show; cat a.go'"}`, Run, nil},
 		{"Bash", `{"command":"rg os.Exit main.go"}`, Search, []string{"main.go"}},
 		{"PowerShell", `{"command":"if ($x) { Get-Content src\\a.cs }"}`, Read, []string{`src\a.cs`}},
+		{"Bash", `{"command":"for f in AGENTS.md a/b.go; do echo $f; sed -n 1,9p \"$f\"; done"}`, Read, []string{"AGENTS.md", "a/b.go"}},
+		{"Bash", `{"command":"for f in a.md *.md; do cat ${f}; done"}`, Read, []string{"a.md"}},
+		{"Bash", `{"command":"for f in a.py; do python $f; done; cat out.log"}`, Read, []string{"out.log"}},
 		{"mcp__linear__issue", `{"id":7}`, Other, nil},
 	} {
 		if call := Parse(c.tool, c.arguments); call.Action != c.action || !slices.Equal(call.Files, c.files) {

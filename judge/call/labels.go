@@ -45,6 +45,10 @@ func (c *Call) labelsIn(text string, kinds Kinds) []Span {
 	if !mayHaveBanners {
 		return nil
 	}
+	var quoted map[string]bool
+	if kinds == CommandOutput {
+		quoted = quotedIn(c.Command)
+	}
 	var spans []Span
 	start := 0
 	for line := range strings.Lines(text) {
@@ -55,8 +59,12 @@ func (c *Call) labelsIn(text string, kinds Kinds) []Span {
 			startsWithLabel := l.isStart && !mayBeChange && strings.HasPrefix(body, l.text)
 			return body == l.text || startsWithLabel
 		}
-		if len(body) <= longestLabel && (isBanner(body) || slices.ContainsFunc(c.labels, matches)) {
+		words := strings.TrimSpace(body)
+		isLabel := isBanner(body) || quoted[words] || slices.ContainsFunc(c.labels, matches)
+		if isLabel && len(body) <= longestLabel {
 			spans = append(spans, Span{start, start + len(line)})
+			// A string that is printed again and again is data.
+			delete(quoted, words)
 		}
 		start += len(line)
 	}
@@ -64,6 +72,19 @@ func (c *Call) labelsIn(text string, kinds Kinds) []Span {
 }
 
 const longestLabel = 200
+
+// quotedIn returns what stands between the quotes of a script. In any language, a line of output that is just that is a label.
+func quotedIn(script string) map[string]bool {
+	const leastBytes = 8
+	quoted := map[string]bool{}
+	for text := range strings.FieldsFuncSeq(script, func(r rune) bool { return r == '"' || r == '\'' }) {
+		text = strings.TrimSpace(strings.ReplaceAll(text, `\n`, ""))
+		if len(text) >= leastBytes {
+			quoted[text] = true
+		}
+	}
+	return quoted
+}
 
 // isBanner reports whether a line looks like "== status ==". Test runners draw longer rules around their own headings.
 func isBanner(line string) bool {

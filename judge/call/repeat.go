@@ -36,7 +36,7 @@ func onlyReads(script string) bool {
 		case *syntax.Redirect:
 			safe = safe && !writesFile(node, script)
 		case *syntax.CallExpr:
-			safe = safe && commandOnlyReads(wordsOf(node, script))
+			safe = safe && commandOnlyReads(wordsOf(node.Args, script))
 		}
 		return safe
 	})

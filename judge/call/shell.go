@@ -69,6 +69,8 @@ func (c *Call) addStatements(root syntax.Node, script string, later []stage) {
 		case *syntax.CallExpr:
 			c.addPipeline(append([]stage{stageOf(statement, script)}, later...))
 			return false
+		case *syntax.ForClause:
+			c.addLoop(command, script)
 		case *syntax.BinaryCmd:
 			if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
 				stages := append([]stage{stageOf(command.Y, script)}, later[:min(len(later), longestPipeline)]...)
@@ -82,11 +84,34 @@ func (c *Call) addStatements(root syntax.Node, script string, later []stage) {
 
 const longestPipeline = 16
 
+// addLoop notes the words of a loop, which may be the files that its body shows.
+func (c *Call) addLoop(clause *syntax.ForClause, script string) {
+	loop, listsWords := clause.Loop.(*syntax.WordIter)
+	if !listsWords {
+		return
+	}
+	if c.loops == nil {
+		c.loops = map[string][]string{}
+	}
+	words := wordsOf(loop.Items, script)
+	c.loops["$"+loop.Name.Value] = words
+	c.loops["${"+loop.Name.Value+"}"] = words
+}
+
+// loopedFiles returns the files that the variables of loops stand for, among a program's arguments.
+func (c *Call) loopedFiles(arguments []string) []string {
+	var files []string
+	for _, argument := range arguments {
+		files = append(files, c.loops[argument]...)
+	}
+	return slices.DeleteFunc(files, func(word string) bool { return !isFile(word) })
+}
+
 // stageOf returns a stage without words for a loop or a block.
 func stageOf(statement *syntax.Stmt, script string) stage {
 	var s stage
 	if command, simple := statement.Cmd.(*syntax.CallExpr); simple {
-		s.words = wordsOf(command, script)
+		s.words = wordsOf(command.Args, script)
 	}
 	for _, redirect := range statement.Redirs {
 		switch redirect.Op {
@@ -99,9 +124,9 @@ func stageOf(statement *syntax.Stmt, script string) stage {
 	return s
 }
 
-func wordsOf(command *syntax.CallExpr, script string) []string {
-	words := make([]string, len(command.Args))
-	for i, word := range command.Args {
+func wordsOf(written []*syntax.Word, script string) []string {
+	words := make([]string, len(written))
+	for i, word := range written {
 		words[i] = unquote(word.Parts, script, false)
 	}
 	return words
@@ -214,6 +239,7 @@ func (c *Call) addPipeline(stages []stage) {
 	}
 	if action == Read {
 		c.addRead(output.firstLine)
+		c.Files = append(c.Files, c.loopedFiles(arguments)...)
 		isWhole := showsWholeFile(program, arguments) && !output.picked && !output.cut
 		c.Partial = c.Partial || !isWhole
 	}

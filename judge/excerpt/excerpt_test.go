@@ -69,10 +69,20 @@ var examples = map[string]struct{ command, text string }{
 	"a hunk after a cut":                 {"cat a.go; git diff", "~\n!... [9 lines truncated] ...\n? a\n?-Here\n?+c\n?\n? d\n!diff --git a/b b/b\n~"},
 	"braces on their own lines": {"cat A.cs", "~\n!class A\n!{\n!    void B()\n    {\n        SomethingElse();\n    }\n!    void C()\n?    {\n?        Here();\n?    }\n" +
 		"    int somethingElse;\n}\n~"},
-	"a label after a page":     {"pdftotext a.pdf -; echo Next; make", "!a\n~\n!\fNext\n~\n!y\n!z"},
-	"an error under a heading": {"./check", "!== first\n~\n!== second\n! FAIL: a\n== the third and last\n~\n!== end\n!z"},
-	"anything else":            {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
-	"source and a run":         {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
+	"a label after a page":                  {"pdftotext a.pdf -; echo Next; make", "!a\n~\n!\fNext\n~\n!y\n!z"},
+	"an error under a heading":              {"./check", "!== first\n~\n!== second\n! FAIL: a\n== the third and last\n~\n!== end\n!z"},
+	"anything else":                         {"cat a.dat", "!one\n!two\n!three\n~\n~\n!nine\n!ten"},
+	"a history after a run":                 {"git commit && git log --oneline", "!a\n!b\n!c\n!d\n!e\n~\n!0a1b2c3 new\n1a1b2c3 a commit between them\n!2a1b2c3 old\n!3a1b2c3 oldest"},
+	"a graph after a list":                  {"ls; git log --graph", "!a\n!b\n!c\n!d\n!e\n~\n\n?Log:\n?* 0a1b2c3 new\n* 1a1b2c3 a commit between them\n?* 2a1b2c3 Here\n~"},
+	"a short list":                          {"ps aux | grep a", strings.Repeat("!"+strings.Repeat("word ", 30)+"\n", 4) + "!last"},
+	"exports":                               {"cat a.ts", "~\n!export const runtime = 1;\n!export type A =\n  | SomethingElse\n  | B;\n!function a() {\n  somethingElse(1, 2);\n}\n!export { a as GET };\n~"},
+	"a class whose bases wrap":              {"cat a.py", "~\n!class A(\n!    B,\n!):\n!    def a(self):\n        return something_else\n!    def b(self):\n        return something_else\n~"},
+	"a class whose brace follows its bases": {"cat a.ts", "~\n!class A\n!  extends B\n!{\n!  a() {\n    somethingElse(1, 2);\n  }\n}\n~"},
+	"the tables of TOML":                    {"cat a.toml", "![a]\n!b = 1\n!c = 1\n~\n![dependencies]\n~\n![[bin]]\n~\n!y = 1\n!z = 1"},
+	"the keys of YAML":                      {"cat a.yaml", "!a: 1\n!b: 1\n!c: 1\n~\n\n!jobs:\n  something_else:\n    d: 1\n\n~\n!y: 1\n!z: 1"},
+	"the keys of JSON":                      {"cat a.json", "!{\n!  \"a\": 1,\n!  \"b\": 1,\n" + strings.Repeat("  \"c\": \"something else\",\n", 20) + "!  \"scripts\": {\n    \"something else\": {\n    }\n  },\n!  \"y\": 1,\n!  \"z\": 1\n!}"},
+	"a program's own labels":                {`python -c 'show("data/a.json"); print("\nthe rest")'`, "!a\n~\n! data/a.json\n~\n!the rest\n~\nthe rest\n~\n!y\n!z"},
+	"source and a run":                      {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 
 const filler = "some words of no interest to anybody\n"
@@ -126,6 +136,25 @@ func TestAnOutlineIsASmallShareOfItsFile(t *testing.T) {
 	kept := textOf(text.String(), Least(made.Classify(text.String(), false)).Kept)
 	if kept == "" || len(kept) > text.Len()/8 || !strings.HasPrefix(text.String(), kept) {
 		t.Errorf("kept %d of %d bytes", len(kept), text.Len())
+	}
+}
+
+func TestWhatWouldSeemAbsentIsCounted(t *testing.T) {
+	for _, c := range []struct{ command, text, want string }{
+		{"make", "warning: a is old\nLaTeX Warning: Label b multiply defined.\nDone\n", "2 lines about warnings"},
+		{"make", "warning: a is old\nwarning: b is old\nerror: no room\n", ""},
+		{"grep -n -A1 x a.go", "1:x\n2-y\n--\n7:x\n8-y\n--\n20:x\n", "3 groups of matches"},
+		{"cat a.toml", strings.Repeat("[[package]]\nname = 1\n", 20), "20 sections"},
+		{"grep -n x a.go", "1:x\n7:x\n", ""},
+	} {
+		made := call.Shell(c.command)
+		got := ""
+		for _, tally := range Least(made.Classify(strings.Repeat(filler, 12)+c.text, false)).Tallies {
+			got += fmt.Sprintf("%d %s", len(tally.Starts), tally.Noun)
+		}
+		if got != c.want {
+			t.Errorf("%s: got %q, want %q", c.command, got, c.want)
+		}
 	}
 }
 

@@ -90,6 +90,43 @@ func (d *draft) tieToMatches() {
 	}
 }
 
+// countGroups counts the groups of a search that shows lines around its matches. The first would otherwise read as the only one.
+func (d *draft) countGroups() {
+	if d.Kinds != call.Rows || !d.OnlySearchesFiles || len(d.Labels) > 0 {
+		return
+	}
+	groups := []int{d.firstFree()}
+	for n := 1; n < len(d.lines); n++ {
+		if d.unnumbered(n-1) == "--\n" && d.isFree(n) && n != groups[0] {
+			groups = append(groups, n)
+		}
+	}
+	d.tally("groups of matches", groups)
+}
+
+// tieToNewest makes each commit of a history depend on its first. After other output, an old one would seem to be the newest.
+func (d *draft) tieToNewest() {
+	var newest int32 = outline.NoParent
+	for n := range d.lines {
+		switch {
+		case !d.startsLine(n):
+		case !d.isFree(n) || !startsWithHash(d.body(n)):
+			newest = outline.NoParent
+		case newest == outline.NoParent:
+			newest = int32(n)
+		default:
+			d.marks[n].parent = max(d.marks[n].parent, newest)
+		}
+	}
+}
+
+// startsWithHash also looks past the lines of a graph.
+func startsWithHash(row string) bool {
+	const shortest = 7
+	word, _, _ := strings.Cut(strings.TrimLeft(row, "*| "), " ")
+	return len(word) >= shortest && strings.Trim(word, "0123456789abcdef") == ""
+}
+
 // entryFields open each entry of a web search, a history and the like.
 var entryFields = []string{"Title:", "Name:", "URL:", "author:", "commit "}
 

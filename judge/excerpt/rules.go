@@ -40,6 +40,10 @@ func (d *draft) keepEnding() {
 	d.tally("lines about errors", ending.Errors)
 	d.tally("lines about pending jobs", ending.Unfinished)
 	d.tally("summary lines", ending.Totals)
+	// A run that shows only its success would read as a clean one.
+	if len(ending.Errors) == 0 {
+		d.tally("lines about warnings", ending.Warnings)
+	}
 }
 
 // keepOutcome keeps a command's ending, and its first line, which is where "git commit" and a status report give theirs.
@@ -54,7 +58,12 @@ func (d *draft) keepOutcome() {
 
 // keepFirstRows keeps the top of a list. A later row with nothing above it would read as the newest or the best.
 func (d *draft) keepFirstRows() {
-	const rows, bytes = 5, 200
+	const rows, bytes, shortList = 5, 200, 1000
+	// The rows of a short list are few because each matters, as the two processes after the search's own do.
+	if d.Kinds == call.Rows && len(d.Text) <= shortList && d.countFree() <= rows {
+		d.keepAll()
+		return
+	}
 	first := 0
 	if d.Kinds.Has(call.Source | call.Document) {
 		// Only a search's rows can be told from the files that are shown with them.
@@ -68,6 +77,8 @@ func (d *draft) keepFirstRows() {
 	d.keepFrom(first, rows, bytes)
 	d.keepFirstMatches()
 	d.tieToMatches()
+	d.tieToNewest()
+	d.countGroups()
 	d.keepStatusSections()
 	d.keepEachState()
 	// A match may quote any state, and a command's ending has its failures already.
@@ -85,6 +96,16 @@ func (d *draft) keepFirstRows() {
 	if len(totals) == 1 {
 		d.keepVerdict(totals[0])
 	}
+}
+
+func (d *draft) countFree() int {
+	count := 0
+	for n := range d.lines {
+		if d.isFree(n) {
+			count++
+		}
+	}
+	return count
 }
 
 // keepFirstMatches keeps a match in each file that a search names. A file with none shown would seem to have none.
@@ -149,6 +170,7 @@ func (d *draft) keepStartAndEnd() {
 	const lines, bytes = 3, 120
 	d.groupChanges()
 	d.keepFrom(0, lines, bytes)
+	d.keepSections()
 	d.keepEnding()
 	d.keepOrders()
 }

@@ -83,12 +83,7 @@ func (d *draft) addDefinition(first, head, end int, parent int32) {
 	d.group(first, head, parent)
 	d.group(head, head+1, parent)
 	d.marks[head].required = fits
-	members := head + 1
-	// In C# and the like, the brace has a line of its own.
-	if members < end && d.body(members) == "{" {
-		members++
-	}
-	if keywordsOf(d.body(head)).container && d.holdsFunction(members, end) {
+	if members := d.membersStart(head, end); members < end {
 		d.group(head, members, parent)
 		d.divideStatements(members, end, int32(head))
 	} else {
@@ -97,6 +92,27 @@ func (d *draft) addDefinition(first, head, end int, parent int32) {
 	if !fits {
 		d.group(first, end, parent)
 	}
+}
+
+// membersStart returns the line after the header of a class or the like that holds functions, or else end.
+// A header may wrap, and then ends in a bracket on a line of its own.
+func (d *draft) membersStart(head, end int) int {
+	if !keywordsOf(d.body(head)).container {
+		return end
+	}
+	members := head + 1
+	for n := members; n < end-1; n++ {
+		body := d.body(n)
+		endsHeader := body == "{" || d.lines[n].Role == outline.Closer && strings.ContainsAny(body[len(body)-1:], ":{")
+		if endsHeader && d.lines[n].Indent == d.lines[head].Indent {
+			members = n + 1
+			break
+		}
+	}
+	if !d.holdsFunction(members, end) {
+		return end
+	}
+	return members
 }
 
 func (d *draft) holdsFunction(first, end int) bool {
@@ -186,6 +202,10 @@ func (d *draft) isDefinition(head, end int, isMember bool) bool {
 	line := &d.lines[head]
 	if line.Role == outline.Closer || d.isComment(head) || line.Prefix == outline.Located {
 		return false
+	}
+	// The exports in view would otherwise read as all that a module has.
+	if line.Indent == 0 && strings.HasPrefix(body, "export ") {
+		return !namesNothing(body)
 	}
 	if end == head+1 {
 		return strings.Contains(body, "(") && keywordsOf(body).function && !namesNothing(body)

@@ -22,7 +22,7 @@ type Ending struct {
 	// the last word of success after those, and the last job that is listed as unfinished.
 	Lines []int
 	// These are all the lines of their kinds. Without their number, the few that stay would read as the only ones.
-	Errors, Totals, Unfinished []int
+	Errors, Warnings, Totals, Unfinished []int
 }
 
 // FindEnding reads a command's output. A pipe hides the exit status, so the lines decide and failed only adds to them.
@@ -42,15 +42,16 @@ func FindEnding(lines []string, failed bool) Ending {
 	kept := slices.Concat(r.last, firstOf(r.exits), r.outerErrors, r.success, firstOf(r.unfinished), fewOf(r.passing), fewOf(r.failing))
 	slices.Sort(kept)
 	slices.Reverse(r.errors)
+	slices.Reverse(r.warnings)
 	slices.Reverse(r.totals)
 	slices.Reverse(r.unfinished)
-	return Ending{Lines: slices.Compact(kept), Errors: r.errors, Totals: r.totals, Unfinished: r.unfinished}
+	return Ending{Lines: slices.Compact(kept), Errors: r.errors, Warnings: r.warnings, Totals: r.totals, Unfinished: r.unfinished}
 }
 
 // An endingReader sorts a log's lines, from the last to the first.
 type endingReader struct {
 	last, exits, success, unfinished []int
-	errors, totals                   []int
+	errors, warnings, totals         []int
 	passing, failing                 []totalsLine
 	// outerErrors are the last error and the first.
 	outerErrors []int
@@ -96,6 +97,8 @@ func (r *endingReader) read(i int, line string) {
 		r.success = []int{i}
 	case !isOutdated && isUnfinished(line):
 		r.unfinished = append(r.unfinished, i)
+	case t.has(warning):
+		r.warnings = append(r.warnings, i)
 	}
 }
 

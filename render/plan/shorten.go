@@ -178,6 +178,10 @@ func (c *cutter) describeHidden() string {
 	if c.cutsLine {
 		what = fmt.Sprintf("%d of %d bytes", c.hiddenBytes, len(c.Text))
 	}
+	// One long row and a gap would read as a list of one.
+	if c.cutsLine && c.Kinds.Has(call.Rows) && lines > 1 {
+		what += fmt.Sprintf(" in %d lines", lines)
+	}
 	if c.Failed {
 		what += " of a failure"
 	}

@@ -69,3 +69,11 @@ func TestTheFirstLineCountsWhatIsHidden(t *testing.T) {
 		t.Errorf("got %q", shown)
 	}
 }
+
+func TestAListThatIsCutInsideARowSaysHowManyItHad(t *testing.T) {
+	c := cutter{Result: call.Result{Text: "one two\nthree\nfour\n", Kinds: call.Rows}}
+	shown := c.shorten(branch.Key{}, []judge.Span{{End: 4}}, "ID").Shown
+	if !strings.HasPrefix(shown, "[jevctx hid 15 of 19 bytes in 3 lines: ID]\n") {
+		t.Errorf("got %q", shown)
+	}
+}

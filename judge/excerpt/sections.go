@@ -1,0 +1,42 @@
+package excerpt
+
+import (
+	"strings"
+
+	"github.com/jevctx/jevctx/judge/outline"
+)
+
+// keepSections keeps the names of a file's sections of settings, or counts them if there are many.
+// A manifest that shows only its first and last would seem to have no dependencies.
+func (d *draft) keepSections() {
+	const most = 12
+	var sections []int
+	for n := range d.lines {
+		if d.isFree(n) && d.opensSection(n) {
+			sections = append(sections, n)
+		}
+	}
+	if len(sections) > most {
+		d.tally("sections", sections)
+		return
+	}
+	for _, n := range sections {
+		d.marks[n].required = true
+	}
+}
+
+// opensSection knows the tables of TOML and INI, and the outermost keys that open a block in YAML, JSON and go.mod.
+func (d *draft) opensSection(n int) bool {
+	line, body := &d.lines[n], d.body(n)
+	switch {
+	case line.Piece:
+		return false
+	case line.Indent > 0:
+		isOutermost := line.Parent != outline.NoParent && d.lines[line.Parent].Indent == 0 && d.body(int(line.Parent)) == "{"
+		return isOutermost && opensBlock(body)
+	case strings.Contains(strings.TrimSuffix(body, " ("), " "):
+		return false
+	}
+	isTable := body[0] == '[' && strings.HasSuffix(body, "]") && !strings.Contains(body, ",")
+	return isTable || strings.HasSuffix(body, ":") || strings.HasSuffix(body, " (")
+}
