@@ -58,6 +58,14 @@ func (r *Result) isUnbroken() bool {
 	})
 }
 
+// IsCutAt reports whether the host cut the result at an offset, so that what comes before may have gone on.
+func (r *Result) IsCutAt(offset int) bool {
+	return slices.ContainsFunc(r.Host, func(span Span) bool {
+		notice := r.Text[span.Start:span.End]
+		return span.Start == offset && (SaysCut(notice) || strings.Contains(notice, "</persisted-output>"))
+	})
+}
+
 // CodexHeader returns the length of the timings and counts that Codex puts before a command's output, or 0.
 func CodexHeader(text string) int {
 	const end, longest = "\nOutput:\n", 400

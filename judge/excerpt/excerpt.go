@@ -71,6 +71,7 @@ func Divide(result call.Result, lines []outline.Line) (Parts, []judge.Tally) {
 	// These go by the text alone, since a result of any kind may hold what they look for.
 	if result.Kinds != call.Brief {
 		d.tieToEntries()
+		d.tieToNewest()
 		d.tieToDividers()
 		d.keepShortfalls()
 		d.keepPostscript()

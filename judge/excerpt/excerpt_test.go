@@ -82,6 +82,8 @@ var examples = map[string]struct{ command, text string }{
 	"the keys of YAML":                      {"cat a.yaml", "!a: 1\n!b: 1\n!c: 1\n~\n\n!jobs:\n  something_else:\n    d: 1\n\n~\n!y: 1\n!z: 1"},
 	"the keys of JSON":                      {"cat a.json", "!{\n!  \"a\": 1,\n!  \"b\": 1,\n" + strings.Repeat("  \"c\": \"something else\",\n", 20) + "!  \"scripts\": {\n    \"something else\": {\n    }\n  },\n!  \"y\": 1,\n!  \"z\": 1\n!}"},
 	"a program's own labels":                {`python -c 'show("data/a.json"); print("\nthe rest")'`, "!a\n~\n! data/a.json\n~\n!the rest\n~\nthe rest\n~\n!y\n!z"},
+	"an earlier call's history":             {"", "!a\n~\n!== log ==\n!0a1b2c3 new\n1a1b2c3 a commit between them\n!2a1b2c3 old\n!3a1b2c3 oldest"},
+	"a method whose arguments wrap":         {"cat A.cs", "~\n!class A\n!{\n!    A(int a,\n        int b)\n    {\n        SomethingElse();\n    }\n}\n~"},
 	"source and a run":                      {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 
@@ -145,6 +147,7 @@ func TestWhatWouldSeemAbsentIsCounted(t *testing.T) {
 		{"make", "warning: a is old\nwarning: b is old\nerror: no room\n", ""},
 		{"grep -n -A1 x a.go", "1:x\n2-y\n--\n7:x\n8-y\n--\n20:x\n", "3 groups of matches"},
 		{"cat a.toml", strings.Repeat("[[package]]\nname = 1\n", 20), "20 sections"},
+		{"rg x", " 1|a\n*2|x\n...\n*9|x\n 10|b\n", "2 matches"},
 		{"grep -n x a.go", "1:x\n7:x\n", ""},
 	} {
 		made := call.Shell(c.command)

@@ -96,12 +96,24 @@ func (d *draft) countGroups() {
 		return
 	}
 	groups := []int{d.firstFree()}
-	for n := 1; n < len(d.lines); n++ {
-		if d.unnumbered(n-1) == "--\n" && d.isFree(n) && n != groups[0] {
+	var starred []int
+	for n := range d.lines {
+		if n > groups[0] && d.isFree(n) && d.unnumbered(n-1) == "--\n" {
 			groups = append(groups, n)
 		}
+		if isStarred(d.Text[d.lines[n].Start:d.lines[n].End]) {
+			starred = append(starred, n)
+		}
 	}
+	d.tally("matches", starred)
 	d.tally("groups of matches", groups)
+}
+
+// isStarred reports whether a row is marked as a match, as "*12|" marks it among the lines around it.
+func isStarred(row string) bool {
+	rest, hasStar := strings.CutPrefix(row, "*")
+	text := strings.TrimLeft(rest, "0123456789")
+	return hasStar && text != rest && strings.HasPrefix(text, "|")
 }
 
 // tieToNewest makes each commit of a history depend on its first. After other output, an old one would seem to be the newest.
@@ -123,8 +135,15 @@ func (d *draft) tieToNewest() {
 // startsWithHash also looks past the lines of a graph.
 func startsWithHash(row string) bool {
 	const shortest = 7
-	word, _, _ := strings.Cut(strings.TrimLeft(row, "*| "), " ")
-	return len(word) >= shortest && strings.Trim(word, "0123456789abcdef") == ""
+	start := 0
+	for start < len(row) && strings.IndexByte("*| ", row[start]) >= 0 {
+		start++
+	}
+	end := start
+	for end < len(row) && strings.IndexByte("0123456789abcdef", row[end]) >= 0 {
+		end++
+	}
+	return end-start >= shortest && (end == len(row) || row[end] == ' ')
 }
 
 // entryFields open each entry of a web search, a history and the like.

@@ -77,7 +77,6 @@ func (d *draft) keepFirstRows() {
 	d.keepFrom(first, rows, bytes)
 	d.keepFirstMatches()
 	d.tieToMatches()
-	d.tieToNewest()
 	d.countGroups()
 	d.keepStatusSections()
 	d.keepEachState()

@@ -95,24 +95,26 @@ func (d *draft) addDefinition(first, head, end int, parent int32) {
 }
 
 // membersStart returns the line after the header of a class or the like that holds functions, or else end.
-// A header may wrap, and then ends in a bracket on a line of its own.
 func (d *draft) membersStart(head, end int) int {
 	if !keywordsOf(d.body(head)).container {
 		return end
 	}
-	members := head + 1
-	for n := members; n < end-1; n++ {
-		body := d.body(n)
-		endsHeader := body == "{" || d.lines[n].Role == outline.Closer && strings.ContainsAny(body[len(body)-1:], ":{")
-		if endsHeader && d.lines[n].Indent == d.lines[head].Indent {
-			members = n + 1
-			break
-		}
-	}
+	members := d.lastOfHeader(head, end) + 1
 	if !d.holdsFunction(members, end) {
 		return end
 	}
 	return members
+}
+
+// lastOfHeader returns the line that opens a definition's body. A header that wraps ends in a bracket on a line of its own.
+func (d *draft) lastOfHeader(head, end int) int {
+	for n := head + 1; n < end-1; n++ {
+		isCloser := d.lines[n].Role == outline.Closer && d.lines[n].Indent == d.lines[head].Indent
+		if isCloser && (strings.HasSuffix(d.body(n), "{") || strings.HasSuffix(d.body(n), ":")) {
+			return n
+		}
+	}
+	return head
 }
 
 func (d *draft) holdsFunction(first, end int) bool {
@@ -210,7 +212,7 @@ func (d *draft) isDefinition(head, end int, isMember bool) bool {
 	if end == head+1 {
 		return strings.Contains(body, "(") && keywordsOf(body).function && !namesNothing(body)
 	}
-	hasBlock := opensBlock(body) || d.body(head+1) == "{"
+	hasBlock := opensBlock(body) || d.body(head+1) == "{" || d.body(d.lastOfHeader(head, end)) == "{"
 	switch {
 	case namesNothing(body):
 		return false

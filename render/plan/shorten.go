@@ -178,8 +178,9 @@ func (c *cutter) describeHidden() string {
 	if c.cutsLine {
 		what = fmt.Sprintf("%d of %d bytes", c.hiddenBytes, len(c.Text))
 	}
-	// One long row and a gap would read as a list of one.
-	if c.cutsLine && c.Kinds.Has(call.Rows) && lines > 1 {
+	// One long row and a gap would read as a list of one. A list in an escaped string has more rows than lines.
+	isListOfLines := c.Kinds.Has(call.Rows) && lines > max(1, strings.Count(c.Text, `\n`))
+	if c.cutsLine && isListOfLines {
 		what += fmt.Sprintf(" in %d lines", lines)
 	}
 	if c.Failed {
@@ -261,7 +262,8 @@ func (c *cutter) hide(end int) {
 }
 
 func (c *cutter) markerFor(hidden string, lines branch.LineRange) string {
-	if c.Kinds.Has(call.Patch) {
+	// The counts of a diff that the host cut short would read as those of the whole change.
+	if c.Kinds.Has(call.Patch) && !c.IsCutAt(c.at) {
 		if added, removed := excerpt.Changes(hidden); added+removed > 0 {
 			return marker.Changes(added, removed)
 		}

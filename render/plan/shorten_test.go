@@ -71,9 +71,29 @@ func TestTheFirstLineCountsWhatIsHidden(t *testing.T) {
 }
 
 func TestAListThatIsCutInsideARowSaysHowManyItHad(t *testing.T) {
-	c := cutter{Result: call.Result{Text: "one two\nthree\nfour\n", Kinds: call.Rows}}
-	shown := c.shorten(branch.Key{}, []judge.Span{{End: 4}}, "ID").Shown
-	if !strings.HasPrefix(shown, "[jevctx hid 15 of 19 bytes in 3 lines: ID]\n") {
-		t.Errorf("got %q", shown)
+	for text, want := range map[string]string{
+		"one two\nthree\nfour\n":    "[jevctx hid 15 of 19 bytes in 3 lines: ID]\n",
+		`one a\nb\nc\n` + "\nend\n": "[jevctx hid 14 of 18 bytes: ID]\n",
+	} {
+		c := cutter{Result: call.Result{Text: text, Kinds: call.Rows}}
+		if shown := c.shorten(branch.Key{}, []judge.Span{{End: 4}}, "ID").Shown; !strings.HasPrefix(shown, want) {
+			t.Errorf("got %q, want %q", shown, want)
+		}
+	}
+}
+
+func TestADiffThatTheHostCutShortGetsNoCounts(t *testing.T) {
+	const header, hunk = "diff --git a/a b/a\n", "@@ -1,9 +1,9 @@\n-old\n"
+	for notice, isCounted := range map[string]bool{
+		"Shell cwd was reset to /w":     true,
+		"</persisted-output>":           false,
+		"... [900 lines truncated] ...": false,
+	} {
+		text := header + hunk + notice
+		c := cutter{Result: call.Result{Text: text, Kinds: call.Patch, Host: call.HostText(text)}}
+		kept := []judge.Span{{End: len(header)}, {Start: len(header + hunk), End: len(text)}}
+		if shown := c.shorten(branch.Key{}, kept, "ID").Shown; strings.Contains(shown, "+0 -1") != isCounted {
+			t.Errorf("got %q", shown)
+		}
 	}
 }
