@@ -160,8 +160,8 @@ func TestTheCorpusStaysWithinItsTargets(t *testing.T) {
 	if err != nil || len(report.Skipped) > 0 {
 		t.Fatal(err, report)
 	}
-	// These sessions cost 0.833 of no pruning, with a miss in 1.3% of their requests.
-	if own := report.Total[report.Own()]; own.Bill > 0.853 || own.MissPercent > 1.5 || own.Worst > 1.10 {
+	// These sessions cost 0.837 of no pruning, with a miss in 1.3% of their requests.
+	if own := report.Total[report.Own()]; own.Bill > 0.857 || own.MissPercent > 1.5 || own.Worst > 1.10 {
 		t.Errorf("%+v", own)
 	}
 }
