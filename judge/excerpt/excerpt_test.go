@@ -84,6 +84,8 @@ var examples = map[string]struct{ command, text string }{
 	"a program's own labels":                {`python -c 'show("data/a.json"); print("\nthe rest")'`, "!a\n~\n! data/a.json\n~\n!the rest\n~\nthe rest\n~\n!y\n!z"},
 	"an earlier call's history":             {"", "!a\n~\n!== log ==\n!0a1b2c3 new\n1a1b2c3 a commit between them\n!2a1b2c3 old\n!3a1b2c3 oldest"},
 	"a method whose arguments wrap":         {"cat A.cs", "~\n!class A\n!{\n!    A(int a,\n        int b)\n    {\n        SomethingElse();\n    }\n}\n~"},
+	"checks that have since ended":          {"gh pr checks --watch", "!bot\tpending\t0\n~\n!JOBS\n!lint\tpass\t1m\nvet\tpass\tafter a long while\n!bot\tpass\t5m\nunit\tpass\tafter a long while\n~\n!y\n!z"},
+	"a watched job that has since ended":    {"gh run watch", "!* a (ID 1)\n~\n\n!✓ a in 2m (ID 1)\n\n~\n!y\n!z"},
 	"source and a run":                      {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 
@@ -148,6 +150,7 @@ func TestWhatWouldSeemAbsentIsCounted(t *testing.T) {
 		{"grep -n -A1 x a.go", "1:x\n2-y\n--\n7:x\n8-y\n--\n20:x\n", "3 groups of matches"},
 		{"cat a.toml", strings.Repeat("[[package]]\nname = 1\n", 20), "20 sections"},
 		{"rg x", " 1|a\n*2|x\n...\n*9|x\n 10|b\n", "2 matches"},
+		{"cat ci.yml", "# deny warnings\n# allow warnings\n", ""},
 		{"grep -n x a.go", "1:x\n7:x\n", ""},
 	} {
 		made := call.Shell(c.command)

@@ -41,7 +41,7 @@ func (d *draft) keepEnding() {
 	d.tally("lines about pending jobs", ending.Unfinished)
 	d.tally("summary lines", ending.Totals)
 	// A run that shows only its success would read as a clean one.
-	if len(ending.Errors) == 0 {
+	if len(ending.Errors) == 0 && d.Kinds.Has(call.CommandOutput) {
 		d.tally("lines about warnings", ending.Warnings)
 	}
 }

@@ -19,7 +19,8 @@ var generalLexicon = sync.OnceValue(func() *lexicon { return newLexicon("") })
 // An Ending says how a command ended. Its lists hold indexes of lines, in order.
 type Ending struct {
 	// Lines are those that must stay: the last ones, the totals, the exit status, the first and the last error,
-	// the last word of success after those, and the last job that is listed as unfinished.
+	// the last word of success after those, the last job that is listed as unfinished,
+	// and how each job ended that an earlier refresh lists as unfinished.
 	Lines []int
 	// These are all the lines of their kinds. Without their number, the few that stay would read as the only ones.
 	Errors, Warnings, Totals, Unfinished []int
@@ -27,7 +28,7 @@ type Ending struct {
 
 // FindEnding reads a command's output. A pipe hides the exit status, so the lines decide and failed only adds to them.
 func FindEnding(lines []string, failed bool) Ending {
-	r := endingReader{jobs: map[string]bool{}}
+	r := endingReader{jobs: map[string]listing{}}
 	for i, line := range slices.Backward(lines) {
 		if strings.ContainsFunc(line, isWordy) {
 			r.read(i, line)
@@ -39,7 +40,8 @@ func FindEnding(lines []string, failed bool) Ending {
 		r.errors = nil
 		r.outerErrors = nil
 	}
-	kept := slices.Concat(r.last, firstOf(r.exits), r.outerErrors, r.success, firstOf(r.unfinished), fewOf(r.passing), fewOf(r.failing))
+	kept := slices.Concat(r.last, firstOf(r.exits), r.outerErrors, r.success, fewOf(r.passing), fewOf(r.failing))
+	kept = slices.Concat(kept, firstOf(r.unfinished), r.settled)
 	slices.Sort(kept)
 	slices.Reverse(r.errors)
 	slices.Reverse(r.warnings)
@@ -57,10 +59,17 @@ type endingReader struct {
 	outerErrors []int
 	// errorsAreLogged says that a logger wrote every error, and that passing totals follow them.
 	errorsAreLogged bool
-	// jobs are those that a later line has listed.
-	jobs      map[string]bool
+	// jobs holds the last listing of each job, and settled those that end a job which was listed as unfinished.
+	jobs      map[string]listing
+	settled   []int
 	lastBytes int
 	buffer    []byte
+}
+
+// A listing is a line that gives a job's state.
+type listing struct {
+	index    int
+	hasEnded bool
 }
 
 type totalsLine struct {
@@ -80,7 +89,7 @@ func (r *endingReader) read(i int, line string) {
 	}
 	r.buffer = append(r.buffer[:0], line...)
 	t := generalLexicon().read(r.buffer)
-	isOutdated := r.noteJob(line)
+	isOutdated := r.noteJob(i, line)
 	switch isTotals := sumsUp(line, &t); {
 	case t.has(scriptLine):
 	case isTotals && t.has(errorLine|saysFailed):
@@ -103,13 +112,19 @@ func (r *endingReader) read(i int, line string) {
 }
 
 // noteJob reports whether a later line lists the same job, as each refresh of a watched run does.
-func (r *endingReader) noteJob(line string) bool {
+func (r *endingReader) noteJob(i int, line string) bool {
 	job := jobOf(line)
 	if job == "" {
 		return false
 	}
-	isListed := r.jobs[job]
-	r.jobs[job] = true
+	last, isListed := r.jobs[job]
+	switch {
+	case !isListed:
+		r.jobs[job] = listing{i, !isUnfinished(line)}
+	case last.hasEnded && isUnfinished(line):
+		// If only this line were in view, the job would seem to be running still.
+		r.settled = append(r.settled, last.index)
+	}
 	return isListed
 }
 
