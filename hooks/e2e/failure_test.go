@@ -56,7 +56,7 @@ func TestAppliedViewOutlastsEveryFault(t *testing.T) {
 			w.extends(last, requests...)
 			last = requests[1]
 			w.lacks("output that could not be stored", last.Results[fault.name].Text, "[jevctx")
-			w.contains("doctor", w.diagnosis().Get("last_failure.cause").Str, fault.cause)
+			w.contains("doctor", w.diagnosisBy(os.Getenv(builtVariable)).Get("last_failure.cause").Str, fault.cause)
 			w.contains("status", gjson.Get(w.jevctx("status", "--json"), "last_error.cause").Str, fault.cause)
 			// OpenCode's turn hook may still be starting, and would fail in another way if its script changed under it.
 			mend()

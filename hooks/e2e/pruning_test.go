@@ -89,9 +89,11 @@ func (w *world) extends(earlier request, later ...request) {
 	}
 }
 
-func (w *world) diagnosis() gjson.Result {
+func (w *world) diagnosis() gjson.Result { return w.diagnosisBy(w.binary) }
+
+func (w *world) diagnosisBy(binary string) gjson.Result {
 	// The exit status says the same as the grades.
-	output, _ := w.command(w.binary, "doctor", "--json").Output()
+	output, _ := w.command(binary, "doctor", "--json").Output()
 	return gjson.GetBytes(output, fmt.Sprintf("#(host==%q)", w.host()))
 }
 
