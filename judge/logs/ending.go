@@ -18,7 +18,7 @@ var generalLexicon = sync.OnceValue(func() *lexicon { return newLexicon("") })
 
 // An Ending says how a command ended. Its lists hold indexes of lines, in order.
 type Ending struct {
-	// Lines are those that must stay: the last ones, the totals, the exit status, the first and the last error,
+	// Lines are those that must stay: the last ones, the totals, the exit status, the first and the last error, each failed hook,
 	// the last word of success after those, the last job that is listed as unfinished,
 	// and how each job ended that an earlier refresh lists as unfinished.
 	Lines []int
@@ -41,7 +41,7 @@ func FindEnding(lines []string, failed bool) Ending {
 		r.outerErrors = nil
 	}
 	kept := slices.Concat(r.last, firstOf(r.exits), r.outerErrors, r.success, fewOf(r.passing), fewOf(r.failing))
-	kept = slices.Concat(kept, firstOf(r.unfinished), r.settled)
+	kept = slices.Concat(kept, firstOf(r.unfinished), r.settled, r.failedHooks)
 	slices.Sort(kept)
 	slices.Reverse(r.errors)
 	slices.Reverse(r.warnings)
@@ -55,6 +55,7 @@ type endingReader struct {
 	last, exits, success, unfinished []int
 	errors, warnings, totals         []int
 	passing, failing                 []totalsLine
+	failedHooks                      []int
 	// outerErrors are the last error and the first.
 	outerErrors []int
 	// errorsAreLogged says that a logger wrote every error, and that passing totals follow them.
@@ -92,6 +93,9 @@ func (r *endingReader) read(i int, line string) {
 	isOutdated := r.noteJob(i, line)
 	switch isTotals := sumsUp(line, &t); {
 	case t.has(scriptLine):
+	case isFailedHook(line):
+		r.failedHooks = append(r.failedHooks, i)
+		r.addError(i, isLast, false)
 	case isTotals && t.has(errorLine|saysFailed):
 		r.failing = append(r.failing, totalsLine{i, t.prefix})
 		r.totals = append(r.totals, i)

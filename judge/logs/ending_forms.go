@@ -96,6 +96,11 @@ func reportsError(line string, t *traits) bool {
 	return t.has(complaint) && isLower(line[0]) && strings.Count(message, " ") > 1
 }
 
+// isFailedHook reports whether a line gives a hook's name, a row of dots and its failure, as pre-commit does.
+func isFailedHook(line string) bool {
+	return strings.HasSuffix(strings.TrimRight(line, " \r\n"), "...Failed")
+}
+
 // isPlace reports whether a word gives a file, a line and a column.
 func isPlace(word string) bool {
 	return strings.Count(word, ":") == 2 && isDigit(word[len(word)-1]) && !strings.Contains(word, " ") && strings.Contains(word, ".")
