@@ -78,6 +78,8 @@ type Call struct {
 	labels []label
 	// globs are the patterns by which a search may name its files.
 	globs []string
+	// terms are the alternatives in the patterns of its searches.
+	terms []string
 	// loops gives the words that a loop's variable stands for, by the ways to write it.
 	loops map[string][]string
 }

@@ -27,14 +27,38 @@ func (c *Call) addLabels(program string, arguments []string) {
 	}
 	printed := strings.ReplaceAll(strings.Join(arguments, "\n"), `\n`, "\n")
 	for line := range strings.SplitSeq(printed, "\n") {
+		// A loop may print each of its words alone.
+		for _, word := range c.loops[line] {
+			c.labels = append(c.labels, label{text: word})
+		}
 		end := strings.IndexAny(line, "$%")
 		if end >= 0 {
 			line = line[:end]
 		}
-		if len(strings.TrimSpace(line)) >= leastBytes {
+		if len(strings.TrimSpace(line)) >= leastBytes || end >= 0 && opensWithRule(line) {
 			c.labels = append(c.labels, label{text: line, isStart: end >= 0})
 		}
 	}
+}
+
+// addPrintedHeadings notes the headings that a script in Python or JavaScript fills in, as print(f"### {name}") does.
+func (c *Call) addPrintedHeadings(script string) {
+	for _, printer := range []string{"print(", "console.log("} {
+		for at := range occurrences(script, printer) {
+			text := strings.TrimLeft(script[at+len(printer):], "f\"'`")
+			text = strings.TrimPrefix(text, `\n`)
+			end := strings.IndexAny(text, "\"'`{$%\\")
+			if end >= 0 && opensWithRule(text[:end]) {
+				c.labels = append(c.labels, label{text: text[:end], isStart: true})
+			}
+		}
+	}
+}
+
+// opensWithRule reports whether a text starts as headings such as "## name" and "--- name" do.
+func opensWithRule(text string) bool {
+	const shortest = 3
+	return len(text) >= shortest && strings.Trim(text[:2], "#=-") == ""
 }
 
 // labelsIn returns the lines that divide a result into the outputs of several commands.

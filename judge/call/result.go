@@ -39,6 +39,8 @@ type Result struct {
 	Labels []Span
 	// Searched are the files that a search names, and its patterns for files.
 	Searched []string
+	// Terms are the alternatives of a search for several things, such as "a|b".
+	Terms []string
 	// OnlySearchesFiles says that each line with a file's name and number is a match, and no error of a program or of a log.
 	OnlySearchesFiles bool
 	// FirstLine is the line of a file that follows the host's header, if the text is an unbroken stretch of that file, or else 0.
@@ -78,6 +80,7 @@ func (c *Call) Classify(text string, failed bool) Result {
 	}
 	if c.Does(Search) {
 		r.Searched = slices.Concat(c.Files, c.globs)
+		r.Terms = c.terms
 		r.OnlySearchesFiles = !c.runs && !searchesLog
 	}
 	r.Labels = c.labelsIn(text, r.Kinds)

@@ -32,6 +32,7 @@ func (c *Call) addScript(script string) {
 	}
 	c.Command += script
 	c.addPatch(script)
+	c.addPrintedHeadings(script)
 	c.addPipelines(script)
 }
 
@@ -246,6 +247,7 @@ func (c *Call) addPipeline(stages []stage) {
 	if action == Search {
 		isPlain := func(argument string) bool { return !strings.Contains(argument, "*") }
 		c.globs = append(c.globs, slices.DeleteFunc(slices.Clone(arguments), isPlain)...)
+		c.addTerms(arguments)
 	}
 	if showsFiles {
 		c.Files = append(c.Files, filesOf(program, arguments, stages[0].input)...)

@@ -2,6 +2,7 @@ package excerpt
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jevctx/jevctx/judge/call"
@@ -144,6 +145,42 @@ func Changes(text string) (added, removed int) {
 		}
 	}
 	return added, removed
+}
+
+// EndsInsideHunk reports whether the last hunk in a stretch of a diff has fewer lines than its header says,
+// as it does when head has cut it.
+func EndsInsideHunk(text string) bool {
+	start := strings.LastIndex(text, "@@ -")
+	if start < 0 {
+		return false
+	}
+	header, body, _ := strings.Cut(text[start+len("@@ -"):], "\n")
+	oldRange, rest, _ := strings.Cut(header, " +")
+	newRange, _, _ := strings.Cut(rest, " ")
+	oldLines, newLines := 0, 0
+	for line := range strings.Lines(body) {
+		line, _ = outline.CutNumber(line)
+		if !inHunk(line) {
+			break
+		}
+		if !strings.HasPrefix(line, "+") {
+			oldLines++
+		}
+		if !strings.HasPrefix(line, "-") {
+			newLines++
+		}
+	}
+	return oldLines < lengthOf(oldRange) || newLines < lengthOf(newRange)
+}
+
+// lengthOf returns the lines in a hunk's range, such as "12,7". A range of one line has no comma.
+func lengthOf(lineRange string) int {
+	_, length, _ := strings.Cut(lineRange, ",")
+	lines, err := strconv.Atoi(length)
+	if err != nil {
+		return 1
+	}
+	return lines
 }
 
 // isChange is false for the names of a diff's files, and for an item of a list.

@@ -42,6 +42,11 @@ var examples = map[string]struct{ command, text string }{
 	"a host's count of what it left out": {"cat a.go", "~\n![…526ln elided; re-read needed ranges]"},
 	"a script's labels":                  {`ls; echo "Stale:"; ls a; printf '\nLog\n'; git log`, "!a\n!b\n!c\n!d\n!e\n~\n!Stale:\n!Log\n~"},
 	"labels in a loop":                   {`for f in *; do echo "File $f"; cat $f; done`, "!File a\n!a\n!b\n!c\n~\n!File b\n~\n!y\n!z"},
+	"a loop's words as labels":           {`for f in one two; do echo "$f"; ./show $f; done`, "!one\n!a\n~\n!two\n~\n!y\n!z"},
+	"a short rule as a label":            {`for f in *; do echo "-- $f"; ./show $f; done`, "!-- a\n!a\n~\n!-- b\n~\n!y\n!z"},
+	"headings that Python fills in":      {`python3 -c 'for f in files: print(f"\n--- {f}"); show(f)'`, "!--- a\n!a\n~\n!--- b\n~\n!y\n!z"},
+	"headings that Node fills in":        {`node -e 'for (f of files) { console.log("===", f); show(f) }'`, "!=== a\n!a\n~\n!=== b\n~\n!y\n!z"},
+	"several failed hooks":               {"git commit", "!start\n~\n!fmt.....Failed\n~\n!vet.....Failed\n~\nyaml.....Passed\n!test.....Failed\n~\n!y\n!z"},
 	"an earlier call's labels":           {"", "!a\n~\n!== vet ==\n!== log ==\n~\n!y\n!z"},
 	"a label after a body":               {"cat a.py; echo '  next'; cat b.py", "!def a():\n    return something_else\n!  next\n~"},
 	"a label after a hunk":               {`git diff; echo "--- $b ---"`, "!diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n--- a\n!--- b ---\n~"},
@@ -171,6 +176,21 @@ func TestChangesAreCountedInHunksAlone(t *testing.T) {
 	}
 	if added, removed := Changes(" a\n+b\n" + diff); added+removed != 0 {
 		t.Errorf("from the middle of a hunk, got +%d -%d", added, removed)
+	}
+}
+
+func TestAHunkThatIsCutAtAnyLineIsKnown(t *testing.T) {
+	for _, hunk := range []string{"@@ -1,3 +1,4 @@ func a() {\n a\n-b\n+c\n+d\n e\n", "@@ -0,0 +1,2 @@\n+a\n+b\n", "@@ -1 +0,0 @@\n-a\n"} {
+		text := "@@ -1 +1 @@\n-a\n+b\n"
+		whole := text + hunk
+		for line := range strings.Lines(hunk) {
+			text += line
+			for _, after := range []string{"", "done\n"} {
+				if got := EndsInsideHunk(text + after); got != (text != whole) {
+					t.Errorf("got %t for %q", got, text+after)
+				}
+			}
+		}
 	}
 }
 

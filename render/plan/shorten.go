@@ -161,7 +161,7 @@ func (c *cutter) shorten(key branch.Key, kept []judge.Span, advice string) branc
 		c.keep(span.End)
 	}
 	c.hide(len(c.Text))
-	shown := marker.Hid(c.describeHidden()+describeTallies(c.tallies, kept), advice)
+	shown := marker.Hid(c.describeHidden()+describeTallies(c.tallies, kept)+c.describeTerms(), advice)
 	if len(kept) > 0 {
 		shown += "\n" + strings.TrimSuffix(c.out.String(), "\n")
 	}
@@ -210,6 +210,24 @@ func describeTallies(tallies []judge.Tally, kept []judge.Span) string {
 		return ""
 	}
 	return ", with " + strings.Join(counts, " and ")
+}
+
+// describeTerms names the terms of a search that occur only in the gaps. They would seem to have no match.
+func (c *cutter) describeTerms() string {
+	if len(c.kept) == 0 {
+		return ""
+	}
+	shown := c.out.String()
+	var unseen []string
+	for _, term := range c.Terms {
+		if !strings.Contains(shown, term) && strings.Contains(c.Text, term) {
+			unseen = append(unseen, term)
+		}
+	}
+	if unseen == nil {
+		return ""
+	}
+	return ", some with " + strings.Join(unseen, "|")
 }
 
 func (c *cutter) atLineStart(at int) bool {
@@ -265,6 +283,9 @@ func (c *cutter) markerFor(hidden string, lines branch.LineRange) string {
 	// The counts of a diff that the host cut short would read as those of the whole change.
 	if c.Kinds.Has(call.Patch) && !c.IsCutAt(c.at) {
 		if added, removed := excerpt.Changes(hidden); added+removed > 0 {
+			if excerpt.EndsInsideHunk(hidden) {
+				return marker.SomeChanges(added, removed)
+			}
 			return marker.Changes(added, removed)
 		}
 	}

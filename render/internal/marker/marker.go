@@ -25,6 +25,11 @@ func Before(line int) string { return fmt.Sprintf("[jevctx…L%d]", line) }
 // Changes stands for hidden hunks of a diff, with the lines that they add and remove.
 func Changes(added, removed int) string { return fmt.Sprintf("[jevctx +%d -%d]", added, removed) }
 
+// SomeChanges stands for hunks of which the last is cut short, so that the whole change may be larger.
+func SomeChanges(added, removed int) string {
+	return fmt.Sprintf("[jevctx +%d -%d or more]", added, removed)
+}
+
 // NoRecall stands for a host that has no way to fetch hidden text. The id is then for the user, and for the program around the model.
 const NoRecall = "no recall"
 
