@@ -35,9 +35,16 @@ func (c *Call) addJavaScript(script string) {
 	for i, t := range tokens {
 		isKey := is(i-1, "{", ",") && is(i+1, ":", ",", "}")
 		isArgument := is(i-1, "[", ",", "(") && !is(i-2, "text")
+		opensOutput := is(i-2, "text") && is(i-1, "(")
+		isPrinted := t.isString && (opensOutput || is(i-1, "+"))
 		switch {
 		case t.isString && strings.HasPrefix(strings.TrimSpace(t.text), "*** Begin Patch"):
 			c.addPatch(t.text)
+		case isPrinted && is(i+1, "+"):
+			// A value fills in the rest of the last line.
+			c.addPrinted(t.text + "$")
+		case isPrinted:
+			c.addPrinted(t.text)
 		case t.isString && is(i-1, "="):
 			variables[tokens[max(0, i-2)].text] = t.text
 		case isKey && (t.text == "cmd" || t.text == "command"):

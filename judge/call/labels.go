@@ -14,7 +14,6 @@ type label struct {
 
 // addLabels notes the lines that a program such as echo prints.
 func (c *Call) addLabels(program string, arguments []string) {
-	const leastBytes = 3
 	switch program {
 	case "echo", "write-host", "write-output":
 		if len(arguments) > 0 && arguments[0] == "-e" {
@@ -25,7 +24,12 @@ func (c *Call) addLabels(program string, arguments []string) {
 	default:
 		return
 	}
-	printed := strings.ReplaceAll(strings.Join(arguments, "\n"), `\n`, "\n")
+	c.addPrinted(strings.ReplaceAll(strings.Join(arguments, "\n"), `\n`, "\n"))
+}
+
+// addPrinted notes the lines of a text that a script prints. A value takes the place of what follows "$" or "%".
+func (c *Call) addPrinted(printed string) {
+	const leastBytes = 3
 	for line := range strings.SplitSeq(printed, "\n") {
 		// A loop may print each of its words alone.
 		for _, word := range c.loops[line] {

@@ -123,6 +123,19 @@ func TestWhatStaysOfEachKind(t *testing.T) {
 	}
 }
 
+func TestLabelsThatJavaScriptPrintsStay(t *testing.T) {
+	made := call.Parse("exec", `const a = await tools.exec_command({cmd: "git status; git log"});
+		text("status:\n" + a.output + "\nHISTORY\n" + b.output);
+		text("check (exit " + c.exit_code + "):\n" + c.output);`+"text(`--- part ${n}\\n${d.output}`);")
+	labels := []string{"status:\n", "HISTORY\n", "check (exit 1):\n", "--- part 4\n"}
+	rows := strings.Repeat(filler, 12)
+	text := rows + strings.Join(labels, rows) + rows
+	kept := textOf(text, Least(made.Classify(text, false)).Kept)
+	if want := strings.Repeat(filler, 5) + strings.Join(labels, ""); kept != want {
+		t.Errorf("got\n%swant\n%s", kept, want)
+	}
+}
+
 func divide(result call.Result) Parts {
 	parts, _ := Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
 	return parts
