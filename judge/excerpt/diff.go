@@ -22,6 +22,7 @@ var fileDetails = []string{"index ", "--- ", "+++ "}
 // Half a hunk would show lines that did not change as the change, or a replacement as a deletion.
 func (d *draft) keepFileHeaders() {
 	var file int32 = outline.NoParent
+	afterHunk := -1
 	for n := 0; n < len(d.lines); {
 		line := d.unnumbered(n)
 		end := n + 1
@@ -44,6 +45,10 @@ func (d *draft) keepFileHeaders() {
 			end = d.hunkEnd(n)
 			d.group(n, end, file)
 			d.claim(n, end)
+			afterHunk = end
+		case n == afterHunk && d.isFree(n):
+			// Other output starts here. In one gap with the hunk, its first lines would pass for part of the diff.
+			d.keepAlone(n)
 		}
 		n = end
 	}

@@ -33,8 +33,8 @@ var examples = map[string]struct{ command, text string }{
 	"a string with no indent":    {"cat a.ts", "~\n!function a() {\n?  const b = `one\n?two\n?three`\n?  Here(b)\n?}\n~"},
 	"a read from the middle":     {"sed -n 40,90p a.go", "?\t\ta()\n?\t} else {\n?\t\tb()\n?\t}\n?\n?\tHere()\n?}\n~"},
 	"a diff": {"git diff", "!diff --git a/a b/a\nindex 1..2\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n?@@ -9,3 +9,3 @@\n? Here\n?-c\n?+d\n" +
-		"!diff --git a/b b/b\n!deleted file mode 100644\n--- a/b\n+++ /dev/null\n@@ -1 +0 @@\n-e\n~"},
-	"a diff without git": {"diff -u a b", "!--- a\n!+++ b\n@@ -1 +1 @@\n-something old\n+something new\n!--- c\n!+++ d\n@@ -1 +1 @@\n-a\n~"},
+		"!diff --git a/b b/b\n!deleted file mode 100644\n--- a/b\n+++ /dev/null\n@@ -1 +0 @@\n-e\n!done\n~"},
+	"a diff without git": {"diff -u a b", "!--- a\n!+++ b\n@@ -1 +1 @@\n-something old\n+something new\n!--- c\n!+++ d\n@@ -1 +1 @@\n-something old\n!done\n~"},
 	"a document":         {"cat a.md", "!# Guide\n\n~\n!## Use\n~\n!Never push to the main branch.\n~\n!### More\n~"},
 	"a rule's list":      {"cat a.md", "!# Guide\n\n~\n\n!**Do not:**\n!- push\n!- merge\n~"},
 	"a host's words": {"cat a.go", "!Exit code 1\n~\n!... [900 characters truncated] ...\n~\n![9 more lines in file. Use offset=40 to continue.]\n" +
@@ -57,7 +57,7 @@ var examples = map[string]struct{ command, text string }{
 	"an entry of a web search":           {"search a", "!Title: a\n## Heading\n~\n?Title: b\n~\n?Here\n~\n!Title: c\n~\n!y\n!z"},
 	"a group with no name":               {"cat a.go", "~\nconst (\n\tsomething = iota\n)\n// func example() {\n//   more()\n~\n!func a() {}\n~"},
 	"a merge conflict":                   {"cat -n a.go", "~\n!1\t<<<<<<< HEAD\n~\n!3\t=======\n~\n!5\t>>>>>>> topic\n~\n9\tend"},
-	"a merge's diff":                     {"git diff", "!diff --cc a\n?@@@ -1,2 -1,2 +1,3 @@@\n?  a\n? +Here\n?+ c\n~"},
+	"a merge's diff":                     {"git diff", "!diff --cc a\n?@@@ -1,2 -1,2 +1,3 @@@\n?  a\n? +Here\n?+ c\n!done\n~"},
 	"a status":                           {"git status", "!On branch a\n!Changes:\n  (use \"git add <file>...\" to update what will be committed)\n!\ta\n!\tb\n!\tc\n~"},
 	"the sections of a status":           {"git status", "!On branch a\n!Changes to be committed:\n!\ta\n!\tb\n!\tc\n~\n!Untracked files:\n\td\n~"},
 	"a script's own entries":             {"./threads", "!THREAD 1\n~\n?THREAD 2\n~\n?Here\n~\n!THREAD 3\n~\n!y\n!z"},
@@ -91,6 +91,7 @@ var examples = map[string]struct{ command, text string }{
 	"a method whose arguments wrap":         {"cat A.cs", "~\n!class A\n!{\n!    A(int a,\n        int b)\n    {\n        SomethingElse();\n    }\n}\n~"},
 	"checks that have since ended":          {"gh pr checks --watch", "!bot\tpending\t0\n~\n!JOBS\n!lint\tpass\t1m\nvet\tpass\tafter a long while\n!bot\tpass\t5m\nunit\tpass\tafter a long while\n~\n!y\n!z"},
 	"a watched job that has since ended":    {"gh run watch", "!* a (ID 1)\n~\n\n!✓ a in 2m (ID 1)\n\n~\n!y\n!z"},
+	"a list after a diff":                   {"git status; git diff; git diff --name-only", "!a\n!b\n!c\n!d\n!e\n!diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n!first.go\n~"},
 	"source and a run":                      {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 
