@@ -210,7 +210,9 @@ func (d *draft) isDefinition(head, end int, isMember bool) bool {
 		return !namesNothing(body)
 	}
 	if end == head+1 {
-		return strings.Contains(body, "(") && keywordsOf(body).function && !namesNothing(body)
+		isFunction := strings.Contains(body, "(") && keywordsOf(body).function
+		isType := line.Indent == 0 && declaresType(body)
+		return (isFunction || isType) && !namesNothing(body)
 	}
 	hasBlock := opensBlock(body) || d.body(head+1) == "{" || d.body(d.lastOfHeader(head, end)) == "{"
 	switch {
@@ -225,6 +227,12 @@ func (d *draft) isDefinition(head, end int, isMember bool) bool {
 	name, _, takesArguments := strings.Cut(body, "(")
 	isMethod := takesArguments && strings.HasSuffix(body, "{") && !strings.ContainsAny(name, ".=")
 	return isMethod || hasBlock && line.Role == outline.Declaration
+}
+
+// declaresType reports whether a line is all of a type, as "struct Empty {}" and "type ID string" are.
+func declaresType(body string) bool {
+	isNamedType := strings.HasPrefix(body, "type ") && !strings.HasPrefix(body, "type =")
+	return isNamedType || keywordsOf(body).container && strings.HasSuffix(body, "}")
 }
 
 // namesNothing reports whether a line starts a statement, an import, or a group whose names come later.
