@@ -141,6 +141,11 @@ func kindOfText(text string) Kinds {
 			if strings.ContainsAny(line, "({") {
 				definitions++
 			}
+		default:
+			// A shell's functions have no keyword, and its scripts often no extension.
+			if strings.HasSuffix(first, "()") && line == first+" {\n" {
+				definitions++
+			}
 		}
 	}
 	switch {

@@ -93,6 +93,7 @@ var examples = map[string]struct{ command, text string }{
 	"a watched job that has since ended":    {"gh run watch", "!* a (ID 1)\n~\n\n!✓ a in 2m (ID 1)\n\n~\n!y\n!z"},
 	"a list after a diff":                   {"git status; git diff; git diff --name-only", "!a\n!b\n!c\n!d\n!e\n!diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n!first.go\n~"},
 	"types of one line":                     {"cat a.rs", "~\n!pub struct A { … }\n~\n!impl Error for A {}\n~\n!type B = u8;\n~\ntype = \"plain\"\n~"},
+	"a script with no extension":            {"cat bin/release", "~\n!build() {\n\tmake something else\n}\n!publish() {\n\tmake something else\n}\n~"},
 	"source and a run":                      {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 
