@@ -94,6 +94,9 @@ var examples = map[string]struct{ command, text string }{
 	"a list after a diff":                   {"git status; git diff; git diff --name-only", "!a\n!b\n!c\n!d\n!e\n!diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-a\n+b\n!first.go\n~"},
 	"types of one line":                     {"cat a.rs", "~\n!pub struct A { … }\n~\n!impl Error for A {}\n~\n!type B = u8;\n~\ntype = \"plain\"\n~"},
 	"a script with no extension":            {"cat bin/release", "~\n!build() {\n\tmake something else\n}\n!publish() {\n\tmake something else\n}\n~"},
+	"the states of a short status":          {"git status --short", strings.Repeat("! M a\n", 5) + "~\n! D b\n~\n!?? c\n~"},
+	"the states of a long status":           {"git status", strings.Repeat("!\tmodified: a\n", 5) + strings.Repeat("\tmodified: b\n", 30) + "!\tdeleted: c\n\tdeleted: something else\n~"},
+	"the states of changed files":           {"git diff --name-status", strings.Repeat("!M\ta\n", 5) + "~\n!D\tb\nD\tsomething else\n~"},
 	"source and a run":                      {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 

@@ -35,6 +35,45 @@ func (d *draft) keepEachState() {
 	}
 }
 
+// keepEachChange keeps the first file in each state that git lists. A few modified files would speak for one that is deleted.
+func (d *draft) keepEachChange() {
+	var states []string
+	for n := range d.lines {
+		if d.isClaimed(n) {
+			states = nil
+			continue
+		}
+		state := changeOf(d.Text[d.lines[n].Start:d.lines[n].End])
+		isNew := state != "" && !slices.Contains(states, state)
+		if isNew && d.isFree(n) && d.startsLine(n) {
+			states = append(states, state)
+			d.keepVerdict(n)
+		}
+	}
+}
+
+// changeOf returns the state that opens a row of "git status", short or long, or of "git diff --name-status". It is "" for other rows.
+func changeOf(row string) string {
+	const letters = "MADRCU?"
+	switch {
+	case len(row) < len("?? a"):
+		return ""
+	case row[0] == '\t':
+		word, _, _ := strings.Cut(row[1:], ":")
+		if slices.Contains([]string{"modified", "deleted", "new file", "renamed"}, word) {
+			return word
+		}
+	case row[1] == '\t' && strings.Contains(letters, row[:1]):
+		return row[:1]
+	case row[2] == ' ' && row[3] != ' ':
+		code := strings.TrimSpace(row[:2])
+		if code != "" && strings.Trim(code, letters) == "" {
+			return row[:2]
+		}
+	}
+	return ""
+}
+
 // keepFirstFailure keeps the first row that lists a failed job, an unmerged file or an error, for the same reason.
 func (d *draft) keepFirstFailure() {
 	var failures []int

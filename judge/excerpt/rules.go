@@ -79,6 +79,7 @@ func (d *draft) keepFirstRows() {
 	d.tieToMatches()
 	d.countGroups()
 	d.keepStatusSections()
+	d.keepEachChange()
 	d.keepEachState()
 	// A match may quote any state, and a command's ending has its failures already.
 	if d.Kinds == call.Rows && !d.OnlySearchesFiles {
