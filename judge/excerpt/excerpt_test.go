@@ -172,6 +172,8 @@ func TestWhatWouldSeemAbsentIsCounted(t *testing.T) {
 		{"make", "warning: a is old\nLaTeX Warning: Label b multiply defined.\nDone\n", "2 lines about warnings"},
 		{"make", "warning: a is old\nwarning: b is old\nerror: no room\n", ""},
 		{"grep -n -A1 x a.go", "1:x\n2-y\n--\n7:x\n8-y\n--\n20:x\n", "3 groups of matches"},
+		{"oxlint", "  ! eslint(no-var): Use let\n  ! This name is unused.\n  ! done\n", "2 lines about warnings"},
+		{"oxlint", "  x eslint(no-var): Use let\n  x Expected a comma\n  x = 1\n", "2 lines about errors"},
 		{"cat a.toml", strings.Repeat("[[package]]\nname = 1\n", 20), "20 sections"},
 		{"rg x", " 1|a\n*2|x\n...\n*9|x\n 10|b\n", "2 matches"},
 		{"cat ci.yml", "# deny warnings\n# allow warnings\n", ""},

@@ -110,7 +110,7 @@ func (r *endingReader) read(i int, line string) {
 		r.success = []int{i}
 	case !isOutdated && isUnfinished(line):
 		r.unfinished = append(r.unfinished, i)
-	case t.has(warning):
+	case reportsWarning(line, &t):
 		r.warnings = append(r.warnings, i)
 	}
 }

@@ -71,7 +71,7 @@ var (
 func reportsError(line string, t *traits) bool {
 	opens := func(opening string) bool { return strings.HasPrefix(line, opening) }
 	switch {
-	case t.has(errorLine), ListsFailure(line), slices.ContainsFunc(errorOpenings, opens):
+	case t.has(errorLine), ListsFailure(line), opensFinding(line, "x"), slices.ContainsFunc(errorOpenings, opens):
 		return true
 	case t.has(warning | indented), !t.has(hasLocation | complaint | saysFailed):
 		return false
@@ -94,6 +94,23 @@ func reportsError(line string, t *traits) bool {
 	}
 	// "cp: cannot stat a.txt", but not "timeout: 30".
 	return t.has(complaint) && isLower(line[0]) && strings.Count(message, " ") > 1
+}
+
+// opensFinding reports whether a line starts a linter's finding with a sign in place of a word, as those of oxlint and Biome do.
+// A sentence or a rule's name follows the sign, which tells it from code.
+func opensFinding(line, sign string) bool {
+	message, found := strings.CutPrefix(line, "  "+sign+" ")
+	if !found || message == "" {
+		return false
+	}
+	word, _, _ := strings.Cut(message, " ")
+	isSentence := 'A' <= message[0] && message[0] <= 'Z'
+	return isSentence || strings.HasSuffix(word, "):")
+}
+
+// reportsWarning also finds the warnings that have no word for it.
+func reportsWarning(line string, t *traits) bool {
+	return t.has(warning) || opensFinding(line, "!") || opensFinding(line, "⚠")
 }
 
 // isFailedHook reports whether a line gives a hook's name, a row of dots and its failure, as pre-commit does.
