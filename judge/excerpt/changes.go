@@ -94,7 +94,8 @@ func (d *draft) changesEnd(first, column int, hasHeader bool) int {
 func (d *draft) signOf(n int) (sign byte, column int) {
 	line := d.unnumbered(n)
 	if strings.HasPrefix(line, "\x1b") {
-		line = logs.WithoutEscapes(line)
+		// Some terminals end a colour with the control character "shift in".
+		line = strings.TrimLeft(logs.WithoutEscapes(line), "\x0f")
 	}
 	for column < len(line) && line[column] == ' ' {
 		column++
