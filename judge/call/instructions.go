@@ -113,7 +113,10 @@ func readsAsInstructions(text string) bool {
 func IsOrder(line string) bool {
 	line = withoutMarkup(line)
 	isSentence := isProse(line) || strings.HasSuffix(line, ":")
-	return isOpenTask(line) || isSentence && statesRule(line)
+	// A label may come first, as in "Style: Never use tabs".
+	_, afterLabel, _ := strings.Cut(line, ":")
+	isRule := statesRule(line) || startsWithAny(withoutMarkup(afterLabel), ruleOpenings)
+	return isOpenTask(line) || isSentence && isRule
 }
 
 func isOpenTask(line string) bool { return strings.HasPrefix(line, "[ ] ") }
