@@ -99,6 +99,8 @@ var examples = map[string]struct{ command, text string }{
 	"the states of changed files":           {"git diff --name-status", strings.Repeat("!M\ta\n", 5) + "~\n!D\tb\nD\tsomething else\n~"},
 	"a formatter's hunk in colour":          {"cargo fmt --check", "!start\n~\n!Diff in a.rs:3:\n? a\n?\x1b[31m-b\n?\x1b[m\x0f\x1b[32m+c\n?\x1b[m\x0f Here\n~\n!y\n!z"},
 	"a rule after a label":                  {"cat a.md", "!# Guide\n\n~\n!## Rules\n!- **Branches**: Do not push to the main branch\n- **Tags**: These name each of the releases\n~"},
+	"a read that leaves lines out":          {"cat a.rs", "!    fn a() {\n?…\n?        Here();\n?    }\n!    fn b() {\n…\n        something_else();\n    }\n~"},
+	"a read that opens with an ellipsis":    {"cat a.rs", "…\n        something_else();\n    }\n!    fn b() {\n        something_else();\n    }\n~"},
 	"source and a run":                      {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 

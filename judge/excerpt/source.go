@@ -33,7 +33,7 @@ func (d *draft) divideStatements(first, end int, parent int32) {
 	for first < end {
 		head := first
 		next := first + 1
-		if d.isFree(first) {
+		if d.isFree(first) && !d.isEllipsis(first) {
 			for head+1 < end && d.introducesNext(head) {
 				head++
 			}
@@ -147,6 +147,9 @@ func (d *draft) isComment(n int) bool {
 	return body[0] != '#' || strings.HasPrefix(body, "# ") || !strings.HasSuffix(body, "{")
 }
 
+// isEllipsis reports whether a line stands for those that a read tool left out. It has no indent, wherever it is.
+func (d *draft) isEllipsis(n int) bool { return d.body(n) == "…" }
+
 // follows reports whether a line comes next in its file, as far as the numbers show.
 func (d *draft) follows(n int) bool {
 	line, before := &d.lines[n], &d.lines[n-1]
@@ -165,7 +168,7 @@ func (d *draft) statementEnd(head, limit int) int {
 		case d.body(n) == "":
 		case line.Indent > indent, d.continuesLine(n, head), line.Indent == indent && line.Role == outline.Closer:
 			end = n + 1
-		case d.isComment(n):
+		case d.isComment(n), d.isEllipsis(n):
 			// It is inside only if more of the block follows.
 		default:
 			closing := d.stringEnd(end, n, limit)
