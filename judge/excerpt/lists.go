@@ -186,7 +186,7 @@ func startsWithHash(row string) bool {
 }
 
 // entryFields open each entry of a web search, a history and the like.
-var entryFields = []string{"Title:", "Name:", "URL:", "author:", "commit "}
+var entryFields = []string{"Title:", "Name:", "URL:", "ID:", "author:", "commit "}
 
 // tieToEntries finds a list whose entries each open with one field.
 // It makes each line depend on its entry's first, or it would seem to be of the last entry in view.
