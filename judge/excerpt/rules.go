@@ -54,6 +54,7 @@ func (d *draft) keepOutcome() {
 	d.groupChanges()
 	d.keepEachState()
 	d.keepEnding()
+	d.tieToSuites()
 }
 
 // keepFirstRows keeps the top of a list. A later row with nothing above it would read as the newest or the best.

@@ -25,6 +25,23 @@ func (d *draft) keepSections() {
 	}
 }
 
+// tieToSuites makes the totals of each of Cargo's test programs depend on its name, or they would seem to be of an earlier one.
+func (d *draft) tieToSuites() {
+	var suite int32 = outline.NoParent
+	for n := range d.lines {
+		body := d.body(n)
+		switch {
+		case !d.isFree(n):
+		case d.lines[n].Indent > 0 && startsWithAny(body, []string{"Running ", "Doc-tests "}):
+			// Cargo sets the name in, which does not put it under the totals before it.
+			d.marks[n].parent = outline.NoParent
+			suite = int32(n)
+		case strings.HasPrefix(body, "test result: "):
+			d.marks[n].parent = max(d.marks[n].parent, suite)
+		}
+	}
+}
+
 // opensSection knows the tables of TOML and INI, and the outermost keys that open a block in YAML, JSON and go.mod.
 func (d *draft) opensSection(n int) bool {
 	line, body := &d.lines[n], d.body(n)
