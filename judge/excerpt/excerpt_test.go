@@ -103,6 +103,7 @@ var examples = map[string]struct{ command, text string }{
 	"a read that opens with an ellipsis":    {"cat a.rs", "…\n        something_else();\n    }\n!    fn b() {\n        something_else();\n    }\n~"},
 	"entries with ids":                      {"./comments", "!---\n!ID: 1\n~\n?ID: 2\n~\n?Here\n~\n!ID: 3\n~\n!y\n!z"},
 	"the totals of several programs":        {"cargo test", "!start\n~\n?     Running tests/Here.rs\n~\ntest result: ok. 0 passed; 0 failed\n!     Running tests/b.rs\n~\n!test result: ok. 1 passed; 0 failed\n~\n!y\n!z"},
+	"headings in bold":                      {"cat a.md", "!# Review\n\n~\n\n?**Findings**\n\n~\n\n?**Verification**\n?\n?Here\n\n~\n\n**Notes**\n\n~"},
 	"source and a run":                      {"cat a.py && pytest", "~\n!def a():\n    error = something_failed()\n    return error\n~\n!FAILED test_a\n!1 failed"},
 }
 

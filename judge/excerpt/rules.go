@@ -203,6 +203,7 @@ func (d *draft) keepHeadings() {
 			d.marks[n].required = true
 		}
 	}
+	d.tieBoldHeadings()
 	d.keepOrders()
 }
 

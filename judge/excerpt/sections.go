@@ -25,6 +25,22 @@ func (d *draft) keepSections() {
 	}
 }
 
+// tieBoldHeadings makes a heading in bold depend on the one before it in its section.
+// A review that shows only "**Verification**" would seem to have no "**Findings**".
+func (d *draft) tieBoldHeadings() {
+	var last int32 = outline.NoParent
+	for n := range d.lines {
+		switch {
+		case !d.isFree(n), d.lines[n].Role != outline.Heading:
+		case strings.HasPrefix(d.body(n), "**"):
+			d.marks[n].parent = max(d.marks[n].parent, last)
+			last = int32(n)
+		default:
+			last = outline.NoParent
+		}
+	}
+}
+
 // tieToSuites makes the totals of each of Cargo's test programs depend on its name, or they would seem to be of an earlier one.
 func (d *draft) tieToSuites() {
 	var suite int32 = outline.NoParent
