@@ -24,6 +24,13 @@ type client struct {
 	limits
 }
 
+func (c client) settings() []string {
+	if c.protectsAll {
+		return []string{"JEVCTX_PROTECT=read,bash,edit"}
+	}
+	return nil
+}
+
 const smallRequest = 20e3
 
 func clients() []client {

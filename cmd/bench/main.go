@@ -3,6 +3,7 @@
 //
 //	go run -C cmd/bench .
 //	go run -C cmd/bench . --only 'render|hook' --session ~/real.jsonl --corpus ~/sessions
+//	go run -C cmd/bench . --against ~/jevctx-released
 package main
 
 import (
@@ -21,6 +22,7 @@ import (
 type options struct {
 	Only    *regexp.Regexp `placeholder:"REGEXP" default:"." help:"Measure only the rows whose names match."`
 	Binary  string         `type:"existingfile" help:"A jevctx to measure. Left out, this clone is built."`
+	Against string         `type:"existingfile" help:"Another jevctx, to measure each command beside in place of git and Node."`
 	Session string         `type:"existingfile" help:"A real Pi session of about 1,000 records, in place of the generated one."`
 	Corpus  string         `type:"existingdir" help:"A folder of real sessions, in place of the generated ones."`
 	Slow    bool           `help:"Also replay 10,000 messages."`

@@ -5,14 +5,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
 
 	"github.com/jevctx/jevctx/branch/transcript/sample"
 )
 
 // manySessions measures the commands that read a whole store, on one of 1,500 sessions.
 func (b *bench) manySessions() {
-	filled := sync.OnceValue(func() *session { return b.storeOf(1500) })
+	filled := oncePerBuild(b, func() *session { return b.storeOf(1500) })
 	besideBranch := func(name string, target limits, args ...string) {
 		b.compare(name+", 1,500 sessions", target, func() (job, rival) {
 			s := filled()

@@ -59,6 +59,10 @@ func (b *bench) outputs() {
 			continue
 		}
 		log := b.logFile(linesIn100MB, c.times)
+		if b.comparesBuilds() {
+			b.compareBuilds(c.name, func() job { return b.pruning("prune", log) })
+			continue
+		}
 		var ours cost
 		j := b.pruning("prune", log)
 		if c.times == 1 {

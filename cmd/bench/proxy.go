@@ -110,13 +110,13 @@ func (b *bench) addedTime(c client) {
 	if !b.Only.MatchString(name) {
 		return
 	}
-	var settings []string
-	if c.protectsAll {
-		settings = []string{"JEVCTX_PROTECT=read,bash,edit"}
+	if b.comparesBuilds() {
+		b.compareProxies(name, c)
+		return
 	}
 	next := c.start()
 	var without, with []time.Duration
-	memory := b.proxied(c.format, settings, func(direct, proxy string) {
+	memory := b.proxied(c.format, c.settings(), func(direct, proxy string) {
 		for range c.requests {
 			body := next()
 			plain, _ := b.post(direct, c.header, body)

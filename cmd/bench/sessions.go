@@ -194,7 +194,11 @@ func (b *bench) sessions() {
 			return c.job(s), gitCommit(repository, folder)
 		})
 		name := c.name + ", 10,000 messages"
-		if b.Only.MatchString(name) && (b.Slow || !c.slow) {
+		switch {
+		case !b.Only.MatchString(name), c.slow && !b.Slow:
+		case b.comparesBuilds():
+			b.compareBuilds(name, func() job { return c.job(start(generated())) })
+		default:
 			costs := b.measure(c.job(start(generated())), c.job(start(generated()[:1000])))
 			r := versus(name, costs[0], "1,000 messages", costs[1], limits{maxRatio: cmp.Or(c.growth, 10)})
 			r.memoryRatio = float64(costs[0].memory) / float64(max(1, costs[1].memory))

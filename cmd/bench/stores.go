@@ -57,6 +57,14 @@ func (b *bench) corpus() {
 	if !b.Only.MatchString("corpus gc") && !b.Only.MatchString("corpus size after gc") {
 		return
 	}
+	if b.comparesBuilds() {
+		b.compareBuilds("corpus gc", func() job {
+			filled := &session{bench: b, store: b.path("store")}
+			b.run(filled.command("import", folder(), "--judge", "none"))
+			return filled.restoring(filled.command("gc"))
+		})
+		return
+	}
 	ours, theirs := both("none")
 	b.run(ours)
 	b.run(theirs.job)
@@ -134,7 +142,7 @@ func (b *bench) growth() {
 		name  string
 		store func() string
 	}{{"after 2,000 imports", func() string { return b.usedStore(1999) }}, {"in a 1 GB store", b.largeStore}} {
-		store := sync.OnceValue(older.store)
+		store := oncePerBuild(b, older.store)
 		compare := func(what string, importing func(string) job) {
 			b.compare(what+", "+older.name, limits{maxRatio: 1.5}, func() (job, rival) {
 				seed++

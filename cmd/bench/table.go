@@ -76,9 +76,17 @@ func versus(name string, ours cost, rival string, theirs cost, target limits) ro
 
 // compare prints a row if it is wanted. Only then is setUp called, since some inputs take long to make.
 func (b *bench) compare(name string, target limits, setUp func() (job, rival)) {
-	if b.Only.MatchString(name) {
-		ours, other := setUp()
-		costs := b.measure(ours, other.job)
-		versus(name, costs[0], other.name, costs[1], target).print()
+	if !b.Only.MatchString(name) {
+		return
 	}
+	if b.comparesBuilds() {
+		b.compareBuilds(name, func() job {
+			ours, _ := setUp()
+			return ours
+		})
+		return
+	}
+	ours, other := setUp()
+	costs := b.measure(ours, other.job)
+	versus(name, costs[0], other.name, costs[1], target).print()
 }
