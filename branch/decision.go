@@ -104,5 +104,5 @@ func (d Decision) ViewHash() uint64 {
 	if !d.Alters() {
 		return 0
 	}
-	return xxh3.HashString(string(d.Action) + d.Shown)
+	return xxh3.HashStringSeed(d.Shown, xxh3.HashString(string(d.Action)))
 }

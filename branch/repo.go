@@ -46,12 +46,17 @@ func (r *Repo) Write(ctx context.Context, batch *objects.Batch) error {
 }
 
 // Open returns a branch's tip, or an empty session if the branch does not exist yet.
-func (r *Repo) Open(name string) (*Session, error) {
+func (r *Repo) Open(name string) (*Session, error) { return r.open(name, r.Pool.get(name)) }
+
+// Reopen returns the tip of a session's branch. It loads only what has been committed since.
+func (r *Repo) Reopen(s *Session) (*Session, error) { return r.open(s.Name, s) }
+
+// open starts from a known state of the branch, which may be nil.
+func (r *Repo) open(name string, known *Session) (*Session, error) {
 	ref, err := r.Snapshot().Ref(TipRefs + name)
 	if err != nil {
 		return nil, err
 	}
-	known := r.Pool.get(name)
 	if known != nil && bytes.Equal(known.stored.ref, ref) {
 		return known.withRepo(r), nil
 	}

@@ -16,17 +16,45 @@ func (s *Session) TextsOf(items []Item) ([]string, error) {
 }
 
 func (s *Session) textsOf(count int, itemAt func(int) *Item) ([]string, error) {
+	// A text that occurs several times, as a file does that is read again, is decoded once.
+	sources := firstCopies(count, itemAt)
 	ids := make([]objects.ID, count)
-	for i := range ids {
-		ids[i] = s.Records[itemAt(i).Record].ID
+	for i, source := range sources {
+		ids[i] = s.Records[itemAt(source).Record].ID
 	}
 	records, err := s.texts.read(s.repo, ids)
 	if err != nil {
 		return nil, err
 	}
 	texts := make([]string, count)
-	parallel.For(count, func(i int) { texts[i] = itemAt(i).Text(records[i]) })
+	parallel.For(count, func(i int) {
+		if sources[i] == i {
+			texts[i] = itemAt(i).Text(records[i])
+		}
+	})
+	for i, source := range sources {
+		texts[i] = texts[source]
+	}
 	return texts, nil
+}
+
+// firstCopies returns, for each item, the first one that has the same text. Short texts are not worth looking up.
+func firstCopies(count int, itemAt func(int) *Item) []int {
+	const leastTokens = 100
+	sources := indexRange(0, count)
+	first := map[objects.ID]int{}
+	for i := range count {
+		item := itemAt(i)
+		if item.ID.IsZero() || item.Tokens < leastTokens {
+			continue
+		}
+		if earlier, repeats := first[item.ID]; repeats {
+			sources[i] = earlier
+		} else {
+			first[item.ID] = i
+		}
+	}
+	return sources
 }
 
 // Texts returns the original texts of the live items at the given indexes.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jevctx/jevctx/objects"
 )
@@ -193,7 +194,10 @@ func (w *writes) linkHidden(s *Session, changes []Decision) {
 func withValidText(changes []Decision) []Decision {
 	valid := slices.Clone(changes)
 	for i := range valid {
-		valid[i].Shown = strings.ToValidUTF8(valid[i].Shown, "\uFFFD")
+		// The check is many times quicker than the repair.
+		if !utf8.ValidString(valid[i].Shown) {
+			valid[i].Shown = strings.ToValidUTF8(valid[i].Shown, "\uFFFD")
+		}
 	}
 	return valid
 }

@@ -30,7 +30,7 @@ func (h *handler) compact(ctx context.Context) (protocol.Answer, error) {
 		if !sweeping || strings.TrimSpace(h.event.Text) != "" || h.rewritesFail() {
 			return protocol.Answer{}, nil
 		}
-		return h.replaceSummary(ctx, h.routeUnder(outcome.Settings))
+		return h.replaceSummary(ctx, outcome)
 	}
 	swept := outcome.View()
 	if sweeping {
@@ -55,7 +55,7 @@ func (h *handler) sweepForSummary(ctx context.Context, standing *sessions.Outcom
 			return meter.WritePrice*float64(after.Tokens()) < meter.ReadPrice*float64(before.Tokens())
 		}
 	}
-	outcome, err := h.sweepDeeply(sweepCtx, accept)
+	outcome, err := h.sweepDeeply(sweepCtx, standing, accept)
 	if err != nil {
 		return nil, err
 	}
@@ -67,14 +67,24 @@ func (h *handler) sweepForSummary(ctx context.Context, standing *sessions.Outcom
 	return view, nil
 }
 
-func (h *handler) sweepDeeply(ctx context.Context, accept sessions.Accept) (*sessions.Outcome, error) {
-	return h.advance(ctx, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
-		return h.sessions.Compact(ctx, u, accept)
-	})
+// sweepDeeply goes on from the branch as the hook has just imported it.
+func (h *handler) sweepDeeply(ctx context.Context, standing *sessions.Outcome, accept sessions.Accept) (*sessions.Outcome, error) {
+	s := standing.Session
+	if s.Head.IsZero() {
+		return standing, nil
+	}
+	outcome, err := h.sessions.Compact(ctx, sessions.Update{Branch: s.Name, Loaded: s, Host: h.describeHost()}, accept)
+	if err != nil {
+		return nil, err
+	}
+	h.closeLater(outcome.Session)
+	h.warn(outcome.Warnings...)
+	return outcome, nil
 }
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.
-func (h *handler) replaceSummary(ctx context.Context, route claude.Route) (protocol.Answer, error) {
+func (h *handler) replaceSummary(ctx context.Context, standing *sessions.Outcome) (protocol.Answer, error) {
+	route := h.routeUnder(standing.Settings)
 	mayRewrite := route.Compacts()
 	if h.event.EditsLater {
 		// The sweep would take a compaction of its own, at the next prompt.
@@ -84,7 +94,7 @@ func (h *handler) replaceSummary(ctx context.Context, route claude.Route) (proto
 		return protocol.Answer{}, nil
 	}
 	halves := func(_ string, before, after *render.View) bool { return 2*after.Tokens() <= before.Tokens() }
-	outcome, err := h.sweepDeeply(ctx, halves)
+	outcome, err := h.sweepDeeply(ctx, standing, halves)
 	if err != nil || len(outcome.Plan.Changes) == 0 {
 		return protocol.Answer{}, err
 	}

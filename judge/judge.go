@@ -25,7 +25,7 @@ type Judge interface {
 
 // An Assessment holds the scores of one context. Selecting from it again costs little.
 type Assessment interface {
-	// Select returns what stays of each open item, in a list that is parallel to the items.
+	// Select returns what stays of each open item, in their order.
 	// Each step of depth raises the threshold as [Deepen] does, and with it any guard of the judge's own.
 	Select(threshold float64, depth int) []Selection
 }
@@ -83,6 +83,16 @@ type Item struct {
 	Failed bool
 	// Open marks an item that may be cut.
 	Open bool
+}
+
+// OpenIn returns the indexes of the items that may be cut.
+func OpenIn(items []Item) (open []int) {
+	for i := range items {
+		if items[i].Open {
+			open = append(open, i)
+		}
+	}
+	return open
 }
 
 // A Kind is what an item of the context is.

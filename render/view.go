@@ -36,7 +36,7 @@ func RawView(s *branch.Session) *View { return &View{Session: s, raw: true} }
 
 // With returns the view after further changes, which are not committed.
 func (v *View) With(changes []branch.Decision) *View {
-	decisions := map[branch.Key]branch.Decision{}
+	decisions := make(map[branch.Key]branch.Decision, max(len(v.Decisions), len(changes)))
 	maps.Copy(decisions, v.Decisions)
 	branch.Amend(decisions, changes)
 	return &View{Session: v.Session, Decisions: decisions}

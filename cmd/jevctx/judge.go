@@ -74,7 +74,7 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 	if c.Again {
 		sweep = manager.Rejudge
 	}
-	outcome, err := sweep(ctx, sessions.Update{Branch: session.Name})
+	outcome, err := sweep(ctx, sessions.Update{Branch: session.Name, Loaded: session})
 	if err != nil {
 		return err
 	}

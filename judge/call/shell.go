@@ -3,6 +3,7 @@ package call
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -47,9 +48,14 @@ func (c *Call) addArgv(words []string) {
 	c.addPipeline([]stage{{words: words}})
 }
 
+// parsers are used again, since a new one is larger than most scripts' trees.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser() }}
+
 func (c *Call) addPipelines(script string) {
 	script = script[:min(len(script), longestScript)]
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	parser := parsers.Get().(*syntax.Parser)
+	file, err := parser.Parse(strings.NewReader(script), "")
+	parsers.Put(parser)
 	if err != nil {
 		c.addRoughly(script)
 		return

@@ -20,6 +20,7 @@ type draft struct {
 	outlineRoom int
 	definitions []int
 	tallies     []judge.Tally
+	scratch     *scratch
 }
 
 // A mark is what the rules have decided about one line.
@@ -36,8 +37,8 @@ type mark struct {
 
 // newDraft starts from the outline, in which a line depends on what it stands under,
 // and keeps the host's words and a script's labels.
-func newDraft(result call.Result, lines []outline.Line) *draft {
-	d := &draft{Result: result, lines: lines, marks: make([]mark, len(lines))}
+func newDraft(result call.Result, lines []outline.Line, space *scratch) *draft {
+	d := &draft{Result: result, lines: lines, marks: zeroed(&space.marks, len(lines)), scratch: space}
 	// Without the next label, one command's output would read as another's, and an empty one as hidden.
 	host := slices.Concat(result.Host, result.Labels)
 	slices.SortFunc(host, func(a, b call.Span) int { return cmp.Compare(a.Start, b.Start) })
@@ -127,7 +128,7 @@ func (d *draft) tally(noun string, lines []int) {
 // parts turns the marks into parts.
 func (d *draft) parts() Parts {
 	parts := make(Parts, 0, d.countParts())
-	partOf := make([]int, len(d.lines))
+	partOf := zeroed(&d.scratch.partOf, len(d.lines))
 	for n, m := range d.marks {
 		line := &d.lines[n]
 		parent := outline.NoParent

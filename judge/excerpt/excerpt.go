@@ -57,9 +57,16 @@ func (p *Part) Size() int { return p.End - p.Start }
 // Parts cover a result from its start to its end.
 type Parts []Part
 
-// Divide applies the table to a result, given its lines. It also counts what the result holds several of.
+// Divide applies the table to a result. It also counts what the result holds several of.
+// A caller that has the result's lines gives them, and any other gives nil.
 func Divide(result call.Result, lines []outline.Line) (Parts, []judge.Tally) {
-	d := newDraft(result, lines)
+	space := scratches.Get().(*scratch)
+	defer scratches.Put(space)
+	if lines == nil {
+		space.lines = outline.ParseInto(space.lines, result.Text, call.CodexHeader(result.Text))
+		lines = space.lines
+	}
+	d := newDraft(result, lines, space)
 	for _, row := range table {
 		if result.Kinds.Has(row.kind) {
 			row.keep(d)
@@ -83,7 +90,7 @@ func Divide(result call.Result, lines []outline.Line) (Parts, []judge.Tally) {
 
 // Least returns what stays of a result if no judge adds anything.
 func Least(result call.Result) judge.Selection {
-	parts, tallies := Divide(result, outline.Parse(result.Text, call.CodexHeader(result.Text)))
+	parts, tallies := Divide(result, nil)
 	return judge.Selection{Result: result, Kept: parts.Complete(make([]bool, len(parts))), Tallies: tallies}
 }
 

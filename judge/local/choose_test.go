@@ -25,7 +25,8 @@ func result(tool, arguments, text string, age int) []judge.Item {
 func added(items []judge.Item, threshold float64) string {
 	var text strings.Builder
 	scores := new(Judge).Score(items)
-	for i, selection := range scores.Select(threshold, 0) {
+	for place, selection := range scores.Select(threshold, 0) {
+		i := scores.open[place]
 		parts := scores.entries[i].parts
 		least := parts.Touching(parts.Complete(make([]bool, len(parts))))
 		for n, stays := range parts.Touching(selection.Kept) {
@@ -88,7 +89,8 @@ func TestAVerdictCoversItsTextAndAgreesWithWhatStays(t *testing.T) {
 		}
 		scores := new(Judge).Score(items)
 		threshold := random.Float64() / 4
-		for i, selection := range scores.Select(threshold, 0) {
+		for n, selection := range scores.Select(threshold, 0) {
+			i := scores.open[n]
 			at := 0
 			var above []judge.Span
 			for _, run := range selection.Verdict.Scores {
@@ -100,12 +102,12 @@ func TestAVerdictCoversItsTextAndAgreesWithWhatStays(t *testing.T) {
 				}
 				at = run.End
 			}
-			if items[i].Open && at != len(items[i].Text) || !slices.Equal(above, selection.Kept) {
+			if at != len(items[i].Text) || !slices.Equal(above, selection.Kept) {
 				t.Fatalf("the scores of %q end at %d, and keep %v for %v", items[i].Text, at, above, selection.Kept)
 			}
 		}
-		for i, selection := range scores.Select(0, 0) {
-			if text := items[i].Text; items[i].Open && text != "" && selection.Kept[0] != (judge.Span{End: len(text)}) {
+		for n, selection := range scores.Select(0, 0) {
+			if text := items[scores.open[n]].Text; text != "" && selection.Kept[0] != (judge.Span{End: len(text)}) {
 				t.Fatalf("threshold 0 keeps %v of %q", selection.Kept, text)
 			}
 		}
@@ -128,7 +130,7 @@ func TestAKeptPartHasAllThatItDependsOn(t *testing.T) {
 		items := result("read", `{"path":"`+file+`"}`, randomText(random), 9)
 		scores := new(Judge).Score(items)
 		parts := scores.entries[1].parts
-		stays := parts.Touching(scores.Select(random.Float64()/4, 0)[1].Kept)
+		stays := parts.Touching(scores.Select(random.Float64()/4, 0)[0].Kept)
 		for i, part := range parts {
 			if part.Required && !stays[i] || stays[i] && part.Parent >= 0 && !stays[part.Parent] {
 				t.Fatalf("part %d of %q is hidden although required, or stays without its parent", i, items[1].Text)

@@ -8,7 +8,6 @@ import (
 	"github.com/jevctx/jevctx/judge"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/judge/excerpt"
-	"github.com/jevctx/jevctx/judge/outline"
 	"github.com/jevctx/jevctx/objects/task"
 )
 
@@ -71,7 +70,9 @@ func (e *entry) termsIn(part *excerpt.Part) []int32 {
 // An index is the terms of one context and where they occur.
 type index struct {
 	entries []entry
-	terms   []term
+	// open lists the entries that may be cut.
+	open  []int
+	terms []term
 	// slots is a hash table of terms, each as its place plus one. It is several times quicker to fill than a map.
 	slots  []int32
 	lines  int32
@@ -80,7 +81,7 @@ type index struct {
 }
 
 func (j *Judge) index(items []judge.Item) *index {
-	x := &index{entries: j.entriesOf(items)}
+	x := &index{entries: j.entriesOf(items), open: judge.OpenIn(items)}
 	uses := 0
 	for i := range x.entries {
 		uses += len(x.entries[i].uses)
@@ -103,10 +104,8 @@ func (j *Judge) index(items []judge.Item) *index {
 
 	// Of several copies of a text, only the newest is worth anything.
 	newest := map[*parsed]int{}
-	for i := range x.entries {
-		if x.entries[i].Open {
-			newest[x.entries[i].parsed] = i
-		}
+	for _, i := range x.open {
+		newest[x.entries[i].parsed] = i
 	}
 	parallel.For(len(items), func(i int) {
 		if e := &x.entries[i]; e.Open && newest[e.parsed] == i {
@@ -131,12 +130,12 @@ func (j *Judge) entriesOf(items []judge.Item) []entry {
 		}
 		if far[i] {
 			e.parsed = new(parsed)
-			e.parts, e.tallies = excerpt.Divide(e.result, outline.Parse(e.Text, call.CodexHeader(e.Text)))
+			e.parts, e.tallies = j.remembered(e.Text).divide(e.result, nil)
 			return
 		}
 		e.parsed = j.parse(e.Text)
 		if e.Open {
-			e.parts, e.tallies = e.divide(e.result)
+			e.parts, e.tallies = e.divide(e.result, e.lines)
 		}
 	})
 	return entries

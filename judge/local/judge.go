@@ -45,22 +45,15 @@ func (s *Scores) Select(threshold float64, depth int) []judge.Selection {
 	threshold = judge.Deepen(threshold, depth)
 	model := Version()
 	choices := s.choose(threshold)
-	selections := make([]judge.Selection, len(s.entries))
-	parallel.For(len(s.entries), func(i int) {
+	return parallel.Map(s.open, func(i int) judge.Selection {
 		e := &s.entries[i]
-		if !e.Open {
-			return
-		}
 		chosen := choices[i]
-		selection := &selections[i]
-		selection.Result = e.result
-		selection.Tallies = e.tallies
-		selection.Kept = e.parts.Complete(chosen.kept)
+		selection := judge.Selection{Result: e.result, Tallies: e.tallies, Kept: e.parts.Complete(chosen.kept)}
 		scores, bestHidden := scoreRuns(e.parts, chosen.value, selection.Kept, threshold)
 		selection.Reason = fmt.Sprintf("%s; what is hidden scores %.2f or less", s.Reason(i), bestHidden)
 		selection.Verdict.Verdict = branch.Verdict{Subject: e.Subject, Judge: Name, Model: model, Scores: scores}
+		return selection
 	})
-	return selections
 }
 
 // Complete returns what stays of an open item if another judge keeps some spans of it.

@@ -51,13 +51,14 @@ type Judge struct {
 const cachedBytes = 4 << 20
 
 func (j *Judge) parse(text string) *parsed {
-	p := j.remembered(xxh3.HashString128(text), len(text))
+	p := j.remembered(text)
 	p.once.Do(func() { p.fill(text) })
 	return p
 }
 
-// remembered returns the place for a parsed text of some size, which is empty if the text is new.
-func (j *Judge) remembered(key xxh3.Uint128, size int) *parsed {
+// remembered returns the place for a parsed text, which is empty if the text is new.
+func (j *Judge) remembered(text string) *parsed {
+	key := xxh3.HashString128(text)
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	if p, found := j.newer[key]; found {
@@ -74,7 +75,7 @@ func (j *Judge) remembered(key xxh3.Uint128, size int) *parsed {
 	}
 	const overhead = 200
 	j.newer[key] = p
-	j.newerBytes += size + overhead
+	j.newerBytes += len(text) + overhead
 	return p
 }
 

@@ -34,14 +34,14 @@ type division struct {
 	tallies []judge.Tally
 }
 
-// divide is [excerpt.Divide] for a result that has this text.
-func (p *parsed) divide(result call.Result) (excerpt.Parts, []judge.Tally) {
+// divide is [excerpt.Divide] for a result that has this text. Its lines may be nil.
+func (p *parsed) divide(result call.Result, lines []outline.Line) (excerpt.Parts, []judge.Tally) {
 	withoutText := result
 	withoutText.Text = ""
 	d := p.division.Load()
 	if d == nil || !reflect.DeepEqual(d.of, withoutText) {
 		d = &division{of: withoutText}
-		d.parts, d.tallies = excerpt.Divide(result, p.lines)
+		d.parts, d.tallies = excerpt.Divide(result, lines)
 		p.division.Store(d)
 	}
 	return d.parts, d.tallies

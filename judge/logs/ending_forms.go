@@ -99,8 +99,12 @@ func reportsError(line string, t *traits) bool {
 // opensFinding reports whether a line starts a linter's finding with a sign in place of a word, as those of oxlint and Biome do.
 // A sentence or a rule's name follows the sign, which tells it from code.
 func opensFinding(line, sign string) bool {
-	message, found := strings.CutPrefix(line, "  "+sign+" ")
-	if !found || message == "" {
+	rest, isIndented := strings.CutPrefix(line, "  ")
+	if !isIndented {
+		return false
+	}
+	first, message, _ := strings.Cut(rest, " ")
+	if first != sign || message == "" {
 		return false
 	}
 	word, _, _ := strings.Cut(message, " ")

@@ -47,8 +47,11 @@ func (l *Line) Body(text string) string { return text[l.BodyStart:l.BodyEnd] }
 func (l *Line) Size() int { return int(l.End - l.Start) }
 
 // Parse returns the lines of a text. Those in its first header bytes are taken for blank, and stand apart from the rest.
-func Parse(text string, header int) []Line {
-	p := parser{text: text, lines: make([]Line, 0, strings.Count(text, "\n")+1)}
+func Parse(text string, header int) []Line { return ParseInto(nil, text, header) }
+
+// ParseInto is [Parse], and writes over a list of lines that is no longer needed.
+func ParseInto(old []Line, text string, header int) []Line {
+	p := parser{text: text, lines: slices.Grow(old[:0], strings.Count(text, "\n")+1)}
 	start := 0
 	for whole := range strings.Lines(text) {
 		end := start + len(whole)

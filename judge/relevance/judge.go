@@ -28,7 +28,7 @@ func (j Judge) Assess(context judge.Context) (judge.Assessment, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &assessment{items: context.Items, verdicts: verdicts, local: j.Local.Score(context.Items)}, nil
+	return &assessment{items: context.Items, open: judge.OpenIn(context.Items), verdicts: verdicts, local: j.Local.Score(context.Items)}, nil
 }
 
 // Recorded returns the chunks of each judged text that Jev scored above a threshold.
@@ -54,6 +54,7 @@ func (j Judge) verdicts() (map[objects.ID]branch.StoredVerdict, error) {
 
 type assessment struct {
 	items    []judge.Item
+	open     []int
 	verdicts map[objects.ID]branch.StoredVerdict
 	local    *local.Scores
 }
@@ -61,16 +62,16 @@ type assessment struct {
 func (a *assessment) Select(threshold float64, depth int) []judge.Selection {
 	selections := a.local.Select(threshold, depth)
 	guarded := a.local.Select(local.DefaultThreshold, depth)
-	for i, item := range a.items {
-		verdict, judged := a.verdicts[item.Subject]
-		if !item.Open || !judged {
+	for n, i := range a.open {
+		verdict, judged := a.verdicts[a.items[i].Subject]
+		if !judged {
 			continue
 		}
 		selection := selectChunks(verdict, judge.Deepen(threshold, depth))
-		selection.Result = selections[i].Result
-		selection.Tallies = selections[i].Tallies
-		selection.Kept = a.local.Complete(i, slices.Concat(guarded[i].Kept, selection.Kept))
-		selections[i] = selection
+		selection.Result = selections[n].Result
+		selection.Tallies = selections[n].Tallies
+		selection.Kept = a.local.Complete(i, slices.Concat(guarded[n].Kept, selection.Kept))
+		selections[n] = selection
 	}
 	return selections
 }

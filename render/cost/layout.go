@@ -16,7 +16,7 @@ type Layout struct {
 
 // NewLayout returns a layout that no request has sent. It keeps the sizes.
 func NewLayout(sizes []float64) *Layout {
-	return &Layout{sizes: sizes, sums: []float64{0}, nextEdit: len(sizes)}
+	return &Layout{sizes: sizes, sums: make([]float64, 1, len(sizes)+1), nextEdit: len(sizes)}
 }
 
 // Set changes the size of an item from the next request on.

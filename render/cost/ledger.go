@@ -13,7 +13,7 @@ import (
 
 // An Entry is one request of a session, as it was and as it would have been without jevctx.
 type Entry struct {
-	RecordedRequest
+	*RecordedRequest
 	Model         *Model
 	With, Without Tokens
 	// Avoided is a request for a summary that the host would have made before this one without jevctx.
@@ -107,16 +107,18 @@ func (m *Meter) Requests() []Entry {
 	models := map[route]*Model{}
 	entries := make([]Entry, len(requests))
 	startsMiss := newStartsMiss(requests)
-	for r, request := range requests {
+	for r := range requests {
+		request := &requests[r]
 		key := route{request.Model, request.Provider, cmp.Or(request.Tier, transcript.StandardTier)}
-		if models[key] == nil {
-			models[key] = new(m.modelOf(request.Model, request.Provider, requests).atTier(key.tier))
-		}
 		model := models[key]
+		if model == nil {
+			model = new(m.modelOf(request.Model, request.Provider, requests).atTier(key.tier))
+			models[key] = model
+		}
 		startsAfresh := r == 0 || request.Compacted || request.Model != requests[r-1].Model
 		lostItsStart := request.newStart && startsMiss
 		entries[r] = Entry{
-			RecordedRequest: request, Model: model, Side: m.sideRequestsOf(&request, model),
+			RecordedRequest: request, Model: model, Side: m.sideRequestsOf(request, model),
 			With: request.recorded(), Without: request.recorded(),
 			Cold: startsAfresh || lostItsStart || model.Expired(request.Pause),
 		}

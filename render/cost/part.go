@@ -49,6 +49,7 @@ func (l *ledger) newPart(s *branch.Session) *part {
 		p.recalled = recalledItems(s, l.findRecalls)
 		markToolLoads(s, p.recalled)
 	}
+	p.viewChanges = make([]change, 0, len(s.Views.History))
 	raw := make([]float64, len(items))
 	stored := make([]float64, len(items))
 	for i := range items {
@@ -63,7 +64,7 @@ func (l *ledger) newPart(s *branch.Session) *part {
 			continue
 		}
 		for _, shown := range s.Views.History[item.Key()] {
-			p.viewChanges = append(p.viewChanges, l.viewChanges(s, i, shown)...)
+			p.viewChanges = l.appendViewChanges(p.viewChanges, s, i, shown)
 		}
 	}
 	slices.SortStableFunc(p.viewChanges, func(a, b change) int { return a.record - b.record })
@@ -95,31 +96,31 @@ func (l *ledger) storedChanges(s *branch.Session, rewrite transcript.Rewrite) []
 	return changes
 }
 
-// viewChanges returns the sizes that follow from one change to how an item is shown.
-func (l *ledger) viewChanges(s *branch.Session, index int, shown branch.ViewChange) []change {
+// appendViewChanges adds the sizes that follow from one change to how an item is shown.
+func (l *ledger) appendViewChanges(changes []change, s *branch.Session, index int, shown branch.ViewChange) []change {
 	items := s.Items()
 	item := &items[index]
-	decision := s.Decisions[item.Key()]
+	decision := s.ItemDecisions()[index]
 	own := change{record: shown.Records, item: index}
-	own.deep = decision.Cause == branch.Compaction && decision.ViewHash() == shown.Hash
+	own.deep = decision != nil && decision.Cause == branch.Compaction && decision.ViewHash() == shown.Hash
 	isWhole := shown.Hash == 0
 	switch {
 	case isWhole:
 		own.tokens = l.BlockTokens(&item.Block, item.Tokens)
 	case shown.Tokens > 0:
 		own.tokens = l.BlockTokens(&item.Block, shown.Tokens)
-		return []change{own}
+		return append(changes, own)
 	}
 	// A dropped result takes its call with it, and brings it back when it returns.
 	call := s.CallOf(index)
 	if call < 0 {
-		return []change{own}
+		return append(changes, own)
 	}
 	ofCall := change{record: shown.Records, item: call}
 	if isWhole {
 		ofCall.tokens = l.BlockTokens(&items[call].Block, items[call].Tokens)
 	}
-	return []change{own, ofCall}
+	return append(changes, own, ofCall)
 }
 
 // send moves every layout on to a request. A renewal sends the last request as it was.
@@ -209,7 +210,8 @@ func (p *part) unseenSize() (tokens float64) {
 // Without a finder it knows them only by their pins.
 func recalledItems(s *branch.Session, find RecallFinder) []bool {
 	items := s.Items()
-	var results, calls []int
+	results := make([]int, 0, len(items)/2)
+	calls := make([]int, 0, len(items)/2)
 	for i := range items {
 		if call := s.CallOf(i); call >= 0 {
 			results = append(results, i)
@@ -221,9 +223,10 @@ func recalledItems(s *branch.Session, find RecallFinder) []bool {
 		recalls = find(s, calls)
 	}
 	recalled := make([]bool, len(items))
+	decisions := s.ItemDecisions()
 	for n, result := range results {
-		decision := s.Decisions[items[result].Key()]
-		pinnedOnArrival := decision.Action == branch.Pin && decision.Cause == branch.Admission
+		decision := decisions[result]
+		pinnedOnArrival := decision != nil && decision.Action == branch.Pin && decision.Cause == branch.Admission
 		recalled[result] = recalls[n] || pinnedOnArrival
 		recalled[calls[n]] = recalled[result]
 	}

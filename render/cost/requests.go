@@ -229,7 +229,7 @@ type RequestKey struct {
 func (r *RecordedRequest) KeyIn(s *branch.Session) RequestKey {
 	if r.ID == 0 {
 		answered := s.Records[max(0, r.Record-1)].ID
-		return RequestKey{uint64(r.Record), answered.String(), s.Records[r.Record].ID}
+		return RequestKey{id: xxh3.HashSeed(answered[:], uint64(r.Record)), text: s.Records[r.Record].ID}
 	}
 	if s.Entries[r.Record].Sent {
 		// A note's id is unique, and forks may hold different replies to its request.

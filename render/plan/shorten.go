@@ -136,12 +136,18 @@ func (c *cutter) numberGaps(made *call.Call) {
 
 // showsNumbers looks at a text's second line, and for numbers in a margin such as "12 | " at its middle one.
 func showsNumbers(text string) bool {
+	const widestMargin = 64
 	_, second, _ := strings.Cut(text, "\n")
-	_, isNumbered := outline.CutNumber(second)
+	if _, isNumbered := outline.CutNumber(second); isNumbered {
+		return true
+	}
 	_, middle, _ := strings.Cut(text[len(text)/2:], "\n")
-	margin, _, hasBar := strings.Cut(middle, " |")
+	margin, _, hasBar := strings.Cut(middle[:min(len(middle), widestMargin)], " |")
+	if !hasBar {
+		return false
+	}
 	_, err := strconv.Atoi(strings.TrimSpace(margin))
-	return isNumbered || hasBar && err == nil
+	return err == nil
 }
 
 // fileEnd returns where the text ends, without the host's closing notice and the blank lines before that.

@@ -29,7 +29,7 @@ const (
 type cut struct {
 	// decisions and the verdicts behind them are keyed by item.
 	decisions map[int]branch.Decision
-	verdicts  map[int]branch.StoredVerdict
+	verdicts  map[int]*branch.StoredVerdict
 	// saving is the estimated tokens that it removes.
 	saving float64
 	// stillOver is by how many the context then still passes the budget.
@@ -100,10 +100,11 @@ func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 	for depth := 0; ; depth++ {
 		c := p.newCut(first, relied)
 		selections := assessment.Select(threshold, depth)
-		decisions := parallel.Map(open, func(index int) branch.Decision { return p.cutTo(index, selections[index-p.window]) })
+		decisions := make([]branch.Decision, len(open))
+		parallel.For(len(open), func(n int) { decisions[n] = p.cutTo(open[n], selections[n]) })
 		for n, index := range open {
 			c.decisions[index] = decisions[n]
-			c.verdicts[index] = selections[index-p.window].Verdict
+			c.verdicts[index] = &selections[n].Verdict
 		}
 		p.correctNotices(c, first)
 		c.saving = p.savingOf(c)
@@ -120,7 +121,7 @@ func (p *planner) cutResults(first int, excess float64) (*cut, error) {
 
 // newCut returns the part of a sweep from an index on that needs no judge.
 func (p *planner) newCut(first int, relied []int) *cut {
-	c := &cut{decisions: map[int]branch.Decision{}, verdicts: map[int]branch.StoredVerdict{}}
+	c := &cut{decisions: map[int]branch.Decision{}, verdicts: map[int]*branch.StoredVerdict{}}
 	for _, block := range p.finishedThinking(first) {
 		c.decisions[block.index] = branch.Decision{Action: branch.Drop, Cause: p.cause(), Reason: "its turn is finished"}
 	}

@@ -124,7 +124,7 @@ func (a *updateRun) begin(ctx context.Context) (*branch.Tx, error) {
 
 func (a *updateRun) takeInput(ctx context.Context) (*branch.Tx, error) {
 	if a.Input == nil {
-		s, err := a.repo.Open(a.Branch)
+		s, err := a.openBranch()
 		if err != nil {
 			return nil, err
 		}
@@ -146,6 +146,13 @@ func (a *updateRun) takeInput(ctx context.Context) (*branch.Tx, error) {
 	tx, imported, err := incoming.Begin(setup)
 	a.outcome.Imported = imported
 	return tx, err
+}
+
+func (a *updateRun) openBranch() (*branch.Session, error) {
+	if a.Loaded != nil {
+		return a.repo.Reopen(a.Loaded)
+	}
+	return a.repo.Open(a.Branch)
 }
 
 // setUp resolves the session's settings, and returns what takes effect together with the new messages.

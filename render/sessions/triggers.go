@@ -14,6 +14,8 @@ import (
 type Update struct {
 	// Branch may be empty if there is an input, which then names the branch.
 	Branch string
+	// Loaded, if set, is the branch as the caller has just loaded it, which spares loading it again.
+	Loaded *branch.Session
 	// Input is the transcript. Without one, the branch advances from the messages that it has, if any.
 	Input *branch.Input
 	// Host is set if an agent's hook is calling.
