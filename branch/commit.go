@@ -174,7 +174,7 @@ func (r *Repo) ReadCommit(id objects.ID) (*Commit, error) {
 	if object.Type != objects.Commit {
 		return nil, hint.With(fmt.Errorf("%s is not a commit", id.Short()), "run 'jevctx log' to list commits")
 	}
-	commit, err := decodeCommit(object.Data)
+	commit, err := DecodeCommit(object.Data)
 	if err != nil {
 		return nil, fmt.Errorf("commit %s: %w", id.Short(), err)
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/jevctx/jevctx/objects"
 )
 
-// decodeCommit is [json.Unmarshal] for a commit. A sweep's decisions hold all the text that they show, and reading
+// DecodeCommit is [json.Unmarshal] for a commit. A sweep's decisions hold all the text that they show, and reading
 // them by reflection would take most of the time of a log or a load.
-func decodeCommit(data []byte) (*Commit, error) {
+func DecodeCommit(data []byte) (*Commit, error) {
 	var commit Commit
 	changes := gjson.GetBytes(data, "changes")
 	if !changes.IsArray() {

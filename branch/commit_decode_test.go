@@ -17,17 +17,17 @@ func TestACommitDecodesAsItWasEncoded(t *testing.T) {
 			want.Changes = nil
 		}
 		data, _ := json.Marshal(want)
-		if got, err := decodeCommit(data); err != nil || !reflect.DeepEqual(*got, want) {
+		if got, err := DecodeCommit(data); err != nil || !reflect.DeepEqual(*got, want) {
 			t.Fatalf("got %+v, %v from %s", got, err, data)
 		}
 		for size := range data {
-			if _, err := decodeCommit(data[:size]); err == nil {
+			if _, err := DecodeCommit(data[:size]); err == nil {
 				t.Fatalf("%s was taken for a commit", data[:size])
 			}
 		}
 	}
 	for _, bad := range []string{`{"changes":[{"id":"xyz"}]}`, `{"changes":[{"needs":7}]}`, `{"changes":[{,}]}`, `{"changes":7}`} {
-		if _, err := decodeCommit([]byte(bad)); err == nil {
+		if _, err := DecodeCommit([]byte(bad)); err == nil {
 			t.Errorf("%s was taken for a commit", bad)
 		}
 	}

@@ -59,7 +59,7 @@ func measure(block transcript.Block, record []byte) Measure {
 	}
 	isModelText := block.Kind == transcript.Text && block.Role == transcript.Assistant
 	if block.Kind == transcript.Result || isModelText || block.Signature != "" {
-		m.ID = objects.Sum(objects.Text, []byte(text))
+		m.ID = objects.SumText(text)
 	}
 	if block.Signature != "" {
 		// The text may be only a summary of what the signature holds, or be empty.

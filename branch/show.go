@@ -58,7 +58,7 @@ func (r *Repo) heldText(container, id objects.ID) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	isWanted := func(text string) bool { return objects.Sum(objects.Text, []byte(text)) == id }
+	isWanted := func(text string) bool { return objects.SumText(text) == id }
 	if text, ok := transcript.FindText(message.Data, isWanted); ok {
 		return text, nil
 	}

@@ -183,7 +183,7 @@ func (h *handler) restore(ctx context.Context, args []string) (protocol.Answer, 
 		}
 		h.closeLater(after.Session)
 		outcome.Session = after.Session
-		return status.OfChoice(branch.OpRestore, before, after)
+		return status.OfChoice(branch.OpRestore, before, after), nil
 	})
 }
 

@@ -33,9 +33,9 @@ func (h *handler) sweepNow(ctx context.Context) (protocol.Answer, error) {
 	if lacksProxy {
 		return h.askForRewrite(outcome)
 	}
-	changes, err := outcome.Changes()
-	if err != nil || len(changes) == 0 {
-		return protocol.Answer{Text: nothingToSweep}, err
+	changes := outcome.Changes()
+	if len(changes) == 0 {
+		return protocol.Answer{Text: nothingToSweep}, nil
 	}
 	text := fmt.Sprintf("Swept %s, %s. See /jev diff.", render.CountChanges(changes), outcome.Size)
 	return protocol.Answer{Text: text, Status: statusLine(outcome)}, nil

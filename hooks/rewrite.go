@@ -75,7 +75,7 @@ func (h *handler) textInPlaceOf(held objects.ID, view *render.View, result int) 
 	s := view.Session
 	item := &s.Items()[result]
 	decision := view.Decision(item)
-	isNew := func(text string) bool { return objects.Sum(objects.Text, []byte(text)) != held }
+	isNew := func(text string) bool { return objects.SumText(text) != held }
 	if decision.Action == branch.Shorten {
 		return decision.Shown, isNew(decision.Shown), nil
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"sync"
+	"unsafe"
 
 	"github.com/zeebo/blake3"
 )
@@ -48,6 +49,9 @@ func Sum(kind Type, data []byte) ID {
 	hash.Sum(id[:0])
 	return id
 }
+
+// SumText returns the id of a text, without copying it.
+func SumText(text string) ID { return Sum(Text, unsafe.Slice(unsafe.StringData(text), len(text))) }
 
 // hashes are reused because each is larger than most objects.
 var hashes = sync.Pool{New: func() any { return blake3.New() }}

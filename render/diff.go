@@ -40,32 +40,46 @@ type Change struct {
 
 // Diff lists the items of the later view that look otherwise in the earlier one, in order.
 func Diff(earlier, later *View) ([]Change, error) {
-	earlier = earlier.WithDroppedThinking()
-	later = later.WithDroppedThinking()
-	var changes []Change
-	for index := range later.Session.Items() {
-		if change, differs := compareItem(earlier, later, index); differs {
-			changes = append(changes, change)
-		}
-	}
-	return changes, nameSubjects(later.Session, changes)
+	changes := Compare(earlier, later)
+	return changes, NameSubjects(later.Session, changes)
 }
 
-// compareItem compares two views of one of the later view's items.
-func compareItem(earlier, later *View, index int) (_ Change, differs bool) {
-	item := &later.Session.Items()[index]
-	if item.ID.IsZero() {
-		return Change{}, false
+// Compare is [Diff] without the subjects, and so reads no text.
+func Compare(earlier, later *View) []Change {
+	earlier = earlier.WithDroppedThinking()
+	later = later.WithDroppedThinking()
+	var differing []int
+	items := later.Session.Items()
+	for index := range items {
+		if looksDifferent(earlier, later, &items[index]) {
+			differing = append(differing, index)
+		}
 	}
+	if differing == nil {
+		return nil
+	}
+	return parallel.Map(differing, func(index int) Change { return changeOf(earlier, later, index) })
+}
+
+// looksDifferent compares two views of one of the later view's items.
+func looksDifferent(earlier, later *View, item *branch.Item) bool {
+	if item.ID.IsZero() {
+		return false
+	}
+	// Of a result that a hook replaced, a view shows either the stored output or what the hook left.
+	_, replaced := later.Session.Replaced(item)
+	if replaced && (earlier.whole(item) || later.whole(item)) {
+		return earlier.whole(item) != later.whole(item)
+	}
+	return earlier.Decision(item).ViewHash() != later.Decision(item).ViewHash()
+}
+
+func changeOf(earlier, later *View, index int) Change {
+	item := &later.Session.Items()[index]
 	before := earlier.Decision(item)
 	after := later.Decision(item)
 	output, replaced := later.Session.Replaced(item)
-	// Of a result that a hook replaced, a view shows either the stored output or what the hook left.
 	switchesText := replaced && earlier.whole(item) != later.whole(item)
-	showsOutput := replaced && later.whole(item)
-	if !switchesText && (showsOutput || before.ViewHash() == after.ViewHash()) {
-		return Change{}, false
-	}
 	change := Change{
 		ID: item.ID, CallID: item.CallID, Tool: item.Tool, Index: index, Before: before, After: after,
 		TokensBefore: earlier.tokensOf(item), TokensAfter: later.tokensOf(item),
@@ -84,7 +98,7 @@ func compareItem(earlier, later *View, index int) (_ Change, differs bool) {
 		change.Tool = "thinking"
 	}
 	change.Reason = cmp.Or(change.Reason, "back in view")
-	return change, true
+	return change
 }
 
 // whole reports whether the view shows the stored output in place of the text that a hook left in the transcript.
@@ -100,13 +114,15 @@ func (v *View) tokensOf(item *branch.Item) int {
 	return item.TokensUnder(v.Decision(item))
 }
 
-func nameSubjects(s *branch.Session, changes []Change) error {
+// NameSubjects gives each change to a session's results its subject.
+func NameSubjects(s *branch.Session, changes []Change) error {
 	var calls, named []int
-	for i, change := range changes {
-		if s.Items()[change.Index].Kind != transcript.Result {
+	for i := range changes {
+		index := changes[i].Index
+		if s.Items()[index].Kind != transcript.Result {
 			continue
 		}
-		if made := s.CallOf(change.Index); made >= 0 {
+		if made := s.CallOf(index); made >= 0 {
 			calls = append(calls, made)
 			named = append(named, i)
 		}

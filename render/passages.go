@@ -128,7 +128,7 @@ func removedPassages(s *branch.Session, history []branch.Logged, current []passa
 			item.Tool = tools[block.CallID]
 			p := passage{id: id, callID: block.CallID, from: Author(&item), text: text, hidden: true}
 			if block.Kind == transcript.Result {
-				p.id = objects.Sum(objects.Text, []byte(text))
+				p.id = objects.SumText(text)
 				p.isResult = true
 			}
 			passages = append(passages, p)

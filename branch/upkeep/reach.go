@@ -2,7 +2,6 @@ package upkeep
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
@@ -108,10 +107,11 @@ func readCommit(store *objects.Snapshot, id objects.ID) (commit branch.Commit, _
 	if object.Type != objects.Commit {
 		return commit, fmt.Errorf("%s is not a commit", id.Short())
 	}
-	if err := json.Unmarshal(object.Data, &commit); err != nil {
+	decoded, err := branch.DecodeCommit(object.Data)
+	if err != nil {
 		return commit, fmt.Errorf("commit %s: %w", id.Short(), err)
 	}
-	return commit, nil
+	return *decoded, nil
 }
 
 // wanted returns the objects that refs keep, in an order that packs well.

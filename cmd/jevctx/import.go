@@ -179,27 +179,43 @@ func (c *importCmd) importOne(ctx context.Context, e *env, manager *sessions.Man
 		summary += "; " + display.Inert(report.Reason)
 	}
 	fmt.Fprintln(e.stdout, summary)
-	return printLargest(e, outcome)
+	return printLargest(e, outcome.Session, outcome.Changes())
 }
 
 // printLargest lists the changes that saved the most.
-func printLargest(e *env, outcome *sessions.Outcome) error {
+func printLargest(e *env, s *branch.Session, changes []render.Change) error {
 	const most = 8
-	changes, err := outcome.Changes()
-	if err != nil || len(changes) == 0 {
-		return err
+	if len(changes) == 0 {
+		return nil
 	}
 	changes = status.FoldThinking(changes)
-	slices.SortStableFunc(changes, func(a, b render.Change) int {
-		return cmp.Compare(b.TokensBefore-b.TokensAfter, a.TokensBefore-a.TokensAfter)
-	})
+	largest := largestOf(changes, most)
+	if err := render.NameSubjects(s, largest); err != nil {
+		return err
+	}
 	fmt.Fprintln(e.stdout)
-	printChanges(e.stdout, e.out, changes[:min(len(changes), most)])
+	printChanges(e.stdout, e.out, largest)
 	if len(changes) > most {
 		fmt.Fprintf(e.stdout, "and %d more\n", len(changes)-most)
 	}
 	fmt.Fprintln(e.stdout, e.out.faint("\n'jevctx diff' shows the hidden lines; 'jevctx restore ID' brings them back."))
 	return nil
+}
+
+// largestOf returns the few changes that saved the most, the earlier of equal ones first.
+func largestOf(changes []render.Change, most int) []render.Change {
+	saving := func(change *render.Change) int { return change.TokensBefore - change.TokensAfter }
+	// A change is too large to move about cheaply.
+	order := make([]*render.Change, len(changes))
+	for i := range changes {
+		order[i] = &changes[i]
+	}
+	slices.SortStableFunc(order, func(a, b *render.Change) int { return cmp.Compare(saving(b), saving(a)) })
+	var largest []render.Change
+	for _, change := range order[:min(len(order), most)] {
+		largest = append(largest, *change)
+	}
+	return largest
 }
 
 func (c *importCmd) importMany(ctx context.Context, e *env, manager *sessions.Manager, files []ingest.File) error {

@@ -79,19 +79,18 @@ func (c *judgeCmd) Run(ctx context.Context, e *env) error {
 		return err
 	}
 	e.warnAbout(session.Name, outcome)
-	changes, err := outcome.Changes()
-	if err != nil {
-		return err
-	}
 	report := judgeReport{
 		Branch: session.Name, Commit: outcome.Session.Head, Judge: config.Judge, Changed: outcome.Saved,
-		TokensBefore: before, TokensAfter: outcome.View().Tokens(), Changes: orEmpty(changes),
+		TokensBefore: before, TokensAfter: outcome.View().Tokens(), Changes: orEmpty(outcome.Changes()),
 	}
 	if warning := errors.Join(outcome.Warnings...); warning != nil {
 		report.Warning = warning.Error()
 	}
 	if c.JSON {
 		report.Changes = withoutThinking(report.Changes)
+		if err := render.NameSubjects(outcome.Session, report.Changes); err != nil {
+			return err
+		}
 		return e.printJSON(report)
 	}
 	return printJudged(e, report, outcome)
@@ -121,7 +120,7 @@ func printJudged(e *env, report judgeReport, outcome *sessions.Outcome) error {
 	if outcome.Settings.Mode == settings.ModeObserve || outcome.Session.Source.NoSweeps {
 		e.say("Sweeps are not applied to this session; 'jevctx diff' shows what one would hide.")
 	}
-	return printLargest(e, outcome)
+	return printLargest(e, outcome.Session, report.Changes)
 }
 
 func printPreview(e *env, bodies [][]byte, endpoint string) {

@@ -63,9 +63,6 @@ func (e *env) choose(ctx context.Context, name string, op branch.Op, choice plan
 		return err
 	}
 	defer e.tidy()
-	text, err := status.OfChoice(op, before, after)
-	if err == nil {
-		e.say("%s", text)
-	}
-	return err
+	e.say("%s", status.OfChoice(op, before, after))
+	return nil
 }

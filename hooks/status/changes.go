@@ -47,7 +47,7 @@ func Reason(change render.Change) string {
 
 // FoldThinking puts the thinking blocks in one row, after the results. It has the id of the last.
 func FoldThinking(changes []render.Change) []render.Change {
-	var rows []render.Change
+	rows := make([]render.Change, 0, len(changes))
 	var sum render.Change
 	blocks := 0
 	for _, change := range changes {
@@ -85,12 +85,12 @@ func ChangeRows(changes []render.Change) [][]string {
 }
 
 // OfChoice says what a restore or a hide has changed.
-func OfChoice(op branch.Op, before, after *render.View) (string, error) {
-	changes, err := render.Diff(before, after)
+func OfChoice(op branch.Op, before, after *render.View) string {
+	changes := render.Compare(before, after)
 	s := after.Session
 	text := fmt.Sprintf("[%s %s] ", s.Name, s.Head.Short())
-	if err != nil || len(changes) == 0 {
-		return text + "the context is as it was", err
+	if len(changes) == 0 {
+		return text + "the context is as it was"
 	}
 	// Thinking that the choice has cost is told apart from what was chosen.
 	changed := len(changes)
@@ -107,7 +107,7 @@ func OfChoice(op branch.Op, before, after *render.View) (string, error) {
 	} else if s.Source.Host == hosts.Claude.Name {
 		text += "\n" + WhenApplied(s)
 	}
-	return text, nil
+	return text
 }
 
 // WhenApplied says when a change of the view reaches a session of Claude Code.

@@ -28,7 +28,7 @@ func sumsUp(line string, t *traits) bool {
 
 // labelsTotals finds the totals of tools such as .NET, Maven and TAP, which put no number before a word, and those of linters.
 func labelsTotals(line string) bool {
-	if strings.HasSuffix(strings.TrimRight(line, " \r\n"+digits), " pass") {
+	if strings.Contains(line, " pass") && strings.HasSuffix(strings.TrimRight(line, " \r\n"+digits), " pass") {
 		return strings.Count(line, " ") == 2
 	}
 	mayHaveLabel := strings.Contains(line, ":") || strings.Contains(line, "issues found")

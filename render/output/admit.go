@@ -104,7 +104,7 @@ func (a *Admission) Decision(key branch.Key) branch.Decision {
 	decision := branch.Decision{Key: key, Action: branch.Shorten, Cause: branch.Admission, Reason: a.reason()}
 	shown := a.excerpt
 	if a.FromSaved {
-		shown.id = objects.Sum(objects.Text, []byte(a.Whole))
+		shown.id = objects.SumText(a.Whole)
 	} else {
 		shown.id = key.ID
 		shown.numbered = branch.LineNumbers(a.Whole) != nil

@@ -91,7 +91,7 @@ func (p *planner) shortenLog(index int) {
 		p.plan.Texts = append(p.plan.Texts, admission.Whole)
 		p.plan.Outputs = append(p.plan.Outputs, branch.CallOutput{
 			CallID: item.CallID,
-			ID:     objects.Sum(objects.Text, []byte(admission.Whole)),
+			ID:     objects.SumText(admission.Whole),
 			Tokens: branch.EstimateTokens(admission.Whole),
 			Reason: decision.Reason,
 		})

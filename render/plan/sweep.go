@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -208,23 +209,38 @@ func (p *planner) savingOf(c *cut) float64 {
 
 // adopt makes a cut part of the plan, with the verdict behind each result that it shortens.
 func (p *planner) adopt(c *cut) error {
+	var shortened []int
+	var unstored []*branch.StoredVerdict
 	for _, index := range slices.Sorted(maps.Keys(c.decisions)) {
 		p.decide(index, c.decisions[index])
-		decision, changed := p.changes[index]
 		verdict, judged := c.verdicts[index]
-		if !changed || !judged || decision.Action != branch.Shorten {
+		if !judged || p.changes[index].Action != branch.Shorten {
 			continue
 		}
+		shortened = append(shortened, index)
 		if verdict.ID.IsZero() {
-			data, err := verdict.Encode()
-			if err != nil {
-				return fmt.Errorf("encode the verdict on %s: %w", decision.ID.Short(), err)
-			}
-			verdict.ID = objects.Sum(objects.Verdict, data)
-			p.plan.Verdicts = append(p.plan.Verdicts, data)
+			unstored = append(unstored, verdict)
 		}
-		decision.Verdict = verdict.ID
+	}
+	if err := p.addVerdicts(unstored); err != nil {
+		return fmt.Errorf("encode the verdicts: %w", err)
+	}
+	for _, index := range shortened {
+		decision := p.changes[index]
+		decision.Verdict = c.verdicts[index].ID
 		p.changes[index] = decision
 	}
 	return nil
+}
+
+// addVerdicts gives new verdicts their ids, and lists them in the plan.
+func (p *planner) addVerdicts(verdicts []*branch.StoredVerdict) error {
+	encoded := make([][]byte, len(verdicts))
+	errs := make([]error, len(verdicts))
+	parallel.For(len(verdicts), func(n int) {
+		encoded[n], errs[n] = verdicts[n].Encode()
+		verdicts[n].ID = objects.Sum(objects.Verdict, encoded[n])
+	})
+	p.plan.Verdicts = append(p.plan.Verdicts, encoded...)
+	return errors.Join(errs...)
 }

@@ -40,12 +40,12 @@ func measureRequest(before, after *branch.Session) (int, int) {
 	return size.Before, size.After
 }
 
-// Changes lists what the plan changed.
-func (o *Outcome) Changes() ([]render.Change, error) {
+// Changes lists what the plan changed. [render.NameSubjects] can add their subjects.
+func (o *Outcome) Changes() []render.Change {
 	if len(o.undo) == 0 {
-		return nil, nil
+		return nil
 	}
-	return render.Diff(o.View().With(o.undo), o.View())
+	return render.Compare(o.View().With(o.undo), o.View())
 }
 
 // Close frees the store's files, and lets the manager keep the session, so that the branch's next update need not load it.

@@ -123,10 +123,10 @@ func TestASweepDropsFinishedThinkingWhereThatIsBilledAndAllowed(t *testing.T) {
 		if !c.drops {
 			finished = 0
 		}
-		changes, err := p.Changes()
+		changes := p.Changes()
 		listed := len(slices.DeleteFunc(changes, func(change render.Change) bool { return !change.Thinking }))
-		if dropped := p.View().DroppedThinking(); err != nil || len(dropped) != finished || listed != finished || !p.hidden(0) {
-			t.Errorf("%+v: %d blocks are dropped and %d listed, want %d; error %v", c, len(dropped), listed, finished, err)
+		if dropped := p.View().DroppedThinking(); len(dropped) != finished || listed != finished || !p.hidden(0) {
+			t.Errorf("%+v: %d blocks are dropped and %d listed, want %d", c, len(dropped), listed, finished)
 		}
 		written(t, p.View(), transcript.AsNative)
 		if _, after, err := p.manager.Choose(t.Context(), "s", branch.OpRestore, plan.RestoreAll); err != nil || len(after.DroppedThinking()) > 0 {

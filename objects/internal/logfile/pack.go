@@ -72,6 +72,21 @@ func newPacking(size, workers int, level zstd.EncoderLevel, more ...zstd.EOption
 // Compress appends data to out, compressed. Pieces that were compressed one after another inflate as one.
 func (how Packing) Compress(out, data []byte) []byte { return how.encoder().EncodeAll(data, out) }
 
+// joinBuffers are used again, so that a large write needs no second copy of all its objects.
+var joinBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// compressAll compresses parts of some total size as one piece.
+func (how Packing) compressAll(parts [][]byte, size int64) []byte {
+	joined := joinBuffers.Get().(*bytes.Buffer)
+	defer joinBuffers.Put(joined)
+	joined.Reset()
+	joined.Grow(int(size))
+	for _, part := range parts {
+		joined.Write(part)
+	}
+	return how.Compress(make([]byte, 0, size/4), joined.Bytes())
+}
+
 var inflater = sync.OnceValue(func() *zstd.Decoder {
 	decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(Workers()), zstd.WithDecodeAllCapLimit(true))
 	return decoder
@@ -92,7 +107,7 @@ func (f *Frame) AddPacks(groups [][]Object, how Packing) {
 			parts[i] = object.Data
 		}
 		packers.Go(func() {
-			stored := how.Compress(make([]byte, 0, p.Size/4), bytes.Join(parts, nil))
+			stored := how.compressAll(parts, p.Size)
 			p.Stored = int64(len(stored))
 			p.Sum = xxh3.Hash(stored)
 			p.Source = bytes.NewReader(stored)
