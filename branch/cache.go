@@ -71,14 +71,17 @@ func (c *codec) state(s *State) {
 	c.json(&s.Settings)
 	c.json(&s.Outputs)
 	c.bools(&s.Suspended, &s.Planned, &s.EverPlanned)
-	codeSlice(c, &s.Records, c.record)
-	codeSlice(c, &s.Entries, c.entry)
 	c.id(&s.Tail)
 	codeNumber(c, &s.Seen.Size)
 	codeNumber(c, &s.Seen.Hash)
 	codeSlice(c, &s.Verdicts, c.id)
-	codeMap(c, &s.Decisions, c.key, c.decision)
-	c.views(&s.Views)
+	codeSlice(c, &s.Unnamed, c.id)
+	c.sections(
+		func(c *codec) { codeSlice(c, &s.Entries, c.entry) },
+		func(c *codec) { codeSlice(c, &s.Records, c.record) },
+		func(c *codec) { codeMap(c, &s.Decisions, c.key, c.decision) },
+		func(c *codec) { c.views(&s.Views) },
+	)
 }
 
 func (c *codec) record(r *Record) {

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"math"
+
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // A codec reads or writes the cached state, so that one function describes each type's layout.
@@ -115,6 +117,44 @@ func (c *codec) json(value any) {
 		err = json.Unmarshal([]byte(text), value)
 	}
 	c.failed = c.failed || err != nil
+}
+
+// sizeBytes is the room for a section's size, which is known only once the section is written.
+const sizeBytes = 8
+
+// sections codes parts that do not depend on each other. Each starts with its size, so that they can be read at once.
+func (c *codec) sections(parts ...func(*codec)) {
+	if c.reading {
+		c.readSections(parts)
+		return
+	}
+	for _, part := range parts {
+		c.out = append(c.out, make([]byte, sizeBytes)...)
+		start := len(c.out)
+		part(c)
+		binary.LittleEndian.PutUint64(c.out[start-sizeBytes:], uint64(len(c.out)-start))
+	}
+}
+
+func (c *codec) readSections(parts []func(*codec)) {
+	const worthAGoroutine = 64 << 10
+	var readers []*codec
+	var background task.Group
+	for _, part := range parts {
+		var size [sizeBytes]byte
+		copy(size[:], c.take(sizeBytes))
+		reader := &codec{reading: true, in: c.take(int(binary.LittleEndian.Uint64(size[:])))}
+		readers = append(readers, reader)
+		if len(reader.in) < worthAGoroutine {
+			part(reader)
+		} else {
+			background.Go(func() { part(reader) })
+		}
+	}
+	background.Wait()
+	for _, reader := range readers {
+		c.failed = c.failed || reader.failed
+	}
 }
 
 func codeSlice[T any](c *codec, slice *[]T, code func(*T)) {

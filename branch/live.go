@@ -109,6 +109,10 @@ func (l *live) addItems(s *State) {
 	l.index.add(l.items, first)
 	l.calls = append(l.calls, callsFrom(l.items, first)...)
 	l.decisions = append(l.decisions, make([]*Decision, len(added))...)
+	if first == 0 {
+		l.takeAllDecisions(s)
+		return
+	}
 	for index := first; index < len(l.items); index++ {
 		if !l.items[index].ID.IsZero() {
 			l.takeDecision(s, index)
@@ -135,14 +139,29 @@ func (x *itemIndex) add(items []Item, first int) {
 	}
 }
 
+// takeAllDecisions is [live.takeDecision] for every item of a new context. It goes by the decisions, which are fewer.
+func (l *live) takeAllDecisions(s *State) {
+	copies := make([]Decision, 0, len(s.Decisions))
+	for key, decision := range s.Decisions {
+		if index, found := l.find(key); found {
+			copies = append(copies, decision)
+			l.setDecision(index, &copies[len(copies)-1])
+		}
+	}
+}
+
 // takeDecision looks up the state's decision about an item.
 func (l *live) takeDecision(s *State, index int) {
 	var current *Decision
 	if decision, found := s.Decisions[l.items[index].Key()]; found {
 		current = new(decision)
 	}
-	l.decided += l.size(index, current) - l.size(index, l.decisions[index])
-	l.decisions[index] = current
+	l.setDecision(index, current)
+}
+
+func (l *live) setDecision(index int, decision *Decision) {
+	l.decided += l.size(index, decision) - l.size(index, l.decisions[index])
+	l.decisions[index] = decision
 }
 
 // size returns what an item adds to the context under a decision. A dropped result takes its call with it.

@@ -20,8 +20,11 @@ type State struct {
 	Tail    objects.ID
 	Seen    Fingerprint
 	// Outputs are keyed by call id.
-	Outputs   map[string]CallOutput
-	Verdicts  []objects.ID
+	Outputs  map[string]CallOutput
+	Verdicts []objects.ID
+	// Unnamed are the verdicts that no decision has named. The records of Jev's fees are among them,
+	// and the local judge's thousands are not.
+	Unnamed   []objects.ID
 	Decisions map[Key]Decision
 	Views     Views
 	// Planned says that the planner has seen every message, and EverPlanned that it has run at all.
@@ -77,6 +80,7 @@ func (s *State) copyMapsFor(changes []change) State {
 	}
 	// With no capacity left, the first append makes a copy.
 	next.Verdicts = slices.Clip(s.Verdicts)
+	next.Unnamed = slices.Clip(s.Unnamed)
 	next.Views.Catalogs = slices.Clip(s.Views.Catalogs)
 	return next
 }
@@ -136,6 +140,7 @@ func (s *State) apply(c change) {
 		s.Outputs[output.CallID] = output
 	}
 	s.Verdicts = append(s.Verdicts, c.Verdicts...)
+	s.Unnamed = unnamedBy(c.Changes, append(s.Unnamed, c.Verdicts...))
 	Amend(s.Decisions, c.Changes)
 	s.noteViews(keysOf(c.Changes))
 	if c.Planned {

@@ -19,7 +19,7 @@ type Verdict struct {
 	Model    string   `json:"model"`
 	Question string   `json:"question,omitempty"`
 	Scores   []Scored `json:"scores"`
-	// Round is set on one of the verdicts that were asked for together.
+	// Round is set on a record of what some verdicts cost. No decision names such a record.
 	Round *Round `json:"round,omitempty"`
 	// Task is what the text was judged against, as it was sent.
 	Task []string `json:"task,omitempty"`
@@ -71,7 +71,7 @@ func (r *Repo) ReadVerdict(id objects.ID) (StoredVerdict, error) {
 // It leaves out their tasks, which are most of their bytes.
 func (s *Session) VerdictsBy(judge string) (map[objects.ID]StoredVerdict, error) {
 	verdicts := map[objects.ID]StoredVerdict{}
-	err := eachVerdict(s, judge, func(verdict StoredVerdict) {
+	err := eachVerdict(s, s.Verdicts, judge, func(verdict StoredVerdict) {
 		if _, newer := verdicts[verdict.Subject]; !newer {
 			verdicts[verdict.Subject] = verdict
 		}
@@ -81,7 +81,7 @@ func (s *Session) VerdictsBy(judge string) (map[objects.ID]StoredVerdict, error)
 
 // Rounds returns the verdicts of a judge that carry a round, the latest first.
 func (s *Session) Rounds(judge string) (rounds []StoredVerdict, err error) {
-	err = eachVerdict(s, judge, func(verdict StoredVerdict) {
+	err = eachVerdict(s, s.Unnamed, judge, func(verdict StoredVerdict) {
 		if verdict.Round != nil {
 			rounds = append(rounds, verdict)
 		}
@@ -92,9 +92,30 @@ func (s *Session) Rounds(judge string) (rounds []StoredVerdict, err error) {
 // ReadVerdicts returns some of the session's verdicts, encoded. They need not be saved yet.
 func (s *Session) ReadVerdicts(ids []objects.ID) ([][]byte, error) { return s.texts.read(s.repo, ids) }
 
-// eachVerdict visits a judge's verdicts, the latest first.
-func eachVerdict(s *Session, judge string, visit func(StoredVerdict)) error {
-	all, err := s.ReadVerdicts(s.Verdicts)
+// UnnamedVerdicts returns the commit's verdicts that none of its decisions names.
+func (c *Commit) UnnamedVerdicts() []objects.ID { return unnamedBy(c.Changes, c.Verdicts) }
+
+// unnamedBy returns the verdicts that no decision names. It leaves its arguments as they are.
+func unnamedBy(decisions []Decision, verdicts []objects.ID) []objects.ID {
+	if len(decisions) == 0 || len(verdicts) == 0 {
+		return verdicts
+	}
+	named := make(map[objects.ID]bool, len(decisions))
+	for i := range decisions {
+		named[decisions[i].Verdict] = true
+	}
+	var unnamed []objects.ID
+	for _, id := range verdicts {
+		if !named[id] {
+			unnamed = append(unnamed, id)
+		}
+	}
+	return unnamed
+}
+
+// eachVerdict visits a judge's verdicts among some, the latest first.
+func eachVerdict(s *Session, ids []objects.ID, judge string, visit func(StoredVerdict)) error {
+	all, err := s.ReadVerdicts(ids)
 	if err != nil {
 		return err
 	}
@@ -105,7 +126,7 @@ func eachVerdict(s *Session, judge string, visit func(StoredVerdict)) error {
 		if task := gjson.GetBytes(data, "task"); task.Index > 0 {
 			data = slices.Concat(data[:task.Index], []byte("null"), data[task.Index+len(task.Raw):])
 		}
-		verdict, err := decodeVerdict(s.Verdicts[i], data)
+		verdict, err := decodeVerdict(ids[i], data)
 		if err != nil {
 			return err
 		}

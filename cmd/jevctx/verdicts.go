@@ -5,23 +5,14 @@ import (
 	"slices"
 
 	"github.com/jevctx/jevctx/branch"
-	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
 )
 
-// mayHoldBill spares reading the hundreds of verdicts of a local sweep. Its decisions name them all, but none names a bill.
-func mayHoldBill(commit *branch.Commit) bool {
-	named := map[objects.ID]bool{}
-	for i := range commit.Changes {
-		named[commit.Changes[i].Verdict] = true
-	}
-	return slices.ContainsFunc(commit.Verdicts, func(id objects.ID) bool { return !named[id] })
-}
-
 // describeVerdicts says in a few words, for log, who gave a commit's verdicts and at what cost.
 func describeVerdicts(e *env, commit *branch.Commit) (string, error) {
-	if !mayHoldBill(commit) {
+	// This spares reading the hundreds of verdicts of a local sweep. Its decisions name them all, but none names a bill.
+	if len(commit.UnnamedVerdicts()) == 0 {
 		return "", nil
 	}
 	var billed branch.StoredVerdict

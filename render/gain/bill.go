@@ -11,7 +11,6 @@ import (
 	"github.com/jevctx/jevctx/branch/transcript"
 	"github.com/jevctx/jevctx/judge/call"
 	"github.com/jevctx/jevctx/objects"
-	"github.com/jevctx/jevctx/objects/task"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/settings"
 )
@@ -106,14 +105,12 @@ func findRecalls(s *branch.Session, calls []int) ([]bool, error) {
 }
 
 func billOf(s *branch.Session, config settings.Settings) (*bill, error) {
-	// Finding the fees means reading every verdict, which takes as long as the ledger.
-	var fees []fee
-	var feesErr error
-	var background task.Group
-	background.Go(func() { fees, feesErr = feesOf(s) })
+	fees, err := feesOf(s)
+	if err != nil {
+		return nil, err
+	}
 	entries, err := Ledger(s, config)
-	background.Wait()
-	if err := cmp.Or(err, feesErr); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	b := &bill{requests: make([]request, 0, len(entries)), fees: fees}
