@@ -33,27 +33,46 @@ func (r *Repo) cached(name string) *Session {
 // cacheIfDue writes a stored session's state to the cache, if loading it has come to take too much replay.
 // It returns the session to go on with.
 func (r *Repo) cacheIfDue(s *Session) *Session {
+	if s.Unsaved() || !r.cacheIsDue(s) {
+		return s
+	}
+	return r.writeCache(s, s.encodeForCache())
+}
+
+func (r *Repo) cacheIsDue(s *Session) bool {
 	limit := cacheEvery
 	if r.Pool.get(s.Name) != nil {
 		// A process that keeps its sessions writes the cache only for others, and the less often the larger it is.
 		factor := 1 + len(s.Records)/200
 		limit = work{commits: 2 * factor * limit.commits, bytes: factor * limit.bytes}
 	}
-	due := s.uncached.commits >= limit.commits || s.uncached.bytes >= limit.bytes
-	if !due || s.Unsaved() {
-		return s
-	}
+	return s.uncached.commits >= limit.commits || s.uncached.bytes >= limit.bytes
+}
+
+func (s *Session) encodeForCache() []byte {
 	c := &codec{out: make([]byte, 0, s.likelyCacheSize())}
 	c.cache(&s.Head, &s.State)
+	return c.out
+}
+
+// writeCache stores a session's encoded state, and returns the session to go on with.
+func (r *Repo) writeCache(s *Session, encoded []byte) *Session {
 	// Without the cache the next load is merely slower.
-	_ = r.Store.WriteCache(TipRefs+s.Name, c.out)
+	_ = r.Store.WriteCache(TipRefs+s.Name, encoded)
 	cached := *s
 	cached.uncached = work{}
 	return &cached
 }
 
-// likelyCacheSize errs high, since room that is never written costs nothing.
-func (s *State) likelyCacheSize() int { return 512*len(s.Records) + 2048*len(s.Decisions) }
+// likelyCacheSize errs a little high, since growing the buffer would copy it.
+func (s *State) likelyCacheSize() int {
+	const perRecord, perDecision = 320, 384
+	size := perRecord*len(s.Records) + perDecision*len(s.Decisions)
+	for _, decision := range s.Decisions {
+		size += len(decision.Shown)
+	}
+	return size
+}
 
 func (c *codec) cache(head *objects.ID, state *State) {
 	version := cacheVersion

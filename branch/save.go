@@ -8,6 +8,7 @@ import (
 
 	"github.com/jevctx/jevctx/objects"
 	"github.com/jevctx/jevctx/objects/hint"
+	"github.com/jevctx/jevctx/objects/task"
 )
 
 // writes is what one commit adds to the store.
@@ -84,6 +85,13 @@ func (r *Repo) moveBranch(ctx context.Context, s *Session) (*Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The cache is encoded meanwhile, but written only once the commits are.
+	var encoded []byte
+	var encoding task.Group
+	if r.cacheIsDue(s) {
+		encoding.Go(func() { encoded = s.encodeForCache() })
+	}
+
 	var batch objects.Batch
 	for _, w := range s.unsaved {
 		w.addTo(&batch, s.Name)
@@ -94,13 +102,18 @@ func (r *Repo) moveBranch(ctx context.Context, s *Session) (*Session, error) {
 	}
 	batch.Expect(TipRefs+s.Name, s.stored.ref)
 	batch.SetRef(TipRefs+s.Name, ref)
-	if err := r.Write(ctx, &batch); err != nil {
+	err = r.Write(ctx, &batch)
+	encoding.Wait()
+	if err != nil {
 		return nil, err
 	}
 	saved := s.withRepo(r)
 	saved.stored = storedTip{head: s.Head, ref: ref}
 	saved.unsaved = nil
-	return r.cacheIfDue(saved), nil
+	if encoded == nil {
+		return saved, nil
+	}
+	return r.writeCache(saved, encoded), nil
 }
 
 // Fork makes a new branch at the commit of from.

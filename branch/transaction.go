@@ -1,13 +1,13 @@
 package branch
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/objects"
 )
 
@@ -123,9 +123,9 @@ func (tx *Tx) AddVerdicts(verdicts ...[]byte) []objects.ID {
 	if len(verdicts) == 0 {
 		return nil
 	}
-	ids := make([]objects.ID, len(verdicts))
+	ids := parallel.Map(verdicts, func(data []byte) objects.ID { return objects.Sum(objects.Verdict, data) })
 	for i, data := range verdicts {
-		ids[i] = tx.writes.put(objects.Verdict, data)
+		tx.writes.objects = append(tx.writes.objects, newObject{ids[i], objects.Verdict, data})
 		tx.session.texts.add(ids[i], data)
 	}
 	tx.commit.Verdicts = append(tx.commit.Verdicts, ids...)
@@ -165,7 +165,7 @@ func (tx *Tx) Commit(end Conclusion) (*Session, error) {
 	if end.Measure != nil && len(commit.Changes) > 0 {
 		commit.Tokens.RequestBefore, commit.Tokens.RequestAfter = end.Measure(before, next)
 	}
-	data, err := json.Marshal(&commit)
+	data, err := encodeCommit(commit)
 	if err != nil {
 		return nil, fmt.Errorf("encode a commit: %w", err)
 	}

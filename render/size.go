@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/jevctx/jevctx/branch"
+	"github.com/jevctx/jevctx/objects/task"
 	"github.com/jevctx/jevctx/render/cost"
 	"github.com/jevctx/jevctx/render/display"
 	"github.com/jevctx/jevctx/render/settings"
@@ -18,11 +19,13 @@ func (c SizeChange) String() string { return display.SizeChange(c.Before, c.Afte
 // MeasureChange returns the size of the next request under two views, which are usually of one session.
 func MeasureChange(before, after *View) SizeChange {
 	meter := cost.NewMeter(after.Session, settings.Settings{Model: after.Session.Source.ModelSetting})
-	overhead := meter.Overhead()
-	return SizeChange{
-		Before: int(math.Round(overhead + before.billedTokens(meter))),
-		After:  int(math.Round(overhead + after.billedTokens(meter))),
-	}
+	var overhead float64
+	var background task.Group
+	background.Go(func() { overhead = meter.Overhead() })
+	itemsBefore := before.billedTokens(meter)
+	itemsAfter := after.billedTokens(meter)
+	background.Wait()
+	return SizeChange{Before: int(math.Round(overhead + itemsBefore)), After: int(math.Round(overhead + itemsAfter))}
 }
 
 // Measure returns the size of the next request without jevctx, and under the view.

@@ -196,7 +196,7 @@ func sharedLength(a, b []*portable) int {
 func divergedName(name, taken string, first *portable) string {
 	const longestStem = 180
 	stem := strings.ToValidUTF8(name[:min(len(name), longestStem)], "")
-	suffix := objects.SumText(taken+first.id.String())
+	suffix := objects.SumText(taken + first.id.String())
 	return fmt.Sprintf("%s-%x", stem, suffix[:3])
 }
 

@@ -68,9 +68,14 @@ func (r *Result) IsCutAt(offset int) bool {
 
 // CodexHeader returns the length of the timings and counts that Codex puts before a command's output, or 0.
 func CodexHeader(text string) int {
-	const end, longest = "\nOutput:\n", 400
-	before, _, found := strings.Cut(text[:min(len(text), longest)], end)
-	if !found || !strings.Contains(before, "Wall time") {
+	const timing, end, longest = "Wall time", "\nOutput:\n", 400
+	start := text[:min(len(text), longest)]
+	// The timing is much the quicker to rule out.
+	if !strings.Contains(start, timing) {
+		return 0
+	}
+	before, _, found := strings.Cut(start, end)
+	if !found || !strings.Contains(before, timing) {
 		return 0
 	}
 	return len(before) + len(end)

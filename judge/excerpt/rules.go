@@ -20,7 +20,7 @@ func (d *draft) keepAll() {
 func (d *draft) keepEnding() {
 	// Code speaks of errors all the time, so among other kinds only lines that a program could have printed count.
 	isMixed := d.Kinds.Has(call.Source | call.Patch | call.Document)
-	lines := make([]string, len(d.lines))
+	lines := zeroed(&d.scratch.texts, len(d.lines))
 	for n := range d.lines {
 		line := &d.lines[n]
 		isQuoted := line.Prefix == outline.Numbered || line.Indent > 1 && line.Parent != outline.NoParent

@@ -13,6 +13,7 @@ type scratch struct {
 	lines           []outline.Line
 	marks, unmarked []mark
 	partOf          []int
+	texts           []string
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}

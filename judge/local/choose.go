@@ -32,7 +32,7 @@ type choice struct {
 // The list is parallel to the items.
 func (s *Scores) choose(threshold float64) []choice {
 	choices := make([]choice, len(s.entries))
-	for i := range s.entries {
+	for _, i := range s.open {
 		parts := s.entries[i].parts
 		choices[i] = choice{value: make([]float32, len(parts)), kept: make([]bool, len(parts))}
 		for n := range parts {
@@ -41,14 +41,20 @@ func (s *Scores) choose(threshold float64) []choice {
 	}
 	price := evenWorth * float32(threshold/(1-threshold))
 	offers := make([]offer, len(s.terms))
-	for range passes {
+	for pass := range passes {
 		s.assign(choices, offers)
 		if threshold == 0 || threshold == 1 {
 			break
 		}
-		parallel.ForWorkers(len(choices), func() func(int) {
+		parallel.ForWorkers(len(s.open), func() func(int) {
 			var packer packer
-			return func(i int) { packer.packItem(&s.entries[i], choices[i], price) }
+			return func(n int) {
+				e := &s.entries[s.open[n]]
+				// An item that is offered no terms comes out the same in every pass.
+				if e.around != nil || pass == 0 {
+					packer.packItem(e, choices[s.open[n]], price)
+				}
+			}
 		})
 	}
 	return choices
@@ -66,9 +72,9 @@ type offer struct {
 // The offers are scratch space, parallel to the terms.
 func (s *Scores) assign(choices []choice, offers []offer) {
 	clear(offers)
-	for i := range s.entries {
-		clear(choices[i].value)
+	for _, i := range s.open {
 		if s.entries[i].around != nil {
+			clear(choices[i].value)
 			s.makeOffers(i, choices[i].kept, offers)
 		}
 	}

@@ -116,6 +116,9 @@ func (j *Judge) index(items []judge.Item) *index {
 	return x
 }
 
+// notParsed stands for each text that is out of reach. It has no lines and no terms.
+var notParsed = new(parsed)
+
 func (j *Judge) entriesOf(items []judge.Item) []entry {
 	entries := make([]entry, len(items))
 	far := outOfReach(items)
@@ -129,7 +132,7 @@ func (j *Judge) entriesOf(items []judge.Item) []entry {
 			e.result = e.Call.Classify(e.Text, e.Failed)
 		}
 		if far[i] {
-			e.parsed = new(parsed)
+			e.parsed = notParsed
 			e.parts, e.tallies = j.remembered(e.Text).divide(e.result, nil)
 			return
 		}

@@ -90,6 +90,10 @@ func (r *endingReader) read(i int, line string) {
 	}
 	r.buffer = append(r.buffer[:0], line...)
 	t := generalLexicon().read(r.buffer)
+	// Half the lines of a verbose run only announce a test.
+	if t.has(testStart) {
+		return
+	}
 	isOutdated := r.noteJob(i, line)
 	switch isTotals := sumsUp(line, &t); {
 	case t.has(scriptLine):

@@ -162,6 +162,13 @@ func (c *cutter) fileEnd() int {
 // shorten returns the decision to show only some spans, which are in order and do not overlap.
 // There can be thousands of gaps in a context, so the first line explains and a gap's marker is short.
 func (c *cutter) shorten(key branch.Key, kept []judge.Span, advice string) branch.Decision {
+	const gapBytes = 24
+	size := gapBytes
+	for _, span := range kept {
+		size += span.End - span.Start + gapBytes
+	}
+	c.out.Grow(size)
+	c.kept = slices.Grow(c.kept, len(kept))
 	for _, span := range kept {
 		c.hide(span.Start)
 		c.keep(span.End)

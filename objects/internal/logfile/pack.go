@@ -72,13 +72,13 @@ func newPacking(size, workers int, level zstd.EncoderLevel, more ...zstd.EOption
 // Compress appends data to out, compressed. Pieces that were compressed one after another inflate as one.
 func (how Packing) Compress(out, data []byte) []byte { return how.encoder().EncodeAll(data, out) }
 
-// joinBuffers are used again, so that a large write needs no second copy of all its objects.
-var joinBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// buffers hold a pack on its way to or from zstd. They are used again, so that many packs take the memory of a few.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // compressAll compresses parts of some total size as one piece.
 func (how Packing) compressAll(parts [][]byte, size int64) []byte {
-	joined := joinBuffers.Get().(*bytes.Buffer)
-	defer joinBuffers.Put(joined)
+	joined := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(joined)
 	joined.Reset()
 	joined.Grow(int(size))
 	for _, part := range parts {
@@ -130,7 +130,11 @@ func (p *Pack) Section(log io.ReaderAt) *io.SectionReader {
 // Inflate returns the pack's objects end to end. It fails only if the read does.
 // Of a damaged pack it gives what it can, since the hash of each object says whether that one survived.
 func (p *Pack) Inflate(log io.ReaderAt) ([]byte, error) {
-	stored := make([]byte, p.Stored)
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(buffer)
+	buffer.Reset()
+	buffer.Grow(int(p.Stored))
+	stored := buffer.AvailableBuffer()[:p.Stored]
 	n, err := log.ReadAt(stored, p.Offset)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err

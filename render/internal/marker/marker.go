@@ -3,6 +3,7 @@ package marker
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/jevctx/jevctx/objects"
 )
@@ -14,9 +15,9 @@ const Gap = "[jevctx…]"
 // Lines stands for whole hidden lines, by the numbers that recall takes.
 func Lines(first, last int) string {
 	if first == last {
-		return fmt.Sprintf("[jevctx %d]", first)
+		return "[jevctx " + strconv.Itoa(first) + "]"
 	}
-	return fmt.Sprintf("[jevctx %d-%d]", first, last)
+	return "[jevctx " + strconv.Itoa(first) + "-" + strconv.Itoa(last) + "]"
 }
 
 // Before stands for hidden lines of a file, where recall would count them otherwise. It gives the file's number for the next line.

@@ -17,6 +17,11 @@ func TestACommitDecodesAsItWasEncoded(t *testing.T) {
 			want.Changes = nil
 		}
 		data, _ := json.Marshal(want)
+		own, err := encodeCommit(want)
+		var plain Commit
+		if err != nil || json.Unmarshal(own, &plain) != nil || !reflect.DeepEqual(plain, want) {
+			t.Fatalf("%+v was encoded as %s, %v", want, own, err)
+		}
 		if got, err := DecodeCommit(data); err != nil || !reflect.DeepEqual(*got, want) {
 			t.Fatalf("got %+v, %v from %s", got, err, data)
 		}

@@ -1,6 +1,7 @@
 package branch
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -8,8 +9,27 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/jevctx/jevctx/branch/parallel"
 	"github.com/jevctx/jevctx/objects"
 )
+
+// encodeCommit is [json.Marshal] for a commit, with its decisions last. A sweep's are many, so the cores share them.
+func encodeCommit(commit Commit) ([]byte, error) {
+	decisions := commit.Changes
+	commit.Changes = nil
+	rest, err := json.Marshal(&commit)
+	if err != nil || len(decisions) == 0 {
+		return rest, err
+	}
+	encoded := make([][]byte, len(decisions))
+	errs := make([]error, len(decisions))
+	parallel.For(len(decisions), func(i int) { encoded[i], errs[i] = json.Marshal(&decisions[i]) })
+	// The first and the last take in what surrounds the list, so that one join makes the whole.
+	last := len(encoded) - 1
+	encoded[0] = slices.Concat(bytes.TrimSuffix(rest, []byte("}")), []byte(`,"changes":[`), encoded[0])
+	encoded[last] = append(encoded[last], "]}"...)
+	return bytes.Join(encoded, []byte(",")), errors.Join(errs...)
+}
 
 // DecodeCommit is [json.Unmarshal] for a commit. A sweep's decisions hold all the text that they show, and reading
 // them by reflection would take most of the time of a log or a load.
