@@ -1,6 +1,9 @@
 package main
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // noSlower is the target beside another build.
 var noSlower = limits{maxRatio: 1.1}
@@ -29,7 +32,8 @@ func (b *bench) compareBuilds(name string, setUp func() job) {
 
 // compareProxies prints a row for the time that each build's proxy adds to the same requests.
 func (b *bench) compareProxies(name string, c client) {
-	var without, ours, theirs []time.Duration
+	var ours, theirs time.Duration
+	times := map[string][]time.Duration{}
 	next := c.start()
 	timed := func(url string, body []byte) time.Duration {
 		taken, _ := b.post(url, c.header, body)
@@ -39,18 +43,22 @@ func (b *bench) compareProxies(name string, c client) {
 	memory := b.proxied(c.format, c.settings(), func(direct, own string) {
 		b.asOtherBuild(func() {
 			b.proxied(c.format, c.settings(), func(_, other string) {
-				for range c.requests {
+				// A proxy stores a request after it has answered, which slows whatever comes next. So they take turns to go first.
+				proxies := []string{own, other}
+				for range 2 * c.requests {
 					body := next()
-					without = append(without, timed(direct, body))
-					ours = append(ours, timed(own, body))
-					without = append(without, timed(direct, body))
-					theirs = append(theirs, timed(other, body))
+					for _, proxy := range proxies {
+						times[direct] = append(times[direct], timed(direct, body))
+						times[proxy] = append(times[proxy], timed(proxy, body))
+					}
+					slices.Reverse(proxies)
 				}
+				ours = median(times[own]) - median(times[direct])
+				theirs = median(times[other]) - median(times[direct])
 			})
 		})
 	})
-	added := cost{median(ours) - median(without), memory}
-	versus(name, added, otherBuild, cost{time: median(theirs) - median(without)}, noSlower).print()
+	versus(name, cost{ours, memory}, otherBuild, cost{time: theirs}, noSlower).print()
 }
 
 // oncePerBuild remembers what a function makes for each build, so that neither meets the other's caches.

@@ -174,17 +174,20 @@ func (f fields) nested(key string) fields {
 
 // oneLine collapses white space and drops control characters, which could drive a terminal or forge a line.
 func oneLine(text string) string {
-	if !strings.ContainsFunc(text, needsCleaning) && !strings.Contains(text, "  ") {
+	if !needsCleaning(text) && !strings.Contains(text, "  ") {
 		return strings.TrimSpace(text)
 	}
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, "\uFFFD"), isGap), " ")
 }
 
-func needsCleaning(r rune) bool {
-	if r >= ' ' && r <= '~' {
-		return false
+func needsCleaning(text string) bool {
+	for _, r := range text {
+		isPlain := r >= ' ' && r <= '~'
+		if !isPlain && (isGap(r) || r == unicode.ReplacementChar) {
+			return true
+		}
 	}
-	return isGap(r) || r == unicode.ReplacementChar
+	return false
 }
 
 func isGap(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }

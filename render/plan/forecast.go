@@ -69,13 +69,14 @@ type staleItem struct {
 }
 
 // guessItems forecasts from their sizes alone what a sweep would do to the items that it may change.
-func (p *planner) guessItems(unjudged int) map[int]staleItem {
+// The list is parallel to the items.
+func (p *planner) guessItems(unjudged int) []staleItem {
 	firstCut := usualCut
 	if p.runsIn(hosts.Codex) && !p.betweenTurns {
 		firstCut = codexCut
 	}
 	readsOf := func(item candidate) float64 { return float64(p.Next() - item.since + 1) }
-	stale := map[int]staleItem{}
+	stale := make([]staleItem, len(p.items))
 	for _, result := range p.candidates(p.window) {
 		removable := p.Scaled(p.removable(result.index))
 		if result.index >= unjudged {
@@ -90,11 +91,19 @@ func (p *planner) guessItems(unjudged int) map[int]staleItem {
 	return stale
 }
 
+// shownTokens returns what the provider counts for an item before this plan.
+func (p *planner) shownTokens(index int) float64 {
+	if p.before[index] == nil {
+		return p.Tokens(index)
+	}
+	return p.TokensUnder(index, *p.before[index])
+}
+
 // measureItems replaces the guessed savings by those of the cut that the judge has made.
-func (p *planner) measureItems(c *cut, guessed map[int]staleItem) map[int]staleItem {
-	stale := map[int]staleItem{}
+func (p *planner) measureItems(c *cut, guessed []staleItem) []staleItem {
+	stale := make([]staleItem, len(p.items))
 	for index, decision := range c.decisions {
-		saving := p.TokensUnder(index, p.standing(index)) - p.TokensUnder(index, decision)
+		saving := p.shownTokens(index) - p.TokensUnder(index, decision)
 		stale[index] = staleItem{saving: saving, reads: guessed[index].reads}
 	}
 	return stale
@@ -102,7 +111,7 @@ func (p *planner) measureItems(c *cut, guessed map[int]staleItem) map[int]staleI
 
 // bestSweep adds up what a sweep of the stale items would save and cost.
 // Where the provider keeps the history before an edit, the sweep starts at the item from which it gains most.
-func (p *planner) bestSweep(stale map[int]staleItem) forecast {
+func (p *planner) bestSweep(stale []staleItem) forecast {
 	cached := p.cachedItems()
 	ahead := p.requestsAhead()
 	latestStart := p.latestStart()
@@ -114,7 +123,7 @@ func (p *planner) bestSweep(stale map[int]staleItem) forecast {
 		fromHere.saving += item.saving
 		fromHere.readInVain += item.saving * item.reads
 		if index < cached {
-			fromHere.rewritten += p.TokensUnder(index, p.standing(index)) - item.saving
+			fromHere.rewritten += p.shownTokens(index) - item.saving
 		}
 		if item.saving > 0 && p.items[index].Kind == transcript.Result {
 			fromHere.largest = max(fromHere.largest, p.Tokens(index))

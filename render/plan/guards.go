@@ -29,9 +29,24 @@ func (p *planner) protected(index int) bool {
 	if decision != nil && (decision.Action != branch.Shorten || decision.Cause == branch.ByUser) {
 		return true
 	}
+	tool := p.toolOf(item.Tool)
 	// A page is fetched in order to be read.
-	isNewPage := call.ToolAction(item.Tool) == call.Fetch && index >= p.turnStart
-	return isNewPage || call.StaysWhole(item.Tool) || p.Settings.Protects(item.Tool)
+	isNewPage := tool.fetches && index >= p.turnStart
+	return isNewPage || tool.staysWhole
+}
+
+// toolTraits are what a tool's name says of its results.
+type toolTraits struct{ fetches, staysWhole bool }
+
+// toolOf works out each tool's traits once, since a session has thousands of results from a few tools.
+func (p *planner) toolOf(name string) toolTraits {
+	traits, known := p.tools[name]
+	if !known {
+		traits.fetches = call.ToolAction(name) == call.Fetch
+		traits.staysWhole = call.StaysWhole(name) || p.Settings.Protects(name)
+		p.tools[name] = traits
+	}
+	return traits
 }
 
 // mayHide reports whether a result's call lets any of it be hidden. The call must have been read.

@@ -38,6 +38,8 @@ type planner struct {
 	// texts and calls hold what has been read so far, by index.
 	texts map[int]string
 	calls map[int]*call.Call
+	// tools holds the traits of the tools met so far, by name.
+	tools map[string]toolTraits
 	// callsFrom is the first item from which all calls have been read.
 	callsFrom int
 	// readBehind maps each "unchanged" notice to the read that it refers to, once the calls have been read.
@@ -64,6 +66,7 @@ func newPlanner(in Input, standing map[branch.Key]branch.Decision) *planner {
 		binds:     cost.Binds(s),
 		texts:     map[int]string{},
 		calls:     map[int]*call.Call{},
+		tools:     map[string]toolTraits{},
 		changes:   map[int]branch.Decision{},
 	}
 	if in.NewTurn && !s.Awaiting() {

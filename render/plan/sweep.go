@@ -146,14 +146,16 @@ func (p *planner) narrowWindow(unjudged int) {
 	}
 	// A pruned session may never be summarized, so old excerpts pile up. Once they are many, the window stays wide.
 	shownBefore := 0
+	many := oldExcerptShare * float64(p.contextSize())
 	for index := range first {
 		if p.wasSwept(index) {
 			shownBefore += p.removable(index)
 		}
+		if float64(shownBefore) >= many {
+			return
+		}
 	}
-	if float64(shownBefore) < oldExcerptShare*float64(p.contextSize()) {
-		p.window = first
-	}
+	p.window = first
 }
 
 func (p *planner) startsReply(index int) bool {

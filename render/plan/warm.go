@@ -165,7 +165,7 @@ func (p *planner) billsWithNextRequest() *bills {
 			price = p.WritePrice
 		}
 		b.without += price * p.Tokens(index)
-		b.with += price * p.TokensUnder(index, p.standing(index))
+		b.with += price * p.shownTokens(index)
 	}
 	return &b
 }

@@ -19,6 +19,11 @@ type Word struct {
 func In(text string) iter.Seq[Word] {
 	return func(yield func(Word) bool) {
 		for i := 0; i < len(text); {
+			// Most words follow one space, which is not worth a call.
+			if text[i] == ' ' {
+				i++
+				continue
+			}
 			kind, size := classAt(text, i)
 			switch kind {
 			case gap:
@@ -85,6 +90,9 @@ func wordEnd(text string, i int, previous class) (end int, mayHaveParts bool) {
 			for i < len(text) && text[i]-'a' < 26 {
 				i++
 			}
+		}
+		if i == len(text) || text[i] == ' ' {
+			return i, mayHaveParts
 		}
 		kind, size := classAt(text, i)
 		if kind == gap || kind == ideograph {
