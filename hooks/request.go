@@ -14,14 +14,7 @@ import (
 
 // request answers with the view that the next request should carry.
 func (h *handler) request(ctx context.Context) (protocol.Answer, error) {
-	fullOutputs := map[string][]byte{}
-	for callID, path := range h.event.Outputs {
-		// A host clears these files away in time, and then its cut text is all there is.
-		if data, err := protocol.ReadOutput(path); err == nil {
-			fullOutputs[callID] = data
-		}
-	}
-	outcome, err := h.beforeRequest(ctx, sessions.Upcoming{FullOutputs: fullOutputs})
+	outcome, err := h.beforeRequest(ctx, sessions.Upcoming{FullOutput: h.fullOutput})
 	if err != nil {
 		return protocol.Answer{}, err
 	}
@@ -31,6 +24,20 @@ func (h *handler) request(ctx context.Context) (protocol.Answer, error) {
 	}
 	view, err := viewOf(outcome.View())
 	return protocol.Answer{View: view}, err
+}
+
+// fullOutput reads the file in which the event says that a call's whole output is.
+func (h *handler) fullOutput(callID, _ string) []byte {
+	path, isNamed := h.event.Outputs[callID]
+	if !isNamed {
+		return nil
+	}
+	data, err := protocol.ReadOutput(path)
+	if err != nil {
+		// A host clears these files away in time, and then its cut text is all there is.
+		return nil
+	}
+	return data
 }
 
 // viewOf keys a view's edits by what a plugin can find in a request.

@@ -84,7 +84,7 @@ func (s *Server) prepare(request sessions.Request, body *requestBody) (_ *sessio
 		return nil, fmt.Errorf("decode its body: %w", err)
 	}
 	if request.Source.Host == hosts.Claude.Name && !request.Side {
-		request.FullOutputs = claude.SavedOutputs(request.Source.Session, request.Body)
+		request.FullOutput = func(_, result string) []byte { return claude.SavedOutput(request.Source.Session, result) }
 	}
 	prepared, err := s.sessions.Prepare(context.Background(), request)
 	if err != nil && lacksHistory(request.Body) {

@@ -73,12 +73,16 @@ func (p *planner) admitLog(index int) error {
 // Where the host kept only a part of it, they are chosen from the whole, which is then stored too.
 func (p *planner) shortenLog(index int) {
 	item := &p.items[index]
+	var saved []byte
+	if p.FullOutput != nil {
+		saved = p.FullOutput(item.CallID, p.texts[index])
+	}
 	admission := output.Admit(output.Result{
 		Tool:   item.Tool,
 		Call:   p.call(index),
 		Text:   p.texts[index],
 		Failed: item.Failed,
-		Saved:  string(p.FullOutputs[item.CallID]),
+		Saved:  string(saved),
 		Host:   hostOf(p.Session),
 		Task:   func() string { return output.SessionTask(p.Session) },
 	}, p.Settings)

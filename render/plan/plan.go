@@ -20,9 +20,13 @@ type Input struct {
 	Conditions
 	// Judge says what stays of a result.
 	Judge judge.Judge
-	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
-	FullOutputs map[string][]byte
+	// FullOutput may be nil.
+	FullOutput FullOutput
 }
+
+// A FullOutput returns all that a command printed, given its call's id and the new result that the host has cut from it.
+// It returns nil if the host kept no more.
+type FullOutput func(callID, result string) []byte
 
 // Conditions are what a caller knows about the coming request beyond its messages.
 // The zero value leaves all to the transcript.

@@ -45,7 +45,9 @@ func TestALogIsChosenFromTheWholeThatTheHostCut(t *testing.T) {
 	calls := []transcripttest.Call{{Tool: "bash", Arguments: map[string]any{"command": "make"}, Result: whole[len(whole)-9000:] + "\nCommand exited with code 2", Failed: true}}
 	p.Reply("", calls...)
 	p.advance(p.manager.Record)
-	p.beforeRequest(Upcoming{FullOutputs: map[string][]byte{p.result(0).CallID: []byte(whole)}})
+	p.beforeRequest(Upcoming{FullOutput: func(id, _ string) []byte {
+		return map[string][]byte{p.result(0).CallID: []byte(whole)}[id]
+	}})
 	id, shown := objects.Sum(objects.Text, []byte(whole)), p.View().Decision(p.result(0)).Shown
 	if !strings.Contains(shown, "the disk is full") || !strings.Contains(shown, id.Short()) || !strings.Contains(shown, "exited with code 2") {
 		t.Errorf("shown:\n%s", shown)

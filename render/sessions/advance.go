@@ -240,12 +240,12 @@ func (a *updateRun) plan(ctx context.Context, s *branch.Session) (plan.Plan, err
 	defer done()
 	config := a.outcome.Settings
 	planned, err := plan.Make(plan.Input{
-		Session:     s,
-		Settings:    config,
-		Judge:       config.JudgeOf(s, &a.manager.local),
-		Force:       a.trigger.force,
-		Conditions:  a.trigger.next.Conditions,
-		FullOutputs: a.trigger.next.FullOutputs,
+		Session:    s,
+		Settings:   config,
+		Judge:      config.JudgeOf(s, &a.manager.local),
+		Force:      a.trigger.force,
+		Conditions: a.trigger.next.Conditions,
+		FullOutput: a.trigger.next.FullOutput,
 	})
 	if err != nil {
 		return plan.Plan{}, fmt.Errorf("plan %s: %w", s.Name, err)

@@ -33,8 +33,8 @@ type Request struct {
 	Source branch.Source
 	// Model is the model that the URL names. It counts if the body names none.
 	Model string
-	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
-	FullOutputs map[string][]byte
+	// FullOutput, if set, finds what the host has cut from a new result.
+	FullOutput plan.FullOutput
 	// Recall says that the client has the recall tool, whether or not the request shows it.
 	Recall bool
 	// Side marks a request beside the conversation, such as one to count tokens or to summarize.
@@ -99,7 +99,7 @@ func (m *Manager) readRequest(r Request) (_ *Prepared, likely string, _ error) {
 		manager:    m,
 		input:      input,
 		side:       r.Side,
-		trigger:    beforeRequest(Upcoming{Conditions: plan.Conditions{Now: now}, FullOutputs: r.FullOutputs}),
+		trigger:    beforeRequest(Upcoming{Conditions: plan.Conditions{Now: now}, FullOutput: r.FullOutput}),
 		replyNoted: make(chan struct{}),
 	}, likely, nil
 }

@@ -47,9 +47,8 @@ type Host struct {
 // Upcoming is what a caller knows about the request that comes next, beyond its messages.
 type Upcoming struct {
 	plan.Conditions
-	// FullOutputs are the full outputs, by call id, of new results that the host has cut.
-	FullOutputs map[string][]byte
-	Accept      Accept
+	FullOutput plan.FullOutput
+	Accept     Accept
 }
 
 // An Accept function may turn a plan down, which then leaves no trace. Nil accepts every plan.

@@ -1,12 +1,9 @@
 package claude
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/jevctx/jevctx/branch/hosts"
 	"github.com/jevctx/jevctx/hooks/internal/protocol"
@@ -40,32 +37,21 @@ func previewedFile(text, sessionFolder string) string {
 	return path
 }
 
-// SavedOutputs reads the files behind the previews among a request's newest results. They are keyed by call id.
-func SavedOutputs(session string, body []byte) map[string][]byte {
-	newest := body[max(0, bytes.LastIndex(body, []byte(`"role":"assistant"`))):]
-	if !bytes.Contains(newest, []byte(previewTag)) {
+// SavedOutput reads the file behind a result that is a preview. It returns nil for any other result.
+func SavedOutput(session, result string) []byte {
+	if !strings.HasPrefix(result, previewTag) {
 		return nil
 	}
 	transcript := TranscriptOf(session)
 	if transcript == "" {
 		return nil
 	}
-	folder := sessionFolder(transcript)
-	var results []gjson.Result
-	for _, message := range gjson.GetBytes(body, "messages").Array() {
-		if message.Get("role").Str == "assistant" {
-			results = nil
-		}
-		results = append(results, message.Get(`content.#(type=="tool_result")#`).Array()...)
-	}
-	outputs := map[string][]byte{}
-	for _, result := range results {
+	data, err := protocol.ReadOutput(previewedFile(result, sessionFolder(transcript)))
+	if err != nil {
 		// If no file is named or it has gone, the preview is all there is.
-		if data, err := protocol.ReadOutput(previewedFile(result.Get("content").Str, folder)); err == nil {
-			outputs[result.Get("tool_use_id").Str] = data
-		}
+		return nil
 	}
-	return outputs
+	return data
 }
 
 // TranscriptOf finds a session's transcript, in whichever project it is. It returns nothing if there is none.
