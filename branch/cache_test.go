@@ -74,3 +74,15 @@ func TestCutCacheIsIgnored(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeSectionsOfTheCacheAreReadAtOnce(t *testing.T) {
+	s := cachedSession(1)
+	for range 3000 {
+		s.Records = append(s.Records, s.Records[0])
+		s.Entries = append(s.Entries, s.Entries[0])
+	}
+	s.repo.writeCache(s, s.encodeForCache())
+	if got := s.repo.cached("b").State; !reflect.DeepEqual(got, s.State) {
+		t.Error("the state changed on its way through the cache")
+	}
+}

@@ -71,3 +71,11 @@ func TestAKeptLineBringsWhatItStandsUnder(t *testing.T) {
 		}
 	}
 }
+
+func TestALineWithNoNumberIsLeftWhole(t *testing.T) {
+	for _, line := range []string{" 3. A step", " 12 apples", "10:30 lunch", "2026-01-05", "7", "  42)", ""} {
+		if rest, found := CutNumber(line); found || rest != line {
+			t.Errorf("%q was cut to %q", line, rest)
+		}
+	}
+}

@@ -17,9 +17,11 @@ import (
 const (
 	// windowTokens is how much of the newest history an automatic sweep judges afresh.
 	// Older cuts stand, which bounds its work.
-	windowTokens = 150_000.0
+	windowTokens = 150_000
 	// Those older cuts are judged again too, once their excerpts make up oldExcerptShare of the context.
 	oldExcerptShare = 0.05
+	// That reaches back wideWindowTokens. What is older still has been judged again on its way there.
+	wideWindowTokens = 600_000
 	// hugeResultTokens is the size above which a result is not judged again once it is cut.
 	hugeResultTokens = 300_000
 	// A sweep for the budget also removes this share of the budget, so that the next is far off.
@@ -134,28 +136,33 @@ func (p *planner) newCut(first int, relied []int) *cut {
 
 // narrowWindow bounds an automatic sweep's work to the results that no sweep has judged, and the newest others.
 func (p *planner) narrowWindow(unjudged int) {
-	first := len(p.items)
-	tokens := 0
-	for first > 0 && (float64(tokens) < windowTokens || first > unjudged) {
-		first--
-		tokens += p.items[first].Tokens
+	narrow := p.startOfNewest(windowTokens, unjudged)
+	wide := p.startOfNewest(wideWindowTokens, unjudged)
+	// A pruned session may never be summarized, so old excerpts pile up. Once they are many, the window takes them in.
+	oldExcerpts := 0
+	for index := wide; index < narrow; index++ {
+		if p.wasSwept(index) {
+			oldExcerpts += p.removable(index)
+		}
 	}
-	// The window starts at a reply, so that every result in it has its call.
+	p.window = narrow
+	if float64(oldExcerpts) >= oldExcerptShare*float64(p.contextSize()) {
+		p.window = wide
+	}
+}
+
+// startOfNewest returns where the newest so many tokens of the history start, or the unjudged items if those are more.
+// That is at a reply, so that every result after it has its call.
+func (p *planner) startOfNewest(tokens, unjudged int) int {
+	first := len(p.items)
+	for first > 0 && (tokens > 0 || first > unjudged) {
+		first--
+		tokens -= p.items[first].Tokens
+	}
 	for first > 0 && !p.startsReply(first) {
 		first--
 	}
-	// A pruned session may never be summarized, so old excerpts pile up. Once they are many, the window stays wide.
-	shownBefore := 0
-	many := oldExcerptShare * float64(p.contextSize())
-	for index := range first {
-		if p.wasSwept(index) {
-			shownBefore += p.removable(index)
-		}
-		if float64(shownBefore) >= many {
-			return
-		}
-	}
-	p.window = first
+	return first
 }
 
 func (p *planner) startsReply(index int) bool {

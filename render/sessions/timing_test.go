@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -306,5 +307,33 @@ func TestAResultFullOfUnusedNamesDoesNotStayWhole(t *testing.T) {
 	p.Pause(time.Hour)
 	if p.say("Now write the docs."); !p.hidden(0) || !p.hidden(2) {
 		t.Errorf("hidden is %v and %v: %s", p.hidden(0), p.hidden(2), p.Plan.Reason)
+	}
+}
+
+func TestAnAutomaticSweepJudgesOldExcerptsAgainOnlyWithinItsReach(t *testing.T) {
+	p := startPlanned(t, map[string]string{"buffer": "1"})
+	read := func(file, tokens int) {
+		arguments := map[string]any{"path": fmt.Sprintf("f%d.txt", file)}
+		p.Reply("", transcripttest.Call{Tool: "read", Arguments: arguments, Result: "# Part\n" + prose(file, tokens)})
+	}
+	const files, tokensEach = 80, 10_000
+	for file := range files {
+		read(file, tokensEach)
+	}
+	read(files, 200)
+	cold := Upcoming{Conditions: plan.Conditions{Cache: plan.Cold}}
+	p.beforeRequest(cold)
+	if !p.hidden(0) || !p.hidden(files/2) {
+		t.Fatalf("the first sweep: %q", p.Plan.Reason)
+	}
+
+	// At a threshold of 0, whatever is judged again comes back whole.
+	read(files+1, 200)
+	p.advance(func(ctx context.Context, u Update) (*Outcome, error) {
+		u.Flags = map[string]string{"threshold": "0"}
+		return p.manager.BeforeRequest(ctx, u, cold)
+	})
+	if !p.hidden(0) || p.hidden(files/2) {
+		t.Errorf("hidden: the oldest %v, the middle one %v, after %q", p.hidden(0), p.hidden(files/2), p.Plan.Reason)
 	}
 }
