@@ -55,7 +55,7 @@ func (c *Call) Instructs(text string) bool {
 // A document is one to follow or carry out if its name is among instructionNames,
 // or its name or folder has one of instructionWords.
 var (
-	instructionNames = strings.Fields("agents claude gemini skill contributing todo")
+	instructionNames = strings.Fields("agents claude gemini skill contributing todo memory")
 	instructionWords = strings.Fields(`rules instructions guidelines conventions constitution
 		plan plans spec specs tasks commands prompts steps workflows`)
 )

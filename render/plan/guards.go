@@ -118,11 +118,21 @@ func (p *planner) sweepable(first int) (open, relied []int, err error) {
 	mayCut := parallel.Map(candidates, func(index int) bool {
 		return p.mayHide(index) && !p.isNotice(index) && !instructions.holds(index, p.call(index), p.texts[index])
 	})
+	var unguarded []int
+	for n, index := range candidates {
+		if mayCut[n] && !referredTo[index] {
+			unguarded = append(unguarded, index)
+		}
+	}
+	holdsLastCopy, err := p.lastCopiesOfReports(unguarded)
+	if err != nil {
+		return nil, nil, err
+	}
 	for n, index := range candidates {
 		switch {
 		case referredTo[index]:
 			relied = append(relied, index)
-		case mayCut[n]:
+		case mayCut[n] && !holdsLastCopy[index]:
 			open = append(open, index)
 		case p.wasSwept(index):
 			relied = append(relied, index)

@@ -144,3 +144,23 @@ func TestProtectedThinkingIsNeverVoided(t *testing.T) {
 		t.Errorf("thinking was dropped: %s", p.Plan.Reason)
 	}
 }
+
+func TestOneWholeCopyOfASubagentsReportStays(t *testing.T) {
+	listing := func(report string) string {
+		return fmt.Sprintf(`{"agents":[{"agent_name":"review","agent_status":{"completed":%q}}]}`, report)
+	}
+	first, second := prose(1, 1000), prose(2, 1000)
+	p := startPlanned(t, nil)
+	p.use("list_agents", "poll", "1", listing(first))
+	p.use("list_agents", "poll", "2", listing(first))
+	p.use("list_agents", "poll", "3", listing(first[:len(first)/2]))
+	p.use("list_agents", "poll", "4", listing(second))
+	p.use("close_agent", "target", "review", listing(second))
+	p.readNew(8, 200)
+	p.advance(p.manager.SweepNow)
+	for nth, want := range []bool{true, false, false, true, false} {
+		if p.hidden(nth) != want {
+			t.Errorf("result %d is hidden: %v", nth, !want)
+		}
+	}
+}
