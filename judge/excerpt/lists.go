@@ -81,7 +81,8 @@ func (d *draft) keepFirstFailure() {
 		body := d.body(n)
 		isUnmerged := strings.HasPrefix(body, "UU ") || strings.HasPrefix(body, "both modified:")
 		isError := d.lines[n].Prefix == outline.Bare && strings.HasPrefix(body, "error: ")
-		if d.isFree(n) && (isUnmerged || isError || logs.ListsFailure(body)) {
+		isFailure := isUnmerged || isError || logs.ListsFailure(body)
+		if isFailure && d.isFree(n) {
 			failures = append(failures, n)
 		}
 	}

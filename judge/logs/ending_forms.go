@@ -83,8 +83,11 @@ func reportsError(line string, t *traits) bool {
 	}
 	source, message, _ := strings.Cut(line, ": ")
 	// A program may put its name before the place, as in "vet: cart.go:12:3: undefined: total".
-	if place, rest, found := strings.Cut(message, ": "); found && isPlace(place) && !strings.Contains(source, " ") && !isRemark(source) {
-		source, message = place, rest
+	place, rest, found := strings.Cut(message, ": ")
+	mayBeProgram := !strings.Contains(source, " ") && !isRemark(source)
+	if mayBeProgram && found && isPlace(place) {
+		source = place
+		message = rest
 	}
 	switch {
 	case strings.Contains(source, " "), isRemark(source), isRemark(message):
@@ -124,7 +127,9 @@ func isFailedHook(line string) bool {
 
 // isPlace reports whether a word gives a file, a line and a column.
 func isPlace(word string) bool {
-	return strings.Count(word, ":") == 2 && isDigit(word[len(word)-1]) && !strings.Contains(word, " ") && strings.Contains(word, ".")
+	endsInNumbers := strings.Count(word, ":") == 2 && isDigit(word[len(word)-1])
+	mayNameFile := !strings.Contains(word, " ") && strings.Contains(word, ".")
+	return endsInNumbers && mayNameFile
 }
 
 // isRemark reports whether a text starts with a word by which compilers add to an error.

@@ -22,7 +22,8 @@ const (
 func CutNumber(line string) (rest string, found bool) {
 	prefix, _ := linenumber.Parse(line)
 	rest = line[prefix.Size:]
-	isTimeOrDate := (prefix.Separator == ':' || prefix.Separator == '-') && rest != "" && isDigit(rest[0])
+	mayJoinNumbers := prefix.Separator == ':' || prefix.Separator == '-'
+	isTimeOrDate := mayJoinNumbers && rest != "" && isDigit(rest[0])
 	if prefix.Separator == 0 || isTimeOrDate {
 		return line, false
 	}
