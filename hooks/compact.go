@@ -67,19 +67,15 @@ func (h *handler) sweepForSummary(ctx context.Context, standing *sessions.Outcom
 	return view, nil
 }
 
-// sweepDeeply goes on from the branch as the hook has just imported it.
+// sweepDeeply goes on from the branch as the hook has just imported it, which spares reading the transcript again.
 func (h *handler) sweepDeeply(ctx context.Context, standing *sessions.Outcome, accept sessions.Accept) (*sessions.Outcome, error) {
-	s := standing.Session
-	if s.Head.IsZero() {
-		return standing, nil
-	}
-	outcome, err := h.sessions.Compact(ctx, sessions.Update{Branch: s.Name, Loaded: s, Host: h.describeHost()}, accept)
-	if err != nil {
-		return nil, err
-	}
-	h.closeLater(outcome.Session)
-	h.warn(outcome.Warnings...)
-	return outcome, nil
+	wasImported := standing.Imported.Op != ""
+	return h.advance(ctx, func(ctx context.Context, u sessions.Update) (*sessions.Outcome, error) {
+		if wasImported {
+			u = sessions.Update{Branch: standing.Session.Name, Loaded: standing.Session, Host: u.Host}
+		}
+		return h.sessions.Compact(ctx, u, accept)
+	})
 }
 
 // replaceSummary sweeps deeply if that halves the context. The host then stores the shortened texts as its history.

@@ -272,3 +272,24 @@ func TestUnreadableHistoryKeepsTheView(t *testing.T) {
 		t.Errorf("the view %.200s became %.200s", before.Raw, after.Raw)
 	}
 }
+
+func TestACompactionSweepsOnlyWhileItsTranscriptIsThere(t *testing.T) {
+	session := built(transcripttest.Pi)
+	for n := range 12 {
+		file := fmt.Sprintf("f%d.txt", n)
+		session.Reply("", transcripttest.Call{Tool: "read", Arguments: object{"path": file}, Result: buildLog(file)})
+	}
+	session.Reply("Done.")
+	for _, isThere := range []bool{true, false} {
+		c := newCaller(t, pi.Host)
+		check(t, os.WriteFile(c.path, session.Bytes(), 0o600))
+		c.send(object{"event": "turn"})
+		if !isThere {
+			check(t, os.Remove(c.path))
+		}
+		answer := c.send(object{"event": "compact"})
+		if swept := len(answer.Get("view.results").Map()) > 0; swept != isThere {
+			t.Errorf("the transcript is there: %v, and the answer is %.200s", isThere, answer.Raw)
+		}
+	}
+}
