@@ -61,6 +61,7 @@ func (b *bench) outputs() {
 		log := b.logFile(linesIn100MB, c.times)
 		if b.comparesBuilds() {
 			b.compareBuilds(c.name, func() job { return b.pruning("prune", log) })
+			b.check(os.Remove(log))
 			continue
 		}
 		var ours cost

@@ -11,15 +11,14 @@ import (
 // Half a body would read as all that a function does. Blocks are found by their indent, which serves every language.
 func (d *draft) keepDefinitions() {
 	const leastRoom, largestShare, sampleRoom = 1500, 8, 500
-	unmarked := zeroed(&d.scratch.unmarked, len(d.marks))
-	copy(unmarked, d.marks)
+	d.scratch.unmarked = append(d.scratch.unmarked[:0], d.marks...)
 	d.outlineRoom = max(leastRoom, len(d.Text)/largestShare)
 	d.divideStatements(0, len(d.lines), outline.NoParent)
 	if d.outlineRoom >= 0 {
 		return
 	}
 	// Where bodies are tiny, the outline would be the file itself. Half of one is no index, so a few lines will do.
-	copy(d.marks, unmarked)
+	copy(d.marks, d.scratch.unmarked)
 	d.outlineRoom = sampleRoom
 	d.definitions = nil
 	d.divideStatements(0, len(d.lines), outline.NoParent)

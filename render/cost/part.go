@@ -177,9 +177,11 @@ func (p *part) showsView(entry *Entry) bool {
 	if input == 0 || entry.Renewal {
 		return !p.unapplied
 	}
-	assumed, other := p.view, p.stored
+	assumed := p.view
+	other := p.stored
 	if p.unapplied {
-		assumed, other = other, assumed
+		assumed = p.stored
+		other = p.view
 	}
 	errorOf := func(l *Layout) float64 { return math.Abs(input - p.beyondHistory - l.total()) }
 	if errorOf(assumed) > leastError && errorOf(assumed) > 2*errorOf(other) {

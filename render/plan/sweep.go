@@ -20,7 +20,7 @@ const (
 	windowTokens = 150_000
 	// Those older cuts are judged again too, once their excerpts make up oldExcerptShare of the context.
 	oldExcerptShare = 0.05
-	// That reaches back wideWindowTokens. What is older still has been judged again on its way there.
+	// That reaches back only wideWindowTokens, so that a very long session makes no sweep slower.
 	wideWindowTokens = 600_000
 	// hugeResultTokens is the size above which a result is not judged again once it is cut.
 	hugeResultTokens = 300_000

@@ -75,12 +75,18 @@ func (how Packing) Compress(out, data []byte) []byte { return how.encoder().Enco
 // buffers hold a pack on its way to or from zstd. They are used again, so that many packs take the memory of a few.
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
+// emptyBuffer takes one of the buffers, with room for so many bytes. The caller puts it back.
+func emptyBuffer(size int64) *bytes.Buffer {
+	buffer := buffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	buffer.Grow(int(size))
+	return buffer
+}
+
 // compressAll compresses parts of some total size as one piece.
 func (how Packing) compressAll(parts [][]byte, size int64) []byte {
-	joined := buffers.Get().(*bytes.Buffer)
+	joined := emptyBuffer(size)
 	defer buffers.Put(joined)
-	joined.Reset()
-	joined.Grow(int(size))
 	for _, part := range parts {
 		joined.Write(part)
 	}
@@ -130,10 +136,8 @@ func (p *Pack) Section(log io.ReaderAt) *io.SectionReader {
 // Inflate returns the pack's objects end to end. It fails only if the read does.
 // Of a damaged pack it gives what it can, since the hash of each object says whether that one survived.
 func (p *Pack) Inflate(log io.ReaderAt) ([]byte, error) {
-	buffer := buffers.Get().(*bytes.Buffer)
+	buffer := emptyBuffer(p.Stored)
 	defer buffers.Put(buffer)
-	buffer.Reset()
-	buffer.Grow(int(p.Stored))
 	stored := buffer.AvailableBuffer()[:p.Stored]
 	n, err := log.ReadAt(stored, p.Offset)
 	if err != nil && !errors.Is(err, io.EOF) {
